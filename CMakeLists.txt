@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.25)
+project(Loopsmith VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+option(LOOPSMITH_TESTS "Offer the unit-tests target" OFF)
+option(LOOPSMITH_WERROR "Treat compiler warnings as errors" OFF)
+
+find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+find_package(Clang REQUIRED CONFIG HINTS ${LLVM_LIBRARY_DIR}/cmake/clang)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(CLI11 2.1 REQUIRED)
+
+include_directories(SYSTEM ${LLVM_INCLUDE_DIRS})
+add_compile_options(-Wall -Wextra $<$<BOOL:${LOOPSMITH_WERROR}>:-Werror>)
+
+include(cmake/Libraries.cmake)
+
+# Lowest layer first: a folder may link only those above it in this list.
+add_subdirectory(support)
+
+add_subdirectory(driver)
+
+if(LOOPSMITH_TESTS)
+  add_subdirectory(test EXCLUDE_FROM_ALL)
+endif()

@@ -1,0 +1,3 @@
+loopsmith_library(LoopsmithSupport
+  SOURCES Files.cpp Interrupt.cpp Process.cpp Spelling.cpp
+  LINK LLVM)

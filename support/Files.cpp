@@ -1,0 +1,114 @@
+#include "support/Files.h"
+
+#include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Errno.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/raw_ostream.h"
+
+#include <random>
+#include <unistd.h>
+#include <utility>
+
+namespace fs = llvm::sys::fs;
+namespace path = llvm::sys::path;
+
+namespace loopsmith {
+
+Expected<std::string> readFile(const Twine &Path) {
+  auto Buffer = llvm::MemoryBuffer::getFileAsStream(Path);
+  if (!Buffer)
+    return failure("cannot read '" + Path +
+                   "': " + Buffer.getError().message());
+  return (*Buffer)->getBuffer().str();
+}
+
+static std::error_code writeAndClose(int Descriptor, StringRef Contents) {
+  llvm::raw_fd_ostream Stream(Descriptor, /*shouldClose=*/true);
+  Stream << Contents;
+  Stream.close();
+  std::error_code Code = Stream.error();
+  Stream.clear_error();
+  return Code;
+}
+
+static std::error_code writeStream(const std::string &Path,
+                                   StringRef Contents) {
+  int Descriptor = -1;
+  std::error_code Code = fs::openFileForWrite(Path, Descriptor);
+  return Code ? Code : writeAndClose(Descriptor, Contents);
+}
+
+static std::error_code replaceFile(const std::string &Path,
+                                   StringRef Contents) {
+  if (std::error_code Code = fs::create_directories(path::parent_path(Path)))
+    return Code;
+  int Descriptor = -1;
+  std::string Partial =
+      Path + ".partial-" + llvm::utohexstr(std::random_device()());
+  if (std::error_code Code =
+          fs::openFileForWrite(Partial, Descriptor, fs::CD_CreateNew))
+    return Code;
+  if (auto Permissions = fs::getPermissions(Path))
+    (void)fs::setPermissions(Descriptor, *Permissions);
+  std::error_code Code = writeAndClose(Descriptor, Contents);
+  if (!Code)
+    Code = fs::rename(Partial, Path);
+  if (Code)
+    unlink(Partial.c_str());
+  return Code;
+}
+
+Error writeFile(const Twine &Path, StringRef Contents) {
+  // A device or a pipe, such as /dev/stdout, cannot be replaced.
+  std::string Target = canonicalPath(Path);
+  bool IsStream = fs::exists(Path) && !fs::is_regular_file(Path);
+  if (std::error_code Code = IsStream ? writeStream(Path.str(), Contents)
+                                      : replaceFile(Target, Contents))
+    return failure("cannot write '" + Path + "': " + Code.message());
+  return Error::success();
+}
+
+std::string canonicalPath(const Twine &Path, StringRef Base) {
+  llvm::SmallString<256> Absolute;
+  Path.toVector(Absolute);
+  if (!Base.empty())
+    path::make_absolute(Base, Absolute);
+  (void)fs::make_absolute(Absolute);
+  llvm::SmallString<256> Real;
+  if (!fs::real_path(Absolute, Real))
+    return Real.str().str();
+  path::remove_dots(Absolute, /*remove_dot_dot=*/true);
+  return Absolute.str().str();
+}
+
+Expected<std::string> findBundledLibrary(StringRef Name) {
+  std::string Program = canonicalPath("/proc/self/exe");
+  llvm::SmallString<256> Path(path::parent_path(path::parent_path(Program)));
+  path::append(Path, "lib", Name);
+  if (!fs::exists(Path))
+    return failure("'" + Path + "' is missing; build Loopsmith again");
+  return Path.str().str();
+}
+
+Expected<ScratchDirectory> ScratchDirectory::create() {
+  llvm::SmallString<256> Parent;
+  path::system_temp_directory(/*erasedOnReboot=*/true, Parent);
+  std::string Path = canonicalPath(Parent) + "/loopsmith-XXXXXX";
+  if (!mkdtemp(Path.data()))
+    return failure("cannot make a scratch folder in '" + Parent + "': " +
+                   llvm::sys::StrError() + "; set TMPDIR to a writable folder");
+  return ScratchDirectory(std::move(Path));
+}
+
+ScratchDirectory::ScratchDirectory(ScratchDirectory &&Other) noexcept
+    : Path(std::exchange(Other.Path, "")) {}
+
+ScratchDirectory::~ScratchDirectory() {
+  if (!Path.empty())
+    (void)fs::remove_directories(Path);
+}
+
+} // namespace loopsmith

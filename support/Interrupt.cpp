@@ -1,0 +1,48 @@
+#include "support/Interrupt.h"
+
+#include <cerrno>
+#include <csignal>
+#include <fcntl.h>
+#include <initializer_list>
+#include <poll.h>
+#include <unistd.h>
+
+namespace loopsmith {
+
+static volatile std::sig_atomic_t Received = 0;
+static int WakePipe[2] = {-1, -1};
+
+static void onSignal(int Signal) {
+  int Saved = errno;
+  if (Signal != SIGCHLD && !Received)
+    Received = Signal;
+  // A full pipe already wakes the reader.
+  [[maybe_unused]] ssize_t Written = write(WakePipe[1], "", 1);
+  errno = Saved;
+}
+
+void deferInterrupts() {
+  if (WakePipe[0] >= 0 || pipe2(WakePipe, O_CLOEXEC | O_NONBLOCK) != 0)
+    return;
+  struct sigaction Action = {};
+  Action.sa_handler = onSignal;
+  Action.sa_flags = SA_RESTART | SA_NOCLDSTOP;
+  for (int Signal : {SIGINT, SIGTERM, SIGHUP, SIGCHLD}) {
+    struct sigaction Previous = {};
+    sigaction(Signal, nullptr, &Previous);
+    if (Signal == SIGCHLD || Previous.sa_handler != SIG_IGN)
+      sigaction(Signal, &Action, nullptr);
+  }
+}
+
+int interruptSignal() { return Received; }
+
+void waitForSignal(int Milliseconds) {
+  pollfd Wake = {WakePipe[0], POLLIN, 0};
+  poll(&Wake, 1, Milliseconds);
+  char Drained[64];
+  while (read(WakePipe[0], Drained, sizeof Drained) > 0)
+    ;
+}
+
+} // namespace loopsmith

@@ -1,0 +1,22 @@
+// Ctrl-C and termination as requests, so that a command can stop its children
+// and keep what it has measured.
+
+#ifndef LOOPSMITH_SUPPORT_INTERRUPT_H
+#define LOOPSMITH_SUPPORT_INTERRUPT_H
+
+namespace loopsmith {
+
+/// From here on SIGINT, SIGTERM and SIGHUP are recorded instead of fatal, and
+/// the caller must poll interruptSignal(). Ignored signals stay ignored.
+void deferInterrupts();
+
+/// The first signal that asked us to stop, or 0.
+int interruptSignal();
+
+/// Sleeps until a child changes state, an interrupt comes or the time passes.
+/// Call deferInterrupts() first.
+void waitForSignal(int Milliseconds);
+
+} // namespace loopsmith
+
+#endif

@@ -1,0 +1,253 @@
+// The child stays in our process group, so it can read the terminal and gets
+// Ctrl-C as it would without us. To find its descendants all the same, even
+// those that start a session of their own, we are their subreaper: killing our
+// children hands us theirs, until none is left.
+
+#include "support/Process.h"
+
+#include "support/Files.h"
+#include "support/Interrupt.h"
+
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Errno.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
+
+#include <chrono>
+#include <csignal>
+#include <cstring>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace fs = llvm::sys::fs;
+
+namespace loopsmith {
+
+constexpr int PollMilliseconds = 20;
+/// After an interrupt: the time for the terminal's own signal to work before
+/// we send one, and the time after which the program is killed.
+constexpr double ForwardAfterSeconds = 0.1, KillAfterSeconds = 2;
+
+double monotonicSeconds() {
+  auto Now = std::chrono::steady_clock::now().time_since_epoch();
+  return std::chrono::duration<double>(Now).count();
+}
+
+std::string ProcessResult::describe() const {
+  switch (Ending) {
+  case Exited:
+    return llvm::formatv("exited with status {0}", Code);
+  case Signalled:
+    return llvm::formatv("was killed by signal {0} ({1})", Code,
+                         strsignal(Code));
+  case TimedOut:
+    return llvm::formatv("was stopped after {0:f1} s", WallSeconds);
+  case Interrupted:
+    return "was interrupted";
+  }
+  llvm_unreachable("every ending is covered");
+}
+
+std::string quoteForShell(ArrayRef<std::string> Words) {
+  auto IsPlain = [](char C) {
+    return llvm::isAlnum(C) || StringRef("_-+=/.,:@%").contains(C);
+  };
+  std::vector<std::string> Quoted;
+  for (const std::string &Word : Words)
+    Quoted.push_back(!Word.empty() && llvm::all_of(Word, IsPlain)
+                         ? Word
+                         : "'" + llvm::join(llvm::split(Word, '\''), "'\\''") +
+                               "'");
+  return llvm::join(Quoted, " ");
+}
+
+Expected<std::string> findProgram(StringRef Name, StringRef Directory) {
+  llvm::SmallString<256> Path(Name);
+  if (!Directory.empty())
+    llvm::sys::path::make_absolute(Directory, Path);
+  (void)fs::make_absolute(Path);
+  auto Refuse = [&](const Twine &Cause) {
+    return failure("cannot run '" + Name + "': " + Cause);
+  };
+  if (!Name.contains('/')) {
+    if (!Name.empty())
+      if (auto Found = llvm::sys::findProgramByName(Name))
+        return *Found;
+    if (fs::is_regular_file(Path))
+      return Refuse("it is not on PATH; write './" + Name + "'");
+    return Refuse("it is not on PATH");
+  }
+  if (!fs::exists(Path))
+    return Refuse("no such file");
+  if (fs::is_directory(Path))
+    return Refuse("it is a folder");
+  if (!fs::can_execute(Path))
+    return Refuse("it is not executable");
+  return Path.str().str();
+}
+
+static std::vector<pid_t> ourChildren() {
+  std::vector<pid_t> Children;
+  std::error_code Code;
+  for (fs::directory_iterator It("/proc", Code), End; It != End && !Code;
+       It.increment(Code)) {
+    pid_t Id = 0, Parent = 0;
+    if (llvm::sys::path::filename(It->path()).getAsInteger(10, Id))
+      continue;
+    // "id (name) state parent ...", where the name may hold anything.
+    auto Status = llvm::expectedToOptional(readFile(It->path() + "/stat"));
+    StringRef Rest = Status ? StringRef(*Status).rsplit(") ").second : "";
+    Rest = Rest.split(' ').second;
+    if (!Rest.consumeInteger(10, Parent) && Parent == getpid())
+      Children.push_back(Id);
+  }
+  return Children;
+}
+
+static void killDescendants() {
+  while (waitpid(-1, nullptr, WNOHANG) >= 0) {
+    bool Killed = false;
+    for (pid_t Child : ourChildren())
+      if (kill(Child, SIGKILL) == 0)
+        Killed = waitpid(Child, nullptr, 0) == Child;
+    if (!Killed)
+      return;
+  }
+}
+
+static std::vector<std::string> environmentFor(const ProcessSpec &Spec) {
+  std::map<std::string, std::string> Values = Spec.Environment;
+  if (!Spec.Directory.empty())
+    Values.emplace("PWD", canonicalPath(Spec.Directory));
+  std::vector<std::string> Entries;
+  for (char **Entry = environ; *Entry; ++Entry)
+    if (!Values.count(StringRef(*Entry).split('=').first.str()))
+      Entries.emplace_back(*Entry);
+  for (const auto &[Name, Value] : Values)
+    Entries.push_back(Name + "=" + Value);
+  return Entries;
+}
+
+static std::vector<char *> pointersTo(std::vector<std::string> &Strings) {
+  std::vector<char *> Pointers;
+  Pointers.reserve(Strings.size() + 1);
+  for (std::string &String : Strings)
+    Pointers.push_back(String.data());
+  Pointers.push_back(nullptr);
+  return Pointers;
+}
+
+static bool redirect(const std::string &Path, int Stream, int Flags) {
+  if (Path.empty())
+    return true;
+  int Descriptor = open(Path.c_str(), Flags | O_CLOEXEC, 0666);
+  return Descriptor >= 0 && dup2(Descriptor, Stream) >= 0;
+}
+
+/// Runs between fork and exec, so it must not allocate.
+static bool prepareChild(const ProcessSpec &Spec) {
+  constexpr int Create = O_WRONLY | O_CREAT | O_TRUNC;
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  bool Shared = !Spec.Stderr.empty() && Spec.Stderr == Spec.Stdout;
+  return redirect(Spec.Stdin, STDIN_FILENO, O_RDONLY) &&
+         redirect(Spec.Stdout, STDOUT_FILENO, Create) &&
+         (Shared ? dup2(STDOUT_FILENO, STDERR_FILENO) >= 0
+                 : redirect(Spec.Stderr, STDERR_FILENO, Create)) &&
+         (Spec.Directory.empty() || chdir(Spec.Directory.c_str()) == 0);
+}
+
+static ProcessResult awaitChild(pid_t Child, double Start,
+                                const ProcessSpec &Spec,
+                                const ProcessHooks &Hooks) {
+  int Status = 0;
+  rusage Usage = {};
+  bool TimedOut = false, Forwarded = false;
+  std::optional<double> InterruptedAt;
+  while (wait4(Child, &Status, WNOHANG, &Usage) == 0) {
+    double Now = monotonicSeconds();
+    if (interruptSignal() && !InterruptedAt)
+      InterruptedAt = Now;
+    double Lingered = Now - InterruptedAt.value_or(Now);
+    TimedOut = Spec.TimeoutSeconds && Now - Start > *Spec.TimeoutSeconds;
+    if (TimedOut || Lingered > KillAfterSeconds)
+      kill(Child, SIGKILL);
+    else if (Lingered > ForwardAfterSeconds && !std::exchange(Forwarded, true))
+      kill(Child, interruptSignal());
+    if (Hooks.Poll)
+      Hooks.Poll();
+    waitForSignal(PollMilliseconds);
+  }
+  auto Seconds = [](timeval Time) { return Time.tv_sec + Time.tv_usec / 1e6; };
+  ProcessResult Result;
+  Result.WallSeconds = monotonicSeconds() - Start;
+  Result.UserSeconds = Seconds(Usage.ru_utime);
+  Result.SystemSeconds = Seconds(Usage.ru_stime);
+  Result.PageFaults = Usage.ru_minflt + Usage.ru_majflt;
+  Result.Code = WIFEXITED(Status) ? WEXITSTATUS(Status) : WTERMSIG(Status);
+  Result.Ending = interruptSignal()   ? ProcessResult::Interrupted
+                  : WIFEXITED(Status) ? ProcessResult::Exited
+                  : TimedOut          ? ProcessResult::TimedOut
+                                      : ProcessResult::Signalled;
+  return Result;
+}
+
+Expected<ProcessResult> runProcess(const ProcessSpec &Spec,
+                                   const ProcessHooks &Hooks) {
+  assert(!Spec.Words.empty());
+  Expected<std::string> Program = findProgram(Spec.Words[0], Spec.Directory);
+  if (!Program)
+    return Program.takeError();
+  auto Refuse = [&](int Number) {
+    return failure("cannot run '" + Spec.Words[0] + "': " +
+                   (Number == ENOEXEC
+                        ? "it is neither a program for this machine nor a "
+                          "script that starts with '#!'"
+                        : llvm::sys::StrError(Number)));
+  };
+  std::vector<std::string> Words = Spec.Words, Entries = environmentFor(Spec);
+  std::vector<char *> Arguments = pointersTo(Words);
+  std::vector<char *> Environment = pointersTo(Entries);
+
+  deferInterrupts();
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  // One byte down this channel releases the child; an errno comes back up it
+  // unless exec closes it first.
+  int Channel[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, Channel) != 0)
+    return Refuse(errno);
+  pid_t Child = fork();
+  if (Child == 0) {
+    close(Channel[0]);
+    char Go = 0;
+    if (prepareChild(Spec) && read(Channel[1], &Go, 1) == 1)
+      execve(Program->c_str(), Arguments.data(), Environment.data());
+    int Number = errno;
+    send(Channel[1], &Number, sizeof Number, MSG_NOSIGNAL);
+    _exit(127);
+  }
+  int Number = errno;
+  close(Channel[1]);
+  llvm::scope_exit CleanUp([&] {
+    close(Channel[0]);
+    killDescendants();
+  });
+  if (Child < 0)
+    return Refuse(Number);
+  if (Hooks.BeforeExec)
+    if (Error Failed = Hooks.BeforeExec(Child))
+      return Failed;
+  double Start = monotonicSeconds();
+  send(Channel[0], "", 1, MSG_NOSIGNAL);
+  if (read(Channel[0], &Number, sizeof Number) == sizeof Number)
+    return Refuse(Number);
+  return awaitChild(Child, Start, Spec, Hooks);
+}
+
+} // namespace loopsmith

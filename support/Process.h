@@ -1,0 +1,62 @@
+// Runs one program at a time, and leaves none of its processes behind.
+
+#ifndef LOOPSMITH_SUPPORT_PROCESS_H
+#define LOOPSMITH_SUPPORT_PROCESS_H
+
+#include "support/Error.h"
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace loopsmith {
+
+struct ProcessSpec {
+  std::vector<std::string> Words;
+  /// Empty keeps ours.
+  std::string Directory;
+  /// Set on top of our own environment.
+  std::map<std::string, std::string> Environment;
+  /// Files for the standard streams. Empty shares ours.
+  std::string Stdin, Stdout, Stderr;
+  std::optional<double> TimeoutSeconds;
+};
+
+struct ProcessHooks {
+  /// Called with the child's id while it waits to exec. An error ends it.
+  std::function<Error(int)> BeforeExec;
+  /// Called about every 20 ms while the program runs.
+  std::function<void()> Poll;
+};
+
+struct ProcessResult {
+  enum { Exited, Signalled, TimedOut, Interrupted } Ending = Exited;
+  /// The exit status, or the signal's number.
+  int Code = 0;
+  double WallSeconds = 0, UserSeconds = 0, SystemSeconds = 0;
+  long PageFaults = 0;
+
+  bool succeeded() const { return Ending == Exited && Code == 0; }
+  /// Completes "the program ...", as in "exited with status 3".
+  std::string describe() const;
+};
+
+/// The file that running \p Name from \p Directory would execute.
+Expected<std::string> findProgram(StringRef Name, StringRef Directory = "");
+
+/// Fails only if the program cannot be started. Defers interrupts: one that
+/// comes is passed to the program, which is killed if it lingers.
+Expected<ProcessResult> runProcess(const ProcessSpec &Spec,
+                                   const ProcessHooks &Hooks = {});
+
+/// \p Words as one line that a POSIX shell splits into the same words.
+std::string quoteForShell(ArrayRef<std::string> Words);
+
+/// Seconds on a clock that never steps back.
+double monotonicSeconds();
+
+} // namespace loopsmith
+
+#endif

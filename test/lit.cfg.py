@@ -1,0 +1,32 @@
+"""Tests that drive the command line. `utils/check` passes the build folder."""
+
+import os
+
+import lit.formats
+
+config = globals()["config"]
+lit_config = globals()["lit_config"]
+
+build = lit_config.params["build"]
+here = os.path.dirname(os.path.abspath(__file__))
+
+lit_config.maxIndividualTestTime = 600
+
+config.name = "loopsmith"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".c", ".cpp", ".f90", ".s", ".test"]
+config.excludes = ["Inputs", "unit"]
+config.test_source_root = here
+config.test_exec_root = os.path.join(build, "test", "lit")
+
+# `clang`, `flang`, `FileCheck`, `not` and `split-file` are LLVM 22's.
+config.environment["PATH"] = os.pathsep.join([
+    os.path.join(build, "bin"),
+    lit_config.params["llvm_tools"],
+    os.environ["PATH"],
+])
+config.substitutions += [
+    ("%examples", os.path.join(os.path.dirname(here), "examples")),
+    # `%exit 2 command` passes if the command exits with that status.
+    ("%exit", os.path.join(here, "Inputs", "expect-exit")),
+]

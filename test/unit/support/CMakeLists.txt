@@ -1,0 +1,1 @@
+loopsmith_unit_test(Support SOURCES SupportTest.cpp LINK LoopsmithSupport)

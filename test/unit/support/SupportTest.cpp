@@ -1,0 +1,73 @@
+#include "support/Files.h"
+#include "support/Process.h"
+#include "support/Spelling.h"
+
+#include "llvm/Support/FileSystem.h"
+
+#include <csignal>
+#include <gtest/gtest.h>
+
+using namespace loopsmith;
+using llvm::cantFail;
+namespace fs = llvm::sys::fs;
+
+TEST(Files, RewritingKeepsPermissions) {
+  ScratchDirectory Scratch = cantFail(ScratchDirectory::create());
+  std::string Path = Scratch.path() + "/new folder/100%.txt";
+  cantFail(writeFile(Path, "one"));
+  ASSERT_FALSE(fs::setPermissions(Path, fs::owner_all));
+  cantFail(writeFile(Path, "two"));
+  EXPECT_EQ(cantFail(readFile(Path)), "two");
+  EXPECT_EQ(*fs::getPermissions(Path), fs::owner_all);
+}
+
+TEST(Files, WritesIntoFoldersWithAPercentSign) {
+  ScratchDirectory Scratch = cantFail(ScratchDirectory::create());
+  std::string Path = Scratch.path() + "/50%/a";
+  cantFail(writeFile(Path, "one"));
+  EXPECT_EQ(cantFail(readFile(Path)), "one");
+}
+
+TEST(Process, ReportsStatusAndOutput) {
+  ScratchDirectory Scratch = cantFail(ScratchDirectory::create());
+  ProcessSpec Spec;
+  Spec.Words = {"sh", "-c", "echo $GREETING; exit 3"};
+  Spec.Environment["GREETING"] = "hello";
+  Spec.Stdout = Scratch.path() + "/out";
+  EXPECT_EQ(cantFail(runProcess(Spec)).describe(), "exited with status 3");
+  EXPECT_EQ(cantFail(readFile(Spec.Stdout)), "hello\n");
+}
+
+TEST(Process, NamesAMissingProgram) {
+  ProcessSpec Spec;
+  Spec.Words = {"./absent"};
+  EXPECT_EQ(toString(runProcess(Spec).takeError()),
+            "cannot run './absent': no such file");
+}
+
+TEST(Process, StopsAProgramThatHangs) {
+  ProcessSpec Spec;
+  Spec.Words = {"sleep", "600"};
+  Spec.TimeoutSeconds = 0.05;
+  EXPECT_EQ(cantFail(runProcess(Spec)).Ending, ProcessResult::TimedOut);
+}
+
+TEST(Process, LeavesNoDetachedDescendant) {
+  ScratchDirectory Scratch = cantFail(ScratchDirectory::create());
+  ProcessSpec Spec;
+  Spec.Words = {"sh", "-c", "setsid sleep 600 & echo $!"};
+  Spec.Stdout = Scratch.path() + "/id";
+  ASSERT_TRUE(cantFail(runProcess(Spec)).succeeded());
+  EXPECT_EQ(kill(std::stoi(cantFail(readFile(Spec.Stdout))), 0), -1);
+}
+
+TEST(Process, QuotesOnlyWhatNeedsIt) {
+  EXPECT_EQ(quoteForShell({"a=b", "", "it's here"}), "a=b '' 'it'\\''s here'");
+}
+
+TEST(Spelling, SuggestsOnlyCloseNames) {
+  EXPECT_EQ(suggestName("analyse", {"analyze", "loops"}),
+            "did you mean 'analyze'?");
+  EXPECT_EQ(suggestName("x", {"analyze", "loops"}),
+            "choose from analyze, loops");
+}
