@@ -1,0 +1,131 @@
+// What a run showed, as plain data that needs neither the binary nor the
+// sources. A coverage is a fraction of all samples, which measure the CPU time
+// in user mode of all threads and processes.
+
+#ifndef LOOPSMITH_ANALYSIS_EXPERIMENT_H
+#define LOOPSMITH_ANALYSIS_EXPERIMENT_H
+
+#include "analysis/StaticLoop.h"
+#include "postlink/patch/TripCounts.h"
+#include "postlink/sample/Sampler.h"
+
+namespace loopsmith {
+
+/// How far a figure that rests on so many samples can be trusted: "good",
+/// "caution" or "unreliable".
+const char *sampleQuality(uint64_t Samples);
+
+struct MeasuredModule {
+  std::string Path, BuildId;
+  uint64_t Samples = 0;
+  /// Installed with the system or the compiler, so not the user's to change.
+  bool IsSystem = false;
+};
+
+struct MeasuredFunction {
+  std::string Name, Module;
+  /// A key of Experiment::Categories.
+  std::string Category;
+  /// Where it starts; empty and 0 if unknown.
+  std::string File;
+  unsigned Line = 0;
+  uint64_t Address = 0;
+  /// Without the functions that it calls.
+  uint64_t Samples = 0;
+  double Coverage = 0;
+  /// How it was compiled, as far as the binary tells.
+  CompileUnit Unit;
+};
+
+struct MeasuredLoop {
+  /// Its position, inline chain, nesting and modelled figures.
+  StaticLoop Code;
+  /// Without inner loops, and with them. Neither counts called functions.
+  uint64_t Samples = 0, InclusiveSamples = 0;
+  double Coverage = 0, InclusiveCoverage = 0;
+  /// The samples of Samples, by address.
+  std::map<uint64_t, uint64_t> InstructionSamples;
+  /// In machine iterations, and in the source iterations that those stand for.
+  std::optional<TripCounts> Trips, SourceTrips;
+  /// Set if the loop was to be traced, but Trips is empty.
+  std::string TripsUnknownBecause;
+};
+
+/// Something to do.
+struct Finding {
+  std::string Rule;
+  /// Empty and 0 if it is about the whole program, or if unknown.
+  std::string File;
+  unsigned Line = 0;
+  std::optional<unsigned> Loop;
+  /// What was found, what to do, and a command that does it, if there is one.
+  std::string Message, Advice, Command;
+  /// The share of the time that it concerns.
+  std::optional<double> Coverage;
+  /// Of the whole program; modelled.
+  std::optional<double> Speedup;
+};
+
+/// What one what-if, applied to every loop, would gain. Modelled.
+struct Potential {
+  double Speedup = 1;
+  unsigned LoopsFor80Percent = 0;
+};
+
+struct SourceExcerpt {
+  /// The lines in and around the sampled loops, by number.
+  std::map<unsigned, std::string> Lines;
+  /// The file was changed after the binary was made, so lines may have moved.
+  bool NewerThanBinary = false;
+};
+
+struct ThreadTime {
+  int Process = 0, Thread = 0;
+  std::string Program;
+  uint64_t Samples = 0;
+};
+
+struct Experiment {
+  /// The launcher's words, and the program's.
+  std::vector<std::string> Launcher, Command;
+  std::string Directory, Host, Date;
+  /// "sample" or "trace".
+  std::string Depth;
+  /// The CPU that was modelled.
+  std::string Cpu;
+  ProcessResult Result;
+  double SampleRate = 0;
+  uint64_t Samples = 0;
+
+  /// These three hold what has samples, with the most first.
+  std::vector<MeasuredModule> Modules;
+  std::vector<MeasuredFunction> Functions;
+  /// Also the other loops that were made from the same source loops.
+  std::vector<MeasuredLoop> Loops;
+  std::vector<ThreadTime> Threads;
+  /// Coverage by "user", "mpi", "openmp", "pthread", "math", "memory",
+  /// "string", "io", "system" and "other". Empty if there is no sample.
+  std::map<std::string, double> Categories;
+  /// By the names of StaticLoop::WhatIfs.
+  std::map<std::string, Potential> Potentials;
+  /// In the order in which to act on them.
+  std::vector<Finding> Findings;
+  /// What limits the trust in the figures.
+  std::vector<std::string> Warnings;
+  /// By absolute path.
+  std::map<std::string, SourceExcerpt> Sources;
+
+  /// These two are saved for the record, but not loaded again.
+  SampledRun Raw;
+  /// What the traced run wrote to its standard output and error.
+  std::optional<std::string> TracedOutput;
+
+  /// The program did not run to a successful end.
+  bool isPartial() const { return !Result.succeeded(); }
+  const MeasuredLoop *findLoop(unsigned Id) const;
+  const MeasuredFunction *functionOf(const MeasuredLoop &Loop) const;
+};
+
+} // namespace loopsmith
+
+#endif
