@@ -22,11 +22,15 @@ find_package(CLI11 2.1 REQUIRED)
 
 include_directories(SYSTEM ${LLVM_INCLUDE_DIRS})
 add_compile_options(-Wall -Wextra $<$<BOOL:${LOOPSMITH_WERROR}>:-Werror>)
+# Clang 22 warns of a deprecated call inside libstdc++ 12's std::stable_sort.
+add_compile_options(-Wno-deprecated-declarations)
 
 include(cmake/Libraries.cmake)
 
 # Lowest layer first: a folder may link only those above it in this list.
 add_subdirectory(support)
+add_subdirectory(postlink/runtime)
+add_subdirectory(postlink/sample)
 
 add_subdirectory(driver)
 

@@ -17,8 +17,12 @@ constexpr double DefaultSampleRate = 1999;
 /// A file that held code, or a region such as "[vdso]" or "[anonymous]".
 struct MappedFile {
   std::string Path;
-  uint64_t Inode = 0;
+  /// Its modificationTime() when it was mapped.
+  uint64_t Modified = 0;
 };
+
+/// In nanoseconds; 0 if there is no such file.
+uint64_t modificationTime(const std::string &Path);
 
 /// Sample counts by index of the MappedFile and offset in it. Offsets do not
 /// depend on where a process loaded the file.

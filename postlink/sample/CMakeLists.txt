@@ -1,0 +1,3 @@
+loopsmith_library(LoopsmithSample
+  SOURCES InputRecorder.cpp PerfEvents.cpp SampleCollector.cpp Sampler.cpp
+  LINK LoopsmithSupport)

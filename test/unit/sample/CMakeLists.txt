@@ -1,0 +1,1 @@
+loopsmith_unit_test(Sample SOURCES SampleTest.cpp LINK LoopsmithSample)
