@@ -29,6 +29,10 @@ include(cmake/Libraries.cmake)
 
 # Lowest layer first: a folder may link only those above it in this list.
 add_subdirectory(support)
+add_subdirectory(llvm-plugin)
+add_subdirectory(postlink/image)
+add_subdirectory(postlink/isa)
+add_subdirectory(postlink/loops)
 add_subdirectory(postlink/runtime)
 add_subdirectory(postlink/sample)
 

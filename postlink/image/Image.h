@@ -11,6 +11,7 @@
 
 #include "llvm/ADT/SmallVector.h"
 
+#include <atomic>
 #include <memory>
 
 namespace loopsmith {
@@ -34,6 +35,9 @@ struct Function {
   StringRef Symbol;
   /// The first begins at the entry; the others are cold parts.
   llvm::SmallVector<AddressRange, 1> Ranges;
+  /// The cold part of a function that no symbol names. It starts inside a
+  /// stack frame, and its code belongs to whichever function jumps to it.
+  bool IsFragment = false;
 
   uint64_t entry() const { return Ranges.front().Begin; }
   bool contains(uint64_t Address) const;
@@ -77,6 +81,9 @@ public:
   /// In order of entry.
   ArrayRef<Function> functions() const;
   const Function *functionAt(uint64_t Address) const;
+  /// A byte for each function, 0 at first, in which the control flow analysis
+  /// remembers whether it returns.
+  std::atomic<uint8_t> &returnMemo(const Function &Code) const;
   /// The symbol that a call to \p Address, or through the slot at \p Address,
   /// ends up in. Empty if unknown.
   StringRef calleeAt(uint64_t Address) const;
@@ -92,9 +99,8 @@ public:
   std::string pointerInRegister(uint64_t Address, unsigned DwarfRegister) const;
   ArrayRef<UnitRecord> records() const;
 
-  struct Parts;
-
 private:
+  struct Parts;
   explicit Image(std::unique_ptr<Parts> Contents);
   std::unique_ptr<Parts> Contents;
 };

@@ -155,6 +155,7 @@ struct IntegerEffect {
            Times = NoRegister;
   /// The width of the arithmetic.
   uint8_t Bits = 64;
+  bool SignExtends = false;
   int64_t ScaleA = 1, ScaleB = 1, Offset = 0;
 };
 
@@ -166,6 +167,8 @@ struct Instruction : Step {
 
   Operation Op = Operation::Other;
   bool IsFloat = false, IsMasked = false;
+  /// Lanes and sizes are for 128-bit vectors; the CPU's may be longer.
+  bool IsScalable = false;
   /// Its result does not depend on its operands, as in `xor eax, eax`.
   bool IsZeroIdiom = false;
   /// The data worked on: one lane for scalar work.

@@ -34,7 +34,7 @@ struct ControlFlow {
   std::optional<unsigned> blockAt(uint64_t Address) const;
 };
 
-/// Blocks is empty if not even the first instruction decodes.
+/// Blocks is empty for a fragment, or if the first instruction does not decode.
 ControlFlow buildControlFlow(const Image &Binary, const Function &Code);
 
 std::vector<Instruction> decodeBlock(const Image &Binary, const Block &Code);

@@ -52,6 +52,8 @@ struct BodyBlock {
   /// loop is stepped over.
   llvm::SmallVector<unsigned, 2> Next;
   bool IsLatch = false;
+  /// What the inner loops that directly follow it write.
+  RegisterSet Clobbers;
 };
 
 struct LoopBody {
@@ -66,6 +68,8 @@ struct LoopBody {
 
   std::vector<Induction> Inductions;
   std::vector<Stream> Streams;
+  /// Of the whole loop, inner loops too.
+  RegisterSet Writes;
 };
 
 LoopBody readLoopBody(const Image &Binary, const ControlFlow &Graph,

@@ -1,0 +1,10 @@
+loopsmith_library(LoopsmithImage
+  SOURCES
+    DebugInfo.cpp
+    ElfFile.cpp
+    Image.cpp
+    Names.cpp
+    ObjectLayout.cpp
+    SymbolTable.cpp
+    UnwindTable.cpp
+  LINK LoopsmithRecord LoopsmithSupport)

@@ -1,0 +1,184 @@
+#include "postlink/image/DebugInfo.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/DebugInfo/DWARF/DWARFCompileUnit.h"
+#include "llvm/DebugInfo/DWARF/DWARFContext.h"
+#include "llvm/Support/CRC.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+using namespace llvm::dwarf;
+
+namespace loopsmith {
+
+static std::unique_ptr<ElfFile> tryOpen(const Twine &Path) {
+  auto Buffer = MemoryBuffer::getFile(Path, false, false);
+  return Buffer ? orEmpty(ElfFile::create(std::move(*Buffer), "")) : nullptr;
+}
+
+std::unique_ptr<ElfFile> findDebugFile(const ElfFile &File, StringRef Path) {
+  const std::string Root = "/usr/lib/debug", Id = File.buildId();
+  if (Id.size() > 2)
+    if (auto Found = tryOpen(Root + "/.build-id/" + Id.substr(0, 2) + "/" +
+                             Id.substr(2) + ".debug"))
+      return Found;
+
+  StringRef Link = File.contents(".gnu_debuglink");
+  if (Link.size() < 8)
+    return nullptr;
+  uint32_t Checksum = support::endian::read32le(Link.end() - 4);
+  std::string Folder = sys::path::parent_path(Path).str();
+  for (const std::string &Place : {Folder, Folder + "/.debug", Root + Folder})
+    if (auto Found = tryOpen(Place + "/" + Link.split('\0').first))
+      if (crc32(arrayRefFromStringRef(Found->Buffer->getBuffer())) == Checksum)
+        return Found;
+  return nullptr;
+}
+
+DebugInfo::DebugInfo(const ElfFile &File, StringRef Path) : File(File) {
+  // What is damaged reads as unknown.
+  Context = DWARFContext::create(
+      *File.Object, DWARFContext::ProcessDebugRelocations::Process, nullptr,
+      (Path + ".dwp").str(), consumeError, consumeError);
+}
+
+DebugInfo::~DebugInfo() = default;
+
+const std::string &DebugInfo::fileName(DWARFUnit &Unit, uint64_t Index) {
+  auto [Entry, IsNew] = FileNames.try_emplace({&Unit, Index});
+  if (!IsNew)
+    return Entry->second;
+  std::string Name;
+  if (const auto *Table = Context->getLineTableForUnit(&Unit))
+    Table->getFileNameByIndex(
+        Index, Unit.getCompilationDir(),
+        DILineInfoSpecifier::FileLineInfoKind::AbsoluteFilePath, Name);
+  SmallString<128> Clean(Name);
+  sys::path::remove_dots(Clean, /*remove_dot_dot=*/true);
+  return Entry->second = Clean.str();
+}
+
+std::vector<SourceFrame> DebugInfo::sourceAt(uint64_t Address) {
+  std::lock_guard Guard(Lock);
+  DWARFUnit *Unit = Context->getCompileUnitForCodeAddress(Address);
+  const auto *Table = Unit ? Context->getLineTableForUnit(Unit) : nullptr;
+  if (!Table)
+    return {};
+  object::SectionedAddress Where{Address};
+  if (const Region *Part = File.regionAt(Address))
+    Where.SectionIndex = Part->SectionIndex;
+  uint32_t RowIndex = Table->lookupAddress(Where);
+  if (RowIndex == Table->UnknownRowIndex)
+    return {};
+
+  const DWARFDebugLine::Row &Row = Table->Rows[RowIndex];
+  uint32_t FileIndex = Row.File, Line = Row.Line, Column = Row.Column, Unused;
+  SmallVector<DWARFDie, 4> Scopes;
+  Unit->getInlinedChainForAddress(Address, Scopes);
+  if (Scopes.empty())
+    return {{"", fileName(*Unit, FileIndex), Line, Column}};
+  std::vector<SourceFrame> Chain;
+  Chain.reserve(Scopes.size());
+  for (const DWARFDie &Scope : Scopes) {
+    Chain.push_back({StringRef(Scope.getShortName()).str(),
+                     fileName(*Unit, FileIndex), Line, Column});
+    Scope.getCallerFrame(FileIndex, Line, Column, Unused);
+  }
+  return Chain;
+}
+
+static Language languageOf(uint64_t Code) {
+  auto Lang = static_cast<SourceLanguage>(Code);
+  if (isFortran(Lang))
+    return Language::Fortran;
+  if (isCPlusPlus(Lang))
+    return Language::Cxx;
+  return isC(Lang) ? Language::C : Language::Unknown;
+}
+
+std::optional<CompileUnit> DebugInfo::unitAt(uint64_t Address) {
+  std::lock_guard Guard(Lock);
+  DWARFUnit *Unit = Context->getCompileUnitForCodeAddress(Address);
+  DWARFDie Root = Unit ? Unit->getNonSkeletonUnitDIE() : DWARFDie();
+  if (!Root)
+    return std::nullopt;
+  CompileUnit Result;
+  SmallString<128> Name(toStringRef(Root.find(DW_AT_name)));
+  sys::path::make_absolute(StringRef(Unit->getCompilationDir()), Name);
+  sys::path::remove_dots(Name, /*remove_dot_dot=*/true);
+  Result.File = Name.str();
+  Result.Lang = languageOf(toUnsigned(Root.find(DW_AT_language), 0));
+
+  // GCC, and Clang on request, append their flags to their name.
+  StringRef Producer = toStringRef(Root.find(DW_AT_producer));
+  size_t FirstFlag = Producer.find(" -");
+  Result.Producer = Producer.take_front(FirstFlag);
+  for (StringRef Flag : split(Producer.substr(FirstFlag), ' '))
+    if (!Flag.empty())
+      Result.Flags.push_back(Flag.str());
+  return Result;
+}
+
+static bool isPointer(const DWARFDie &Variable) {
+  auto TypeOf = [](const DWARFDie &Die) {
+    std::optional<DWARFFormValue> Type = Die.findRecursively(DW_AT_type);
+    return Type ? Die.getAttributeValueAsReferencedDie(*Type) : DWARFDie();
+  };
+  DWARFDie Type = TypeOf(Variable);
+  for (int Depth = 0; Type && Depth < 8; ++Depth, Type = TypeOf(Type))
+    if (is_contained(
+            {DW_TAG_pointer_type, DW_TAG_reference_type, DW_TAG_array_type},
+            Type.getTag()))
+      return true;
+  return false;
+}
+
+static bool livesIn(const DWARFDie &Variable, uint64_t Address,
+                    unsigned Register) {
+  for (const DWARFLocationExpression &Place :
+       orEmpty(Variable.getLocations(DW_AT_location))) {
+    if (Place.Range &&
+        (Address < Place.Range->LowPC || Address >= Place.Range->HighPC))
+      continue;
+    // A Fortran array is at the address in the register.
+    ArrayRef<uint8_t> Code = Place.Expr;
+    if ((Code.size() == 1 && Code[0] == DW_OP_reg0 + Register) ||
+        (Code.size() == 2 && Code[0] == DW_OP_breg0 + Register && !Code[1]))
+      return true;
+  }
+  return false;
+}
+
+/// The innermost scope's variable wins: it is the name that the loop uses.
+static StringRef findPointer(const DWARFDie &Scope, uint64_t Address,
+                             unsigned Register) {
+  StringRef Own;
+  for (const DWARFDie &Child : Scope.children()) {
+    Tag Kind = Child.getTag();
+    if ((Kind == DW_TAG_lexical_block || Kind == DW_TAG_inlined_subroutine) &&
+        Child.addressRangeContainsAddress(Address)) {
+      if (StringRef Inner = findPointer(Child, Address, Register);
+          !Inner.empty())
+        return Inner;
+    } else if (Own.empty() &&
+               (Kind == DW_TAG_variable || Kind == DW_TAG_formal_parameter) &&
+               Child.find(DW_AT_location) && isPointer(Child) &&
+               livesIn(Child, Address, Register)) {
+      Own = Child.getShortName();
+    }
+  }
+  return Own == "this" || Own.starts_with("__") ? "" : Own;
+}
+
+std::string DebugInfo::pointerInRegister(uint64_t Address,
+                                         unsigned DwarfRegister) {
+  std::lock_guard Guard(Lock);
+  SmallVector<DWARFDie, 4> Scopes;
+  if (DWARFUnit *Unit = Context->getCompileUnitForCodeAddress(Address))
+    Unit->getInlinedChainForAddress(Address, Scopes);
+  if (Scopes.empty())
+    return "";
+  return findPointer(Scopes.back(), Address, DwarfRegister).str();
+}
+
+} // namespace loopsmith

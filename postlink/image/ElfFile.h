@@ -1,0 +1,78 @@
+// A checked ELF file in memory. Private to this folder.
+
+#ifndef LOOPSMITH_POSTLINK_IMAGE_ELFFILE_H
+#define LOOPSMITH_POSTLINK_IMAGE_ELFFILE_H
+
+#include "postlink/image/Image.h"
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/Object/ELFObjectFile.h"
+
+namespace loopsmith {
+
+using Elf = llvm::object::ELF64LE;
+
+/// Loaded bytes: a section, or a segment if the file has no sections.
+struct Region {
+  uint64_t Address;
+  ArrayRef<uint8_t> Bytes;
+  bool Executable;
+  StringRef Name;
+  uint64_t SectionIndex;
+};
+
+class ElfFile {
+public:
+  /// \p Name stands for the file in messages.
+  static Expected<std::unique_ptr<ElfFile>>
+  create(std::unique_ptr<llvm::MemoryBuffer> Buffer, StringRef Name);
+
+  const llvm::object::ELF64LEFile &elf() const { return Object->getELFFile(); }
+  bool isRelocatable() const {
+    return elf().getHeader().e_type == llvm::ELF::ET_REL;
+  }
+  const Region *regionAt(uint64_t Address) const;
+  ArrayRef<uint8_t> bytesAt(uint64_t Address) const;
+  const Elf::Shdr *findSection(StringRef Name) const;
+  /// Empty if there is no such section.
+  StringRef contents(StringRef SectionName) const;
+  std::string buildId() const;
+
+  std::unique_ptr<llvm::MemoryBuffer> Buffer;
+  std::optional<llvm::object::ELF64LEObjectFile> Object;
+  Architecture Target = Architecture::X86;
+  ArrayRef<Elf::Shdr> Sections;
+  ArrayRef<Elf::Phdr> ProgramHeaders;
+  /// In order of address.
+  std::vector<Region> Regions;
+  /// The addresses that stand for an object file's undefined symbols.
+  llvm::DenseMap<uint64_t, StringRef> Imports;
+
+private:
+  Error findRegions();
+};
+
+/// Links a relocatable file in place: gives its sections addresses and applies
+/// the relocations of those that are loaded. \p File must be writable.
+Error layOutObject(ElfFile &File);
+
+struct UnwindEntry {
+  AddressRange Range;
+  /// The frame is already built at the first instruction.
+  bool StartsInFrame;
+};
+
+/// The entries of `.eh_frame`, up to the first damaged one.
+std::vector<UnwindEntry> readUnwindTable(const ElfFile &File);
+
+/// The value, or an empty one: for parts of a file that we can do without.
+template <typename T> T orEmpty(Expected<T> Value) {
+  if (Value)
+    return std::move(*Value);
+  llvm::consumeError(Value.takeError());
+  return T();
+}
+
+} // namespace loopsmith
+
+#endif

@@ -1,0 +1,138 @@
+// In an object file every section starts at address 0, and calls, jump tables
+// and references to data are still holes. Doing the linker's work on a private
+// copy lets all later steps treat it like a program.
+
+#include "postlink/image/ElfFile.h"
+
+#include "llvm/Support/Endian.h"
+
+using namespace llvm;
+using namespace llvm::support::endian;
+
+namespace loopsmith {
+
+static void setField(uint8_t *Word, unsigned Shift, unsigned Bits,
+                     uint64_t Value) {
+  uint32_t Mask = maskTrailingOnes<uint32_t>(Bits) << Shift;
+  write32le(Word, (read32le(Word) & ~Mask) | (Value << Shift & Mask));
+}
+
+/// References through the GOT get the symbol's own address for the slot's.
+static void relocateX86(uint32_t Type, MutableArrayRef<uint8_t> Hole,
+                        uint64_t Place, uint64_t Value) {
+  switch (Type) {
+  case ELF::R_X86_64_64:
+    if (Hole.size() >= 8)
+      write64le(Hole.data(), Value);
+    break;
+  case ELF::R_X86_64_32:
+  case ELF::R_X86_64_32S:
+    write32le(Hole.data(), Value);
+    break;
+  case ELF::R_X86_64_PC32:
+  case ELF::R_X86_64_PLT32:
+  case ELF::R_X86_64_GOTPCREL:
+  case ELF::R_X86_64_GOTPCRELX:
+  case ELF::R_X86_64_REX_GOTPCRELX:
+    write32le(Hole.data(), Value - Place);
+    break;
+  default:
+    break;
+  }
+}
+
+static void relocateAArch64(uint32_t Type, MutableArrayRef<uint8_t> Hole,
+                            uint64_t Place, uint64_t Value) {
+  uint8_t *Word = Hole.data();
+  uint64_t InPage = Value & 0xfff, Pages = (Value >> 12) - (Place >> 12);
+  switch (Type) {
+  case ELF::R_AARCH64_ABS64:
+    if (Hole.size() >= 8)
+      write64le(Word, Value);
+    return;
+  case ELF::R_AARCH64_PREL32:
+    return write32le(Word, Value - Place);
+  case ELF::R_AARCH64_CALL26:
+  case ELF::R_AARCH64_JUMP26:
+    return setField(Word, 0, 26, (Value - Place) >> 2);
+  case ELF::R_AARCH64_CONDBR19:
+    return setField(Word, 5, 19, (Value - Place) >> 2);
+  case ELF::R_AARCH64_TSTBR14:
+    return setField(Word, 5, 14, (Value - Place) >> 2);
+  case ELF::R_AARCH64_ADR_PREL_PG_HI21:
+    setField(Word, 29, 2, Pages);
+    return setField(Word, 5, 19, Pages >> 2);
+  case ELF::R_AARCH64_ADD_ABS_LO12_NC:
+  case ELF::R_AARCH64_LDST8_ABS_LO12_NC:
+    return setField(Word, 10, 12, InPage);
+  case ELF::R_AARCH64_LDST16_ABS_LO12_NC:
+    return setField(Word, 10, 12, InPage >> 1);
+  case ELF::R_AARCH64_LDST32_ABS_LO12_NC:
+    return setField(Word, 10, 12, InPage >> 2);
+  case ELF::R_AARCH64_LDST64_ABS_LO12_NC:
+    return setField(Word, 10, 12, InPage >> 3);
+  case ELF::R_AARCH64_LDST128_ABS_LO12_NC:
+    return setField(Word, 10, 12, InPage >> 4);
+  default:
+    return;
+  }
+}
+
+/// Returns the first free address. Code comes first, so that a lone `.text`
+/// has the addresses that a disassembler shows.
+static uint64_t placeSections(ArrayRef<Elf::Shdr> Sections) {
+  uint64_t Next = 0;
+  for (bool Code : {true, false})
+    for (const Elf::Shdr &Section : Sections) {
+      if (!(Section.sh_flags & ELF::SHF_ALLOC) ||
+          bool(Section.sh_flags & ELF::SHF_EXECINSTR) != Code)
+        continue;
+      Next = alignTo(Next, 64);
+      const_cast<Elf::Shdr &>(Section).sh_addr = Next;
+      Next += Section.sh_size;
+    }
+  return Next;
+}
+
+Error layOutObject(ElfFile &File) {
+  constexpr uint64_t ImportSpacing = 4096;
+  uint64_t FirstImport = alignTo(placeSections(File.Sections), ImportSpacing);
+  auto Relocate =
+      File.Target == Architecture::X86 ? relocateX86 : relocateAArch64;
+
+  for (const Elf::Shdr &Table : File.Sections) {
+    if (Table.sh_type != ELF::SHT_RELA ||
+        std::max(Table.sh_info, Table.sh_link) >= File.Sections.size())
+      continue;
+    const Elf::Shdr &Section = File.Sections[Table.sh_info];
+    if (!(Section.sh_flags & ELF::SHF_ALLOC))
+      continue;
+    Expected<ArrayRef<uint8_t>> Bytes = File.elf().getSectionContents(Section);
+    if (!Bytes)
+      return Bytes.takeError();
+    MutableArrayRef<uint8_t> Writable(const_cast<uint8_t *>(Bytes->data()),
+                                      Bytes->size());
+    const Elf::Shdr &SymbolTable = File.Sections[Table.sh_link];
+    ArrayRef<Elf::Sym> Symbols = orEmpty(File.elf().symbols(&SymbolTable));
+    StringRef Names = orEmpty(File.elf().getStringTableForSymtab(SymbolTable));
+
+    for (const Elf::Rela &Entry : orEmpty(File.elf().relas(Table))) {
+      uint32_t Index = Entry.getSymbol(false);
+      if (Index >= Symbols.size() || Entry.r_offset >= Writable.size())
+        return failure("a relocation points outside its section");
+      if (Writable.size() - Entry.r_offset < 4)
+        continue;
+      const Elf::Sym &Symbol = Symbols[Index];
+      uint64_t Value = FirstImport + (Index + 1) * ImportSpacing;
+      if (Symbol.isDefined() && Symbol.st_shndx < File.Sections.size())
+        Value = File.Sections[Symbol.st_shndx].sh_addr + Symbol.st_value;
+      else
+        File.Imports[Value] = orEmpty(Symbol.getName(Names));
+      Relocate(Entry.getType(false), Writable.drop_front(Entry.r_offset),
+               Section.sh_addr + Entry.r_offset, Value + Entry.r_addend);
+    }
+  }
+  return Error::success();
+}
+
+} // namespace loopsmith
