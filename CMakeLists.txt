@@ -33,8 +33,10 @@ add_subdirectory(llvm-plugin)
 add_subdirectory(postlink/image)
 add_subdirectory(postlink/isa)
 add_subdirectory(postlink/loops)
+add_subdirectory(postlink/variants)
 add_subdirectory(postlink/runtime)
 add_subdirectory(postlink/sample)
+add_subdirectory(analysis)
 
 add_subdirectory(driver)
 

@@ -28,7 +28,10 @@ public:
   const std::string &cpu() const;
 
   /// One result for each loop of findLoops(), in its order, with ids from 0.
-  std::vector<StaticLoop> analyze(const Function &Code) const;
+  /// \p IsHot, if given, limits simulation to the loops with those addresses.
+  std::vector<StaticLoop>
+  analyze(const Function &Code,
+          llvm::function_ref<bool(ArrayRef<AddressRange>)> IsHot = {}) const;
 
 private:
   struct Parts;

@@ -33,6 +33,8 @@ struct LoopIssue {
   std::string Message, Advice;
   /// The compiler's own word on it, or empty.
   std::string Remark;
+  /// The key of StaticLoop::WhatIfs that mending it would reach, or empty.
+  std::string WhatIf;
   /// The addresses of the instructions behind it.
   std::vector<uint64_t> Instructions;
 };
@@ -144,6 +146,8 @@ struct StaticLoop {
   std::vector<AssemblyLine> Assembly;
 };
 
+/// The same object as to_json() gives, as one line of text.
+void appendJson(std::string &Text, const StaticLoop &Loop);
 void to_json(nlohmann::ordered_json &Json, const StaticLoop &Loop);
 /// Ignores fields that it does not know, and leaves missing ones at their
 /// defaults. Throws nlohmann::json::exception on a value of the wrong type.

@@ -105,6 +105,8 @@ struct Step {
   Flow Control = Flow::Next;
   /// A no-op or a trap of the kind that fills gaps.
   bool IsPadding = false;
+  /// Bytes that do not decode, taken as an instruction of unknown effect.
+  bool IsOpaque = false;
 
   uint64_t end() const { return Address + Length; }
   bool isCall() const {

@@ -1,5 +1,6 @@
 loopsmith_library(LoopsmithLoops
   SOURCES
+    ArrayNames.cpp
     ControlFlow.cpp
     Definitions.cpp
     JumpTables.cpp

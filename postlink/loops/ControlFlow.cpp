@@ -100,6 +100,24 @@ private:
     return Set.step(Part.Bytes.drop_front(Address - Part.Range.Begin), Address);
   }
 
+  /// An unknown instruction must not hide its loop. Its length is a guess: the
+  /// shortest after which the code decodes up to a jump back to known code.
+  std::optional<Step> guessStep(Area &Part, uint64_t Address) const {
+    for (uint8_t Length = 1; Length <= 15; ++Length)
+      for (uint64_t At = Address + Length;
+           At < std::min(Part.Range.End, Address + 1024);) {
+        std::optional<Step> Next = stepAt(Part, At);
+        if (!Next || Next->Control > Flow::IndirectCall)
+          break;
+        if (!Next->isCall() && Next->Target <= Address &&
+            Next->Control != Flow::Next && Part.Range.contains(Next->Target) &&
+            (Next->Target == Address || Part[Next->Target].Length))
+          return Step{Address, 0, Length, Flow::Next, false, true};
+        At = Next->end();
+      }
+    return std::nullopt;
+  }
+
   /// False if \p Address is not a part of this function.
   bool addTarget(uint64_t Address) {
     Area *Part = reach(Address);
@@ -132,9 +150,8 @@ private:
                    (Last.Target && neverReturns(Binary, Last.Target));
       return End.Leaves ? std::optional(End) : std::nullopt;
     case Flow::Next:
-      if (Last.end() < Part.Range.End)
-        return std::nullopt;
-      End.Leaves = true;
+      // The last of its range, or opaque: decodeBlock() finds that in Last.
+      GoTo(Last.end());
       break;
     case Flow::ConditionalJump:
       GoTo(Last.end());
@@ -158,12 +175,15 @@ private:
       Area &Part = *areaAt(Address);
       while (!Part[Address].Length) {
         std::optional<Step> Next = stepAt(Part, Address);
+        if (!Next && !InGaps)
+          Next = guessStep(Part, Address);
         if (!Next || Next->end() > Part.Range.End)
           break;
         Part[Address].Length = Next->Length;
         for (uint64_t Byte = Address; Byte < Next->end(); ++Byte)
           Part[Byte].IsCovered = true;
-        if (Next->Control != Flow::Next || Next->end() == Part.Range.End)
+        if (Next->Control != Flow::Next || Next->IsOpaque ||
+            Next->end() == Part.Range.End)
           if (std::optional<Ending> End = endingOf(*Next, Part)) {
             Part[Address].EndsBlock = true;
             Endings[Address] = std::move(*End);
@@ -209,6 +229,7 @@ private:
       auto End = Endings.find(From.Last.Address);
       uint64_t Following = From.end();
       From.Leaves = End != Endings.end() && End->second.Leaves;
+      From.EndsUndecodable = From.Last.IsOpaque;
       for (uint64_t Target : End == Endings.end()
                                  ? ArrayRef(Following)
                                  : ArrayRef(End->second.Targets)) {
@@ -378,8 +399,16 @@ std::vector<Instruction> decodeBlock(const Image &Binary, const Block &Code) {
        Address = Decoded.back().end()) {
     std::optional<Instruction> Next =
         Set.decode(Bytes.drop_front(Address - Code.Begin), Address);
-    if (!Next)
+    if (!Next && Address != Code.Last.Address)
       break;
+    if (!Next) {
+      static_cast<Step &>(Next.emplace(Instruction())) = Code.Last;
+      Next->IsOpaque = true;
+      Next->Op = Operation::System;
+      Next->Reads = RegisterSet::range(0, FirstForwarded);
+      std::copy_n(Bytes.begin() + (Address - Code.Begin), Next->Length,
+                  Next->Encoding.begin());
+    }
     Decoded.push_back(std::move(*Next));
   }
   return Decoded;

@@ -18,7 +18,7 @@ struct Block {
   /// Control may leave the function here: a return, a tail call, a call that
   /// never returns, a trap, an unknown jump or bytes that do not decode.
   bool Leaves = false;
-  /// The bytes at end() are no instruction that we know.
+  /// Last, or the bytes after it, are no instruction that we know.
   bool EndsUndecodable = false;
 
   uint64_t end() const { return Last.end(); }

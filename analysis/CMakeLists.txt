@@ -1,0 +1,18 @@
+loopsmith_library(LoopsmithAnalysis
+  SOURCES
+    CpuModel.cpp
+    IssueCatalogue.cpp
+    Issues.cpp
+    LoopStatements.cpp
+    Pipeline.cpp
+    Pricing.cpp
+    Roles.cpp
+    Simulation.cpp
+    SourceMapper.cpp
+    StaticAnalyzer.cpp
+    StaticLoopJson.cpp
+    Workload.cpp
+  LINK
+    LoopsmithVariants
+    nlohmann_json::nlohmann_json
+)

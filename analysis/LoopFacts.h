@@ -1,0 +1,43 @@
+// What the steps of the static analysis share about one loop.
+
+#ifndef LOOPSMITH_ANALYSIS_LOOPFACTS_H
+#define LOOPSMITH_ANALYSIS_LOOPFACTS_H
+
+#include "analysis/Pipeline.h"
+#include "analysis/StaticLoop.h"
+
+namespace loopsmith {
+
+struct LoopFacts {
+  const Image &Binary;
+  const ControlFlow &Graph;
+  const Loop &Shape;
+  LoopBody Body;
+  /// Each has one entry for each instruction of the body.
+  std::vector<Usage> Uses;
+  std::vector<std::vector<SourceFrame>> Sources;
+  /// One for each of Body.Paths.
+  std::vector<Trace> Traces;
+  /// The longest recurrence only accumulates, so it could be split.
+  bool IsReduction = false;
+};
+
+/// Each fills the fields of \p Result that its name says, in this order.
+void countWork(const LoopFacts &Facts, const CpuModel &Cpu, StaticLoop &Result);
+void describeStreams(const LoopFacts &Facts, StaticLoop &Result);
+void findUnrollFactor(const LoopFacts &Facts, const CpuModel &Cpu,
+                      StaticLoop &Result);
+void priceLoop(LoopFacts &Facts, Pipeline &Model, bool Simulate,
+               StaticLoop &Result);
+void findIssues(const LoopFacts &Facts, Pipeline &Model, StaticLoop &Result);
+
+/// Sets the group and the role of each loop of a function.
+void assignRoles(const ControlFlow &Graph, ArrayRef<Loop> Forest,
+                 std::vector<StaticLoop> &Loops);
+
+/// A peel or tail loop is scalar by design, and runs few iterations.
+void adjustIssuesToRole(StaticLoop &Loop);
+
+} // namespace loopsmith
+
+#endif

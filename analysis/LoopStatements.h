@@ -1,0 +1,24 @@
+// Finds the loop statements in source text, with no compiler. DWARF has no
+// word for a loop, so this is all there is for binaries without records.
+
+#ifndef LOOPSMITH_ANALYSIS_LOOPSTATEMENTS_H
+#define LOOPSMITH_ANALYSIS_LOOPSTATEMENTS_H
+
+#include "support/Error.h"
+
+#include <vector>
+
+namespace loopsmith {
+
+struct LoopStatement {
+  unsigned Line, EndLine;
+  /// 0 if unknown.
+  unsigned Column = 0;
+};
+
+/// In order of their first lines. \p Path only tells the language.
+std::vector<LoopStatement> findLoopStatements(StringRef Path, StringRef Text);
+
+} // namespace loopsmith
+
+#endif

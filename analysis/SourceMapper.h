@@ -1,0 +1,42 @@
+// Ties machine loops to their source statements and the compiler's remarks.
+
+#ifndef LOOPSMITH_ANALYSIS_SOURCEMAPPER_H
+#define LOOPSMITH_ANALYSIS_SOURCEMAPPER_H
+
+#include "analysis/LoopFacts.h"
+#include "analysis/LoopStatements.h"
+
+#include "llvm/ADT/StringMap.h"
+
+#include <mutex>
+
+namespace loopsmith {
+
+/// Safe to share between threads.
+class SourceMapper {
+public:
+  explicit SourceMapper(const Image &Binary);
+
+  /// Fills the source fields and remarks of \p Result. The loops inside it must
+  /// be done already; \p Loops holds them.
+  void locate(const Function &Code, const LoopFacts &Facts,
+              ArrayRef<StaticLoop> Loops, StaticLoop &Result) const;
+
+private:
+  struct Recorded {
+    std::vector<const LoopRecord *> Loops;
+    std::vector<const RemarkRecord *> Remarks;
+  };
+
+  std::vector<LoopStatement> statementsIn(const std::string &File,
+                                          const Recorded &Known) const;
+
+  const Image &Binary;
+  llvm::StringMap<Recorded> BySymbol;
+  mutable std::mutex Lock;
+  mutable llvm::StringMap<std::vector<LoopStatement>> Scanned;
+};
+
+} // namespace loopsmith
+
+#endif

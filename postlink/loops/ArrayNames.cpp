@@ -1,0 +1,82 @@
+// Inside a loop an address is seldom the variable itself, but a copy of it with
+// offsets added. So we follow the address back through copies and sums, until
+// DWARF knows a pointer in that register or the symbol table knows the address.
+
+#include "postlink/loops/ArrayNames.h"
+#include "postlink/loops/Definitions.h"
+
+#include <set>
+
+namespace loopsmith {
+namespace {
+
+class Tracker {
+public:
+  Tracker(const Image &Binary, const ControlFlow &Graph)
+      : Binary(Binary), Set(Isa::get(Binary.architecture())),
+        Code(Binary, Graph) {}
+
+  void addGlobal(uint64_t Address) {
+    StringRef Symbol = Address > 4096 ? Binary.variableAt(Address) : "";
+    if (!Symbol.empty() && !Symbol.starts_with("."))
+      Names.insert(demangleSymbol(Symbol));
+  }
+
+  void follow(Place Before, Register Reg) {
+    if (!isGeneral(Reg) || Reg == Set.stackPointer() || Seen.size() > 24 ||
+        !Seen.insert({Before.Block, Before.Position, Reg}).second ||
+        Code.instructions(Before.Block).empty())
+      return;
+    std::string Name =
+        Binary.pointerInRegister(Code.at(Before).Address, Set.dwarfNumber(Reg));
+    if (!Name.empty()) {
+      Names.insert(Name);
+      return;
+    }
+    if (std::optional<int64_t> Address = Code.constant(Before, Reg))
+      return addGlobal(*Address);
+    for (Place Where : Code.find(Before, Reg).Places) {
+      const IntegerEffect *Effect = effectOn(Code.at(Where), Reg);
+      if (!Effect || Effect->Times != NoRegister || Effect->Bits != 64)
+        continue;
+      // A difference of two pointers is an offset from one to the other.
+      if (Effect->ScaleB < 0 && Effect->B != NoRegister)
+        IsMixed = true;
+      if (Effect->ScaleA == 1)
+        follow(Where, Effect->A);
+      if (Effect->ScaleB == 1)
+        follow(Where, Effect->B);
+    }
+  }
+
+  std::string name() const {
+    return Names.size() == 1 && !IsMixed ? *Names.begin() : "";
+  }
+
+private:
+  const Image &Binary;
+  const Isa &Set;
+  Definitions Code;
+  std::set<std::tuple<unsigned, unsigned, Register>> Seen;
+  std::set<std::string> Names;
+  bool IsMixed = false;
+};
+
+} // namespace
+
+std::string nameArray(const Image &Binary, const ControlFlow &Graph,
+                      const Loop &Of, const LoopBody &Body,
+                      const Stream &Walk) {
+  const Access &First = Walk.Accesses.front();
+  const MemoryOperand &Memory =
+      Body.Instructions[First.Position].Memory[First.Operand];
+  Tracker Search(Binary, Graph);
+  if (Memory.Base == NoRegister && !Memory.ThreadLocal)
+    Search.addGlobal(Walk.Constant);
+  else if (Binary.hasDebugInfo())
+    for (Register Reg : Walk.Origins)
+      Search.follow({Of.Header, 0}, Reg);
+  return Search.name();
+}
+
+} // namespace loopsmith

@@ -1,0 +1,6 @@
+loopsmith_library(LoopsmithVariants
+  SOURCES
+    Purpose.cpp
+    Trace.cpp
+    Variant.cpp
+  LINK LoopsmithLoops)

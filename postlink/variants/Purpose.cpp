@@ -1,0 +1,207 @@
+// Two backward slices sort the scalar integer instructions: one from the tests
+// that can leave the loop, one from the addresses. What is in neither is work.
+
+#include "postlink/variants/Purpose.h"
+
+#include <map>
+
+using namespace llvm;
+
+namespace loopsmith {
+namespace {
+
+class Sorter {
+public:
+  Sorter(const ControlFlow &Graph, const Loop &Of, const LoopBody &Body)
+      : Graph(Graph), Of(Of), Body(Body), Code(Body.Instructions),
+        Result(Code.size()), Slots(Code.size(), NoRegister) {}
+
+  std::vector<Usage> run() {
+    attachStreams();
+    std::vector<bool> Ends = findLoopJumps();
+    std::vector<bool> Counts = slice([&](unsigned Position) {
+      return Ends[Position] ? Code[Position].DataReads : RegisterSet();
+    });
+    std::vector<bool> Addresses = slice([&](unsigned Position) {
+      RegisterSet Parts;
+      for (const MemoryOperand &Memory : Code[Position].Memory) {
+        Parts.insert(Memory.Base);
+        Parts.insert(Memory.Index);
+      }
+      return Parts;
+    });
+    for (const auto &[Position, Use] : enumerate(Result)) {
+      Use.Why = purposeOf(Position, Ends[Position] || Counts[Position],
+                          Addresses[Position]);
+      Use.ElementBits = Code[Position].ElementBits;
+      Use.Lanes = Code[Position].Lanes;
+    }
+    for (unsigned Position = 0; Position < Code.size(); ++Position)
+      if (Result[Position].isPackable() && Code[Position].isPacked() &&
+          isUntyped(Code[Position]))
+        inferShape(Position);
+    return std::move(Result);
+  }
+
+private:
+  /// Fixed places get spare register numbers, so slices pass through spills.
+  void attachStreams() {
+    std::map<std::pair<const Stream *, int64_t>, Register> Known;
+    for (const Stream &Walk : Body.Streams)
+      for (const Access &Each : Walk.Accesses) {
+        Result[Each.Position].Walks = &Walk;
+        Result[Each.Position].Offset = Each.Offset;
+        if (Walk.Kind != Stride::Zero)
+          continue;
+        Register Next = std::min<size_t>(FirstForwarded + Known.size(), 255);
+        Slots[Each.Position] =
+            Known.try_emplace({&Walk, Each.Offset}, Next).first->second;
+      }
+  }
+
+  std::vector<bool> findLoopJumps() const {
+    std::vector<bool> Ends(Code.size());
+    for (const BodyBlock &Part : Body.Blocks) {
+      if (Part.Begin == Part.End || Code[Part.End - 1].isCall() ||
+          Code[Part.End - 1].Op != Operation::Branch)
+        continue;
+      bool Exits =
+          any_of(Of.Exits, [&](Edge E) { return E.From == Part.Block; });
+      Ends[Part.End - 1] = Exits || Graph.Blocks[Part.Block].Leaves ||
+                           (Part.IsLatch && Part.Next.empty());
+    }
+    return Ends;
+  }
+
+  /// The instructions that the registers named by \p Seeds are computed by.
+  std::vector<bool> slice(function_ref<RegisterSet(unsigned)> Seeds) const {
+    std::vector<bool> Needed(Code.size());
+    std::vector<RegisterSet> AtStart(Body.Blocks.size());
+    for (bool Changed = !AtStart.empty(); Changed;) {
+      RegisterSet AtHeader = AtStart.front();
+      for (size_t Index = AtStart.size(); Index--;) {
+        const BodyBlock &Part = Body.Blocks[Index];
+        RegisterSet Live = Part.IsLatch ? AtHeader : RegisterSet();
+        for (unsigned Next : Part.Next)
+          Live |= AtStart[Next];
+        for (unsigned Position = Part.End; Position-- > Part.Begin;) {
+          const Instruction &Each = Code[Position];
+          RegisterSet Writes = Each.Writes, Reads = Each.DataReads;
+          if (Slots[Position] != NoRegister && Each.stores())
+            Writes.insert(Slots[Position]);
+          if (Slots[Position] != NoRegister && Each.loads())
+            Reads.insert(Slots[Position]);
+          if (Live.intersects(Writes)) {
+            Needed[Position] = true;
+            Live = (Live - Writes) | Reads;
+          }
+          Live |= Seeds(Position);
+        }
+        AtStart[Index] = Live;
+      }
+      Changed = AtStart.front() != AtHeader;
+    }
+    return Needed;
+  }
+
+  bool stepsInduction(const Instruction &Each) const {
+    return any_of(Body.Inductions, [&](const Induction &Counter) {
+      return Counter.Update == Each.Address;
+    });
+  }
+
+  Purpose purposeOf(unsigned Position, bool Counts, bool Addresses) const {
+    const Instruction &Each = Code[Position];
+    const Stream *Walk = Result[Position].Walks;
+    bool Moves = Walk && Walk->Kind != Stride::Zero;
+    if (Each.isCall() || Each.Op == Operation::System ||
+        Each.Op == Operation::Prefetch)
+      return Purpose::Other;
+    if (Each.Op == Operation::Branch)
+      return Counts ? Purpose::Control : Purpose::Branch;
+    if (Moves)
+      return Purpose::Work;
+    bool IsInteger =
+        !(Each.Reads | Each.Writes).intersects(RegisterSet::vectors()) &&
+        !Each.IsFloat;
+    if (IsInteger && (Counts || stepsInduction(Each)))
+      return Purpose::Control;
+    if (IsInteger && Addresses)
+      return Purpose::Address;
+    if (Each.Op == Operation::Move && Walk)
+      return Purpose::Spill;
+    if (Each.Op == Operation::Move || Each.Op == Operation::Shuffle ||
+        Each.Op == Operation::Nop || Each.IsZeroIdiom ||
+        (IsInteger && !isScalarInteger(Each)))
+      return Purpose::Glue;
+    return Purpose::Work;
+  }
+
+  static bool isUntyped(const Instruction &Each) {
+    return Each.Op == Operation::Move || Each.Op == Operation::Logic ||
+           Each.Op == Operation::Select || Each.Op == Operation::Shuffle;
+  }
+
+  /// The nearest arithmetic that uses the result, or else makes an operand.
+  const Instruction *findTyped(unsigned Position) const {
+    constexpr unsigned Window = 48;
+    RegisterSet Vectors = RegisterSet::vectors();
+    RegisterSet Holders = Code[Position].Writes & Vectors;
+    for (const Instruction &Later :
+         Code.drop_front(Position + 1).take_front(Window)) {
+      if (!Later.DataReads.intersects(Holders))
+        Holders = Holders - Later.Writes;
+      else if (!isUntyped(Later))
+        return &Later;
+      else
+        Holders |= Later.Writes & Vectors;
+    }
+    Holders = Code[Position].DataReads & Vectors;
+    for (const Instruction &Earlier :
+         reverse(Code.take_front(Position).take_back(Window))) {
+      if (!Earlier.Writes.intersects(Holders))
+        continue;
+      if (!isUntyped(Earlier) ||
+          (!Earlier.isPacked() && Earlier.Op == Operation::Move))
+        return &Earlier;
+      Holders = (Holders - Earlier.Writes) | (Earlier.DataReads & Vectors);
+    }
+    return nullptr;
+  }
+
+  void inferShape(unsigned Position) {
+    const Instruction &Each = Code[Position], *Typed = findTyped(Position);
+    if (!Typed || !Typed->ElementBits ||
+        (Each.Op != Operation::Logic && Each.Op != Operation::Select &&
+         !Typed->isPacked()) ||
+        (!Each.Memory.empty() && Each.Memory.front().isGather()))
+      return;
+    Usage &Use = Result[Position];
+    // As the `andpd` that takes the absolute value of one double.
+    if (!Typed->isPacked()) {
+      Use.Lanes = 1;
+      Use.ElementBits = Typed->ElementBits;
+      return;
+    }
+    Use.Lanes = Typed->Op == Operation::Convert
+                    ? Typed->Lanes
+                    : std::max(Each.bits() / Typed->ElementBits, 1U);
+    Use.ElementBits = Each.bits() / Use.Lanes;
+  }
+
+  const ControlFlow &Graph;
+  const Loop &Of;
+  const LoopBody &Body;
+  ArrayRef<Instruction> Code;
+  std::vector<Usage> Result;
+  std::vector<Register> Slots;
+};
+
+} // namespace
+
+std::vector<Usage> findUsage(const ControlFlow &Graph, const Loop &Of,
+                             const LoopBody &Body) {
+  return Sorter(Graph, Of, Body).run();
+}
+
+} // namespace loopsmith
