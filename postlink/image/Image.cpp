@@ -37,8 +37,6 @@ Image::Parts::load(std::unique_ptr<MemoryBuffer> Buffer, StringRef Name,
           ElfFile::create(std::move(Buffer), Name).moveInto(New->File))
     return Failed;
   const ElfFile &File = *New->File;
-  if (File.Target != Architecture::X86)
-    return failure("'" + Name + "' is not an x86-64 file"); // X86ONLY
   if (!File.findSection(".text") && any_of(File.Sections, [](auto &Section) {
         return Section.sh_type == ELF::SHT_NOBITS &&
                Section.sh_flags & ELF::SHF_EXECINSTR;

@@ -2,6 +2,9 @@ find_package(Zydis 4 REQUIRED)
 
 loopsmith_library(LoopsmithIsa
   SOURCES
+    AArch64.cpp
+    AArch64Operations.cpp
+    AArch64Syntax.cpp
     Isa.cpp
     LlvmTarget.cpp
     X86.cpp
