@@ -36,7 +36,9 @@ add_subdirectory(postlink/loops)
 add_subdirectory(postlink/variants)
 add_subdirectory(postlink/runtime)
 add_subdirectory(postlink/sample)
+add_subdirectory(postlink/patch)
 add_subdirectory(analysis)
+add_subdirectory(report)
 
 add_subdirectory(driver)
 

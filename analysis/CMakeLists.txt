@@ -1,18 +1,30 @@
 loopsmith_library(LoopsmithAnalysis
   SOURCES
+    Attribution.cpp
+    BuildOptions.cpp
+    Categories.cpp
     CpuModel.cpp
+    Experiment.cpp
+    ExperimentJson.cpp
+    ExperimentStore.cpp
+    Findings.cpp
     IssueCatalogue.cpp
     Issues.cpp
+    LineProfile.cpp
     LoopStatements.cpp
     Pipeline.cpp
     Pricing.cpp
     Roles.cpp
+    RunExperiment.cpp
+    SampledModule.cpp
     Simulation.cpp
     SourceMapper.cpp
     StaticAnalyzer.cpp
     StaticLoopJson.cpp
+    WholeProgram.cpp
     Workload.cpp
   LINK
+    LoopsmithPatch
     LoopsmithVariants
     nlohmann_json::nlohmann_json
 )

@@ -24,6 +24,8 @@ struct MeasuredModule {
 
 struct MeasuredFunction {
   std::string Name, Module;
+  /// As the linker spells it; empty if the binary does not name it.
+  std::string Symbol;
   /// A key of Experiment::Categories.
   std::string Category;
   /// Where it starts; empty and 0 if unknown.
@@ -40,15 +42,22 @@ struct MeasuredFunction {
 struct MeasuredLoop {
   /// Its position, inline chain, nesting and modelled figures.
   StaticLoop Code;
+  /// That of its function.
+  std::string Category;
   /// Without inner loops, and with them. Neither counts called functions.
   uint64_t Samples = 0, InclusiveSamples = 0;
   double Coverage = 0, InclusiveCoverage = 0;
+  /// The modelled speedup of the whole program from the loop's best remedy.
+  std::optional<double> Gain;
   /// The samples of Samples, by address.
   std::map<uint64_t, uint64_t> InstructionSamples;
   /// In machine iterations, and in the source iterations that those stand for.
   std::optional<TripCounts> Trips, SourceTrips;
   /// Set if the loop was to be traced, but Trips is empty.
   std::string TripsUnknownBecause;
+
+  bool isInnermost() const { return Code.Kind == "innermost"; }
+  bool isUserCode() const { return Category == "user"; }
 };
 
 /// Something to do.
@@ -100,7 +109,8 @@ struct Experiment {
   /// These three hold what has samples, with the most first.
   std::vector<MeasuredModule> Modules;
   std::vector<MeasuredFunction> Functions;
-  /// Also the other loops that were made from the same source loops.
+  /// Also the other loops that were made from the same source loops. A loop's
+  /// id is its index.
   std::vector<MeasuredLoop> Loops;
   std::vector<ThreadTime> Threads;
   /// Coverage by "user", "mpi", "openmp", "pthread", "math", "memory",
@@ -108,6 +118,8 @@ struct Experiment {
   std::map<std::string, double> Categories;
   /// By the names of StaticLoop::WhatIfs.
   std::map<std::string, Potential> Potentials;
+  /// These three are time-weighted fractions over the user's code.
+  std::optional<double> ArrayAccessEfficiency, UnitStrideShare, OptionsScore;
   /// In the order in which to act on them.
   std::vector<Finding> Findings;
   /// What limits the trust in the figures.
@@ -122,8 +134,10 @@ struct Experiment {
 
   /// The program did not run to a successful end.
   bool isPartial() const { return !Result.succeeded(); }
-  const MeasuredLoop *findLoop(unsigned Id) const;
-  const MeasuredFunction *functionOf(const MeasuredLoop &Loop) const;
+  /// The share of time in loops, or in innermost ones.
+  double loopCoverage(bool InnermostOnly) const;
+  /// The sampled run's time in the loop over the traced run's trips.
+  std::optional<double> secondsPerIteration(const MeasuredLoop &Loop) const;
 };
 
 } // namespace loopsmith

@@ -1,0 +1,21 @@
+// Charges samples to functions and loops.
+
+#ifndef LOOPSMITH_ANALYSIS_ATTRIBUTION_H
+#define LOOPSMITH_ANALYSIS_ATTRIBUTION_H
+
+#include "analysis/Experiment.h"
+#include "analysis/SampledModule.h"
+
+namespace loopsmith {
+
+/// Fills in the samples, modules, functions, loops, threads and categories of
+/// \p Run. \p Cpu is as in StaticOptions.
+void attributeSamples(ArrayRef<SampledModule> Modules, const std::string &Cpu,
+                      Experiment &Run);
+
+/// Keeps the source text of the loops of \p Run.
+void keepSources(Experiment &Run);
+
+} // namespace loopsmith
+
+#endif

@@ -1,0 +1,175 @@
+// Findings come in the order in which to act: what spoils the measurement, the
+// build's flags, what the optimizer can try unaided, and then the rest by the
+// time at stake.
+
+#include "analysis/Findings.h"
+
+#include "analysis/BuildOptions.h"
+#include "analysis/SampledModule.h"
+#include "analysis/WholeProgram.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <set>
+
+namespace loopsmith {
+
+/// The shares of the time that make a loop, and a kind of work, worth a word.
+constexpr double NotableLoop = 0.01, NotableShare = 0.15;
+
+static Finding general(const char *Rule, std::string Message,
+                       std::string Advice,
+                       std::optional<double> Coverage = {}) {
+  Finding New;
+  New.Rule = Rule;
+  New.Message = std::move(Message);
+  New.Advice = std::move(Advice);
+  New.Coverage = Coverage;
+  return New;
+}
+
+static void checkLength(const Experiment &Run, std::vector<Finding> &Findings) {
+  if (StringRef(sampleQuality(Run.Samples)) != "good" && !Run.isPartial())
+    Findings.push_back(general(
+        "short-run",
+        llvm::formatv("the run gave {0} sample{1}, too few to rank loops by",
+                      Run.Samples, Run.Samples == 1 ? "" : "s"),
+        "use an input that computes for a second or more"));
+}
+
+static std::string guessBuildCommand(const std::string &Directory) {
+  for (const char *Name : {"/Makefile", "/makefile", "/GNUmakefile"})
+    if (llvm::sys::fs::exists(Directory + Name))
+      return "make";
+  if (llvm::sys::fs::exists(Directory + "/CMakeLists.txt"))
+    return "cmake -B build && cmake --build build";
+  return "YOUR BUILD COMMAND";
+}
+
+static void offerOptimizer(const Experiment &Run,
+                           std::vector<Finding> &Findings) {
+  double Coverage = 0;
+  for (const MeasuredLoop &Loop : Run.Loops)
+    if (Loop.isUserCode() && !isSystemFile(Loop.Code.Module) &&
+        llvm::is_contained({"c", "c++"}, Loop.Code.SourceLanguage))
+      Coverage = std::min(Coverage + Loop.Coverage, 1.0);
+  if (Coverage < NotableShare)
+    return;
+  Finding &New = Findings.emplace_back(general(
+      "try-optimize",
+      llvm::formatv("{0:p0} of the time is in C or C++ loops", Coverage),
+      "from the project's root, let Loopsmith search for a faster, checked "
+      "patch",
+      Coverage));
+  std::vector<std::string> Words = {"loopsmith", "optimize", "--build",
+                                    guessBuildCommand(Run.Directory), "--"};
+  llvm::append_range(Words, Run.Launcher);
+  llvm::append_range(Words, Run.Command);
+  New.Command = quoteForShell(Words);
+}
+
+static void checkCategories(const Experiment &Run,
+                            std::vector<Finding> &Findings) {
+  static const struct {
+    const char *Category, *Rule, *What, *Advice;
+  } Checks[] = {
+      {"math", "time-in-math-library", "math libraries",
+       "move calls with unchanging arguments out of loops, write small powers "
+       "as products, or link a tuned library"},
+      {"memory", "time-in-allocator", "the memory allocator",
+       "allocate work arrays once, outside the hot loops"},
+      {"string", "time-in-copies", "copying, filling and comparing memory",
+       "look for temporary arrays, and for objects passed by value"},
+      {"io", "time-in-io", "formatting and transferring data",
+       "write less often, or in a binary format"},
+      {"openmp", "time-in-openmp", "the OpenMP runtime, mostly waiting",
+       "balance the threads' work, merge small parallel regions, and use no "
+       "more threads than cores"},
+      {"mpi", "time-in-mpi", "MPI, mostly waiting",
+       "balance the ranks' work, and send fewer and larger messages"},
+      {"pthread", "time-in-locks", "locks and other thread calls",
+       "give each thread its own data, and combine the results at the end"}};
+  for (const auto &Check : Checks) {
+    auto Share = Run.Categories.find(Check.Category);
+    if (Share == Run.Categories.end() || Share->second < NotableShare)
+      continue;
+    Findings.push_back(general(Check.Rule,
+                               llvm::formatv("{0:p0} of the time is in {1}",
+                                             Share->second, Check.What),
+                               Check.Advice, Share->second));
+  }
+}
+
+static void checkKernelTime(const ProcessResult &Result,
+                            std::vector<Finding> &Findings) {
+  // Starting any program takes some milliseconds of the kernel's time.
+  constexpr double NotableSeconds = 0.1, SecondsPerFault = 0.25e-6;
+  double Share =
+      Result.SystemSeconds / (Result.SystemSeconds + Result.UserSeconds);
+  if (Result.SystemSeconds < NotableSeconds || Share < NotableShare)
+    return;
+  bool Faults = Result.PageFaults * SecondsPerFault > Result.SystemSeconds / 20;
+  Findings.push_back(general(
+      "time-in-kernel",
+      llvm::formatv("{0:p0} of the CPU time is in the kernel, where no samples "
+                    "are taken; there were {1:N} page faults",
+                    Share, Result.PageFaults),
+      Faults ? "reuse large arrays instead of freeing them, or run with "
+               "MALLOC_TRIM_THRESHOLD_=4000000000 "
+               "MALLOC_MMAP_THRESHOLD_=4000000000"
+             : "count the system calls with 'strace -c -f'",
+      Share));
+}
+
+static std::optional<double> priceIssue(const MeasuredLoop &Loop,
+                                        const LoopIssue &Issue) {
+  auto WhatIf = Loop.Code.WhatIfs.find(Issue.WhatIf);
+  if (WhatIf == Loop.Code.WhatIfs.end())
+    return std::nullopt;
+  return speedupFromSaving(timeSaved(Loop.Coverage, WhatIf->second));
+}
+
+/// One finding for each rule and source loop, from its hottest machine loop.
+static void checkLoops(const Experiment &Run, std::vector<Finding> &Findings) {
+  std::set<std::pair<unsigned, std::string>> Seen;
+  for (const MeasuredLoop &Loop : Run.Loops) {
+    if (!Loop.isUserCode() || Loop.Coverage < NotableLoop)
+      continue;
+    std::vector<LoopIssue> Issues = Loop.Code.Issues;
+    llvm::stable_sort(Issues, [](const LoopIssue &A, const LoopIssue &B) {
+      return A.Penalty > B.Penalty;
+    });
+    for (const LoopIssue &Issue : Issues)
+      if (Seen.emplace(Loop.Code.Group, Issue.Rule).second)
+        Findings.push_back({Issue.Rule, Loop.Code.File, Loop.Code.Line,
+                            Loop.Code.Id, Issue.Message, Issue.Advice, "",
+                            Loop.Coverage, priceIssue(Loop, Issue)});
+  }
+}
+
+/// The share of the time that acting would save. Where no model says, a quarter
+/// of the time concerned; that serves only to order the findings.
+static double stake(const Finding &Of) {
+  return Of.Speedup ? 1 - 1 / *Of.Speedup : Of.Coverage.value_or(0) / 4;
+}
+
+void drawFindings(Experiment &Run) {
+  Run.OptionsScore = scoreBuildOptions(Run);
+  checkLength(Run, Run.Findings);
+  if (StringRef(sampleQuality(Run.Samples)) == "unreliable")
+    return;
+  llvm::append_range(Run.Findings, checkBuildOptions(Run));
+  offerOptimizer(Run, Run.Findings);
+
+  std::vector<Finding> Rest;
+  checkCategories(Run, Rest);
+  checkKernelTime(Run.Result, Rest);
+  checkLoops(Run, Rest);
+  llvm::stable_sort(Rest, [](const Finding &A, const Finding &B) {
+    return stake(A) > stake(B);
+  });
+  llvm::append_range(Run.Findings, Rest);
+}
+
+} // namespace loopsmith

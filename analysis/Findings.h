@@ -1,0 +1,15 @@
+// Turns an experiment's figures into things to do.
+
+#ifndef LOOPSMITH_ANALYSIS_FINDINGS_H
+#define LOOPSMITH_ANALYSIS_FINDINGS_H
+
+#include "analysis/Experiment.h"
+
+namespace loopsmith {
+
+/// Fills in the findings and the options score.
+void drawFindings(Experiment &Run);
+
+} // namespace loopsmith
+
+#endif

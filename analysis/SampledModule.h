@@ -1,0 +1,32 @@
+// A run's samples, by the addresses of the files that they fell in.
+
+#ifndef LOOPSMITH_ANALYSIS_SAMPLEDMODULE_H
+#define LOOPSMITH_ANALYSIS_SAMPLEDMODULE_H
+
+#include "postlink/image/Image.h"
+#include "postlink/sample/Sampler.h"
+
+namespace loopsmith {
+
+using AddressSamples = std::map<uint64_t, uint64_t>;
+
+struct SampledModule {
+  MappedFile File;
+  uint64_t Samples = 0;
+  /// Null for a region that is no file, or if Problem says why.
+  std::unique_ptr<Image> Binary;
+  std::string Problem;
+  /// Empty without Binary.
+  AddressSamples ByAddress;
+};
+
+/// The modules with samples, the busiest first.
+std::vector<SampledModule> openSampledModules(const SampledRun &Run,
+                                              bool SkipSystemFiles = false);
+
+/// Whether the file came with the system or a compiler.
+bool isSystemFile(StringRef Path);
+
+} // namespace loopsmith
+
+#endif

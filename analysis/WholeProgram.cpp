@@ -1,0 +1,124 @@
+#include "analysis/WholeProgram.h"
+
+#include "analysis/IssueCatalogue.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+#include <cmath>
+#include <numeric>
+
+namespace loopsmith {
+
+/// Below this many machine iterations, entering and leaving a loop costs about
+/// as much as running it.
+constexpr double LowTripCount = 10;
+
+double timeSaved(double Coverage, double Speedup) {
+  return Speedup > 1 ? Coverage * (1 - 1 / Speedup) : 0;
+}
+
+double speedupFromSaving(double Saved) { return 1 / (1 - Saved); }
+
+static bool isRemainder(const MeasuredLoop &Loop) {
+  return Loop.Code.Role == "peel" || Loop.Code.Role == "tail";
+}
+
+/// It replaces what was guessed without a run.
+static void setIssue(StaticLoop &Loop, StringRef Rule, std::string Message) {
+  llvm::erase_if(Loop.Issues,
+                 [&](const LoopIssue &Known) { return Known.Rule == Rule; });
+  Loop.Issues.push_back(makeIssue(Rule, Loop, std::move(Message)));
+}
+
+static void checkTripCount(MeasuredLoop &Loop) {
+  if (isRemainder(Loop) || !Loop.Trips || !Loop.Trips->Instances ||
+      Loop.Trips->mean() >= LowTripCount)
+    return;
+  const TripCounts &Trips = *Loop.Trips;
+  std::string Message =
+      Trips.Min == Trips.Max
+          ? llvm::formatv("the loop always makes {0} trip{1}", Trips.Min,
+                          Trips.Min == 1 ? "" : "s")
+                .str()
+          : llvm::formatv("the loop makes only {0:f1} trips on average",
+                          Trips.mean())
+                .str();
+  if (unsigned Factor = Loop.Code.SourceIterations.value_or(1); Factor > 1)
+    Message += llvm::formatv(", each of {0} source iterations", Factor);
+  setIssue(Loop.Code, "low-trip-count", Message);
+}
+
+static void checkRemainders(Experiment &Run) {
+  std::map<unsigned, uint64_t> InRemainders, InOthers;
+  for (const MeasuredLoop &Loop : Run.Loops)
+    (isRemainder(Loop) ? InRemainders : InOthers)[Loop.Code.Group] +=
+        Loop.Samples;
+  for (MeasuredLoop &Loop : Run.Loops) {
+    double Remainder = InRemainders[Loop.Code.Group];
+    double Main = InOthers[Loop.Code.Group];
+    // The lead must be more than twice the counts' own noise.
+    if (!isRemainder(Loop) || !Loop.Samples ||
+        Remainder - Main <= 2 * std::sqrt(Remainder + Main))
+      continue;
+    setIssue(Loop.Code, "peel-tail-time",
+             llvm::formatv("{0:p0} of this source loop's time is in its peel "
+                           "and tail loops, not in the main one",
+                           Remainder / (Remainder + Main)));
+  }
+}
+
+void addRunIssues(Experiment &Run) {
+  for (MeasuredLoop &Loop : Run.Loops)
+    checkTripCount(Loop);
+  checkRemainders(Run);
+}
+
+static Potential sumSavings(std::vector<double> Savings) {
+  llvm::sort(Savings, std::greater<>());
+  double Total = std::accumulate(Savings.begin(), Savings.end(), 0.0);
+  Potential Result = {speedupFromSaving(Total), 0};
+  constexpr double Rounding = 1e-12;
+  for (double Sum = 0; Sum < 0.8 * Total - Rounding;)
+    Sum += Savings[Result.LoopsFor80Percent++];
+  return Result;
+}
+
+static void rateArrayAccess(Experiment &Run) {
+  double Time = 0, Efficient = 0, Unit = 0;
+  for (const MeasuredLoop &Loop : Run.Loops) {
+    const StrideCounts &Count = Loop.Code.Strides;
+    double Streams = Count.Zero + Count.Unit + Count.Constant + Count.Unknown +
+                     Count.Indirect;
+    if (!Loop.isUserCode() || Streams == 0)
+      continue;
+    Time += Loop.Coverage;
+    Unit += Loop.Coverage * Count.Unit / Streams;
+    Efficient +=
+        Loop.Coverage / Streams *
+        (Count.Zero + Count.Unit + 0.75 * Count.Constant + 0.5 * Count.Unknown);
+  }
+  if (Time == 0)
+    return;
+  Run.ArrayAccessEfficiency = std::min(Efficient / Time, 1.0);
+  Run.UnitStrideShare = std::min(Unit / Time, 1.0);
+}
+
+void estimateWholeProgram(Experiment &Run) {
+  std::map<std::string, std::vector<double>> Savings;
+  for (MeasuredLoop &Loop : Run.Loops) {
+    if (!Loop.isUserCode())
+      continue;
+    for (const auto &[Name, Speedup] : Loop.Code.WhatIfs) {
+      double Saved = timeSaved(Loop.Coverage, Speedup);
+      Savings[Name].push_back(Saved);
+      // Dropping all but the arithmetic is a bound, not a remedy.
+      if (Name != "fp_only")
+        Loop.Gain = std::max(Loop.Gain.value_or(1), speedupFromSaving(Saved));
+    }
+  }
+  for (auto &[Name, Saved] : Savings)
+    Run.Potentials[Name] = sumSavings(std::move(Saved));
+  rateArrayAccess(Run);
+}
+
+} // namespace loopsmith

@@ -1,0 +1,25 @@
+// Joins the figures of single loops with the time that each takes.
+
+#ifndef LOOPSMITH_ANALYSIS_WHOLEPROGRAM_H
+#define LOOPSMITH_ANALYSIS_WHOLEPROGRAM_H
+
+#include "analysis/Experiment.h"
+
+namespace loopsmith {
+
+/// The share of all time that goes if \p Coverage of it runs \p Speedup times
+/// as fast.
+double timeSaved(double Coverage, double Speedup);
+
+/// The speedup of a program that loses this share of its time.
+double speedupFromSaving(double Saved);
+
+/// Adds to the loops the issues that only time and trip counts show.
+void addRunIssues(Experiment &Run);
+
+/// Fills in the potentials, each loop's gain and the array access figures.
+void estimateWholeProgram(Experiment &Run);
+
+} // namespace loopsmith
+
+#endif

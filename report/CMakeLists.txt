@@ -1,0 +1,13 @@
+include(Assets.cmake)
+loopsmith_library(LoopsmithReport
+  SOURCES
+    ${CMAKE_CURRENT_BINARY_DIR}/Assets.cpp
+    ExperimentPage.cpp
+    ExperimentWords.cpp
+    Format.cpp
+    Html.cpp
+    LoopView.cpp
+    Summary.cpp
+  LINK
+    LoopsmithAnalysis
+)

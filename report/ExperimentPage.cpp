@@ -1,0 +1,134 @@
+// The values for assets/experiment.html.
+
+#include "report/ExperimentReport.h"
+#include "report/ExperimentWords.h"
+#include "report/Format.h"
+#include "report/Html.h"
+#include "report/LoopView.h"
+
+#include "llvm/Support/Path.h"
+
+#include <nlohmann/json.hpp>
+
+using Json = nlohmann::ordered_json;
+using llvm::sys::path::filename;
+
+namespace loopsmith {
+
+/// These keep the page quick to write and to open.
+constexpr size_t ShownLoops = 200, ShownFunctions = 1000, ShownFindings = 8;
+
+static Json labelled(StringRef Label, StringRef Value) {
+  return {{"label", Label}, {"value", Value}};
+}
+
+static Json viewTiles(const Experiment &Run) {
+  Json Tiles = {labelled("elapsed", formatSeconds(Run.Result.WallSeconds)),
+                labelled(std::string("samples: ") + sampleQuality(Run.Samples),
+                         formatNumber(Run.Samples))};
+  if (!Run.Samples)
+    return Tiles;
+  auto AddShare = [&](StringRef Label, std::optional<double> Share) {
+    if (Share)
+      Tiles.push_back(labelled(Label, formatPercent(Share, 0)));
+  };
+  AddShare("in loops", Run.loopCoverage(false));
+  AddShare("in innermost loops", Run.loopCoverage(true));
+  AddShare("array access efficiency", Run.ArrayAccessEfficiency);
+  AddShare("unit-stride streams", Run.UnitStrideShare);
+  AddShare("compiler options score", Run.OptionsScore);
+  return Tiles;
+}
+
+static Json viewFinding(const Experiment &Run, const Finding &Item) {
+  return {{"rule", Item.Rule},
+          {"loop", Item.Loop.value_or(0)},
+          {"place", Item.Loop ? placeOf(Run.Loops[*Item.Loop].Code) : ""},
+          {"message", describeFinding(Item)},
+          {"share", Item.Loop ? formatPercent(Item.Coverage) : ""},
+          {"gain", Item.Speedup ? formatSpeedup(Item.Speedup) : ""},
+          {"advice", asSentence(Item.Advice)},
+          {"run", Item.Command}};
+}
+
+static Json viewFunction(const Experiment &Run,
+                         const MeasuredFunction &Function) {
+  return {
+      {"name", Function.Name},
+      {"brief", briefFunctionName(Function.Name)},
+      {"place",
+       Function.Line ? formatPosition(Function.File, Function.Line) : ""},
+      {"module", filename(Function.Module)},
+      {"category", Function.Category},
+      {"samples", formatNumber(Function.Samples)},
+      {"quality", sampleQuality(Function.Samples)},
+      {"share", formatPercent(Function.Coverage)},
+      {"bar", formatPercent(Function.Coverage / Run.Functions[0].Coverage, 0)}};
+}
+
+static Json viewFacts(const Experiment &Run) {
+  const ProcessResult &Result = Run.Result;
+  Json Facts = {
+      labelled("Command", describeCommand(Run)),
+      labelled("Folder", Run.Directory),
+      labelled("The program", Result.describe()),
+      labelled("CPU time", formatSeconds(Result.UserSeconds) + " user, " +
+                               formatSeconds(Result.SystemSeconds) + " kernel"),
+      labelled("Page faults", formatNumber(Result.PageFaults)),
+      labelled("Depth", Run.Depth),
+      labelled("Sampling", formatNumber(Run.SampleRate) +
+                               " samples per second of user time")};
+  for (const MeasuredModule &Module : Run.Modules)
+    Facts.push_back(
+        labelled(formatCount(Module.Samples, "sample"), Module.Path));
+  return Facts;
+}
+
+static std::string countHidden(size_t Count, size_t Shown, StringRef Noun) {
+  return Count > Shown ? formatCount(Count - Shown, Noun) : "";
+}
+
+std::string renderHtml(const Experiment &Run) {
+  std::string Program = filename(Run.Command.front()).str();
+  Json Page = {
+      {"program", Program},
+      {"command", describeCommand(Run)},
+      {"host", Run.Host},
+      {"date", Run.Date},
+      {"cpu", Run.Cpu.empty() ? "this CPU" : Run.Cpu},
+      {"traced", Run.Depth == "trace"},
+      {"warnings", listWarnings(Run)},
+      {"tiles", viewTiles(Run)},
+      {"facts", viewFacts(Run)},
+      {"more_findings",
+       countHidden(Run.Findings.size(), ShownFindings, "more finding")},
+      {"more_loops", countHidden(Run.Loops.size(), ShownLoops, "more loop")}};
+  for (const Finding &Item : ArrayRef(Run.Findings).take_front(ShownFindings))
+    Page["findings"].push_back(viewFinding(Run, Item));
+  for (const MeasuredLoop &Loop : ArrayRef(Run.Loops).take_front(ShownLoops))
+    Page["loops"].push_back(viewLoop(Run, Loop, ShownLoops));
+  for (const MeasuredFunction &Function :
+       ArrayRef(Run.Functions).take_front(ShownFunctions))
+    Page["functions"].push_back(viewFunction(Run, Function));
+  for (const auto &[Key, Gain] : Run.Potentials)
+    Page["potentials"].push_back({{"name", describeWhatIf(Key)},
+                                  {"speedup", formatSpeedup(Gain.Speedup)},
+                                  {"count", Gain.LoopsFor80Percent}});
+  for (const auto &[Name, Share] : rankCategories(Run))
+    Page["categories"].push_back(
+        {{"name", Name}, {"share", formatPercent(Share)}});
+  for (const ThreadTime &Thread : Run.Threads)
+    Page["threads"].push_back(
+        {{"name", Thread.Program},
+         {"process", Thread.Process},
+         {"thread", Thread.Thread},
+         {"quality", sampleQuality(Thread.Samples)},
+         {"share", formatPercent(double(Thread.Samples) / Run.Samples)}});
+  return renderPage(Program + " - Loopsmith", "experiment.html", Page);
+}
+
+std::string htmlReportPath(StringRef Directory) {
+  return (Directory.rtrim('/') + "/report/index.html").str();
+}
+
+} // namespace loopsmith

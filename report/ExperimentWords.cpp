@@ -1,0 +1,70 @@
+#include "report/ExperimentWords.h"
+
+#include "report/Format.h"
+
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+
+namespace loopsmith {
+
+std::string describeCommand(const Experiment &Run) {
+  std::vector<std::string> Words = Run.Launcher;
+  llvm::append_range(Words, Run.Command);
+  return quoteForShell(Words);
+}
+
+std::vector<std::string> listWarnings(const Experiment &Run) {
+  std::vector<std::string> Sentences;
+  if (Run.isPartial())
+    Sentences.push_back("Partial results: the program " +
+                        Run.Result.describe() + ".");
+  for (const std::string &Warning : Run.Warnings)
+    Sentences.push_back(asSentence(Warning));
+  return Sentences;
+}
+
+std::string placeOf(const StaticLoop &Loop) {
+  if (Loop.Line)
+    return formatPosition(Loop.File, Loop.Line);
+  return llvm::formatv("{0}+{1:x}", llvm::sys::path::filename(Loop.Module),
+                       Loop.Header);
+}
+
+std::string describeFinding(const Finding &Item) {
+  return Item.Loop ? StringRef(Item.Message).rtrim('.').str() + "."
+                   : asSentence(Item.Message);
+}
+
+std::optional<double> meanTrips(const MeasuredLoop &Loop) {
+  const std::optional<TripCounts> &Trips =
+      Loop.SourceTrips ? Loop.SourceTrips : Loop.Trips;
+  if (!Trips || !Trips->Instances)
+    return std::nullopt;
+  return Trips->mean();
+}
+
+std::string describeWhatIf(StringRef Key) {
+  return llvm::StringSwitch<StringRef>(Key)
+      .Case("no_scalar_integer", "no scalar integer work")
+      .Case("fp_vectorized", "its arithmetic vectorized")
+      .Case("fully_vectorized", "everything vectorized")
+      .Case("fp_only", "nothing but its arithmetic")
+      .Case("no_divide", "no divisions or roots")
+      .Case("perfect_flow", "no branches")
+      .Case("no_recurrence", "independent iterations")
+      .Default(Key)
+      .str();
+}
+
+std::vector<std::pair<std::string, double>>
+rankCategories(const Experiment &Run) {
+  std::vector<std::pair<std::string, double>> Ranked(Run.Categories.begin(),
+                                                     Run.Categories.end());
+  llvm::erase_if(Ranked, [](const auto &Entry) { return Entry.second == 0; });
+  llvm::stable_sort(Ranked,
+                    [](auto &A, auto &B) { return A.second > B.second; });
+  return Ranked;
+}
+
+} // namespace loopsmith

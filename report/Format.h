@@ -1,0 +1,41 @@
+// How figures read, the same in every report.
+
+#ifndef LOOPSMITH_REPORT_FORMAT_H
+#define LOOPSMITH_REPORT_FORMAT_H
+
+#include "support/Error.h"
+
+#include <optional>
+#include <string>
+
+namespace loopsmith {
+
+/// What stands for an unknown figure.
+inline constexpr char UnknownFigure[] = "-";
+
+/// "12.3%" for 0.123.
+std::string formatPercent(std::optional<double> Fraction,
+                          unsigned Decimals = 1);
+/// "1.25x".
+std::string formatSpeedup(std::optional<double> Ratio);
+/// About three digits, and no needless zeros: "0.25", "12.5", "1,024".
+std::string formatNumber(std::optional<double> Value);
+/// "1.52 s", "15 ms", "3.1 ns".
+std::string formatSeconds(std::optional<double> Seconds);
+/// "1 loop", "1,200 loops".
+std::string formatCount(uint64_t Count, StringRef Noun);
+/// "solver.c:12", without the folder.
+std::string formatPosition(StringRef File, unsigned Line);
+
+/// \p Text with a capital first and a full stop last.
+std::string asSentence(StringRef Text);
+/// \p Text in at most \p Width bytes, with "..." in its middle if it is cut.
+std::string shorten(StringRef Text, size_t Width);
+/// A C++ function's name without its parameters and template arguments.
+std::string briefFunctionName(StringRef Name);
+/// Lines of at most \p Width, after \p Lead and then indented as far.
+std::string wrapText(StringRef Lead, StringRef Text, size_t Width = 80);
+
+} // namespace loopsmith
+
+#endif

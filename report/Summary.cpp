@@ -1,0 +1,160 @@
+// The text report: 80 columns by about 35 lines.
+
+#include "report/ExperimentReport.h"
+#include "report/ExperimentWords.h"
+#include "report/Format.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+
+#include <set>
+
+using llvm::formatv;
+
+namespace loopsmith {
+
+constexpr size_t ShownFunctions = 4, ShownLoops = 6, ShownFindings = 3;
+/// Smaller shares are left to the other reports.
+constexpr double ShownCoverage = 0.005;
+
+static std::string formatShare(double Coverage, uint64_t Samples) {
+  StringRef Quality = sampleQuality(Samples);
+  return formatPercent(Coverage) + (Quality == "good"      ? " "
+                                    : Quality == "caution" ? "~"
+                                                           : "?");
+}
+
+static void printRun(const Experiment &Run, llvm::raw_ostream &Out) {
+  const ProcessResult &Result = Run.Result;
+  Out << "Program  " << shorten(describeCommand(Run), 71) << '\n';
+  Out << wrapText("Time     ",
+                  formatv("{0} elapsed, {1} user, {2} kernel; {3} in {4}",
+                          formatSeconds(Result.WallSeconds),
+                          formatSeconds(Result.UserSeconds),
+                          formatSeconds(Result.SystemSeconds),
+                          formatCount(Run.Samples, "sample"),
+                          formatCount(Run.Threads.size(), "thread"))
+                      .str());
+  std::vector<std::string> Parts;
+  for (const auto &[Name, Share] : rankCategories(Run))
+    if (Share >= ShownCoverage)
+      Parts.push_back(Name + " " + formatPercent(Share, 0));
+  if (Run.Samples)
+    Out << wrapText("Where    ", llvm::join(Parts, ", ") + "; in loops " +
+                                     formatPercent(Run.loopCoverage(false), 0) +
+                                     ", innermost " +
+                                     formatPercent(Run.loopCoverage(true), 0));
+  for (const std::string &Warning : listWarnings(Run))
+    Out << wrapText("Warning  ", Warning);
+}
+
+static void printFunctions(const Experiment &Run, llvm::raw_ostream &Out) {
+  constexpr char Row[] = "{0,8} {1,-48}  {2}\n";
+  Out << '\n' << formatv(Row, "time ", "function", "module");
+  for (const MeasuredFunction &Function :
+       ArrayRef(Run.Functions).take_front(ShownFunctions))
+    if (Function.Coverage >= ShownCoverage)
+      Out << formatv(Row, formatShare(Function.Coverage, Function.Samples),
+                     shorten(briefFunctionName(Function.Name), 48),
+                     shorten(llvm::sys::path::filename(Function.Module), 21));
+}
+
+static void printLoops(const Experiment &Run, llvm::raw_ostream &Out) {
+  ArrayRef<MeasuredLoop> Loops = ArrayRef(Run.Loops)
+                                     .take_front(ShownLoops)
+                                     .take_while([](const MeasuredLoop &Loop) {
+                                       return Loop.Coverage >= ShownCoverage;
+                                     });
+  if (Loops.empty())
+    return;
+  bool Traced = Run.Depth == "trace";
+  auto PrintRow = [&](StringRef Time, StringRef Place, StringRef Function,
+                      StringRef Trips, StringRef Vector, StringRef Gain) {
+    size_t Width = Traced ? 20 : 31;
+    Out << formatv("{0,8} {1,-24} ", Time, shorten(Place, 24))
+        << llvm::left_justify(shorten(Function, Width), Width);
+    if (Traced)
+      Out << formatv(" {0,10}", Trips);
+    Out << formatv(" {0,6} {1,7}\n", Vector, Gain);
+  };
+  Out << '\n';
+  PrintRow("time ", "loop", "in", "trips", "vector", "gain");
+  for (const MeasuredLoop &Loop : Loops) {
+    const StaticLoop &Code = Loop.Code;
+    std::string Note = !Loop.isInnermost()   ? " (outer)"
+                       : Code.Role != "main" ? " (" + Code.Role + ")"
+                                             : "";
+    PrintRow(formatShare(Loop.Coverage, Loop.Samples), placeOf(Code) + Note,
+             briefFunctionName(Code.InlineChain.size() < 2
+                                   ? Code.Function
+                                   : Code.InlineChain.front().Function),
+             formatNumber(meanTrips(Loop)),
+             formatPercent(Code.Work.VectorizationRatio, 0),
+             formatSpeedup(Loop.Gain));
+  }
+  for (const MeasuredLoop &Loop : Loops) {
+    if (Loop.TripsUnknownBecause.empty() ||
+        llvm::any_of(Run.Warnings, [&](StringRef Warning) {
+          return Warning.ends_with(Loop.TripsUnknownBecause);
+        }))
+      continue;
+    Out << wrapText("  ", "No trips for " + placeOf(Loop.Code) + ": " +
+                              Loop.TripsUnknownBecause + ".");
+    break;
+  }
+}
+
+static void printLegend(const Experiment &Run, llvm::raw_ostream &Out) {
+  std::string Text = "Time is measured (~ under 300 samples, ? under 100).";
+  if (Run.Depth == "trace")
+    Text += " Mean trips are counted.";
+  if (!Run.Loops.empty())
+    Text += " Gain is the whole program's from the loop's best remedy, "
+            "modelled for " +
+            Run.Cpu + " with data in L1.";
+  Out << wrapText("  ", Text);
+}
+
+static void printFindings(const Experiment &Run, llvm::raw_ostream &Out) {
+  if (Run.Findings.empty())
+    return;
+  Out << "\nWhat to do first\n";
+  unsigned Count = 0;
+  std::set<unsigned> Loops;
+  for (const Finding &Item : Run.Findings) {
+    if (Item.Loop && !Loops.insert(Run.Loops[*Item.Loop].Code.Group).second)
+      continue;
+    std::string Text =
+        Item.Loop ? placeOf(Run.Loops[*Item.Loop].Code) + ": " : "";
+    Text += describeFinding(Item) + " " + asSentence(Item.Advice);
+    if (Item.Speedup)
+      Text += " Up to " + formatSpeedup(Item.Speedup) + " overall (modelled).";
+    Out << wrapText(formatv("  {0}. ", ++Count).str(),
+                    Text + " [" + Item.Rule + "]");
+    if (!Item.Command.empty())
+      Out << "       " << Item.Command << '\n';
+    // Advice on the run and the build does not crowd out that on the loops.
+    if (Count >= ShownFindings && (!Loops.empty() || Count > ShownFindings))
+      break;
+  }
+}
+
+std::string renderSummary(const Experiment &Run) {
+  std::string Text;
+  llvm::raw_string_ostream Out(Text);
+  printRun(Run, Out);
+  if (Run.Samples) {
+    printFunctions(Run, Out);
+    printLoops(Run, Out);
+    printLegend(Run, Out);
+  }
+  printFindings(Run, Out);
+  // Names come from the binary, and must not drive the terminal.
+  llvm::transform(Text, Text.begin(), [](char C) {
+    return C != '\n' && static_cast<unsigned char>(C) < ' ' ? '?' : C;
+  });
+  return Text;
+}
+
+} // namespace loopsmith

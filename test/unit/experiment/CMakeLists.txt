@@ -1,0 +1,1 @@
+loopsmith_unit_test(Experiment SOURCES ExperimentTest.cpp LINK LoopsmithReport)

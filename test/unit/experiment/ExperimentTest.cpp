@@ -1,0 +1,128 @@
+#include "analysis/Categories.h"
+#include "analysis/Findings.h"
+#include "analysis/LineProfile.h"
+#include "analysis/WholeProgram.h"
+#include "report/Format.h"
+
+#include <gmock/gmock.h>
+
+using namespace loopsmith;
+using testing::ElementsAre;
+
+static MeasuredLoop &addLoop(Experiment &Run, double Coverage) {
+  Run.Samples = 10000;
+  MeasuredLoop &Loop = Run.Loops.emplace_back();
+  Loop.Code.Id = Loop.Code.Group = Run.Loops.size() - 1;
+  Loop.Code.Module = "/home/program";
+  Loop.Category = "user";
+  Loop.Coverage = Coverage;
+  Loop.Samples = Coverage * Run.Samples;
+  return Loop;
+}
+
+template <typename T>
+static std::vector<std::string> rules(const std::vector<T> &Items) {
+  std::vector<std::string> Names;
+  Names.reserve(Items.size());
+  for (const T &Item : Items)
+    Names.push_back(Item.Rule);
+  return Names;
+}
+
+TEST(WholeProgram, PotentialFollowsAmdahl) {
+  Experiment Run;
+  addLoop(Run, 0.5).Code.WhatIfs = {{"fully_vectorized", 4}, {"fp_only", 10}};
+  addLoop(Run, 0.2).Code.WhatIfs = {{"fully_vectorized", 2}};
+  addLoop(Run, 0.05).Code.WhatIfs = {{"fully_vectorized", 2}, {"no_divide", 1}};
+  addLoop(Run, 0.1);
+  estimateWholeProgram(Run);
+  // They save 0.375, 0.1 and 0.025 of the time.
+  EXPECT_DOUBLE_EQ(Run.Potentials["fully_vectorized"].Speedup, 2);
+  EXPECT_EQ(Run.Potentials["fully_vectorized"].LoopsFor80Percent, 2U);
+  EXPECT_EQ(Run.Potentials["no_divide"].LoopsFor80Percent, 0U);
+  EXPECT_DOUBLE_EQ(*Run.Loops[0].Gain, 1.6);
+  EXPECT_FALSE(Run.Loops[3].Gain);
+}
+
+TEST(WholeProgram, ArrayAccessIsWeightedByTime) {
+  Experiment Run;
+  addLoop(Run, 0.3).Code.Strides = {1, 1, 0, 0, 0};
+  addLoop(Run, 0.1).Code.Strides = {0, 1, 1, 1, 1};
+  addLoop(Run, 0.5);
+  estimateWholeProgram(Run);
+  EXPECT_DOUBLE_EQ(*Run.ArrayAccessEfficiency, 0.75 + 0.25 * 2.25 / 4);
+  EXPECT_DOUBLE_EQ(*Run.UnitStrideShare, 0.75 / 2 + 0.25 / 4);
+}
+
+TEST(WholeProgram, RunIssuesNeedEvidence) {
+  Experiment Run;
+  addLoop(Run, 0.1).Trips = {100, 3, 3, 300};
+  addLoop(Run, 0.1).Trips = {100, 3, 300, 5000};
+  for (auto [Group, Coverage] : {std::pair(0, 0.3), std::pair(1, 0.101)}) {
+    MeasuredLoop &Tail = addLoop(Run, Coverage);
+    Tail.Code.Role = "tail";
+    Tail.Code.Group = Group;
+  }
+  addRunIssues(Run);
+  EXPECT_THAT(rules(Run.Loops[0].Code.Issues), ElementsAre("low-trip-count"));
+  EXPECT_THAT(rules(Run.Loops[1].Code.Issues), ElementsAre());
+  EXPECT_THAT(rules(Run.Loops[2].Code.Issues), ElementsAre("peel-tail-time"));
+  EXPECT_THAT(rules(Run.Loops[3].Code.Issues), ElementsAre());
+}
+
+TEST(Findings, AreRankedByWholeProgramGain) {
+  Experiment Run;
+  for (auto [Rule, Coverage, Speedup] :
+       {std::tuple("hot", 0.5, 1.25), std::tuple("slow", 0.25, 5.0),
+        std::tuple("cold", 0.001, 8.0)}) {
+    StaticLoop &Code = addLoop(Run, Coverage).Code;
+    Code.WhatIfs["no_divide"] = Speedup;
+    Code.Issues.emplace_back().Rule = Rule;
+    Code.Issues.back().WhatIf = "no_divide";
+  }
+  Run.Categories["memory"] = 0.2;
+  drawFindings(Run);
+  EXPECT_THAT(rules(Run.Findings),
+              ElementsAre("slow", "hot", "time-in-allocator"));
+  EXPECT_DOUBLE_EQ(*Run.Findings[0].Speedup, 1.25);
+}
+
+TEST(Categories, FollowTheModuleAndThenTheName) {
+  EXPECT_EQ(categorize("/lib/libm.so.6", "", false), "math");
+  EXPECT_EQ(categorize("/lib/libmpi.so.40", "", false), "mpi");
+  EXPECT_EQ(categorize("/lib/libgomp.so.1", "", false), "openmp");
+  EXPECT_EQ(categorize("/lib/libc.so.6", "__memmove_avx", true), "string");
+  EXPECT_EQ(categorize("/lib/libc.so.6", "_int_malloc", false), "memory");
+  EXPECT_EQ(categorize("/lib/libc.so.6", "qsort", false), "system");
+  EXPECT_EQ(categorize("/home/libmesh.so", "exp_fit", false), "user");
+  EXPECT_EQ(categorize("/home/static", "__exp_fma", false), "math");
+  EXPECT_EQ(categorize("/home/program", "read", true), "user");
+  EXPECT_EQ(categorize("[anonymous]", "", false), "other");
+}
+
+TEST(LineProfile, CountsASampleOnce) {
+  LineProfile Profile;
+  Profile.Places = {{{{"inner", "/a.c", 3, 0}, {"outer", "/a.c", 9, 0}}, 5},
+                    {{{"other", "/b.c", 3, 0}}, 7}};
+  EXPECT_EQ(Profile.samplesIn("/a.c", 1, 10), 5U);
+  EXPECT_EQ(Profile.samplesIn("/a.c", 9, 9), 5U);
+  EXPECT_EQ(Profile.samplesIn("/a.c", 4, 8), 0U);
+}
+
+TEST(Format, Figures) {
+  EXPECT_EQ(formatNumber(0), "0");
+  EXPECT_EQ(formatNumber(10), "10");
+  EXPECT_EQ(formatNumber(2.5), "2.5");
+  EXPECT_EQ(formatNumber(1234.4), "1,234");
+  EXPECT_EQ(formatNumber(std::nullopt), "-");
+  EXPECT_EQ(formatSeconds(0.0152), "15.2 ms");
+}
+
+TEST(Format, Names) {
+  EXPECT_EQ(briefFunctionName("(anonymous namespace)::Grid<int, 3>::at(int)"),
+            "Grid::at");
+  EXPECT_EQ(briefFunctionName("Grid::operator()(int)"), "Grid::operator()");
+  EXPECT_EQ(briefFunctionName("operator<(A, A)"), "operator<");
+  EXPECT_EQ(briefFunctionName("step(Grid&) [OpenMP]"), "step [OpenMP]");
+  EXPECT_EQ(shorten("aéééb", 6), "a...b");
+}
