@@ -9,7 +9,7 @@ const char *sampleQuality(uint64_t Samples) {
 double Experiment::loopCoverage(bool InnermostOnly) const {
   double Sum = 0;
   for (const MeasuredLoop &Loop : Loops)
-    if (!InnermostOnly || Loop.isInnermost())
+    if (!Loop.isRuntimeCode() && (!InnermostOnly || Loop.isInnermost()))
       Sum += Loop.Coverage;
   return std::min(Sum, 1.0);
 }

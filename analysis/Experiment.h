@@ -57,7 +57,12 @@ struct MeasuredLoop {
   std::string TripsUnknownBecause;
 
   bool isInnermost() const { return Code.Kind == "innermost"; }
+  bool isRemainder() const {
+    return Code.Role == "peel" || Code.Role == "tail";
+  }
   bool isUserCode() const { return Category == "user"; }
+  /// It neither computes for the user nor in a math library: it may just spin.
+  bool isRuntimeCode() const { return !isUserCode() && Category != "math"; }
 };
 
 /// Something to do.
@@ -134,7 +139,7 @@ struct Experiment {
 
   /// The program did not run to a successful end.
   bool isPartial() const { return !Result.succeeded(); }
-  /// The share of time in loops, or in innermost ones.
+  /// The share of time in loops, or in innermost ones, outside runtime code.
   double loopCoverage(bool InnermostOnly) const;
   /// The sampled run's time in the loop over the traced run's trips.
   std::optional<double> secondsPerIteration(const MeasuredLoop &Loop) const;

@@ -122,36 +122,67 @@ static void checkKernelTime(const ProcessResult &Result,
       Share));
 }
 
-static std::optional<double> priceIssue(const MeasuredLoop &Loop,
-                                        const LoopIssue &Issue) {
-  auto WhatIf = Loop.Code.WhatIfs.find(Issue.WhatIf);
-  if (WhatIf == Loop.Code.WhatIfs.end())
+namespace {
+
+struct RankedFinding {
+  Finding Item;
+  /// The share of the time that acting might save. Where no model says, it is
+  /// a guess that serves only to order the findings.
+  double Stake;
+};
+
+} // namespace
+
+static std::optional<double> savingOf(const MeasuredLoop &Loop,
+                                      const std::string &WhatIf) {
+  auto Found = Loop.Code.WhatIfs.find(WhatIf);
+  if (Found == Loop.Code.WhatIfs.end())
     return std::nullopt;
-  return speedupFromSaving(timeSaved(Loop.Coverage, WhatIf->second));
+  return timeSaved(Loop.Coverage, Found->second);
+}
+
+static bool isRoadblock(const LoopIssue &Issue) {
+  return llvm::is_contained(Issue.Categories, "vectorization-roadblock");
+}
+
+static RankedFinding rankIssue(const MeasuredLoop &Loop,
+                               const LoopIssue &Issue) {
+  constexpr double SharePerPoint = 0.04, LargestShare = 0.4;
+  std::optional<double> Saved = savingOf(Loop, Issue.WhatIf);
+  RankedFinding Ranked = {
+      {Issue.Rule, Loop.Code.File, Loop.Code.Line, Loop.Code.Id, Issue.Message,
+       Issue.Advice, "", Loop.Coverage, std::nullopt},
+      Saved.value_or(Loop.Coverage *
+                     std::min(SharePerPoint * Issue.Penalty, LargestShare))};
+  if (Saved)
+    Ranked.Item.Speedup = speedupFromSaving(*Saved);
+  // What keeps a loop from being vectorized comes before the fact that it is
+  // not.
+  if (isRoadblock(Issue) && Loop.Code.Work.VectorizationRatio < 0.5)
+    Ranked.Stake =
+        std::max(Ranked.Stake, savingOf(Loop, "fully_vectorized").value_or(0));
+  return Ranked;
 }
 
 /// One finding for each rule and source loop, from its hottest machine loop.
-static void checkLoops(const Experiment &Run, std::vector<Finding> &Findings) {
+static void checkLoops(const Experiment &Run,
+                       std::vector<RankedFinding> &Findings) {
   std::set<std::pair<unsigned, std::string>> Seen;
   for (const MeasuredLoop &Loop : Run.Loops) {
     if (!Loop.isUserCode() || Loop.Coverage < NotableLoop)
       continue;
     std::vector<LoopIssue> Issues = Loop.Code.Issues;
     llvm::stable_sort(Issues, [](const LoopIssue &A, const LoopIssue &B) {
-      return A.Penalty > B.Penalty;
+      return std::pair(isRoadblock(A), A.Penalty) >
+             std::pair(isRoadblock(B), B.Penalty);
     });
+    // A remainder loop is scalar on purpose.
     for (const LoopIssue &Issue : Issues)
-      if (Seen.emplace(Loop.Code.Group, Issue.Rule).second)
-        Findings.push_back({Issue.Rule, Loop.Code.File, Loop.Code.Line,
-                            Loop.Code.Id, Issue.Message, Issue.Advice, "",
-                            Loop.Coverage, priceIssue(Loop, Issue)});
+      if ((!Loop.isRemainder() ||
+           StringRef(Issue.Rule).starts_with("peel-tail")) &&
+          Seen.emplace(Loop.Code.Group, Issue.Rule).second)
+        Findings.push_back(rankIssue(Loop, Issue));
   }
-}
-
-/// The share of the time that acting would save. Where no model says, a quarter
-/// of the time concerned; that serves only to order the findings.
-static double stake(const Finding &Of) {
-  return Of.Speedup ? 1 - 1 / *Of.Speedup : Of.Coverage.value_or(0) / 4;
 }
 
 void drawFindings(Experiment &Run) {
@@ -162,14 +193,19 @@ void drawFindings(Experiment &Run) {
   llvm::append_range(Run.Findings, checkBuildOptions(Run));
   offerOptimizer(Run, Run.Findings);
 
-  std::vector<Finding> Rest;
-  checkCategories(Run, Rest);
-  checkKernelTime(Run.Result, Rest);
+  std::vector<Finding> General;
+  checkCategories(Run, General);
+  checkKernelTime(Run.Result, General);
+  std::vector<RankedFinding> Rest;
+  Rest.reserve(General.size());
+  for (const Finding &Item : General)
+    Rest.push_back({Item, *Item.Coverage / 2});
   checkLoops(Run, Rest);
-  llvm::stable_sort(Rest, [](const Finding &A, const Finding &B) {
-    return stake(A) > stake(B);
+  llvm::stable_sort(Rest, [](const RankedFinding &A, const RankedFinding &B) {
+    return A.Stake > B.Stake;
   });
-  llvm::append_range(Run.Findings, Rest);
+  for (RankedFinding &Ranked : Rest)
+    Run.Findings.push_back(std::move(Ranked.Item));
 }
 
 } // namespace loopsmith

@@ -74,8 +74,7 @@ static std::vector<MeasuredLoop *> chooseLoopsToTrace(Experiment &Run) {
   for (MeasuredLoop &Loop : Run.Loops) {
     if (!Loop.isInnermost())
       continue;
-    // The probes' own loader runs on the C library, and other runtimes spin.
-    if (!Loop.isUserCode() && Loop.Category != "math") {
+    if (Loop.isRuntimeCode()) {
       Loop.TripsUnknownBecause = "loops of runtime libraries are not traced";
       continue;
     }

@@ -19,10 +19,6 @@ double timeSaved(double Coverage, double Speedup) {
 
 double speedupFromSaving(double Saved) { return 1 / (1 - Saved); }
 
-static bool isRemainder(const MeasuredLoop &Loop) {
-  return Loop.Code.Role == "peel" || Loop.Code.Role == "tail";
-}
-
 /// It replaces what was guessed without a run.
 static void setIssue(StaticLoop &Loop, StringRef Rule, std::string Message) {
   llvm::erase_if(Loop.Issues,
@@ -31,7 +27,7 @@ static void setIssue(StaticLoop &Loop, StringRef Rule, std::string Message) {
 }
 
 static void checkTripCount(MeasuredLoop &Loop) {
-  if (isRemainder(Loop) || !Loop.Trips || !Loop.Trips->Instances ||
+  if (Loop.isRemainder() || !Loop.Trips || !Loop.Trips->Instances ||
       Loop.Trips->mean() >= LowTripCount)
     return;
   const TripCounts &Trips = *Loop.Trips;
@@ -51,13 +47,13 @@ static void checkTripCount(MeasuredLoop &Loop) {
 static void checkRemainders(Experiment &Run) {
   std::map<unsigned, uint64_t> InRemainders, InOthers;
   for (const MeasuredLoop &Loop : Run.Loops)
-    (isRemainder(Loop) ? InRemainders : InOthers)[Loop.Code.Group] +=
+    (Loop.isRemainder() ? InRemainders : InOthers)[Loop.Code.Group] +=
         Loop.Samples;
   for (MeasuredLoop &Loop : Run.Loops) {
     double Remainder = InRemainders[Loop.Code.Group];
     double Main = InOthers[Loop.Code.Group];
     // The lead must be more than twice the counts' own noise.
-    if (!isRemainder(Loop) || !Loop.Samples ||
+    if (!Loop.isRemainder() || !Loop.Samples ||
         Remainder - Main <= 2 * std::sqrt(Remainder + Main))
       continue;
     setIssue(Loop.Code, "peel-tail-time",

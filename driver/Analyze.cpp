@@ -10,6 +10,8 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/StringSaver.h"
 
+#include <future>
+
 namespace loopsmith {
 
 /// The kernel throttles faster clocks, and slower ones say nothing.
@@ -80,9 +82,11 @@ public:
 
 private:
   Error save(const Experiment &Run) const {
+    std::future<std::string> Html =
+        std::async([&Run] { return renderHtml(Run); });
     if (Error Failed = saveExperiment(Run, Directory))
       return Failed;
-    return writeFile(htmlReportPath(Directory), renderHtml(Run));
+    return writeFile(htmlReportPath(Directory), Html.get());
   }
 
   ProcessSpec Spec;

@@ -61,11 +61,11 @@ static void printFunctions(const Experiment &Run, llvm::raw_ostream &Out) {
 }
 
 static void printLoops(const Experiment &Run, llvm::raw_ostream &Out) {
-  ArrayRef<MeasuredLoop> Loops = ArrayRef(Run.Loops)
-                                     .take_front(ShownLoops)
-                                     .take_while([](const MeasuredLoop &Loop) {
-                                       return Loop.Coverage >= ShownCoverage;
-                                     });
+  std::vector<MeasuredLoop> Loops;
+  for (const MeasuredLoop &Loop : Run.Loops)
+    if (Loops.size() < ShownLoops && Loop.Coverage >= ShownCoverage &&
+        !Loop.isRuntimeCode())
+      Loops.push_back(Loop);
   if (Loops.empty())
     return;
   bool Traced = Run.Depth == "trace";
@@ -73,7 +73,8 @@ static void printLoops(const Experiment &Run, llvm::raw_ostream &Out) {
                       StringRef Trips, StringRef Vector, StringRef Gain) {
     size_t Width = Traced ? 20 : 31;
     Out << formatv("{0,8} {1,-24} ", Time, shorten(Place, 24))
-        << llvm::left_justify(shorten(Function, Width), Width);
+        << llvm::left_justify(shorten(Function.split(" [").first, Width),
+                              Width);
     if (Traced)
       Out << formatv(" {0,10}", Trips);
     Out << formatv(" {0,6} {1,7}\n", Vector, Gain);
@@ -129,7 +130,7 @@ static void printFindings(const Experiment &Run, llvm::raw_ostream &Out) {
         Item.Loop ? placeOf(Run.Loops[*Item.Loop].Code) + ": " : "";
     Text += describeFinding(Item) + " " + asSentence(Item.Advice);
     if (Item.Speedup)
-      Text += " Up to " + formatSpeedup(Item.Speedup) + " overall (modelled).";
+      Text += " Modelled gain: " + formatSpeedup(Item.Speedup) + " overall.";
     Out << wrapText(formatv("  {0}. ", ++Count).str(),
                     Text + " [" + Item.Rule + "]");
     if (!Item.Command.empty())

@@ -1,5 +1,6 @@
 #include "analysis/Categories.h"
 #include "analysis/Findings.h"
+#include "analysis/IssueCatalogue.h"
 #include "analysis/LineProfile.h"
 #include "analysis/WholeProgram.h"
 #include "report/Format.h"
@@ -80,11 +81,24 @@ TEST(Findings, AreRankedByWholeProgramGain) {
     Code.Issues.emplace_back().Rule = Rule;
     Code.Issues.back().WhatIf = "no_divide";
   }
-  Run.Categories["memory"] = 0.2;
+  Run.Categories["memory"] = 0.16;
   drawFindings(Run);
   EXPECT_THAT(rules(Run.Findings),
               ElementsAre("slow", "hot", "time-in-allocator"));
   EXPECT_DOUBLE_EQ(*Run.Findings[0].Speedup, 1.25);
+}
+
+TEST(Findings, ACauseComesBeforeItsSymptom) {
+  Experiment Run;
+  StaticLoop &Code = addLoop(Run, 0.9).Code;
+  Code.Work.VectorizationRatio = 0;
+  Code.WhatIfs["fully_vectorized"] = 4;
+  for (const char *Rule : {"not-vectorized", "unknown-stride"})
+    Code.Issues.push_back(makeIssue(Rule, Code, ""));
+  drawFindings(Run);
+  EXPECT_THAT(rules(Run.Findings),
+              ElementsAre("unknown-stride", "not-vectorized"));
+  EXPECT_FALSE(Run.Findings[0].Speedup);
 }
 
 TEST(Categories, FollowTheModuleAndThenTheName) {
