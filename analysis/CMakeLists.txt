@@ -22,7 +22,9 @@ loopsmith_library(LoopsmithAnalysis
     StaticAnalyzer.cpp
     StaticLoopJson.cpp
     WholeProgram.cpp
+    StreamSummaries.cpp
     Workload.cpp
+    ZenCosts.cpp
   LINK
     LoopsmithPatch
     LoopsmithVariants

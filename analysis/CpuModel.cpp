@@ -1,4 +1,5 @@
 #include "analysis/CpuModel.h"
+#include "analysis/ZenCosts.h"
 #include "postlink/isa/LlvmTarget.h"
 #include "postlink/variants/Purpose.h"
 #include "support/Spelling.h"
@@ -65,6 +66,8 @@ CpuModel::CpuModel(Architecture Target, StringRef Name)
   VectorBits = hasFeature("avx512f") ? 512 : hasFeature("avx") ? 256 : 128;
   if (Name.consume_front("znver"))
     Name.getAsInteger(10, Zen);
+  if (Zen == 3 || Zen == 4)
+    Corrections = std::make_unique<ZenCosts>(*this);
   CachedMicroOps = Zen >= 4                  ? 6912
                    : Zen >= 2                ? 4096
                    : Zen                     ? 2048
@@ -93,7 +96,8 @@ static const MCSchedClassDesc *classOf(const LlvmTarget &Tables,
   return Class && Found->isValid() ? Found : nullptr;
 }
 
-std::optional<Cost> CpuModel::cost(const Instruction &Code) const {
+std::optional<Cost> CpuModel::cost(const Instruction &Code,
+                                   bool IsMisaligned) const {
   Cost Result;
   if (Code.Op == Operation::Nop) {
     Result.Latency = 0;
@@ -134,12 +138,15 @@ std::optional<Cost> CpuModel::cost(const Instruction &Code) const {
   if (Target == Architecture::X86 && !Zen && Result.MicroOps > 1 &&
       (Code.stores() || (Code.loads() && Code.Op != Operation::Move)))
     Result.MicroOps -= 1;
+  if (Corrections)
+    Corrections->correct(Code, IsMisaligned, Result);
   return Result;
 }
 
-float CpuModel::forwardingLatency(const Instruction &,
-                                  const Cost &OfLoad) const {
-  return OfLoad.LoadLatency;
+float CpuModel::forwardingLatency(const Instruction &Load, const Cost &OfLoad,
+                                  bool AtFixedAddress) const {
+  return Corrections ? Corrections->forwardingLatency(Load, AtFixedAddress)
+                     : OfLoad.LoadLatency;
 }
 
 bool CpuModel::fuses(const Instruction &First, const Instruction &Jump) const {

@@ -8,6 +8,7 @@
 namespace loopsmith {
 
 class LlvmTarget;
+class ZenCosts;
 
 struct PortUse {
   unsigned Port;
@@ -38,9 +39,10 @@ public:
   ~CpuModel();
 
   /// Nothing if the model lacks the instruction.
-  std::optional<Cost> cost(const Instruction &Code) const;
+  std::optional<Cost> cost(const Instruction &Code, bool IsMisaligned) const;
   /// The cycles from a store's operand to the result of a plain load of it.
-  float forwardingLatency(const Instruction &Load, const Cost &OfLoad) const;
+  float forwardingLatency(const Instruction &Load, const Cost &OfLoad,
+                          bool AtFixedAddress) const;
   /// Whether the two share a dispatch slot when they follow each other.
   bool fuses(const Instruction &First, const Instruction &Jump) const;
   bool hasFeature(StringRef Feature) const;
@@ -48,7 +50,7 @@ public:
   std::string Name;
   Architecture Target;
   std::unique_ptr<LlvmTarget> Tables;
-  /// Indexed like LLVM's processor resources.
+  /// LLVM's processor resources, then limits of our own.
   std::vector<Port> Ports;
   unsigned DispatchWidth = 4, VectorBits = 128;
   /// The capacity of the micro-op cache, or 0.
@@ -56,6 +58,9 @@ public:
   bool HasFma = false;
   /// The generation of AMD's Zen, or 0.
   unsigned Zen = 0;
+
+private:
+  std::unique_ptr<ZenCosts> Corrections;
 };
 
 } // namespace loopsmith

@@ -24,9 +24,10 @@ struct LoopFacts {
 
 /// Each fills the fields of \p Result that its name says, in this order.
 void countWork(const LoopFacts &Facts, const CpuModel &Cpu, StaticLoop &Result);
-void describeStreams(const LoopFacts &Facts, StaticLoop &Result);
+
 void findUnrollFactor(const LoopFacts &Facts, const CpuModel &Cpu,
                       StaticLoop &Result);
+void describeStreams(const LoopFacts &Facts, StaticLoop &Result);
 void priceLoop(LoopFacts &Facts, Pipeline &Model, bool Simulate,
                StaticLoop &Result);
 void findIssues(const LoopFacts &Facts, Pipeline &Model, StaticLoop &Result);

@@ -7,10 +7,10 @@ using namespace llvm;
 
 namespace loopsmith {
 
-const Cost *Pipeline::cost(const Instruction &Code) {
-  auto [Entry, IsNew] = Known.try_emplace(&Code);
+const Cost *Pipeline::cost(const Instruction &Code, bool IsMisaligned) {
+  auto [Entry, IsNew] = Known.try_emplace({&Code, IsMisaligned});
   if (IsNew)
-    if (std::optional<Cost> Found = Cpu.cost(Code))
+    if (std::optional<Cost> Found = Cpu.cost(Code, IsMisaligned))
       Entry->second = &Costs.emplace_back(std::move(*Found));
   return Entry->second;
 }
@@ -28,7 +28,9 @@ float Pipeline::latency(const Trace &Path, const Dependence &Edge) {
   case Dependence::Memory:
     break;
   }
-  return Own.Latency + (Code->loads() ? Cpu.forwardingLatency(*Code, Own) : 0);
+  bool IsFixed = Path.Nodes[Edge.To].Use.Walks->Kind == Stride::Zero;
+  return Own.Latency +
+         (Code->loads() ? Cpu.forwardingLatency(*Code, Own, IsFixed) : 0);
 }
 
 /// Runs the dependences alone for some iterations. The node whose finishing
@@ -99,7 +101,7 @@ std::optional<Limits> Pipeline::limits(const Trace &Path) {
   for (const TraceNode &Node : Path.Nodes) {
     if (!Node.Code)
       continue;
-    const Cost *Own = cost(*Node.Code);
+    const Cost *Own = cost(Node);
     if (!Own)
       return std::nullopt;
     if (!Previous || !Cpu.fuses(*Previous, *Node.Code))

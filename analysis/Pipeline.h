@@ -34,7 +34,10 @@ public:
   explicit Pipeline(const CpuModel &Cpu) : Cpu(Cpu) {}
 
   /// Null if the model lacks the instruction.
-  const Cost *cost(const Instruction &Code);
+  const Cost *cost(const Instruction &Code, bool IsMisaligned = false);
+  const Cost *cost(const TraceNode &Node) {
+    return cost(*Node.Code, Node.Use.IsMisaligned);
+  }
   /// Nothing if the model lacks an instruction.
   std::optional<Limits> limits(const Trace &Path);
   /// With finite buffers and real port choices. limits() must have succeeded.
@@ -48,7 +51,7 @@ public:
 private:
   void findRecurrence(const Trace &Path, Limits &Result);
 
-  llvm::DenseMap<const Instruction *, const Cost *> Known;
+  llvm::DenseMap<std::pair<const Instruction *, char>, const Cost *> Known;
   std::deque<Cost> Costs;
 };
 

@@ -23,8 +23,8 @@ static uint64_t repeatedWork(const LoopFacts &Facts) {
     if (!Use.isPackable())
       continue;
     uint64_t Elements = Use.Lanes;
-    if (Use.Walks && Use.ElementBits && !Code.Memory.front().isGather())
-      Elements = std::max(Code.Memory.front().Bytes * 8 / Use.ElementBits, 1);
+    if (Use.Walks && Use.AccessBits && !Code.Memory.front().isGather())
+      Elements = std::max(Code.Memory.front().Bytes * 8 / Use.AccessBits, 1);
     bool Moves = Use.Walks && Use.Walks->Kind != Stride::Zero;
     if (Moves && Code.stores())
       Stores[{Use.Walks, Chain.empty() ? 0 : Chain[0].Line,
@@ -49,7 +49,7 @@ void findUnrollFactor(const LoopFacts &Facts, const CpuModel &Cpu,
     }
   uint64_t Common = repeatedWork(Facts);
   for (const Stream &Walk : Facts.Body.Streams)
-    if (unsigned Bytes = Facts.Uses[Walk.Accesses[0].Position].ElementBits / 8;
+    if (unsigned Bytes = Facts.Uses[Walk.Accesses[0].Position].AccessBits / 8;
         Bytes && Walk.Kind == Stride::Unit && *Walk.Step % Bytes == 0)
       Common = std::gcd(Common, AbsoluteValue(*Walk.Step) / Bytes);
   // A vector loop may count its own iterations; a scalar one seldom does.
@@ -120,7 +120,31 @@ private:
     return Seen;
   }
 
+  static uint64_t longestStep(const StaticLoop &Each) {
+    uint64_t Longest = 0;
+    for (const StreamSummary &Walk : Each.Streams)
+      Longest = std::max(Longest, AbsoluteValue(Walk.StepBytes.value_or(0)));
+    return Longest;
+  }
+
+  /// A vector of complex numbers looks like twice as many iterations. A copy
+  /// that does one iteration at a time shows how far each really goes.
+  void correctWidths(ArrayRef<unsigned> Members) {
+    const unsigned *Plain = find_if(Members, [&](unsigned Index) {
+      return Loops[Index].SourceIterations == 1U && longestStep(Loops[Index]);
+    });
+    if (Plain == Members.end())
+      return;
+    uint64_t Unit = longestStep(Loops[*Plain]);
+    for (unsigned Index : Members)
+      if (uint64_t Own = longestStep(Loops[Index]);
+          Own && Own % Unit == 0 && Own / Unit <= 4096 &&
+          Loops[Index].Work.VectorizationRatio > 0.0)
+        Loops[Index].SourceIterations = Own / Unit;
+  }
+
   void nameMembers(ArrayRef<unsigned> Members) {
+    correctWidths(Members);
     unsigned Main = *max_element(Members, [&](unsigned A, unsigned B) {
       return std::make_pair(width(A), Loops[A].Work.VectorizationRatio) <
              std::make_pair(width(B), Loops[B].Work.VectorizationRatio);

@@ -29,8 +29,10 @@ SourceMapper::SourceMapper(const Image &Binary) : Binary(Binary) {
   for (const UnitRecord &Unit : Binary.records()) {
     for (const LoopRecord &Each : Unit.Loops)
       BySymbol[stableName(Each.Symbol)].Loops.push_back(&Each);
-    for (const RemarkRecord &Each : Unit.Remarks)
+    for (const RemarkRecord &Each : Unit.Remarks) {
       BySymbol[stableName(Each.Symbol)].Remarks.push_back(&Each);
+      RemarksByLine.emplace(Each.Chain.front().Line, &Each);
+    }
   }
 }
 
@@ -174,16 +176,32 @@ void SourceMapper::locate(const Function &Code, const LoopFacts &Facts,
       break;
   }
 
+  addRecords(Known, Result);
+}
+
+void SourceMapper::addRecords(const Recorded &Known, StaticLoop &Result) const {
+  Chain Own = Result.InlineChain;
+  bool WasTransformed = false;
   for (const LoopRecord *Each : Known.Loops)
-    if (samePlaces(Each->Chain, Result.InlineChain))
-      Result.StaticTripCount = Each->TripCount;
+    if (samePlaces(Each->Chain, Own)) {
+      Result.StaticTripCount =
+          std::max(Result.StaticTripCount, Each->TripCount);
+      WasTransformed |= Each->WasTransformed;
+    }
   // Linkers keep one copy of an inline function, but the records of all.
+  auto Add = [&](const RemarkRecord &New) {
+    if (none_of(Result.Remarks,
+                [&](auto &Seen) { return Seen.Message == New.Message; }))
+      Result.Remarks.push_back({New.Pass, New.Kind, New.Message});
+  };
+  if (WasTransformed)
+    for (auto [Line, Each] : make_range(RemarksByLine.equal_range(Result.Line)))
+      if (Each->Chain.size() < Own.size() &&
+          samePlaces(Each->Chain, Own.take_front(Each->Chain.size())))
+        Add(*Each);
   for (const RemarkRecord *Each : Known.Remarks)
-    if (samePlaces(Each->Chain, Result.InlineChain) &&
-        none_of(Result.Remarks, [&](const LoopRemark &Seen) {
-          return Seen.Message == Each->Message;
-        }))
-      Result.Remarks.push_back({Each->Pass, Each->Kind, Each->Message});
+    if (samePlaces(Each->Chain, Own))
+      Add(*Each);
 }
 
 } // namespace loopsmith

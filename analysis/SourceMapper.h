@@ -28,11 +28,13 @@ private:
     std::vector<const RemarkRecord *> Remarks;
   };
 
+  void addRecords(const Recorded &Known, StaticLoop &Result) const;
   std::vector<LoopStatement> statementsIn(const std::string &File,
                                           const Recorded &Known) const;
 
   const Image &Binary;
   llvm::StringMap<Recorded> BySymbol;
+  std::multimap<unsigned, const RemarkRecord *> RemarksByLine;
   mutable std::mutex Lock;
   mutable llvm::StringMap<std::vector<LoopStatement>> Scanned;
 };

@@ -56,6 +56,18 @@ static void describeShape(const LoopFacts &Facts, StaticLoop &Result) {
                                        : "outermost";
 }
 
+/// The unroller's remark on a vector loop's scalar tail has the same position
+/// as the vector loop, so only the factor tells whose it is.
+static void dropOthersRemarks(StaticLoop &Result) {
+  erase_if(Result.Remarks, [&](const LoopRemark &Remark) {
+    StringRef Rest = Remark.Message;
+    unsigned Factor = 0;
+    return Result.Work.VectorizationRatio > 0.0 && Result.Unroll &&
+           Rest.consume_front("unrolled loop by a factor of ") &&
+           !Rest.consumeInteger(10, Factor) && *Result.Unroll < Factor;
+  });
+}
+
 static std::vector<AssemblyLine> listAssembly(const LoopFacts &Facts) {
   const Image &Binary = Facts.Binary;
   std::vector<unsigned> Blocks = Facts.Shape.Blocks;
@@ -99,8 +111,9 @@ std::vector<StaticLoop> StaticAnalyzer::analyze(
     describeShape(Facts, Result);
     Mapper.locate(Code, Facts, Loops, Result);
     countWork(Facts, *Cpu, Result);
-    describeStreams(Facts, Result);
     findUnrollFactor(Facts, *Cpu, Result);
+    describeStreams(Facts, Result);
+    dropOthersRemarks(Result);
     Pipeline Model(*Cpu);
     priceLoop(Facts, Model,
               Options.Simulate && Facts.Shape.Children.empty() &&

@@ -1,7 +1,6 @@
-// Counts what a loop does: instructions, FLOP, bytes, vector use and streams.
+// Counts what a loop does: instructions, FLOP, bytes and vector use.
 
 #include "analysis/LoopFacts.h"
-#include "postlink/loops/ArrayNames.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -131,31 +130,6 @@ void countWork(const LoopFacts &Facts, const CpuModel &Cpu,
   }
   Result.InstructionSets.assign(Sets.begin(), Sets.end());
   Result.Calls.assign(Calls.begin(), Calls.end());
-}
-
-void describeStreams(const LoopFacts &Facts, StaticLoop &Result) {
-  static const std::pair<const char *, unsigned StrideCounts::*> Kinds[] = {
-      {"zero", &StrideCounts::Zero},
-      {"unit", &StrideCounts::Unit},
-      {"constant", &StrideCounts::Constant},
-      {"unknown", &StrideCounts::Unknown},
-      {"indirect", &StrideCounts::Indirect}};
-  for (const Stream &Walk : Facts.Body.Streams) {
-    auto [Name, Counter] = Kinds[unsigned(Walk.Kind)];
-    ++(Result.Strides.*Counter);
-    StreamSummary &Summary = Result.Streams.emplace_back();
-    Summary.Stride = Name;
-    Summary.StepBytes = Walk.Step;
-    Summary.Array = Walk.OnStack ? "(stack)"
-                                 : nameArray(Facts.Binary, Facts.Graph,
-                                             Facts.Shape, Facts.Body, Walk);
-    for (const Access &Each : Walk.Accesses) {
-      const Instruction &Code = Facts.Body.Instructions[Each.Position];
-      Summary.Loads += Code.Memory[Each.Operand].Loads;
-      Summary.Stores += Code.Memory[Each.Operand].Stores;
-      Summary.Instructions.push_back(Code.Address);
-    }
-  }
 }
 
 } // namespace loopsmith

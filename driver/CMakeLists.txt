@@ -2,6 +2,9 @@ add_executable(loopsmith
   Analyze.cpp
   Commands.cpp
   ConfigFile.cpp
+  Explain.cpp
+  Flags.cpp
+  Loops.cpp
   Main.cpp
   Report.cpp
 )

@@ -4,12 +4,18 @@ namespace loopsmith {
 
 // Each is defined in the file of its name.
 std::unique_ptr<Command> createAnalyze();
+std::unique_ptr<Command> createExplain();
+std::unique_ptr<Command> createFlags();
+std::unique_ptr<Command> createLoops();
 std::unique_ptr<Command> createReport();
 
 ArrayRef<CommandEntry> allCommands() {
   static const std::vector<CommandEntry> Entries = {
       {"analyze", "Run a program and explain its hot loops", createAnalyze},
       {"report", "Render an experiment again, with no run", createReport},
+      {"loops", "Explain the loops of a binary, with no run", createLoops},
+      {"flags", "Print the compiler flags that load the plugin", createFlags},
+      {"explain", "Describe the issues that a loop can have", createExplain},
   };
   return Entries;
 }

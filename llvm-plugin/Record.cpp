@@ -64,6 +64,8 @@ private:
       Json.attribute("parent", *Loop.Parent);
     if (Loop.TripCount)
       Json.attribute("trip_count", *Loop.TripCount);
+    if (Loop.WasTransformed)
+      Json.attribute("transformed", true);
   }
   void fields(const RemarkRecord &Remark) {
     text("symbol", Remark.Symbol);
@@ -131,6 +133,7 @@ private:
     Loop.EndLine = From.getInteger("end_line").value_or(0);
     Loop.Parent = From.getInteger("parent");
     Loop.TripCount = From.getInteger("trip_count");
+    Loop.WasTransformed = From.getBoolean("transformed").value_or(false);
   }
   void fields(const json::Object &From, RemarkRecord &Remark) const {
     Remark.Symbol = text(From.get("symbol"));

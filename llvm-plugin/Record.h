@@ -38,6 +38,9 @@ struct LoopRecord {
   /// The index of the enclosing loop in the unit.
   std::optional<unsigned> Parent;
   std::optional<uint64_t> TripCount;
+  /// With full LTO, the compiler may have vectorized or unrolled it before the
+  /// linker inlined it. The remarks are then under the shorter chain.
+  bool WasTransformed = false;
 };
 
 struct RemarkRecord {

@@ -6,6 +6,7 @@ loopsmith_library(LoopsmithReport
     ExperimentWords.cpp
     Format.cpp
     Html.cpp
+    LoopListing.cpp
     LoopView.cpp
     Summary.cpp
   LINK

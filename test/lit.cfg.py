@@ -29,4 +29,5 @@ config.substitutions += [
     ("%examples", os.path.join(os.path.dirname(here), "examples")),
     # `%exit 2 command` passes if the command exits with that status.
     ("%exit", os.path.join(here, "Inputs", "expect-exit")),
+    ("%fields", os.path.join(here, "Inputs", "loop-fields")),
 ]

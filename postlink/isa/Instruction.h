@@ -175,6 +175,8 @@ struct Instruction : Step {
   bool IsZeroIdiom = false;
   /// The data worked on: one lane for scalar work.
   uint16_t ElementBits = 0, Lanes = 1;
+  /// For a conversion, the element sizes before and after; 0 if unknown.
+  uint16_t FromBits = 0, ToBits = 0;
   /// As in "AVX2" or "SVE"; empty for the base set.
   const char *Extension = "";
 

@@ -270,6 +270,10 @@ private:
       Out.ElementBits = std::clamp<unsigned>(Widest->element_size, 8, 64);
       Out.Lanes = std::max(Widest->size / Out.ElementBits, 1);
     }
+    if (Out.Op == Operation::Convert && UsesVectors) {
+      Out.ToBits = Visible.front().element_size;
+      Out.FromBits = Visible.end()[Out.Immediate ? -2 : -1].element_size;
+    }
     if (Out.Op == Operation::Move && Out.Memory.empty() && Spreads)
       Out.Op = Operation::Shuffle;
     Out.IsMasked |=

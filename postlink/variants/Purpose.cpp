@@ -35,6 +35,10 @@ public:
                           Addresses[Position]);
       Use.ElementBits = Code[Position].ElementBits;
       Use.Lanes = Code[Position].Lanes;
+      Use.AccessBits = Code[Position].stores() ? Code[Position].ToBits
+                                               : Code[Position].FromBits;
+      if (!Use.AccessBits)
+        Use.AccessBits = Use.ElementBits;
     }
     for (unsigned Position = 0; Position < Code.size(); ++Position)
       if (Result[Position].isPackable() && Code[Position].isPacked() &&
@@ -47,8 +51,16 @@ private:
   /// Fixed places get spare register numbers, so slices pass through spills.
   void attachStreams() {
     std::map<std::pair<const Stream *, int64_t>, Register> Known;
-    for (const Stream &Walk : Body.Streams)
+    for (const Stream &Walk : Body.Streams) {
+      int64_t Lowest =
+          min_element(Walk.Accesses, [](const Access &A, const Access &B) {
+            return A.Offset < B.Offset;
+          })->Offset;
       for (const Access &Each : Walk.Accesses) {
+        unsigned Bytes = Code[Each.Position].Memory[Each.Operand].Bytes;
+        Result[Each.Position].IsMisaligned =
+            Walk.Kind == Stride::Unit && Bytes >= 16 &&
+            (uint64_t(Each.Offset) - Lowest) % Bytes;
         Result[Each.Position].Walks = &Walk;
         Result[Each.Position].Offset = Each.Offset;
         if (Walk.Kind != Stride::Zero)
@@ -57,6 +69,7 @@ private:
         Slots[Each.Position] =
             Known.try_emplace({&Walk, Each.Offset}, Next).first->second;
       }
+    }
   }
 
   std::vector<bool> findLoopJumps() const {
@@ -142,53 +155,62 @@ private:
            Each.Op == Operation::Select || Each.Op == Operation::Shuffle;
   }
 
-  /// The nearest arithmetic that uses the result, or else makes an operand.
-  const Instruction *findTyped(unsigned Position) const {
-    constexpr unsigned Window = 48;
-    RegisterSet Vectors = RegisterSet::vectors();
-    RegisterSet Holders = Code[Position].Writes & Vectors;
+  struct Shape {
+    unsigned ElementBits;
+    bool IsPacked;
+  };
+
+  /// The narrowest elements that arithmetic takes the result for.
+  std::optional<Shape> shapeOfUsers(unsigned Position) const {
+    std::optional<Shape> Found;
+    RegisterSet Holders = Code[Position].Writes & RegisterSet::vectors();
     for (const Instruction &Later :
          Code.drop_front(Position + 1).take_front(Window)) {
-      if (!Later.DataReads.intersects(Holders))
-        Holders = Holders - Later.Writes;
-      else if (!isUntyped(Later))
-        return &Later;
-      else
-        Holders |= Later.Writes & Vectors;
+      bool Uses = Later.DataReads.intersects(Holders);
+      unsigned Bits = Later.FromBits ? Later.FromBits : Later.ElementBits;
+      if (Uses && !isUntyped(Later) && Bits &&
+          (!Found || Bits < Found->ElementBits))
+        Found = {Bits, Later.isPacked()};
+      Holders = Holders - Later.Writes;
+      if (Uses && isUntyped(Later))
+        Holders |= Later.Writes & RegisterSet::vectors();
     }
-    Holders = Code[Position].DataReads & Vectors;
+    return Found;
+  }
+
+  /// The elements that the nearest arithmetic before it makes.
+  std::optional<Shape> shapeOfMaker(unsigned Position) const {
+    RegisterSet Holders = Code[Position].DataReads & RegisterSet::vectors();
     for (const Instruction &Earlier :
          reverse(Code.take_front(Position).take_back(Window))) {
       if (!Earlier.Writes.intersects(Holders))
         continue;
       if (!isUntyped(Earlier) ||
           (!Earlier.isPacked() && Earlier.Op == Operation::Move))
-        return &Earlier;
-      Holders = (Holders - Earlier.Writes) | (Earlier.DataReads & Vectors);
+        return Shape{Earlier.ToBits ? Earlier.ToBits : Earlier.ElementBits,
+                     Earlier.isPacked()};
+      Holders = (Holders - Earlier.Writes) |
+                (Earlier.DataReads & RegisterSet::vectors());
     }
-    return nullptr;
+    return std::nullopt;
   }
 
   void inferShape(unsigned Position) {
-    const Instruction &Each = Code[Position], *Typed = findTyped(Position);
-    if (!Typed || !Typed->ElementBits ||
-        (Each.Op != Operation::Logic && Each.Op != Operation::Select &&
-         !Typed->isPacked()) ||
+    const Instruction &Each = Code[Position];
+    std::optional<Shape> Found = shapeOfUsers(Position);
+    if (!Found)
+      Found = shapeOfMaker(Position);
+    if (!Found || !Found->ElementBits ||
         (!Each.Memory.empty() && Each.Memory.front().isGather()))
       return;
-    Usage &Use = Result[Position];
     // As the `andpd` that takes the absolute value of one double.
-    if (!Typed->isPacked()) {
-      Use.Lanes = 1;
-      Use.ElementBits = Typed->ElementBits;
-      return;
-    }
-    Use.Lanes = Typed->Op == Operation::Convert
-                    ? Typed->Lanes
-                    : std::max(Each.bits() / Typed->ElementBits, 1U);
-    Use.ElementBits = Each.bits() / Use.Lanes;
+    bool IsScalar = !Found->IsPacked && Each.Op != Operation::Move;
+    Usage &Use = Result[Position];
+    Use.AccessBits = Use.ElementBits = Found->ElementBits;
+    Use.Lanes = IsScalar ? 1 : std::max(Each.bits() / Found->ElementBits, 1U);
   }
 
+  static constexpr unsigned Window = 48;
   const ControlFlow &Graph;
   const Loop &Of;
   const LoopBody &Body;

@@ -33,6 +33,11 @@ struct Usage {
   /// tell, so theirs is taken from the arithmetic that they serve.
   uint16_t ElementBits = 0, Lanes = 1;
 
+  /// The size of an element in memory.
+  uint16_t AccessBits = 0;
+  /// A vector access that is not aligned if its stream's lowest one is.
+  bool IsMisaligned = false;
+
   bool isPackable() const { return Why == Purpose::Work; }
   unsigned bits() const { return ElementBits * Lanes; }
 };
