@@ -139,7 +139,8 @@ private:
     for (unsigned Index : Members)
       if (uint64_t Own = longestStep(Loops[Index]);
           Own && Own % Unit == 0 && Own / Unit <= 4096 &&
-          Loops[Index].Work.VectorizationRatio > 0.0)
+          Loops[Index].Work.VectorizationRatio > 0.0 &&
+          !is_contained(Loops[Index].InstructionSets, "SVE"))
         Loops[Index].SourceIterations = Own / Unit;
   }
 

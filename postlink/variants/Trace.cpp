@@ -37,6 +37,15 @@ static std::optional<Dependence> findSupplier(ArrayRef<TraceNode> Nodes,
   return Found;
 }
 
+/// An address that the instruction itself advances is ready at once.
+static RegisterSet resultsOf(const Instruction &Code) {
+  RegisterSet Results = Code.Writes;
+  for (const IntegerEffect &Effect : Code.Effects)
+    if (!Code.Memory.empty() && Effect.A == Effect.Dest && Effect.B != InMemory)
+      Results.erase(Effect.Dest);
+  return Results;
+}
+
 static void findDependences(Trace &Result) {
   constexpr unsigned Nobody = UINT_MAX;
   ArrayRef<TraceNode> Nodes = Result.Nodes;
@@ -45,7 +54,7 @@ static void findDependences(Trace &Result) {
   Writers.fill(Nobody);
   SmallDenseMap<const Stream *, SmallVector<unsigned>> Stores;
   for (const auto &[Index, Node] : enumerate(Nodes)) {
-    for (Register Reg : Node.Code->Writes)
+    for (Register Reg : resultsOf(*Node.Code))
       Writers[Reg] = Index;
     if (Node.Use.Walks && Node.Use.Walks->Step && Node.Code->stores())
       Stores[Node.Use.Walks].push_back(Index);
@@ -57,15 +66,6 @@ static void findDependences(Trace &Result) {
       if (Reg >= RegisterCount || Writers[Reg] == Nobody)
         return;
       unsigned From = Writers[Reg];
-      // An address that the instruction itself advances is ready at once.
-      if (From == To &&
-          any_of(Code.Effects,
-                 [&](const IntegerEffect &Effect) {
-                   return Effect.Dest == Reg && Effect.A == Reg &&
-                          Effect.B != InMemory;
-                 }) &&
-          !Code.Memory.empty())
-        return;
       Result.Dependences.push_back({From, To, From >= To, Through});
     };
     for (Register Reg : Code.DataReads)
@@ -78,7 +78,7 @@ static void findDependences(Trace &Result) {
         Found != Stores.end() && Code.loads())
       if (auto Supplier = findSupplier(Nodes, Found->second, To))
         Result.Dependences.push_back(*Supplier);
-    for (Register Reg : Code.Writes)
+    for (Register Reg : resultsOf(Code))
       Writers[Reg] = To;
   }
 }
