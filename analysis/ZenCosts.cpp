@@ -55,8 +55,9 @@ ZenCosts::ZenCosts(CpuModel &Cpu) : Cpu(Cpu) {
   Adders = group("FPFAdd01");
   Shifters = group("FPVShift01");
   IntegerMultipliers = group("FPVMul01");
-  AnyAlu = group("ALU0123");
+  
   Transfers = group("FP45");
+Queues = group("LSU");
   auto Add = [&](const char *Name, unsigned Units) {
     Cpu.Ports.push_back({Cpu.Ports[1].Name.substr(0, 3) + Name, Units});
     return Group{unsigned(Cpu.Ports.size() - 1)};
@@ -119,11 +120,12 @@ void ZenCosts::correctMemory(const Instruction &Code, bool IsMisaligned,
   const MemoryOperand &Memory = Code.Memory.front();
   if (Memory.isGather()) {
     Own.Ports.clear();
-    Own.MicroOps = (Memory.Stores ? 9.5F : 8.75F) * Code.Lanes;
+    Own.MicroOps = (Memory.Stores ? 9 : 7.75F) * Code.Lanes;
     Own.LoadLatency = 20;
     return;
   }
-  if (isScalarInteger(Code)) {
+  release(Queues, Own);
+if (isScalarInteger(Code)) {
     occupy(Accesses, Memory.Loads + Memory.Stores, Own);
     if (Memory.Index != NoRegister && !Own.Latency)
       Own.LoadLatency += 1;
@@ -134,12 +136,13 @@ void ZenCosts::correctMemory(const Instruction &Code, bool IsMisaligned,
   if (IsMisaligned)
     Pieces += Memory.Bytes / 32.0F;
   if (Memory.Stores) {
-    occupy(VectorStores, 1.07F * Pieces, Own);
+    occupy(VectorStores, Pieces, Own);
   } else {
     release(Transfers, Own);
-    occupy(VectorLoads, 1.05F * Pieces, Own);
+    occupy(VectorLoads, Pieces, Own);
   }
-  occupy(Accesses, Pieces * (is512(Code) ? 1.3F : 1.15F), Own);
+  // Wide loads and stores get in each other's way.
+occupy(Accesses, Pieces * (Memory.Bytes > 32 ? 1.25F : Memory.Bytes > 16 ? 1.1F : 1), Own);
 }
 
 void ZenCosts::correct(const Instruction &Code, bool IsMisaligned,

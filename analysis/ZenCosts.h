@@ -25,7 +25,7 @@ private:
                      Cost &Own) const;
 
   const CpuModel &Cpu;
-  Group AnyPipe, Multipliers, Adders, Shifters, IntegerMultipliers, AnyAlu,
+  Group AnyPipe, Multipliers, Adders, Shifters, IntegerMultipliers, Queues,
       VectorLoads, VectorStores, Accesses, Transfers;
 };
 
