@@ -22,6 +22,9 @@ struct LoopFacts {
   bool IsReduction = false;
 };
 
+/// Its key in Workload::Mix.
+const char *mixName(const Instruction &Code);
+
 /// Each fills the fields of \p Result that its name says, in this order.
 void countWork(const LoopFacts &Facts, const CpuModel &Cpu, StaticLoop &Result);
 

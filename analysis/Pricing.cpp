@@ -58,8 +58,28 @@ static bool carriesData(const Trace &Path, const Limits &Found) {
   });
 }
 
-static void nameBottleneck(const Limits &Mean, const CpuModel &Cpu,
-                           Timing &Time) {
+/// The kind of instruction that uses \p Port most. A port that serves loads of
+/// several kinds of instruction is a load port.
+static StringRef heaviestUser(ArrayRef<Trace> Paths, unsigned Port,
+                              Pipeline &Model) {
+  std::map<StringRef, double> Cycles;
+  bool AllLoad = true, AllAccess = true;
+  for (const Trace &Path : Paths)
+    for (const TraceNode &Node : Path.Nodes)
+      for (PortUse Use : Model.cost(Node)->Ports)
+        if (Use.Port == Port) {
+          Cycles[mixName(*Node.Code)] += Use.Cycles;
+          AllLoad &= Node.Code->loads();
+          AllAccess &= !Node.Code->Memory.empty();
+        }
+  if (Cycles.size() > 1 && AllAccess)
+    return AllLoad ? "load" : "load and store";
+  return max_element(Cycles, less_second())->first;
+}
+
+static void nameBottleneck(ArrayRef<Trace> Paths, const Limits &Mean,
+                           Pipeline &Model, Timing &Time) {
+  const CpuModel &Cpu = Model.Cpu;
   size_t Busiest = 0;
   for (size_t Index = 1; Index < Mean.Ports.size(); ++Index) {
     if (Mean.Ports[Index] > 0)
@@ -76,6 +96,7 @@ static void nameBottleneck(const Limits &Mean, const CpuModel &Cpu,
     Next = std::max({Port, Mean.Recurrence, 1.0});
   } else {
     Time.Bottleneck = Cpu.Ports[Busiest].Name;
+    Time.BottleneckWork = heaviestUser(Paths, Busiest, Model);
     Next = std::max(Mean.FrontEnd, Mean.Recurrence);
     // Ports with the very same load are other names for the same units.
     for (double Other : Mean.Ports)
@@ -86,10 +107,10 @@ static void nameBottleneck(const Limits &Mean, const CpuModel &Cpu,
 }
 
 static Timing meanTiming(ArrayRef<Trace> Paths, ArrayRef<Limits> All,
-                         const CpuModel &Cpu) {
+                         Pipeline &Model) {
   Timing Time;
   Limits Mean;
-  Mean.Ports.resize(Cpu.Ports.size());
+  Mean.Ports.resize(Model.Cpu.Ports.size());
   for (const Limits &Each : All) {
     Time.Bound += Each.bound() / All.size();
     Time.MicroOps += Each.MicroOps / All.size();
@@ -101,7 +122,7 @@ static Timing meanTiming(ArrayRef<Trace> Paths, ArrayRef<Limits> All,
   Time.Cycles = Time.Bound;
   Time.FrontEnd = Mean.FrontEnd;
   Time.Recurrence = Mean.Recurrence;
-  nameBottleneck(Mean, Cpu, Time);
+  nameBottleneck(Paths, Mean, Model, Time);
   const Limits *Longest = max_element(
       All, [](auto &A, auto &B) { return A.Recurrence < B.Recurrence; });
   Time.RecurrenceThroughMemory = Longest->ThroughMemory;
@@ -156,9 +177,9 @@ void priceLoop(LoopFacts &Facts, Pipeline &Model, bool Simulate,
       Facts.IsReduction = isReduction(Path, Own);
     }
   }
-  Result.Time = meanTiming(Facts.Traces, All, Model.Cpu);
+  Result.Time = meanTiming(Facts.Traces, All, Model);
   for (const auto &[Index, Path] : enumerate(Result.PathDetails))
-    Path.Time = meanTiming(Facts.Traces[Index], All[Index], Model.Cpu);
+    Path.Time = meanTiming(Facts.Traces[Index], All[Index], Model);
   if (Simulate)
     simulatePaths(Facts, All, Model, Result);
 

@@ -81,6 +81,8 @@ struct Timing {
   std::map<std::string, double> Ports;
   /// "front-end", "recurrence" or a key of Ports.
   std::string Bottleneck;
+  /// For a port, the kind of instruction that keeps it busiest.
+  std::string BottleneckWork;
   /// The speedup at which the next limit is met.
   double BottleneckGain = 1;
   std::vector<uint64_t> RecurrenceInstructions;

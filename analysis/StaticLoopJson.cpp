@@ -87,6 +87,7 @@ template <typename V> void fields(V &Visit, Timing &Time) {
   Visit("recurrence", Time.Recurrence);
   Visit("ports", Time.Ports);
   Visit("bottleneck", Time.Bottleneck);
+  Visit("bottleneck_work", orNull(Time.BottleneckWork));
   Visit("bottleneck_gain", Time.BottleneckGain);
   Visit("recurrence_instructions", Time.RecurrenceInstructions);
   Visit("recurrence_through_memory", Time.RecurrenceThroughMemory);

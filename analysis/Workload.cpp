@@ -10,7 +10,7 @@ using namespace llvm;
 
 namespace loopsmith {
 
-static const char *mixName(const Instruction &Code) {
+const char *mixName(const Instruction &Code) {
   static const char *const Names[] = {
       "move",    "add",     "multiply", "fma",   "divide", "root",
       "min_max", "compare", "select",   "logic", "shift",  "convert",

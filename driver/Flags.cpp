@@ -19,15 +19,20 @@ public:
     Expected<std::string> Plugin = findBundledLibrary("loopsmith-plugin.so");
     if (!Plugin)
       return Plugin.takeError();
+    Expected<std::string> Defaults = findBundledLibrary("loopsmith.cfg");
+    if (!Defaults)
+      return Defaults.takeError();
     if (Plugin->find_first_of(" \t\n,") != std::string::npos)
       return failure("the plugin's path '" + *Plugin +
                      "' has a space or a comma, which would split the flag; "
                      "move Loopsmith to a folder without them");
-    // A later -g overrides -gline-tables-only. Only lld can load a plugin.
+    // Only lld can load a plugin. The file asks for line tables: compilers read
+    // it before their other flags, so that the user's -g wins wherever it is.
     if (ForLinker)
       llvm::outs() << "-fuse-ld=lld -Wl,--load-pass-plugin=" << *Plugin << '\n';
     else
-      llvm::outs() << "-gline-tables-only -fpass-plugin=" << *Plugin << '\n';
+      llvm::outs() << "--config=" << *Defaults << " -fpass-plugin=" << *Plugin
+                   << '\n';
     return ExitSuccess;
   }
 

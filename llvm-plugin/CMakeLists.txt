@@ -6,3 +6,6 @@ add_library(LoopsmithPlugin MODULE Plugin.cpp Recorder.cpp)
 target_link_libraries(LoopsmithPlugin PRIVATE LoopsmithRecord)
 set_target_properties(LoopsmithPlugin PROPERTIES
   OUTPUT_NAME loopsmith-plugin PREFIX "")
+
+file(CONFIGURE OUTPUT ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/loopsmith.cfg
+  CONTENT "-gline-tables-only\n")

@@ -138,10 +138,14 @@ private:
     if (!Loop.Time)
       return add("Cycles", "unknown, because " + Loop.UnknownBecause);
     const Timing &Time = *Loop.Time;
-    add("Cycles", formatv("{0} {1}; the limit is {2}, and lifting it gives {3}",
-                          formatNumber(Time.Cycles),
-                          Time.Simulated ? "simulated" : "at least",
-                          Time.Bottleneck, formatSpeedup(Time.BottleneckGain)));
+    add("Cycles",
+        formatv("{0} {1}; the limit is {2}, and lifting it gives {3}",
+                formatNumber(Time.Cycles),
+                Time.Simulated ? "simulated" : "at least",
+                Time.BottleneckWork.empty() ? Time.Bottleneck
+                                            : "port " + Time.Bottleneck + " (" +
+                                                  Time.BottleneckWork + ")",
+                formatSpeedup(Time.BottleneckGain)));
     std::vector<std::pair<std::string, double>> Ports(Time.Ports.begin(),
                                                       Time.Ports.end());
     stable_sort(Ports, [](auto &A, auto &B) { return A.second > B.second; });

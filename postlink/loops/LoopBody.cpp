@@ -85,9 +85,9 @@ static void findPaths(LoopBody &Body) {
       Ways[Index] = std::min(Ways[Index] + Ways[Next], 1e300);
   }
   Body.PathCount = std::min<double>(Ways.front(), UINT32_MAX);
-  unsigned Listed = std::min(Body.PathCount, LoopBody::MaxPaths);
+  unsigned Listed = Body.PathCount <= LoopBody::MaxPaths ? Body.PathCount : 4;
   for (unsigned Sample = 0; Sample < Listed; ++Sample) {
-    // From the first path to the last: with powers of two, steps of an eighth
+    // From the first path to the last: with powers of two, steps of a quarter
     // would all take the same late branches.
     double Rank =
         std::round((Ways.front() - 1) * Sample / std::max(Listed - 1, 1U));

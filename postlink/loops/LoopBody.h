@@ -62,7 +62,7 @@ struct LoopBody {
   std::vector<Instruction> Instructions;
   /// The ways from the header back to it. Saturates at UINT32_MAX.
   uint32_t PathCount = 0;
-  /// Up to MaxPaths of them, as indices into Blocks, spread over them all.
+  /// As indices into Blocks: all of them, or above MaxPaths an even sample.
   std::vector<std::vector<unsigned>> Paths;
   static constexpr unsigned MaxPaths = 8;
 

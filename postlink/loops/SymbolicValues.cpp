@@ -35,8 +35,9 @@ int64_t Linear::coefficient(unsigned Symbol) const {
   return 0;
 }
 
-SymbolicValues::SymbolicValues(const LoopBody &Body) {
-  Symbols.reserve(FirstForwarded + Body.Instructions.size());
+SymbolicValues::SymbolicValues(const LoopBody &Body)
+    : MaxFollowed(Body.PathCount == 1 ? SIZE_MAX : 20000 / Body.Blocks.size()) {
+
   Values.reserve(FirstForwarded + 2 * Body.Instructions.size());
   std::vector<std::optional<State>> Before(Body.Blocks.size());
   State &Start = Before.front().emplace();
@@ -53,7 +54,10 @@ SymbolicValues::SymbolicValues(const LoopBody &Body) {
     for (unsigned Position = Block.Begin; Position < Block.End; ++Position)
       execute(Body.Instructions[Position], Now);
     for (Register Reg : Block.Clobbers)
-      Now.Registers[Reg] = make(Symbol::Foreign, {});
+      Now.Registers[Reg] =
+          isGeneral(Reg) || Symbols.back().Kind != Symbol::Foreign
+              ? make(Symbol::Foreign, {})
+              : Plain.back();
     for (unsigned Next : Block.Next)
       merge(Before[Next], Now);
     if (Block.IsLatch)
@@ -125,6 +129,17 @@ SymbolicValues::ValueId SymbolicValues::evaluate(const State &Now,
   return Sum.Terms.size() > 12 ? make(Symbol::Computed, Result) : Result;
 }
 
+/// Every join of paths copies the stores, so their number must be bounded.
+void SymbolicValues::store(State &Now, ValueId Address, ValueId Value) {
+
+  if (Followed.size() < MaxFollowed || Followed.count(Address)) {
+    Followed.insert(Address);
+    Now.Stored[Address] = Value;
+  } else {
+    Untracked.insert(Address);
+  }
+}
+
 void SymbolicValues::execute(const Instruction &Next, State &Now) {
   SmallVector<ValueId, 2> Places;
   SmallVector<ValueId, 4> Inputs;
@@ -156,10 +171,12 @@ void SymbolicValues::execute(const Instruction &Next, State &Now) {
     Now.Registers[Reg] = Other;
   for (const auto &[Memory, Address] : zip(Next.Memory, Places))
     if (Memory.Stores)
-      Now.Stored[Address] = Other;
+      store(Now, Address, Other);
   for (const auto &[Effect, Result] : zip(Next.Effects, Results))
-    (Effect.Dest == InMemory ? Now.Stored[Places[0]]
-                             : Now.Registers[Effect.Dest]) = Result;
+    if (Effect.Dest == InMemory)
+      store(Now, Places[0], Result);
+    else
+      Now.Registers[Effect.Dest] = Result;
 }
 
 void SymbolicValues::merge(std::optional<State> &Into, const State &From) {
@@ -172,8 +189,17 @@ void SymbolicValues::merge(std::optional<State> &Into, const State &From) {
   auto Choose = [&](ValueId &Mine, ValueId Theirs) {
     if (Mine == Theirs)
       return;
+    // The target of a large switch has thousands of paths to choose between.
+    if (const Linear &Own = Values[Mine];
+        Own.Terms.size() == 1 && Symbols[Own.Terms[0].first].Join == &*Into) {
+      Symbol &Choice = Symbols[Own.Terms[0].first];
+      if (Choice.Operands.size() < 8)
+        Choice.Operands.push_back(Theirs);
+      return;
+    }
     if (Mine != LastMine || Theirs != LastTheirs) {
       LastChoice = make(Symbol::Chosen, {Mine, Theirs});
+      Symbols.back().Join = &*Into;
       LastMine = Mine;
       LastTheirs = Theirs;
     }
@@ -254,6 +280,8 @@ Evolution SymbolicValues::classify(unsigned Index) {
   if (Form == Symbol::Load) {
     if (Moving)
       return {Evolution::Loaded, {}};
+    if (Untracked.count(Operands[0]))
+      return {Evolution::Irregular, {}};
     auto Stored = Final.Stored.find(Operands[0]);
     return Stored == Final.Stored.end()
                ? Evolution()

@@ -6,7 +6,9 @@
 
 #include "postlink/loops/LoopBody.h"
 
+#include <deque>
 #include <map>
+#include <set>
 
 namespace loopsmith {
 
@@ -54,6 +56,8 @@ private:
   /// An index into Values. Equal values have equal indices.
   using ValueId = unsigned;
 
+  struct State;
+
   struct Symbol {
     enum Form {
       Initial,
@@ -70,6 +74,8 @@ private:
     llvm::SmallVector<ValueId, 2> Operands;
     RegisterSet Origins;
     std::optional<Evolution> Known;
+    /// For a choice, the state whose incoming paths it chooses between.
+    const State *Join = nullptr;
   };
 
   struct State {
@@ -84,18 +90,22 @@ private:
   ValueId load(const State &Now, ValueId Address);
   ValueId evaluate(const State &Now, const IntegerEffect &Effect,
                    ValueId Address);
+  void store(State &Now, ValueId Address, ValueId Value);
   void execute(const Instruction &Next, State &Now);
   void merge(std::optional<State> &Into, const State &From);
   Evolution evolutionOfSymbol(unsigned Index);
   Evolution evolutionOfPlace(unsigned Start, ValueId End);
   Evolution classify(unsigned Index);
 
-  std::vector<Symbol> Symbols;
+  std::deque<Symbol> Symbols;
   std::vector<Linear> Values, Addresses;
   std::map<Linear, ValueId> Interned;
   /// The value of each symbol alone.
   std::vector<ValueId> Plain;
   std::map<ValueId, ValueId> Contents;
+  /// The addresses that are stored to, by whether states keep their values.
+  std::set<ValueId> Followed, Untracked;
+  size_t MaxFollowed;
   State Final;
   unsigned Depth = 0;
 };

@@ -1,0 +1,75 @@
+#include "analysis/IssueCatalogue.h"
+#include "analysis/LoopStatements.h"
+
+#include <gtest/gtest.h>
+#include <nlohmann/json.hpp>
+
+using namespace loopsmith;
+
+static std::string spans(StringRef Path, StringRef Text) {
+  std::string Found;
+  for (LoopStatement Each : findLoopStatements(Path, Text))
+    Found +=
+        std::to_string(Each.Line) + "-" + std::to_string(Each.EndLine) + " ";
+  return Found;
+}
+
+TEST(LoopStatements, FollowCStatementsWithoutBraces) {
+  EXPECT_EQ(
+      spans("a.c", "for (;;)\n if (a)\n b();\n else\n while (c)\n d();\ne();"),
+      "1-6 5-6 ");
+  EXPECT_EQ(spans("a.c", "do {\n a();\n} while (b);\nwhile (c) {}"),
+            "1-3 4-4 ");
+}
+
+TEST(LoopStatements, IgnoreCommentsLiteralsAndDirectives) {
+  EXPECT_EQ(spans("a.cpp",
+                  "#pragma omp for\n/* for */ for (n = 1'000;;) { // }\n"
+                  "f(\"}\", '}');\n}"),
+            "2-4 ");
+}
+
+TEST(LoopStatements, SurviveUnfinishedText) {
+  EXPECT_EQ(spans("a.c", "for (;;) {\n do /*"), "1-2 2-2 ");
+}
+
+TEST(LoopStatements, CloseFortranLoopsByLabelOrEnd) {
+  EXPECT_EQ(spans("a.f", "      DO 10 J=1,N\nC     do not\n      DO 10 I=1,N\n"
+                         "   10 A(I,J)=0\n"),
+            "1-4 3-4 ");
+  EXPECT_EQ(
+      spans("a.F90",
+            "done = 1\nouter: do while (x)\n do_it = 2 ! end do\nENDDO outer"),
+      "2-4 ");
+}
+
+TEST(StaticLoopJson, ReadsWhatItWrote) {
+  StaticLoop Loop;
+  Loop.Function = "operator\"\"_x\n";
+  Loop.Header = UINT64_MAX - 1;
+  Loop.Parent = 0;
+  Loop.Time = Timing();
+  Loop.Time->Cycles = 2.5;
+  Loop.Time->Ports["P0"] = 1.25;
+  Loop.Streams.push_back({"unit", -8, "a", 1, 0, {16}});
+  Loop.Issues.push_back(makeIssue("indirect-access", Loop, "two", 2));
+  nlohmann::ordered_json Written = Loop;
+  EXPECT_EQ(Written["cycles_per_iteration"], 2.5);
+  EXPECT_EQ(Written["issues"][0]["penalty"], 8);
+  EXPECT_TRUE(Written["line"].is_null());
+  EXPECT_TRUE(Written["vectorization_ratio"].is_null());
+
+  auto Read = Written.get<StaticLoop>();
+  EXPECT_EQ(Read.Function, Loop.Function);
+  EXPECT_EQ(Read.Header, Loop.Header);
+  EXPECT_EQ(nlohmann::ordered_json(Read), Written);
+}
+
+TEST(IssueCatalogue, HasWordsForEveryPlaceholder) {
+  for (const IssueRule &Rule : allIssueRules())
+    for (const char *Language : {"c", "fortran"}) {
+      std::string Advice = adviceFor(Rule, Language, "");
+      for (const char *Hole : {"  ", " .", " ,", "()", "{"})
+        EXPECT_EQ(Advice.find(Hole), std::string::npos) << Advice;
+    }
+}
