@@ -39,6 +39,7 @@ add_subdirectory(postlink/sample)
 add_subdirectory(postlink/patch)
 add_subdirectory(analysis)
 add_subdirectory(report)
+add_subdirectory(assist)
 
 add_subdirectory(driver)
 

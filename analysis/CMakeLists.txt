@@ -19,6 +19,7 @@ loopsmith_library(LoopsmithAnalysis
     SampledModule.cpp
     Simulation.cpp
     SourceMapper.cpp
+    Speedup.cpp
     StaticAnalyzer.cpp
     StaticLoopJson.cpp
     WholeProgram.cpp

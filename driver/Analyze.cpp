@@ -17,13 +17,6 @@ namespace loopsmith {
 /// The kernel throttles faster clocks, and slower ones say nothing.
 constexpr double MinRate = 1, MaxRate = 20000;
 
-static std::string firstFreeDirectory() {
-  for (unsigned Number = 1;; ++Number)
-    if (std::string Name = "loopsmith-run-" + std::to_string(Number);
-        !llvm::sys::fs::exists(Name))
-      return Name;
-}
-
 static std::vector<std::string> splitWords(StringRef Line) {
   llvm::BumpPtrAllocator Allocator;
   llvm::StringSaver Saver(Allocator);
@@ -56,7 +49,7 @@ public:
       return usageError("--rate must be from " + Twine(int(MinRate)) + " to " +
                         Twine(int(MaxRate)));
     if (Directory.empty())
-      Directory = firstFreeDirectory();
+      Directory = firstFreeName("loopsmith-run-");
     if (Error Failed = checkExperimentDirectory(Directory, Force))
       return Failed;
     Settings.Level = Level == "trace" ? Depth::Trace : Depth::Sample;

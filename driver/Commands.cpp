@@ -8,11 +8,17 @@ std::unique_ptr<Command> createExplain();
 std::unique_ptr<Command> createFlags();
 std::unique_ptr<Command> createLoops();
 std::unique_ptr<Command> createReport();
+std::unique_ptr<Command> createRewrite();
+std::unique_ptr<Command> createOptimize();
 
 ArrayRef<CommandEntry> allCommands() {
   static const std::vector<CommandEntry> Entries = {
       {"analyze", "Run a program and explain its hot loops", createAnalyze},
       {"report", "Render an experiment again, with no run", createReport},
+      {"rewrite", "Apply the directives in source files, as a patch",
+       createRewrite},
+      {"optimize", "Search for a source patch that is checked and faster",
+       createOptimize},
       {"loops", "Explain the loops of a binary, with no run", createLoops},
       {"flags", "Print the compiler flags that load the plugin", createFlags},
       {"explain", "Describe the issues that a loop can have", createExplain},

@@ -8,6 +8,7 @@ loopsmith_library(LoopsmithReport
     Html.cpp
     LoopListing.cpp
     LoopView.cpp
+    OptimizationReport.cpp
     Summary.cpp
   LINK
     LoopsmithAnalysis

@@ -84,6 +84,12 @@ std::string canonicalPath(const Twine &Path, StringRef Base) {
   return Absolute.str().str();
 }
 
+std::string firstFreeName(StringRef Prefix) {
+  for (unsigned Number = 1;; ++Number)
+    if (!fs::exists(Prefix + Twine(Number)))
+      return (Prefix + Twine(Number)).str();
+}
+
 Expected<std::string> findBundledLibrary(StringRef Name) {
   std::string Program = canonicalPath("/proc/self/exe");
   llvm::SmallString<256> Path(path::parent_path(path::parent_path(Program)));

@@ -19,6 +19,9 @@ Error writeFile(const Twine &Path, StringRef Contents);
 /// A relative path is taken from \p Base, or else the working directory.
 std::string canonicalPath(const Twine &Path, StringRef Base = "");
 
+/// \p Prefix with the lowest number from 1 that gives the name of no file.
+std::string firstFreeName(StringRef Prefix);
+
 /// The path of a file that ships in the `lib` folder beside `bin/loopsmith`.
 Expected<std::string> findBundledLibrary(StringRef Name);
 

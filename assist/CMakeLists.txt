@@ -1,0 +1,5 @@
+add_subdirectory(edit)
+add_subdirectory(nest)
+add_subdirectory(transforms)
+add_subdirectory(c)
+add_subdirectory(tune)

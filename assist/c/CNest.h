@@ -1,0 +1,86 @@
+// A nest read from C or C++, with what is needed to write it back.
+
+#ifndef LOOPSMITH_ASSIST_C_CNEST_H
+#define LOOPSMITH_ASSIST_C_CNEST_H
+
+#include "assist/nest/Frontend.h"
+
+namespace loopsmith::assist {
+
+/// How the file lays out its lines.
+struct Layout {
+  std::string Newline = "\n";
+  /// Columns per level. A tab is eight.
+  int Unit = 2;
+  bool Tabs = false;
+
+  static int widthOf(StringRef Indentation);
+  std::string indentation(int Columns) const;
+  /// A line break, then the indentation.
+  std::string lineAt(int Columns) const {
+    return Newline + indentation(Columns);
+  }
+};
+
+/// Something that the nest takes from the function around it.
+struct Capture {
+  std::string Name, Declaration, Argument;
+  bool Restrict = false;
+  /// The pointer whose uses Name stands for, if they spell something else.
+  std::optional<SymbolId> Replaces;
+  /// Some use may stand in a macro, where the text does not show it.
+  bool Hidden = false;
+  enum { In, Local, InOut } Mode = In;
+  /// The parameter through which an InOut variable is copied.
+  std::string PointerName, PointerDeclaration;
+  /// Holds if the declaration is right for this build.
+  std::string Test;
+};
+
+/// How to move the nest into a function, whose parameters can be `restrict`.
+struct Outlining {
+  /// Why it cannot be, if not.
+  std::string Obstacle;
+  std::string FunctionName;
+  std::vector<Capture> Captures;
+};
+
+class CNest final : public SourceNest {
+public:
+  const Nest &nest() const override { return Model; }
+  Expected<std::vector<Edit>> render(const Rewrite &Result) const override;
+  std::vector<Edit> renderValueLog(ArrayRef<SymbolId> Ids, const Guard &When,
+                                   StringRef Log) const override;
+  std::vector<Edit> renderSkipped() const override;
+
+  Nest Model;
+  Layout Style;
+  bool IsCxx = false;
+  Outlining Outline;
+  /// The bytes that the nest takes, from the pragmas and directives on it.
+  size_t Begin = 0, End = 0;
+  /// If not, code stands before it on its line.
+  bool StartsLine = true;
+  /// How much deeper it must stand once it has a line of its own.
+  int ExtraIndent = 0;
+  /// The whole lines of comments between the directives and the loop, and of
+  /// the pragmas that each copy of the loop needs.
+  std::string Comments, Pragmas;
+  /// If it is the only statement that its parent may have: where an opening
+  /// brace goes, and the indentation of the closing one.
+  std::optional<size_t> BraceAt;
+  int ParentIndent = 0;
+  /// Where definitions for its function go, and where the file's code starts.
+  size_t DefinitionsAt = 0, FileStart = 0;
+  std::string DisjointMacro;
+
+private:
+  /// Puts \p Lines, which lack only the last line ending, in the nest's place.
+  std::vector<Edit> replaceWith(std::string Lines, bool OneStatement) const;
+  std::string printRoot(const Node &Top, int Indent) const;
+  std::string printOriginal(int Indent) const;
+};
+
+} // namespace loopsmith::assist
+
+#endif

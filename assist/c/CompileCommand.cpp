@@ -1,0 +1,158 @@
+#include "assist/c/CompileCommand.h"
+
+#include "support/Files.h"
+
+#include "clang/Options/Options.h"
+#include "clang/Tooling/JSONCompilationDatabase.h"
+#include "llvm/Option/ArgList.h"
+#include "llvm/Option/OptTable.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/VirtualFileSystem.h"
+
+namespace options = clang::options;
+namespace path = llvm::sys::path;
+
+namespace loopsmith::assist {
+
+bool isCOrCxxSource(StringRef Path) {
+  return llvm::is_contained({".c", ".cc", ".cpp", ".cxx", ".c++", ".cp", ".C"},
+                            path::extension(Path));
+}
+
+bool isCOrCxxHeader(StringRef Path) {
+  return llvm::is_contained({".h", ".hh", ".hpp", ".hxx", ".h++", ".H"},
+                            path::extension(Path));
+}
+
+Expected<std::vector<CompileCommand>> readCompileCommands(StringRef Given) {
+  llvm::SmallString<256> Path(Given);
+  if (llvm::sys::fs::is_directory(Path))
+    path::append(Path, "compile_commands.json");
+  if (!llvm::sys::fs::exists(Path))
+    return failure("'" + Path +
+                   "' does not exist; CMake writes it with "
+                   "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON, and 'bear -- make' "
+                   "does for Make");
+  std::string Problem;
+  auto Database = clang::tooling::JSONCompilationDatabase::loadFromFile(
+      Path, Problem, clang::tooling::JSONCommandLineSyntax::Gnu);
+  if (!Database)
+    return failure("cannot read '" + Path + "': " + Problem);
+  std::vector<CompileCommand> Commands;
+  for (const auto &Entry : Database->getAllCompileCommands())
+    if (isCOrCxxSource(Entry.Filename) && !Entry.CommandLine.empty())
+      Commands.push_back({Entry.Directory,
+                          canonicalPath(Entry.Filename, Entry.Directory),
+                          Entry.CommandLine});
+  return Commands;
+}
+
+/// Calls \p Visit with each argument and the words that spell it.
+static void forEachArgument(
+    StringRef Directory, ArrayRef<std::string> Words,
+    llvm::function_ref<void(const llvm::opt::Arg &, ArrayRef<const char *>)>
+        Visit) {
+  llvm::SmallVector<const char *> Pointers;
+  for (const std::string &Word : Words.drop_front())
+    Pointers.push_back(Word.c_str());
+  llvm::BumpPtrAllocator Strings;
+  // A response file that is gone shows up later, as a missing header or macro.
+  consumeError(
+      llvm::cl::ExpansionContext(Strings, llvm::cl::TokenizeGNUCommandLine)
+          .setCurrentDir(Directory)
+          .expandResponseFiles(Pointers));
+  unsigned MissingAt = 0, MissingCount = 0;
+  llvm::opt::InputArgList List = clang::getDriverOptTable().ParseArgs(
+      Pointers, MissingAt, MissingCount,
+      llvm::opt::Visibility(options::ClangOption));
+  for (const llvm::opt::Arg *Each : List) {
+    llvm::opt::ArgStringList Spelled;
+    Each->render(List, Spelled);
+    Visit(*Each, Spelled);
+  }
+}
+
+std::vector<CompileCommand> commandsOf(StringRef Directory,
+                                       ArrayRef<std::string> Words) {
+  std::vector<CompileCommand> Commands;
+  forEachArgument(Directory, Words, [&](const llvm::opt::Arg &Each, auto) {
+    if (Each.getOption().matches(options::OPT_INPUT) &&
+        isCOrCxxSource(Each.getValue()))
+      Commands.push_back(
+          {Directory.str(), canonicalPath(Each.getValue(), Directory), Words});
+  });
+  return Commands;
+}
+
+static bool changesMeaning(const llvm::opt::Option &Option) {
+  using namespace options;
+  for (ID Group :
+       {OPT_M_Group, OPT_mtune_EQ, OPT_mfpmath_EQ, OPT_mllvm, OPT_include_pch})
+    if (Option.matches(Group))
+      return false;
+  for (ID Group : {OPT_Preprocessor_Group,
+                   OPT_m_Group,
+                   OPT_O_Group,
+                   OPT_x,
+                   OPT_std_EQ,
+                   OPT_stdlib_EQ,
+                   OPT_ansi,
+                   OPT_target,
+                   OPT__sysroot_EQ,
+                   OPT_pthread,
+                   OPT_nostdinc,
+                   OPT_nostdincxx,
+                   OPT_gcc_toolchain,
+                   OPT_gcc_install_dir_EQ,
+                   OPT_fopenmp,
+                   OPT_fopenmp_EQ,
+                   OPT_fopenmp_simd,
+                   OPT_fopenmp_version_EQ,
+                   OPT_fstrict_aliasing,
+                   OPT_fno_strict_aliasing,
+                   OPT_fwrapv,
+                   OPT_fno_wrapv,
+                   OPT_fno_strict_overflow,
+                   OPT_fsigned_char,
+                   OPT_funsigned_char,
+                   OPT_fshort_enums,
+                   OPT_ffast_math,
+                   OPT_fno_builtin,
+                   OPT_fno_builtin_,
+                   OPT_ffreestanding,
+                   OPT_fexceptions,
+                   OPT_fno_exceptions,
+                   OPT_fno_rtti,
+                   OPT_fms_extensions,
+                   OPT_fgnu89_inline})
+    if (Option.matches(Group))
+      return true;
+  return false;
+}
+
+std::vector<std::string> parserArguments(const CompileCommand &Command) {
+  std::vector<std::string> Arguments = {
+      "-working-directory", Command.Directory, "-resource-dir", CLANG_RESOURCES,
+      "-w",
+      // GCC 12 only warns of these.
+      "-Wno-implicit-function-declaration", "-Wno-implicit-int",
+      "-Wno-int-conversion", "-Wno-incompatible-pointer-types",
+      "-Wno-incompatible-function-pointer-types", "-Wno-return-mismatch",
+      "-Wno-register", "-Wno-c++11-narrowing"};
+  if (path::filename(Command.Words[0]).contains("++"))
+    Arguments.emplace_back("--driver-mode=g++");
+  forEachArgument(
+      Command.Directory, Command.Words,
+      [&](const llvm::opt::Arg &Each, ArrayRef<const char *> Spelled) {
+        // GCC's runtime defines no macros that LLVM's does not.
+        if (Each.getOption().matches(options::OPT_fopenmp_EQ))
+          Arguments.emplace_back("-fopenmp");
+        else if (changesMeaning(Each.getOption()))
+          Arguments.insert(Arguments.end(), Spelled.begin(), Spelled.end());
+      });
+  return Arguments;
+}
+
+} // namespace loopsmith::assist

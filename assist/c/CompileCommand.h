@@ -1,0 +1,37 @@
+// How the user's build compiles a file, and how Clang must be asked to read it.
+
+#ifndef LOOPSMITH_ASSIST_C_COMPILECOMMAND_H
+#define LOOPSMITH_ASSIST_C_COMPILECOMMAND_H
+
+#include "support/Error.h"
+
+#include <string>
+#include <vector>
+
+namespace loopsmith::assist {
+
+struct CompileCommand {
+  std::string Directory;
+  /// Absolute.
+  std::string File;
+  /// The compiler, which may be GCC, and its arguments.
+  std::vector<std::string> Words;
+};
+
+/// Reads `compile_commands.json`, given as the file or as its folder.
+Expected<std::vector<CompileCommand>> readCompileCommands(StringRef Path);
+
+/// One command for each C or C++ file that a compiler's command line names.
+std::vector<CompileCommand> commandsOf(StringRef Directory,
+                                       ArrayRef<std::string> Words);
+
+/// The arguments that decide what the file means, without inputs, outputs,
+/// warnings, and options that only GCC knows.
+std::vector<std::string> parserArguments(const CompileCommand &Command);
+
+bool isCOrCxxSource(StringRef Path);
+bool isCOrCxxHeader(StringRef Path);
+
+} // namespace loopsmith::assist
+
+#endif

@@ -1,0 +1,312 @@
+// Only code that is listed here as understood is free of hazards, so a new kind
+// of expression is refused and never misread.
+
+#include "assist/c/Effects.h"
+
+#include "assist/c/CountedLoop.h"
+#include "assist/c/KnownCalls.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/ExprCXX.h"
+#include "clang/AST/StmtOpenMP.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace clang;
+
+namespace loopsmith::assist {
+namespace {
+
+class EffectWalker {
+public:
+  EffectWalker(EffectState &State, Node &Into)
+      : State(State), Model(State.Model), Into(Into) {}
+
+  void visit(const Stmt &Code) {
+    llvm::SaveAndRestore Outer(Parent, Current);
+    llvm::SaveAndRestore Inner(
+        Current, isa<ParenExpr, ImplicitCastExpr>(Code) ? Current : &Code);
+    if (const auto *Value = dyn_cast<Expr>(&Code))
+      expression(*Value);
+    else
+      statement(Code);
+  }
+
+private:
+  void hazard(const Stmt &Code, const Twine &What, StringRef Rule,
+              Hazard::Limit Prevents = Hazard::Reordering) {
+    Into.Hazards.push_back(
+        {Prevents, What.str(), Model.lineOf(Code), Rule.str()});
+  }
+
+  void sideEffect(const Stmt &Code, const Twine &What) {
+    hazard(Code, What, "side-effect");
+    State.HasSideEffects = true;
+    Model.Reached.reset();
+  }
+
+  void parts(const Stmt &Code) {
+    for (const Stmt *Part : partsOf(Code))
+      visit(*Part);
+  }
+
+  /// Visits code that may not run.
+  void maybe(llvm::function_ref<void()> Visit) {
+    llvm::SaveAndRestore Unsure(Conditional, true);
+    auto Before = std::exchange(Model.Reached, std::nullopt);
+    size_t Hazards = Into.Hazards.size();
+    Visit();
+    if (!Into.Skips && Hazards == Into.Hazards.size())
+      Model.Reached = std::move(Before);
+  }
+
+  void jump(const Stmt &Code) {
+    Model.Reached.reset();
+    if (isa<ContinueStmt>(Code)) {
+      Into.Skips |= Loops == 0;
+    } else if (!isa<BreakStmt>(Code)) {
+      hazard(Code, isa<ReturnStmt>(Code) ? "the 'return'" : "the 'goto'",
+             "early-exit");
+      parts(Code);
+    } else if (Loops + Switches == 0) {
+      State.BreakLine = Model.lineOf(Code);
+      Into.Skips = true;
+    }
+  }
+
+  void statement(const Stmt &Code) {
+    if (const auto *Declarations = dyn_cast<DeclStmt>(&Code)) {
+      for (const Decl *Each : Declarations->decls())
+        declaration(Code, *Each);
+      return;
+    }
+    if (isa<BreakStmt, ContinueStmt, ReturnStmt, GotoStmt, IndirectGotoStmt>(
+            Code))
+      return jump(Code);
+    if (isa<LabelStmt>(Code) || (isa<SwitchCase>(Code) && Switches == 0))
+      hazard(Code, "the label", "label", Hazard::Copying);
+    else if (isa<OMPExecutableDirective>(Code))
+      sideEffect(Code, "the OpenMP directive");
+    else if (isa<AsmStmt>(Code))
+      sideEffect(Code, "the assembly statement");
+    else if (!isLoop(Code) && !isa<CompoundStmt, NullStmt, IfStmt, SwitchStmt,
+                                   SwitchCase, AttributedStmt>(Code))
+      sideEffect(Code, "the statement");
+    llvm::SaveAndRestore InLoop(Loops, Loops + isLoop(Code));
+    llvm::SaveAndRestore InSwitch(Switches, Switches + isa<SwitchStmt>(Code));
+    maybe([&] {
+      // The first thing a `for` does is sure to happen if the `for` is.
+      const auto *For = dyn_cast<ForStmt>(&Code);
+      for (const Stmt *Part : partsOf(Code)) {
+        llvm::SaveAndRestore Sure(Conditional,
+                                  !(For && !Parent && Part == For->getInit()));
+        visit(*Part);
+      }
+    });
+  }
+
+  void declaration(const Stmt &Code, const Decl &Declared) {
+    const auto *Variable = dyn_cast<VarDecl>(&Declared);
+    if (!Variable || Variable->hasExternalStorage() ||
+        Variable->getType()->isVariablyModifiedType() ||
+        isa<DecompositionDecl>(Variable)) {
+      sideEffect(Code, "the declaration");
+    } else if (Variable->isStaticLocal()) {
+      hazard(Code, "the static variable '" + Variable->getName() + "'",
+             "static-local", Hazard::Copying);
+    } else if (Variable->needsDestruction(State.Context.AST)) {
+      sideEffect(Code, "the destructor of '" + Variable->getName() + "'");
+    }
+    if (!Variable)
+      return;
+    if (Variable->getInit())
+      visit(*Variable->getInit());
+    Access &Made = Into.Accesses.emplace_back();
+    Made.Does = Access::Declare;
+    Made.Target = Model.storage(*Variable);
+    Made.Overwrites = true;
+    Made.Text = Variable->getName();
+    Made.Line = Model.lineOf(Code);
+  }
+
+  void noteUse(const Expr &Value, SymbolId Id, bool Replaceable = true) {
+    Into.Mentions.insert(Id);
+    SourceRange Range = Value.getSourceRange();
+    std::optional<Span> Written = State.Context.File.spanOf(Range);
+    const auto *User = dyn_cast_or_null<BinaryOperator>(Current);
+    if (!Replaceable || !Written || Range.getBegin().isMacroID() ||
+        Range.getEnd().isMacroID() || (User && User->isLogicalOp())) {
+      State.Result.Symbols[Id].HiddenUses = true;
+      return;
+    }
+    bool Divides =
+        User && llvm::is_contained({BO_Div, BO_Rem, BO_DivAssign, BO_RemAssign},
+                                   User->getOpcode());
+    State.Uses.push_back({Written->Begin, Written->End - Written->Begin, Id,
+                          Divides || (User && User->isRelationalOp() &&
+                                      State.Result.Symbols[Id].Unsigned)});
+  }
+
+  void record(const Expr &Object, Access::Action Does) {
+    if (Object.getType().isVolatileQualified() ||
+        Object.getType()->isAtomicType())
+      sideEffect(Object,
+                 "the volatile or atomic '" + Model.spelling(Object) + "'");
+    Place Where = Model.place(Object);
+    Access Made = Model.access(Object, Where, Does);
+    const VarDecl *Variable = variableOf(&Object);
+    Made.Overwrites = Does == Access::Write && !Conditional && Variable &&
+                      !Variable->getType()->isReferenceType();
+    llvm::append_range(Into.Assumes, Where.Assumes);
+    Into.Accesses.push_back(std::move(Made));
+  }
+
+  void read(const Expr &Object, bool Replaceable) {
+    const Expr &Bare = *Object.IgnoreParenImpCasts();
+    if (const auto *Choice = dyn_cast<ConditionalOperator>(&Bare)) {
+      visit(*Choice->getCond());
+      return maybe([&] {
+        read(*Choice->getTrueExpr(), false);
+        read(*Choice->getFalseExpr(), false);
+      });
+    }
+    visit(Object);
+    if (!Bare.isGLValue() || State.Counters.count(variableOf(&Bare)) ||
+        isa<MaterializeTemporaryExpr, CompoundLiteralExpr, StringLiteral>(
+            Object.IgnoreParens()) ||
+        classifyCall(Bare) == CallKind::Pure)
+      return;
+    if (std::optional<SymbolId> Id = Model.invariant(Object))
+      noteUse(Object, *Id, Replaceable);
+    else
+      record(Object, Access::Read);
+  }
+
+  void name(const DeclRefExpr &Name) {
+    const VarDecl *Variable = variableOf(&Name);
+    if (auto Found = State.Counters.find(Variable);
+        Found != State.Counters.end())
+      Into.Mentions.insert(Found->second);
+    else if (isa<BindingDecl>(Name.getDecl()))
+      sideEffect(Name, "the structured binding");
+    // Naming a variable ties the node to the declaration, read or not.
+    else if (Variable &&
+             State.Result.Storages[Model.storage(*Variable)].DeclaredInside &&
+             (Variable->getType()->isReferenceType() ||
+              Model.isExposed(*Variable) || Unevaluated))
+      Into.Accesses.push_back(
+          Model.access(Name, {Model.storage(*Variable)}, Access::Read));
+  }
+
+  void call(const Expr &Call) {
+    CallKind Kind = classifyCall(Call);
+    if (Kind == CallKind::Unknown) {
+      const auto *Plain = dyn_cast<CallExpr>(&Call);
+      const FunctionDecl *Callee = Plain ? Plain->getDirectCallee() : nullptr;
+      // The arguments are evaluated before the call can end the program.
+      parts(Call);
+      return sideEffect(Call, !Plain    ? "the constructor call"
+                              : !Callee ? "the indirect call"
+                                        : "the call to '" +
+                                              Callee->getNameAsString() + "'");
+    }
+    if (Kind == CallKind::Pure) {
+      for (const Stmt *Part : partsOf(Call)) {
+        const auto &Argument = *cast<Expr>(Part);
+        if (Argument.isGLValue())
+          read(Argument, false);
+        else
+          visit(Argument);
+      }
+      return;
+    }
+    const Expr &Container = containerOf(Call);
+    visit(Container);
+    if (const auto *Element = dyn_cast<CXXOperatorCallExpr>(&Call))
+      visit(*Element->getArg(1));
+    if (Kind == CallKind::ArrayElement)
+      return;
+    std::optional<SymbolId> Id = Kind == CallKind::VectorSize
+                                     ? Model.invariant(Call)
+                                     : Model.vectorData(Call);
+    if (Id)
+      return noteUse(Kind == CallKind::VectorElement ? Container : Call, *Id);
+    Access &Made = Into.Accesses.emplace_back(
+        Model.access(Container, Model.container(Call), Access::Read));
+    Made.TypeClass = State.Context.StrictAliasing ? "pointer" : "";
+  }
+
+  void assignment(const Expr &Value, const Expr &Target) {
+    const auto *Binary = dyn_cast<BinaryOperator>(&Value);
+    if (Binary)
+      visit(*Binary->getRHS());
+    const auto *Copy = dyn_cast<CXXOperatorCallExpr>(&Value);
+    if (Copy)
+      read(*Copy->getArg(1), false);
+    visit(Target);
+    if (!Copy && (!Binary || Binary->isCompoundAssignmentOp()))
+      record(Target, Access::Read);
+    record(Target, Access::Write);
+  }
+
+  void expression(const Expr &Value) {
+    if (Value.isTypeDependent()) {
+      sideEffect(Value, "the use of a template parameter");
+      return parts(Value);
+    }
+    const auto *Cast = dyn_cast<CastExpr>(&Value);
+    const auto *Binary = dyn_cast<BinaryOperator>(&Value);
+    if (Cast && Cast->getCastKind() == CK_LValueToRValue)
+      return read(*Cast->getSubExpr(), true);
+    if (const Expr *Target = writtenBy(Value))
+      return assignment(Value, *Target);
+    if (const auto *Name = dyn_cast<DeclRefExpr>(&Value))
+      return name(*Name);
+    if (isa<CallExpr, CXXConstructExpr>(Value))
+      return call(Value);
+    if (const auto *Size = dyn_cast<UnaryExprOrTypeTraitExpr>(&Value)) {
+      if (Size->getTypeOfArgument()->isVariablyModifiedType())
+        sideEffect(Value, "the size of a variable-length array");
+      llvm::SaveAndRestore InSizeof(Unevaluated, true);
+      return forEachPart(Value, [&](const Stmt &Part) {
+        if (const auto *Name = dyn_cast<DeclRefExpr>(&Part))
+          name(*Name);
+      });
+    }
+    if (isa<ConditionalOperator>(Value) || (Binary && Binary->isLogicalOp())) {
+      std::vector<const Stmt *> Operands = partsOf(Value);
+      visit(*Operands[0]);
+      return maybe([&] {
+        for (const Stmt *Operand : llvm::drop_begin(Operands))
+          visit(*Operand);
+      });
+    }
+    if (!isa<CastExpr, BinaryOperator, UnaryOperator, ParenExpr, MemberExpr,
+             ArraySubscriptExpr, IntegerLiteral, FloatingLiteral,
+             ImaginaryLiteral, CharacterLiteral, StringLiteral,
+             CXXBoolLiteralExpr, CXXNullPtrLiteralExpr, GNUNullExpr,
+             CXXThisExpr, InitListExpr, ImplicitValueInitExpr,
+             CXXScalarValueInitExpr, CompoundLiteralExpr, FullExpr,
+             MaterializeTemporaryExpr>(Value) ||
+        isa<CXXDynamicCastExpr>(Value))
+      sideEffect(Value, "the expression");
+    llvm::SaveAndRestore InLambda(Loops, Loops + isa<LambdaExpr>(Value));
+    parts(Value);
+  }
+
+  EffectState &State;
+  ValueModel &Model;
+  Node &Into;
+  /// The code being visited and the code around it, apart from parentheses and
+  /// implicit casts.
+  const Stmt *Current = nullptr, *Parent = nullptr;
+  bool Conditional = false, Unevaluated = false;
+  unsigned Loops = 0, Switches = 0;
+};
+
+} // namespace
+
+void recordEffects(EffectState &State, const Stmt &Code, Node &Into) {
+  EffectWalker(State, Into).visit(Code);
+}
+
+} // namespace loopsmith::assist

@@ -1,0 +1,228 @@
+#include "assist/c/FileText.h"
+
+#include "assist/c/Variables.h"
+#include "support/Files.h"
+
+#include "clang/AST/StmtCXX.h"
+#include "clang/AST/StmtOpenMP.h"
+#include "clang/Lex/PreprocessingRecord.h"
+#include "clang/Lex/Preprocessor.h"
+
+using namespace clang;
+
+namespace loopsmith::assist {
+
+static std::optional<StringRef> afterWords(StringRef Line, StringRef Words) {
+  if (!Line.consume_front(Words) ||
+      (!Line.empty() && isAsciiIdentifierContinue(Line[0])))
+    return std::nullopt;
+  return Line.ltrim();
+}
+
+std::optional<StringRef> PreprocessorLine::directive() const {
+  if (!Active)
+    return std::nullopt;
+  return afterWords(Words,
+                    hasAssistPrefix() ? "pragma MAQAO" : "pragma loopsmith");
+}
+
+bool PreprocessorLine::hasAssistPrefix() const {
+  return afterWords(Words, "pragma MAQAO").has_value();
+}
+
+std::optional<StringRef> PreprocessorLine::boundPragma() const {
+  std::optional<StringRef> Rest = afterWords(Words, "pragma");
+  for (StringRef Name :
+       {"omp", "acc", "clang loop", "GCC ivdep", "GCC unroll", "GCC novector",
+        "unroll", "nounroll", "unroll_and_jam", "nounroll_and_jam", "ivdep",
+        "simd", "vector", "novector", "loop_count", "loop", "_CRI", "nofusion"})
+    if (Rest && afterWords(*Rest, Name))
+      return Rest;
+  return std::nullopt;
+}
+
+FileText::FileText(clang::Preprocessor &Preprocessor, FileID File)
+    : Preprocessor(Preprocessor), File(File) {
+  const SourceManager &Sources = Preprocessor.getSourceManager();
+  Bytes = Sources.getBufferData(File);
+  llvm::SmallString<256> Name(Sources.getFileEntryRefForID(File)->getName());
+  Preprocessor.getFileManager().makeAbsolutePath(Name);
+  Path = canonicalPath(Name);
+  scan(Preprocessor);
+}
+
+void FileText::scan(clang::Preprocessor &Source) {
+  const SourceManager &Sources = Source.getSourceManager();
+  std::vector<Span> Skipped;
+  for (SourceRange Range : Source.getPreprocessingRecord()->getSkippedRanges())
+    if (Sources.getFileID(Range.getBegin()) == File)
+      Skipped.push_back({offsetOf(Range.getBegin()), offsetOf(Range.getEnd())});
+  auto IsActive = [&](size_t Offset) {
+    return llvm::none_of(Skipped, [&](Span Part) {
+      return Part.Begin <= Offset && Offset < Part.End;
+    });
+  };
+
+  Lexer Raw(File, Sources.getBufferOrFake(File), Sources, Source.getLangOpts());
+  Token Next;
+  for (Raw.LexFromRawLexer(Next); Next.isNot(tok::eof);
+       Raw.LexFromRawLexer(Next)) {
+    size_t Begin = offsetOf(Next.getLocation());
+    if (Next.is(tok::hash) && Next.isAtStartOfLine()) {
+      PreprocessorLine Line;
+      Line.Hash = Begin;
+      Line.Active = IsActive(Begin);
+      Raw.setParsingPreprocessorDirective(true);
+      for (Raw.LexFromRawLexer(Next); !Next.isOneOf(tok::eod, tok::eof);
+           Raw.LexFromRawLexer(Next))
+        Line.Words +=
+            (Next.hasLeadingSpace() && !Line.Words.empty() ? " " : "") +
+            Source.getSpelling(Next);
+      size_t End = Bytes.find('\n', offsetOf(Next.getLocation()));
+      Line.Whole = {startsLine(Begin) ? lineStart(Begin) : Begin,
+                    std::min(End, Bytes.size() - 1) + 1};
+      Lines.push_back(std::move(Line));
+    } else if (IsActive(Begin)) {
+      if (Tokens.size() > 1 && Bytes.substr(Begin).starts_with("\"loopsmith") &&
+          Bytes.substr(Tokens.end()[-2].Begin).starts_with("_Pragma"))
+        PragmaOperators.push_back(Tokens.end()[-2].Begin);
+      Tokens.push_back({Begin, Begin + Next.getLength()});
+    }
+  }
+}
+
+bool FileText::isNameTaken(StringRef Name) const {
+  const IdentifierTable &Names = Preprocessor.getIdentifierTable();
+  return Names.find(Name) != Names.end();
+}
+
+unsigned FileText::lineAt(size_t Offset) const {
+  return Preprocessor.getSourceManager().getLineNumber(File, Offset);
+}
+
+unsigned FileText::columnAt(size_t Offset) const {
+  return Offset - lineStart(Offset) + 1;
+}
+
+size_t FileText::lineStart(size_t Offset) const {
+  size_t Break = Bytes.rfind('\n', Offset);
+  if (Break != StringRef::npos)
+    return Break + 1;
+  return Bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0;
+}
+
+StringRef FileText::indentAt(size_t Offset) const {
+  return Bytes.substr(lineStart(Offset)).take_while([](char C) {
+    return C == ' ' || C == '\t';
+  });
+}
+
+bool FileText::startsLine(size_t Offset) const {
+  return lineStart(Offset) + indentAt(Offset).size() == Offset;
+}
+
+StringRef FileText::trailingComment(size_t Offset) const {
+  StringRef Line = Bytes.substr(Offset).split('\n').first.rtrim('\r');
+  StringRef Rest = Line.trim();
+  bool IsComment =
+      (Rest.starts_with("//") && !Rest.ends_with("\\")) ||
+      (Rest.starts_with("/*") && Rest.find("*/", 2) == Rest.size() - 2);
+  return IsComment || Rest.empty() ? Line : "";
+}
+
+size_t FileText::previousTokenEnd(size_t Offset) const {
+  auto After = llvm::partition_point(
+      Tokens, [&](Span Token) { return Token.End <= Offset; });
+  return After == Tokens.begin() ? 0 : After[-1].End;
+}
+
+size_t FileText::nextTokenBegin(size_t Offset) const {
+  auto Found = llvm::partition_point(
+      Tokens, [&](Span Token) { return Token.Begin < Offset; });
+  return Found == Tokens.end() ? Bytes.size() : Found->Begin;
+}
+
+size_t FileText::startOfCommentsAbove(size_t Offset) const {
+  size_t Free = previousTokenEnd(Offset);
+  for (const PreprocessorLine &Line : Lines)
+    if (Line.Whole.End <= Offset)
+      Free = std::max(Free, Line.Whole.End - 1);
+  // Only comments and space lie from there on. A comment is taken along unless
+  // a blank line parts it from what follows.
+  size_t Start = StringRef::npos;
+  for (size_t At = Free; At < Offset;) {
+    size_t Next = std::min(Bytes.find_first_not_of(" \t\r\n\f", At), Offset);
+    if (Bytes.slice(At, Next).count('\n') > 1)
+      Start = StringRef::npos;
+    if (Start == StringRef::npos && startsLine(Next))
+      Start = lineStart(Next);
+    At = Bytes.substr(Next).starts_with("/*") ? Bytes.find("*/", Next + 2) + 2
+                                              : Bytes.find('\n', Next);
+  }
+  return std::min(Start, Offset);
+}
+
+size_t FileText::offsetOf(SourceLocation Token) const {
+  return Preprocessor.getSourceManager()
+      .getDecomposedExpansionLoc(Token)
+      .second;
+}
+
+std::optional<Span> FileText::spanOf(SourceRange Range) const {
+  const SourceManager &Sources = Preprocessor.getSourceManager();
+  const LangOptions &Language = Preprocessor.getLangOpts();
+  SourceLocation Begin = Range.getBegin(), End = Range.getEnd();
+  if (Range.isInvalid() ||
+      (Begin.isMacroID() &&
+       !Lexer::isAtStartOfMacroExpansion(Begin, Sources, Language, &Begin)) ||
+      (End.isMacroID() &&
+       !Lexer::isAtEndOfMacroExpansion(End, Sources, Language, &End)) ||
+      Sources.getFileID(Begin) != File || Sources.getFileID(End) != File)
+    return std::nullopt;
+  return Span{offsetOf(Begin), offsetOf(End) + Lexer::MeasureTokenLength(
+                                                   End, Sources, Language)};
+}
+
+static const Stmt &lastStatementIn(const Stmt &Outer) {
+  if (!isa<IfStmt, ForStmt, WhileStmt, CXXForRangeStmt, SwitchStmt, SwitchCase,
+           LabelStmt, AttributedStmt, OMPExecutableDirective>(Outer))
+    return Outer;
+  std::vector<const Stmt *> Parts = partsOf(Outer);
+  return Parts.empty() ? Outer : lastStatementIn(*Parts.back());
+}
+
+std::optional<Span> FileText::spanOf(const Stmt &Statement) const {
+  const Stmt &Last = lastStatementIn(Statement);
+  std::optional<Span> Found =
+      spanOf({Statement.getBeginLoc(), Last.getEndLoc()});
+  if (!Found ||
+      isa<CompoundStmt, DeclStmt, NullStmt, CXXTryStmt, OMPExecutableDirective>(
+          Last))
+    return Found;
+  size_t Semicolon = nextTokenBegin(Found->End);
+  if (!Bytes.substr(Semicolon).starts_with(";"))
+    return std::nullopt;
+  return Span{Found->Begin, Semicolon + 1};
+}
+
+Text FileText::slice(Span Part, ArrayRef<Text::Use> Uses) const {
+  constexpr SymbolId Removed = ~0U;
+  Text Result{Bytes.slice(Part.Begin, Part.End).str(), {}};
+  auto Add = [&](Text::Use Use) {
+    if (Use.Offset < Part.Begin || Use.Offset + Use.Length > Part.End)
+      return;
+    Use.Offset -= Part.Begin;
+    Result.Uses.push_back(Use);
+  };
+  llvm::for_each(Uses, Add);
+  for (const PreprocessorLine &Line : Lines)
+    if (Line.directive())
+      Add({Line.Whole.Begin, Line.Whole.End - Line.Whole.Begin, Removed,
+           false});
+  Result.replace([](const Text::Use &Use) {
+    return Use.Id == Removed ? std::optional<std::string>("") : std::nullopt;
+  });
+  return Result;
+}
+
+} // namespace loopsmith::assist

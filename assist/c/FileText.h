@@ -1,0 +1,89 @@
+// A C or C++ file as written: its bytes, tokens and preprocessor lines.
+
+#ifndef LOOPSMITH_ASSIST_C_FILETEXT_H
+#define LOOPSMITH_ASSIST_C_FILETEXT_H
+
+#include "assist/nest/Nest.h"
+
+#include "clang/Basic/SourceLocation.h"
+
+namespace clang {
+class Preprocessor;
+class Stmt;
+} // namespace clang
+
+namespace loopsmith::assist {
+
+struct Span {
+  size_t Begin = 0, End = 0;
+};
+
+struct PreprocessorLine {
+  /// With its line ending, and its indentation if nothing else is before it.
+  Span Whole;
+  /// Where its `#` is.
+  size_t Hash = 0;
+  /// After the `#`, without comments or continuations: "pragma omp for".
+  std::string Words;
+  bool Active = true;
+
+  /// What follows `pragma loopsmith` or `pragma MAQAO`.
+  std::optional<StringRef> directive() const;
+  bool hasAssistPrefix() const;
+  /// The words of a pragma that the compiler ties to the next statement.
+  std::optional<StringRef> boundPragma() const;
+};
+
+class FileText {
+public:
+  FileText(clang::Preprocessor &Preprocessor, clang::FileID File);
+
+  const std::string &path() const { return Path; }
+  StringRef bytes() const { return Bytes; }
+  ArrayRef<PreprocessorLine> preprocessorLines() const { return Lines; }
+  /// Where `_Pragma("loopsmith ...")` stands.
+  ArrayRef<size_t> pragmaOperators() const { return PragmaOperators; }
+  bool isNameTaken(StringRef Name) const;
+
+  unsigned lineAt(size_t Offset) const;
+  unsigned columnAt(size_t Offset) const;
+  size_t lineStart(size_t Offset) const;
+  /// The white space that begins the line that holds \p Offset.
+  StringRef indentAt(size_t Offset) const;
+  bool startsLine(size_t Offset) const;
+  /// The comment or space from \p Offset to the end of its line; empty if there
+  /// is more on the line.
+  StringRef trailingComment(size_t Offset) const;
+  /// The end of the last token of code before \p Offset, and the start of the
+  /// first at or after it.
+  size_t previousTokenEnd(size_t Offset) const;
+  size_t nextTokenBegin(size_t Offset) const;
+  /// Where the comment lines directly above the line of \p Offset start.
+  size_t startOfCommentsAbove(size_t Offset) const;
+
+  /// Where a token stands, or the macro use that it comes from.
+  size_t offsetOf(clang::SourceLocation Token) const;
+  /// The text that is these tokens and no others, macro uses included.
+  std::optional<Span> spanOf(clang::SourceRange Tokens) const;
+  /// The same for a statement, with its semicolon.
+  std::optional<Span> spanOf(const clang::Stmt &Statement) const;
+
+  /// The text without our directives, with those \p Uses that lie in it. Their
+  /// offsets are offsets in the file.
+  Text slice(Span Part, ArrayRef<Text::Use> Uses = {}) const;
+
+private:
+  void scan(clang::Preprocessor &Preprocessor);
+
+  const clang::Preprocessor &Preprocessor;
+  clang::FileID File;
+  std::string Path;
+  StringRef Bytes;
+  std::vector<Span> Tokens;
+  std::vector<PreprocessorLine> Lines;
+  std::vector<size_t> PragmaOperators;
+};
+
+} // namespace loopsmith::assist
+
+#endif

@@ -1,0 +1,23 @@
+// A guard as C. It computes in `long`, so that it cannot overflow where the
+// loops do not.
+
+#ifndef LOOPSMITH_ASSIST_C_GUARDTEXT_H
+#define LOOPSMITH_ASSIST_C_GUARDTEXT_H
+
+#include "assist/c/CNest.h"
+
+namespace loopsmith::assist {
+
+/// The operands of the guard's `&&`.
+std::vector<std::string> printGuard(const Nest &Source, const Guard &When,
+                                    StringRef DisjointMacro);
+
+/// The definition of the macro that tests two ranges.
+std::string defineDisjointMacro(StringRef Name, const Layout &Style);
+
+/// Writes the values that the version's guard fixes into its text.
+void substituteValues(Version &In);
+
+} // namespace loopsmith::assist
+
+#endif

@@ -1,0 +1,258 @@
+// The part of ValueModel that finds the values a nest does not change.
+//
+// A value counts as one if nothing in the nest writes it under the same name.
+// Writes under other names are for the legality checks, which is why a symbol
+// lists the memory that it is read from.
+
+#include "assist/c/KnownCalls.h"
+#include "assist/c/ValueModel.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/ExprCXX.h"
+
+using namespace clang;
+
+namespace loopsmith::assist {
+
+ValueModel::Path ValueModel::pathOf(const Expr &Given) {
+  static const char This = 0;
+  const Expr &Object = *Given.IgnoreParenImpCasts();
+  auto Below = [](Path Base, const void *Step) {
+    if (!Base.empty())
+      Base.push_back(Step);
+    return Base;
+  };
+  if (const VarDecl *Variable = variableOf(&Object))
+    return {Variable};
+  if (isa<CXXThisExpr>(Object))
+    return {&This};
+  if (const auto *Member = dyn_cast<MemberExpr>(&Object)) {
+    const auto *Field = dyn_cast<FieldDecl>(Member->getMemberDecl());
+    if (!Field)
+      return {Member->getMemberDecl()->getCanonicalDecl()};
+    Path Base = pathOf(*Member->getBase());
+    if (Member->isArrow())
+      Base = Below(Base, nullptr);
+    return Field->getParent()->isUnion() ? Base : Below(Base, Field);
+  }
+  if (const auto *Element = dyn_cast<ArraySubscriptExpr>(&Object))
+    return Below(pathOf(*Element->getBase()), nullptr);
+  if (const auto *Unary = dyn_cast<UnaryOperator>(&Object);
+      Unary && Unary->getOpcode() == UO_Deref)
+    return Below(pathOf(*Unary->getSubExpr()), nullptr);
+  CallKind Call = classifyCall(Object);
+  if (Call == CallKind::ArrayElement || Call == CallKind::VectorElement)
+    return Below(pathOf(containerOf(Object)), nullptr);
+  return {};
+}
+
+bool ValueModel::hasInvariantAddress(const Expr &Given, Evaluation &Steps) {
+  const Expr &Object = *Given.IgnoreParens();
+  if (const auto *Cast = dyn_cast<ImplicitCastExpr>(&Object))
+    return hasInvariantAddress(*Cast->getSubExpr(), Steps);
+  if (const auto *Name = dyn_cast<DeclRefExpr>(&Object))
+    return variableOf(Name) && !Inside.count(variableOf(Name));
+  if (const auto *Member = dyn_cast<MemberExpr>(&Object)) {
+    const Expr &Base = *Member->getBase();
+    if (!Member->isArrow())
+      return hasInvariantAddress(Base, Steps);
+    Steps.MayTrap |= !isa<CXXThisExpr>(Base.IgnoreParenImpCasts());
+    return isInvariant(Base, Steps);
+  }
+  Steps.MayTrap = true;
+  if (const auto *Element = dyn_cast<ArraySubscriptExpr>(&Object))
+    return isInvariant(*Element->getBase(), Steps) &&
+           isInvariant(*Element->getIdx(), Steps);
+  if (const auto *Unary = dyn_cast<UnaryOperator>(&Object))
+    return Unary->getOpcode() == UO_Deref &&
+           isInvariant(*Unary->getSubExpr(), Steps);
+  CallKind Call = classifyCall(Object);
+  return (Call == CallKind::ArrayElement
+              ? hasInvariantAddress(containerOf(Object), Steps)
+              : Call == CallKind::VectorElement &&
+                    isInvariantLoad(containerOf(Object), Steps)) &&
+         isInvariant(*cast<CallExpr>(Object).getArg(1), Steps);
+}
+
+bool ValueModel::isInvariantLoad(const Expr &Object, Evaluation &Steps) {
+  QualType Type = Object.getType();
+  Path Read = pathOf(Object);
+  if (!Object.isGLValue() || Type.isVolatileQualified() ||
+      Type->isAtomicType() || Read.empty() ||
+      !hasInvariantAddress(Object, Steps))
+    return false;
+  for (const Path &Write : Written)
+    if (Write.size() <= Read.size() &&
+        std::equal(Write.begin(), Write.end(), Read.begin()))
+      return false;
+  const VarDecl *Variable = variableOf(&Object);
+  if (Variable && Variable->getType().isConstQualified() &&
+      Type->isScalarType())
+    return true;
+  Place Where = place(Object);
+  const Storage &Target = Result.Storages[Where.Target];
+  if (Target.Kind == Storage::Unknown || (HasSideEffects && Target.Exposed) ||
+      !Where.Assumes.empty())
+    return false;
+  Steps.Loads.push_back(access(Object, Where, Access::Read));
+  // All that is read of a vector is its pointers.
+  if (Type->isRecordType() && Context.StrictAliasing)
+    Steps.Loads.back().TypeClass = "pointer";
+  return true;
+}
+
+bool ValueModel::isInvariant(const Expr &Given, Evaluation &Steps) {
+  const Expr &Value = *Given.IgnoreParens();
+  if (Value.isInstantiationDependent())
+    return false;
+  auto Operand = [&](const Stmt *Part) {
+    return isInvariant(*cast<Expr>(Part), Steps);
+  };
+  if (const auto *Name = dyn_cast<DeclRefExpr>(&Value);
+      Name && isa<EnumConstantDecl>(Name->getDecl()))
+    return true;
+  if (const auto *Size = dyn_cast<UnaryExprOrTypeTraitExpr>(&Value)) {
+    bool NamesInner = false;
+    forEachPart(Value, [&](const Stmt &Part) {
+      NamesInner |= Inside.count(variableOf(dyn_cast<Expr>(&Part))) != 0;
+    });
+    return !NamesInner && !Size->getTypeOfArgument()->isVariablyModifiedType();
+  }
+  if (const auto *Cast = dyn_cast<CastExpr>(&Value))
+    return Cast->getCastKind() == CK_ArrayToPointerDecay
+               ? hasInvariantAddress(*Cast->getSubExpr(), Steps)
+               : Operand(Cast->getSubExpr());
+  CallKind Call = classifyCall(Value);
+  if (Call == CallKind::VectorSize || Call == CallKind::VectorData)
+    return isInvariantLoad(containerOf(Value), Steps);
+  if (Call == CallKind::Pure && isa<CallExpr>(Value)) {
+    Steps.MayTrap = true;
+    return llvm::all_of(cast<CallExpr>(Value).arguments(), Operand);
+  }
+  if (isa<ConditionalOperator, MaterializeTemporaryExpr, FullExpr>(Value))
+    return llvm::all_of(Value.children(), Operand);
+  if (Value.isGLValue())
+    return isInvariantLoad(Value, Steps);
+  if (const auto *Binary = dyn_cast<BinaryOperator>(&Value);
+      Binary &&
+      (Binary->getOpcode() == BO_Div || Binary->getOpcode() == BO_Rem))
+    Steps.MayTrap |= !isa<IntegerLiteral>(Binary->getRHS()->IgnoreImpCasts());
+  const auto *Unary = dyn_cast<UnaryOperator>(&Value);
+  return isa<IntegerLiteral, FloatingLiteral, CharacterLiteral,
+             CXXBoolLiteralExpr, CXXThisExpr, UnaryOperator, BinaryOperator>(
+             Value) &&
+         !writtenBy(Value) && !(Unary && Unary->getOpcode() == UO_AddrOf) &&
+         llvm::all_of(Value.children(), Operand);
+}
+
+SymbolId ValueModel::addSymbol(const Expr &Value, const std::string &Name,
+                               Evaluation Steps) {
+  auto [Entry, IsNew] = SymbolsByName.try_emplace(Name, Result.Symbols.size());
+  if (IsNew) {
+    Symbol New;
+    New.Name = Name;
+    New.Memory = std::move(Steps.Loads);
+    QualType Type = Value.getType().getCanonicalType().getUnqualifiedType();
+    New.TypeName = Type.getAsString();
+    if (Type->isIntegralOrUnscopedEnumerationType()) {
+      New.Bits = Context.AST.getIntWidth(Type);
+      New.Unsigned = Type->isUnsignedIntegerOrEnumerationType();
+    } else {
+      New.Kind = Symbol::Pointer;
+    }
+    Result.Symbols.push_back(std::move(New));
+    Origins.push_back(&Value);
+  }
+  Symbol &Found = Result.Symbols[Entry->second];
+  if (!Found.SafeIf)
+    Found.SafeIf = Steps.MayTrap ? Reached : std::vector<Polynomial>();
+  return Entry->second;
+}
+
+std::optional<SymbolId> ValueModel::invariant(const Expr &Value) {
+  if (Value.isInstantiationDependent())
+    return std::nullopt;
+  if (classifyCall(Value) == CallKind::VectorData)
+    return vectorData(Value);
+  QualType Type = Value.getType();
+  Evaluation Steps;
+  bool IsInteger = Type->isIntegralOrUnscopedEnumerationType() &&
+                   Context.AST.getIntWidth(Type) <= 64;
+  if ((!IsInteger && !Type->isPointerType()) || !isInvariant(Value, Steps))
+    return std::nullopt;
+  const Expr &Bare = *Value.IgnoreParenImpCasts();
+  bool IsPrimary =
+      isa<DeclRefExpr, MemberExpr, ArraySubscriptExpr, CallExpr, CXXThisExpr>(
+          Bare);
+  std::string Name = isa<CXXThisExpr>(Bare) ? "this" : spelling(Bare);
+  if (Bare.getType().getCanonicalType().getUnqualifiedType() !=
+      Type.getCanonicalType().getUnqualifiedType())
+    Name = "((" + Type.getAsString() + ")(" + Name + "))";
+  else if (!IsPrimary)
+    Name = "(" + Name + ")";
+  SymbolId Id = addSymbol(Value, Name, std::move(Steps));
+  if (!IsInteger)
+    return Id;
+  Symbol &Found = Result.Symbols[Id];
+  if (auto Number = Value.getIntegerConstantExpr(Context.AST);
+      Number && Number->isRepresentableByInt64())
+    Found.Known = Number->getExtValue();
+  if (pathOf(Bare).empty() && classifyCall(Bare) != CallKind::VectorSize)
+    Found.Kind = Symbol::Derived;
+  return Id;
+}
+
+std::optional<SymbolId> ValueModel::vectorData(const Expr &Call) {
+  const Expr &Vector = containerOf(Call);
+  Evaluation Steps;
+  if (!isInvariantLoad(Vector, Steps))
+    return std::nullopt;
+  std::string Name = spelling(Vector);
+  if (isa<UnaryOperator>(Vector.IgnoreParenImpCasts()))
+    Name = "(" + Name + ")";
+  SymbolId Id = addSymbol(Call, Name + ".data()", std::move(Steps));
+  Result.Symbols[Id].Kind = Symbol::Pointer;
+  return Id;
+}
+
+SymbolId ValueModel::addCounter(const VarDecl &Variable, unsigned Line) {
+  QualType Type = Variable.getType();
+  Symbol New;
+  New.Kind = Symbol::Counter;
+  New.Name = Variable.getNameAsString();
+  New.Bits = Context.AST.getIntWidth(Type);
+  New.Unsigned = Type->isUnsignedIntegerType();
+  Access &Write = New.Memory.emplace_back();
+  Write.Does = Access::Write;
+  Write.Target = storage(Variable);
+  Write.Overwrites = true;
+  Write.Text = New.Name;
+  Write.Line = Line;
+  if (Context.StrictAliasing)
+    Write.TypeClass = "integer" + std::to_string(New.Bits);
+  Result.Symbols.push_back(std::move(New));
+  Origins.push_back(nullptr);
+  return Result.Symbols.size() - 1;
+}
+
+/// If the nest is sure to read one field of a record, its others are readable.
+void ValueModel::finish() {
+  auto IsField = [](const Access &Load) {
+    return Load.Subscripts.empty() ||
+           (Load.Subscripts.size() == 2 && Load.Subscripts[0] == Polynomial(0));
+  };
+  auto ReadsFields = [&](SymbolId Id) {
+    const auto *Member = dyn_cast_or_null<MemberExpr>(
+        Origins[Id] ? Origins[Id]->IgnoreParenImpCasts() : nullptr);
+    return Member && variableOf(Member->getBase()) &&
+           llvm::all_of(Result.Symbols[Id].Memory, IsField);
+  };
+  for (auto [Id, Unsure] : llvm::enumerate(Result.Symbols))
+    for (auto [OtherId, Sure] : llvm::enumerate(Result.Symbols))
+      if (!Unsure.SafeIf && Sure.SafeIf && ReadsFields(Id) &&
+          ReadsFields(OtherId) &&
+          Unsure.Memory.back().Target == Sure.Memory.back().Target)
+        Unsure.SafeIf = Sure.SafeIf;
+}
+
+} // namespace loopsmith::assist

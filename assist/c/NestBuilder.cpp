@@ -1,0 +1,292 @@
+// Counted loops and `if` statements are taken apart, if their pieces can be
+// found in the text. Everything else becomes one statement with all its
+// effects.
+
+#include "assist/c/NestBuilder.h"
+
+#include "assist/c/CNest.h"
+#include "assist/c/Conditions.h"
+#include "assist/c/CountedLoop.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/Stmt.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace clang;
+
+namespace loopsmith::assist {
+
+static const Stmt &withoutAttributes(const Stmt &Code) {
+  const auto *Attributed = dyn_cast<AttributedStmt>(&Code);
+  return Attributed && isLoop(*Attributed->getSubStmt())
+             ? *Attributed->getSubStmt()
+             : Code;
+}
+
+static std::vector<const Stmt *> statementsOf(const Stmt &Body) {
+  std::vector<const Stmt *> Statements = {&Body};
+  if (isa<CompoundStmt>(Body))
+    Statements = partsOf(Body);
+  for (const Stmt *&Each : Statements)
+    Each = &withoutAttributes(*Each);
+  return Statements;
+}
+
+namespace {
+
+class NodeBuilder {
+public:
+  explicit NodeBuilder(EffectState &State)
+      : State(State), Model(State.Model), File(State.Context.File),
+        Loops(findCountedLoops(State.Context.Root, State.Context.AST)) {}
+
+  /// Leaves Cursor after the node and the comment that ends its line.
+  Node build(const Stmt &Code) {
+    Span Whole = *File.spanOf(Code);
+    Node Made;
+    Made.Line = File.lineAt(Whole.Begin);
+    Made.Indent = Layout::widthOf(File.indentAt(Whole.Begin));
+    if (isLoop(Code)) {
+      Made.Control.Line = Made.Line;
+      Made.Control.Column = File.columnAt(Whole.Begin);
+    }
+    Cursor = Whole.Begin;
+    const auto *If = dyn_cast<IfStmt>(&Code);
+    if (Loops.Counted.count(&Code) && canSplit(cast<ForStmt>(Code)))
+      loop(cast<ForStmt>(Code), Made);
+    else if (If && canSplit(*If))
+      branch(*If, Made);
+    else
+      statement(Code, Whole, Made);
+    Made.After = takeComment();
+    return Made;
+  }
+
+private:
+  std::string takeComment() {
+    return take(Cursor + File.trailingComment(Cursor).size()).Characters;
+  }
+
+  Text take(size_t End) {
+    return File.slice({std::exchange(Cursor, End), End}, State.Uses);
+  }
+
+  bool canSplitBody(const Stmt &Body) const {
+    const auto *Braces = dyn_cast<CompoundStmt>(&Body);
+    if (Braces && (Braces->getLBracLoc().isMacroID() ||
+                   Braces->getRBracLoc().isMacroID()))
+      return false;
+    size_t Previous = 0;
+    return llvm::all_of(statementsOf(Body), [&](const Stmt *Each) {
+      std::optional<Span> Part = File.spanOf(*Each);
+      return Part && std::exchange(Previous, Part->End) <= Part->Begin;
+    });
+  }
+
+  bool canSplit(const ForStmt &For) const {
+    return File.spanOf({For.getForLoc(), For.getRParenLoc()}) &&
+           canSplitBody(*For.getBody());
+  }
+
+  bool canSplit(const IfStmt &If) const {
+    return !If.getInit() && !If.getConditionVariable() && !If.isConsteval() &&
+           File.spanOf({If.getIfLoc(), If.getRParenLoc()}) &&
+           canSplitBody(*If.getThen()) &&
+           (!If.getElse() ||
+            (If.getElseLoc().isFileID() && canSplitBody(*If.getElse())));
+  }
+
+  /// Reads a block whose head goes from Cursor to \p HeadEnd.
+  void block(size_t HeadEnd, const Stmt &Body, Node &Owner, Block &Made) {
+    Made.Head = take(HeadEnd);
+    Made.Comment = takeComment();
+    const auto *Braces = dyn_cast<CompoundStmt>(&Body);
+    Made.Delimited = Braces;
+    if (Braces) {
+      Made.Open = take(File.offsetOf(Braces->getLBracLoc()) + 1).Characters;
+      if (Made.Open.find('\n') == std::string::npos)
+        Made.Comment = takeComment();
+    }
+    ValueModel::Bindings Before = Model.Bound;
+    for (const Stmt *Each : statementsOf(Body)) {
+      size_t Begin = File.spanOf(*Each)->Begin;
+      std::string Trivia = take(Begin).Characters;
+      Node &Child = Made.Nodes.emplace_back(build(*Each));
+      Child.Before = std::move(Trivia);
+      Child.Offset = Child.Indent - Owner.Indent;
+      if (!Made.NodeOffset && File.startsLine(Begin) && Child.Offset > 0)
+        Made.NodeOffset = Child.Offset;
+      Owner.Skips |= Child.Skips && Owner.Kind != Node::Loop;
+    }
+    if (Braces)
+      Made.Close = take(File.offsetOf(Braces->getRBracLoc()) + 1).Characters;
+    Model.Bound = std::move(Before);
+    Model.forget(assignedIn(Body));
+  }
+
+  void statement(const Stmt &Code, Span Whole, Node &Made) {
+    if (isLoop(Code)) {
+      auto Reason = Loops.Uncounted.find(&Code);
+      Made.Control.Fixed = Reason == Loops.Uncounted.end()
+                               ? "has parts that come from a macro"
+                               : Reason->second;
+    }
+    // Only a plain assignment is sure to read before it writes.
+    VariableSet Assigned = assignedIn(Code);
+    const auto *Assignment = dyn_cast<BinaryOperator>(&Code);
+    bool IsPlain = Assignment && Assignment->getOpcode() == BO_Assign &&
+                   variableOf(Assignment->getLHS()) && Assigned.size() == 1 &&
+                   assignedIn(*Assignment->getRHS()).empty();
+    if (!IsPlain)
+      Model.forget(Assigned);
+    bool Defines = false;
+    if (const auto *Declarations = dyn_cast<DeclStmt>(&Code)) {
+      Defines = Assigned.empty();
+      for (const Decl *Each : Declarations->decls()) {
+        const auto *Variable = dyn_cast<VarDecl>(Each);
+        Defines &= Variable && Variable->getInit() && Assigned.empty() &&
+                   bind(*Variable, *Variable->getInit(), Made);
+      }
+    }
+    recordEffects(State, Code, Made);
+    if (IsPlain)
+      Defines =
+          bind(*variableOf(Assignment->getLHS()), *Assignment->getRHS(), Made);
+    if (Defines && Made.Hazards.empty())
+      Made.Kind = Node::Definition;
+    Made.Code = take(Whole.End);
+  }
+
+  /// Remembers the value that \p Variable gets, if it can be expressed.
+  bool bind(const VarDecl &Variable, const Expr &Value, Node &Made) {
+    QualType Type = Variable.getType();
+    if (Type->isDependentType() || Type.isVolatileQualified() ||
+        !Variable.hasLocalStorage() ||
+        (Model.isExposed(Variable) && !Type->isReferenceType()) ||
+        (Type->isReferenceType() && Variable.getInit() != &Value))
+      return false;
+    if (Type->isIntegerType()) {
+      std::optional<IntegerValue> Found = Model.integer(Value);
+      Model.forget({&Variable});
+      if (!Found)
+        return false;
+      llvm::append_range(Made.Assumes, Found->Assumes);
+      Model.Bound.Integers[&Variable] = Found->Value;
+      return true;
+    }
+    if (!Type->isPointerType() && !Type->isReferenceType())
+      return false;
+    Place Where =
+        Type->isPointerType() ? Model.pointee(Value) : Model.place(Value);
+    Model.Bound.Places[&Variable] = Where;
+    return State.Result.Storages[Where.Target].Kind != Storage::Unknown &&
+           !llvm::is_contained(Where.Subscripts, std::nullopt);
+  }
+
+  void branch(const IfStmt &If, Node &Made) {
+    Made.Kind = Node::Branch;
+    Model.forget(assignedIn(*If.getCond()));
+    recordEffects(State, *If.getCond(), Made);
+    Facts WhenTrue = factsOf(Model, *If.getCond(), true);
+    Facts WhenFalse = factsOf(Model, *If.getCond(), false);
+    llvm::append_range(Made.Assumes, WhenTrue.Assumes);
+    llvm::append_range(Made.Assumes, WhenFalse.Assumes);
+
+    auto Reached = std::exchange(Model.Reached, std::nullopt);
+    Made.Blocks.resize(If.getElse() ? 2 : 1);
+    Made.Blocks[0].Holds = WhenTrue.Holds;
+    block(File.spanOf({If.getIfLoc(), If.getRParenLoc()})->End, *If.getThen(),
+          Made, Made.Blocks[0]);
+    if (If.getElse()) {
+      Made.Blocks[1].Holds = WhenFalse.Holds;
+      block(File.spanOf(If.getElseLoc())->End, *If.getElse(), Made,
+            Made.Blocks[1]);
+    }
+    if (!mayLeave(Made))
+      Model.Reached = std::move(Reached);
+
+    std::vector<const Stmt *> Then = statementsOf(*If.getThen());
+    if (If.getElse() || Then.size() != 1 || !isa<ContinueStmt>(Then[0]))
+      return;
+    Made.Ensures = WhenFalse.Holds;
+    if (Made.Hazards.empty() && llvm::all_of(Made.Accesses, [&](auto &What) {
+          return !What.writes() && What.Subscripts.empty() &&
+                 !State.Result.Storages[What.Target].Exposed;
+        }))
+      Made.Kind = Node::Filter;
+  }
+
+  static bool mayLeave(const Node &Top) {
+    bool Found = Top.Skips;
+    forEachNode(Top, [&](const Node &Each) { Found |= !Each.Hazards.empty(); });
+    return Found;
+  }
+
+  void loop(const ForStmt &For, Node &Made) {
+    const CountedLoop &Counted = Loops.Counted.at(&For);
+    const VarDecl &Variable = *Counted.Variable;
+    Made.Kind = Node::Loop;
+    Block &Body = Made.Blocks.emplace_back();
+    LoopControl &Control = Made.Control;
+    Control.Counter = Model.addCounter(Variable, Made.Line);
+    Control.Step = Counted.Step;
+
+    Model.forget(assignedIn(*Counted.Start));
+    recordEffects(State, *Counted.Start, Made);
+    std::optional<IntegerValue> Start = Model.integer(*Counted.Start);
+    Model.forget(assignedIn(For));
+    State.Counters[&Variable] = Control.Counter;
+    Model.Bound.Integers[&Variable] = Polynomial::symbol(Control.Counter);
+    recordEffects(State, *For.getCond(), Made);
+    if (Counted.StepSize)
+      recordEffects(State, *Counted.StepSize, Made);
+    setLimits(Model, For, Counted, Start, Made);
+    // A variable declared further out in the nest must stay with its loop.
+    const Access &Write = State.Result.Symbols[Control.Counter].Memory[0];
+    if (State.Result.Storages[Write.Target].DeclaredInside &&
+        !isa<DeclStmt>(For.getInit()))
+      Made.Accesses.push_back(Write);
+
+    auto Reached = Model.Reached;
+    enter(Control);
+    llvm::SaveAndRestore<std::optional<unsigned>> Outer(State.BreakLine,
+                                                        std::nullopt);
+    block(File.spanOf({For.getForLoc(), For.getRParenLoc()})->End,
+          *For.getBody(), Made, Body);
+    if (State.BreakLine) {
+      Control.Fixed = "can end early, at the 'break' on line " +
+                      std::to_string(*State.BreakLine);
+      (Control.Step > 0 ? Control.Upper : Control.Lower).clear();
+    }
+    Model.Reached = mayLeave(Made) ? std::nullopt : Reached;
+    State.Counters.erase(&Variable);
+    Model.forget({&Variable});
+  }
+
+  /// The body is reached if the loop is, and is not empty.
+  void enter(const LoopControl &Control) {
+    if (!Control.Fixed.empty())
+      Model.Reached.reset();
+    for (const Polynomial &Lower : Control.Lower)
+      for (const Polynomial &Upper : Control.Upper) {
+        if (!State.Result.isInvariant(Upper - Lower))
+          Model.Reached.reset();
+        if (Model.Reached)
+          Model.Reached->push_back(Upper - Lower);
+      }
+  }
+
+  EffectState &State;
+  ValueModel &Model;
+  const FileText &File;
+  NestLoops Loops;
+  size_t Cursor = 0;
+};
+
+} // namespace
+
+Node buildNodes(EffectState &State) {
+  return NodeBuilder(State).build(State.Context.Root);
+}
+
+} // namespace loopsmith::assist

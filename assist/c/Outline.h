@@ -1,0 +1,29 @@
+// Moves a version into a function whose pointer parameters are `restrict`.
+// Compilers act on the qualifier there, and mostly ignore it on local pointers.
+// C gets a static function, C++ a lambda that is called on the spot.
+
+#ifndef LOOPSMITH_ASSIST_C_OUTLINE_H
+#define LOOPSMITH_ASSIST_C_OUTLINE_H
+
+#include "assist/c/CNest.h"
+
+namespace loopsmith::assist {
+
+struct Outlined {
+  /// Goes before the nest's function. Empty for a lambda.
+  std::string Definition;
+  /// Goes where the nest was, from its first character.
+  std::string Call;
+  /// More operands for the guard.
+  std::vector<std::string> Tests;
+};
+
+/// \p Print gives the whole lines of a version at an indentation. \p Suffix
+/// tells apart the functions for the versions of one nest.
+Expected<Outlined>
+outline(const CNest &Source, Version In, int Indent, StringRef Suffix,
+        llvm::function_ref<std::string(const Node &, int)> Print);
+
+} // namespace loopsmith::assist
+
+#endif

@@ -1,0 +1,17 @@
+// The C and C++ front end.
+
+#ifndef LOOPSMITH_ASSIST_C_PARSE_H
+#define LOOPSMITH_ASSIST_C_PARSE_H
+
+#include "assist/c/CompileCommand.h"
+#include "assist/nest/Frontend.h"
+
+namespace loopsmith::assist {
+
+/// A file that does not compile fails with a SourceError, where Clang gives a
+/// position.
+Expected<std::unique_ptr<SourceUnit>> parseC(const CompileCommand &Command);
+
+} // namespace loopsmith::assist
+
+#endif

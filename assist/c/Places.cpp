@@ -1,0 +1,256 @@
+// The part of ValueModel that says which memory an expression names.
+
+#include "assist/c/KnownCalls.h"
+#include "assist/c/ValueModel.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/ExprCXX.h"
+
+using namespace clang;
+
+namespace loopsmith::assist {
+
+StorageId ValueModel::addStorage(const std::string &Key, const Storage &New) {
+  auto [Entry, IsNew] = StoragesByKey.try_emplace(Key, Result.Storages.size());
+  if (IsNew)
+    Result.Storages.push_back(New);
+  return Entry->second;
+}
+
+bool ValueModel::isExposed(const VarDecl &Variable) const {
+  return Variable.getType()->isReferenceType() ||
+         !isAutomaticIn(Variable, Context.Function) ||
+         Escaping.count(&Variable);
+}
+
+StorageId ValueModel::storage(const VarDecl &Variable) {
+  std::string Key = "variable " + std::to_string(Variable.getID());
+  if (auto Found = StoragesByKey.find(Key); Found != StoragesByKey.end())
+    return Found->second;
+  QualType Type = Variable.getType();
+  Storage New;
+  New.Kind = Type->isReferenceType() ? Storage::Pointee : Storage::Variable;
+  New.Name = Variable.isLocalVarDeclOrParm()
+                 ? Variable.getNameAsString()
+                 : StringRef(Variable.getQualifiedNameAsString())
+                       .rsplit("(anonymous namespace)::")
+                       .second.str();
+  if (New.Name.empty())
+    New.Name = Variable.getQualifiedNameAsString();
+  New.Indexed = Type.getNonReferenceType()->isArrayType();
+  New.Address = (New.Indexed ? "" : "&") + New.Name;
+  New.Exposed = isExposed(Variable);
+  New.DeclaredInside = Inside.count(&Variable) && Variable.hasLocalStorage();
+  New.LiveAfter =
+      !New.DeclaredInside &&
+      (New.Exposed || isReadAfter(Variable, Context.Root, Context.Function));
+  return addStorage(Key, New);
+}
+
+Place ValueModel::unknown() {
+  Storage Anywhere;
+  Anywhere.Kind = Storage::Unknown;
+  return {addStorage("unknown", Anywhere)};
+}
+
+Place ValueModel::variable(const VarDecl &Variable) {
+  if (!Variable.getType()->isReferenceType() || !Inside.count(&Variable))
+    return {storage(Variable)};
+  auto Found = Bound.Places.find(&Variable);
+  return Found == Bound.Places.end() ? unknown() : Found->second;
+}
+
+/// Goes down to a field or an element of \p Base.
+static Place descend(Place Base, int64_t Subscript, const Nest &Source) {
+  if (!Base.Overlaid && Source.Storages[Base.Target].Kind != Storage::Unknown) {
+    Base.Subscripts.emplace_back(Subscript);
+    Base.Steps = true;
+  } else {
+    Base.Steps = false;
+  }
+  Base.RowSize.reset();
+  return Base;
+}
+
+Place ValueModel::member(const MemberExpr &Member) {
+  if (const auto *Static = dyn_cast<VarDecl>(Member.getMemberDecl()))
+    return variable(*Static->getCanonicalDecl());
+  const auto *Field = dyn_cast<FieldDecl>(Member.getMemberDecl());
+  if (!Field)
+    return unknown();
+  if (Field->getType()->isReferenceType()) {
+    Evaluation Steps;
+    if (!hasInvariantAddress(Member, Steps) || Steps.MayTrap)
+      return unknown();
+    Storage Named;
+    Named.Kind = Storage::Pointee;
+    Named.Name = spelling(Member);
+    Named.Address = "&" + Named.Name;
+    return {addStorage(Named.Address, Named)};
+  }
+  Place Base =
+      Member.isArrow() ? pointee(*Member.getBase()) : place(*Member.getBase());
+  Base.Overlaid |= Field->getParent()->isUnion();
+  // An array of one or no element at a record's end runs on past the record.
+  if (Field->getType()->isArrayType()) {
+    const auto *Sized = Context.AST.getAsConstantArrayType(Field->getType());
+    if (!Sized || Sized->getZExtSize() <= 1) {
+      if (!Result.Storages[Base.Target].Indexed)
+        return unknown();
+      Base.Subscripts.front().reset();
+    }
+  }
+  auto Number = FieldNumbers.try_emplace(Field, FieldNumbers.size()).first;
+  Base = descend(std::move(Base), Number->second, Result);
+  Base.Steps = false;
+  return Base;
+}
+
+/// The language keeps a subscript within its row. A pointer into a row is often
+/// walked past its end all the same, so there it is \p Checked.
+Place ValueModel::offset(Place Base, const Expr &Index, int Sign,
+                         bool Checked) {
+  // An address wraps just as a 64-bit index does.
+  bool IsWide = Index.getType()->isIntegerType() &&
+                Context.AST.getIntWidth(Index.getType()) == 64;
+  std::optional<IntegerValue> Amount =
+      IsWide ? congruent(Index) : integer(Index);
+  if (!Base.Steps)
+    return Base.Overlaid || (Amount && Amount->Value == 0) ? Base : unknown();
+  std::optional<Polynomial> &Last = Base.Subscripts.back();
+  if (!Amount || !Last || !(*Last + Amount->Value * Sign).valid()) {
+    Last.reset();
+    if (Checked && Base.Subscripts.size() > 1)
+      return unknown();
+    return Base;
+  }
+  *Last = *Last + Amount->Value * Sign;
+  llvm::append_range(Base.Assumes, Amount->Assumes);
+  if (Checked && Base.RowSize)
+    llvm::append_values(Base.Assumes, *Last, *Base.RowSize - 1 - *Last);
+  return Base;
+}
+
+Place ValueModel::container(const Expr &Call) {
+  const Expr &Object = containerOf(Call);
+  return Object.getType()->isPointerType() ? pointee(Object) : place(Object);
+}
+
+Place ValueModel::pointeeOf(SymbolId Pointer, const std::string &Name,
+                            bool Restrict) {
+  Storage New;
+  New.Kind = Storage::Pointee;
+  New.Name = Name;
+  New.Address = Result.Symbols[Pointer].Name;
+  New.Indexed = true;
+  New.Restrict = Restrict;
+  New.Pointer = Pointer;
+  return descend({addStorage(New.Address, New)}, 0, Result);
+}
+
+static bool keepsObject(const CastExpr &Cast) {
+  return llvm::is_contained(
+      {CK_NoOp, CK_DerivedToBase, CK_UncheckedDerivedToBase},
+      Cast.getCastKind());
+}
+
+Place ValueModel::place(const Expr &Given) {
+  const Expr &Object = *Given.IgnoreParens();
+  if (const auto *Cast = dyn_cast<CastExpr>(&Object))
+    return keepsObject(*Cast) ? place(*Cast->getSubExpr()) : unknown();
+  if (const VarDecl *Variable = variableOf(dyn_cast<DeclRefExpr>(&Object)))
+    return variable(*Variable);
+  if (const auto *Member = dyn_cast<MemberExpr>(&Object))
+    return member(*Member);
+  if (const auto *Element = dyn_cast<ArraySubscriptExpr>(&Object)) {
+    const Expr &Base = *Element->getBase();
+    if (!Base.getType()->isPointerType())
+      return place(Base);
+    return offset(pointee(Base), *Element->getIdx(), 1,
+                  !Base.IgnoreParenImpCasts()->getType()->isArrayType());
+  }
+  if (const auto *Unary = dyn_cast<UnaryOperator>(&Object);
+      Unary && Unary->getOpcode() == UO_Deref)
+    return pointee(*Unary->getSubExpr());
+  if (const Expr *Target = writtenBy(Object))
+    return place(*Target);
+  CallKind Call = classifyCall(Object);
+  if (Call == CallKind::ArrayElement)
+    return offset(descend(container(Object), 0, Result),
+                  *cast<CallExpr>(Object).getArg(1), 1, false);
+  if (Call == CallKind::VectorElement)
+    if (std::optional<SymbolId> Data = vectorData(Object))
+      return offset(pointeeOf(*Data, spelling(containerOf(Object)), false),
+                    *cast<CallExpr>(Object).getArg(1), 1, false);
+  return unknown();
+}
+
+Place ValueModel::pointee(const Expr &Given) {
+  const Expr &Pointer = *Given.IgnoreParens();
+  const auto *Cast = dyn_cast<CastExpr>(&Pointer);
+  if (Cast && keepsObject(*Cast))
+    return pointee(*Cast->getSubExpr());
+  if (Cast && Cast->getCastKind() == CK_ArrayToPointerDecay) {
+    Place Row = descend(place(*Cast->getSubExpr()), 0, Result);
+    const auto *Sized =
+        Context.AST.getAsConstantArrayType(Cast->getSubExpr()->getType());
+    if (Sized && Row.Subscripts.size() > 1)
+      Row.RowSize = Sized->getZExtSize();
+    return Row;
+  }
+  if (const auto *Unary = dyn_cast<UnaryOperator>(&Pointer);
+      Unary && Unary->getOpcode() == UO_AddrOf)
+    return place(*Unary->getSubExpr());
+  if (const auto *Binary = dyn_cast<BinaryOperator>(&Pointer);
+      Binary && Binary->isAdditiveOp()) {
+    const Expr *Base = Binary->getLHS(), *Index = Binary->getRHS();
+    if (Index->getType()->isPointerType())
+      std::swap(Base, Index);
+    return offset(pointee(*Base), *Index,
+                  Binary->getOpcode() == BO_Add ? 1 : -1, true);
+  }
+  bool IsLoad = Cast && Cast->getCastKind() == CK_LValueToRValue;
+  const VarDecl *Variable = IsLoad ? variableOf(Cast) : nullptr;
+  if (auto Found = Bound.Places.find(Variable);
+      Found != Bound.Places.end() && !Variable->getType()->isReferenceType())
+    return Found->second;
+  if (!IsLoad && !isa<CXXThisExpr>(Pointer) &&
+      classifyCall(Pointer) != CallKind::VectorData)
+    return unknown();
+  std::optional<SymbolId> Id = invariant(Pointer);
+  if (!Id)
+    return unknown();
+  return pointeeOf(*Id, Result.Symbols[*Id].Name,
+                   Variable && isa<ParmVarDecl>(Variable) &&
+                       Variable->getType().isRestrictQualified());
+}
+
+/// Types that the language lets share memory have one class.
+static std::string typeClassOf(QualType Type, const ASTContext &AST) {
+  if (Type->isPointerType())
+    return "pointer";
+  if (Type->isRealFloatingType())
+    return "real" + std::to_string(AST.getTypeSize(Type));
+  if (Type->isIntegralOrEnumerationType() && AST.getTypeSize(Type) > 8)
+    return "integer" + std::to_string(AST.getTypeSize(Type));
+  return "";
+}
+
+Access ValueModel::access(const Expr &Object, const Place &Where,
+                          Access::Action Does) const {
+  Access Made;
+  Made.Does = Does;
+  Made.Target = Where.Target;
+  Made.Subscripts = Where.Subscripts;
+  if (Context.StrictAliasing && !Where.Overlaid &&
+      !Object.isInstantiationDependent())
+    Made.TypeClass = typeClassOf(Object.getType(), Context.AST);
+  std::optional<Span> Written = Context.File.spanOf(Object.getSourceRange());
+  StringRef Text =
+      Written ? Context.File.bytes().slice(Written->Begin, Written->End) : "";
+  Made.Text = Text.empty() || Text.contains('\n') ? spelling(Object) : Text;
+  Made.Line = lineOf(Object);
+  return Made;
+}
+
+} // namespace loopsmith::assist

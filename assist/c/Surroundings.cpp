@@ -1,0 +1,267 @@
+#include "assist/c/Surroundings.h"
+
+#include "assist/c/Capture.h"
+#include "assist/c/CountedLoop.h"
+#include "assist/c/NestBuilder.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/DeclTemplate.h"
+#include "clang/AST/StmtOpenMP.h"
+
+using namespace clang;
+
+namespace loopsmith::assist {
+
+/// The preprocessor lines between the last token before \p Offset and it.
+static std::vector<const PreprocessorLine *> linesBefore(const FileText &File,
+                                                         size_t Offset) {
+  std::vector<const PreprocessorLine *> Lines;
+  size_t Previous = File.previousTokenEnd(Offset);
+  for (const PreprocessorLine &Line : File.preprocessorLines())
+    if (Previous <= Line.Hash && Line.Hash < Offset)
+      Lines.push_back(&Line);
+  return Lines;
+}
+
+static bool isParallelModel(StringRef Pragma) {
+  return Pragma.starts_with("omp") || Pragma.starts_with("acc");
+}
+
+/// Threads must all meet the same copy of any other OpenMP construct.
+static bool canCopy(StringRef Pragma, bool IsOnRoot) {
+  if (!isParallelModel(Pragma))
+    return true;
+  return Pragma.starts_with("omp parallel for") ||
+         Pragma.starts_with("omp simd") ||
+         (!IsOnRoot && (Pragma.starts_with("omp atomic") ||
+                        Pragma.starts_with("omp critical")));
+}
+
+/// How many loops a pragma is about.
+static unsigned loopsBoundBy(StringRef Pragma) {
+  for (StringRef Clause : {"collapse", "ordered", "tile", "interchange"}) {
+    size_t At = Pragma.find(Clause);
+    if (At == StringRef::npos || !isParallelModel(Pragma))
+      continue;
+    unsigned Count = 0;
+    StringRef Rest = Pragma.substr(At + Clause.size()).ltrim("( ");
+    return Clause == "collapse" && !Rest.consumeInteger(10, Count) ? Count
+                                                                   : ~0U;
+  }
+  return 1;
+}
+
+static void pin(Node &Loop, unsigned Depth, StringRef Pragma) {
+  if (Depth == 0 || Loop.Kind != Node::Loop)
+    return;
+  Loop.Control.Fixed = "is tied to '#pragma " + Pragma.str() + "'";
+  for (Node &Child : Loop.body())
+    pin(Child, Depth - 1, Pragma);
+}
+
+static void addPreprocessorHazards(const FileText &File, Span Whole,
+                                   size_t RootBegin, Nest &Model) {
+  for (const PreprocessorLine &Line : File.preprocessorLines()) {
+    if (Line.Hash < Whole.Begin || Line.Hash >= Whole.End || Line.directive())
+      continue;
+    Hazard Found{Hazard::Copying, "'#" + Line.Words + "'",
+                 File.lineAt(Line.Hash), "preprocessor"};
+    std::optional<StringRef> Pragma = Line.boundPragma();
+    bool IsOnRoot = Line.Hash < RootBegin;
+    if (!StringRef(Line.Words).starts_with("pragma") ||
+        (Pragma && !canCopy(*Pragma, IsOnRoot))) {
+      Model.Hazards.push_back(Found);
+    } else if (Pragma && isParallelModel(*Pragma) && !IsOnRoot) {
+      Found.Prevents = Hazard::Reordering;
+      Model.Hazards.push_back(Found);
+    }
+    size_t Next = File.nextTokenBegin(Line.Hash);
+    forEachNode(Model.Root, [&](Node &Each) {
+      if (Pragma && Each.Control.Line == File.lineAt(Next) &&
+          Each.Control.Column == File.columnAt(Next))
+        pin(Each, loopsBoundBy(*Pragma), *Pragma);
+    });
+  }
+  // Their continuation lines cannot be indented.
+  forEachNode(Model.Root, [&](Node &Each) {
+    StringRef Code = Each.Code.Characters;
+    if (Code.contains("R\"") && Code.contains('\n'))
+      Each.Hazards.push_back(
+          {Hazard::Copying, "the raw string", Each.Line, "preprocessor"});
+  });
+}
+
+/// An outer loop's `collapse` needs this one directly under it, and a pragma
+/// from a macro cannot be copied with the loop.
+static void addOuterHazards(const NestContext &Context, size_t Begin,
+                            Nest &Model) {
+  const FileText &File = Context.File;
+  unsigned Depth = 1;
+  for (const Stmt *Outer : llvm::reverse(Context.Parents)) {
+    size_t At = File.offsetOf(Outer->getBeginLoc());
+    if (Depth == 1 && Outer == Context.Parents.back() &&
+        isa<OMPExecutableDirective, AttributedStmt>(Outer) && At < Begin)
+      Model.Hazards.push_back({Hazard::Copying, "the pragma or attribute",
+                               File.lineAt(At), "preprocessor"});
+    if (!isLoop(*Outer))
+      continue;
+    ++Depth;
+    for (const PreprocessorLine *Line : linesBefore(File, At))
+      if (Line->boundPragma() && loopsBoundBy(*Line->boundPragma()) >= Depth)
+        Model.Hazards.push_back({Hazard::Copying,
+                                 "the loop under '#" + Line->Words + "'",
+                                 File.lineAt(Line->Hash), "preprocessor"});
+  }
+}
+
+/// Moving code would change which of two variables a name means.
+static void addShadowingHazards(const Stmt &Code, const ValueModel &Values,
+                                std::map<std::string, const VarDecl *> &Visible,
+                                Nest &Model) {
+  if (const auto *Declarations = dyn_cast<DeclStmt>(&Code))
+    for (const Decl *Each : Declarations->decls())
+      if (const auto *Variable = dyn_cast<VarDecl>(Each);
+          Variable && !Variable->isImplicit() &&
+          !Visible.emplace(Variable->getNameAsString(), Variable).second)
+        Model.Hazards.push_back(
+            {Hazard::Reordering,
+             "the second variable named '" + Variable->getNameAsString() + "'",
+             Values.lineOf(Code), "shadowing"});
+  auto Inner = Visible;
+  for (const Stmt *Part : partsOf(Code))
+    addShadowingHazards(*Part, Values, isa<DeclStmt>(Code) ? Visible : Inner,
+                        Model);
+}
+
+static void addShadowingHazards(const Stmt &Root, const ValueModel &Values,
+                                Nest &Model) {
+  VariableSet Inside = declaredIn(Root);
+  std::map<std::string, const VarDecl *> Visible;
+  forEachPart(Root, [&](const Stmt &Part) {
+    const VarDecl *Variable = variableOf(dyn_cast<DeclRefExpr>(&Part));
+    if (Variable && !Inside.count(Variable))
+      Visible.emplace(Variable->getNameAsString(), Variable);
+    if (const auto *Member = dyn_cast<MemberExpr>(&Part);
+        Member && Member->isImplicitAccess())
+      Visible.emplace(Member->getMemberDecl()->getNameAsString(), nullptr);
+  });
+  addShadowingHazards(Root, Values, Visible, Model);
+}
+
+static Layout layoutOf(const FileText &File, Span Whole, const Node &Root) {
+  Layout Style;
+  StringRef Bytes = File.bytes();
+  if (Bytes.substr(Whole.Begin).split('\n').first.ends_with("\r") ||
+      Bytes.split('\n').first.ends_with("\r"))
+    Style.Newline = "\r\n";
+  Style.Tabs = File.indentAt(Whole.Begin).contains('\t') ||
+               Bytes.slice(Whole.Begin, Whole.End).contains("\n\t");
+  std::optional<int> Unit;
+  forEachNode(Root, [&](const Node &Each) {
+    for (const Block &Inner : Each.Blocks)
+      if (Inner.NodeOffset)
+        Unit = std::min(Unit.value_or(8), *Inner.NodeOffset);
+  });
+  Style.Unit = Unit.value_or(Root.Indent % 4 || !Root.Indent ? 2
+                             : Style.Tabs                    ? 8
+                                                             : 4);
+  return Style;
+}
+
+/// The start of the declaration at namespace scope that holds the function.
+static size_t topLevelBegin(const NestContext &Context) {
+  const Decl *Top = &Context.Function;
+  while (!Top->getLexicalDeclContext()->getRedeclContext()->isFileContext())
+    Top = cast<Decl>(Top->getLexicalDeclContext());
+  if (const TemplateDecl *Template = Top->getDescribedTemplate())
+    Top = Template;
+  // Attributes and macros that expand to nothing are not in its range.
+  const FileText &File = Context.File;
+  size_t Begin = File.offsetOf(Top->getBeginLoc());
+  while (size_t End = File.previousTokenEnd(Begin)) {
+    if (StringRef(";{}").contains(File.bytes()[End - 1]) ||
+        !linesBefore(File, Begin).empty())
+      break;
+    Begin = File.previousTokenEnd(End - 1);
+    Begin = File.nextTokenBegin(Begin);
+  }
+  // A pragma such as `omp declare simd` belongs to the function.
+  for (const PreprocessorLine *Line : llvm::reverse(linesBefore(File, Begin))) {
+    if (!Line->boundPragma())
+      break;
+    Begin = Line->Hash;
+  }
+  return Begin;
+}
+
+static void locate(const NestContext &Context, Span Whole, CNest &Result) {
+  const FileText &File = Context.File;
+  Result.StartsLine = File.startsLine(Whole.Begin);
+  size_t LoopBegin =
+      Result.StartsLine ? File.lineStart(Whole.Begin) : Whole.Begin;
+  Result.Begin = LoopBegin;
+  size_t PragmasBegin = LoopBegin;
+  for (const PreprocessorLine *Line : linesBefore(File, Whole.Begin)) {
+    if (Line->directive() || Line->boundPragma())
+      Result.Begin = std::min(Result.Begin, Line->Whole.Begin);
+    if (Line->boundPragma())
+      PragmasBegin = std::min(PragmasBegin, Line->Whole.Begin);
+  }
+  Result.Comments = File.slice({Result.Begin, PragmasBegin}).Characters;
+  Result.Pragmas = File.slice({PragmasBegin, LoopBegin}).Characters;
+  if (!Result.StartsLine && Result.Begin == LoopBegin)
+    Result.Begin = File.bytes().find_last_not_of(" \t", LoopBegin) + 1;
+  Result.End = Whole.End + File.trailingComment(Whole.End).size();
+
+  auto Parent = llvm::find_if(llvm::reverse(Context.Parents), [](auto *Outer) {
+    return !isa<OMPLoopBasedDirective, AttributedStmt>(Outer);
+  });
+  Result.ParentIndent =
+      Layout::widthOf(File.indentAt(File.offsetOf((*Parent)->getBeginLoc())));
+  if (!isa<CompoundStmt>(*Parent))
+    Result.BraceAt = File.previousTokenEnd(Whole.Begin);
+  Result.DefinitionsAt = File.startOfCommentsAbove(topLevelBegin(Context));
+  Result.FileStart = File.lineStart(0);
+}
+
+Expected<std::unique_ptr<CNest>> readNest(const NestContext &Context) {
+  const FileText &File = Context.File;
+  std::optional<Span> Whole = File.spanOf(Context.Root);
+  if (!Whole)
+    return refuse("macro", "the loop starts or ends inside a macro; write it "
+                           "out, or put braces around its body");
+  auto Result = std::make_unique<CNest>();
+  Result->IsCxx = Context.AST.getLangOpts().CPlusPlus;
+  locate(Context, *Whole, *Result);
+  // What is invariant depends on whether there are calls, which the first
+  // reading finds out.
+  for (bool HasSideEffects : {false, true}) {
+    Nest &Model = Result->Model = {};
+    ValueModel Values(Context, Model, HasSideEffects);
+    EffectState State{Context, Model, Values};
+    Model.Root = buildNodes(State);
+    if (State.HasSideEffects && !HasSideEffects)
+      continue;
+    Values.finish();
+    addPreprocessorHazards(File, {Result->Begin, Result->End}, Whole->Begin,
+                           Model);
+    addOuterHazards(Context, Result->Begin, Model);
+    addShadowingHazards(Context.Root, Values, Model);
+    Result->Outline = planOutlining(State);
+    break;
+  }
+  if (StringRef(Result->Pragmas).contains("omp"))
+    Result->Outline.Obstacle = "the loop is an OpenMP loop; put the directive "
+                               "on the loop inside it";
+  Result->Style = layoutOf(File, *Whole, Result->Model.Root);
+  if (!Result->StartsLine && Result->BraceAt)
+    Result->ExtraIndent = Result->Style.Unit;
+  Result->DisjointMacro = "ARRAYS_DISJOINT";
+  // An earlier rewrite's macro is the same one.
+  while (File.isNameTaken(Result->DisjointMacro) &&
+         !File.isNameTaken(Result->DisjointMacro + "_AT"))
+    Result->DisjointMacro += "2";
+  return Result;
+}
+
+} // namespace loopsmith::assist

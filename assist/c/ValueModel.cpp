@@ -1,0 +1,216 @@
+// Integers as polynomials. Unsigned arithmetic and narrowing conversions wrap,
+// so their polynomial is first only congruent to the value; where the value
+// itself matters, that it fits its type becomes an assumption for the guard.
+
+#include "assist/c/ValueModel.h"
+
+#include "assist/c/KnownCalls.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/ExprCXX.h"
+#include "clang/Basic/SourceManager.h"
+#include "clang/Lex/Lexer.h"
+
+using namespace clang;
+
+namespace loopsmith::assist {
+
+ValueModel::ValueModel(const NestContext &Context, Nest &Result,
+                       bool HasSideEffects)
+    : Context(Context), Result(Result), HasSideEffects(HasSideEffects),
+      Escaping(escapingIn(*Context.Function.getBody())),
+      Inside(declaredIn(Context.Root)) {
+  forEachPart(Context.Root, [&](const Stmt &Code) {
+    if (const Expr *Object = writtenBy(Code))
+      Written.push_back(pathOf(*Object));
+  });
+  llvm::erase(Written, Path());
+  // A constructor's initializers can keep the address of a parameter.
+  if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(&Context.Function))
+    for (const CXXCtorInitializer *Each : Constructor->inits()) {
+      if (Each->getInit()->isGLValue())
+        forEachPart(*Each->getInit(), [&](const Stmt &Code) {
+          Escaping.insert(variableOf(dyn_cast<Expr>(&Code)));
+        });
+      else
+        Escaping.merge(escapingIn(*Each->getInit()));
+    }
+}
+
+void ValueModel::forget(const VariableSet &Variables) {
+  for (const VarDecl *Variable : Variables) {
+    Bound.Integers.erase(Variable);
+    // Assigning to a reference does not move it.
+    if (!Variable->getType()->isReferenceType())
+      Bound.Places.erase(Variable);
+  }
+}
+
+unsigned ValueModel::lineOf(const Stmt &Code) const {
+  return Context.AST.getSourceManager().getExpansionLineNumber(
+      Code.getBeginLoc());
+}
+
+std::string ValueModel::spelling(const Expr &Value) const {
+  PrintingPolicy Policy = Context.AST.getPrintingPolicy();
+  Policy.SuppressImplicitBase = true;
+  std::string Text;
+  llvm::raw_string_ostream Stream(Text);
+  Value.IgnoreParenImpCasts()->printPretty(Stream, nullptr, Policy);
+  return Text;
+}
+
+bool ValueModel::wraps(QualType Type) const {
+  return Type->isUnsignedIntegerOrEnumerationType() ||
+         Context.AST.getLangOpts().isSignedOverflowDefined();
+}
+
+void ValueModel::assumeFits(IntegerValue &Given, QualType Type) const {
+  const Polynomial &Value = Given.Value;
+  unsigned Bits = Context.AST.getIntWidth(Type);
+  bool Unsigned = Type->isUnsignedIntegerOrEnumerationType();
+  bool NeverNegative =
+      llvm::all_of(Value.terms(), [](auto &Term) { return Term.second > 0; }) &&
+      llvm::all_of(Value.symbols(),
+                   [&](SymbolId Id) { return Result.Symbols[Id].Unsigned; });
+  // Nothing that a loop counts or indexes reaches the ends of 64 bits.
+  if (!NeverNegative && (Unsigned || Bits < 64))
+    Given.Assumes.push_back(Unsigned ? Value : Value - llvm::minIntN(Bits));
+  if (Bits < 64)
+    Given.Assumes.push_back(
+        (Unsigned ? int64_t(llvm::maxUIntN(Bits)) : llvm::maxIntN(Bits)) -
+        Value);
+}
+
+std::optional<IntegerValue> ValueModel::integer(const Expr &Given) {
+  std::optional<IntegerValue> Found = congruent(Given);
+  if (!Found || !Found->Value.valid())
+    return std::nullopt;
+  const Expr *Value = Given.IgnoreParens();
+  const auto *Cast = dyn_cast<CastExpr>(Value);
+  bool IsLoad = Cast && Cast->getCastKind() == CK_LValueToRValue;
+  if (wraps(Value->getType()) && !IsLoad)
+    assumeFits(*Found, Value->getType());
+  return Found;
+}
+
+/// The object-like macro that expands to exactly \p Value, if one does.
+static std::string macroNameOf(const Expr &Value, const ASTContext &AST) {
+  const SourceManager &Sources = AST.getSourceManager();
+  SourceLocation Begin = Value.getBeginLoc(), End = Value.getEndLoc();
+  std::string Name;
+  while (Begin.isMacroID() && End.isMacroID()) {
+    if (Sources.isMacroArgExpansion(Begin) &&
+        Sources.isMacroArgExpansion(End)) {
+      Begin = Sources.getImmediateSpellingLoc(Begin);
+      End = Sources.getImmediateSpellingLoc(End);
+      continue;
+    }
+    unsigned Length = Lexer::MeasureTokenLength(Sources.getSpellingLoc(End),
+                                                Sources, AST.getLangOpts());
+    SourceLocation First, Last;
+    if (!Sources.isAtStartOfImmediateMacroExpansion(Begin, &First) ||
+        !Sources.isAtEndOfImmediateMacroExpansion(End.getLocWithOffset(Length),
+                                                  &Last))
+      break;
+    if (First == Last && !Sources.isMacroArgExpansion(Begin)) {
+      llvm::SmallString<32> Buffer;
+      Name = Lexer::getSpelling(Sources.getSpellingLoc(First), Buffer, Sources,
+                                AST.getLangOpts());
+      break;
+    }
+    Begin = First;
+    End = Last;
+  }
+  return Name;
+}
+
+/// A macro or a named constant stays a symbol, so that the rewrite is still
+/// right when it is given another value.
+std::optional<Polynomial> ValueModel::constant(const Expr &Value) {
+  std::string Name = macroNameOf(Value, Context.AST);
+  if (Name.empty() &&
+      isa<BinaryOperator, UnaryOperator, CastExpr, ParenExpr>(Value))
+    return std::nullopt;
+  std::optional<llvm::APSInt> Number =
+      Value.getIntegerConstantExpr(Context.AST);
+  if (!Number || !Number->isRepresentableByInt64())
+    return std::nullopt;
+  if (Name.empty() && isa<IntegerLiteral, CharacterLiteral>(Value))
+    return Number->getExtValue();
+  if (Name.empty())
+    return std::nullopt;
+  if (!isa<IntegerLiteral, ParenExpr, DeclRefExpr>(Value.IgnoreImpCasts()))
+    Name = "(" + Name + ")";
+  SymbolId Id = addSymbol(Value, Name, {});
+  Result.Symbols[Id].Known = Number->getExtValue();
+  return Polynomial::symbol(Id);
+}
+
+std::optional<IntegerValue>
+ValueModel::arithmetic(const BinaryOperator &Binary) {
+  std::optional<IntegerValue> Left = congruent(*Binary.getLHS());
+  std::optional<IntegerValue> Right = congruent(*Binary.getRHS());
+  if (!Left || !Right)
+    return std::nullopt;
+  llvm::append_range(Left->Assumes, Right->Assumes);
+  Left->Value = Binary.getOpcode() == BO_Add   ? Left->Value + Right->Value
+                : Binary.getOpcode() == BO_Sub ? Left->Value - Right->Value
+                                               : Left->Value * Right->Value;
+  return Left;
+}
+
+std::optional<IntegerValue> ValueModel::conversion(const CastExpr &Cast) {
+  const Expr &Operand = *Cast.getSubExpr();
+  QualType From = Operand.getType(), To = Cast.getType();
+  if (Cast.getCastKind() == CK_NoOp)
+    return congruent(Operand);
+  unsigned FromBits = Context.AST.getIntWidth(From);
+  unsigned ToBits = Context.AST.getIntWidth(To);
+  if (FromBits < ToBits)
+    return integer(Operand);
+  std::optional<IntegerValue> Found = congruent(Operand);
+  if (Found && !wraps(To) && (FromBits > ToBits || wraps(From)))
+    assumeFits(*Found, To);
+  return Found;
+}
+
+std::optional<IntegerValue> ValueModel::congruent(const Expr &Value) {
+  if (Value.isInstantiationDependent() ||
+      !Value.getType()->isIntegralOrUnscopedEnumerationType() ||
+      Context.AST.getIntWidth(Value.getType()) > 64)
+    return std::nullopt;
+  const auto *Cast = dyn_cast<CastExpr>(&Value);
+  bool Converts = Cast && !Cast->isGLValue() &&
+                  (Cast->getCastKind() == CK_IntegralCast ||
+                   Cast->getCastKind() == CK_NoOp);
+  if (!Converts || !isa<ImplicitCastExpr>(Cast))
+    if (std::optional<Polynomial> Number = constant(Value))
+      return IntegerValue{*Number};
+  if (const auto *Parentheses = dyn_cast<ParenExpr>(&Value))
+    return congruent(*Parentheses->getSubExpr());
+  if (const auto *Full = dyn_cast<FullExpr>(&Value))
+    return congruent(*Full->getSubExpr());
+  if (Converts)
+    return conversion(*Cast);
+  if (Cast && Cast->getCastKind() == CK_LValueToRValue)
+    if (auto Found = Bound.Integers.find(variableOf(Cast));
+        Found != Bound.Integers.end())
+      return IntegerValue{Found->second};
+  if (const auto *Binary = dyn_cast<BinaryOperator>(&Value);
+      Binary && (Binary->isAdditiveOp() || Binary->getOpcode() == BO_Mul) &&
+      Binary->getLHS()->getType()->isIntegerType())
+    return arithmetic(*Binary);
+  if (const auto *Unary = dyn_cast<UnaryOperator>(&Value);
+      Unary && Unary->getOpcode() == UO_Minus) {
+    std::optional<IntegerValue> Found = congruent(*Unary->getSubExpr());
+    if (Found)
+      Found->Value = -Found->Value;
+    return Found;
+  }
+  if (std::optional<SymbolId> Id = invariant(Value))
+    return IntegerValue{Polynomial::symbol(*Id)};
+  return std::nullopt;
+}
+
+} // namespace loopsmith::assist

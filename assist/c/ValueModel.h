@@ -1,0 +1,138 @@
+// Turns C expressions into the nest's polynomials, symbols and storages.
+
+#ifndef LOOPSMITH_ASSIST_C_VALUEMODEL_H
+#define LOOPSMITH_ASSIST_C_VALUEMODEL_H
+
+#include "assist/c/FileText.h"
+#include "assist/c/Variables.h"
+
+#include "clang/AST/Type.h"
+
+namespace clang {
+class ASTContext;
+class BinaryOperator;
+class CastExpr;
+class FieldDecl;
+class MemberExpr;
+} // namespace clang
+
+namespace loopsmith::assist {
+
+/// Where a nest stands.
+struct NestContext {
+  clang::ASTContext &AST;
+  const FileText &File;
+  const clang::FunctionDecl &Function;
+  const clang::Stmt &Root;
+  /// The statements around the root, outermost first.
+  ArrayRef<const clang::Stmt *> Parents;
+  bool StrictAliasing;
+};
+
+/// An integer's value, provided that all of Assumes are non-negative.
+struct IntegerValue {
+  Polynomial Value;
+  std::vector<Polynomial> Assumes = {};
+};
+
+/// The memory that an expression names or points to.
+struct Place {
+  StorageId Target = 0;
+  std::vector<std::optional<Polynomial>> Subscripts = {};
+  std::vector<Polynomial> Assumes = {};
+  /// Its parts cannot be told apart, nor do they keep to one type.
+  bool Overlaid = false;
+  /// Pointer arithmetic moves the last subscript.
+  bool Steps = false;
+  /// The size of the last dimension, if it is a row of a larger object.
+  std::optional<int64_t> RowSize = {};
+};
+
+class ValueModel {
+public:
+  /// With \p HasSideEffects, code beyond the model may write whatever is
+  /// exposed.
+  ValueModel(const NestContext &Context, Nest &Result, bool HasSideEffects);
+
+  /// What variables are known to hold at the current point of the nest.
+  struct Bindings {
+    std::map<const clang::VarDecl *, Polynomial> Integers;
+    /// What a pointer points to, or a reference names.
+    std::map<const clang::VarDecl *, Place> Places;
+  } Bound;
+  /// The nest gets to the current point if all of these are non-negative.
+  /// Absent if nothing says that it does.
+  std::optional<std::vector<Polynomial>> Reached = std::vector<Polynomial>();
+
+  void forget(const VariableSet &Variables);
+
+  std::optional<IntegerValue> integer(const clang::Expr &Value);
+  /// Whether arithmetic that overflows this type has a defined result.
+  bool wraps(clang::QualType Type) const;
+  /// Adds what must hold for \p Value to fit \p Type.
+  void assumeFits(IntegerValue &Value, clang::QualType Type) const;
+  Place place(const clang::Expr &Object);
+  Place pointee(const clang::Expr &Pointer);
+  /// The container of a `std::vector` or `std::array` call.
+  Place container(const clang::Expr &Call);
+  Access access(const clang::Expr &Object, const Place &Where,
+                Access::Action Does) const;
+
+  /// The symbol for an integer or pointer that the nest does not change.
+  std::optional<SymbolId> invariant(const clang::Expr &Value);
+  /// The symbol for the elements' address, in a call on an unchanging vector.
+  std::optional<SymbolId> vectorData(const clang::Expr &Call);
+  SymbolId addCounter(const clang::VarDecl &Variable, unsigned Line);
+  StorageId storage(const clang::VarDecl &Variable);
+  bool isExposed(const clang::VarDecl &Variable) const;
+
+  /// Call once all expressions were seen.
+  void finish();
+
+  /// The first expression that a symbol stood for.
+  const clang::Expr *origin(SymbolId Id) const { return Origins[Id]; }
+  std::string spelling(const clang::Expr &Value) const;
+  unsigned lineOf(const clang::Stmt &Code) const;
+
+private:
+  /// A variable or `this`, then fields, with null for each subscript.
+  using Path = std::vector<const void *>;
+  /// What evaluating an invariant involves.
+  struct Evaluation {
+    std::vector<Access> Loads;
+    bool MayTrap = false;
+  };
+
+  std::optional<IntegerValue> congruent(const clang::Expr &Value);
+  std::optional<IntegerValue> arithmetic(const clang::BinaryOperator &Binary);
+  std::optional<IntegerValue> conversion(const clang::CastExpr &Cast);
+  std::optional<Polynomial> constant(const clang::Expr &Value);
+
+  Place variable(const clang::VarDecl &Variable);
+  Place member(const clang::MemberExpr &Member);
+  Place offset(Place Base, const clang::Expr &Index, int Sign, bool Checked);
+  Place unknown();
+  Place pointeeOf(SymbolId Pointer, const std::string &Name, bool Restrict);
+  StorageId addStorage(const std::string &Key, const Storage &New);
+
+  static Path pathOf(const clang::Expr &Object);
+  bool isInvariant(const clang::Expr &Value, Evaluation &Steps);
+  bool isInvariantLoad(const clang::Expr &Object, Evaluation &Steps);
+  bool hasInvariantAddress(const clang::Expr &Object, Evaluation &Steps);
+  SymbolId addSymbol(const clang::Expr &Value, const std::string &Name,
+                     Evaluation Steps);
+
+  const NestContext &Context;
+  Nest &Result;
+  bool HasSideEffects;
+  VariableSet Escaping, Inside;
+  std::vector<Path> Written;
+  std::map<std::string, SymbolId> SymbolsByName;
+  std::map<std::string, StorageId> StoragesByKey;
+  std::map<const clang::FieldDecl *, int64_t> FieldNumbers;
+  std::vector<const clang::Expr *> Origins;
+};
+
+} // namespace loopsmith::assist
+
+#endif

@@ -1,0 +1,3 @@
+loopsmith_library(LoopsmithEdit
+  SOURCES Diff.cpp Edit.cpp
+  LINK LoopsmithSupport)

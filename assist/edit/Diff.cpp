@@ -1,0 +1,145 @@
+#include "assist/edit/Diff.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace loopsmith::assist {
+
+using Matches = std::vector<std::pair<size_t, size_t>>;
+
+/// The search takes memory in the square of the number of differing lines.
+constexpr long MostDifferences = 4000;
+constexpr size_t ContextLines = 3;
+
+std::vector<StringRef> splitLines(StringRef Text) {
+  std::vector<StringRef> Lines;
+  while (!Text.empty()) {
+    size_t Length = std::min(Text.find('\n'), Text.size() - 1) + 1;
+    Lines.push_back(Text.take_front(Length));
+    Text = Text.drop_front(Length);
+  }
+  return Lines;
+}
+
+/// Myers' algorithm. Reach[D][I] is how far into Old a script gets with D
+/// differences, of which I are deletions.
+static Matches shortestScript(ArrayRef<StringRef> Old,
+                              ArrayRef<StringRef> New) {
+  std::vector<std::vector<long>> Reach;
+  auto Deletes = [&](long D, long I) {
+    return I == D || (I > 0 && Reach[D - 1][I - 1] >= Reach[D - 1][I]);
+  };
+  auto Start = [&](long D, long I) -> long {
+    if (D == 0)
+      return 0;
+    return Deletes(D, I) ? Reach[D - 1][I - 1] + 1 : Reach[D - 1][I];
+  };
+  auto TraceBack = [&](long D, long I) {
+    Matches Found;
+    for (; D >= 0; --D) {
+      for (long X = Reach[D][I] - 1; X >= Start(D, I); --X)
+        Found.emplace_back(X, X - (2 * I - D));
+      if (D > 0 && Deletes(D, I))
+        --I;
+    }
+    std::reverse(Found.begin(), Found.end());
+    return Found;
+  };
+  long OldSize = Old.size(), NewSize = New.size();
+  for (long D = 0; D <= MostDifferences; ++D) {
+    Reach.emplace_back(D + 1);
+    for (long I = 0; I <= D; ++I) {
+      long X = Start(D, I), Y = X - (2 * I - D);
+      while (X < OldSize && Y < NewSize && Old[X] == New[Y])
+        ++X, ++Y;
+      Reach[D][I] = X;
+      if (X == OldSize && Y == NewSize)
+        return TraceBack(D, I);
+    }
+  }
+  return {};
+}
+
+Matches commonLines(ArrayRef<StringRef> Old, ArrayRef<StringRef> New) {
+  size_t Shorter = std::min(Old.size(), New.size()), Head = 0, Tail = 0;
+  Matches Found;
+  for (; Head < Shorter && Old[Head] == New[Head]; ++Head)
+    Found.emplace_back(Head, Head);
+  while (Head + Tail < Shorter && Old.rbegin()[Tail] == New.rbegin()[Tail])
+    ++Tail;
+  for (auto [X, Y] : shortestScript(Old.drop_front(Head).drop_back(Tail),
+                                    New.drop_front(Head).drop_back(Tail)))
+    Found.emplace_back(Head + X, Head + Y);
+  for (; Tail > 0; --Tail)
+    Found.emplace_back(Old.size() - Tail, New.size() - Tail);
+  return Found;
+}
+
+namespace {
+struct Row {
+  char Mark;
+  StringRef Text;
+  /// The number of lines before this row, in each text.
+  size_t OldLine, NewLine;
+};
+} // namespace
+
+static std::vector<Row> diffRows(ArrayRef<StringRef> Old,
+                                 ArrayRef<StringRef> New) {
+  Matches Common = commonLines(Old, New);
+  Common.emplace_back(Old.size(), New.size());
+  std::vector<Row> Rows;
+  size_t X = 0, Y = 0;
+  for (auto [NextX, NextY] : Common) {
+    for (; X < NextX; ++X)
+      Rows.push_back({'-', Old[X], X, Y});
+    for (; Y < NextY; ++Y)
+      Rows.push_back({'+', New[Y], X, Y});
+    if (X < Old.size()) {
+      Rows.push_back({' ', Old[X], X, Y});
+      ++X, ++Y;
+    }
+  }
+  return Rows;
+}
+
+static std::string printHunk(ArrayRef<Row> Rows) {
+  size_t OldCount = 0, NewCount = 0;
+  std::string Body;
+  for (const Row &Line : Rows) {
+    OldCount += Line.Mark != '+';
+    NewCount += Line.Mark != '-';
+    Body += Line.Mark;
+    Body += Line.Text;
+    if (!Line.Text.ends_with("\n"))
+      Body += "\n\\ No newline at end of file\n";
+  }
+  return llvm::formatv("@@ -{0},{1} +{2},{3} @@\n{4}",
+                       Rows[0].OldLine + (OldCount > 0), OldCount,
+                       Rows[0].NewLine + (NewCount > 0), NewCount, Body);
+}
+
+std::string unifiedDiff(StringRef Path, StringRef Old, StringRef New) {
+  if (Old == New)
+    return "";
+  // A tab tells patch where a name with spaces ends.
+  std::string Patch = llvm::formatv("--- a/{0}{1}\n+++ b/{0}{1}\n", Path,
+                                    Path.contains(' ') ? "\t" : "");
+  std::vector<Row> Rows = diffRows(splitLines(Old), splitLines(New));
+  for (size_t First = 0; First < Rows.size(); ++First) {
+    if (Rows[First].Mark == ' ')
+      continue;
+    size_t Last = First;
+    for (size_t Next = First;
+         Next < Rows.size() && Next <= Last + 2 * ContextLines + 1; ++Next)
+      if (Rows[Next].Mark != ' ')
+        Last = Next;
+    size_t Begin = First - std::min(First, ContextLines);
+    size_t End = std::min(Rows.size(), Last + 1 + ContextLines);
+    Patch += printHunk(ArrayRef(Rows).slice(Begin, End - Begin));
+    First = Last;
+  }
+  return Patch;
+}
+
+} // namespace loopsmith::assist

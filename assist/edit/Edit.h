@@ -1,0 +1,38 @@
+// Changes to the bytes of a source file.
+
+#ifndef LOOPSMITH_ASSIST_EDIT_EDIT_H
+#define LOOPSMITH_ASSIST_EDIT_EDIT_H
+
+#include "support/Error.h"
+
+#include <string>
+#include <vector>
+
+namespace loopsmith::assist {
+
+/// Replaces the bytes from Begin up to End.
+struct Edit {
+  size_t Begin = 0, End = 0;
+  std::string Text;
+  /// A definition that several rewrites rely on. Of those with the same text,
+  /// only the first in the file is made.
+  bool Shared = false;
+};
+
+struct LineRange {
+  unsigned First = 0, Last = 0;
+  bool contains(unsigned Line) const { return First <= Line && Line <= Last; }
+};
+
+struct EditedText {
+  std::string Text;
+  /// The lines of Text that the edits wrote.
+  std::vector<LineRange> Written;
+};
+
+/// The edits may come in any order, and must not overlap.
+EditedText applyEdits(StringRef Original, std::vector<Edit> Edits);
+
+} // namespace loopsmith::assist
+
+#endif

@@ -1,0 +1,181 @@
+// Two accesses depend on each other if there are iterations, in the order asked
+// about, in which all their subscripts are equal. isl decides that exactly for
+// affine subscripts.
+//
+// A subscript such as i*n + j is not affine. It is split by its strides into
+// (i, j), and the parts are compared one by one. That is right if the j parts
+// of the two accesses never differ by n or more, which the guard then tests.
+
+#include "assist/nest/Dependence.h"
+
+#include "assist/nest/Ranges.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <numeric>
+
+namespace loopsmith::assist {
+
+/// \p Value divided by the integer that makes it smallest and positive.
+static std::pair<Polynomial, int64_t> primitivePart(const Polynomial &Value) {
+  int64_t Factor = 0;
+  for (const auto &[Factors, Coefficient] : Value.terms())
+    Factor = std::gcd(Factor, Coefficient);
+  if (Value.leadingTerm().second < 0)
+    Factor = -Factor;
+  Polynomial Part;
+  for (const auto &[Factors, Coefficient] : Value.terms())
+    Part = Part + Polynomial::term(Factors, Coefficient / Factor);
+  return {Part, Factor};
+}
+
+/// The strides that are not constants, in a guess at their order: largest
+/// first. A wrong guess only makes the guard fail.
+static std::vector<Polynomial> stridesOf(const Site &A, const Site &B,
+                                         size_t Dimension) {
+  std::vector<Polynomial> Strides;
+  for (const Site *Each : {&A, &B})
+    for (const LoopControl &Loop : Each->Where.Loops) {
+      Polynomial Stride =
+          Each->What.Subscripts[Dimension]->coefficient(Loop.Counter);
+      if (!Stride.asConstant() &&
+          !llvm::is_contained(Strides, primitivePart(Stride).first))
+        Strides.push_back(primitivePart(Stride).first);
+    }
+  llvm::stable_sort(Strides, [](const Polynomial &X, const Polynomial &Y) {
+    return X.leadingTerm().first.size() > Y.leadingTerm().first.size();
+  });
+  return Strides;
+}
+
+/// Takes from \p Rest the multiples of \p Stride, and returns their number.
+static Polynomial takeMultiples(const Nest &Source, Polynomial &Rest,
+                                const Polynomial &Stride) {
+  Polynomial Count;
+  for (SymbolId Id : Rest.symbols())
+    if (auto [Part, Factor] = primitivePart(Rest.coefficient(Id));
+        Source.isCounter(Id) && Part == Stride)
+      Count = Count + Polynomial::symbol(Id) * Factor;
+  auto [Lead, LeadCoefficient] = Stride.leadingTerm();
+  for (const auto &[Factors, Coefficient] : Rest.terms()) {
+    Polynomial::Monomial Others;
+    std::set_difference(Factors.begin(), Factors.end(), Lead.begin(),
+                        Lead.end(), std::back_inserter(Others));
+    if (Others.size() + Lead.size() == Factors.size() &&
+        Source.isInvariant(Polynomial::term(Factors)))
+      Count = Count + Polynomial::term(Others, Coefficient / LeadCoefficient);
+  }
+  Rest = Rest - Count * Stride;
+  return Count;
+}
+
+/// Tests that \p High in its domain never exceeds \p Low in its by \p Stride.
+static Error requireWithin(Version &In, const Polynomial &High,
+                           const Domain &HighIn, const Polynomial &Low,
+                           const Domain &LowIn, const Polynomial &Stride) {
+  Expected<Polynomial> Most = upperLimit(In, High, HighIn);
+  if (!Most)
+    return Most.takeError();
+  Expected<Polynomial> Least = lowerLimit(In, Low, LowIn);
+  if (!Least)
+    return Least.takeError();
+  return In.When.requireNonNegative(Stride - 1 - (*Most - *Least));
+}
+
+/// Equates the parts of one subscript, as far as they can be told apart.
+static void equateParts(Version &In, IntegerSystem &System, const Site &A,
+                        const Site &B, size_t Dimension) {
+  Polynomial RestA = *A.What.Subscripts[Dimension];
+  Polynomial RestB = *B.What.Subscripts[Dimension];
+  for (const Polynomial &Stride : stridesOf(A, B, Dimension)) {
+    if (!In.Source->isInvariant(Stride))
+      return;
+    Polynomial CountA = takeMultiples(*In.Source, RestA, Stride);
+    Polynomial CountB = takeMultiples(*In.Source, RestB, Stride);
+    if (llvm::errorToBool(
+            requireWithin(In, RestA, A.Where, RestB, B.Where, Stride)) ||
+        llvm::errorToBool(
+            requireWithin(In, RestB, B.Where, RestA, A.Where, Stride)))
+      return;
+    System.addEqual(CountA, CountB);
+  }
+  System.addEqual(RestA, RestB);
+}
+
+static std::string describe(const Nest &Source, const Access &First,
+                            const Access &Second, ArrayRef<SymbolId> Counters,
+                            ArrayRef<long> Distances, bool Exact) {
+  std::string Text = llvm::formatv(
+      "'{0}' (line {1}) is {2}, then {3} {4} as '{5}' (line {6})", First.Text,
+      First.Line, First.writes() ? "written" : "read", Exact ? "is" : "may be",
+      Second.writes() ? "overwritten" : "read", Second.Text, Second.Line);
+  std::vector<std::string> Steps;
+  for (auto [Counter, Distance] : llvm::zip(Counters, Distances))
+    Steps.push_back(Source.Symbols[Counter].Name + (Distance > 0 ? "+" : "") +
+                    (Distance ? std::to_string(Distance) : ""));
+  if (Exact && !Steps.empty())
+    Text += " in iteration (" + llvm::join(Steps, ", ") + ")";
+  return Text;
+}
+
+static IntegerSystem orderedPairs(const Version &In, const Site &First,
+                                  const Site &Second,
+                                  const IterationPairs &Pairs) {
+  IntegerSystem System = In.When.facts();
+  First.Where.constrain(System, IntegerSystem::First);
+  Second.Where.constrain(System, IntegerSystem::Second);
+  ArrayRef<LoopControl> Loops = First.Where.Loops;
+  for (const LoopControl &Loop : Loops.take_front(Pairs.SameLoops))
+    System.addEqual(Polynomial::symbol(Loop.Counter),
+                    Polynomial::symbol(Loop.Counter));
+  auto Levels = [&](ArrayRef<unsigned> Depths) {
+    std::vector<IntegerSystem::Level> Result;
+    for (unsigned Depth : Depths)
+      Result.push_back({Loops[Depth].Counter, Loops[Depth].Step > 0});
+    return Result;
+  };
+  System.addOrder(Levels(Pairs.Earlier), IntegerSystem::First);
+  System.addOrder(Levels(Pairs.Later), IntegerSystem::Second);
+  return System;
+}
+
+std::optional<std::string> findDependence(Version &In, const Site &First,
+                                          const Site &Second,
+                                          const IterationPairs &Pairs) {
+  const Access &A = First.What, &B = Second.What;
+  if (A.Target != B.Target || (!A.writes() && !B.writes()))
+    return std::nullopt;
+  IntegerSystem System = orderedPairs(In, First, Second, Pairs);
+  bool Exact = In.Source->Storages[A.Target].Kind != Storage::Unknown;
+  std::vector<size_t> Linearized;
+  for (size_t I = 0; I < std::min(A.Subscripts.size(), B.Subscripts.size());
+       ++I) {
+    if (!A.Subscripts[I] || !B.Subscripts[I])
+      Exact = false;
+    else if (!System.addEqual(*A.Subscripts[I], *B.Subscripts[I]))
+      Linearized.push_back(I);
+  }
+  if (!Linearized.empty()) {
+    if (System.isEmpty())
+      return std::nullopt;
+    Guard Before = In.When;
+    for (size_t Dimension : Linearized)
+      equateParts(In, System, First, Second, Dimension);
+    if (System.isEmpty())
+      return std::nullopt;
+    In.When = Before;
+    Exact = false;
+  }
+  std::vector<SymbolId> Counters;
+  Counters.reserve(Pairs.Earlier.size());
+  for (unsigned Depth : Pairs.Earlier)
+    Counters.push_back(First.Where.Loops[Depth].Counter);
+  std::optional<std::vector<long>> Distances = System.solve(Counters);
+  if (!Distances)
+    return std::nullopt;
+  return describe(*In.Source, A, B, Counters, *Distances, Exact);
+}
+
+} // namespace loopsmith::assist

@@ -1,0 +1,143 @@
+#include "assist/nest/Guard.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace loopsmith::assist {
+
+/// More overlap tests than this would cost more than a rewrite gains.
+constexpr size_t MostDisjointRanges = 96;
+
+IntegerSystem Guard::facts() const {
+  IntegerSystem System(*Source);
+  for (const Test &Passed : Tests) {
+    System.addNonNegative(Passed.Value);
+    if (Passed.Is == Test::Zero)
+      System.addNonNegative(-Passed.Value);
+  }
+  return System;
+}
+
+bool Guard::implies(const Polynomial &NonNegative) const {
+  Polynomial Value = NonNegative.substitute(Values);
+  if (std::optional<int64_t> Constant = Value.asConstant())
+    return *Constant >= 0;
+  IntegerSystem Violated = facts();
+  Violated.addNonNegative(-Value - 1);
+  if (Violated.isEmpty())
+    return true;
+  // isl does not multiply, but a sum of products of non-negatives is one.
+  return Value.valid() && Value.leadingTerm().first.size() > 1 &&
+         llvm::all_of(Value.terms(), [](auto &T) { return T.second > 0; }) &&
+         llvm::all_of(Value.symbols(), [&](SymbolId Id) {
+           return implies(Polynomial::symbol(Id));
+         });
+}
+
+Error Guard::add(const Test &New) {
+  Guard Extended = *this;
+  Extended.Tests.push_back(New);
+  IntegerSystem InThisBuild = Extended.facts();
+  SymbolValues Known = Source->knownValues();
+  for (const Test &Each : Extended.Tests) {
+    Polynomial Value = Each.Value.substitute(Known);
+    InThisBuild.addNonNegative(Value);
+    if (Each.Is == Test::Zero)
+      InThisBuild.addNonNegative(-Value);
+  }
+  if (InThisBuild.isEmpty())
+    return refuse("impossible-guard",
+                  "the run-time test that it needs could never pass");
+  // A stronger form of an earlier test takes that one's place.
+  auto Weaker = llvm::find_if(Tests, [&](const Test &Old) {
+    return Old.Is == Test::NonNegative && (Old.Value - New.Value).asConstant();
+  });
+  if (Weaker == Tests.end())
+    Tests.push_back(New);
+  else
+    *Weaker = New;
+  return Error::success();
+}
+
+Error Guard::requireReadable(SymbolId Id) {
+  const Symbol &Operand = Source->Symbols[Id];
+  if (!Operand.SafeIf)
+    return refuse("unsafe-guard",
+                  "'" + Operand.Name +
+                      "' would be read before the loop, but the loop reads it "
+                      "only under a condition; copy it to a variable first");
+  for (const Polynomial &Condition : *Operand.SafeIf)
+    if (Error Failed = requireNonNegative(Condition))
+      return Failed;
+  return Error::success();
+}
+
+Error Guard::requireOperands(const Polynomial &Value) {
+  if (!Source->isInvariant(Value))
+    return refuse("unsafe-guard", "the run-time test that it needs is too "
+                                  "complex to write down");
+  for (SymbolId Id : Value.symbols())
+    if (Error Failed = requireReadable(Id))
+      return Failed;
+  return Error::success();
+}
+
+/// The guard computes in signed 64 bits, which must not change a value.
+Error Guard::requireSigned(const Polynomial &Value) {
+  for (SymbolId Id : Value.symbols()) {
+    const Symbol &Operand = Source->Symbols[Id];
+    Polynomial Alone = Polynomial::symbol(Id);
+    if (Operand.Unsigned && Operand.Bits == 64 && !implies(Alone))
+      if (Error Failed = add({Test::NonNegative, Alone}))
+        return Failed;
+  }
+  return Error::success();
+}
+
+Error Guard::requireNonNegative(const Polynomial &Given) {
+  Polynomial Value = Given.substitute(Values);
+  if (implies(Value))
+    return Error::success();
+  if (Error Failed = requireOperands(Value))
+    return Failed;
+  if (Error Failed = requireSigned(Value))
+    return Failed;
+  return implies(Value) ? Error::success() : add({Test::NonNegative, Value});
+}
+
+Error Guard::requireValue(SymbolId Id, int64_t Value) {
+  if (auto Found = Values.find(Id);
+      Found != Values.end() && Found->second == Value)
+    return Error::success();
+  if (Error Failed = requireReadable(Id))
+    return Failed;
+  if (Error Failed = add({Test::Zero, Polynomial::symbol(Id) - Value}))
+    return Failed;
+  Values[Id] = Value;
+  return Error::success();
+}
+
+Error Guard::requireDisjoint(const ElementRange &A, const ElementRange &B) {
+  if (llvm::is_contained(Disjoint, std::pair(A, B)) ||
+      llvm::is_contained(Disjoint, std::pair(B, A)))
+    return Error::success();
+  if (Disjoint.size() == MostDisjointRanges)
+    return refuse("may-alias", "it needs more than " +
+                                   Twine(MostDisjointRanges) +
+                                   " overlap tests; declare the pointers "
+                                   "restrict if they never overlap");
+  for (const ElementRange *Range : {&A, &B}) {
+    if (std::optional<SymbolId> Id = Source->Storages[Range->Target].Pointer)
+      if (Error Failed = requireReadable(*Id))
+        return Failed;
+    for (const Polynomial *Limit : {&Range->Begin, &Range->End}) {
+      if (Error Failed = requireOperands(*Limit))
+        return Failed;
+      if (Error Failed = requireSigned(*Limit))
+        return Failed;
+    }
+  }
+  Disjoint.emplace_back(A, B);
+  return Error::success();
+}
+
+} // namespace loopsmith::assist

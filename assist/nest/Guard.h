@@ -1,0 +1,63 @@
+// The run-time test in front of a rewritten nest. Whatever a legality check
+// cannot prove, it asks the guard to test; when that fails, the original runs.
+
+#ifndef LOOPSMITH_ASSIST_NEST_GUARD_H
+#define LOOPSMITH_ASSIST_NEST_GUARD_H
+
+#include "assist/nest/IntegerSystem.h"
+
+namespace loopsmith::assist {
+
+/// The elements of a storage from Begin up to End.
+struct ElementRange {
+  StorageId Target;
+  Polynomial Begin, End;
+
+  friend bool operator==(const ElementRange &A, const ElementRange &B) {
+    return A.Target == B.Target && A.Begin == B.Begin && A.End == B.End;
+  }
+};
+
+class Guard {
+public:
+  struct Test {
+    enum { NonNegative, Zero } Is;
+    Polynomial Value;
+  };
+
+  explicit Guard(const Nest &Source) : Source(&Source) {}
+
+  /// Each of these fails if the test could never pass in this build, or reads
+  /// something that may not be readable before the nest.
+  Error requireNonNegative(const Polynomial &Value);
+  Error requireValue(SymbolId Id, int64_t Value);
+  Error requireDisjoint(const ElementRange &A, const ElementRange &B);
+  Error requireReadable(SymbolId Id);
+
+  bool empty() const { return Tests.empty() && Disjoint.empty(); }
+  /// To be evaluated in order and before disjointRanges(), stopping at the
+  /// first that fails: one test can make the next safe.
+  ArrayRef<Test> tests() const { return Tests; }
+  ArrayRef<std::pair<ElementRange, ElementRange>> disjointRanges() const {
+    return Disjoint;
+  }
+  const SymbolValues &values() const { return Values; }
+
+  /// A system that holds what passing the guard proves.
+  IntegerSystem facts() const;
+  bool implies(const Polynomial &NonNegative) const;
+
+private:
+  Error requireOperands(const Polynomial &Value);
+  Error requireSigned(const Polynomial &Value);
+  Error add(const Test &New);
+
+  const Nest *Source;
+  std::vector<Test> Tests;
+  std::vector<std::pair<ElementRange, ElementRange>> Disjoint;
+  SymbolValues Values;
+};
+
+} // namespace loopsmith::assist
+
+#endif

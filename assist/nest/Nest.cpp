@@ -1,0 +1,84 @@
+#include "assist/nest/Nest.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace loopsmith::assist {
+
+void Text::replace(
+    llvm::function_ref<std::optional<std::string>(const Use &)> Spell) {
+  // Of two uses that start together, the one around the other comes first.
+  llvm::sort(Uses, [](const Use &A, const Use &B) {
+    return std::tie(A.Offset, B.Length) < std::tie(B.Offset, A.Length);
+  });
+  for (size_t I = 0; I < Uses.size();) {
+    Use Old = Uses[I];
+    std::optional<std::string> New = Spell(Old);
+    if (!New) {
+      ++I;
+      continue;
+    }
+    size_t End = Old.Offset + Old.Length;
+    Characters.replace(Old.Offset, Old.Length, *New);
+    while (I < Uses.size() && Uses[I].Offset < End)
+      Uses.erase(Uses.begin() + I);
+    for (Use &Other : Uses) {
+      if (Other.Offset >= End)
+        Other.Offset += New->size() - Old.Length;
+      else if (Other.Offset + Other.Length >= End)
+        Other.Length += New->size() - Old.Length;
+    }
+  }
+}
+
+bool Nest::isInvariant(const Polynomial &Value) const {
+  return Value.valid() && llvm::none_of(Value.symbols(), [&](SymbolId Id) {
+           return isCounter(Id);
+         });
+}
+
+SymbolValues Nest::knownValues() const {
+  SymbolValues Values;
+  for (SymbolId Id = 0; Id < Symbols.size(); ++Id)
+    if (Symbols[Id].Known)
+      Values[Id] = *Symbols[Id].Known;
+  return Values;
+}
+
+template <typename NodeType>
+static void walk(NodeType &Top, llvm::function_ref<void(NodeType &)> Visit) {
+  Visit(Top);
+  for (auto &Inner : Top.Blocks)
+    for (auto &Child : Inner.Nodes)
+      walk(Child, Visit);
+}
+
+void forEachNode(const Node &Top,
+                 llvm::function_ref<void(const Node &)> Visit) {
+  walk(Top, Visit);
+}
+
+void forEachNode(Node &Top, llvm::function_ref<void(Node &)> Visit) {
+  walk(Top, Visit);
+}
+
+bool contains(const Node &Top, const Node &Inner) {
+  bool Found = false;
+  forEachNode(Top, [&](const Node &Other) { Found |= &Other == &Inner; });
+  return Found;
+}
+
+void replaceUses(
+    Node &Top,
+    llvm::function_ref<std::optional<std::string>(const Text::Use &)> Spell) {
+  forEachNode(Top, [&](Node &Each) {
+    Each.Code.replace(Spell);
+    for (Block &Inner : Each.Blocks)
+      Inner.Head.replace(Spell);
+  });
+}
+
+Error refuse(StringRef Rule, const Twine &Cause) {
+  return failure(Cause + " [" + Rule + "]");
+}
+
+} // namespace loopsmith::assist

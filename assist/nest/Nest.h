@@ -1,0 +1,215 @@
+// A loop nest with no tie to its language. Each node holds what it does to
+// memory, for the legality checks, and the text it was written as, so that a
+// transformation only moves nodes and the user's spelling survives.
+//
+// The model may say too much but never too little: a subscript or bound that a
+// front end cannot express is left out, and then stands for any value.
+
+#ifndef LOOPSMITH_ASSIST_NEST_NEST_H
+#define LOOPSMITH_ASSIST_NEST_NEST_H
+
+#include "assist/nest/Polynomial.h"
+#include "support/Error.h"
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <string>
+
+namespace loopsmith::assist {
+
+using StorageId = unsigned;
+
+/// Memory with a name: a variable, or all that one pointer reaches.
+struct Storage {
+  enum { Variable, Pointee, Unknown } Kind = Variable;
+  std::string Name;
+  /// An expression for the address of its first element, valid before the nest.
+  std::string Address;
+  /// The first subscript counts elements from Address. If not, it is one
+  /// element.
+  bool Indexed = false;
+  /// Pointers and called functions can reach it.
+  bool Exposed = true;
+  /// The language promises that no variable, and no other such pointer, is it.
+  bool Restrict = false;
+  bool DeclaredInside = false;
+  /// Code after the nest may read what the nest left in it.
+  bool LiveAfter = true;
+  /// The symbol for a Pointee's pointer.
+  std::optional<SymbolId> Pointer;
+};
+
+struct Access {
+  enum Action { Read, Write, Declare } Does = Read;
+  StorageId Target = 0;
+  /// Slowest dimension first. A field of a record is a constant subscript, and
+  /// fewer subscripts mean all that lies below them.
+  std::vector<std::optional<Polynomial>> Subscripts;
+  /// Whenever the node runs, this replaces the whole variable.
+  bool Overwrites = false;
+  /// Accesses of different classes cannot overlap. Empty overlaps all.
+  std::string TypeClass;
+  std::string Text;
+  unsigned Line = 0;
+
+  bool writes() const { return Does != Read; }
+};
+
+/// A loop's variable, or a value that is the same throughout the nest.
+struct Symbol {
+  enum { Counter, Integer, Pointer, Derived } Kind = Integer;
+  /// An expression that needs no parentheses, valid before the nest.
+  std::string Name;
+  std::string TypeName;
+  unsigned Bits = 32;
+  bool Unsigned = false;
+  /// The value in this build of a macro or a named constant.
+  std::optional<int64_t> Known;
+  /// The memory it is read from, which other names might write. For a counter,
+  /// the write of its variable.
+  std::vector<Access> Memory;
+  /// It can be evaluated before the nest if all of these are non-negative.
+  /// Absent if the nest might never evaluate it.
+  std::optional<std::vector<Polynomial>> SafeIf;
+  /// Some of its uses stand in macros, and so in no Text::Uses.
+  bool HiddenUses = false;
+};
+
+/// Source text, with the places where it reads a symbol.
+struct Text {
+  struct Use {
+    size_t Offset, Length;
+    SymbolId Id;
+    /// A literal zero here would draw a compiler warning.
+    bool RejectsZero;
+  };
+  std::string Characters;
+  std::vector<Use> Uses;
+
+  /// Replaces each use for which \p Spell returns a text.
+  void
+  replace(llvm::function_ref<std::optional<std::string>(const Use &)> Spell);
+};
+
+/// Something that the model does not cover.
+struct Hazard {
+  /// What it rules out. Code that cannot be copied cannot be reordered either.
+  enum Limit { Reordering, Copying } Prevents = Reordering;
+  /// A noun phrase, as in "the call to 'printf'".
+  std::string What;
+  unsigned Line = 0;
+  std::string Rule;
+};
+
+/// A counted loop: its variable moves by a constant step, and only the loop
+/// moves it.
+struct LoopControl {
+  SymbolId Counter = 0;
+  int64_t Step = 1;
+  std::optional<Polynomial> Start;
+  /// Inclusive limits of the variable. All of them hold.
+  std::vector<Polynomial> Lower, Upper;
+  /// Why the loop's iterations are not exactly those within the limits, or why
+  /// the loop must stay where it is. Empty if it can be moved.
+  std::string Fixed;
+  /// The line of the loop in the source, which copies of it share.
+  unsigned Line = 0, Column = 0;
+};
+
+struct Node;
+
+/// A head and the nodes under it: a loop's body, or one arm of a branch.
+struct Block {
+  Text Head;
+  /// A comment that ends the head's line.
+  std::string Comment;
+  /// The text that opens and closes the block, such as braces. Comment stands
+  /// at Open's first line break.
+  std::string Open, Close;
+  bool Delimited = false;
+  std::vector<Node> Nodes;
+  /// Non-negative whenever the nodes run.
+  std::vector<Polynomial> Holds;
+  /// Must be non-negative whenever the nodes run, or the model is wrong.
+  std::vector<Polynomial> Assumes;
+  /// The nodes were moved, so each needs a line of its own.
+  bool Rearranged = false;
+  /// How many columns deeper than the head the nodes stood, if they did.
+  std::optional<int> NodeOffset;
+};
+
+struct Node {
+  enum {
+    /// Anything that is not looked into, uncounted loops included.
+    Statement,
+    /// Gives a variable a value computed from symbols alone.
+    Definition,
+    /// Skips the rest of an iteration, on a test of symbols alone.
+    Filter,
+    Loop,
+    Branch
+  } Kind = Statement;
+
+  /// Comments and space before it, the statement, and a comment after it.
+  std::string Before;
+  Text Code;
+  std::string After;
+  /// The columns of indentation it had, and how many more than its parent.
+  int Indent = 0, Offset = 0;
+  unsigned Line = 0;
+
+  /// In the order they happen. For a loop or branch: those of its head.
+  std::vector<Access> Accesses;
+  /// The symbols that its text or head names.
+  std::set<SymbolId> Mentions;
+  std::vector<Hazard> Hazards;
+  /// Must be non-negative whenever it runs, or the model is wrong.
+  std::vector<Polynomial> Assumes;
+  /// It may skip the rest of the enclosing loop's iteration.
+  bool Skips = false;
+  /// Non-negative for the nodes that follow it in its block.
+  std::vector<Polynomial> Ensures;
+
+  LoopControl Control;
+  std::vector<Block> Blocks;
+
+  std::vector<Node> &body() { return Blocks.front().Nodes; }
+  const std::vector<Node> &body() const { return Blocks.front().Nodes; }
+};
+
+struct Nest {
+  std::vector<Symbol> Symbols;
+  std::vector<Storage> Storages;
+  Node Root;
+  /// Those that belong to no one node.
+  std::vector<Hazard> Hazards;
+
+  const std::string &counterName(const Node &Loop) const {
+    return Symbols[Loop.Control.Counter].Name;
+  }
+  /// The variable that a counter lives in.
+  const Storage &counterStorage(const Node &Loop) const {
+    return Storages[Symbols[Loop.Control.Counter].Memory.front().Target];
+  }
+  bool isCounter(SymbolId Id) const {
+    return Symbols[Id].Kind == Symbol::Counter;
+  }
+  bool isInvariant(const Polynomial &Value) const;
+  SymbolValues knownValues() const;
+};
+
+/// Visits \p Top and all below it, parents first.
+void forEachNode(const Node &Top, llvm::function_ref<void(const Node &)> Visit);
+void forEachNode(Node &Top, llvm::function_ref<void(Node &)> Visit);
+bool contains(const Node &Top, const Node &Inner);
+/// Calls Text::replace on every text at or below \p Top.
+void replaceUses(
+    Node &Top,
+    llvm::function_ref<std::optional<std::string>(const Text::Use &)> Spell);
+
+/// Why a transformation is not made: "cause [rule]".
+Error refuse(StringRef Rule, const Twine &Cause);
+
+} // namespace loopsmith::assist
+
+#endif

@@ -1,0 +1,131 @@
+// Loop variables are replaced by their limits from the innermost out. For
+//
+//   for i in 0..n-1, for j in 0..i:  a[i * ld + j]
+//
+// the upper limit goes from i*ld + j to i*(ld + 1), then to (n - 1)*(ld + 1)
+// provided that ld + 1 >= 0. The result holds for every iteration that runs; it
+// says nothing when none does, and needs to say nothing.
+
+#include "assist/nest/Ranges.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace loopsmith::assist {
+
+/// The limits of the variable of Loops[Depth] on one side: the loop's own, then
+/// those that conditions give in terms of outer loops.
+static std::vector<Polynomial> limitsOf(const Nest &Source, const Domain &Where,
+                                        size_t Depth, bool Upper) {
+  const LoopControl &Loop = Where.Loops[Depth];
+  std::vector<Polynomial> Limits = Upper ? Loop.Upper : Loop.Lower;
+  auto Unusable = [&](SymbolId Id) {
+    // A wide operand may be a stand-in for "no limit", which would overflow.
+    if (!Source.isCounter(Id))
+      return Source.Symbols[Id].Bits > 32;
+    return llvm::any_of(
+        llvm::drop_begin(Where.Loops, Depth),
+        [&](const LoopControl &Inner) { return Inner.Counter == Id; });
+  };
+  for (const Polynomial &Fact : Where.Holds) {
+    if (Fact.coefficient(Loop.Counter).asConstant() != (Upper ? -1 : 1))
+      continue;
+    Polynomial Rest = Fact.substitute(Loop.Counter, 0);
+    if (llvm::none_of(Rest.symbols(), Unusable))
+      Limits.push_back(Upper ? Rest : -Rest);
+  }
+  return Limits;
+}
+
+/// A product of sizes is tested factor by factor, which reads better.
+static Error requireStrideSign(Guard &When, const Polynomial &Stride) {
+  if (Stride.terms().size() != 1)
+    return When.requireNonNegative(Stride);
+  for (SymbolId Id : Stride.symbols())
+    if (Error Failed = When.requireNonNegative(Polynomial::symbol(Id)))
+      return Failed;
+  return Error::success();
+}
+
+Expected<Polynomial> upperLimit(Version &In, Polynomial Value,
+                                const Domain &Where) {
+  const Nest &Source = *In.Source;
+  auto Counters = [&](const Polynomial &Of) {
+    return llvm::count_if(Of.symbols(),
+                          [&](SymbolId Id) { return Source.isCounter(Id); });
+  };
+  for (size_t Depth = Where.Loops.size(); Depth-- > 0;) {
+    SymbolId Counter = Where.Loops[Depth].Counter;
+    if (!Value.mentions(Counter))
+      continue;
+    Polynomial Stride = Value.coefficient(Counter);
+    bool Grows = Stride.leadingTerm().second > 0;
+    std::vector<Polynomial> Options = limitsOf(Source, Where, Depth, Grows);
+    if (Options.empty() || !Source.isInvariant(Stride))
+      return refuse("unknown-range",
+                    "the range of values over the loop on '" +
+                        Source.Symbols[Counter].Name +
+                        "' is not known before the loop starts");
+    if (Error Failed = requireStrideSign(In.When, Grows ? Stride : -Stride))
+      return Failed;
+    for (Polynomial &Option : Options)
+      Option = Value.substitute(Counter, Option);
+    Value = *llvm::min_element(
+        Options, [&](auto &A, auto &B) { return Counters(A) < Counters(B); });
+  }
+  return Value;
+}
+
+Expected<Polynomial> lowerLimit(Version &In, const Polynomial &Value,
+                                const Domain &Where) {
+  Expected<Polynomial> Limit = upperLimit(In, -Value, Where);
+  if (Limit)
+    *Limit = -*Limit;
+  return Limit;
+}
+
+static Error requireThroughout(Version &In, const Polynomial &NonNegative,
+                               const Domain &Where) {
+  Polynomial Value = NonNegative.substitute(In.When.values());
+  IntegerSystem Violated = In.When.facts();
+  Where.constrain(Violated, IntegerSystem::First);
+  Violated.addNonNegative(-Value - 1);
+  if (Violated.isEmpty())
+    return Error::success();
+  Expected<Polynomial> Least = lowerLimit(In, Value, Where);
+  return Least ? In.When.requireNonNegative(*Least) : Least.takeError();
+}
+
+Error requireAssumptions(Version &In, const Node &Top) {
+  std::optional<unsigned> FailedAt;
+  unsigned Line = 0;
+  auto Require = [&](ArrayRef<Polynomial> Assumed, const Domain &Where) {
+    for (const Polynomial &Value : Assumed)
+      if (!FailedAt && llvm::errorToBool(requireThroughout(In, Value, Where)))
+        FailedAt = Line;
+  };
+  forEachDomain(
+      In, Top,
+      [&](const Node &Each, const Domain &Where) {
+        Line = Each.Line;
+        Require(Each.Assumes, Where);
+      },
+      [&](const Block &Each, const Domain &Where) {
+        Require(Each.Assumes, Where);
+      });
+  if (!FailedAt)
+    return Error::success();
+  return refuse("integer-wrap", "an unsigned or narrowed integer on line " +
+                                    Twine(*FailedAt) +
+                                    " may wrap around; use a signed type that "
+                                    "is wide enough");
+}
+
+Error requireNonEmpty(Version &In, const Node &Loop) {
+  for (const Polynomial &Lower : Loop.Control.Lower)
+    for (const Polynomial &Upper : Loop.Control.Upper)
+      if (Error Failed = In.When.requireNonNegative(Upper - Lower))
+        return Failed;
+  return Error::success();
+}
+
+} // namespace loopsmith::assist

@@ -1,0 +1,25 @@
+// Limits of an expression over a domain, simple enough to test before the nest.
+
+#ifndef LOOPSMITH_ASSIST_NEST_RANGES_H
+#define LOOPSMITH_ASSIST_NEST_RANGES_H
+
+#include "assist/nest/Sites.h"
+
+namespace loopsmith::assist {
+
+/// A value, free of loop variables, that \p Value never exceeds in \p Where.
+/// The signs of strides that this relies on are added to the version's guard.
+Expected<Polynomial> upperLimit(Version &In, Polynomial Value,
+                                const Domain &Where);
+Expected<Polynomial> lowerLimit(Version &In, const Polynomial &Value,
+                                const Domain &Where);
+
+/// Proves, or else tests, all that the model assumes at or below \p Top.
+Error requireAssumptions(Version &In, const Node &Top);
+
+/// Tests that \p Loop runs at least once.
+Error requireNonEmpty(Version &In, const Node &Loop);
+
+} // namespace loopsmith::assist
+
+#endif

@@ -1,0 +1,38 @@
+// The transformations. Each is defined in the file of its name, and either
+// proves itself legal, adds to the version's guard, or refuses with the reason.
+
+#ifndef LOOPSMITH_ASSIST_TRANSFORMS_TRANSFORMS_H
+#define LOOPSMITH_ASSIST_TRANSFORMS_TRANSFORMS_H
+
+#include "assist/nest/Version.h"
+#include "assist/transforms/Directive.h"
+
+namespace loopsmith::assist {
+
+/// A directive, and the position of the source loop that it is for.
+struct Step {
+  Directive What;
+  unsigned Line = 0, Column = 0;
+
+  /// Copies of a loop all count as that loop.
+  bool targets(const Node &Loop) const {
+    return Loop.Control.Line == Line && Loop.Control.Column == Column;
+  }
+};
+
+/// Fails if no transformation has this name.
+Error checkName(const Directive &What);
+
+/// `specialize` adds versions. Any other step changes the specialized versions
+/// if there are some, and else the general one. After an error, \p Result is
+/// as it was.
+Error applyStep(Rewrite &Result, const Step &Request);
+
+Error specialize(Rewrite &Result, const Step &Request);
+Error distribute(Version &In, const Step &Request);
+Error interchange(Version &In, const Step &Request);
+Error noAlias(Version &In, const Step &Request);
+
+} // namespace loopsmith::assist
+
+#endif

@@ -1,0 +1,182 @@
+#include "assist/tune/Builder.h"
+
+#include "assist/edit/Diff.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/BinaryFormat/Magic.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+#include <thread>
+
+namespace fs = llvm::sys::fs;
+
+namespace loopsmith::assist {
+
+std::string Builder::log() const {
+  auto Text =
+      llvm::expectedToOptional(readFile(Space.scratchPath("build.log")));
+  return Space.intoProject(Text.value_or(""));
+}
+
+/// The first line that names an error, or else the last.
+static std::string likelyCause(StringRef Log) {
+  std::vector<StringRef> Lines = splitLines(Log.trim());
+  auto Found = llvm::find_if(Lines, [](StringRef Line) {
+    return Line.contains_insensitive("error:") ||
+           Line.contains("CMake Error") ||
+           Line.contains("undefined reference") ||
+           Line.contains("No such file");
+  });
+  if (Lines.empty())
+    return "";
+  return ": " + (Found == Lines.end() ? Lines.back() : *Found).trim().str();
+}
+
+Expected<std::vector<CompileCommand>> Builder::run(bool Quiet) {
+  std::string Records = Space.scratchPath("compilers.log");
+  if (Error Failed = writeFile(Records, ""))
+    return Failed;
+  ProcessSpec Spec = Space.specFor({"sh", "-c", Command});
+  if (Error Failed = Space.preload(Spec, "libloopsmith-compiler-watch.so"))
+    return Failed;
+  Spec.Environment["LOOPSMITH_COMPILE_LOG"] = Records;
+  Spec.Environment["LOOPSMITH_COMPILE_FLAG"] = Quiet ? "-w" : "";
+  // A cache would answer without running the compiler.
+  Spec.Environment["CCACHE_DISABLE"] = "1";
+  Spec.Stdout = Spec.Stderr = Space.scratchPath("build.log");
+  Spec.TimeoutSeconds = Deadline - monotonicSeconds();
+  Expected<ProcessResult> Result = runProcess(Spec);
+  if (!Result)
+    return Result.takeError();
+  Seconds = Result->WallSeconds;
+  if (Result->Ending == ProcessResult::TimedOut)
+    return failure(
+        "the build did not finish within the budget; raise --budget");
+  if (!Result->succeeded())
+    return failure("the build " + Result->describe() +
+                   (Result->Ending == ProcessResult::Interrupted
+                        ? ""
+                        : likelyCause(log())));
+
+  Expected<std::string> Text = readFile(Records);
+  if (!Text)
+    return Text.takeError();
+  std::vector<CompileCommand> Seen;
+  std::vector<std::string> Words;
+  for (StringRef Word : llvm::split(*Text, '\0')) {
+    if (Word != "\1") {
+      Words.push_back(Word.str());
+      continue;
+    }
+    llvm::append_range(Seen,
+                       commandsOf(Words[0], ArrayRef(Words).drop_front()));
+    Words.clear();
+  }
+  return Seen;
+}
+
+Error Builder::touchSources() const {
+  for (const auto &[Path, Time] : Space.listFiles())
+    if (isCOrCxxSource(Path) ||
+        llvm::is_contained({".f", ".for", ".f90", ".f95", ".f03", ".f08"},
+                           llvm::sys::path::extension(Path).lower()))
+      if (Error Failed = setFileTime(Path, std::chrono::system_clock::now()))
+        return Failed;
+  return Error::success();
+}
+
+Expected<Build> Builder::snapshot(const FileTimes &Before) {
+  Build Made{Space.scratchPath("build-" + Twine(++Count)), Latest.Products};
+  for (const auto &[Path, Time] : Space.listFiles()) {
+    auto Old = Before.find(Path);
+    llvm::file_magic Kind;
+    if ((Old == Before.end() || Old->second != Time) &&
+        !llvm::is_contained(Made.Products, Path) &&
+        !StringRef(Path).contains("/CMakeFiles/") &&
+        !llvm::identify_magic(Path, Kind) &&
+        (Kind == llvm::file_magic::elf_executable ||
+         Kind == llvm::file_magic::elf_shared_object))
+      Made.Products.push_back(Path);
+  }
+  llvm::erase_if(Made.Products, [](auto &Path) { return !fs::exists(Path); });
+  // The builder keeps a set of its own, since the caller may discard this one.
+  Latest = {Space.scratchPath("latest"), Made.Products};
+  for (const std::string &Path : Made.Products)
+    for (const std::string &Folder : {Made.Folder, Latest.Folder})
+      if (Error Failed = copyFile(Path, Folder + Path))
+        return Failed;
+  return Made;
+}
+
+Error Builder::install(const Build &Version) const {
+  for (const std::string &Path : Version.Products)
+    if (Error Failed = copyFile(Version.Folder + Path, Path))
+      return Failed;
+  return Error::success();
+}
+
+void Builder::discard(const Build &Version) const {
+  (void)fs::remove_directories(Version.Folder);
+}
+
+Expected<Build> Builder::buildOriginal() {
+  if (Error Failed = touchSources())
+    return Failed;
+  FileTimes Before = Space.listFiles();
+  if (Error Failed = run(/*Quiet=*/false).moveInto(Commands))
+    return Failed;
+  llvm::erase_if(Commands, [&](const CompileCommand &Each) {
+    return !Space.originalText(Each.File);
+  });
+  if (Commands.empty())
+    return failure("the build compiled no C or C++ file of this project with "
+                   "clang or gcc; run from the project's root, with a --build "
+                   "command that compiles it");
+  return snapshot(Before);
+}
+
+Expected<Build> Builder::build(const EditsByFile &Edits, bool Quiet) {
+  // Make must find the products that go with the objects it has.
+  if (Error Failed = install(Latest))
+    return Failed;
+  EditsByFile Wanted = Edits;
+  for (const auto &[Path, Text] : Edited)
+    Wanted.try_emplace(Path);
+  Edited.clear();
+  bool HasHeader = false;
+  for (const auto &[Path, Changes] : Wanted) {
+    std::optional<std::string> Original = Space.originalText(Path);
+    if (!Original)
+      return failure("'" + Space.intoProject(Path) + "' has disappeared");
+    std::string Text = applyEdits(*Original, Changes).Text;
+    if (Error Failed = writeFile(Path, Text))
+      return Failed;
+    Edited[Path] = Text;
+    HasHeader |= llvm::none_of(
+        Commands, [&, &Path = Path](auto &Each) { return Each.File == Path; });
+  }
+  // Not every Makefile knows who includes a header.
+  if (HasHeader)
+    if (Error Failed = touchSources())
+      return Failed;
+  FileTimes Before = Space.listFiles();
+  Expected<std::vector<CompileCommand>> Compiled = run(Quiet);
+  if (Compiled && Compiled->empty()) {
+    // The file system may keep times in whole seconds.
+    std::this_thread::sleep_for(std::chrono::seconds(1));
+    if (Error Failed = touchSources())
+      return Failed;
+    Compiled = run(Quiet);
+  }
+  if (!Compiled)
+    return Compiled.takeError();
+  if (Compiled->empty())
+    return failure("the build did not compile the changed sources again");
+  for (const auto &[Path, Changes] : Wanted)
+    if (Changes.empty())
+      Edited.erase(Path);
+  return snapshot(Before);
+}
+
+} // namespace loopsmith::assist

@@ -1,0 +1,28 @@
+// Proposes chains of transformations for a hot nest. Timing decides among them.
+
+#ifndef LOOPSMITH_ASSIST_TUNE_CANDIDATES_H
+#define LOOPSMITH_ASSIST_TUNE_CANDIDATES_H
+
+#include "assist/transforms/Transforms.h"
+#include "assist/tune/HotNests.h"
+
+namespace loopsmith::assist {
+
+using Chain = std::vector<Step>;
+
+/// Specializations for the values that were seen, the narrowest last.
+std::vector<Chain> proposeSpecializations(const HotNest &Hot);
+
+/// Legal interchanges and distributions to follow \p Start, each with \p Start
+/// in front. Refusals of promising ones are added to \p Refusals.
+std::vector<Chain> proposeRestructurings(const HotNest &Hot, const Chain &Start,
+                                         std::vector<std::string> &Refusals);
+
+Chain withNoAlias(const HotNest &Hot, Chain Start);
+
+Expected<Rewrite> applyChain(const HotNest &Hot, const Chain &Steps);
+std::string describeChain(const Chain &Steps);
+
+} // namespace loopsmith::assist
+
+#endif

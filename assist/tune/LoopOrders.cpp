@@ -1,0 +1,124 @@
+#include "assist/tune/LoopOrders.h"
+
+#include "assist/nest/Sites.h"
+#include "assist/tune/ValueProfile.h"
+
+#include <numeric>
+
+namespace loopsmith::assist {
+
+constexpr double LeastPathShare = 0.1;
+/// A loop with no more trips is unrolled if they are constant, and is mostly
+/// overhead if they are not.
+constexpr double FewTrips = 4;
+
+/// The cost of one access per iteration of the innermost loop. A cache line
+/// holds eight doubles, and a sum into one place waits for the last addition.
+constexpr double UnitCost = 1, RecordCost = 2, SumCost = 3, StridedCost = 8,
+                 ShortLoopCost = 32;
+
+static bool isUnrolled(const Version &In, const Node &Loop) {
+  SymbolValues Constants = In.Source->knownValues();
+  Constants.insert(In.When.values().begin(), In.When.values().end());
+  bool Short = true;
+  forEachNode(Loop, [&](const Node &Each) {
+    Short &= Each.Kind != Node::Loop ||
+             estimateTrips(Each, Constants).value_or(FewTrips + 1) <= FewTrips;
+  });
+  return Short;
+}
+
+/// Returns whether there is a loop at or below \p Current.
+static bool findPaths(const HotNest &Hot, const Version &In,
+                      const Node &Current, HotPath Above,
+                      std::vector<HotPath> &Found) {
+  if (isUnrolled(In, Current))
+    return false;
+  if (Current.Kind == Node::Loop)
+    Above.push_back(&Current);
+  else
+    Above.clear();
+  bool HasInner = false;
+  for (const Block &Inner : Current.Blocks)
+    for (const Node &Child : Inner.Nodes)
+      HasInner |= findPaths(Hot, In, Child, Above, Found);
+  if (!HasInner && Hot.shareOf(Current) >= LeastPathShare)
+    Found.push_back(Above);
+  return true;
+}
+
+std::vector<HotPath> findHotPaths(const HotNest &Hot, const Version &In) {
+  std::vector<HotPath> Found;
+  findPaths(Hot, In, In.Top, {}, Found);
+  llvm::stable_sort(Found, [&](const HotPath &A, const HotPath &B) {
+    return Hot.shareOf(*A.back()) > Hot.shareOf(*B.back());
+  });
+  return Found;
+}
+
+static double accessCost(const Nest &Source, const Access &What,
+                         const LoopControl &Loop, const SymbolValues &Values) {
+  bool InnerMoves = false;
+  double Cost = 0;
+  for (const auto &Subscript : llvm::reverse(What.Subscripts)) {
+    std::optional<int64_t> Stride = 0;
+    if (Subscript)
+      Stride = (Subscript->coefficient(Loop.Counter) * Loop.Step)
+                   .substitute(Values)
+                   .asConstant();
+    bool IsLast = &Subscript == &What.Subscripts.back();
+    if (Stride != 0)
+      Cost = !Stride || InnerMoves || std::abs(*Stride) > 1 ? StridedCost
+             : IsLast                                       ? UnitCost
+                                                            : RecordCost;
+    InnerMoves |= !Subscript || !Source.isInvariant(*Subscript);
+  }
+  return Cost == 0 && What.writes() && !What.Subscripts.empty() ? SumCost
+                                                                : Cost;
+}
+
+std::vector<Step> proposeOrders(const HotNest &Hot, const Version &In,
+                                const HotPath &Path) {
+  const Nest &Source = *In.Source;
+  SymbolValues Values =
+      Hot.Samples.empty() ? Source.knownValues() : Hot.Samples[0].Values;
+  std::vector<Site> Sites = sitesOf(In, *Path.back());
+  std::vector<double> Costs;
+  for (const Node *Loop : Path) {
+    bool IsShort =
+        estimateTrips(*Loop, Values).value_or(FewTrips + 1) <= FewTrips;
+    double &Cost = Costs.emplace_back(IsShort ? ShortLoopCost : 0);
+    for (const Site &Each : Sites)
+      Cost += accessCost(Source, Each.What, Loop->Control, Values);
+  }
+
+  std::vector<unsigned> Written(Path.size());
+  std::iota(Written.begin(), Written.end(), 0);
+  std::vector<unsigned> ByCost = Written;
+  llvm::stable_sort(
+      ByCost, [&](unsigned A, unsigned B) { return Costs[A] > Costs[B]; });
+  // Each better loop moved innermost; after the first, all sorted by cost.
+  std::vector<std::vector<unsigned>> Orders;
+  for (unsigned Best : llvm::reverse(ByCost)) {
+    if (Costs[Best] >= Costs.back())
+      break;
+    std::vector<unsigned> &Order = Orders.emplace_back(Written);
+    std::rotate(Order.begin() + Best, Order.begin() + Best + 1, Order.end());
+    if (Orders.size() == 1 && Order != ByCost)
+      Orders.push_back(ByCost);
+  }
+
+  std::vector<Step> Steps;
+  for (const std::vector<unsigned> &Order : Orders) {
+    size_t First = llvm::mismatch(Order, Written).first - Order.begin();
+    Step &Made = Steps.emplace_back();
+    Made.What.Name = "interchange";
+    Made.Line = Path[First]->Control.Line;
+    Made.Column = Path[First]->Control.Column;
+    for (unsigned Index : ArrayRef(Order).drop_front(First))
+      Made.What.Arguments.push_back({Source.counterName(*Path[Index]), "", {}});
+  }
+  return Steps;
+}
+
+} // namespace loopsmith::assist

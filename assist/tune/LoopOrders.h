@@ -1,0 +1,23 @@
+// Ranks the orders of a nest's loops by how they would walk through memory.
+
+#ifndef LOOPSMITH_ASSIST_TUNE_LOOPORDERS_H
+#define LOOPSMITH_ASSIST_TUNE_LOOPORDERS_H
+
+#include "assist/transforms/Transforms.h"
+#include "assist/tune/HotNests.h"
+
+namespace loopsmith::assist {
+
+/// Loops, each directly inside the one before, down to an innermost one.
+using HotPath = std::vector<const Node *>;
+
+/// A loop so short that the compiler unrolls it counts as straight code.
+std::vector<HotPath> findHotPaths(const HotNest &Hot, const Version &In);
+
+/// Interchanges that promise to be better, best first. They may be illegal.
+std::vector<Step> proposeOrders(const HotNest &Hot, const Version &In,
+                                const HotPath &Path);
+
+} // namespace loopsmith::assist
+
+#endif

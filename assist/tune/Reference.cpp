@@ -1,0 +1,144 @@
+#include "assist/tune/Reference.h"
+
+#include "assist/edit/Diff.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace loopsmith::assist {
+
+static llvm::SmallVector<StringRef> wordsOf(StringRef Line) {
+  llvm::SmallVector<StringRef> Words;
+  llvm::SplitString(Line, Words, " \t\r\n,;=()");
+  return Words;
+}
+
+/// Short, and safe to print on a terminal.
+static std::string excerpt(StringRef Line) {
+  constexpr size_t Longest = 120;
+  Line = Line.trim();
+  std::string Text = Line.take_front(Longest).str();
+  for (char &C : Text)
+    C = llvm::isPrint(C) ? C : llvm::isSpace(C) ? ' ' : '?';
+  return Line.size() > Longest ? Text + "..." : Text;
+}
+
+void Reference::Line::learn(StringRef Other) {
+  if (Other == Text)
+    return;
+  llvm::SmallVector<StringRef> Mine = wordsOf(Text), Theirs = wordsOf(Other);
+  Ignored |= Mine.size() != Theirs.size() || Mine == Theirs;
+  for (size_t I = 0; !Ignored && I < Mine.size(); ++I)
+    if (Mine[I] != Theirs[I] && !llvm::is_contained(Varying, I))
+      Varying.push_back(I);
+}
+
+bool Reference::Line::matches(StringRef Other) const {
+  if (Ignored || Other == Text || Varying.empty())
+    return Ignored || Other == Text;
+  llvm::SmallVector<StringRef> Mine = wordsOf(Text), Theirs = wordsOf(Other);
+  if (Mine.size() != Theirs.size())
+    return false;
+  for (size_t I : Varying)
+    Theirs[I] = Mine[I];
+  return Mine == Theirs;
+}
+
+void Reference::Stream::learn(StringRef Text) {
+  std::vector<StringRef> Others = splitLines(Text);
+  Elastic |= Others.size() != Lines.size();
+  if (!Elastic) {
+    for (auto [Mine, Other] : llvm::zip(Lines, Others))
+      Mine.learn(Other);
+    return;
+  }
+  std::vector<StringRef> Mine;
+  Mine.reserve(Lines.size());
+  for (const Line &Each : Lines)
+    Mine.emplace_back(Each.Text);
+  std::vector<bool> Common(Lines.size());
+  for (auto [Index, Unused] : commonLines(Mine, Others))
+    Common[Index] = true;
+  for (size_t I = 0; I < Lines.size(); ++I)
+    Lines[I].Ignored |= !Common[I];
+}
+
+std::optional<std::string> Reference::Stream::difference(StringRef Text) const {
+  std::vector<StringRef> Others = splitLines(Text);
+  size_t Next = 0;
+  for (const Line &Wanted : Lines) {
+    if (Elastic && Wanted.Ignored)
+      continue;
+    while (Elastic && Next < Others.size() && !Wanted.matches(Others[Next]))
+      ++Next;
+    if (Next == Others.size())
+      return "lacks '" + excerpt(Wanted.Text) + "'";
+    if (!Wanted.matches(Others[Next])) {
+      // In a long line, show the part that differs.
+      StringRef Got = Others[Next], Mine = Wanted.Text;
+      size_t Same = llvm::mismatch(Got, Mine).first - Got.begin();
+      size_t From = Same > 80 ? Same - 20 : 0;
+      return llvm::formatv("has '{0}' on line {1} instead of '{2}'",
+                           excerpt(Got.substr(From)), Next + 1,
+                           excerpt(Mine.substr(From)));
+    }
+    ++Next;
+  }
+  if (!Elastic && Next < Others.size())
+    return "goes on with '" + excerpt(Others[Next]) + "'";
+  return std::nullopt;
+}
+
+void Reference::learn(const Outputs &Run) {
+  for (const auto &[Name, Text] : Run) {
+    auto [Entry, IsNew] = Streams.try_emplace(Name);
+    if (!IsNew)
+      Entry->second.learn(Text);
+    else
+      for (StringRef Each : splitLines(Text))
+        Entry->second.Lines.push_back({Each.str(), {}, false});
+  }
+}
+
+std::optional<std::string> Reference::difference(const Outputs &Run) const {
+  for (const auto &[Name, Text] : Run)
+    if (auto Known = Streams.find(Name); Known != Streams.end())
+      if (std::optional<std::string> Found = Known->second.difference(Text))
+        return Name + " " + *Found;
+  return std::nullopt;
+}
+
+size_t Reference::comparedLines() const {
+  auto IsResult = [](const Line &Each) {
+    if (Each.Ignored || Each.Varying.empty())
+      return !Each.Ignored && !StringRef(Each.Text).trim().empty();
+    return llvm::any_of(llvm::enumerate(wordsOf(Each.Text)), [&](auto Word) {
+      return !llvm::is_contained(Each.Varying, Word.index()) &&
+             llvm::any_of(Word.value(), llvm::isDigit);
+    });
+  };
+  size_t Count = 0;
+  for (const auto &[Name, Known] : Streams)
+    Count += llvm::count_if(Known.Lines, IsResult);
+  return Count;
+}
+
+std::vector<std::string> Reference::varyingLines() const {
+  std::vector<std::string> Listed;
+  for (const auto &[Name, Known] : Streams)
+    for (auto [Index, Each] : llvm::enumerate(Known.Lines)) {
+      if (!Each.Ignored && Each.Varying.empty())
+        continue;
+      std::string Shown = Each.Text;
+      llvm::SmallVector<StringRef> Words = wordsOf(Each.Text);
+      for (size_t I = Words.size(); !Each.Ignored && I-- > 0;)
+        if (llvm::is_contained(Each.Varying, I))
+          Shown.replace(Words[I].data() - Each.Text.data(), Words[I].size(),
+                        "<varies>");
+      Listed.push_back(
+          llvm::formatv("{0}:{1}: {2}", Name, Index + 1, excerpt(Shown)));
+    }
+  return Listed;
+}
+
+} // namespace loopsmith::assist

@@ -1,0 +1,47 @@
+#include "assist/tune/Trial.h"
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+namespace loopsmith::assist {
+
+Error Rounds::add(TimeRun Run) {
+  static std::mt19937 Random{std::random_device()()};
+  std::vector<size_t> Order(Seconds.size());
+  std::iota(Order.begin(), Order.end(), 0);
+  std::shuffle(Order.begin(), Order.end(), Random);
+  std::vector<double> Round(Seconds.size());
+  for (size_t Index : Order)
+    if (Error Failed = Run(Index).moveInto(Round[Index]))
+      return Failed;
+  for (size_t Index : Order)
+    Seconds[Index].push_back(Round[Index]);
+  return Error::success();
+}
+
+Expected<TrialResult> runTrial(TimeRun Run,
+                               llvm::function_ref<bool()> HasTime) {
+  Rounds Times(BeforeAgain + 1);
+  while (true) {
+    if (Error Failed = Times.add(Run))
+      return Failed;
+    bool IsLast = Times.count() == MostRounds || !HasTime();
+    if (Times.count() < (IsLast ? 2 : FewestRounds))
+      continue;
+    TrialResult Result;
+    Result.Gain = pairedSpeedup(Times.of(Before), Times.of(After));
+    Result.Control = pairedSpeedup(Times.of(Before), Times.of(BeforeAgain));
+    // Looking after every round gives luck more chances, hence the stricter
+    // interval.
+    double Least =
+        pairedSpeedup(Times.of(Before), Times.of(After), Confidence::Percent99)
+            .Low;
+    double Bias = std::max(Result.Control.Ratio, 1 / Result.Control.Ratio);
+    Result.Won = Least > std::max(SmallestGain, Bias);
+    if (Result.Won || IsLast || Result.Gain.Ratio < SmallestGain)
+      return Result;
+  }
+}
+
+} // namespace loopsmith::assist
