@@ -16,6 +16,20 @@ uint64_t LineProfile::samplesIn(StringRef File, unsigned First,
   return Sum;
 }
 
+/// Compilers give line 0 to code that they merge from several lines. It is
+/// charged to the code before it.
+static std::vector<SourceFrame> nearestSource(const Image &Binary,
+                                              uint64_t Address) {
+  constexpr uint64_t FarthestBack = 512;
+  const Function *Owner = Binary.functionAt(Address);
+  for (uint64_t At = Address;; --At) {
+    std::vector<SourceFrame> Chain = Binary.sourceAt(At);
+    if (Chain.empty() || Chain[0].Line || Address - At == FarthestBack ||
+        !Owner || !Owner->contains(At - 1))
+      return Chain;
+  }
+}
+
 LineProfile profileLines(const SampledRun &Run) {
   LineProfile Profile;
   Profile.Result = Run.Result;
@@ -23,7 +37,7 @@ LineProfile profileLines(const SampledRun &Run) {
        openSampledModules(Run, /*SkipSystemFiles=*/true)) {
     Profile.Samples += Module.Samples;
     for (const auto &[Address, Count] : Module.ByAddress)
-      if (auto Chain = Module.Binary->sourceAt(Address); !Chain.empty())
+      if (auto Chain = nearestSource(*Module.Binary, Address); !Chain.empty())
         Profile.Places.push_back({std::move(Chain), Count});
   }
   return Profile;

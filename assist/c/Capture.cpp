@@ -207,6 +207,9 @@ private:
       Made.Declaration = declare(*Declared, Marked, Made);
     } else {
       QualType Type = Origin.getType();
+      // The names that a class gives its types mean nothing outside it.
+      if (IsCxx)
+        Type = Type.getCanonicalType();
       requireFileScope(Type);
       Made.Declaration = declareAs(
           Call == CallKind::VectorElement ? Type : Type->getPointeeType(),

@@ -10,7 +10,7 @@
 #include "clang/AST/ExprCXX.h"
 #include "clang/Frontend/ASTUnit.h"
 #include "clang/Tooling/Tooling.h"
-#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/VirtualFileSystem.h"
 
 using namespace clang;
 
@@ -53,7 +53,9 @@ public:
     Unit = tooling::buildASTFromCodeWithArgs(
         *Code, Arguments, Command.File, "/usr/bin/clang",
         std::make_shared<PCHContainerOperations>(),
-        tooling::getClangStripDependencyFileAdjuster(), {}, &Problems);
+        tooling::getClangStripDependencyFileAdjuster(), {}, &Problems,
+        // The usual file system would change our own working directory.
+        llvm::vfs::createPhysicalFileSystem().release());
     if (SourcePosition Place = Problems.Position; Place.Line) {
       Place.File = canonicalPath(Place.File, Command.Directory);
       return llvm::make_error<SourceError>(std::move(Place), Problems.Message);

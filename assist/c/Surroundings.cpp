@@ -148,7 +148,8 @@ static void addShadowingHazards(const Stmt &Root, const ValueModel &Values,
   addShadowingHazards(Root, Values, Visible, Model);
 }
 
-static Layout layoutOf(const FileText &File, Span Whole, const Node &Root) {
+static Layout layoutOf(const FileText &File, Span Whole, const CNest &Nest) {
+  const Node &Root = Nest.Model.Root;
   Layout Style;
   StringRef Bytes = File.bytes();
   if (Bytes.substr(Whole.Begin).split('\n').first.ends_with("\r") ||
@@ -162,9 +163,8 @@ static Layout layoutOf(const FileText &File, Span Whole, const Node &Root) {
       if (Inner.NodeOffset)
         Unit = std::min(Unit.value_or(8), *Inner.NodeOffset);
   });
-  Style.Unit = Unit.value_or(Root.Indent % 4 || !Root.Indent ? 2
-                             : Style.Tabs                    ? 8
-                                                             : 4);
+  int Step = Root.Indent - Nest.ParentIndent;
+  Style.Unit = Unit.value_or(Step > 0 && Step <= 8 ? Step : 2);
   return Style;
 }
 
@@ -253,7 +253,7 @@ Expected<std::unique_ptr<CNest>> readNest(const NestContext &Context) {
   if (StringRef(Result->Pragmas).contains("omp"))
     Result->Outline.Obstacle = "the loop is an OpenMP loop; put the directive "
                                "on the loop inside it";
-  Result->Style = layoutOf(File, *Whole, Result->Model.Root);
+  Result->Style = layoutOf(File, *Whole, *Result);
   if (!Result->StartsLine && Result->BraceAt)
     Result->ExtraIndent = Result->Style.Unit;
   Result->DisjointMacro = "ARRAYS_DISJOINT";

@@ -108,6 +108,21 @@ std::vector<Step> proposeOrders(const HotNest &Hot, const Version &In,
       Orders.push_back(ByCost);
   }
 
+  // Under a loop that adds to the same elements again, they can stay in
+  // registers. That comes second to the choice of the innermost loop.
+  std::vector<unsigned> Reusing = Orders.empty() ? Written : Orders[0];
+  auto Sums = llvm::find_if(llvm::reverse(Reusing), [&](unsigned Index) {
+    return llvm::any_of(Sites, [&](const Site &Each) {
+      return accessCost(Source, Each.What, Path[Index]->Control, Values) ==
+             SumCost;
+    });
+  });
+  if (Sums != Reusing.rend() && Sums - Reusing.rbegin() > 1) {
+    std::rotate(Sums.base() - 1, Sums.base(), Reusing.end() - 1);
+    Orders.insert(Orders.begin() + !Orders.empty(), Reusing);
+  }
+  llvm::erase(Orders, Written);
+
   std::vector<Step> Steps;
   for (const std::vector<unsigned> &Order : Orders) {
     size_t First = llvm::mismatch(Order, Written).first - Order.begin();

@@ -11,8 +11,10 @@
 
 namespace loopsmith::assist {
 
-constexpr size_t Finalists = 3;
-constexpr unsigned RaceRounds = 3;
+constexpr size_t Finalists = 3, OrdersPerSpecialization = 2;
+/// A race goes on to the larger number of rounds while it is cheap.
+constexpr unsigned FewestRaceRounds = 3, MostRaceRounds = 15;
+constexpr double CheapRaceSeconds = 5;
 /// One run this much slower than the incumbent may still be noise.
 constexpr double WorstFirstRatio = 0.93;
 /// Candidates within this factor are equally fast, and the smaller one wins.
@@ -49,9 +51,9 @@ public:
   }
 
 private:
-  /// Single changes first, then the best specialization with each new order,
-  /// then the best two with no_alias. A step that loses alone may win in a
-  /// chain.
+  /// A step that loses alone may win in a chain. So after the single changes
+  /// come each specialization with new orders and no_alias, and then the best
+  /// few of all with no_alias.
   Error explore() {
     std::vector<std::string> Refusals;
     std::vector<Chain> Specializations = proposeSpecializations(Hot);
@@ -64,21 +66,30 @@ private:
     Singles.push_back(withNoAlias(Hot, {}));
     if (Error Failed = screenAll(Singles))
       return Failed;
-    for (const Candidate &Each : fastest(Timed.size())) {
-      if (Each.Steps[0].What.Name != "specialize")
-        continue;
-      std::vector<Chain> Chains =
-          proposeRestructurings(Hot, Each.Steps, Refusals);
-      Chains.insert(Chains.begin(), withNoAlias(Hot, Each.Steps));
+    for (const Chain &Each : llvm::reverse(Specializations)) {
+      std::vector<Chain> Chains = proposeRestructurings(Hot, Each, Refusals);
+      Chains.resize(std::min(Chains.size(), OrdersPerSpecialization));
+      Chains.push_back(Each);
+      for (Chain &Steps : Chains)
+        if (canBeWritten(withNoAlias(Hot, Steps)))
+          Steps = withNoAlias(Hot, Steps);
       if (Error Failed = screenAll(Chains))
         return Failed;
-      break;
     }
     for (const Candidate &Each : fastest(Finalists))
       if (Each.Steps.back().What.Name != "no_alias")
         if (Error Failed = screenAll({withNoAlias(Hot, Each.Steps)}))
           return Failed;
     return Error::success();
+  }
+
+  Expected<std::vector<Edit>> editsFor(const Chain &Steps) const {
+    Expected<Rewrite> Changed = applyChain(Hot, Steps);
+    return Changed ? Hot.Source->render(*Changed) : Changed.takeError();
+  }
+
+  bool canBeWritten(const Chain &Steps) const {
+    return !llvm::errorToBool(editsFor(Steps).takeError());
   }
 
   void note(const std::string &Text) {
@@ -133,8 +144,7 @@ private:
 
   Error screenAll(ArrayRef<Chain> Chains) {
     for (const Chain &Steps : Chains) {
-      Expected<Rewrite> Changed = applyChain(Hot, Steps);
-      auto Edits = Changed ? Hot.Source->render(*Changed) : Changed.takeError();
+      Expected<std::vector<Edit>> Edits = editsFor(Steps);
       if (!Edits) {
         std::string Cause = toString(Edits.takeError());
         if (Steps.size() == 1 && !StringRef(Cause).ends_with("[nothing-to-do]"))
@@ -239,8 +249,10 @@ private:
     double RoundSeconds = 0;
     for (const Candidate &Each : Field)
       RoundSeconds += Each.Seconds;
+    double Wanted = std::clamp<double>(CheapRaceSeconds / RoundSeconds,
+                                       FewestRaceRounds, MostRaceRounds);
     Rounds Times(Field.size());
-    while (Field.size() > 1 && Times.count() < RaceRounds &&
+    while (Field.size() > 1 && Times.count() < Wanted &&
            hasTimeFor(RoundSeconds + trialSeconds()))
       if (Error Failed = Times.add([&](size_t I) { return time(&Field[I]); }))
         return Failed;

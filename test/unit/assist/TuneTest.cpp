@@ -1,0 +1,79 @@
+#include "assist/tune/Reference.h"
+#include "assist/tune/Trial.h"
+
+#include <gmock/gmock.h>
+#include <random>
+
+using namespace loopsmith;
+using namespace loopsmith::assist;
+
+static Reference learn(std::initializer_list<const char *> Runs) {
+  Reference Known;
+  for (const char *Run : Runs)
+    Known.learn({{"stdout", Run}});
+  return Known;
+}
+
+TEST(Reference, KeepsTheResultsBesideATiming) {
+  Reference Known = learn({"step 1 energy -1.25 time 0.31\n",
+                           "step 1 energy -1.25 time 0.28\n"});
+  EXPECT_EQ(Known.comparedLines(), 1U);
+  EXPECT_THAT(Known.varyingLines(),
+              testing::ElementsAre("stdout:1: step 1 energy -1.25 time <varies>"));
+  EXPECT_FALSE(Known.difference({{"stdout", "step 1 energy -1.25 time  10\n"}}));
+  EXPECT_TRUE(Known.difference({{"stdout", "step 1 energy -1.26 time 0.31\n"}}));
+}
+
+TEST(Reference, ALabelledTimingIsNoResult) {
+  EXPECT_EQ(learn({"time: 0.31 s\n\n", "time: 0.28 s\n\n"}).comparedLines(), 0U);
+}
+
+TEST(Reference, NoticesMissingAndExtraLines) {
+  Reference Known = learn({"1\n2\n", "1\n2\n"});
+  EXPECT_EQ(Known.difference({{"stdout", "1\n"}}), "stdout lacks '2'");
+  EXPECT_EQ(Known.difference({{"stdout", "1\n2\n3\n"}}),
+            "stdout goes on with '3'");
+}
+
+TEST(Reference, AllowsProgressLinesToComeAndGo) {
+  Reference Known = learn({"start\n10%\nsum 5\n", "start\n12%\n80%\nsum 5\n"});
+  EXPECT_FALSE(Known.difference({{"stdout", "start\nsum 5\n"}}));
+  EXPECT_EQ(Known.difference({{"stdout", "start\n50%\nsum 6\n"}}),
+            "stdout lacks 'sum 5'");
+}
+
+TEST(Speedup, HasStudentsInterval) {
+  // The logarithms of the ratios are 0 and 2, four times each: the standard
+  // error is 0.37796, and t is 2.365 for seven degrees of freedom.
+  double E2 = std::exp(2);
+  Speedup Gain = pairedSpeedup({1, 1, 1, 1, E2, E2, E2, E2},
+                               std::vector<double>(8, 1));
+  EXPECT_NEAR(std::log(Gain.Ratio), 1, 1e-9);
+  EXPECT_NEAR(std::log(Gain.High), 1 + 2.365 * 0.37796, 2e-3);
+}
+
+/// How many of 400 trials win, with 10% of noise and some much slower runs.
+static int winsAt(double TrueGain) {
+  std::mt19937 Random(testing::UnitTest::GetInstance()->random_seed());
+  std::lognormal_distribution<double> Noise(0, 0.1);
+  std::bernoulli_distribution Disturbed(0.05);
+  auto Run = [&](size_t Who) -> Expected<double> {
+    return Noise(Random) * (Disturbed(Random) ? 1.5 : 1) /
+           (Who == After ? TrueGain : 1);
+  };
+  int Wins = 0;
+  for (int I = 0; I < 400; ++I)
+    Wins += cantFail(runTrial(Run, [] { return true; })).Won;
+  return Wins;
+}
+
+TEST(Trial, NoiseAloneRarelyWins) { EXPECT_LT(winsAt(1), 20); }
+
+TEST(Trial, ARealGainWins) { EXPECT_GT(winsAt(1.3), 360); }
+
+TEST(Trial, AGainMustExceedTheControlsBias) {
+  auto Run = [](size_t Who) -> Expected<double> {
+    return Who == Before ? 1.2 : Who == After ? 1.1 : 1;
+  };
+  EXPECT_FALSE(cantFail(runTrial(Run, [] { return true; })).Won);
+}
