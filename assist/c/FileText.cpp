@@ -183,16 +183,16 @@ std::optional<Span> FileText::spanOf(SourceRange Range) const {
                                                    End, Sources, Language)};
 }
 
-static const Stmt &lastStatementIn(const Stmt &Outer) {
+static const Stmt *lastStatementIn(const Stmt *Outer) {
   if (!isa<IfStmt, ForStmt, WhileStmt, CXXForRangeStmt, SwitchStmt, SwitchCase,
            LabelStmt, AttributedStmt, OMPExecutableDirective>(Outer))
     return Outer;
-  std::vector<const Stmt *> Parts = partsOf(Outer);
-  return Parts.empty() ? Outer : lastStatementIn(*Parts.back());
+  std::vector<const Stmt *> Parts = partsOf(*Outer);
+  return Parts.empty() ? Outer : lastStatementIn(Parts.back());
 }
 
 std::optional<Span> FileText::spanOf(const Stmt &Statement) const {
-  const Stmt &Last = lastStatementIn(Statement);
+  const Stmt &Last = *lastStatementIn(&Statement);
   std::optional<Span> Found =
       spanOf({Statement.getBeginLoc(), Last.getEndLoc()});
   if (!Found ||

@@ -16,19 +16,14 @@ using namespace clang;
 
 namespace loopsmith::assist {
 
-static const Stmt &withoutAttributes(const Stmt &Code) {
-  const auto *Attributed = dyn_cast<AttributedStmt>(&Code);
-  return Attributed && isLoop(*Attributed->getSubStmt())
-             ? *Attributed->getSubStmt()
-             : Code;
-}
-
 static std::vector<const Stmt *> statementsOf(const Stmt &Body) {
   std::vector<const Stmt *> Statements = {&Body};
   if (isa<CompoundStmt>(Body))
     Statements = partsOf(Body);
   for (const Stmt *&Each : Statements)
-    Each = &withoutAttributes(*Each);
+    if (const auto *Hinted = dyn_cast<AttributedStmt>(Each);
+        Hinted && isLoop(*Hinted->getSubStmt()))
+      Each = Hinted->getSubStmt();
   return Statements;
 }
 

@@ -24,7 +24,8 @@ static Expected<SymbolId> findInteger(const Nest &Source, StringRef Word) {
     if (Each.Kind != Symbol::Integer)
       continue;
     Names.push_back(Squeezed(Each.Name));
-    if (Names.back() == Word || Names.back() == "this->" + Word.str())
+    if (Names.back() == Word || Names.back() == "this->" + Word.str() ||
+        Names.back() == "(" + Word.str() + ")")
       return Id;
   }
   bool IsVariable = llvm::any_of(

@@ -246,14 +246,15 @@ private:
   }
 
   Error race(std::vector<Candidate> &Field) {
+    if (Field.size() < 2)
+      return Error::success();
     double RoundSeconds = 0;
     for (const Candidate &Each : Field)
       RoundSeconds += Each.Seconds;
     double Wanted = std::clamp<double>(CheapRaceSeconds / RoundSeconds,
                                        FewestRaceRounds, MostRaceRounds);
     Rounds Times(Field.size());
-    while (Field.size() > 1 && Times.count() < Wanted &&
-           hasTimeFor(RoundSeconds + trialSeconds()))
+    while (Times.count() < Wanted && hasTimeFor(RoundSeconds + trialSeconds()))
       if (Error Failed = Times.add([&](size_t I) { return time(&Field[I]); }))
         return Failed;
     for (size_t I = 0; Times.count() > 0 && I < Field.size(); ++I)

@@ -1,5 +1,5 @@
-#include "assist/edit/Diff.h"
 #include "assist/edit/Edit.h"
+#include "assist/edit/Diff.h"
 #include "assist/nest/Polynomial.h"
 
 #include <gtest/gtest.h>
@@ -7,10 +7,11 @@
 using namespace loopsmith::assist;
 
 TEST(Diff, PrintsOneHunkForEachDistantChange) {
-  EXPECT_EQ(unifiedDiff("f", "a\n1\n2\n3\n4\n5\n6\n7\nz", "1\n2\n3\n4\n5\n6\n7\ny\n"),
-            "--- a/f\n+++ b/f\n"
-            "@@ -1,4 +1,3 @@\n-a\n 1\n 2\n 3\n"
-            "@@ -6,4 +5,4 @@\n 5\n 6\n 7\n-z\n\\ No newline at end of file\n+y\n");
+  EXPECT_EQ(
+      unifiedDiff("f", "a\n1\n2\n3\n4\n5\n6\n7\nz", "1\n2\n3\n4\n5\n6\n7\ny\n"),
+      "--- a/f\n+++ b/f\n"
+      "@@ -1,4 +1,3 @@\n-a\n 1\n 2\n 3\n"
+      "@@ -6,4 +5,4 @@\n 5\n 6\n 7\n-z\n\\ No newline at end of file\n+y\n");
   EXPECT_EQ(unifiedDiff("f", "same\n", "same\n"), "");
 }
 

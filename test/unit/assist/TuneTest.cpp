@@ -15,17 +15,21 @@ static Reference learn(std::initializer_list<const char *> Runs) {
 }
 
 TEST(Reference, KeepsTheResultsBesideATiming) {
-  Reference Known = learn({"step 1 energy -1.25 time 0.31\n",
-                           "step 1 energy -1.25 time 0.28\n"});
+  Reference Known = learn(
+      {"step 1 energy -1.25 time 0.31\n", "step 1 energy -1.25 time 0.28\n"});
   EXPECT_EQ(Known.comparedLines(), 1U);
-  EXPECT_THAT(Known.varyingLines(),
-              testing::ElementsAre("stdout:1: step 1 energy -1.25 time <varies>"));
-  EXPECT_FALSE(Known.difference({{"stdout", "step 1 energy -1.25 time  10\n"}}));
-  EXPECT_TRUE(Known.difference({{"stdout", "step 1 energy -1.26 time 0.31\n"}}));
+  EXPECT_THAT(
+      Known.varyingLines(),
+      testing::ElementsAre("stdout:1: step 1 energy -1.25 time <varies>"));
+  EXPECT_FALSE(
+      Known.difference({{"stdout", "step 1 energy -1.25 time  10\n"}}));
+  EXPECT_TRUE(
+      Known.difference({{"stdout", "step 1 energy -1.26 time 0.31\n"}}));
 }
 
 TEST(Reference, ALabelledTimingIsNoResult) {
-  EXPECT_EQ(learn({"time: 0.31 s\n\n", "time: 0.28 s\n\n"}).comparedLines(), 0U);
+  EXPECT_EQ(learn({"time: 0.31 s\n\n", "time: 0.28 s\n\n"}).comparedLines(),
+            0U);
 }
 
 TEST(Reference, NoticesMissingAndExtraLines) {
@@ -46,8 +50,8 @@ TEST(Speedup, HasStudentsInterval) {
   // The logarithms of the ratios are 0 and 2, four times each: the standard
   // error is 0.37796, and t is 2.365 for seven degrees of freedom.
   double E2 = std::exp(2);
-  Speedup Gain = pairedSpeedup({1, 1, 1, 1, E2, E2, E2, E2},
-                               std::vector<double>(8, 1));
+  Speedup Gain =
+      pairedSpeedup({1, 1, 1, 1, E2, E2, E2, E2}, std::vector<double>(8, 1));
   EXPECT_NEAR(std::log(Gain.Ratio), 1, 1e-9);
   EXPECT_NEAR(std::log(Gain.High), 1 + 2.365 * 0.37796, 2e-3);
 }
