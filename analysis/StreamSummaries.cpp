@@ -42,22 +42,27 @@ static bool discardsElements(const LoopFacts &Facts, const Stream &Walk) {
          UsedBits * 4 <= AbsoluteValue(*Walk.Step) * 8 * 3;
 }
 
-/// Unrolled copies of one access often have a base register each. Streams of a
-/// single access that agree in all else are joined \p Factor at a time. Returns
+/// Unrolled copies of one access often have a base register each. Streams that
+/// agree in all else are joined until each has \p Factor elements. Returns
 /// the stream that each one joins, or itself.
 static std::vector<unsigned> joinCopies(const LoopFacts &Facts,
                                         unsigned Factor) {
   using Key =
       std::tuple<Stride, std::optional<int64_t>, bool, unsigned, unsigned>;
   std::map<Key, std::vector<unsigned>> Alike;
+  auto Elements = [&](const Stream &Walk) {
+    const Instruction &First =
+        Facts.Body.Instructions[Walk.Accesses.front().Position];
+    return Walk.Accesses.size() *
+           (First.Memory.front().isGather() ? First.Lanes : 1);
+  };
   std::vector<unsigned> Leaders;
   for (const auto &[Index, Walk] : enumerate(Facts.Body.Streams)) {
     Leaders.push_back(Index);
     unsigned Position = Walk.Accesses.front().Position;
     const Instruction &Code = Facts.Body.Instructions[Position];
     ArrayRef<SourceFrame> Chain = Facts.Sources[Position];
-    if (Walk.Kind > Stride::Unit && Walk.Accesses.size() < Factor &&
-        !Code.Memory.front().isGather())
+    if (Walk.Kind > Stride::Unit && Elements(Walk) < Factor)
       Alike[{Walk.Kind, Walk.Step, Code.stores(),
              Chain.empty() ? 0 : Chain[0].Line,
              Chain.empty() ? 0 : Chain[0].Column}]
@@ -66,7 +71,7 @@ static std::vector<unsigned> joinCopies(const LoopFacts &Facts,
   for (const auto &[Common, Members] : Alike) {
     size_t Accesses = 0;
     for (unsigned Index : Members)
-      Accesses += Facts.Body.Streams[Index].Accesses.size();
+      Accesses += Elements(Facts.Body.Streams[Index]);
     if (Accesses % Factor == 0)
       for (const auto &[Rank, Index] : enumerate(Members))
         Leaders[Index] = Members[Rank % (Accesses / Factor)];

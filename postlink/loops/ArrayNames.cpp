@@ -10,6 +10,9 @@
 namespace loopsmith {
 namespace {
 
+/// Linkers place no program lower, so a smaller constant is an offset.
+constexpr int64_t LowestFixedAddress = 0x200000;
+
 class Tracker {
 public:
   Tracker(const Image &Binary, const ControlFlow &Graph)
@@ -17,7 +20,7 @@ public:
         Code(Binary, Graph) {}
 
   void addGlobal(uint64_t Address) {
-    StringRef Symbol = Address > 4096 ? Binary.variableAt(Address) : "";
+    StringRef Symbol = Binary.variableAt(Address);
     if (!Symbol.empty() && !Symbol.starts_with("."))
       Names.insert(demangleSymbol(Symbol));
   }
@@ -33,11 +36,16 @@ public:
       Names.insert(Name);
       return;
     }
-    if (std::optional<int64_t> Address = Code.constant(Before, Reg))
-      return addGlobal(*Address);
+    // AArch64 builds an address from its page and the rest.
+    if (Binary.architecture() == Architecture::AArch64)
+      if (auto Address = Code.constant(Before, Reg); Address > 65535)
+        return addGlobal(*Address);
     for (Place Where : Code.find(Before, Reg).Places) {
       const IntegerEffect *Effect = effectOn(Code.at(Where), Reg);
-      if (!Effect || Effect->Times != NoRegister || Effect->Bits != 64)
+      if (!Effect || Effect->Times != NoRegister)
+        continue;
+      readAddress(Code.at(Where), *Effect);
+      if (Effect->Bits != 64)
         continue;
       // A difference of two pointers is an offset from one to the other.
       if (Effect->ScaleB < 0 && Effect->B != NoRegister)
@@ -54,6 +62,17 @@ public:
   }
 
 private:
+  void readAddress(const Instruction &Writer, const IntegerEffect &Effect) {
+    if (Writer.RelativeSize && Writer.loads()) {
+      // A global pointer, or the GOT's entry for a global array.
+      uint64_t Slot = Writer.Memory.front().Offset;
+      addGlobal(Slot);
+      if (StringRef Imported = Binary.calleeAt(Slot); !Imported.empty())
+        Names.insert(demangleSymbol(Imported));
+    } else if (Writer.RelativeSize || Effect.Offset >= LowestFixedAddress) {
+      addGlobal(Effect.Offset);
+    }
+  }
   const Image &Binary;
   const Isa &Set;
   Definitions Code;
@@ -71,7 +90,9 @@ std::string nameArray(const Image &Binary, const ControlFlow &Graph,
   const MemoryOperand &Memory =
       Body.Instructions[First.Position].Memory[First.Operand];
   Tracker Search(Binary, Graph);
-  if (Memory.Base == NoRegister && !Memory.ThreadLocal)
+  bool IsAbsolute = Walk.Constant >= LowestFixedAddress ||
+                    Body.Instructions[First.Position].RelativeSize;
+  if (IsAbsolute && !Memory.ThreadLocal)
     Search.addGlobal(Walk.Constant);
   else if (Binary.hasDebugInfo())
     for (Register Reg : Walk.Origins)

@@ -44,6 +44,7 @@ public:
       if (Result[Position].isPackable() && Code[Position].isPacked() &&
           isUntyped(Code[Position]))
         inferShape(Position);
+    demoteLoneBitwise();
     return std::move(Result);
   }
 
@@ -208,6 +209,26 @@ private:
     Usage &Use = Result[Position];
     Use.AccessBits = Use.ElementBits = Found->ElementBits;
     Use.Lanes = IsScalar ? 1 : std::max(Each.bits() / Found->ElementBits, 1U);
+  }
+
+  /// Bitwise and select instructions have no scalar form, so they alone do not
+  /// make a vector loop.
+  void demoteLoneBitwise() {
+    unsigned ScalarBits = 0;
+    for (const auto &[Each, Use] : zip(Code, Result)) {
+      bool Moves = Use.Walks && Use.Walks->Kind != Stride::Zero;
+      if (!Use.isPackable() || (isUntyped(Each) && !Moves))
+        continue;
+      if (Use.Lanes > 1)
+        return;
+      if (!isScalarInteger(Each))
+        ScalarBits = Use.ElementBits;
+    }
+    for (Usage &Use : Result)
+      if (ScalarBits && Use.isPackable() && Use.Lanes > 1) {
+        Use.Lanes = 1;
+        Use.ElementBits = ScalarBits;
+      }
   }
 
   static constexpr unsigned Window = 48;

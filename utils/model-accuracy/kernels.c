@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdint.h>
 
+// NOLINTBEGIN(misc-unused-parameters,bugprone-macro-parentheses)
 #define KERNEL(name, T)                                                        \
   void k_##name(long n, T *restrict a, T *restrict b, T *restrict c,           \
                 T *restrict d, const int *restrict index, T s)
@@ -21,7 +22,6 @@
     d[1] = y;                                                                  \
   }
 
-// NOLINTBEGIN(misc-unused-parameters)
 // Streaming.
 MAP(scale, double, a[i] = s * b[i])
 MAP(offset, float, a[i] = b[i] + s)
@@ -100,4 +100,4 @@ FOLD(count_above, int32_t, x += a[i] > s)
 FOLD(integer_minimum, int32_t, x = a[i] < x ? a[i] : x)
 FOLD(chase, int64_t, x = index[x & 255]; y += x + a[i])
 FOLD(congruential, uint32_t, x = x * 1664525 + 1013904223; a[i] = x >> 8)
-// NOLINTEND(misc-unused-parameters)
+// NOLINTEND(misc-unused-parameters,bugprone-macro-parentheses)
