@@ -39,7 +39,12 @@ DebugInfo::DebugInfo(const ElfFile &File, StringRef Path) : File(File) {
   // What is damaged reads as unknown.
   Context = DWARFContext::create(
       *File.Object, DWARFContext::ProcessDebugRelocations::Process, nullptr,
-      (Path + ".dwp").str(), consumeError, consumeError);
+      (Path + ".dwp").str(),
+      [this](Error Problem) {
+        consumeError(std::move(Problem));
+        IsDamaged = true;
+      },
+      consumeError);
 }
 
 DebugInfo::~DebugInfo() = default;
@@ -58,6 +63,20 @@ const std::string &DebugInfo::fileName(DWARFUnit &Unit, uint64_t Index) {
   return Entry->second = Clean.str();
 }
 
+/// The inlined calls around \p Address, innermost first. LLVM walks off the end
+/// of a tree that breaks off, so such a unit has none.
+static SmallVector<DWARFDie, 4> scopesAt(DWARFUnit *Unit, uint64_t Address) {
+  SmallVector<DWARFDie, 4> Scopes;
+  DWARFDie Root = Unit ? Unit->getNonSkeletonUnitDIE(false) : DWARFDie();
+  if (!Root)
+    return Scopes;
+  DWARFUnit &Owner = *Root.getDwarfUnit();
+  DWARFDie Last = Owner.getDIEAtIndex(Owner.getNumDIEs() - 1);
+  if (Last.isNULL() && Last.getParent() == Root)
+    Unit->getInlinedChainForAddress(Address, Scopes);
+  return Scopes;
+}
+
 std::vector<SourceFrame> DebugInfo::sourceAt(uint64_t Address) {
   std::lock_guard Guard(Lock);
   DWARFUnit *Unit = Context->getCompileUnitForCodeAddress(Address);
@@ -73,8 +92,7 @@ std::vector<SourceFrame> DebugInfo::sourceAt(uint64_t Address) {
 
   const DWARFDebugLine::Row &Row = Table->Rows[RowIndex];
   uint32_t FileIndex = Row.File, Line = Row.Line, Column = Row.Column, Unused;
-  SmallVector<DWARFDie, 4> Scopes;
-  Unit->getInlinedChainForAddress(Address, Scopes);
+  SmallVector<DWARFDie, 4> Scopes = scopesAt(Unit, Address);
   if (Scopes.empty())
     return {{"", fileName(*Unit, FileIndex), Line, Column}};
   std::vector<SourceFrame> Chain;
@@ -173,10 +191,9 @@ static StringRef findPointer(const DWARFDie &Scope, uint64_t Address,
 std::string DebugInfo::pointerInRegister(uint64_t Address,
                                          unsigned DwarfRegister) {
   std::lock_guard Guard(Lock);
-  SmallVector<DWARFDie, 4> Scopes;
-  if (DWARFUnit *Unit = Context->getCompileUnitForCodeAddress(Address))
-    Unit->getInlinedChainForAddress(Address, Scopes);
-  if (Scopes.empty())
+  SmallVector<DWARFDie, 4> Scopes =
+      scopesAt(Context->getCompileUnitForCodeAddress(Address), Address);
+  if (Scopes.empty() || IsDamaged)
     return "";
   return findPointer(Scopes.back(), Address, DwarfRegister).str();
 }

@@ -33,6 +33,8 @@ private:
   const std::string &fileName(llvm::DWARFUnit &Unit, uint64_t Index);
 
   const ElfFile &File;
+  /// LLVM has met an error, after which its units may be half set up.
+  bool IsDamaged = false;
   std::mutex Lock;
   std::unique_ptr<llvm::DWARFContext> Context;
   std::map<std::pair<llvm::DWARFUnit *, uint64_t>, std::string> FileNames;

@@ -94,15 +94,29 @@ static uint64_t placeSections(ArrayRef<Elf::Shdr> Sections) {
   return Next;
 }
 
+/// LLVM's DWARF reader aborts on a table that it cannot read.
+static Error checkRelocationTables(const ElfFile &File) {
+  for (const Elf::Shdr &Table : File.Sections) {
+    if (Table.sh_type != ELF::SHT_RELA && Table.sh_type != ELF::SHT_REL)
+      continue;
+    if (Table.sh_type == ELF::SHT_REL || Table.sh_link >= File.Sections.size())
+      return failure("a relocation table has a wrong header");
+    if (Error Failed = File.elf().relas(Table).takeError())
+      return Failed;
+  }
+  return Error::success();
+}
+
 Error layOutObject(ElfFile &File) {
+  if (Error Failed = checkRelocationTables(File))
+    return Failed;
   constexpr uint64_t ImportSpacing = 4096;
   uint64_t FirstImport = alignTo(placeSections(File.Sections), ImportSpacing);
   auto Relocate =
       File.Target == Architecture::X86 ? relocateX86 : relocateAArch64;
 
   for (const Elf::Shdr &Table : File.Sections) {
-    if (Table.sh_type != ELF::SHT_RELA ||
-        std::max(Table.sh_info, Table.sh_link) >= File.Sections.size())
+    if (Table.sh_type != ELF::SHT_RELA || Table.sh_info >= File.Sections.size())
       continue;
     const Elf::Shdr &Section = File.Sections[Table.sh_info];
     if (!(Section.sh_flags & ELF::SHF_ALLOC))
