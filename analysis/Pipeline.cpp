@@ -96,21 +96,24 @@ void Pipeline::findRecurrence(const Trace &Path, Limits &Result) {
 std::optional<Limits> Pipeline::limits(const Trace &Path) {
   Limits Result;
   Result.Ports.resize(Cpu.Ports.size());
-  const Instruction *Previous = nullptr;
   unsigned Taken = 0;
-  for (const TraceNode &Node : Path.Nodes) {
+  for (const auto &[Index, Node] : enumerate(Path.Nodes)) {
     if (!Node.Code)
       continue;
     const Cost *Own = cost(Node);
     if (!Own)
       return std::nullopt;
-    if (!Previous || !Cpu.fuses(*Previous, *Node.Code))
+    const Instruction *Next =
+        Index + 1 < Path.Nodes.size() ? Path.Nodes[Index + 1].Code : nullptr;
+    // A fused pair runs as its jump does, but a load still needs its port.
+    if (!Next || !Cpu.fuses(*Node.Code, *Next))
       Result.MicroOps += Own->MicroOps * Node.Copies;
+    else if (!Node.Code->loads())
+      continue;
     for (PortUse Use : Own->Ports)
       Result.Ports[Use.Port] +=
           double(Use.Cycles) * Node.Copies / Cpu.Ports[Use.Port].Units;
     Taken += Node.Taken * Node.Copies;
-    Previous = Node.Code;
   }
   Result.FrontEnd =
       std::max({Result.MicroOps / Cpu.DispatchWidth, double(Taken), 1.0});

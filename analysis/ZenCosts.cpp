@@ -55,9 +55,9 @@ ZenCosts::ZenCosts(CpuModel &Cpu) : Cpu(Cpu) {
   Adders = group("FPFAdd01");
   Shifters = group("FPVShift01");
   IntegerMultipliers = group("FPVMul01");
-  
+
   Transfers = group("FP45");
-Queues = group("LSU");
+  Queues = group("LSU");
   auto Add = [&](const char *Name, unsigned Units) {
     Cpu.Ports.push_back({Cpu.Ports[1].Name.substr(0, 3) + Name, Units});
     return Group{unsigned(Cpu.Ports.size() - 1)};
@@ -125,7 +125,7 @@ void ZenCosts::correctMemory(const Instruction &Code, bool IsMisaligned,
     return;
   }
   release(Queues, Own);
-if (isScalarInteger(Code)) {
+  if (isScalarInteger(Code)) {
     occupy(Accesses, Memory.Loads + Memory.Stores, Own);
     if (Memory.Index != NoRegister && !Own.Latency)
       Own.LoadLatency += 1;
@@ -142,7 +142,11 @@ if (isScalarInteger(Code)) {
     occupy(VectorLoads, Pieces, Own);
   }
   // Wide loads and stores get in each other's way.
-occupy(Accesses, Pieces * (Memory.Bytes > 32 ? 1.25F : Memory.Bytes > 16 ? 1.1F : 1), Own);
+  occupy(Accesses,
+         Pieces * (Memory.Bytes > 32   ? 1.25F
+                   : Memory.Bytes > 16 ? 1.1F
+                                       : 1),
+         Own);
 }
 
 void ZenCosts::correct(const Instruction &Code, bool IsMisaligned,
