@@ -22,6 +22,7 @@ loopsmith_library(LoopsmithAnalysis
     Speedup.cpp
     StaticAnalyzer.cpp
     StaticLoopJson.cpp
+    UnrollFactor.cpp
     WholeProgram.cpp
     StreamSummaries.cpp
     Workload.cpp

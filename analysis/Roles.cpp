@@ -1,72 +1,15 @@
 // One source loop often becomes several machine loops: a vectorized or unrolled
 // main loop, loops before and after it for the leftover iterations, and
-// versions for other cases. This file finds how many source iterations each
-// does at a time, and from that and their order, which is which.
+// versions for other cases. This file finds which is which, from their order
+// and from how many source iterations each does at a time.
 
 #include "analysis/LoopFacts.h"
 
 #include "llvm/ADT/DenseSet.h"
 
-#include <numeric>
-
 using namespace llvm;
 
 namespace loopsmith {
-
-/// The elements per iteration of the stores of each source position, or, with
-/// no store, of all floating-point work. Each is a multiple of the factor.
-static uint64_t repeatedWork(const LoopFacts &Facts) {
-  std::map<std::tuple<const Stream *, unsigned, unsigned>, uint64_t> Stores;
-  uint64_t Arithmetic = 0, Loads = 0, Common = 0;
-  for (const auto &[Code, Use, Chain] :
-       zip(Facts.Body.Instructions, Facts.Uses, Facts.Sources)) {
-    if (!Use.isPackable())
-      continue;
-    uint64_t Elements = Use.Lanes;
-    if (Use.Walks && Use.AccessBits && !Code.Memory.front().isGather())
-      Elements = std::max(Code.Memory.front().Bytes * 8 / Use.AccessBits, 1);
-    bool Moves = Use.Walks && Use.Walks->Kind != Stride::Zero;
-    if (Moves && Code.stores())
-      Stores[{Use.Walks, Chain.empty() ? 0 : Chain[0].Line,
-              Chain.empty() ? 0 : Chain[0].Column}] += Elements;
-    else if (Moves)
-      Loads += Elements;
-    if (isFloatArithmetic(Code))
-      Arithmetic += Use.Lanes;
-  }
-  for (auto [Place, Elements] : Stores)
-    Common = std::gcd(Common, Elements);
-  return Common ? Common : std::gcd(Arithmetic, Loads);
-}
-
-void findUnrollFactor(const LoopFacts &Facts, const CpuModel &Cpu,
-                      StaticLoop &Result) {
-  unsigned Lanes = 0, Scale = 1;
-  for (const auto &[Code, Use] : zip(Facts.Body.Instructions, Facts.Uses))
-    if (Use.isPackable() && Use.Lanes > 1) {
-      Lanes = std::max<unsigned>(Lanes, Use.Lanes);
-      Scale = Code.IsScalable ? Cpu.VectorBits / 128 : Scale;
-    }
-  uint64_t Common = repeatedWork(Facts);
-  for (const Stream &Walk : Facts.Body.Streams)
-    if (unsigned Bytes = Facts.Uses[Walk.Accesses[0].Position].AccessBits / 8;
-        Bytes && Walk.Kind == Stride::Unit && *Walk.Step % Bytes == 0)
-      Common = std::gcd(Common, AbsoluteValue(*Walk.Step) / Bytes);
-  // A vector loop may count its own iterations; a scalar one seldom does.
-  bool CountsByOne = false;
-  for (const Induction &Counter : Facts.Body.Inductions)
-    if (Counter.Step && !Lanes) {
-      CountsByOne |= AbsoluteValue(*Counter.Step) == 1;
-      if (Common)
-        Common = std::gcd(Common, AbsoluteValue(*Counter.Step));
-    }
-  if (CountsByOne || (!Common && Facts.Body.Inductions.empty()))
-    Common = 1;
-  if (!Common || Common > 4096 || (!Facts.Shape.Children.empty() && Common > 1))
-    return;
-  Result.SourceIterations = Common * Scale;
-  Result.Unroll = Lanes ? std::max<unsigned>(Common / Lanes, 1) : Common;
-}
 
 namespace {
 
@@ -140,6 +83,7 @@ private:
       if (uint64_t Own = longestStep(Loops[Index]);
           Own && Own % Unit == 0 && Own / Unit <= 4096 &&
           Loops[Index].Work.VectorizationRatio > 0.0 &&
+          Loops[Index].Strides.Unknown == Loops[*Plain].Strides.Unknown &&
           !is_contained(Loops[Index].InstructionSets, "SVE"))
         Loops[Index].SourceIterations = Own / Unit;
   }

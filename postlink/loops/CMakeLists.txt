@@ -5,6 +5,7 @@ loopsmith_library(LoopsmithLoops
     Definitions.cpp
     JumpTables.cpp
     LoopBody.cpp
+    LoopBound.cpp
     LoopForest.cpp
     NoReturn.cpp
     Streams.cpp
