@@ -49,6 +49,20 @@ DebugInfo::DebugInfo(const ElfFile &File, StringRef Path) : File(File) {
 
 DebugInfo::~DebugInfo() = default;
 
+DWARFUnit *DebugInfo::findUnit(uint64_t Address) {
+  if (!File.isRelocatable())
+    return Context->getCompileUnitForCodeAddress(Address);
+  // LLVM reads the address index without its relocations.
+  const Region *Part = File.regionAt(Address);
+  for (const std::unique_ptr<DWARFUnit> &Unit : Context->compile_units())
+    if (const auto *Table = Context->getLineTableForUnit(Unit.get());
+        Part && Table &&
+        Table->lookupAddress({Address, Part->SectionIndex}) !=
+            Table->UnknownRowIndex)
+      return Unit.get();
+  return nullptr;
+}
+
 const std::string &DebugInfo::fileName(DWARFUnit &Unit, uint64_t Index) {
   auto [Entry, IsNew] = FileNames.try_emplace({&Unit, Index});
   if (!IsNew)
@@ -79,7 +93,7 @@ static SmallVector<DWARFDie, 4> scopesAt(DWARFUnit *Unit, uint64_t Address) {
 
 std::vector<SourceFrame> DebugInfo::sourceAt(uint64_t Address) {
   std::lock_guard Guard(Lock);
-  DWARFUnit *Unit = Context->getCompileUnitForCodeAddress(Address);
+  DWARFUnit *Unit = findUnit(Address);
   const auto *Table = Unit ? Context->getLineTableForUnit(Unit) : nullptr;
   if (!Table)
     return {};
@@ -116,7 +130,7 @@ static Language languageOf(uint64_t Code) {
 
 std::optional<CompileUnit> DebugInfo::unitAt(uint64_t Address) {
   std::lock_guard Guard(Lock);
-  DWARFUnit *Unit = Context->getCompileUnitForCodeAddress(Address);
+  DWARFUnit *Unit = findUnit(Address);
   DWARFDie Root = Unit ? Unit->getNonSkeletonUnitDIE() : DWARFDie();
   if (!Root)
     return std::nullopt;
@@ -191,8 +205,7 @@ static StringRef findPointer(const DWARFDie &Scope, uint64_t Address,
 std::string DebugInfo::pointerInRegister(uint64_t Address,
                                          unsigned DwarfRegister) {
   std::lock_guard Guard(Lock);
-  SmallVector<DWARFDie, 4> Scopes =
-      scopesAt(Context->getCompileUnitForCodeAddress(Address), Address);
+  SmallVector<DWARFDie, 4> Scopes = scopesAt(findUnit(Address), Address);
   if (Scopes.empty() || IsDamaged)
     return "";
   return findPointer(Scopes.back(), Address, DwarfRegister).str();

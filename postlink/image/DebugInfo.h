@@ -30,6 +30,7 @@ public:
   std::string pointerInRegister(uint64_t Address, unsigned DwarfRegister);
 
 private:
+  llvm::DWARFUnit *findUnit(uint64_t Address);
   const std::string &fileName(llvm::DWARFUnit &Unit, uint64_t Index);
 
   const ElfFile &File;
