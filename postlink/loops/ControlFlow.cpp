@@ -103,7 +103,9 @@ private:
   /// An unknown instruction must not hide its loop. Its length is a guess: the
   /// shortest after which the code decodes up to a jump back to known code.
   std::optional<Step> guessStep(Area &Part, uint64_t Address) const {
-    for (uint8_t Length = 1; Length <= 15; ++Length)
+    bool IsFixed = Binary.architecture() == Architecture::AArch64;
+    for (uint8_t Length = IsFixed ? 4 : 1; Length <= (IsFixed ? 4 : 15);
+         ++Length)
       for (uint64_t At = Address + Length;
            At < std::min(Part.Range.End, Address + 1024);) {
         std::optional<Step> Next = stepAt(Part, At);

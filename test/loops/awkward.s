@@ -1,23 +1,13 @@
 # Code that must not stop the analysis of the rest.
 
-# RUN: clang -c %s -o %t.o
+# RUN: clang -I %S/Inputs -c %s -o %t.o
 # RUN: loopsmith loops --cpu skylake --format json --simulate %t.o \
 # RUN:   | %fields paths unknown_because issues.rule | FileCheck %s
 # RUN: loopsmith loops --cpu skylake-avx512 --format json %t.o --function evex \
 # RUN:   | %fields flops_per_iteration bytes_loaded bytes_stored strides issues.rule \
 # RUN:   | FileCheck %s --check-prefix=EVEX
 
-  .intel_syntax noprefix
-  .macro function name
-  .globl \name
-  .type \name, @function
-\name:
-  .endm
-  .macro next
-  dec rdx
-  jne 1b
-  ret
-  .endm
+  .include "macros.s"
 
 # CHECK: undecodable paths=1 unknown_because=the bytes at 0x3 are no instruction that Loopsmith knows
 function undecodable

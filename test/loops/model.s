@@ -1,7 +1,7 @@
 # Limits that follow from Skylake's ports and latencies: two loads and one store
 # a cycle, 4 cycles for FP arithmetic, and 5 for a scalar load.
 
-# RUN: clang -c %s -o %t.o
+# RUN: clang -I %S/Inputs -c %s -o %t.o
 # RUN: loopsmith loops --cpu skylake --format json %t.o > %t.json
 # RUN: %fields cycles_per_iteration model.bottleneck model.recurrence_through_memory < %t.json | FileCheck %s
 # RUN: %fields what_ifs.no_recurrence what_ifs.fully_vectorized what_ifs.no_divide issues.rule < %t.json \
@@ -10,18 +10,7 @@
 # RUN:   | %fields model.simulated | FileCheck %s --check-prefix=SIMULATED
 # RUN: loopsmith loops --cpu skylake --function '^sum$' %t.o | FileCheck %s --check-prefix=TEXT
 
-  .intel_syntax noprefix
-  .macro function name
-  .globl \name
-  .type \name, @function
-\name:
-  .endm
-  .macro next
-  inc rax
-  cmp rax, rdx
-  jne 1b
-  ret
-  .endm
+  .include "macros.s"
 
 # CHECK: sum cycles_per_iteration=4 bottleneck=recurrence recurrence_through_memory=false
 # GAIN: sum no_recurrence=4 fully_vectorized=4 no_divide=1 rule=[reduction-cycle,not-vectorized]

@@ -1,24 +1,13 @@
 # What-ifs on Skylake, and the corrections for Zen 4.
 
-# RUN: clang -c %s -o %t.o
+# RUN: clang -I %S/Inputs -c %s -o %t.o
 # RUN: loopsmith loops --cpu skylake --format json %t.o \
 # RUN:   | %fields role cycles_per_iteration what_ifs.no_scalar_integer what_ifs.fp_only \
 # RUN:       what_ifs.fp_vectorized what_ifs.fully_vectorized what_ifs.perfect_flow | FileCheck %s
 # RUN: loopsmith loops --cpu znver4 --format json %t.o \
 # RUN:   | %fields cycles_per_iteration model.bottleneck model.bottleneck_work | FileCheck %s --check-prefix=ZEN
 
-  .intel_syntax noprefix
-  .macro function name
-  .globl \name
-  .type \name, @function
-\name:
-  .endm
-  .macro next
-  inc rax
-  cmp rax, rdx
-  jne 1b
-  ret
-  .endm
+  .include "macros.s"
 
 # Four loads take two cycles. Packing the arithmetic alone leaves them.
 # CHECK: unit role=main cycles_per_iteration=2 no_scalar_integer=1 fp_only=1.333 fp_vectorized=1 fully_vectorized=4 perfect_flow=1
