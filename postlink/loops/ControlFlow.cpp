@@ -104,8 +104,8 @@ private:
   /// shortest after which the code decodes up to a jump back to known code.
   std::optional<Step> guessStep(Area &Part, uint64_t Address) const {
     bool IsFixed = Binary.architecture() == Architecture::AArch64;
-    for (uint8_t Length = IsFixed ? 4 : 1; Length <= (IsFixed ? 4 : 15);
-         ++Length)
+    uint8_t Longest = IsFixed ? 4 : 15;
+    for (uint8_t Length = IsFixed ? 4 : 1; Length <= Longest; ++Length)
       for (uint64_t At = Address + Length;
            At < std::min(Part.Range.End, Address + 1024);) {
         std::optional<Step> Next = stepAt(Part, At);

@@ -163,7 +163,8 @@ private:
       if (Each.To == New.Header)
         New.BackEdges.push_back(Each);
     }
-    if ((New.Parent = Parent)) {
+    New.Parent = Parent;
+    if (Parent) {
       New.Depth = Forest[*Parent].Depth + 1;
       Forest[*Parent].Children.push_back(Forest.size());
     }
