@@ -49,6 +49,10 @@ static bool hasLowLevel(const MeasuredFunction &Function) {
 }
 
 static bool namesCpu(const CompileUnit &Unit) {
+  // The plugin records the words that the driver passed on to the compiler.
+  for (auto [Flag, Value] : llvm::zip(Unit.Flags, llvm::drop_begin(Unit.Flags)))
+    if (Flag == "-target-cpu" && Value != "x86-64" && Value != "generic")
+      return true;
   return lastValue(Unit, "-mcpu=") || lastValue(Unit, "-mavx") ||
          !llvm::is_contained({"x86-64", "armv8-a"},
                              lastValue(Unit, "-march=").value_or("x86-64"));

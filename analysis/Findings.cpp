@@ -145,6 +145,16 @@ static bool isRoadblock(const LoopIssue &Issue) {
   return llvm::is_contained(Issue.Categories, "vectorization-roadblock");
 }
 
+/// The models have all data in L1, so they miss what such a stride costs.
+static bool skipsCacheLines(const StaticLoop &Loop) {
+  constexpr int64_t FarBytes = 256;
+  return llvm::any_of(Loop.Streams, [&](const StreamSummary &Stream) {
+    return Stream.Stride == "constant" &&
+           std::abs(Stream.StepBytes.value_or(0)) >=
+               FarBytes * Loop.SourceIterations.value_or(1);
+  });
+}
+
 static RankedFinding rankIssue(const MeasuredLoop &Loop,
                                const LoopIssue &Issue) {
   constexpr double SharePerPoint = 0.04, LargestShare = 0.4;
@@ -161,6 +171,9 @@ static RankedFinding rankIssue(const MeasuredLoop &Loop,
   if (isRoadblock(Issue) && Loop.Code.Work.VectorizationRatio < 0.5)
     Ranked.Stake =
         std::max(Ranked.Stake, savingOf(Loop, "fully_vectorized").value_or(0));
+  if (Issue.Rule == "non-unit-stride" && Loop.isInnermost() &&
+      skipsCacheLines(Loop.Code))
+    Ranked.Stake = Loop.Coverage;
   return Ranked;
 }
 

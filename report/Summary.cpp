@@ -123,9 +123,13 @@ static void printFindings(const Experiment &Run, llvm::raw_ostream &Out) {
   Out << "\nWhat to do first\n";
   unsigned Count = 0;
   std::set<unsigned> Loops;
+  std::set<std::string> Rules;
   for (const Finding &Item : Run.Findings) {
-    if (Item.Loop && !Loops.insert(Run.Loops[*Item.Loop].Code.Group).second)
+    // Each loop, and each piece of advice, is given once.
+    if (Rules.count(Item.Rule) ||
+        (Item.Loop && !Loops.insert(Run.Loops[*Item.Loop].Code.Group).second))
       continue;
+    Rules.insert(Item.Rule);
     std::string Text =
         Item.Loop ? placeOf(Run.Loops[*Item.Loop].Code) + ": " : "";
     Text += describeFinding(Item) + " " + asSentence(Item.Advice);

@@ -101,6 +101,19 @@ TEST(Findings, ACauseComesBeforeItsSymptom) {
   EXPECT_FALSE(Run.Findings[0].Speedup);
 }
 
+TEST(Findings, AColumnWalkComesFirst) {
+  Experiment Run;
+  StaticLoop &Code = addLoop(Run, 0.9).Code;
+  Code.Kind = "innermost";
+  Code.WhatIfs["no_recurrence"] = 4;
+  Code.Streams.push_back({"constant", 8000, "b", 1, 0, {}});
+  for (const char *Rule : {"reduction-cycle", "non-unit-stride"})
+    Code.Issues.push_back(makeIssue(Rule, Code, ""));
+  drawFindings(Run);
+  EXPECT_THAT(rules(Run.Findings),
+              ElementsAre("non-unit-stride", "reduction-cycle"));
+}
+
 TEST(Categories, FollowTheModuleAndThenTheName) {
   EXPECT_EQ(categorize("/lib/libm.so.6", "", false), "math");
   EXPECT_EQ(categorize("/lib/libmpi.so.40", "", false), "mpi");
