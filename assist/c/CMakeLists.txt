@@ -1,6 +1,7 @@
 loopsmith_library(LoopsmithC
   SOURCES
     CNest.cpp
+    CSyntax.cpp
     Capture.cpp
     CompileCommand.cpp
     Conditions.cpp

@@ -73,9 +73,14 @@ Expected<std::vector<Edit>> CNest::render(const Rewrite &Result) const {
     substituteValues(Each);
     std::vector<std::string> Tests =
         printGuard(Model, Each.When, DisjointMacro);
+    if (IsConstexpr && !Each.When.disjointRanges().empty())
+      return refuse(
+          "may-alias",
+          "a constexpr function cannot test whether its arrays overlap");
     if (!Each.When.disjointRanges().empty())
       Edits.push_back({DefinitionsAt, DefinitionsAt,
-                       defineDisjointMacro(DisjointMacro, Style), true});
+                       defineDisjointMacro(DisjointMacro, Style),
+                       DefinitionsScope});
     std::string Body = Print(Each.Top, Inner);
     if (Each.Restrict) {
       Expected<Outlined> Moved =
@@ -141,7 +146,7 @@ std::vector<Edit> CNest::renderValueLog(ArrayRef<SymbolId> Ids,
                     llvm::join(Tests, " && "), Path, CreateAndAppend, Format,
                     Values, printOriginal(Model.Root.Indent)),
       false);
-  Edits.push_back({FileStart, FileStart, ValueLogger, true});
+  Edits.push_back({FileStart, FileStart, ValueLogger, 0});
   return Edits;
 }
 

@@ -55,7 +55,7 @@ public:
 
   Nest Model;
   Layout Style;
-  bool IsCxx = false;
+  bool IsCxx = false, IsConstexpr = false;
   Outlining Outline;
   /// The bytes that the nest takes, from the pragmas and directives on it.
   size_t Begin = 0, End = 0;
@@ -72,6 +72,8 @@ public:
   int ParentIndent = 0;
   /// Where definitions for its function go, and where the file's code starts.
   size_t DefinitionsAt = 0, FileStart = 0;
+  /// The start of the conditional section that DefinitionsAt is in, or 0.
+  size_t DefinitionsScope = 0;
   std::string DisjointMacro;
 
 private:

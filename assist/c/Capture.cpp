@@ -14,6 +14,9 @@ using namespace clang;
 namespace loopsmith::assist {
 namespace {
 
+/// In bytes, for a record that is passed by value.
+constexpr int64_t LargestCopy = 1024;
+
 class CapturePlanner {
 public:
   explicit CapturePlanner(EffectState &State)
@@ -41,11 +44,11 @@ public:
   }
 
 private:
-  std::string freshName(std::string Name) const {
-    while (Context.File.isNameTaken(Name) ||
-           llvm::any_of(Plan.Captures, [&](auto &C) { return C.Name == Name; }))
-      Name += '_';
-    return Name;
+  std::string freshName(const std::string &Wanted) const {
+    std::string Name = Context.File.freshName(Wanted);
+    bool IsTaken =
+        llvm::any_of(Plan.Captures, [&](auto &C) { return C.Name == Name; });
+    return IsTaken ? freshName(Name + "_") : Name;
   }
 
   /// Whether the nest steps through what a pointer points to.
@@ -92,16 +95,15 @@ private:
     const Expr *Size = Array.getSizeExpr();
     if (!Size)
       return "";
-    forEachPart(*Size, [&](const Stmt &Code) {
-      const VarDecl *Variable = variableOf(dyn_cast<DeclRefExpr>(&Code));
-      if (Variable && isa<VariableArrayType>(Array.getTypePtr()) &&
-          (IsCxx || Reassigned.count(Variable) ||
-           (Model.isExposed(*Variable) &&
-            !Variable->getType().isConstQualified())))
-        addTest(For, Row, Model.spelling(*Size));
-      if (!IsCxx)
-        addUse(Code, /*Hidden=*/true);
-    });
+    // The size is evaluated again, and may have changed since.
+    const VarDecl *Variable = variableOf(Size);
+    if (isa<VariableArrayType>(Array.getTypePtr()) &&
+        (!Variable || IsCxx || Reassigned.count(Variable) ||
+         Model.isExposed(*Variable)))
+      addTest(For, Row, Model.spelling(*Size));
+    if (!IsCxx)
+      forEachPart(*Size,
+                  [&](const Stmt &Code) { addUse(Code, /*Hidden=*/true); });
     if (std::optional<std::string> Text = written(Size->getSourceRange()))
       return *Text;
     // Macros made this number, and other builds may give them other values.
@@ -113,8 +115,8 @@ private:
   }
 
   static void addTest(Capture &For, const std::string &Row, StringRef Size) {
-    std::string Test =
-        llvm::formatv("sizeof {0} / sizeof {0}[0] == ({1})", Row, Size);
+    bool IsNumber = llvm::all_of(Size, [](char C) { return isDigit(C); });
+    std::string Test = llvm::formatv(IsNumber ? "sizeof {0} / sizeof {0}[0] == {1}" : "sizeof {0} / sizeof {0}[0] == (unsigned long)({1})", Row, Size);
     if (!StringRef(For.Test).contains(Test))
       For.Test += (For.Test.empty() ? "" : " && ") + Test;
   }
@@ -215,6 +217,9 @@ private:
           Call == CallKind::VectorElement ? Type : Type->getPointeeType(),
           Marked);
     }
+    // A type of an anonymous namespace has no name to print.
+    if (IsCxx && StringRef(Made.Declaration).contains("(anonymous"))
+      Made.Declaration = "decltype(&" + Made.Argument + "[0]) " + Marked;
     if (KeepsName)
       Seen.insert(Variable);
     Plan.Captures.push_back(std::move(Made));
@@ -267,6 +272,13 @@ private:
     if (!Variable.getType()->isArrayType()) {
       if (escapingIn(Context.Root).count(&Variable))
         Plan.Obstacle = "it takes the address of '" + Made.Name + "'";
+      if (Variable.getType()->isRecordType() &&
+          Context.AST.getTypeSizeInChars(Variable.getType()).getQuantity() >
+              LargestCopy)
+        Plan.Obstacle = "it would copy the large '" + Made.Name + "'";
+      if (Writes && Model.isExposed(Variable))
+        Plan.Obstacle =
+            "it writes '" + Made.Name + "', which other code can reach";
       if (Writes)
         Made.Mode =
             Source.Storages[Id].LiveAfter || readsIncomingValue(Source.Root, Id)

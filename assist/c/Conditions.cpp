@@ -80,13 +80,13 @@ void setLimits(ValueModel &Model, const ForStmt &For,
                const std::optional<IntegerValue> &Start, Node &Loop) {
   LoopControl &Control = Loop.Control;
   std::vector<Polynomial> &InBody = Loop.Blocks[0].Assumes;
-  int Direction = Control.Step > 0 ? 1 : -1;
+  int Direction = Control.direction();
   Polynomial Next = Polynomial::symbol(Control.Counter) + Control.Step;
   std::optional<Facts> Test = inequalityAsLimit(Model, *For.getCond(), Control);
   if (!Test)
     Test = factsOf(Model, *For.getCond(), true);
-  auto &Near = Direction > 0 ? Control.Lower : Control.Upper;
-  auto &Far = Direction > 0 ? Control.Upper : Control.Lower;
+  std::vector<Polynomial> &Near = Control.nearLimits(),
+                          &Far = Control.farLimits();
 
   if (Start) {
     Control.Start = Start->Value;

@@ -126,6 +126,17 @@ private:
     Made.Overwrites = true;
     Made.Text = Variable->getName();
     Made.Line = Model.lineOf(Code);
+
+    // An assignment to an element can stand for `double sum = 0;` alone.
+    std::optional<Span> Head = State.Context.File.spanOf(
+        {Code.getBeginLoc(), Variable->getLocation()});
+    if (!Head || Parent || !cast<DeclStmt>(Code).isSingleDecl() ||
+        Variable->getInitStyle() != VarDecl::CInit ||
+        isa_and_nonnull<InitListExpr>(Variable->getInit()))
+      State.Result.Storages[Made.Target].Expanded.reset();
+    else if (Variable->getInit())
+      State.Uses.push_back({Text::Use::Declaration, Head->Begin,
+                            Head->End - Head->Begin, Made.Target});
   }
 
   void noteUse(const Expr &Value, SymbolId Id, bool Replaceable = true) {
@@ -133,7 +144,7 @@ private:
     SourceRange Range = Value.getSourceRange();
     std::optional<Span> Written = State.Context.File.spanOf(Range);
     const auto *User = dyn_cast_or_null<BinaryOperator>(Current);
-    if (!Replaceable || !Written || Range.getBegin().isMacroID() ||
+    if (!Replaceable || Sealed || !Written || Range.getBegin().isMacroID() ||
         Range.getEnd().isMacroID() || (User && User->isLogicalOp())) {
       State.Result.Symbols[Id].HiddenUses = true;
       return;
@@ -141,7 +152,8 @@ private:
     bool Divides =
         User && llvm::is_contained({BO_Div, BO_Rem, BO_DivAssign, BO_RemAssign},
                                    User->getOpcode());
-    State.Uses.push_back({Written->Begin, Written->End - Written->Begin, Id,
+    State.Uses.push_back({Text::Use::Value, Written->Begin,
+                          Written->End - Written->Begin, Id,
                           Divides || (User && User->isRelationalOp() &&
                                       State.Result.Symbols[Id].Unsigned)});
   }
@@ -181,20 +193,46 @@ private:
       record(Object, Access::Read);
   }
 
+  /// Returns false if the name stands in a macro's own text.
+  bool noteName(const DeclRefExpr &Name, Text::Use::Role Is, unsigned Id) {
+    std::optional<Span> Typed = State.Context.File.typedAt(Name.getLocation());
+    if (!Typed || InLambda)
+      return false;
+    StringRef Bytes = State.Context.File.bytes();
+    State.Uses.push_back(
+        {Is, Typed->Begin, Typed->End - Typed->Begin, Id, false,
+         Bytes[Typed->Begin - 1] == '[' && Bytes[Typed->End] == ']'});
+    return true;
+  }
+
   void name(const DeclRefExpr &Name) {
     const VarDecl *Variable = variableOf(&Name);
-    if (auto Found = State.Counters.find(Variable);
-        Found != State.Counters.end())
-      Into.Mentions.insert(Found->second);
-    else if (isa<BindingDecl>(Name.getDecl()))
+    if (isa<BindingDecl>(Name.getDecl()))
       sideEffect(Name, "the structured binding");
+    if (!Variable)
+      return;
+    if (auto Found = State.Counters.find(Variable);
+        Found != State.Counters.end()) {
+      Into.Mentions.insert(Found->second);
+      if (!noteName(Name, Text::Use::Value, Found->second))
+        State.Result.Symbols[Found->second].HiddenUses = true;
+      return;
+    }
+    StorageId Id = Model.storage(*Variable);
+    Storage &Named = State.Result.Storages[Id];
+    if (Named.Expanded && !noteName(Name, Text::Use::Variable, Id))
+      Named.Expanded.reset();
     // Naming a variable ties the node to the declaration, read or not.
-    else if (Variable &&
-             State.Result.Storages[Model.storage(*Variable)].DeclaredInside &&
-             (Variable->getType()->isReferenceType() ||
-              Model.isExposed(*Variable) || Unevaluated))
-      Into.Accesses.push_back(
-          Model.access(Name, {Model.storage(*Variable)}, Access::Read));
+    if (Named.DeclaredInside && (Named.Exposed || Unevaluated))
+      Into.Accesses.push_back(Model.access(Name, {Id}, Access::Read));
+  }
+
+  /// For code that is safe only where the nest has it, such as a division.
+  void noteRisk(const Expr &Value) {
+    if (std::optional<SymbolId> Id = Model.invariant(Value))
+      Into.Mentions.insert(*Id);
+    else
+      Into.MayTrap = true;
   }
 
   void call(const Expr &Call) {
@@ -210,6 +248,8 @@ private:
                                               Callee->getNameAsString() + "'");
     }
     if (Kind == CallKind::Pure) {
+      if (isa<CallExpr>(Call))
+        noteRisk(Call);
       for (const Stmt *Part : partsOf(Call)) {
         const auto &Argument = *cast<Expr>(Part);
         if (Argument.isGLValue())
@@ -289,8 +329,19 @@ private:
              MaterializeTemporaryExpr>(Value) ||
         isa<CXXDynamicCastExpr>(Value))
       sideEffect(Value, "the expression");
-    llvm::SaveAndRestore InLambda(Loops, Loops + isa<LambdaExpr>(Value));
-    parts(Value);
+    bool IsLambda = isa<LambdaExpr>(Value);
+    llvm::SaveAndRestore OwnLoops(Loops, Loops + IsLambda);
+    llvm::SaveAndRestore Captures(InLambda, InLambda || IsLambda);
+    llvm::SaveAndRestore Constants(Sealed, Sealed || IsLambda);
+    if (!Binary || !Value.getType()->isIntegerType() ||
+        (Binary->getOpcode() != BO_Div && Binary->getOpcode() != BO_Rem))
+      return parts(Value);
+    visit(*Binary->getLHS());
+    const Expr &Divisor = *Binary->getRHS()->IgnoreParenImpCasts();
+    Sealed |= isa<BinaryOperator>(Divisor);
+    visit(*Binary->getRHS());
+    if (!isa<IntegerLiteral>(Divisor))
+      noteRisk(Value);
   }
 
   EffectState &State;
@@ -299,7 +350,9 @@ private:
   /// The code being visited and the code around it, apart from parentheses and
   /// implicit casts.
   const Stmt *Current = nullptr, *Parent = nullptr;
-  bool Conditional = false, Unevaluated = false;
+  bool Conditional = false, Unevaluated = false, InLambda = false;
+  /// A constant here would not compile, or could draw a warning.
+  bool Sealed = false;
   unsigned Loops = 0, Switches = 0;
 };
 

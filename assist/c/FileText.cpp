@@ -96,6 +96,12 @@ bool FileText::isNameTaken(StringRef Name) const {
   return Names.find(Name) != Names.end();
 }
 
+std::string FileText::freshName(std::string Name) const {
+  while (isNameTaken(Name))
+    Name += '_';
+  return Name;
+}
+
 unsigned FileText::lineAt(size_t Offset) const {
   return Preprocessor.getSourceManager().getLineNumber(File, Offset);
 }
@@ -183,6 +189,13 @@ std::optional<Span> FileText::spanOf(SourceRange Range) const {
                                                    End, Sources, Language)};
 }
 
+std::optional<Span> FileText::typedAt(SourceLocation Token) const {
+  const SourceManager &Sources = Preprocessor.getSourceManager();
+  while (Sources.isMacroArgExpansion(Token))
+    Token = Sources.getImmediateSpellingLoc(Token);
+  return Token.isMacroID() ? std::nullopt : spanOf(SourceRange(Token));
+}
+
 static const Stmt *lastStatementIn(const Stmt *Outer) {
   if (!isa<IfStmt, ForStmt, WhileStmt, CXXForRangeStmt, SwitchStmt, SwitchCase,
            LabelStmt, AttributedStmt, OMPExecutableDirective>(Outer))
@@ -207,7 +220,7 @@ std::optional<Span> FileText::spanOf(const Stmt &Statement) const {
 
 Text FileText::slice(Span Part, ArrayRef<Text::Use> Uses) const {
   constexpr SymbolId Removed = ~0U;
-  Text Result{Bytes.slice(Part.Begin, Part.End).str(), {}};
+  Text Result(Bytes.slice(Part.Begin, Part.End).str());
   auto Add = [&](Text::Use Use) {
     if (Use.Offset < Part.Begin || Use.Offset + Use.Length > Part.End)
       return;
@@ -217,10 +230,10 @@ Text FileText::slice(Span Part, ArrayRef<Text::Use> Uses) const {
   llvm::for_each(Uses, Add);
   for (const PreprocessorLine &Line : Lines)
     if (Line.directive())
-      Add({Line.Whole.Begin, Line.Whole.End - Line.Whole.Begin, Removed,
-           false});
+      Add({Text::Use::Value, Line.Whole.Begin,
+           Line.Whole.End - Line.Whole.Begin, Removed});
   Result.replace([](const Text::Use &Use) {
-    return Use.Id == Removed ? std::optional<std::string>("") : std::nullopt;
+    return Use.Id == Removed ? std::optional<Text>("") : std::nullopt;
   });
   return Result;
 }

@@ -44,6 +44,8 @@ public:
   /// Where `_Pragma("loopsmith ...")` stands.
   ArrayRef<size_t> pragmaOperators() const { return PragmaOperators; }
   bool isNameTaken(StringRef Name) const;
+  /// \p Name, lengthened until the compilation has nothing by it.
+  std::string freshName(std::string Name) const;
 
   unsigned lineAt(size_t Offset) const;
   unsigned columnAt(size_t Offset) const;
@@ -65,7 +67,9 @@ public:
   size_t offsetOf(clang::SourceLocation Token) const;
   /// The text that is these tokens and no others, macro uses included.
   std::optional<Span> spanOf(clang::SourceRange Tokens) const;
-  /// The same for a statement, with its semicolon.
+  /// Where one token was typed: in plain text or in a macro's argument.
+  std::optional<Span> typedAt(clang::SourceLocation Token) const;
+  /// The same as spanOf() for a statement, with its semicolon.
   std::optional<Span> spanOf(const clang::Stmt &Statement) const;
 
   /// The text without our directives, with those \p Uses that lie in it. Their

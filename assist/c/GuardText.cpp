@@ -1,37 +1,14 @@
 #include "assist/c/GuardText.h"
 
-#include "llvm/ADT/StringExtras.h"
+#include "assist/c/CSyntax.h"
+
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace loopsmith::assist {
 
 static std::string printSum(const Nest &Source, const Polynomial &Value) {
-  std::vector<std::pair<Polynomial::Monomial, int64_t>> Terms(
-      Value.terms().begin(), Value.terms().end());
-  llvm::stable_sort(Terms, [](const auto &A, const auto &B) {
-    return std::tuple(A.first.empty(), A.second < 0, B.first.size()) <
-           std::tuple(B.first.empty(), B.second < 0, A.first.size());
-  });
-  std::string Sum;
-  for (const auto &[Factors, Coefficient] : Terms) {
-    std::vector<std::string> Product;
-    bool Scales = std::abs(Coefficient) != 1;
-    bool Widens = Sum.empty() ? !Value.asSymbol() : Factors.size() + Scales > 1;
-    for (SymbolId Id : Factors) {
-      const Symbol &Factor = Source.Symbols[Id];
-      bool Casts =
-          Factor.Unsigned || (Widens && Product.empty() && Factor.Bits < 64);
-      Product.push_back((Casts ? "(long)" : "") + Factor.Name);
-    }
-    if (Scales || Factors.empty())
-      Product.push_back(std::to_string(std::abs(Coefficient)));
-    Sum += Sum.empty()       ? (Coefficient < 0 ? "-" : "")
-           : Coefficient < 0 ? " - "
-                             : " + ";
-    Sum += llvm::join(Product, " * ");
-  }
-  return Sum.empty() ? "0" : Sum;
+  return sumText(Source, Value).Characters;
 }
 
 /// Moves the negative terms to the other side: `n > 0`, `m <= ld`.
@@ -102,14 +79,15 @@ static std::optional<std::string> literalFor(const Symbol &Variable,
 }
 
 void substituteValues(Version &In) {
-  replaceUses(In.Top, [&](const Text::Use &Use) -> std::optional<std::string> {
-    const Symbol &Variable = In.Source->Symbols[Use.Id];
-    auto Found = In.When.values().find(Use.Id);
-    if (Found == In.When.values().end() || Variable.Known ||
-        (Use.RejectsZero && Found->second == 0))
-      return std::nullopt;
-    return literalFor(Variable, Found->second);
-  });
+  replaceUses(In.Top, Text::Use::Value,
+              [&](const Text::Use &Use) -> std::optional<Text> {
+                const Symbol &Variable = In.Source->Symbols[Use.Id];
+                auto Found = In.When.values().find(Use.Id);
+                if (Found == In.When.values().end() || Variable.Known ||
+                    (Use.RejectsZero && Found->second == 0))
+                  return std::nullopt;
+                return literalFor(Variable, Found->second);
+              });
 }
 
 } // namespace loopsmith::assist

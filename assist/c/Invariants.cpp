@@ -185,6 +185,18 @@ std::optional<SymbolId> ValueModel::invariant(const Expr &Value) {
       isa<DeclRefExpr, MemberExpr, ArraySubscriptExpr, CallExpr, CXXThisExpr>(
           Bare);
   std::string Name = isa<CXXThisExpr>(Bare) ? "this" : spelling(Bare);
+  // The printed form has the values of macros, which other builds may change.
+  bool HasMacroValue = false;
+  forEachPart(Bare, [&](const Stmt &Part) {
+    HasMacroValue |= isa<IntegerLiteral, FloatingLiteral>(Part) &&
+                     !Context.File.typedAt(Part.getBeginLoc());
+  });
+  if (HasMacroValue) {
+    std::optional<Span> Typed = Context.File.spanOf(Bare.getSourceRange());
+    Name = Typed ? Context.File.slice(*Typed).Characters : "";
+    if (Name.empty() || StringRef(Name).contains('\n'))
+      return std::nullopt;
+  }
   if (Bare.getType().getCanonicalType().getUnqualifiedType() !=
       Type.getCanonicalType().getUnqualifiedType())
     Name = "((" + Type.getAsString() + ")(" + Name + "))";
@@ -230,8 +242,22 @@ SymbolId ValueModel::addCounter(const VarDecl &Variable, unsigned Line) {
   Write.Line = Line;
   if (Context.StrictAliasing)
     Write.TypeClass = "integer" + std::to_string(New.Bits);
-  Result.Symbols.push_back(std::move(New));
-  Origins.push_back(nullptr);
+  New.HiddenUses = isExposed(Variable);
+
+  Storage Local;
+  Local.Name = Context.File.freshName(New.Name + "_tile");
+  Local.DeclaredInside = true;
+  Local.Exposed = Local.LiveAfter = false;
+  Symbol Tiles;
+  Tiles.Kind = Symbol::Counter;
+  Tiles.Name = Local.Name;
+  Tiles.DeclaredAs = "long";
+  Tiles.Bits = 64;
+  Tiles.Memory = New.Memory;
+  Tiles.Memory[0].Target = addStorage("tiles " + Local.Name, Local);
+  New.TileCounter = Result.Symbols.size();
+  llvm::append_values(Result.Symbols, Tiles, New);
+  Origins.resize(Result.Symbols.size());
   return Result.Symbols.size() - 1;
 }
 

@@ -147,6 +147,12 @@ private:
     if (IsPlain)
       Defines =
           bind(*variableOf(Assignment->getLHS()), *Assignment->getRHS(), Made);
+    if (!Made.Accesses.empty() && (IsPlain || isa<DeclStmt>(Code))) {
+      const Access &Last = Made.Accesses.back();
+      Defines |= Last.Overwrites &&
+                 State.Result.Storages[Last.Target].Expanded &&
+                 isLocalArithmetic(Made, ArrayRef(Made.Accesses).drop_back());
+    }
     if (Defines && Made.Hazards.empty())
       Made.Kind = Node::Definition;
     Made.Code = take(Whole.End);
@@ -204,11 +210,18 @@ private:
     if (If.getElse() || Then.size() != 1 || !isa<ContinueStmt>(Then[0]))
       return;
     Made.Ensures = WhenFalse.Holds;
-    if (Made.Hazards.empty() && llvm::all_of(Made.Accesses, [&](auto &What) {
-          return !What.writes() && What.Subscripts.empty() &&
-                 !State.Result.Storages[What.Target].Exposed;
-        }))
+    if (isLocalArithmetic(Made, Made.Accesses))
       Made.Kind = Node::Filter;
+  }
+
+  /// Whether \p Reads are only reads of local scalars, by code that cannot
+  /// fail.
+  bool isLocalArithmetic(const Node &Made, ArrayRef<Access> Reads) const {
+    return Made.Hazards.empty() && !Made.MayTrap &&
+           llvm::all_of(Reads, [&](auto &What) {
+             return !What.writes() && What.Subscripts.empty() &&
+                    !State.Result.Storages[What.Target].Exposed;
+           });
   }
 
   static bool mayLeave(const Node &Top) {
@@ -225,11 +238,16 @@ private:
     LoopControl &Control = Made.Control;
     Control.Counter = Model.addCounter(Variable, Made.Line);
     Control.Step = Counted.Step;
+    if (isa<DeclStmt>(For.getInit())) {
+      std::string Type = Model.typeSpelling(Variable);
+      State.Result.Symbols[Control.Counter].DeclaredAs =
+          Type.empty() ? Variable.getType().getAsString() : Type;
+    }
 
-    Model.forget(assignedIn(*Counted.Start));
+    // A copy of the loop would evaluate its start after the body has run.
+    Model.forget(assignedIn(For));
     recordEffects(State, *Counted.Start, Made);
     std::optional<IntegerValue> Start = Model.integer(*Counted.Start);
-    Model.forget(assignedIn(For));
     State.Counters[&Variable] = Control.Counter;
     Model.Bound.Integers[&Variable] = Polynomial::symbol(Control.Counter);
     recordEffects(State, *For.getCond(), Made);
@@ -251,7 +269,7 @@ private:
     if (State.BreakLine) {
       Control.Fixed = "can end early, at the 'break' on line " +
                       std::to_string(*State.BreakLine);
-      (Control.Step > 0 ? Control.Upper : Control.Lower).clear();
+      Control.farLimits().clear();
     }
     Model.Reached = mayLeave(Made) ? std::nullopt : Reached;
     State.Counters.erase(&Variable);

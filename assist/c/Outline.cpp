@@ -40,12 +40,13 @@ outline(const CNest &Source, Version In, int Indent, StringRef Suffix,
   if (llvm::none_of(Plan.Captures, [](auto &Each) { return Each.Restrict; }))
     return refuse("nothing-to-do",
                   "the loop has no pointer that can be marked restrict");
-  replaceUses(In.Top, [&](const Text::Use &Use) -> std::optional<std::string> {
-    for (const Capture &Each : Plan.Captures)
-      if (Each.Replaces == Use.Id)
-        return Each.Name;
-    return std::nullopt;
-  });
+  replaceUses(In.Top, Text::Use::Value,
+              [&](const Text::Use &Use) -> std::optional<Text> {
+                for (const Capture &Each : Plan.Captures)
+                  if (Each.Replaces == Use.Id)
+                    return Each.Name;
+                return std::nullopt;
+              });
 
   Outlined Result;
   std::vector<std::string> Parameters, Arguments;

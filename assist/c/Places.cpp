@@ -5,6 +5,8 @@
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
+#include "clang/AST/TypeLoc.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace clang;
 
@@ -18,7 +20,11 @@ StorageId ValueModel::addStorage(const std::string &Key, const Storage &New) {
 }
 
 bool ValueModel::isExposed(const VarDecl &Variable) const {
-  return Variable.getType()->isReferenceType() ||
+  // A constructor is given the object's address.
+  const CXXRecordDecl *Class =
+      Variable.getType()->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  return (Class && Class->hasDefinition() && !Class->isTrivial()) ||
+         Variable.getType()->isReferenceType() ||
          !isAutomaticIn(Variable, Context.Function) ||
          Escaping.count(&Variable);
 }
@@ -30,21 +36,46 @@ StorageId ValueModel::storage(const VarDecl &Variable) {
   QualType Type = Variable.getType();
   Storage New;
   New.Kind = Type->isReferenceType() ? Storage::Pointee : Storage::Variable;
-  New.Name = Variable.isLocalVarDeclOrParm()
-                 ? Variable.getNameAsString()
-                 : StringRef(Variable.getQualifiedNameAsString())
-                       .rsplit("(anonymous namespace)::")
-                       .second.str();
-  if (New.Name.empty())
-    New.Name = Variable.getQualifiedNameAsString();
+  New.Name = Variable.getNameAsString();
+  // A local name may hide it where the guard stands.
+  std::string FullName = New.Name,
+              Qualified = Variable.getQualifiedNameAsString();
+  if (Context.AST.getLangOpts().CPlusPlus && !Variable.isLocalVarDeclOrParm())
+    FullName =
+        "::" +
+        llvm::join(llvm::split(Qualified, "(anonymous namespace)::"), "");
   New.Indexed = Type.getNonReferenceType()->isArrayType();
-  New.Address = (New.Indexed ? "" : "&") + New.Name;
+  New.Address = (New.Indexed ? "" : "&") + FullName;
   New.Exposed = isExposed(Variable);
   New.DeclaredInside = Inside.count(&Variable) && Variable.hasLocalStorage();
   New.LiveAfter =
       !New.DeclaredInside &&
       (New.Exposed || isReadAfter(Variable, Context.Root, Context.Function));
+  bool Changes =
+      New.DeclaredInside || llvm::is_contained(Written, Path{&Variable});
+  Storage Array;
+  if (Changes && !New.Exposed && Variable.getTypeSourceInfo() &&
+      Type->isArithmeticType())
+    Array.TypeName = typeSpelling(Variable);
+  if (!Array.TypeName.empty()) {
+    Array.Name = Context.File.freshName(New.Name + "_each");
+    Array.DeclaredInside = true;
+    Array.Exposed = Array.LiveAfter = false;
+    New.Expanded = addStorage("elements " + Key, Array);
+  }
   return addStorage(Key, New);
+}
+
+std::string ValueModel::typeSpelling(const VarDecl &Variable) const {
+  SourceRange Range = Variable.getTypeSourceInfo()
+                          ->getTypeLoc()
+                          .getUnqualifiedLoc()
+                          .getSourceRange();
+  if (Range.getBegin().isFileID())
+    return Variable.getType().getUnqualifiedType().getAsString(
+        Context.AST.getPrintingPolicy());
+  std::optional<Span> Macro = Context.File.spanOf(Range);
+  return Macro ? Context.File.slice(*Macro).Characters : "";
 }
 
 Place ValueModel::unknown() {
@@ -95,9 +126,11 @@ Place ValueModel::member(const MemberExpr &Member) {
   if (Field->getType()->isArrayType()) {
     const auto *Sized = Context.AST.getAsConstantArrayType(Field->getType());
     if (!Sized || Sized->getZExtSize() <= 1) {
-      if (!Result.Storages[Base.Target].Indexed)
+      const Storage &Record = Result.Storages[Base.Target];
+      if (Record.Kind != Storage::Variable && !Record.Indexed)
         return unknown();
-      Base.Subscripts.front().reset();
+      if (Record.Kind != Storage::Variable)
+        Base.Subscripts.front().reset();
     }
   }
   auto Number = FieldNumbers.try_emplace(Field, FieldNumbers.size()).first;
@@ -124,6 +157,10 @@ Place ValueModel::offset(Place Base, const Expr &Index, int Sign,
       return unknown();
     return Base;
   }
+  // A pointer into one fixed row of unknown size is there to walk them all.
+  if (Checked && !Base.RowSize && Base.Subscripts.size() > 1 &&
+      Base.Subscripts.end()[-2] && Base.Subscripts.end()[-2]->asConstant())
+    return unknown();
   *Last = *Last + Amount->Value * Sign;
   llvm::append_range(Base.Assumes, Amount->Assumes);
   if (Checked && Base.RowSize)
@@ -172,6 +209,9 @@ Place ValueModel::place(const Expr &Given) {
   if (const auto *Unary = dyn_cast<UnaryOperator>(&Object);
       Unary && Unary->getOpcode() == UO_Deref)
     return pointee(*Unary->getSubExpr());
+  if (const auto *Comma = dyn_cast<BinaryOperator>(&Object);
+      Comma && Comma->isCommaOp())
+    return place(*Comma->getRHS());
   if (const Expr *Target = writtenBy(Object))
     return place(*Target);
   CallKind Call = classifyCall(Object);

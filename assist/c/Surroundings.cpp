@@ -1,5 +1,6 @@
 #include "assist/c/Surroundings.h"
 
+#include "assist/c/CSyntax.h"
 #include "assist/c/Capture.h"
 #include "assist/c/CountedLoop.h"
 #include "assist/c/NestBuilder.h"
@@ -186,7 +187,8 @@ static size_t topLevelBegin(const NestContext &Context) {
     Begin = File.nextTokenBegin(Begin);
   }
   // A pragma such as `omp declare simd` belongs to the function.
-  for (const PreprocessorLine *Line : llvm::reverse(linesBefore(File, Begin))) {
+  std::vector<const PreprocessorLine *> Above = linesBefore(File, Begin);
+  for (const PreprocessorLine *Line : llvm::reverse(Above)) {
     if (!Line->boundPragma())
       break;
     Begin = Line->Hash;
@@ -222,6 +224,37 @@ static void locate(const NestContext &Context, Span Whole, CNest &Result) {
     Result.BraceAt = File.previousTokenEnd(Whole.Begin);
   Result.DefinitionsAt = File.startOfCommentsAbove(topLevelBegin(Context));
   Result.FileStart = File.lineStart(0);
+  std::vector<size_t> Open = {0};
+  for (const PreprocessorLine &Line : File.preprocessorLines()) {
+    StringRef Words = Line.Words;
+    if (Line.Hash >= Result.DefinitionsAt)
+      break;
+    if (Words.starts_with("endif") || Words.starts_with("el"))
+      Open.pop_back();
+    if (Words.starts_with("if") || Words.starts_with("el"))
+      Open.push_back(Line.Whole.End);
+  }
+  Result.DefinitionsScope = Open.back();
+}
+
+/// What stands between the start of the function and the nest.
+static void addOutliningObstacles(const FileText &File, CNest &Result) {
+  std::string &Obstacle = Result.Outline.Obstacle;
+  for (const PreprocessorLine &Line : File.preprocessorLines()) {
+    if (Result.IsCxx || Line.Hash < Result.DefinitionsAt ||
+        Line.Hash >= Result.Begin)
+      continue;
+    StringRef Words = Line.Words;
+    for (StringRef Start : {"define", "undef", "include", "pragma STDC",
+                            "pragma clang fp", "pragma float_control"})
+      if (Words.starts_with(Start))
+        Obstacle = "it would leave the reach of '#" + Line.Words + "'";
+    for (const Capture &Each : Result.Outline.Captures)
+      if (Words.starts_with("pragma omp") && Each.Mode == Capture::InOut)
+        Obstacle = "it writes '" + Each.Name + "', which threads may share";
+  }
+  if (StringRef(Result.Pragmas).contains("omp"))
+    Obstacle = "it is an OpenMP loop; put the directive on the loop inside it";
 }
 
 Expected<std::unique_ptr<CNest>> readNest(const NestContext &Context) {
@@ -237,6 +270,7 @@ Expected<std::unique_ptr<CNest>> readNest(const NestContext &Context) {
   // reading finds out.
   for (bool HasSideEffects : {false, true}) {
     Nest &Model = Result->Model = {};
+    Model.Language = &cSyntax();
     ValueModel Values(Context, Model, HasSideEffects);
     EffectState State{Context, Model, Values};
     Model.Root = buildNodes(State);
@@ -250,9 +284,8 @@ Expected<std::unique_ptr<CNest>> readNest(const NestContext &Context) {
     Result->Outline = planOutlining(State);
     break;
   }
-  if (StringRef(Result->Pragmas).contains("omp"))
-    Result->Outline.Obstacle = "the loop is an OpenMP loop; put the directive "
-                               "on the loop inside it";
+  addOutliningObstacles(File, *Result);
+  Result->IsConstexpr = Context.Function.isConstexprSpecified();
   Result->Style = layoutOf(File, *Whole, *Result);
   if (!Result->StartsLine && Result->BraceAt)
     Result->ExtraIndent = Result->Style.Unit;

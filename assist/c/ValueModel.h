@@ -92,6 +92,8 @@ public:
   /// The first expression that a symbol stood for.
   const clang::Expr *origin(SymbolId Id) const { return Origins[Id]; }
   std::string spelling(const clang::Expr &Value) const;
+  /// Its type without qualifiers, by the macro if one names it. May be empty.
+  std::string typeSpelling(const clang::VarDecl &Variable) const;
   unsigned lineOf(const clang::Stmt &Code) const;
 
 private:

@@ -71,6 +71,15 @@ VariableSet declaredIn(const Stmt &Code) {
 
 namespace {
 
+bool declaresVariableSize(const Stmt &Code) {
+  const auto *Declarations = dyn_cast<DeclStmt>(&Code);
+  return Declarations &&
+         llvm::any_of(Declarations->decls(), [](const Decl *Each) {
+           const auto *Value = dyn_cast<ValueDecl>(Each);
+           return Value && Value->getType()->isVariablyModifiedType();
+         });
+}
+
 /// A variable escapes wherever it is named and not plainly read or written.
 struct EscapeFinder {
   VariableSet Found;
@@ -102,13 +111,21 @@ struct EscapeFinder {
     const auto *Operand = dyn_cast<ImplicitCastExpr>(&Part);
     if (Operand && Operand->getCastKind() == CK_ArrayToPointerDecay)
       return isa<ArraySubscriptExpr>(Value) && Used;
+    // Which variable such a target is, no one can tell.
+    if (writtenBy(Value) == &Part && isa<ConditionalOperator, BinaryOperator>(
+                                         cast<Expr>(Part).IgnoreParens()))
+      return false;
+    const auto *Binary = dyn_cast<BinaryOperator>(&Value);
     CallKind Call = classifyCall(Value);
     if (Call == CallKind::Pure || Call == CallKind::Assignment ||
         writtenBy(Value) == &Part)
       return Used || !Value.isGLValue();
     return Used && (Call == CallKind::ArrayElement ||
-                    isa<ParenExpr, MemberExpr, ConditionalOperator, FullExpr,
-                        BinaryOperator>(Value));
+                    isa<ParenExpr, MemberExpr, FullExpr>(Value) ||
+                    (isa<ConditionalOperator>(Value) &&
+                     (Value.getType()->isScalarType() ||
+                      Value.getType()->isVoidType())) ||
+                    (Binary && Binary->isCommaOp()));
   }
 };
 
@@ -141,6 +158,11 @@ struct ReadFinder {
       Fresh = true;
       return Found;
     }
+    // The sizes in such a type are not among a statement's parts.
+    const auto *Cast = dyn_cast<ExplicitCastExpr>(&Code);
+    if (!Fresh && ((Cast && Cast->getType()->isVariablyModifiedType()) ||
+                   declaresVariableSize(Code)))
+      return true;
     // A jump can bring a stale value here.
     if (isa<LabelStmt, SwitchCase, CXXCatchStmt>(Code))
       Fresh = false;

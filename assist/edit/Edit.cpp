@@ -1,14 +1,15 @@
 #include "assist/edit/Edit.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringSet.h"
+
+#include <set>
 
 namespace loopsmith::assist {
 
 EditedText applyEdits(StringRef Original, std::vector<Edit> Edits) {
   llvm::stable_sort(Edits, [](const Edit &A, const Edit &B) {
-    return std::tuple(A.Begin, A.End, !A.Shared) <
-           std::tuple(B.Begin, B.End, !B.Shared);
+    return std::tuple(A.Begin, A.End, !A.SharedIn) <
+           std::tuple(B.Begin, B.End, !B.SharedIn);
   });
   EditedText Result;
   unsigned Line = 1;
@@ -16,11 +17,12 @@ EditedText applyEdits(StringRef Original, std::vector<Edit> Edits) {
     Result.Text += Piece;
     Line += Piece.count('\n');
   };
-  llvm::StringSet<> Defined;
+  std::set<std::pair<size_t, std::string>> Defined;
   size_t Copied = 0;
   for (const Edit &Change : Edits) {
     assert(Copied <= Change.Begin && "edits overlap");
-    if (Change.Shared && !Defined.insert(Change.Text).second)
+    if (Change.SharedIn &&
+        !Defined.emplace(*Change.SharedIn, Change.Text).second)
       continue;
     Append(Original.slice(Copied, Change.Begin));
     unsigned First = Line;

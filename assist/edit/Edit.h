@@ -5,6 +5,7 @@
 
 #include "support/Error.h"
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,9 +15,9 @@ namespace loopsmith::assist {
 struct Edit {
   size_t Begin = 0, End = 0;
   std::string Text;
-  /// A definition that several rewrites rely on. Of those with the same text,
-  /// only the first in the file is made.
-  bool Shared = false;
+  /// Set for a definition that several rewrites rely on. Of those with the same
+  /// scope and text, only the first in the file is made.
+  std::optional<size_t> SharedIn = {};
 };
 
 struct LineRange {

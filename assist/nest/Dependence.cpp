@@ -127,9 +127,10 @@ static IntegerSystem orderedPairs(const Version &In, const Site &First,
   First.Where.constrain(System, IntegerSystem::First);
   Second.Where.constrain(System, IntegerSystem::Second);
   ArrayRef<LoopControl> Loops = First.Where.Loops;
-  for (const LoopControl &Loop : Loops.take_front(Pairs.SameLoops))
-    System.addEqual(Polynomial::symbol(Loop.Counter),
-                    Polynomial::symbol(Loop.Counter));
+  for (auto [Depth, Loop] : llvm::enumerate(Loops))
+    if (Depth < Pairs.SameLoops || llvm::is_contained(Pairs.Same, Depth))
+      System.addEqual(Polynomial::symbol(Loop.Counter),
+                      Polynomial::symbol(Loop.Counter));
   auto Levels = [&](ArrayRef<unsigned> Depths) {
     std::vector<IntegerSystem::Level> Result;
     for (unsigned Depth : Depths)

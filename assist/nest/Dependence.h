@@ -16,6 +16,8 @@ struct IterationPairs {
   std::vector<unsigned> Earlier;
   /// Loops nested in this order run the first access later.
   std::vector<unsigned> Later;
+  /// The two are in the same iteration of these loops too.
+  std::vector<unsigned> Same = {};
 };
 
 /// Describes a dependence of \p Second on \p First, if one cannot be ruled out.

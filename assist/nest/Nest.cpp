@@ -4,28 +4,41 @@
 
 namespace loopsmith::assist {
 
-void Text::replace(
-    llvm::function_ref<std::optional<std::string>(const Use &)> Spell) {
+Text operator+(Text Left, const Text &Right) {
+  for (Text::Use Each : Right.Uses) {
+    Each.Offset += Left.Characters.size();
+    Left.Uses.push_back(Each);
+  }
+  Left.Characters += Right.Characters;
+  return Left;
+}
+
+void Text::replace(Speller Spell) {
   // Of two uses that start together, the one around the other comes first.
   llvm::sort(Uses, [](const Use &A, const Use &B) {
     return std::tie(A.Offset, B.Length) < std::tie(B.Offset, A.Length);
   });
   for (size_t I = 0; I < Uses.size();) {
     Use Old = Uses[I];
-    std::optional<std::string> New = Spell(Old);
+    std::optional<Text> New = Spell(Old);
     if (!New) {
       ++I;
       continue;
     }
     size_t End = Old.Offset + Old.Length;
-    Characters.replace(Old.Offset, Old.Length, *New);
+    size_t Growth = New->Characters.size() - Old.Length;
+    Characters.replace(Old.Offset, Old.Length, New->Characters);
     while (I < Uses.size() && Uses[I].Offset < End)
       Uses.erase(Uses.begin() + I);
     for (Use &Other : Uses) {
       if (Other.Offset >= End)
-        Other.Offset += New->size() - Old.Length;
+        Other.Offset += Growth;
       else if (Other.Offset + Other.Length >= End)
-        Other.Length += New->size() - Old.Length;
+        Other.Length += Growth;
+    }
+    for (Use Inner : New->Uses) {
+      Inner.Offset += Old.Offset;
+      Uses.insert(Uses.begin() + I++, Inner);
     }
   }
 }
@@ -67,13 +80,14 @@ bool contains(const Node &Top, const Node &Inner) {
   return Found;
 }
 
-void replaceUses(
-    Node &Top,
-    llvm::function_ref<std::optional<std::string>(const Text::Use &)> Spell) {
+void replaceUses(Node &Top, Text::Use::Role Is, Text::Speller Spell) {
+  auto InRole = [&](const Text::Use &Use) {
+    return Use.Is == Is ? Spell(Use) : std::nullopt;
+  };
   forEachNode(Top, [&](Node &Each) {
-    Each.Code.replace(Spell);
+    Each.Code.replace(InRole);
     for (Block &Inner : Each.Blocks)
-      Inner.Head.replace(Spell);
+      Inner.Head.replace(InRole);
   });
 }
 

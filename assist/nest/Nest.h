@@ -37,6 +37,11 @@ struct Storage {
   bool LiveAfter = true;
   /// The symbol for a Pointee's pointer.
   std::optional<SymbolId> Pointer;
+  /// For a scalar whose every use is in some Text::Uses: an array, not yet
+  /// declared, that can take its place.
+  std::optional<StorageId> Expanded;
+  /// For such an array, the type of its elements.
+  std::string TypeName;
 };
 
 struct Access {
@@ -73,22 +78,36 @@ struct Symbol {
   std::optional<std::vector<Polynomial>> SafeIf;
   /// Some of its uses stand in macros, and so in no Text::Uses.
   bool HiddenUses = false;
+  /// For a counter: what its loop's head declares it as, if it does.
+  std::string DeclaredAs;
+  /// For a counter: an unused one, for a loop over tiles of its loop.
+  std::optional<SymbolId> TileCounter;
 };
 
-/// Source text, with the places where it reads a symbol.
+/// Source text, with the places where it names symbols and scalars.
 struct Text {
   struct Use {
-    size_t Offset, Length;
-    SymbolId Id;
+    /// Id is a symbol for Value, and else a storage. A Declaration runs from
+    /// the type to the name.
+    enum Role { Value, Variable, Declaration } Is = Value;
+    size_t Offset = 0, Length = 0;
+    unsigned Id = 0;
     /// A literal zero here would draw a compiler warning.
-    bool RejectsZero;
+    bool RejectsZero = false;
+    /// A sum here needs no parentheses.
+    bool Enclosed = false;
   };
-  std::string Characters;
-  std::vector<Use> Uses;
+  using Speller = llvm::function_ref<std::optional<Text>(const Use &)>;
+
+  Text(std::string Characters = "") : Characters(std::move(Characters)) {}
+  Text(const char *Characters) : Characters(Characters) {}
 
   /// Replaces each use for which \p Spell returns a text.
-  void
-  replace(llvm::function_ref<std::optional<std::string>(const Use &)> Spell);
+  void replace(Speller Spell);
+  friend Text operator+(Text Left, const Text &Right);
+
+  std::string Characters;
+  std::vector<Use> Uses;
 };
 
 /// Something that the model does not cover.
@@ -112,8 +131,17 @@ struct LoopControl {
   /// Why the loop's iterations are not exactly those within the limits, or why
   /// the loop must stay where it is. Empty if it can be moved.
   std::string Fixed;
+  /// If not 0, it runs only the iterations that are left after whole groups of
+  /// this many, and the limits are those of the loop that it finishes.
+  int64_t LeftoverOf = 0;
+  bool Unrolled = false;
   /// The line of the loop in the source, which copies of it share.
   unsigned Line = 0, Column = 0;
+
+  /// The limits on the side that it moves towards, and on the other.
+  std::vector<Polynomial> &farLimits() { return Step > 0 ? Upper : Lower; }
+  std::vector<Polynomial> &nearLimits() { return Step > 0 ? Lower : Upper; }
+  int direction() const { return Step > 0 ? 1 : -1; }
 };
 
 struct Node;
@@ -142,9 +170,9 @@ struct Node {
   enum {
     /// Anything that is not looked into, uncounted loops included.
     Statement,
-    /// Gives a variable a value computed from symbols alone.
+    /// Gives a variable a value computed from symbols and local scalars alone.
     Definition,
-    /// Skips the rest of an iteration, on a test of symbols alone.
+    /// Skips the rest of an iteration, on a test of the same.
     Filter,
     Loop,
     Branch
@@ -165,6 +193,8 @@ struct Node {
   std::vector<Hazard> Hazards;
   /// Must be non-negative whenever it runs, or the model is wrong.
   std::vector<Polynomial> Assumes;
+  /// It divides or calls, on more than the symbols that it mentions.
+  bool MayTrap = false;
   /// It may skip the rest of the enclosing loop's iteration.
   bool Skips = false;
   /// Non-negative for the nodes that follow it in its block.
@@ -177,7 +207,27 @@ struct Node {
   const std::vector<Node> &body() const { return Blocks.front().Nodes; }
 };
 
+struct Nest;
+
+/// How a language writes what a transformation adds.
+class Syntax {
+public:
+  virtual ~Syntax() = default;
+  /// The head of a loop that runs exactly within these limits.
+  virtual Text loopHead(const Nest &Source, LoopControl Control) const = 0;
+  /// A counter plus a constant, to stand at \p Place.
+  virtual Text shifted(const Nest &Source, const Text::Use &Place,
+                       int64_t By) const = 0;
+  virtual Text element(const Nest &Source, const Storage &Array,
+                       const Polynomial &Index) const = 0;
+  /// A statement that declares elements 0 to \p Size - 1.
+  virtual Text declareArray(const Storage &Array, int64_t Size) const = 0;
+  /// A block that only ends the scope of the declarations in it.
+  virtual Block scope() const = 0;
+};
+
 struct Nest {
+  const Syntax *Language = nullptr;
   std::vector<Symbol> Symbols;
   std::vector<Storage> Storages;
   Node Root;
@@ -202,10 +252,8 @@ struct Nest {
 void forEachNode(const Node &Top, llvm::function_ref<void(const Node &)> Visit);
 void forEachNode(Node &Top, llvm::function_ref<void(Node &)> Visit);
 bool contains(const Node &Top, const Node &Inner);
-/// Calls Text::replace on every text at or below \p Top.
-void replaceUses(
-    Node &Top,
-    llvm::function_ref<std::optional<std::string>(const Text::Use &)> Spell);
+/// Calls Text::replace on every text at or below \p Top, for uses in one role.
+void replaceUses(Node &Top, Text::Use::Role Is, Text::Speller Spell);
 
 /// Why a transformation is not made: "cause [rule]".
 Error refuse(StringRef Rule, const Twine &Cause);

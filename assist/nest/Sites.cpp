@@ -82,13 +82,13 @@ std::vector<Site> sitesOf(const Version &In, const Node &Top) {
   return Sites;
 }
 
-unsigned depthOf(const Version &In, const Node &Inner) {
-  unsigned Depth = 0;
-  forEachNode(In.Top, [&](const Node &Outer) {
-    Depth +=
-        Outer.Kind == Node::Loop && &Outer != &Inner && contains(Outer, Inner);
+Domain domainOf(const Version &In, const Node &Inner) {
+  Domain Found;
+  forEachDomain(In, Inner, [&](const Node &Each, const Domain &Where) {
+    if (&Each == &Inner)
+      Found = Where;
   });
-  return Depth;
+  return Found;
 }
 
 } // namespace loopsmith::assist

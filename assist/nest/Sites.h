@@ -31,8 +31,8 @@ void forEachDomain(
 /// The accesses at or below \p Top.
 std::vector<Site> sitesOf(const Version &In, const Node &Top);
 
-/// How many loops of the version stand around \p Inner.
-unsigned depthOf(const Version &In, const Node &Inner);
+/// Where \p Inner runs.
+Domain domainOf(const Version &In, const Node &Inner);
 
 } // namespace loopsmith::assist
 

@@ -89,6 +89,8 @@ Expected<Directive> parseDirective(StringRef Text, bool AssistSpelling) {
       Result.Arguments.push_back(std::move(*Next));
     } while (skip(Rest, ","));
   }
+  if (AssistSpelling && Result.Name == "strip_minig")
+    Result.Name = "strip_mine";
   if (Parenthesized && !skip(Rest, ")"))
     return malformed("',' or ')'", Rest);
   if (!Rest.empty())

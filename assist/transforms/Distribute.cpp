@@ -8,18 +8,14 @@ namespace loopsmith::assist {
 Error distribute(Version &In, const Step &Request) {
   if (!Request.What.Arguments.empty())
     return refuse("bad-directive", "distribute takes no arguments");
-  std::vector<const Node *> Loops;
-  forEachNode(In.Top, [&](const Node &Each) {
-    if (Request.targets(Each))
-      Loops.push_back(&Each);
-  });
+  std::vector<Node *> Loops = Request.findTargets(In);
   if (Loops.empty())
-    return refuse("fixed-loop", "the loop is inside a statement that cannot be "
-                                "taken apart");
+    return noTarget();
   if (Loops.size() > 1)
     return refuse("nothing-to-do", "the loop is split already");
-  const Node &Loop = *Loops[0];
-  Expected<BodyOrder> Order = BodyOrder::of(In, Loop);
+  Node &Loop = *Loops[0];
+  Expected<BodyOrder> Order = BodyOrder::expandingUntil(
+      In, Loop, [](ArrayRef<BodyPart> Parts) { return Parts.size() > 1; });
   if (!Order)
     return Order.takeError();
   std::vector<BodyPart> Parts = Order->finestParts();
@@ -31,7 +27,7 @@ Error distribute(Version &In, const Step &Request) {
     return refuse("nothing-to-do", "the loop's body has only one statement");
   In.Notes.push_back("the " + In.Source->counterName(Loop) + " loop split in " +
                      std::to_string(Parts.size()));
-  (void)splitLoop(In, Loop, Parts);
+  (void)Order->split(In, Loop, Parts);
   return Error::success();
 }
 

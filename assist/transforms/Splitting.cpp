@@ -12,6 +12,7 @@
 #include "assist/nest/Dependence.h"
 #include "assist/nest/Ranges.h"
 #include "assist/nest/Scalars.h"
+#include "assist/transforms/Expansion.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -31,6 +32,7 @@ static bool alwaysRuns(const Nest &Source, const Node &Outer,
                        const Node &Inner) {
   const LoopControl &Control = Outer.Control;
   if (Outer.Kind != Node::Loop || !Control.Fixed.empty() ||
+      Control.LeftoverOf ||
       !llvm::all_of(
           llvm::concat<const Polynomial>(Control.Lower, Control.Upper),
           [&](auto &Limit) { return Source.isInvariant(Limit); }))
@@ -132,7 +134,7 @@ Expected<BodyOrder> BodyOrder::of(Version &In, const Node &Loop) {
   std::vector<bool> Private(In.Source->Storages.size());
   for (StorageId Id = 0; Id < Private.size(); ++Id)
     Private[Id] = isPrivate(In, Loop, Id);
-  unsigned Depth = depthOf(In, Loop);
+  unsigned Depth = domainOf(In, Loop).Loops.size();
 
   auto FindEdge = [&](size_t From, size_t To) -> std::optional<std::string> {
     auto [Earlier, Later] = std::minmax(From, To);
@@ -170,6 +172,21 @@ Expected<BodyOrder> BodyOrder::of(Version &In, const Node &Loop) {
       for (size_t To : Order.Children)
         if (Order.Reaches.count({From, Via}) && Order.Reaches.count({Via, To}))
           Order.Reaches.insert({From, To});
+  return Order;
+}
+
+Expected<BodyOrder>
+BodyOrder::expandingUntil(Version &In, Node &Loop,
+                          llvm::function_ref<bool(ArrayRef<BodyPart>)> Enough) {
+  Expected<BodyOrder> Order = of(In, Loop);
+  if (!Order || Enough(Order->finestParts()))
+    return Order;
+  std::vector<Node> Declarations = expandScalars(In, Loop);
+  if (Declarations.empty())
+    return Order;
+  Order = of(In, Loop);
+  if (Order)
+    Order->Declarations = std::move(Declarations);
   return Order;
 }
 
@@ -223,27 +240,31 @@ static Node copyWithPart(const Version &In, const Node &Loop,
   return Copy;
 }
 
-llvm::MutableArrayRef<Node> splitLoop(Version &In, const Node &Loop,
-                                      ArrayRef<BodyPart> Parts) {
-  std::vector<Node> Copies;
-  for (const BodyPart &Part : Parts) {
-    Node &Copy = Copies.emplace_back(copyWithPart(In, Loop, Part));
-    if (&Part != &Parts.front())
-      Copy.Before.clear();
-    if (&Part != &Parts.back())
-      Copy.After.clear();
+llvm::MutableArrayRef<Node> BodyOrder::split(Version &In, const Node &Loop,
+                                             ArrayRef<BodyPart> Parts) const {
+  std::vector<Node> Nodes = Declarations;
+  for (const BodyPart &Part : Parts)
+    Nodes.push_back(copyWithPart(In, Loop, Part));
+  return replaceNode(In, Loop, std::move(Nodes)).take_back(Parts.size());
+}
+
+llvm::MutableArrayRef<Node> replaceNode(Version &In, const Node &Old,
+                                        std::vector<Node> Nodes) {
+  for (Node &Each : Nodes) {
+    Each.Before = &Each == &Nodes.front() ? Old.Before : "";
+    Each.After = &Each == &Nodes.back() ? Old.After : "";
   }
   Block *Holder = nullptr;
   forEachNode(In.Top, [&](Node &Parent) {
     for (Block &Inner : Parent.Blocks)
-      if (llvm::any_of(Inner.Nodes, [&](Node &N) { return &N == &Loop; }))
+      if (llvm::any_of(Inner.Nodes, [&](Node &N) { return &N == &Old; }))
         Holder = &Inner;
   });
-  size_t Index = &Loop - Holder->Nodes.data();
+  size_t Index = &Old - Holder->Nodes.data();
   auto Place = Holder->Nodes.erase(Holder->Nodes.begin() + Index);
-  Holder->Nodes.insert(Place, Copies.begin(), Copies.end());
+  Holder->Nodes.insert(Place, Nodes.begin(), Nodes.end());
   Holder->Rearranged = true;
-  return llvm::MutableArrayRef(Holder->Nodes).slice(Index, Copies.size());
+  return llvm::MutableArrayRef(Holder->Nodes).slice(Index, Nodes.size());
 }
 
 } // namespace loopsmith::assist

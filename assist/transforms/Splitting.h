@@ -24,7 +24,12 @@ bool isPreparation(const Version &In, const Node &Loop, const Node &Child);
 /// The order that the nodes of a loop's body must keep.
 class BodyOrder {
 public:
-  static Expected<BodyOrder> of(Version &In, const Node &Loop);
+  /// If the finest parts are not \p Enough, gives each iteration an element of
+  /// an array for the scalars that tie the nodes, and tries again. The body
+  /// keeps its nodes and their places.
+  static Expected<BodyOrder>
+  expandingUntil(Version &In, Node &Loop,
+                 llvm::function_ref<bool(ArrayRef<BodyPart>)> Enough);
 
   /// As many parts as the order allows, each able to run all its iterations
   /// before the next starts. Preparations are in none.
@@ -32,7 +37,17 @@ public:
   /// Why \p Child cannot have a loop of its own.
   std::string whyTied(size_t Child) const;
 
+  /// Replaces \p Loop with one copy per part; each gets the preparations that
+  /// it needs. Pointers into the block that held the loop become invalid.
+  /// Returns the copies.
+  llvm::MutableArrayRef<Node> split(Version &In, const Node &Loop,
+                                    ArrayRef<BodyPart> Parts) const;
+
 private:
+  static Expected<BodyOrder> of(Version &In, const Node &Loop);
+
+  /// Of the arrays for expanded scalars.
+  std::vector<Node> Declarations;
   BodyPart Children;
   /// Why the first must run before the second, in some pair of iterations.
   std::map<std::pair<size_t, size_t>, std::string> Edges;
@@ -40,11 +55,11 @@ private:
   std::set<std::pair<size_t, size_t>> Reaches;
 };
 
-/// Replaces \p Loop with one copy per part; each gets the preparations that it
-/// needs. Pointers into the block that held the loop become invalid. Returns
-/// the copies.
-llvm::MutableArrayRef<Node> splitLoop(Version &In, const Node &Loop,
-                                      ArrayRef<BodyPart> Parts);
+/// Puts \p Nodes in the place of \p Old, with its comments around them.
+/// Pointers into the block that held it become invalid. Returns the nodes, in
+/// place.
+llvm::MutableArrayRef<Node> replaceNode(Version &In, const Node &Old,
+                                        std::vector<Node> Nodes);
 
 } // namespace loopsmith::assist
 

@@ -6,6 +6,37 @@
 
 namespace loopsmith::assist {
 
+std::vector<Node *> Step::findTargets(Version &In) const {
+  std::vector<Node *> Loops;
+  forEachNode(In.Top, [&](Node &Each) {
+    if (targets(Each))
+      Loops.push_back(&Each);
+  });
+  return Loops;
+}
+
+Error noTarget() {
+  return refuse("fixed-loop",
+                "the loop is inside a statement that cannot be taken apart");
+}
+
+Expected<std::vector<int64_t>> Step::factors(size_t Most,
+                                             int64_t Largest) const {
+  std::vector<int64_t> Values;
+  bool Valid = !What.Arguments.empty() && What.Arguments.size() <= Most;
+  for (const Directive::Argument &Each : What.Arguments)
+    Valid &= !StringRef(Each.Word).getAsInteger(10, Values.emplace_back()) &&
+             Each.Relation.empty() && Values.back() >= 2 &&
+             Values.back() <= Largest;
+  if (Valid)
+    return Values;
+  return refuse("bad-directive",
+                What.Name + " takes " +
+                    (Most == 1 ? "one number"
+                               : "1 to " + std::to_string(Most) + " numbers") +
+                    " from 2 to " + Twine(Largest));
+}
+
 using VersionTransform = Error (*)(Version &, const Step &);
 
 /// Tries for every value of the macros and named constants first. If that
@@ -44,6 +75,10 @@ static const std::map<std::string, Error (*)(Rewrite &, const Step &)>
         {"interchange", onVersions<interchange>},
         {"no_alias", onVersions<noAlias>},
         {"specialize", specialize},
+        {"strip_mine", onVersions<stripMine>},
+        {"tile", onVersions<tile>},
+        {"unroll", onVersions<unroll>},
+        {"unroll_and_jam", onVersions<unrollAndJam>},
 };
 
 Error checkName(const Directive &What) {

@@ -18,7 +18,13 @@ struct Step {
   bool targets(const Node &Loop) const {
     return Loop.Control.Line == Line && Loop.Control.Column == Column;
   }
+  std::vector<Node *> findTargets(Version &In) const;
+  /// The arguments as sizes or factors from 2 to \p Largest; at most \p Most.
+  Expected<std::vector<int64_t>> factors(size_t Most, int64_t Largest) const;
 };
+
+/// The refusal for when findTargets() finds none.
+Error noTarget();
 
 /// Fails if no transformation has this name.
 Error checkName(const Directive &What);
@@ -32,6 +38,12 @@ Error specialize(Rewrite &Result, const Step &Request);
 Error distribute(Version &In, const Step &Request);
 Error interchange(Version &In, const Step &Request);
 Error noAlias(Version &In, const Step &Request);
+/// Both in Tile.cpp.
+Error stripMine(Version &In, const Step &Request);
+Error tile(Version &In, const Step &Request);
+/// Both in Unroll.cpp.
+Error unroll(Version &In, const Step &Request);
+Error unrollAndJam(Version &In, const Step &Request);
 
 } // namespace loopsmith::assist
 

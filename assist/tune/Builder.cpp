@@ -41,6 +41,8 @@ Expected<std::vector<CompileCommand>> Builder::run(bool Quiet) {
   if (Error Failed = Space.preload(Spec, "libloopsmith-compiler-watch.so"))
     return Failed;
   Spec.Environment["LOOPSMITH_COMPILE_LOG"] = Records;
+  Spec.Environment["LOOPSMITH_PROJECT"] = Space.project() + "/";
+  Spec.Environment["LOOPSMITH_SCRATCH"] = Space.scratchPath("");
   Spec.Environment["LOOPSMITH_COMPILE_FLAG"] = Quiet ? "-w" : "";
   // A cache would answer without running the compiler.
   Spec.Environment["CCACHE_DISABLE"] = "1";

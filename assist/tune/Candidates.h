@@ -18,6 +18,9 @@ std::vector<Chain> proposeSpecializations(const HotNest &Hot);
 std::vector<Chain> proposeRestructurings(const HotNest &Hot, const Chain &Start,
                                          std::vector<std::string> &Refusals);
 
+/// Legal ways to unroll and jam the deepest hot loops after \p Start.
+std::vector<Chain> proposeJams(const HotNest &Hot, const Chain &Start);
+
 Chain withNoAlias(const HotNest &Hot, Chain Start);
 
 Expected<Rewrite> applyChain(const HotNest &Hot, const Chain &Steps);

@@ -52,8 +52,8 @@ public:
 
 private:
   /// A step that loses alone may win in a chain. So after the single changes
-  /// come each specialization with new orders and no_alias, and then the best
-  /// few of all with no_alias.
+  /// come each specialization with new orders and no_alias, then the best few
+  /// of all with no_alias, and last the very best unrolled and jammed.
   Error explore() {
     std::vector<std::string> Refusals;
     std::vector<Chain> Specializations = proposeSpecializations(Hot);
@@ -70,17 +70,28 @@ private:
       std::vector<Chain> Chains = proposeRestructurings(Hot, Each, Refusals);
       Chains.resize(std::min(Chains.size(), OrdersPerSpecialization));
       Chains.push_back(Each);
-      for (Chain &Steps : Chains)
-        if (canBeWritten(withNoAlias(Hot, Steps)))
-          Steps = withNoAlias(Hot, Steps);
-      if (Error Failed = screenAll(Chains))
+      if (Error Failed = screenWithNoAlias(Chains))
         return Failed;
     }
     for (const Candidate &Each : fastest(Finalists))
       if (Each.Steps.back().What.Name != "no_alias")
         if (Error Failed = screenAll({withNoAlias(Hot, Each.Steps)}))
           return Failed;
-    return Error::success();
+    Chain Start;
+    for (const Candidate &Each : fastest(1))
+      if (Best.Seconds / Each.Seconds > Tie)
+        Start = Each.Steps;
+    llvm::erase_if(Start,
+                   [](Step &Each) { return Each.What.Name == "no_alias"; });
+    return screenWithNoAlias(proposeJams(Hot, Start));
+  }
+
+  /// Where it does not apply, the chain is taken as it is.
+  Error screenWithNoAlias(std::vector<Chain> Chains) {
+    for (Chain &Steps : Chains)
+      if (canBeWritten(withNoAlias(Hot, Steps)))
+        Steps = withNoAlias(Hot, Steps);
+    return screenAll(Chains);
   }
 
   Expected<std::vector<Edit>> editsFor(const Chain &Steps) const {

@@ -109,15 +109,25 @@ Error copyFile(const std::string &From, const std::string &To) {
   return setFileTime(To, Status.getLastModificationTime());
 }
 
+bool Workspace::isWritableOutside(const std::string &Path) const {
+  std::string Real = canonicalPath(Path) + "/", Root = Project + "/";
+  return !StringRef(Real).starts_with(Root) &&
+         !StringRef(Root).starts_with(Real) && fs::can_write(Path) &&
+         (fs::is_regular_file(Path) || fs::is_directory(Path));
+}
+
 Error Workspace::copyEntry(const std::string &From) const {
   std::string To = Copy + From.substr(Project.size());
   fs::file_status Status;
   if (std::error_code Code = fs::status(From, Status, /*follow=*/false))
     return cannotCopy(From, Code);
-  if (fs::is_symlink_file(Status)) {
+  if (fs::is_symlink_file(Status) && isWritableOutside(From))
+    (void)fs::status(From, Status);
+  if (fs::is_symlink_file(Status) ||
+      (Status.getSize() > LargestTextFile && isWritableOutside(From))) {
     std::string Target(PATH_MAX, '\0');
-    Target.resize(
-        std::max<ssize_t>(0, readlink(From.c_str(), Target.data(), PATH_MAX)));
+    ssize_t Length = readlink(From.c_str(), Target.data(), PATH_MAX);
+    Target = Length < 0 ? From : Target.substr(0, Length);
     std::error_code Code = fs::create_link(
         intoCopy(canonicalPath(Target, path::parent_path(From))), To);
     return Code ? cannotCopy(From, Code) : Error::success();
@@ -139,7 +149,7 @@ Error Workspace::copyEntry(const std::string &From) const {
   return setFileTime(To, Status.getLastModificationTime());
 }
 
-Error Workspace::copyFolder(const std::string &From, StringRef LeaveOut) const {
+Error Workspace::copyFolder(const std::string &From, StringRef LeaveOut) {
   std::error_code Code =
       fs::create_directories(Copy + From.substr(Project.size()));
   if (Code)
@@ -154,6 +164,14 @@ Error Workspace::copyFolder(const std::string &From, StringRef LeaveOut) const {
       continue;
     bool IsFolder = fs::get_file_type(Entry, /*Follow=*/false) ==
                     fs::file_type::directory_file;
+    // A folder that links lead to more than once is copied the first time.
+    if (fs::is_directory(Entry) && isWritableOutside(Entry)) {
+      std::string To = Copy + Entry.substr(Project.size());
+      auto [First, IsNew] = Followed.emplace(canonicalPath(Entry), To);
+      IsFolder = IsNew;
+      if (!IsNew && !fs::create_link(First->second, To))
+        continue;
+    }
     if (Error Failed =
             IsFolder ? copyFolder(Entry, LeaveOut) : copyEntry(Entry))
       return Failed;

@@ -20,9 +20,11 @@ public:
   /// Copies the working directory, apart from \p LeaveOut and version control.
   /// Paths of the project in text files and links become paths of the copy, so
   /// that a configured build folder builds the copy and not the project.
+  /// What links lead to outside is copied too, if a build could write it.
   static Expected<Workspace> create(StringRef LeaveOut);
 
   const std::string &root() const { return Copy; }
+  const std::string &project() const { return Project; }
   /// A path for our own files, outside the copy.
   std::string scratchPath(const Twine &Name) const;
 
@@ -46,13 +48,16 @@ public:
 
 private:
   explicit Workspace(ScratchDirectory Scratch) : Scratch(std::move(Scratch)) {}
-  Error copyFolder(const std::string &From, StringRef LeaveOut) const;
+  bool isWritableOutside(const std::string &Path) const;
+  Error copyFolder(const std::string &From, StringRef LeaveOut);
   Error copyEntry(const std::string &From) const;
 
   ScratchDirectory Scratch;
   std::string Project, Copy;
   /// The ways in which files may spell Project.
   std::vector<std::string> Spellings;
+  /// The copies of the folders outside the project that its links lead to.
+  std::map<std::string, std::string> Followed;
 };
 
 /// Keeps the permissions and the time of the last change.

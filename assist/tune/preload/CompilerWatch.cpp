@@ -5,13 +5,17 @@
 //
 // LOOPSMITH_COMPILE_LOG names the log. A record is the working directory, then
 // the words, each ended by a zero byte, then a 1 and a zero byte.
-// LOOPSMITH_COMPILE_FLAG holds one more flag to add, if any.
+// LOOPSMITH_COMPILE_FLAG holds one more flag to add, if any. A compiler that
+// would write under LOOPSMITH_PROJECT, and not under LOOPSMITH_SCRATCH, is
+// stopped.
 
 #include <climits>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <libgen.h>
 #include <unistd.h>
 
 static bool isCompiler(const char *Path) {
@@ -59,12 +63,37 @@ static bool hidesSource(const char *Word) {
          strncmp(Word, "-fdebug-prefix-map=", 19) == 0;
 }
 
+static bool isUnder(const char *Folder, const char *Variable) {
+  const char *Root = getenv(Variable);
+  return Root && strncmp(Folder, Root, strlen(Root)) == 0;
+}
+
+/// A build can get to the real project by a path that it computes.
+static void protectProject(int Count, char **Words) {
+  char Output[PATH_MAX] = "a.out", Folder[PATH_MAX + 1] = {};
+  for (int I = 1; I + 1 < Count; ++I)
+    if (strcmp(Words[I], "-o") == 0)
+      strncpy(Output, Words[I + 1], PATH_MAX - 1);
+  if (!realpath(dirname(Output), Folder))
+    return;
+  Folder[strlen(Folder)] = '/';
+  if (!isUnder(Folder, "LOOPSMITH_PROJECT") ||
+      isUnder(Folder, "LOOPSMITH_SCRATCH"))
+    return;
+  dprintf(STDERR_FILENO,
+          "error: the compiler would write to %s and not to the copy; "
+          "let the build name it by a relative path\n",
+          Folder);
+  _exit(1);
+}
+
 // The GNU C library passes main's arguments to constructors.
 __attribute__((constructor)) static void watchCompiler(int Count,
                                                        char **Words) {
   const char *Log = getenv("LOOPSMITH_COMPILE_LOG");
   if (!Log || Count < 2 || !isCompiler(Words[0]))
     return;
+  protectProject(Count, Words);
   logCommand(Log, Count, Words);
   auto **Extended =
       static_cast<const char **>(calloc(Count + 3, sizeof *Words));

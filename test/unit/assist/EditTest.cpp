@@ -24,7 +24,7 @@ TEST(Diff, FindsALongestCommonSubsequence) {
 
 TEST(Edit, MakesASharedDefinitionOnce) {
   EditedText Result = applyEdits(
-      "a\nb\n", {{2, 2, "def\n", true}, {2, 3, "B"}, {0, 0, "def\n", true}});
+      "a\nb\n", {{2, 2, "def\n", 0}, {2, 3, "B"}, {0, 0, "def\n", 0}});
   EXPECT_EQ(Result.Text, "def\na\nB\n");
   ASSERT_EQ(Result.Written.size(), 2U);
   EXPECT_EQ(Result.Written[1].First, 3U);

@@ -1,0 +1,18 @@
+// The C text for what transformations add. Arithmetic is done in `long`, so
+// that it cannot overflow where the original loops do not.
+
+#ifndef LOOPSMITH_ASSIST_C_CSYNTAX_H
+#define LOOPSMITH_ASSIST_C_CSYNTAX_H
+
+#include "assist/nest/Nest.h"
+
+namespace loopsmith::assist {
+
+const Syntax &cSyntax();
+
+/// Signed, and with no operator outside it that binds less than `+`.
+Text sumText(const Nest &Source, const Polynomial &Value);
+
+} // namespace loopsmith::assist
+
+#endif

@@ -1,0 +1,18 @@
+// Scalar expansion: `sum` becomes `sum_each[j]`, so that the statements that
+// share it can go to different loops.
+
+#ifndef LOOPSMITH_ASSIST_TRANSFORMS_EXPANSION_H
+#define LOOPSMITH_ASSIST_TRANSFORMS_EXPANSION_H
+
+#include "assist/nest/Version.h"
+
+namespace loopsmith::assist {
+
+/// Expands the scalars that pass between the nodes of \p Loop's body within one
+/// iteration, where it can. Returns the declarations that must precede the
+/// loop.
+std::vector<Node> expandScalars(Version &In, Node &Loop);
+
+} // namespace loopsmith::assist
+
+#endif

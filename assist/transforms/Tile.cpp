@@ -1,0 +1,112 @@
+// strip_mine(64): a loop over strips of 64 iterations, around a loop within
+// one. tile(32,32): that for each of several loops, with the strip loops
+// outermost.
+
+#include "assist/nest/Aliasing.h"
+#include "assist/transforms/Limits.h"
+#include "assist/transforms/Reordering.h"
+#include "assist/transforms/Splitting.h"
+#include "assist/transforms/Transforms.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace loopsmith::assist {
+
+constexpr int64_t LargestTile = 1 << 20;
+constexpr size_t MostTiledLoops = 6;
+
+/// Makes \p Loop the loop over strips. Its only node is the loop within one.
+static Error makeStrips(Version &In, Node &Loop, int64_t Size) {
+  if (Error Failed = requireExactLimits(In, Loop))
+    return Failed;
+  if (Error Failed = requireSameFinalCounters(In, Loop))
+    return Failed;
+  SymbolId Strips = *In.Source->Symbols[Loop.Control.Counter].TileCounter;
+  if (Loop.Mentions.count(Strips) || !Loop.Control.Start)
+    return refuse("fixed-loop", "the loop on line " + Twine(Loop.Line) +
+                                    " has new limits already");
+  Node Inner = Loop;
+  Inner.Before.clear();
+  Polynomial First = Polynomial::symbol(Strips);
+  Inner.Control.nearLimits() = {First};
+  Inner.Control.farLimits().push_back(First + (Size - 1) * Inner.Control.Step);
+  respellHead(In, Inner);
+
+  Loop.After.clear();
+  Loop.Accesses.clear();
+  Loop.Control.Counter = Strips;
+  Loop.Control.Step *= Size;
+  // Later directives are for the loop that has the user's variable.
+  Loop.Control.Column = 0;
+  Loop.Blocks[0] = {};
+  Loop.Blocks[0].Rearranged = true;
+  Loop.body().push_back(std::move(Inner));
+  respellHead(In, Loop);
+  return Error::success();
+}
+
+/// The target and the loops under it.
+static Expected<Band> findBand(Version &In, const Step &Request, size_t Depth) {
+  std::vector<Node *> Targets = Request.findTargets(In);
+  if (Targets.empty())
+    return noTarget();
+  for (Node *Top : Targets) {
+    if (Error Failed = requireMovable(*Top))
+      return Failed;
+    Band Loops = {Top};
+    auto IsLoop = [](const Node &Each) { return Each.Kind == Node::Loop; };
+    // Of several, the last is the one that distribution leaves the work in.
+    while (Loops.size() < Depth && llvm::any_of(Loops.back()->body(), IsLoop))
+      Loops.push_back(
+          &*llvm::find_if(llvm::reverse(Loops.back()->body()), IsLoop));
+    if (Loops.size() == Depth)
+      return Loops;
+  }
+  return refuse("no-such-loops",
+                "there are not " + Twine(Depth) +
+                    " counted loops here, one directly inside the other");
+}
+
+static Error tileLoops(Version &In, const Step &Request, size_t MostLoops) {
+  Expected<std::vector<int64_t>> Sizes =
+      Request.factors(MostLoops, LargestTile);
+  if (!Sizes)
+    return Sizes.takeError();
+  Expected<Band> Loops = findBand(In, Request, Sizes->size());
+  if (!Loops)
+    return Loops.takeError();
+  if (Error Failed = requireNoHazard(*In.Source, In.Top, Hazard::Copying))
+    return Failed;
+  std::vector<std::string> Parts;
+  std::vector<size_t> Places;
+  for (auto [Level, Loop] : llvm::enumerate(*Loops)) {
+    Parts.push_back(In.Source->counterName(*Loop) + " by " +
+                    std::to_string((*Sizes)[Level]));
+    if (Level > 0)
+      Places.push_back(Loop - (*Loops)[Level - 1]->body().data());
+  }
+  In.Notes.push_back("tiled " + llvm::join(Parts, ", "));
+
+  Band Tiled;
+  std::vector<unsigned> Order(2 * Sizes->size());
+  for (auto [Level, Size] : llvm::enumerate(*Sizes)) {
+    Node &Loop =
+        Level ? Tiled.back()->body()[Places[Level - 1]] : *Loops->front();
+    if (Error Failed = makeStrips(In, Loop, Size))
+      return Failed;
+    llvm::append_values(Tiled, &Loop, &Loop.body().front());
+    Order[Level] = 2 * Level;
+    Order[Sizes->size() + Level] = 2 * Level + 1;
+  }
+  return Sizes->size() == 1 ? Error::success() : reorderLoops(In, Tiled, Order);
+}
+
+Error stripMine(Version &In, const Step &Request) {
+  return tileLoops(In, Request, 1);
+}
+
+Error tile(Version &In, const Step &Request) {
+  return tileLoops(In, Request, MostTiledLoops);
+}
+
+} // namespace loopsmith::assist
