@@ -167,13 +167,18 @@ private:
       return Node.Use.isPackable() && (Fully || isFloatArithmetic(*Node.Code));
     };
     bool GoByFloats = hasFloatArithmetic();
-    unsigned Widest = 0;
+    unsigned Widest = 0, WidestScalar = 0;
     for (const TraceNode &Node : Original.Nodes)
       if (IsChosen(Node) && (!GoByFloats || isFloatArithmetic(*Node.Code))) {
         if (Node.Code->IsScalable || !isPowerOf2_32(Node.Use.bits()))
           return;
         Widest = std::max(Widest, Node.Use.bits());
+        if (Node.Use.Lanes == 1 && GoByFloats)
+          WidestScalar = std::max(WidestScalar, Node.Use.bits());
       }
+    // In a partly packed loop, the scalar part has most to gain.
+    if (WidestScalar)
+      Widest = WidestScalar;
     if (!Widest || Widest >= VectorBits)
       return;
     unsigned Factor = Result.Iterations = VectorBits / Widest;
@@ -189,6 +194,8 @@ private:
                       Why == Purpose::Glue ||
                       (Fully && Why == Purpose::Branch) ||
                       (AllRegular && Why == Purpose::Address);
+      if (Why == Purpose::Spill && Node.Code->bits() >= VectorBits)
+        IsShared = false;
       if (IsShared || (IsChosen(Node) && pack(Index, Factor, Fully)))
         continue;
       Result.Nodes[Index].Copies = Factor;

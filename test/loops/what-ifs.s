@@ -30,6 +30,16 @@ function strided
   jne 1b
   ret
 
+# One full vector does not hide what the scalar rest could gain. Four iterations
+# need 4 + 3 turns of two ports, where they needed 16.
+# CHECK: partly role=main cycles_per_iteration=2 {{.*}} fp_vectorized=2.286 fully_vectorized=2.286
+function partly
+1:vmulpd ymm0, ymm8, ymm9
+  vmulsd xmm1, xmm10, xmm11
+  vmulsd xmm2, xmm10, xmm12
+  vmulsd xmm3, xmm10, xmm13
+  next
+
 # Three multiplications share one port.
 # CHECK: indexing role=main cycles_per_iteration=3 no_scalar_integer=3
 function indexing
