@@ -33,6 +33,12 @@ struct Term {
 /// Constants are left out.
 using Sum = std::map<std::pair<uint64_t, Register>, Term>;
 
+bool areEqual(const Sum &A, const Sum &B) {
+  return llvm::equal(A, B, [](const auto &X, const auto &Y) {
+    return X.first == Y.first && X.second.Coefficient == Y.second.Coefficient;
+  });
+}
+
 class Expander {
 public:
   Expander(const Image &Binary, const ControlFlow &Graph)
@@ -43,32 +49,62 @@ public:
   void add(Sum &Into, Place Before, Register Reg, uint64_t Scale) {
     if (Reg == NoRegister)
       return;
-    Definitions::Reaching Found = Code.find(Before, Reg);
-    const Instruction *Writer =
-        Found.Places.empty() ? nullptr : &Code.at(Found.Places[0]);
-    Term Leaf;
-    if (!Writer) {
-      Leaf.Kind = LoopBound::Plain;
-    } else if (Found.Complete && Found.Places.size() == 1 && Budget) {
-      --Budget;
-      const IntegerEffect *Effect = effectOn(*Writer, Reg);
-      if (Effect && Effect->Times == NoRegister && !Writer->loads()) {
-        add(Into, Found.Places[0], Effect->A, Scale * Effect->ScaleA);
-        add(Into, Found.Places[0], Effect->B, Scale * Effect->ScaleB);
-        return;
-      }
-      if (onlyTruncates(*Writer))
-        return add(Into, Found.Places[0], *Writer->DataReads, Scale);
-      Leaf = classify(Found.Places[0]);
+    for (const auto &[Key, Part] : valueOf(Before, Reg)) {
+      auto [Entry, IsNew] = Into.try_emplace(Key, Part);
+      Entry->second.Coefficient =
+          (IsNew ? 0 : Entry->second.Coefficient) + Part.Coefficient * Scale;
+      if (!Entry->second.Coefficient)
+        Into.erase(Entry);
     }
-    auto Entry =
-        Into.try_emplace({Writer ? Writer->Address : 0, Reg}, Leaf).first;
-    Entry->second.Coefficient += Scale;
-    if (!Entry->second.Coefficient)
-      Into.erase(Entry);
   }
 
 private:
+  static Sum leaf(uint64_t Address, Register Reg, Term Value = {}) {
+    Value.Coefficient = 1;
+    return {{{Address, Reg}, Value}};
+  }
+
+  /// Definitions that differ only by constants count as one. GCC does the
+  /// leftovers of an unrolled loop first, and each copy advances the counter.
+  Sum valueOf(Place Before, Register Reg) {
+    Definitions::Reaching Found = Code.find(Before, Reg);
+    if (Found.Places.empty())
+      return leaf(0, Reg, {LoopBound::Plain});
+    Sum Opaque = leaf(Code.at(Found.Places[0]).Address, Reg);
+    bool Mergeable =
+        Found.Places.size() == 1 || all_of(Found.Places, [&](Place Where) {
+          const Instruction &Writer = Code.at(Where);
+          return effectOn(Writer, Reg) && !Writer.loads();
+        });
+    if (!Found.Complete || !Mergeable)
+      return Opaque;
+    Sum First = madeAt(Found.Places[0], Reg);
+    for (Place Other : drop_begin(Found.Places))
+      if (!areEqual(First, madeAt(Other, Reg)))
+        return Opaque;
+    return First;
+  }
+
+  Sum madeAt(Place Where, Register Reg) {
+    const Instruction &Writer = Code.at(Where);
+    // A value that depends on itself finds this entry, and stays opaque.
+    auto [Entry, IsNew] =
+        Made.try_emplace({Writer.Address, Reg}, leaf(Writer.Address, Reg));
+    if (!IsNew || Made.size() > MaxDefinitions)
+      return Entry->second;
+    Sum Value;
+    const IntegerEffect *Effect = effectOn(Writer, Reg);
+    if (Effect && Effect->Times == NoRegister && !Writer.loads()) {
+      add(Value, Where, Effect->A, Effect->ScaleA);
+      add(Value, Where, Effect->B, Effect->ScaleB);
+    } else if (onlyTruncates(Writer)) {
+      add(Value, Where, *Writer.DataReads, 1);
+    } else {
+      Value = leaf(Writer.Address, Reg, classify(Where));
+    }
+    return Entry->second = Value;
+  }
+
   /// As `and edx, 0x3fffffff`, which changes no count that a loop could have.
   static bool onlyTruncates(const Instruction &Code) {
     return Code.Op == Operation::Logic && !Code.loads() &&
@@ -117,7 +153,8 @@ private:
 
   const Isa &Set;
   Definitions Code;
-  unsigned Budget = 40;
+  static constexpr size_t MaxDefinitions = 48;
+  std::map<std::pair<uint64_t, Register>, Sum> Made;
 };
 
 } // namespace
@@ -152,7 +189,7 @@ std::optional<LoopBound> readLoopBound(const Image &Binary,
                                        const ControlFlow &Graph, const Loop &Of,
                                        const LoopBody &Body) {
   const Instruction *Test = findExitTest(Of, Body);
-  if (!Test || Test->loads() || Of.Entries.size() != 1)
+  if (!Test || Test->loads() || Of.Entries.empty() || Of.Irreducible)
     return std::nullopt;
   auto Counter = find_if(Body.Inductions, [&](const Induction &Each) {
     return Each.Step.value_or(0) && Test->DataReads.contains(Each.Reg);
@@ -167,12 +204,17 @@ std::optional<LoopBound> readLoopBound(const Image &Binary,
     return std::nullopt;
 
   Expander Values(Binary, Graph);
-  Place Entry = Values.endOf(Of.Entries.front().From);
-  Sum Distance;
-  for (Register Limit : Limits)
-    Values.add(Distance, Entry, Limit, 1);
-  Values.add(Distance, Entry, Counter->Reg, -1);
-  return boundOf(Distance, AbsoluteValue(*Counter->Step));
+  std::optional<Sum> Agreed;
+  for (Edge Entry : Of.Entries) {
+    Sum Distance;
+    for (Register Limit : Limits)
+      Values.add(Distance, Values.endOf(Entry.From), Limit, 1);
+    Values.add(Distance, Values.endOf(Entry.From), Counter->Reg, -1);
+    if (Agreed && !areEqual(*Agreed, Distance))
+      return std::nullopt;
+    Agreed = std::move(Distance);
+  }
+  return boundOf(*Agreed, AbsoluteValue(*Counter->Step));
 }
 
 } // namespace loopsmith
