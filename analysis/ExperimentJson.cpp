@@ -1,15 +1,11 @@
-// Each type lists its fields once, in a describe() that both the Writer and the
-// Reader run through. A field that is missing or null keeps its default, so
-// older experiments open after fields are added.
-
 #include "analysis/ExperimentJson.h"
 
-#include <nlohmann/json.hpp>
+#include "analysis/JsonReader.h"
+#include "analysis/WholeProgram.h"
 
 using Json = nlohmann::ordered_json;
 
 namespace loopsmith {
-namespace {
 
 constexpr const char *EndingNames[] = {"exited", "signalled", "timed_out",
                                        "interrupted"};
@@ -18,7 +14,7 @@ constexpr const char *PotentialNames[] = {
     "no_scalar_integer", "fp_vectorized",   "fully_vectorized", "fp_only",
     "perfect_flow",      "perfect_runtime", "perfect_balance"};
 
-template <typename IO> void describe(IO &Fields, ProcessResult &Result) {
+template <typename IO> static void describe(IO &Fields, ProcessResult &Result) {
   Fields.choice("ending", Result.Ending, EndingNames);
   Fields.field("code", Result.Code);
   Fields.field("wall_seconds", Result.WallSeconds);
@@ -27,14 +23,16 @@ template <typename IO> void describe(IO &Fields, ProcessResult &Result) {
   Fields.field("page_faults", Result.PageFaults);
 }
 
-template <typename IO> void describe(IO &Fields, MeasuredModule &Module) {
+template <typename IO>
+static void describe(IO &Fields, MeasuredModule &Module) {
   Fields.field("path", Module.Path);
   Fields.ifKnown("build_id", Module.BuildId);
   Fields.field("samples", Module.Samples);
   Fields.field("system", Module.IsSystem);
 }
 
-template <typename IO> void describe(IO &Fields, MeasuredFunction &Function) {
+template <typename IO>
+static void describe(IO &Fields, MeasuredFunction &Function) {
   Fields.field("name", Function.Name);
   Fields.field("module", Function.Module);
   Fields.field("coverage", Function.Coverage);
@@ -49,7 +47,7 @@ template <typename IO> void describe(IO &Fields, MeasuredFunction &Function) {
   Fields.ifKnown("flags", Function.Unit.Flags);
 }
 
-template <typename IO> void describe(IO &Fields, TripCounts &Trips) {
+template <typename IO> static void describe(IO &Fields, TripCounts &Trips) {
   Fields.field("instances", Trips.Instances);
   if (Trips.Instances) {
     Fields.field("min", Trips.Min);
@@ -62,7 +60,7 @@ template <typename IO> void describe(IO &Fields, TripCounts &Trips) {
   Fields.field("total", Trips.Total);
 }
 
-template <typename IO> void describe(IO &Fields, MeasuredLoop &Loop) {
+template <typename IO> static void describe(IO &Fields, MeasuredLoop &Loop) {
   Fields.merged(Loop.Code);
   Fields.field("category", Loop.Category);
   Fields.field("coverage", Loop.Coverage);
@@ -77,7 +75,7 @@ template <typename IO> void describe(IO &Fields, MeasuredLoop &Loop) {
   Fields.field("instruction_samples", Loop.InstructionSamples);
 }
 
-template <typename IO> void describe(IO &Fields, Finding &Item) {
+template <typename IO> static void describe(IO &Fields, Finding &Item) {
   Fields.field("rule", Item.Rule);
   Fields.ifKnown("file", Item.File);
   Fields.ifKnown("line", Item.Line);
@@ -89,24 +87,24 @@ template <typename IO> void describe(IO &Fields, Finding &Item) {
   Fields.field("loop", Item.Loop);
 }
 
-template <typename IO> void describe(IO &Fields, Potential &Gain) {
+template <typename IO> static void describe(IO &Fields, Potential &Gain) {
   Fields.field("speedup", Gain.Speedup);
   Fields.field("loops_for_80_percent", Gain.LoopsFor80Percent);
 }
 
-template <typename IO> void describe(IO &Fields, SourceExcerpt &Source) {
+template <typename IO> static void describe(IO &Fields, SourceExcerpt &Source) {
   Fields.field("newer_than_binary", Source.NewerThanBinary);
   Fields.field("lines", Source.Lines);
 }
 
-template <typename IO> void describe(IO &Fields, ThreadTime &Thread) {
+template <typename IO> static void describe(IO &Fields, ThreadTime &Thread) {
   Fields.field("process", Thread.Process);
   Fields.field("thread", Thread.Thread);
   Fields.field("program", Thread.Program);
   Fields.field("samples", Thread.Samples);
 }
 
-template <typename IO> void describe(IO &Fields, Experiment &Run) {
+template <typename IO> static void describe(IO &Fields, Experiment &Run) {
   Fields.derived("format", ExperimentFormat);
   Fields.derived("format_version", ExperimentVersion);
   Fields.field("command", Run.Command);
@@ -135,21 +133,18 @@ template <typename IO> void describe(IO &Fields, Experiment &Run) {
   Fields.field("sources", Run.Sources);
 }
 
-template <typename T>
-constexpr bool IsScalar =
-    std::is_arithmetic_v<T> || std::is_same_v<T, std::string>;
+namespace {
 
+/// The counterpart of JsonReader.
 struct Writer {
   Json Object = Json::object();
 
   template <typename T> void field(const char *Key, const T &Value) {
     Object[Key] = write(Value);
   }
-  /// Null if it is zero or empty.
   template <typename T> void ifKnown(const char *Key, const T &Value) {
     Object[Key] = Value == T() ? Json() : write(Value);
   }
-  /// Written for other readers, and never read back.
   void derived(const char *Key, Json Value) { Object[Key] = std::move(Value); }
   void choice(const char *Key, int Value, ArrayRef<const char *> Names) {
     Object[Key] = Names[Value];
@@ -173,68 +168,12 @@ struct Writer {
     return Map;
   }
   template <typename T> static Json write(const T &Value) {
-    if constexpr (IsScalar<T>) {
+    if constexpr (IsJsonScalar<T>) {
       return Value;
     } else {
       Writer Fields;
       describe(Fields, const_cast<T &>(Value));
       return std::move(Fields.Object);
-    }
-  }
-};
-
-/// Throws on a value of the wrong type.
-struct Reader {
-  const Json &Object;
-
-  template <typename T> void field(const char *Key, T &Value) {
-    if (auto It = Object.find(Key); It != Object.end() && !It->is_null())
-      read(*It, Value);
-  }
-  template <typename T> void ifKnown(const char *Key, T &Value) {
-    field(Key, Value);
-  }
-  void derived(const char *, const Json &) {}
-  template <typename T>
-  void choice(const char *Key, T &Value, ArrayRef<const char *> Names) {
-    const auto *It = llvm::find(Names, Object.at(Key).get<std::string>());
-    require(It != Names.end(), Key);
-    Value = static_cast<T>(It - Names.begin());
-  }
-  void merged(StaticLoop &Code) { Object.get_to(Code); }
-
-  static void require(bool Holds, const std::string &What) {
-    if (!Holds)
-      throw std::invalid_argument("bad " + What);
-  }
-  template <typename T>
-  static void read(const Json &From, std::optional<T> &Value) {
-    read(From, Value.emplace());
-  }
-  template <typename T>
-  static void read(const Json &From, std::vector<T> &Values) {
-    for (const Json &Element : From.get_ref<const Json::array_t &>())
-      read(Element, Values.emplace_back());
-  }
-  template <typename K, typename T>
-  static void read(const Json &From, std::map<K, T> &Values) {
-    for (const auto &[Name, Element] : From.get_ref<const Json::object_t &>()) {
-      K Key = {};
-      if constexpr (std::is_integral_v<K>)
-        require(!StringRef(Name).getAsInteger(10, Key), "key '" + Name + "'");
-      else
-        Key = Name;
-      if (!Element.is_null())
-        read(Element, Values[Key]);
-    }
-  }
-  template <typename T> static void read(const Json &From, T &Value) {
-    if constexpr (IsScalar<T>) {
-      From.get_to(Value);
-    } else {
-      require(From.is_object(), "record");
-      Reader Fields = {From};
-      describe(Fields, Value);
     }
   }
 };
@@ -255,20 +194,21 @@ std::string encodeExperiment(const Experiment &Run) {
   for (auto [Entry, Loop] : llvm::zip(Document["loops"], Run.Loops))
     Entry["seconds_per_iteration"] =
         Writer::write(Run.secondsPerIteration(Loop));
+  Document["loops_by_gain"] = rankByGain(Run);
   return toText(Document, 1);
 }
 
 /// What the reports take for granted.
 static void checkReferences(const Experiment &Run) {
-  Reader::require(!Run.Command.empty(), "command");
-  Reader::require(Run.SampleRate > 0, "sample rate");
+  JsonReader::require(!Run.Command.empty(), "command");
+  JsonReader::require(Run.SampleRate > 0, "sample rate");
   size_t Count = Run.Loops.size();
   for (const auto &[Index, Loop] : llvm::enumerate(Run.Loops))
-    Reader::require(Loop.Code.Id == Index && Loop.Code.Group < Count &&
-                        Loop.Code.Parent.value_or(0) < Count,
-                    "loop id");
+    JsonReader::require(Loop.Code.Id == Index && Loop.Code.Group < Count &&
+                            Loop.Code.Parent.value_or(0) < Count,
+                        "loop id");
   for (const Finding &Item : Run.Findings)
-    Reader::require(!Item.Loop || *Item.Loop < Count, "loop id");
+    JsonReader::require(!Item.Loop || *Item.Loop < Count, "loop id");
 }
 
 Expected<Experiment> decodeExperiment(StringRef Text) {
@@ -290,7 +230,7 @@ Expected<Experiment> decodeExperiment(StringRef Text) {
       if (Document[Key].is_null())
         return Damaged(std::string("no ") + Key);
     Experiment Run;
-    Reader::read(Document, Run);
+    JsonReader::read(Document, Run);
     checkReferences(Run);
     return Run;
   } catch (const std::exception &Problem) {

@@ -149,9 +149,10 @@ static bool isRoadblock(const LoopIssue &Issue) {
 static bool skipsCacheLines(const StaticLoop &Loop) {
   constexpr int64_t FarBytes = 256;
   return llvm::any_of(Loop.Streams, [&](const StreamSummary &Stream) {
+    unsigned Copies = Loop.SourceIterations.value_or(
+        std::max({Stream.Loads, Stream.Stores, 1U}));
     return Stream.Stride == "constant" &&
-           std::abs(Stream.StepBytes.value_or(0)) >=
-               FarBytes * Loop.SourceIterations.value_or(1);
+           std::abs(Stream.StepBytes.value_or(0)) >= FarBytes * Copies;
   });
 }
 

@@ -1,174 +1,169 @@
-// Each structure lists its fields once, for a visitor that writes or reads.
-
+#include "analysis/JsonReader.h"
 #include "analysis/StaticLoop.h"
 
 #include "llvm/ADT/StringExtras.h"
 
 #include <charconv>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 namespace loopsmith {
-namespace {
 
 using Json = nlohmann::ordered_json;
 
-/// An empty string or a line 0, which stand for "unknown" and become null.
-template <typename T> struct OrNull {
-  T &Value;
-};
-template <typename T> OrNull<T> orNull(T &Value) { return {Value}; }
-
-template <typename V> void fields(V &Visit, AddressRange &Range) {
-  Visit("begin", Range.Begin);
-  Visit("end", Range.End);
+template <typename IO> static void describe(IO &Fields, AddressRange &Range) {
+  Fields.field("begin", Range.Begin);
+  Fields.field("end", Range.End);
 }
 
-template <typename V> void fields(V &Visit, SourceFrame &Frame) {
-  Visit("function", orNull(Frame.Function));
-  Visit("file", orNull(Frame.File));
-  Visit("line", orNull(Frame.Line));
-  Visit("column", orNull(Frame.Column));
+template <typename IO> static void describe(IO &Fields, SourceFrame &Frame) {
+  Fields.ifKnown("function", Frame.Function);
+  Fields.ifKnown("file", Frame.File);
+  Fields.ifKnown("line", Frame.Line);
+  Fields.ifKnown("column", Frame.Column);
 }
 
-template <typename V> void fields(V &Visit, AssemblyLine &Line) {
-  Visit("address", Line.Address);
-  Visit("text", Line.Text);
-  Visit("file", orNull(Line.File));
-  Visit("line", orNull(Line.Line));
+template <typename IO> static void describe(IO &Fields, AssemblyLine &Line) {
+  Fields.field("address", Line.Address);
+  Fields.field("text", Line.Text);
+  Fields.ifKnown("file", Line.File);
+  Fields.ifKnown("line", Line.Line);
 }
 
-template <typename V> void fields(V &Visit, LoopRemark &Remark) {
-  Visit("pass", Remark.Pass);
-  Visit("kind", Remark.Kind);
-  Visit("message", Remark.Message);
+template <typename IO> static void describe(IO &Fields, LoopRemark &Remark) {
+  Fields.field("pass", Remark.Pass);
+  Fields.field("kind", Remark.Kind);
+  Fields.field("message", Remark.Message);
 }
 
-template <typename V> void fields(V &Visit, LoopIssue &Issue) {
-  Visit("rule", Issue.Rule);
-  Visit("penalty", Issue.Penalty);
-  Visit("categories", Issue.Categories);
-  Visit("message", Issue.Message);
-  Visit("advice", Issue.Advice);
-  Visit("remark", orNull(Issue.Remark));
-  Visit("what_if", orNull(Issue.WhatIf));
-  Visit("instructions", Issue.Instructions);
+template <typename IO> static void describe(IO &Fields, LoopIssue &Issue) {
+  Fields.field("rule", Issue.Rule);
+  Fields.field("penalty", Issue.Penalty);
+  Fields.field("categories", Issue.Categories);
+  Fields.field("message", Issue.Message);
+  Fields.field("advice", Issue.Advice);
+  Fields.ifKnown("remark", Issue.Remark);
+  Fields.ifKnown("what_if", Issue.WhatIf);
+  Fields.field("instructions", Issue.Instructions);
 }
 
-template <typename V> void fields(V &Visit, StrideCounts &Counts) {
-  Visit("zero", Counts.Zero);
-  Visit("unit", Counts.Unit);
-  Visit("constant", Counts.Constant);
-  Visit("unknown", Counts.Unknown);
-  Visit("indirect", Counts.Indirect);
+template <typename IO> static void describe(IO &Fields, StrideCounts &Counts) {
+  Fields.field("zero", Counts.Zero);
+  Fields.field("unit", Counts.Unit);
+  Fields.field("constant", Counts.Constant);
+  Fields.field("unknown", Counts.Unknown);
+  Fields.field("indirect", Counts.Indirect);
 }
 
-template <typename V> void fields(V &Visit, StreamSummary &Walk) {
-  Visit("stride", Walk.Stride);
-  Visit("step_bytes", Walk.StepBytes);
-  Visit("array", orNull(Walk.Array));
-  Visit("loads", Walk.Loads);
-  Visit("stores", Walk.Stores);
-  Visit("instructions", Walk.Instructions);
+template <typename IO> static void describe(IO &Fields, StreamSummary &Walk) {
+  Fields.field("stride", Walk.Stride);
+  Fields.field("step_bytes", Walk.StepBytes);
+  Fields.ifKnown("array", Walk.Array);
+  Fields.field("loads", Walk.Loads);
+  Fields.field("stores", Walk.Stores);
+  Fields.field("instructions", Walk.Instructions);
 }
 
-template <typename V> void fields(V &Visit, ClassUse &Class) {
-  Visit("instructions", Class.Instructions);
-  Visit("vectorization_ratio", Class.VectorizationRatio);
-  Visit("vector_length_use", Class.VectorLengthUse);
+template <typename IO> static void describe(IO &Fields, ClassUse &Class) {
+  Fields.field("instructions", Class.Instructions);
+  Fields.field("vectorization_ratio", Class.VectorizationRatio);
+  Fields.field("vector_length_use", Class.VectorLengthUse);
 }
 
-template <typename V> void fields(V &Visit, Timing &Time) {
-  Visit("cycles", Time.Cycles);
-  Visit("bound", Time.Bound);
-  Visit("simulated", Time.Simulated);
-  Visit("micro_ops", Time.MicroOps);
-  Visit("front_end", Time.FrontEnd);
-  Visit("recurrence", Time.Recurrence);
-  Visit("ports", Time.Ports);
-  Visit("bottleneck", Time.Bottleneck);
-  Visit("bottleneck_work", orNull(Time.BottleneckWork));
-  Visit("bottleneck_gain", Time.BottleneckGain);
-  Visit("recurrence_instructions", Time.RecurrenceInstructions);
-  Visit("recurrence_through_memory", Time.RecurrenceThroughMemory);
+template <typename IO> static void describe(IO &Fields, Timing &Time) {
+  Fields.field("cycles", Time.Cycles);
+  Fields.field("bound", Time.Bound);
+  Fields.field("simulated", Time.Simulated);
+  Fields.field("micro_ops", Time.MicroOps);
+  Fields.field("front_end", Time.FrontEnd);
+  Fields.field("recurrence", Time.Recurrence);
+  Fields.field("ports", Time.Ports);
+  Fields.field("bottleneck", Time.Bottleneck);
+  Fields.ifKnown("bottleneck_work", Time.BottleneckWork);
+  Fields.field("bottleneck_gain", Time.BottleneckGain);
+  Fields.field("recurrence_instructions", Time.RecurrenceInstructions);
+  Fields.field("recurrence_through_memory", Time.RecurrenceThroughMemory);
 }
 
-std::optional<double> ratio(double Part, double Whole) {
+static std::optional<double> ratio(double Part, double Whole) {
   return Whole > 0 ? std::optional(Part / Whole) : std::nullopt;
 }
 
 /// A loop and a path both hold these directly.
-template <typename V>
-void pricedFields(V &Visit, Workload &Work, std::optional<Timing> &Time) {
-  Visit("vectorization_ratio", Work.VectorizationRatio);
-  Visit("vector_length_use", Work.VectorLengthUse);
-  Visit("flops_per_iteration", Work.Flops);
-  Visit.derived("cycles_per_iteration",
-                Time ? std::optional(Time->Cycles) : std::nullopt);
-  Visit("instructions", Work.Instructions);
-  Visit("loads", Work.Loads);
-  Visit("stores", Work.Stores);
-  Visit("bytes_loaded", Work.BytesLoaded);
-  Visit("bytes_stored", Work.BytesStored);
-  Visit("stack_loads", Work.StackLoads);
-  Visit("stack_stores", Work.StackStores);
-  Visit.derived("arithmetic_intensity",
-                ratio(Work.Flops, Work.Loads + Work.Stores));
-  Visit.derived("operational_intensity",
-                ratio(Work.Flops, Work.BytesLoaded + Work.BytesStored));
-  Visit("mix", Work.Mix);
-  Visit("classes", Work.Classes);
-  Visit("model", Time);
+template <typename IO>
+static void describePrice(IO &Fields, Workload &Work,
+                          std::optional<Timing> &Time) {
+  Fields.field("vectorization_ratio", Work.VectorizationRatio);
+  Fields.field("vector_length_use", Work.VectorLengthUse);
+  Fields.field("flops_per_iteration", Work.Flops);
+  Fields.derived("cycles_per_iteration",
+                 Time ? std::optional(Time->Cycles) : std::nullopt);
+  Fields.field("instructions", Work.Instructions);
+  Fields.field("loads", Work.Loads);
+  Fields.field("stores", Work.Stores);
+  Fields.field("bytes_loaded", Work.BytesLoaded);
+  Fields.field("bytes_stored", Work.BytesStored);
+  Fields.field("stack_loads", Work.StackLoads);
+  Fields.field("stack_stores", Work.StackStores);
+  Fields.derived("arithmetic_intensity",
+                 ratio(Work.Flops, Work.Loads + Work.Stores));
+  Fields.derived("operational_intensity",
+                 ratio(Work.Flops, Work.BytesLoaded + Work.BytesStored));
+  Fields.field("mix", Work.Mix);
+  Fields.field("classes", Work.Classes);
+  Fields.field("model", Time);
 }
 
-template <typename V> void fields(V &Visit, PathSummary &Path) {
-  Visit("blocks", Path.Blocks);
-  pricedFields(Visit, Path.Work, Path.Time);
+template <typename IO> static void describe(IO &Fields, PathSummary &Path) {
+  Fields.field("blocks", Path.Blocks);
+  describePrice(Fields, Path.Work, Path.Time);
 }
 
-template <typename V> void fields(V &Visit, StaticLoop &Loop) {
-  Visit("id", Loop.Id);
-  Visit("module", Loop.Module);
-  Visit("function", Loop.Function);
-  Visit("file", orNull(Loop.File));
-  Visit("line", orNull(Loop.Line));
-  Visit("end_line", orNull(Loop.EndLine));
-  Visit("depth", Loop.Depth);
-  Visit("kind", Loop.Kind);
-  Visit("role", Loop.Role);
-  Visit("unroll", Loop.Unroll);
-  Visit("source_iterations", Loop.SourceIterations);
-  Visit("static_trip_count", Loop.StaticTripCount);
-  Visit("paths", Loop.Paths);
-  Visit("parent", Loop.Parent);
-  Visit("group", Loop.Group);
-  Visit("irreducible", Loop.Irreducible);
-  Visit("function_address", Loop.FunctionAddress);
-  Visit("header", Loop.Header);
-  Visit("ranges", Loop.Ranges);
-  Visit("inline_chain", Loop.InlineChain);
-  Visit("language", orNull(Loop.SourceLanguage));
-  Visit("compiler", orNull(Loop.Compiler));
-  pricedFields(Visit, Loop.Work, Loop.Time);
-  Visit("unknown_because", orNull(Loop.UnknownBecause));
-  Visit("instruction_sets", Loop.InstructionSets);
-  Visit("calls", Loop.Calls);
-  Visit("strides", Loop.Strides);
-  Visit("streams", Loop.Streams);
-  Visit("what_ifs", Loop.WhatIfs);
-  Visit("issues", Loop.Issues);
-  Visit("remarks", Loop.Remarks);
-  Visit("path_details", Loop.PathDetails);
-  Visit("assembly", Loop.Assembly);
+template <typename IO> static void describe(IO &Fields, StaticLoop &Loop) {
+  Fields.field("id", Loop.Id);
+  Fields.field("module", Loop.Module);
+  Fields.field("function", Loop.Function);
+  Fields.ifKnown("file", Loop.File);
+  Fields.ifKnown("line", Loop.Line);
+  Fields.ifKnown("end_line", Loop.EndLine);
+  Fields.field("depth", Loop.Depth);
+  Fields.field("kind", Loop.Kind);
+  Fields.field("role", Loop.Role);
+  Fields.field("unroll", Loop.Unroll);
+  Fields.field("source_iterations", Loop.SourceIterations);
+  Fields.field("static_trip_count", Loop.StaticTripCount);
+  Fields.field("paths", Loop.Paths);
+  Fields.field("parent", Loop.Parent);
+  Fields.field("group", Loop.Group);
+  Fields.field("irreducible", Loop.Irreducible);
+  Fields.field("function_address", Loop.FunctionAddress);
+  Fields.field("header", Loop.Header);
+  Fields.field("ranges", Loop.Ranges);
+  Fields.field("inline_chain", Loop.InlineChain);
+  Fields.ifKnown("language", Loop.SourceLanguage);
+  Fields.ifKnown("compiler", Loop.Compiler);
+  describePrice(Fields, Loop.Work, Loop.Time);
+  Fields.ifKnown("unknown_because", Loop.UnknownBecause);
+  Fields.field("instruction_sets", Loop.InstructionSets);
+  Fields.field("calls", Loop.Calls);
+  Fields.field("strides", Loop.Strides);
+  Fields.field("streams", Loop.Streams);
+  Fields.field("what_ifs", Loop.WhatIfs);
+  Fields.field("issues", Loop.Issues);
+  Fields.field("remarks", Loop.Remarks);
+  Fields.field("path_details", Loop.PathDetails);
+  Fields.field("assembly", Loop.Assembly);
 }
 
-/// Appends text directly: a large library has millions of values, and building
-/// a tree of them first takes longer than finding them.
+namespace {
+
+/// The counterpart of JsonReader. It appends text directly: a large library has
+/// millions of values, and building a tree of them first takes longer than
+/// finding them.
 class Writer {
 public:
   explicit Writer(std::string &Text) : Text(Text) {}
 
-  template <typename T> void operator()(StringRef Key, const T &Value) {
+  template <typename T> void field(StringRef Key, const T &Value) {
     separate();
     Text += '"';
     Text.append(Key.data(), Key.size());
@@ -176,7 +171,10 @@ public:
     write(Value);
   }
   template <typename T> void derived(StringRef Key, const T &Value) {
-    (*this)(Key, Value);
+    field(Key, Value);
+  }
+  template <typename T> void ifKnown(StringRef Key, const T &Value) {
+    field(Key, Value == T() ? std::nullopt : std::optional(Value));
   }
 
   template <typename T> void write(const T &Value) {
@@ -185,7 +183,7 @@ public:
       Text.append(Digits, std::to_chars(Digits, std::end(Digits), Value).ptr);
     } else {
       Text += '{';
-      fields(*this, const_cast<T &>(Value));
+      describe(*this, const_cast<T &>(Value));
       Text += '}';
     }
   }
@@ -213,9 +211,6 @@ private:
       Text.append(1, '"').append(Value).append(1, '"');
     else
       Text += Json(Value).dump(-1, ' ', false, Json::error_handler_t::replace);
-  }
-  template <typename T> void write(const OrNull<T> &Field) {
-    write(Field.Value == T() ? std::nullopt : std::optional(Field.Value));
   }
   template <typename T> void write(const std::optional<T> &Value) {
     if (Value)
@@ -245,47 +240,6 @@ private:
   std::string &Text;
 };
 
-class Reader {
-public:
-  explicit Reader(const Json &Object) : Object(Object) {}
-
-  template <typename T> void operator()(const char *Key, T &&Value) {
-    if (auto Found = Object.find(Key);
-        Found != Object.end() && !Found->is_null())
-      read(*Found, Value);
-  }
-  template <typename T> void derived(const char *, const T &) {}
-
-private:
-  template <typename T> static void read(const Json &From, T &Value) {
-    if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
-      From.get_to(Value);
-    } else {
-      Reader Inner(From);
-      fields(Inner, Value);
-    }
-  }
-  template <typename T> static void read(const Json &From, OrNull<T> &Field) {
-    read(From, Field.Value);
-  }
-  template <typename T>
-  static void read(const Json &From, std::optional<T> &Value) {
-    read(From, Value.emplace());
-  }
-  template <typename T>
-  static void read(const Json &From, std::vector<T> &Values) {
-    for (const Json &Item : From.get_ref<const Json::array_t &>())
-      read(Item, Values.emplace_back());
-  }
-  template <typename T>
-  static void read(const Json &From, std::map<std::string, T> &Values) {
-    for (const auto &[Key, Item] : From.get_ref<const Json::object_t &>())
-      read(Item, Values[Key]);
-  }
-
-  const Json &Object;
-};
-
 } // namespace
 
 void appendJson(std::string &Text, const StaticLoop &Loop) {
@@ -299,8 +253,7 @@ void to_json(Json &Object, const StaticLoop &Loop) {
 }
 
 void from_json(const Json &Object, StaticLoop &Loop) {
-  Reader Visit(Object);
-  fields(Visit, Loop = {});
+  JsonReader::read(Object, Loop = {});
 }
 
 } // namespace loopsmith

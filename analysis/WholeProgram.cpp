@@ -79,19 +79,25 @@ static Potential sumSavings(std::vector<double> Savings) {
   return Result;
 }
 
+std::optional<AccessRating> rateAccess(const StrideCounts &Count) {
+  double Streams =
+      Count.Zero + Count.Unit + Count.Constant + Count.Unknown + Count.Indirect;
+  if (Streams == 0)
+    return std::nullopt;
+  double Efficient =
+      Count.Zero + Count.Unit + 0.75 * Count.Constant + 0.5 * Count.Unknown;
+  return AccessRating{Efficient / Streams, Count.Unit / Streams};
+}
+
 static void rateArrayAccess(Experiment &Run) {
   double Time = 0, Efficient = 0, Unit = 0;
   for (const MeasuredLoop &Loop : Run.Loops) {
-    const StrideCounts &Count = Loop.Code.Strides;
-    double Streams = Count.Zero + Count.Unit + Count.Constant + Count.Unknown +
-                     Count.Indirect;
-    if (!Loop.isUserCode() || Streams == 0)
+    std::optional<AccessRating> Rating = rateAccess(Loop.Code.Strides);
+    if (!Loop.isUserCode() || !Rating)
       continue;
     Time += Loop.Coverage;
-    Unit += Loop.Coverage * Count.Unit / Streams;
-    Efficient +=
-        Loop.Coverage / Streams *
-        (Count.Zero + Count.Unit + 0.75 * Count.Constant + 0.5 * Count.Unknown);
+    Unit += Loop.Coverage * Rating->UnitShare;
+    Efficient += Loop.Coverage * Rating->Efficiency;
   }
   if (Time == 0)
     return;
@@ -115,6 +121,17 @@ void estimateWholeProgram(Experiment &Run) {
   for (auto &[Name, Saved] : Savings)
     Run.Potentials[Name] = sumSavings(std::move(Saved));
   rateArrayAccess(Run);
+}
+
+std::vector<unsigned> rankByGain(const Experiment &Run) {
+  std::vector<unsigned> Ids(Run.Loops.size());
+  std::iota(Ids.begin(), Ids.end(), 0);
+  auto Key = [&](unsigned Id) {
+    return std::pair(Run.Loops[Id].Gain.value_or(1), Run.Loops[Id].Samples);
+  };
+  llvm::stable_sort(Ids,
+                    [&](unsigned A, unsigned B) { return Key(A) > Key(B); });
+  return Ids;
 }
 
 } // namespace loopsmith

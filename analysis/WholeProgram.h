@@ -20,6 +20,16 @@ void addRunIssues(Experiment &Run);
 /// Fills in the potentials, each loop's gain and the array access figures.
 void estimateWholeProgram(Experiment &Run);
 
+/// The ids of all loops, by falling whole-program gain and then by time.
+std::vector<unsigned> rankByGain(const Experiment &Run);
+
+struct AccessRating {
+  double Efficiency, UnitShare;
+};
+
+/// Empty if there is no stream.
+std::optional<AccessRating> rateAccess(const StrideCounts &Count);
+
 } // namespace loopsmith
 
 #endif

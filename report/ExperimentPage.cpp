@@ -1,5 +1,6 @@
 // The values for assets/experiment.html.
 
+#include "analysis/WholeProgram.h"
 #include "report/ExperimentReport.h"
 #include "report/ExperimentWords.h"
 #include "report/Format.h"
@@ -105,8 +106,9 @@ std::string renderHtml(const Experiment &Run) {
       {"more_loops", countHidden(Run.Loops.size(), ShownLoops, "more loop")}};
   for (const Finding &Item : ArrayRef(Run.Findings).take_front(ShownFindings))
     Page["findings"].push_back(viewFinding(Run, Item));
-  for (const MeasuredLoop &Loop : ArrayRef(Run.Loops).take_front(ShownLoops))
-    Page["loops"].push_back(viewLoop(Run, Loop, ShownLoops));
+  for (unsigned Id : rankByGain(Run))
+    if (Id < ShownLoops)
+      Page["loops"].push_back(viewLoop(Run, Run.Loops[Id], ShownLoops));
   for (const MeasuredFunction &Function :
        ArrayRef(Run.Functions).take_front(ShownFunctions))
     Page["functions"].push_back(viewFunction(Run, Function));

@@ -36,12 +36,12 @@ std::string describeFinding(const Finding &Item) {
                    : asSentence(Item.Message);
 }
 
-std::optional<double> meanTrips(const MeasuredLoop &Loop) {
+std::string describeMeanTrips(const MeasuredLoop &Loop) {
   const std::optional<TripCounts> &Trips =
       Loop.SourceTrips ? Loop.SourceTrips : Loop.Trips;
   if (!Trips || !Trips->Instances)
-    return std::nullopt;
-  return Trips->mean();
+    return UnknownFigure;
+  return formatNumber(Trips->mean()) + (Loop.SourceTrips ? "" : "*");
 }
 
 std::string describeWhatIf(StringRef Key) {

@@ -19,8 +19,9 @@ std::string placeOf(const StaticLoop &Loop);
 /// Its message as a sentence, or to follow its loop's place.
 std::string describeFinding(const Finding &Item);
 
-/// In source iterations if those are known, or else in machine iterations.
-std::optional<double> meanTrips(const MeasuredLoop &Loop);
+/// In source iterations if those are known, or else in machine iterations and
+/// marked with "*".
+std::string describeMeanTrips(const MeasuredLoop &Loop);
 
 /// Completes "if every loop had ...", for a key of StaticLoop::WhatIfs.
 std::string describeWhatIf(StringRef Key);

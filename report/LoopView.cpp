@@ -259,7 +259,7 @@ Json viewLoop(const Experiment &Run, const MeasuredLoop &Loop, size_t Shown) {
       {"share", formatPercent(Loop.Coverage)},
       {"bar", formatPercent(Hottest > 0 ? Loop.Coverage / Hottest : 0, 0)},
       {"inclusive", formatPercent(Loop.InclusiveCoverage)},
-      {"trips", formatNumber(meanTrips(Loop))},
+      {"trips", describeMeanTrips(Loop)},
       {"vectorized", formatPercent(Code.Work.VectorizationRatio, 0)},
       {"vector_use", formatPercent(Code.Work.VectorLengthUse, 0)},
       {"cycles", Code.Time ? formatNumber(Code.Time->Cycles) : UnknownFigure},

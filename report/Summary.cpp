@@ -1,5 +1,6 @@
 // The text report: 80 columns by about 35 lines.
 
+#include "analysis/WholeProgram.h"
 #include "report/ExperimentReport.h"
 #include "report/ExperimentWords.h"
 #include "report/Format.h"
@@ -60,12 +61,28 @@ static void printFunctions(const Experiment &Run, llvm::raw_ostream &Out) {
                      shorten(llvm::sys::path::filename(Function.Module), 21));
 }
 
-static void printLoops(const Experiment &Run, llvm::raw_ostream &Out) {
+/// By gain. The hottest loops always have a row, since the model misses what
+/// they may lose in waiting for memory.
+static std::vector<MeasuredLoop> chooseLoops(const Experiment &Run) {
+  std::set<unsigned> Chosen;
+  auto Offer = [&](unsigned Id, size_t Room) {
+    if (Chosen.size() < Room && Run.Loops[Id].Coverage >= ShownCoverage &&
+        !Run.Loops[Id].isRuntimeCode())
+      Chosen.insert(Id);
+  };
+  for (unsigned Id = 0; Id < Run.Loops.size(); ++Id)
+    Offer(Id, ShownLoops / 2);
   std::vector<MeasuredLoop> Loops;
-  for (const MeasuredLoop &Loop : Run.Loops)
-    if (Loops.size() < ShownLoops && Loop.Coverage >= ShownCoverage &&
-        !Loop.isRuntimeCode())
-      Loops.push_back(Loop);
+  for (unsigned Id : rankByGain(Run)) {
+    Offer(Id, ShownLoops);
+    if (Chosen.count(Id))
+      Loops.push_back(Run.Loops[Id]);
+  }
+  return Loops;
+}
+
+static void printLoops(const Experiment &Run, llvm::raw_ostream &Out) {
+  std::vector<MeasuredLoop> Loops = chooseLoops(Run);
   if (Loops.empty())
     return;
   bool Traced = Run.Depth == "trace";
@@ -90,7 +107,7 @@ static void printLoops(const Experiment &Run, llvm::raw_ostream &Out) {
              briefFunctionName(Code.InlineChain.size() < 2
                                    ? Code.Function
                                    : Code.InlineChain.front().Function),
-             formatNumber(meanTrips(Loop)),
+             describeMeanTrips(Loop),
              formatPercent(Code.Work.VectorizationRatio, 0),
              formatSpeedup(Loop.Gain));
   }
@@ -109,11 +126,12 @@ static void printLoops(const Experiment &Run, llvm::raw_ostream &Out) {
 static void printLegend(const Experiment &Run, llvm::raw_ostream &Out) {
   std::string Text = "Time is measured (~ under 300 samples, ? under 100).";
   if (Run.Depth == "trace")
-    Text += " Mean trips are counted.";
+    Text += " Mean trips are counted (* in machine iterations).";
   if (!Run.Loops.empty())
-    Text += " Gain is the whole program's from the loop's best remedy, "
-            "modelled for " +
-            Run.Cpu + " with data in L1.";
+    Text +=
+        " Loops are ranked by the whole program's gain from their best remedy, "
+        "modelled for " +
+        Run.Cpu + " with data in L1.";
   Out << wrapText("  ", Text);
 }
 

@@ -1,8 +1,10 @@
 #include "analysis/Categories.h"
+#include "analysis/ExperimentJson.h"
 #include "analysis/Findings.h"
 #include "analysis/IssueCatalogue.h"
 #include "analysis/LineProfile.h"
 #include "analysis/WholeProgram.h"
+#include "report/ExperimentReport.h"
 #include "report/Format.h"
 
 #include <gmock/gmock.h>
@@ -43,6 +45,28 @@ TEST(WholeProgram, PotentialFollowsAmdahl) {
   EXPECT_EQ(Run.Potentials["no_divide"].LoopsFor80Percent, 0U);
   EXPECT_DOUBLE_EQ(*Run.Loops[0].Gain, 1.6);
   EXPECT_FALSE(Run.Loops[3].Gain);
+}
+
+TEST(WholeProgram, ReportsRankLoopsByGain) {
+  Experiment Run;
+  Run.Command = {"program"};
+  Run.Depth = "trace";
+  for (double Coverage : {0.3, 0.2, 0.1, 0.09, 0.08, 0.07, 0.06, 0.05}) {
+    StaticLoop &Code = addLoop(Run, Coverage).Code;
+    Code.File = "a.c";
+    Code.Line = 10 + Code.Id;
+    Code.Kind = "innermost";
+  }
+  Run.Loops[1].Code.WhatIfs = {{"no_divide", 1.1}};
+  Run.Loops[7].Code.WhatIfs = {{"no_divide", 4}};
+  Run.Loops[7].Trips = {1, 25, 25, 25};
+  estimateWholeProgram(Run);
+  EXPECT_THAT(rankByGain(Run), ElementsAre(7, 1, 0, 2, 3, 4, 5, 6));
+  EXPECT_THAT(encodeExperiment(Run),
+              testing::HasSubstr("\"loops_by_gain\": [\n  7,\n  1,\n  0,"));
+  const char *Order = "a.c:17.*25\\*.*a.c:11.*a.c:10.*a.c:12";
+  EXPECT_THAT(renderSummary(Run), testing::ContainsRegex(Order));
+  EXPECT_THAT(renderHtml(Run), testing::ContainsRegex(Order));
 }
 
 TEST(WholeProgram, ArrayAccessIsWeightedByTime) {
