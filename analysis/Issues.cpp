@@ -13,11 +13,19 @@ namespace loopsmith {
 
 static bool isMathFunction(StringRef Name) {
   static const StringSet<> Names = {
-      "acos", "acosh", "asin",  "asinh", "atan",  "atan2", "atanh",  "cabs",
-      "cbrt", "cexp",  "clog",  "cos",   "cosh",  "cpow",  "csqrt",  "erf",
-      "erfc", "exp",   "exp10", "exp2",  "expm1", "fmod",  "hypot",  "lgamma",
-      "log",  "log10", "log1p", "log2",  "pow",   "sin",   "sincos", "sinh",
-      "sqrt", "tan",   "tanh",  "tgamma"};
+      "acos",   "acosh", "asin",   "asinh", "atan",  "atan2", "atanh",
+      "cabs",   "cbrt",  "cexp",   "clog",  "cos",   "cosh",  "cpow",
+      "csqrt",  "erf",   "erfc",   "exp",   "exp10", "exp2",  "expm1",
+      "fmod",   "hypot", "lgamma", "log",   "log10", "log1p", "log2",
+      "pow",    "sin",   "sincos", "sinh",  "sqrt",  "tan",   "tanh",
+      "tgamma", "ceil",  "floor",  "fma",   "fmax",  "fmin",  "nearbyint",
+      "rint",   "round", "trunc"};
+  // Vector versions, and the compilers' helpers for powers and complex numbers.
+  if (Name.starts_with("_ZGV"))
+    Name = Name.drop_front().split('_').second;
+  if (Name.starts_with("__powi") || Name.starts_with("_gfortran_pow_") ||
+      is_contained({"__divsc3", "__divdc3", "__mulsc3", "__muldc3"}, Name))
+    return true;
   Name = Name.ltrim('_');
   Name.consume_back("_finite");
   return Names.contains(Name) ||

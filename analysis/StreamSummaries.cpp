@@ -101,8 +101,7 @@ void describeStreams(const LoopFacts &Facts, StaticLoop &Result) {
     }
     StreamSummary &Summary = Result.Streams[Places[Leaders[Index]]];
     if (Summary.Array.empty())
-      Summary.Array =
-          nameArray(Facts.Binary, Facts.Graph, Facts.Shape, Facts.Body, Walk);
+      Summary.Array = nameArray(Facts.Binary, Facts.Graph, Facts.Body, Walk);
     for (const Access &Each : Walk.Accesses) {
       const Instruction &Code = Facts.Body.Instructions[Each.Position];
       Summary.Loads += Code.Memory[Each.Operand].Loads;

@@ -2,6 +2,7 @@
 
 #include "analysis/StaticAnalyzer.h"
 #include "driver/Command.h"
+#include "postlink/image/Names.h"
 #include "report/LoopListing.h"
 
 #include "llvm/Support/Parallel.h"
@@ -51,7 +52,7 @@ public:
       Work.push_back({Binary.get(), std::move(*Analyzer), {}});
       for (const Function &Code : Binary->functions())
         if (!Code.IsFragment && (Pattern.empty() || Wanted.match(Code.Symbol) ||
-                                 Wanted.match(Code.name())))
+                                 Wanted.match(sourceName(*Binary, Code))))
           Work.back().Functions.push_back(&Code);
       Selected += Work.back().Functions.size();
     }

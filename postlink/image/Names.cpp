@@ -1,6 +1,6 @@
 // From symbols to the names in the source.
 
-#include "postlink/image/Image.h"
+#include "postlink/image/Names.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
@@ -48,6 +48,23 @@ std::string demangleSymbol(StringRef Symbol) {
 std::string Function::name() const {
   return Symbol.empty() ? "sub_" + utohexstr(entry(), /*LowerCase=*/true)
                         : demangleSymbol(Symbol);
+}
+
+std::string sourceName(const Image &Binary, uint64_t Address,
+                       StringRef Symbol) {
+  std::string Name = demangleSymbol(Symbol);
+  StringRef Base = Symbol.split('.').first;
+  if (Base.starts_with("_") || !Base.ends_with("_") || any_of(Base, isUpper))
+    return Name;
+  std::optional<CompileUnit> Unit = Binary.unitAt(Address);
+  if (Unit && Unit->Lang == Language::Fortran)
+    Name.erase(Base.size() - 1, 1);
+  return Name;
+}
+
+std::string sourceName(const Image &Binary, const Function &Code) {
+  return Code.Symbol.empty() ? Code.name()
+                             : sourceName(Binary, Code.entry(), Code.Symbol);
 }
 
 } // namespace loopsmith

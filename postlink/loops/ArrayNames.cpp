@@ -3,6 +3,7 @@
 // DWARF knows a pointer in that register or the symbol table knows the address.
 
 #include "postlink/loops/ArrayNames.h"
+#include "postlink/image/Names.h"
 #include "postlink/loops/Definitions.h"
 
 #include <set>
@@ -15,14 +16,14 @@ constexpr int64_t LowestFixedAddress = 0x200000;
 
 class Tracker {
 public:
-  Tracker(const Image &Binary, const ControlFlow &Graph)
-      : Binary(Binary), Set(Isa::get(Binary.architecture())),
+  Tracker(const Image &Binary, const ControlFlow &Graph, uint64_t User)
+      : Binary(Binary), User(User), Set(Isa::get(Binary.architecture())),
         Code(Binary, Graph) {}
 
   void addGlobal(uint64_t Address) {
     StringRef Symbol = Binary.variableAt(Address);
     if (!Symbol.empty() && !Symbol.starts_with("."))
-      Names.insert(demangleSymbol(Symbol));
+      Names.insert(sourceName(Binary, User, Symbol));
   }
 
   void follow(Place Before, Register Reg) {
@@ -68,12 +69,14 @@ private:
       uint64_t Slot = Writer.Memory.front().Offset;
       addGlobal(Slot);
       if (StringRef Imported = Binary.calleeAt(Slot); !Imported.empty())
-        Names.insert(demangleSymbol(Imported));
+        Names.insert(sourceName(Binary, User, Imported));
     } else if (Writer.RelativeSize || Effect.Offset >= LowestFixedAddress) {
       addGlobal(Effect.Offset);
     }
   }
   const Image &Binary;
+  /// The address of the access.
+  uint64_t User;
   const Isa &Set;
   Definitions Code;
   std::set<std::tuple<unsigned, unsigned, Register>> Seen;
@@ -84,19 +87,21 @@ private:
 } // namespace
 
 std::string nameArray(const Image &Binary, const ControlFlow &Graph,
-                      const Loop &Of, const LoopBody &Body,
-                      const Stream &Walk) {
+                      const LoopBody &Body, const Stream &Walk) {
   const Access &First = Walk.Accesses.front();
   const MemoryOperand &Memory =
       Body.Instructions[First.Position].Memory[First.Operand];
-  Tracker Search(Binary, Graph);
+  Tracker Search(Binary, Graph, Body.Instructions[First.Position].Address);
   bool IsAbsolute = Walk.Constant >= LowestFixedAddress ||
                     Body.Instructions[First.Position].RelativeSize;
   if (IsAbsolute && !Memory.ThreadLocal)
     Search.addGlobal(Walk.Constant);
   else if (Binary.hasDebugInfo())
-    for (Register Reg : Walk.Origins)
-      Search.follow({Of.Header, 0}, Reg);
+    for (const BodyBlock &Part : Body.Blocks)
+      if (Part.Begin <= First.Position && First.Position < Part.End)
+        for (Register Reg :
+             {Memory.Base, Memory.Scale == 1 ? Memory.Index : Memory.Base})
+          Search.follow({Part.Block, First.Position - Part.Begin}, Reg);
   return Search.name();
 }
 

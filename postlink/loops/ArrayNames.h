@@ -9,7 +9,7 @@ namespace loopsmith {
 
 /// Empty unless the evidence points to exactly one name.
 std::string nameArray(const Image &Binary, const ControlFlow &Graph,
-                      const Loop &Of, const LoopBody &Body, const Stream &Walk);
+                      const LoopBody &Body, const Stream &Walk);
 
 } // namespace loopsmith
 
