@@ -2,6 +2,7 @@
 
 #include "analysis/Categories.h"
 #include "analysis/StaticAnalyzer.h"
+#include "postlink/image/Names.h"
 #include "support/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -114,7 +115,8 @@ static MeasuredFunction describeFunction(const Image &Binary,
                                          StringRef DispatchedName) {
   const Function &Code = *Sampled.Code;
   MeasuredFunction Result;
-  Result.Name = DispatchedName.empty() ? Code.name() : DispatchedName.str();
+  Result.Name =
+      DispatchedName.empty() ? sourceName(Binary, Code) : DispatchedName.str();
   Result.Symbol = Code.Symbol;
   Result.Address = Code.entry();
   Result.Samples = Sampled.Samples;
@@ -155,14 +157,9 @@ static Error analyzeLoops(const Image &Binary, const std::string &Cpu,
     return Analyzer.takeError();
   Run.Cpu = (*Analyzer)->cpu();
   llvm::parallelForEach(Functions, [&](SampledFunction &Sampled) {
-    auto IsHot = [&](ArrayRef<AddressRange> Ranges) {
-      uint64_t Samples = 0;
-      for (const auto &[Address, Count] : Sampled.ByAddress)
-        Samples += holds(Ranges, Address) ? Count : 0;
-      return Samples >= SimulatedCoverage * Run.Samples;
-    };
     if (Sampled.InDetail)
-      Sampled.Loops = (*Analyzer)->analyze(*Sampled.Code, IsHot);
+      Sampled.Loops = (*Analyzer)->analyze(*Sampled.Code, Sampled.ByAddress,
+                                           SimulatedCoverage * Run.Samples);
   });
   return Error::success();
 }

@@ -42,10 +42,13 @@ static bool hasFlags(const MeasuredFunction &Function) {
   return !Function.Unit.Flags.empty();
 }
 
+static bool isLowLevel(const CompileUnit &Unit) {
+  return llvm::is_contained({"0", "", "1", "g", "s", "z"},
+                            lastValue(Unit, "-O").value_or("0"));
+}
+
 static bool hasLowLevel(const MeasuredFunction &Function) {
-  return hasFlags(Function) &&
-         llvm::is_contained({"0", "", "1", "g", "s", "z"},
-                            lastValue(Function.Unit, "-O").value_or("0"));
+  return hasFlags(Function) && isLowLevel(Function.Unit);
 }
 
 static bool namesCpu(const CompileUnit &Unit) {
@@ -58,6 +61,19 @@ static bool namesCpu(const CompileUnit &Unit) {
                              lastValue(Unit, "-march=").value_or("x86-64"));
 }
 
+OptionsRating rateOptions(const CompileUnit &Unit, bool HasLines,
+                          Architecture Target) {
+  std::vector<std::string> Missing;
+  if (!HasLines)
+    Missing.emplace_back("-g");
+  if (isLowLevel(Unit))
+    Missing.emplace_back("-O3");
+  if (!namesCpu(Unit))
+    Missing.emplace_back(Target == Architecture::X86 ? "-march=native"
+                                                     : "-mcpu=native");
+  return {1 - Missing.size() / 3.0, std::move(Missing)};
+}
+
 std::optional<double> scoreBuildOptions(const Experiment &Run) {
   double All = coverageOf(Run.Functions, [](auto &) { return true; });
   double Known = 0, Passed = 0;
@@ -65,9 +81,8 @@ std::optional<double> scoreBuildOptions(const Experiment &Run) {
     if (!isOwnCode(Function) || !hasFlags(Function))
       continue;
     Known += Function.Coverage;
-    Passed += Function.Coverage / 3 *
-              (!Function.File.empty() + !hasLowLevel(Function) +
-               namesCpu(Function.Unit));
+    Passed += Function.Coverage *
+              rateOptions(Function.Unit, !Function.File.empty()).Score;
   }
   if (Known == 0 || Known < All / 2)
     return std::nullopt;

@@ -7,8 +7,18 @@
 
 namespace loopsmith {
 
-/// The time-weighted share of three checks that the user's functions pass:
-/// source lines, -O2 or higher, and a target CPU. Empty if the binary records
+struct OptionsRating {
+  /// The share of three checks that are passed: source lines, -O2 or higher,
+  /// and a target CPU.
+  double Score;
+  std::vector<std::string> Missing;
+};
+
+/// The flags of \p Unit must be known.
+OptionsRating rateOptions(const CompileUnit &Unit, bool HasLines,
+                          Architecture Target = Architecture::X86);
+
+/// The time-weighted score of the user's functions. Empty if the binary records
 /// the flags of less than half of that time.
 std::optional<double> scoreBuildOptions(const Experiment &Run);
 

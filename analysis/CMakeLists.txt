@@ -12,6 +12,7 @@ loopsmith_library(LoopsmithAnalysis
     Issues.cpp
     LineProfile.cpp
     LoopStatements.cpp
+    PathWeights.cpp
     Pipeline.cpp
     Pricing.cpp
     Roles.cpp
@@ -19,9 +20,11 @@ loopsmith_library(LoopsmithAnalysis
     SampledModule.cpp
     Simulation.cpp
     SourceMapper.cpp
+    SourcePace.cpp
     Speedup.cpp
     StaticAnalyzer.cpp
     StaticLoopJson.cpp
+    StaticTotals.cpp
     UnrollFactor.cpp
     WholeProgram.cpp
     StreamSummaries.cpp

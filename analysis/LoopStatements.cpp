@@ -28,7 +28,11 @@ public:
       if (is(Index, "do"))
         ClosesDo[std::min(skipStatement(Index + 1), Tokens.size())] = true;
       size_t End = std::min(skipStatement(Index), Tokens.size());
+      SmallVector<StringRef> Words;
+      for (const Token &Each : ArrayRef(Tokens).slice(Index, End - Index))
+        Words.push_back(Each.Text);
       Found.push_back({Tokens[Index].Line, Tokens[End - 1].Line});
+      Found.back().Pace = readSourcePace(Words, /*IsFortran=*/false);
     }
     return Found;
   }
@@ -105,40 +109,63 @@ private:
 
 } // namespace
 
+static void appendWords(StringRef Statement, std::vector<StringRef> &Words) {
+  while (!(Statement = Statement.ltrim(" \t\r&")).empty()) {
+    Words.push_back(Statement.take_front(
+        std::max<size_t>(Statement.take_while(isWordLetter).size(), 1)));
+    Statement = Statement.drop_front(Words.back().size());
+  }
+}
+
+/// \p Text is in lower case.
 static std::vector<LoopStatement> scanFortran(StringRef Text, bool IsFixed) {
   std::vector<LoopStatement> Found;
-  // Each open loop's index, and the label that closes it, if any.
-  SmallVector<std::pair<size_t, StringRef>> Open;
+  struct OpenLoop {
+    size_t Index, FirstWord;
+    /// The label that closes it, if any.
+    StringRef Closer;
+  };
+  SmallVector<OpenLoop> Open;
+  std::vector<StringRef> Words;
   unsigned Number = 0;
   for (StringRef Line : split(Text, '\n')) {
     ++Number;
-    if (IsFixed && Line.find_first_of("cC*") == 0)
+    if (IsFixed && Line.find_first_of("c*") == 0)
       continue;
     for (StringRef Statement : split(Line.split('!').first, ';')) {
       Statement = Statement.trim();
+      size_t FirstWord = Words.size();
+      appendWords(Statement, Words);
+      if (!Statement.ends_with("&"))
+        Words.emplace_back(";");
       StringRef Label = Statement.take_while(isDigit);
       Statement = Statement.drop_front(Label.size()).ltrim();
       StringRef AfterName = Statement.drop_while(isWordLetter).ltrim();
       if (!AfterName.starts_with("::") && AfterName.consume_front(":"))
         Statement = AfterName.ltrim();
       auto Consume = [&](StringRef Word) {
-        bool Matches = Statement.take_while(isAlpha).equals_insensitive(Word) &&
+        bool Matches = Statement.take_while(isAlpha) == Word &&
                        !Statement.drop_front(Word.size()).starts_with("_");
         if (Matches)
           Statement = Statement.drop_front(Word.size()).ltrim();
         return Matches;
       };
-      auto Close = [&] { Found[Open.pop_back_val().first].EndLine = Number; };
+      auto Close = [&] {
+        OpenLoop Own = Open.pop_back_val();
+        Found[Own.Index].EndLine = Number;
+        Found[Own.Index].Pace = readSourcePace(
+            ArrayRef(Words).drop_front(Own.FirstWord), /*IsFortran=*/true);
+      };
       if (Consume("do")) {
         StringRef Closer = Statement.take_while(isDigit);
         StringRef Rest = Statement.drop_front(Closer.size()).ltrim();
         if (Rest.starts_with("=") || Rest.starts_with("("))
           continue;
-        Open.emplace_back(Found.size(), Closer);
+        Open.push_back({Found.size(), FirstWord, Closer});
         Found.push_back({Number, Number});
       } else if (!Open.empty() && !Label.empty() &&
-                 Open.back().second == Label) {
-        while (!Open.empty() && Open.back().second == Label)
+                 Open.back().Closer == Label) {
+        while (!Open.empty() && Open.back().Closer == Label)
           Close();
       } else if (!Open.empty() &&
                  (Consume("enddo") || (Consume("end") && Consume("do")))) {
@@ -149,14 +176,86 @@ static std::vector<LoopStatement> scanFortran(StringRef Text, bool IsFixed) {
   return Found;
 }
 
+/// An assignment with a section, with an array intrinsic, or with no subscript.
+static bool mayWorkOnArrays(ArrayRef<StringRef> Words) {
+  static const StringRef Intrinsics[] = {
+      "all",    "any",    "count",   "dot_product", "forall", "matmul",
+      "maxval", "minval", "product", "sum",         "where"};
+  if (!is_contained(Words, "=") || is_contained(Words, "do"))
+    return false;
+  for (auto [Word, Next] : zip(Words, Words.drop_front()))
+    if (Word == ":" || (Next == "(" && is_contained(Intrinsics, Word)))
+      return true;
+  return !is_contained(Words, "(") && !is_contained(Words, ",");
+}
+
+/// \p Text is in lower case.
+static void addArrayStatements(StringRef Text, bool IsFixed,
+                               std::vector<LoopStatement> &Found) {
+  LoopStatement Current = {0, 0};
+  Current.IsImplicit = true;
+  std::vector<StringRef> Words;
+  auto Finish = [&] {
+    if (mayWorkOnArrays(Words))
+      Found.push_back(Current);
+    Words.clear();
+  };
+  bool IsOpen = false;
+  unsigned Number = 0;
+  for (StringRef Line : split(Text, '\n')) {
+    ++Number;
+    StringRef Code = Line.split('!').first.rtrim();
+    if (Code.empty() || (IsFixed && Line.find_first_of("c*") == 0))
+      continue;
+    if (!(IsFixed ? Code.find_first_not_of(' ') == 5 : IsOpen)) {
+      Finish();
+      Current.Line = Number;
+    }
+    Current.EndLine = Number;
+    appendWords(Code, Words);
+    IsOpen = Code.ends_with("&");
+  }
+  Finish();
+  stable_sort(Found, [](const LoopStatement &A, const LoopStatement &B) {
+    return A.Line < B.Line;
+  });
+}
+
+/// \p Text is in lower case.
+static void findDirectives(StringRef Text, std::vector<LoopStatement> &Loops) {
+  SmallVector<StringRef, 0> Lines;
+  Text.split(Lines, '\n');
+  for (LoopStatement &Each : Loops)
+    for (unsigned Number = Each.Line; --Number;) {
+      StringRef Line = Lines[Number - 1].trim();
+      bool IsContinued =
+          Number > 1 && Lines[Number - 2].rtrim().ends_with("\\");
+      if ((Line.consume_front("#") && Line.ltrim().starts_with("pragma")) ||
+          (Line.substr(1).starts_with("$omp") &&
+           !Line.substr(5).ltrim().starts_with("end")))
+        Each.DirectiveLine = Number;
+      else if (!Line.empty() && !IsContinued)
+        break;
+    }
+}
+
 std::vector<LoopStatement> findLoopStatements(StringRef Path, StringRef Text) {
   std::string Suffix = sys::path::extension(Path).lower();
-  if (StringRef(Suffix).starts_with(".f"))
-    return scanFortran(Text,
-                       is_contained({".f", ".for", ".f77", ".ftn"}, Suffix));
   if (Suffix == ".s" || Suffix == ".asm")
     return {};
-  return CScanner(Text).run();
+  std::string Lower = Text.lower();
+  bool IsFortran = StringRef(Suffix).starts_with(".f");
+  bool IsFixed = is_contained({".f", ".for", ".f77", ".ftn"}, Suffix);
+  std::vector<LoopStatement> Found =
+      IsFortran ? scanFortran(Lower, IsFixed) : CScanner(Text).run();
+  findDirectives(Lower, Found);
+  if (IsFortran)
+    addArrayStatements(Lower, IsFixed, Found);
+  // We know no types, and an element may then be two numbers.
+  if (StringRef(Lower).contains("complex"))
+    for (LoopStatement &Each : Found)
+      Each.Pace.WalksByElement = false;
+  return Found;
 }
 
 } // namespace loopsmith

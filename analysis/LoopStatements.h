@@ -4,7 +4,7 @@
 #ifndef LOOPSMITH_ANALYSIS_LOOPSTATEMENTS_H
 #define LOOPSMITH_ANALYSIS_LOOPSTATEMENTS_H
 
-#include "support/Error.h"
+#include "analysis/SourcePace.h"
 
 #include <vector>
 
@@ -14,6 +14,11 @@ struct LoopStatement {
   unsigned Line, EndLine;
   /// 0 if unknown.
   unsigned Column = 0;
+  /// The first line of the directives right before it, or 0.
+  unsigned DirectiveLine = 0;
+  /// A Fortran statement that may work on whole arrays.
+  bool IsImplicit = false;
+  SourcePace Pace = {};
 };
 
 /// In order of their first lines. \p Path only tells the language.

@@ -107,17 +107,17 @@ static void nameBottleneck(ArrayRef<Trace> Paths, const Limits &Mean,
 }
 
 static Timing meanTiming(ArrayRef<Trace> Paths, ArrayRef<Limits> All,
-                         Pipeline &Model) {
+                         ArrayRef<double> Weights, Pipeline &Model) {
   Timing Time;
   Limits Mean;
   Mean.Ports.resize(Model.Cpu.Ports.size());
-  for (const Limits &Each : All) {
-    Time.Bound += Each.bound() / All.size();
-    Time.MicroOps += Each.MicroOps / All.size();
-    Mean.FrontEnd += Each.FrontEnd / All.size();
-    Mean.Recurrence += Each.Recurrence / All.size();
+  for (const auto &[Each, Weight] : zip(All, Weights)) {
+    Time.Bound += Each.bound() * Weight;
+    Time.MicroOps += Each.MicroOps * Weight;
+    Mean.FrontEnd += Each.FrontEnd * Weight;
+    Mean.Recurrence += Each.Recurrence * Weight;
     for (auto [Sum, Own] : zip(Mean.Ports, Each.Ports))
-      Sum += Own / All.size();
+      Sum += Own * Weight;
   }
   Time.Cycles = Time.Bound;
   Time.FrontEnd = Mean.FrontEnd;
@@ -155,7 +155,7 @@ static void simulatePaths(const LoopFacts &Facts, ArrayRef<Limits> All,
     if (!Cycles)
       return;
     Cycles = std::max(*Cycles, All[Index].bound());
-    Mean += *Cycles / All.size();
+    Mean += *Cycles * Facts.Weights[Index];
     if (!Result.PathDetails.empty())
       Result.PathDetails[Index].Time->Simulated =
           Result.PathDetails[Index].Time->Cycles = *Cycles;
@@ -177,9 +177,9 @@ void priceLoop(LoopFacts &Facts, Pipeline &Model, bool Simulate,
       Facts.IsReduction = isReduction(Path, Own);
     }
   }
-  Result.Time = meanTiming(Facts.Traces, All, Model);
+  Result.Time = meanTiming(Facts.Traces, All, Facts.Weights, Model);
   for (const auto &[Index, Path] : enumerate(Result.PathDetails))
-    Path.Time = meanTiming(Facts.Traces[Index], All[Index], Model);
+    Path.Time = meanTiming(Facts.Traces[Index], All[Index], 1.0, Model);
   if (Simulate)
     simulatePaths(Facts, All, Model, Result);
 
@@ -188,12 +188,12 @@ void priceLoop(LoopFacts &Facts, Pipeline &Model, bool Simulate,
     bool Packs = Each.Kind == Variant::FpVectorized ||
                  Each.Kind == Variant::FullyVectorized;
     double Cycles = 0;
-    for (const auto &[Path, Before] : zip(Facts.Traces, All))
-      Cycles += Packs && !Facts.Shape.Children.empty()
-                    ? Before.bound()
-                    : variantCycles(Path, Before, Each.Kind, Model);
-    Result.WhatIfs[Each.Key] =
-        std::max(Result.Time->Bound * All.size() / Cycles, 1.0);
+    for (const auto &[Path, Before, Weight] :
+         zip(Facts.Traces, All, Facts.Weights))
+      Cycles += Weight * (Packs && !Facts.Shape.Children.empty()
+                              ? Before.bound()
+                              : variantCycles(Path, Before, Each.Kind, Model));
+    Result.WhatIfs[Each.Key] = std::max(Result.Time->Bound / Cycles, 1.0);
   }
 }
 

@@ -16,8 +16,8 @@ namespace {
 class Grouper {
 public:
   Grouper(const ControlFlow &Graph, ArrayRef<Loop> Forest,
-          std::vector<StaticLoop> &Loops)
-      : Graph(Graph), Forest(Forest), Loops(Loops) {}
+          std::vector<FactorBasis> Bases, std::vector<StaticLoop> &Loops)
+      : Graph(Graph), Forest(Forest), Bases(std::move(Bases)), Loops(Loops) {}
 
   void run() {
     using Key = std::vector<std::tuple<StringRef, unsigned, unsigned>>;
@@ -38,6 +38,9 @@ public:
     for (const StaticLoop &Each : Loops)
       if (!Each.Line && width(Each.Id) > 1 && Each.Kind == "innermost")
         findTailByShape(Each);
+    for (auto [Each, Basis] : zip(Loops, Bases))
+      if (!Basis.IsConfirmed)
+        Each.SourceIterations = Each.Unroll = std::nullopt;
   }
 
 private:
@@ -70,22 +73,34 @@ private:
     return Longest;
   }
 
-  /// A vector of complex numbers looks like twice as many iterations. A copy
-  /// that does one iteration at a time shows how far each really goes.
+  /// A copy whose factor is confirmed shows how far one source iteration goes.
+  /// The narrowest is the most trusted.
   void correctWidths(ArrayRef<unsigned> Members) {
-    const unsigned *Plain = find_if(Members, [&](unsigned Index) {
-      return Loops[Index].SourceIterations == 1U && longestStep(Loops[Index]);
-    });
-    if (Plain == Members.end())
-      return;
-    uint64_t Unit = longestStep(Loops[*Plain]);
+    const StaticLoop *Known = nullptr;
     for (unsigned Index : Members)
-      if (uint64_t Own = longestStep(Loops[Index]);
-          Own && Own % Unit == 0 && Own / Unit <= 4096 &&
-          Loops[Index].Work.VectorizationRatio > 0.0 &&
-          Loops[Index].Strides.Unknown == Loops[*Plain].Strides.Unknown &&
-          !is_contained(Loops[Index].InstructionSets, "SVE"))
-        Loops[Index].SourceIterations = Own / Unit;
+      if (const StaticLoop &Each = Loops[Index];
+          Bases[Index].IsConfirmed && isComparable(Each) &&
+          longestStep(Each) % *Each.SourceIterations == 0 &&
+          (!Known || Each.SourceIterations < Known->SourceIterations))
+        Known = &Each;
+    if (!Known)
+      return;
+    uint64_t Unit = longestStep(*Known) / *Known->SourceIterations;
+    for (unsigned Index : Members) {
+      StaticLoop &Each = Loops[Index];
+      uint64_t Own = longestStep(Each);
+      if (Bases[Index].IsConfirmed || !isComparable(Each) || Own % Unit ||
+          Own / Unit > 4096 || Each.Strides.Unknown != Known->Strides.Unknown)
+        continue;
+      Each.SourceIterations = Own / Unit;
+      Each.Unroll = std::max<unsigned>(Own / Unit / Bases[Index].Lanes, 1);
+      Bases[Index].IsConfirmed = true;
+    }
+  }
+
+  static bool isComparable(const StaticLoop &Each) {
+    return longestStep(Each) && Each.Kind == "innermost" &&
+           !is_contained(Each.InstructionSets, "SVE");
   }
 
   void nameMembers(ArrayRef<unsigned> Members) {
@@ -140,14 +155,16 @@ private:
 
   const ControlFlow &Graph;
   ArrayRef<Loop> Forest;
+  std::vector<FactorBasis> Bases;
   std::vector<StaticLoop> &Loops;
 };
 
 } // namespace
 
 void assignRoles(const ControlFlow &Graph, ArrayRef<Loop> Forest,
+                 std::vector<FactorBasis> Bases,
                  std::vector<StaticLoop> &Loops) {
-  Grouper(Graph, Forest, Loops).run();
+  Grouper(Graph, Forest, std::move(Bases), Loops).run();
 }
 
 } // namespace loopsmith

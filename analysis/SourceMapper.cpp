@@ -43,9 +43,10 @@ SourceMapper::statementsIn(const std::string &File,
   for (const LoopRecord *Each : Known.Loops)
     if (const SourceFrame &Own = Each->Chain.front(); Own.File == File)
       Found.push_back({Own.Line, Each->EndLine, Own.Column});
-  if (!Known.Loops.empty())
-    return Found;
+  return Known.Loops.empty() ? scan(File).vec() : Found;
+}
 
+ArrayRef<LoopStatement> SourceMapper::scan(const std::string &File) const {
   std::lock_guard Guard(Lock);
   auto [Entry, IsNew] = Scanned.try_emplace(File);
   sys::fs::file_status Source, Built;
@@ -57,6 +58,26 @@ SourceMapper::statementsIn(const std::string &File,
     if (std::optional<std::string> Text = expectedToOptional(readFile(File)))
       Entry->second = findLoopStatements(File, *Text);
   return Entry->second;
+}
+
+unsigned SourceMapper::skipDirective(const SourceFrame &Place) const {
+  ArrayRef<LoopStatement> All = scan(Place.File);
+  const LoopStatement *Next = partition_point(
+      All, [&](const LoopStatement &Each) { return Each.Line <= Place.Line; });
+  return Next != All.end() && Next->DirectiveLine &&
+                 Next->DirectiveLine <= Place.Line
+             ? Next->Line
+             : Place.Line;
+}
+
+SourcePace SourceMapper::paceOf(const StaticLoop &Loop) const {
+  if (!Loop.Line)
+    return {};
+  SmallVector<SourcePace, 1> OnLine;
+  for (const LoopStatement &Each : scan(Loop.File))
+    if (Each.Line == Loop.Line)
+      OnLine.push_back(Each.Pace);
+  return OnLine.size() == 1 ? OnLine.front() : SourcePace();
 }
 
 static bool samePlaces(Chain A, Chain B) {
@@ -97,13 +118,20 @@ chooseStatement(std::vector<LoopStatement> Candidates,
     return Each.Line == Frame.Line &&
            (!Each.Column || !Frame.Column || Each.Column == Frame.Column);
   };
-  erase_if(Candidates, [&](auto &Each) { return !Covers(Each, Closing.Line); });
+  // An array statement holds all of its loops' instructions.
+  erase_if(Candidates, [&](const LoopStatement &Each) {
+    return !Covers(Each, Closing.Line) ||
+           (Each.IsImplicit &&
+            !all_of(Lines, [&](unsigned Line) { return Covers(Each, Line); }));
+  });
   // Innermost first.
   stable_sort(Candidates, [](const LoopStatement &A, const LoopStatement &B) {
     return std::tie(A.Line, A.Column) > std::tie(B.Line, B.Column);
   });
   std::optional<LoopStatement> Fallback;
   for (const LoopStatement &Each : Candidates) {
+    if (Each.IsImplicit)
+      return Each;
     if (any_of(Inner, [&](auto &Frame) { return IsAt(Each, Frame); })) {
       if (Each.Line == Closing.Line)
         Fallback = Each;
@@ -159,8 +187,12 @@ void SourceMapper::locate(const Function &Code, const LoopFacts &Facts,
     if (Own.size() > 1 && Lines.size() * 2 < Located)
       continue;
 
-    std::optional<LoopStatement> Statement =
-        chooseStatement(statementsIn(Own[0].File, Known), Own[0], Lines, Inner);
+    // LLVM puts the control of an OpenMP loop on its directive's line.
+    SourceFrame Closing = Own[0];
+    if (Known.Loops.empty())
+      Closing.Line = skipDirective(Closing);
+    std::optional<LoopStatement> Statement = chooseStatement(
+        statementsIn(Own[0].File, Known), Closing, Lines, Inner);
     if (!Statement && !Result.InlineChain.empty())
       continue;
     Result.InlineChain = Own;
@@ -177,6 +209,10 @@ void SourceMapper::locate(const Function &Code, const LoopFacts &Facts,
   }
 
   addRecords(Known, Result);
+  if (Result.Line) {
+    Result.Line = skipDirective(Result.InlineChain.front());
+    Result.EndLine = std::max(Result.EndLine, Result.Line);
+  }
 }
 
 void SourceMapper::addRecords(const Recorded &Known, StaticLoop &Result) const {

@@ -22,6 +22,9 @@ public:
   void locate(const Function &Code, const LoopFacts &Facts,
               ArrayRef<StaticLoop> Loops, StaticLoop &Result) const;
 
+  /// Of a loop that is located. Says nothing if the source cannot be read.
+  SourcePace paceOf(const StaticLoop &Loop) const;
+
 private:
   struct Recorded {
     std::vector<const LoopRecord *> Loops;
@@ -29,6 +32,9 @@ private:
   };
 
   void addRecords(const Recorded &Known, StaticLoop &Result) const;
+  ArrayRef<LoopStatement> scan(const std::string &File) const;
+  /// The line of the loop that a directive at \p Place is for, or else its own.
+  unsigned skipDirective(const SourceFrame &Place) const;
   std::vector<LoopStatement> statementsIn(const std::string &File,
                                           const Recorded &Known) const;
 

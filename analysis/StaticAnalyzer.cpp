@@ -1,5 +1,7 @@
 #include "analysis/StaticAnalyzer.h"
+#include "analysis/PathWeights.h"
 #include "analysis/SourceMapper.h"
+#include "postlink/image/Names.h"
 
 using namespace llvm;
 
@@ -43,6 +45,31 @@ static void gatherFacts(ArrayRef<Loop> Forest, unsigned Index,
         tracePath(Facts.Graph, Facts.Body, Facts.Uses, Path));
 }
 
+static uint64_t samplesIn(const std::map<uint64_t, uint64_t> &Samples,
+                          ArrayRef<AddressRange> Ranges) {
+  uint64_t Sum = 0;
+  for (AddressRange Range : Ranges)
+    for (auto [Address, Count] : make_range(Samples.lower_bound(Range.Begin),
+                                            Samples.lower_bound(Range.End)))
+      Sum += Count;
+  return Sum;
+}
+
+static void weighBySamples(const std::map<uint64_t, uint64_t> &Samples,
+                           LoopFacts &Facts) {
+  std::vector<SampledBlock> Blocks;
+  for (const BodyBlock &Part : Facts.Body.Blocks) {
+    SampledBlock &Block = Blocks.emplace_back();
+    for (unsigned Position = Part.Begin; Position < Part.End; ++Position) {
+      ++Block.Instructions;
+      if (auto Found = Samples.find(Facts.Body.Instructions[Position].Address);
+          Found != Samples.end())
+        Block.Samples += Found->second;
+    }
+  }
+  Facts.Weights = weighPaths(Facts.Body.Paths, Blocks);
+}
+
 static void describeShape(const LoopFacts &Facts, StaticLoop &Result) {
   const Loop &Shape = Facts.Shape;
   Result.Parent = Shape.Parent;
@@ -81,7 +108,7 @@ static std::vector<AssemblyLine> listAssembly(const LoopFacts &Facts) {
       Line.Text = Isa::get(Binary.architecture()).text(Code);
       if (Code.isCall() && Code.Target)
         if (StringRef Callee = Binary.calleeAt(Code.Target); !Callee.empty())
-          Line.Text += " <" + demangleSymbol(Callee) + ">";
+          Line.Text += " <" + sourceName(Binary, Code.Address, Callee) + ">";
       if (auto Chain = Binary.sourceAt(Code.Address);
           !Chain.empty() && Chain.front().Line) {
         Line.File = Chain.front().File;
@@ -91,14 +118,16 @@ static std::vector<AssemblyLine> listAssembly(const LoopFacts &Facts) {
   return Lines;
 }
 
-std::vector<StaticLoop> StaticAnalyzer::analyze(
-    const Function &Code,
-    function_ref<bool(ArrayRef<AddressRange>)> IsHot) const {
+std::vector<StaticLoop>
+StaticAnalyzer::analyze(const Function &Code,
+                        const std::map<uint64_t, uint64_t> &Samples,
+                        double FewestToSimulate) const {
   const auto &[Binary, Options, Cpu, Mapper] = *Contents;
   ControlFlow Graph = buildControlFlow(Binary, Code);
   std::vector<Loop> Forest = findLoops(Graph);
   std::vector<StaticLoop> Loops(Forest.size());
-  std::string Name = Loops.empty() ? "" : Code.name();
+  std::vector<FactorBasis> Bases(Forest.size());
+  std::string Name = Loops.empty() ? "" : sourceName(Binary, Code);
 
   // Inner loops first: an outer loop cannot be the statement that they are.
   for (unsigned Index = Forest.size(); Index--;) {
@@ -106,24 +135,25 @@ std::vector<StaticLoop> StaticAnalyzer::analyze(
     Result.Id = Index;
     Result.Function = Name;
     Result.FunctionAddress = Code.entry();
-    LoopFacts Facts{Binary, Graph, Forest[Index], {}, {}, {}, {}};
+    LoopFacts Facts{Binary, Graph, Forest[Index], {}, {}, {}, {}, {}};
     gatherFacts(Forest, Index, Facts);
+    weighBySamples(Samples, Facts);
     describeShape(Facts, Result);
     Mapper.locate(Code, Facts, Loops, Result);
     countWork(Facts, *Cpu, Result);
-    findUnrollFactor(Facts, *Cpu, Result);
+    Bases[Index] = findUnrollFactor(Facts, Mapper.paceOf(Result), *Cpu, Result);
     describeStreams(Facts, Result);
     dropOthersRemarks(Result);
     Pipeline Model(*Cpu);
     priceLoop(Facts, Model,
               Options.Simulate && Facts.Shape.Children.empty() &&
-                  (!IsHot || IsHot(Result.Ranges)),
+                  samplesIn(Samples, Result.Ranges) >= FewestToSimulate,
               Result);
     findIssues(Facts, Model, Result);
     if (Options.Assembly)
       Result.Assembly = listAssembly(Facts);
   }
-  assignRoles(Graph, Forest, Loops);
+  assignRoles(Graph, Forest, std::move(Bases), Loops);
   for (StaticLoop &Each : Loops)
     adjustIssuesToRole(Each);
   return Loops;

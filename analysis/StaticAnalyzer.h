@@ -28,10 +28,12 @@ public:
   const std::string &cpu() const;
 
   /// One result for each loop of findLoops(), in its order, with ids from 0.
-  /// \p IsHot, if given, limits simulation to the loops with those addresses.
+  /// \p Samples, by address, weigh each loop's paths. Only loops with at least
+  /// \p FewestToSimulate of them are simulated.
   std::vector<StaticLoop>
   analyze(const Function &Code,
-          llvm::function_ref<bool(ArrayRef<AddressRange>)> IsHot = {}) const;
+          const std::map<uint64_t, uint64_t> &Samples = {},
+          double FewestToSimulate = 0) const;
 
 private:
   struct Parts;

@@ -1,6 +1,7 @@
 // Counts what a loop does: instructions, FLOP, bytes and vector use.
 
 #include "analysis/LoopFacts.h"
+#include "postlink/image/Names.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -60,12 +61,18 @@ static void countMemory(const TraceNode &Node, double Share, double Scale,
   }
 }
 
-static Workload meanWork(ArrayRef<Trace> Paths, const CpuModel &Cpu) {
+/// A path that is never taken adds no kind of instruction to the mix.
+constexpr double NegligibleWeight = 1e-6;
+
+static Workload meanWork(ArrayRef<Trace> Paths, ArrayRef<double> Weights,
+                         const CpuModel &Cpu) {
   Workload Sum;
   ClassUse All;
-  double Share = 1.0 / Paths.size();
-  for (const Trace &Path : Paths)
+  for (const auto &[Path, Weight] : zip(Paths, Weights))
     for (const TraceNode &Node : Path.Nodes) {
+      double Share = Weight;
+      if (Share < NegligibleWeight)
+        break;
       const Instruction &Code = *Node.Code;
       double Scale = Code.IsScalable ? Cpu.VectorBits / 128 : 1;
       Sum.Instructions += Share;
@@ -102,7 +109,7 @@ static Workload meanWork(ArrayRef<Trace> Paths, const CpuModel &Cpu) {
 static std::string calleeName(const Image &Binary, const Instruction &Call) {
   StringRef Symbol = Call.Target ? Binary.calleeAt(Call.Target) : "";
   if (!Symbol.empty())
-    return demangleSymbol(Symbol);
+    return sourceName(Binary, Call.Address, Symbol);
   return Call.Control == Flow::Call ? "sub_" + utohexstr(Call.Target, true)
                                     : "(indirect)";
 }
@@ -110,11 +117,11 @@ static std::string calleeName(const Image &Binary, const Instruction &Call) {
 void countWork(const LoopFacts &Facts, const CpuModel &Cpu,
                StaticLoop &Result) {
   Result.Paths = Facts.Body.PathCount;
-  Result.Work = meanWork(Facts.Traces, Cpu);
+  Result.Work = meanWork(Facts.Traces, Facts.Weights, Cpu);
   if (Facts.Traces.size() > 1)
     for (const auto &[Path, Blocks] : zip(Facts.Traces, Facts.Body.Paths)) {
       PathSummary &Summary = Result.PathDetails.emplace_back();
-      Summary.Work = meanWork(Path, Cpu);
+      Summary.Work = meanWork(Path, 1.0, Cpu);
       for (unsigned Index : Blocks)
         Summary.Blocks.push_back(
             Facts.Graph.Blocks[Facts.Body.Blocks[Index].Block].Begin);

@@ -1,4 +1,5 @@
 #include "report/LoopListing.h"
+#include "postlink/image/Names.h"
 #include "postlink/variants/Variant.h"
 #include "report/Format.h"
 
@@ -119,6 +120,10 @@ private:
                 formatNumber(Work.Instructions), formatNumber(Work.Flops),
                 formatNumber(Work.BytesLoaded),
                 formatNumber(Work.BytesStored)));
+    if (double Bytes = Work.BytesLoaded + Work.BytesStored; Work.Flops && Bytes)
+      add("Density", formatNumber(Work.Flops / (Work.Loads + Work.Stores)) +
+                         " FLOP per access, " +
+                         formatNumber(Work.Flops / Bytes) + " per byte");
     std::vector<std::string> Mix, Classes;
     for (const auto &[Name, Count] : Work.Mix)
       Mix.push_back(formatNumber(Count) + " " + Name);
@@ -218,16 +223,18 @@ std::string LoopListing::function(const Image &Binary, const Function &Code,
                                   ArrayRef<StaticLoop> Loops) {
   std::string Text;
   if (Chosen == Json)
-    FunctionsJson += std::string(FunctionCount ? "," : "") +
-                     "\n{\"name\":" + quoted(Code.name()) + ",\"symbol\":" +
-                     (Code.Symbol.empty() ? "null" : quoted(Code.Symbol)) +
-                     ",\"module\":" + quoted(Binary.path()) +
-                     ",\"address\":" + utostr(Code.entry()) +
-                     ",\"loops\":" + utostr(Loops.size()) +
-                     ",\"coverage\":null,\"samples\":null}";
+    FunctionsJson +=
+        std::string(FunctionCount ? "," : "") +
+        "\n{\"name\":" + quoted(sourceName(Binary, Code)) +
+        ",\"symbol\":" + (Code.Symbol.empty() ? "null" : quoted(Code.Symbol)) +
+        ",\"module\":" + quoted(Binary.path()) +
+        ",\"address\":" + utostr(Code.entry()) +
+        ",\"loops\":" + utostr(Loops.size()) +
+        ",\"coverage\":null,\"samples\":null}";
   else if (Chosen == Table && !Loops.empty())
     Text = "\n" + shorten(Loops.front().Function, 80) + "\n";
   ++FunctionCount;
+  Totals.add(Binary, Loops);
   for (const StaticLoop &Loop : Loops) {
     if (Chosen == Json)
       appendJson(Text += LoopCount ? ",\n" : "\n", Loop);
@@ -239,11 +246,42 @@ std::string LoopListing::function(const Image &Binary, const Function &Code,
   return Text;
 }
 
+static std::string totalsAsJson(const StaticTotals &Totals) {
+  auto Share = [](std::optional<double> Value) {
+    return Value ? formatv("{0:f6}", *Value).str() : "null";
+  };
+  return "\"array_access_efficiency\":" +
+         Share(Totals.arrayAccessEfficiency()) +
+         ",\"unit_stride_share\":" + Share(Totals.unitStrideShare()) +
+         ",\"options_score\":" + Share(Totals.optionsScore()) +
+         ",\"flags_to_add\":[" +
+         join(map_range(Totals.flagsToAdd(), quoted), ",") + "]";
+}
+
+static std::string totalsAsText(const StaticTotals &Totals) {
+  std::string Text;
+  if (Totals.arrayAccessEfficiency())
+    Text = "Array access efficiency is " +
+           formatPercent(Totals.arrayAccessEfficiency(), 0) + "; " +
+           formatPercent(Totals.unitStrideShare(), 0) +
+           " of the streams have unit stride.\n";
+  if (Totals.optionsScore())
+    Text += "The compiler options score is " +
+            formatPercent(Totals.optionsScore(), 0) +
+            (Totals.flagsToAdd().empty()
+                 ? ""
+                 : ": add " + join(Totals.flagsToAdd(), " ")) +
+            ".\n";
+  return Text;
+}
+
 std::string LoopListing::closing() const {
   if (Chosen == Json)
-    return "\n],\"functions\":[" + FunctionsJson + "\n]}\n";
+    return "\n],\"functions\":[" + FunctionsJson + "\n]," +
+           totalsAsJson(Totals) + "}\n";
   std::string Text = "\n" + formatCount(LoopCount, "loop") + " in " +
-                     formatCount(FunctionCount, "function") + ".\n";
+                     formatCount(FunctionCount, "function") + ".\n" +
+                     totalsAsText(Totals);
   if (LoopCount && !LocatedCount)
     Text += "No source lines are known: compile with -g.\n";
   if (LoopCount && Chosen == Table)

@@ -4,6 +4,7 @@
 #define LOOPSMITH_REPORT_LOOPLISTING_H
 
 #include "analysis/IssueCatalogue.h"
+#include "analysis/StaticTotals.h"
 
 namespace loopsmith {
 
@@ -22,6 +23,7 @@ private:
   Style Chosen;
   size_t LoopCount = 0, FunctionCount = 0, LocatedCount = 0;
   std::string FunctionsJson;
+  StaticTotals Totals;
 };
 
 std::string renderRuleList();

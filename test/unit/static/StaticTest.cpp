@@ -1,5 +1,6 @@
 #include "analysis/IssueCatalogue.h"
 #include "analysis/LoopStatements.h"
+#include "analysis/PathWeights.h"
 
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
@@ -9,8 +10,9 @@ using namespace loopsmith;
 static std::string spans(StringRef Path, StringRef Text) {
   std::string Found;
   for (LoopStatement Each : findLoopStatements(Path, Text))
-    Found +=
-        std::to_string(Each.Line) + "-" + std::to_string(Each.EndLine) + " ";
+    if (!Each.IsImplicit)
+      Found +=
+          std::to_string(Each.Line) + "-" + std::to_string(Each.EndLine) + " ";
   return Found;
 }
 
@@ -41,6 +43,52 @@ TEST(LoopStatements, CloseFortranLoopsByLabelOrEnd) {
       spans("a.F90",
             "done = 1\nouter: do while (x)\n do_it = 2 ! end do\nENDDO outer"),
       "2-4 ");
+}
+
+static SourcePace paceOf(StringRef Path, StringRef Text) {
+  return findLoopStatements(Path, Text).at(0).Pace;
+}
+
+TEST(SourcePace, NeedsTheCounterAloneInTheFastestSubscript) {
+  for (auto [Body, Expected] : {std::pair("a[j][i + 1] = 0;", true),
+                                {"a[j * n + i] = 0;", true},
+                                {"a[2 * i] = 0;", false},
+                                {"a[i + i] = 0;", false},
+                                {"a[i].x = 0;", false},
+                                {"a[i][k] = 0;", false},
+                                {"a[i] = (double _Complex)0;", false}})
+    EXPECT_EQ(paceOf("a.c", std::string("for (i = 0; i < n; ++i) ") + Body)
+                  .WalksByElement,
+              Expected)
+        << Body;
+  for (auto [Body, Expected] : {std::pair("A(I - 1, K) = 0", true),
+                                {"a(k, i) = dble(i)", false},
+                                {"a(i)%x = 0", false}})
+    EXPECT_EQ(
+        paceOf("a.f90", std::string("do i = n, 1, -1\n") + Body + "\nend do")
+            .WalksByElement,
+        Expected)
+        << Body;
+}
+
+TEST(SourcePace, SeesHeadersThatLookUnrolled) {
+  EXPECT_TRUE(paceOf("a.c", "for (i = 0; i < n; i += 2) f();").LooksUnrolled);
+  EXPECT_TRUE(paceOf("a.c", "for (i = 0; i < n / 2; i++) f();").LooksUnrolled);
+  EXPECT_TRUE(paceOf("a.f90", "do i = 1, n, 4\nend do").LooksUnrolled);
+  EXPECT_FALSE(paceOf("a.c", "for (; i < n; p += 2, i++) f();").LooksUnrolled);
+  EXPECT_FALSE(paceOf("a.f90", "do i = 1, min(n, 4)\nend do").LooksUnrolled);
+}
+
+TEST(PathWeights, FollowTheSamplesPerInstruction) {
+  std::vector<std::vector<unsigned>> Paths = {{0, 1, 3}, {0, 2, 3}, {0, 3}};
+  // The head runs 100 times, and the two arms 60 times and never.
+  std::vector<double> Weights =
+      weighPaths(Paths, {{4, 400}, {10, 600}, {30, 0}, {2, 200}});
+  EXPECT_NEAR(Weights[0], 0.6, 1e-3);
+  EXPECT_NEAR(Weights[1], 0, 1e-3);
+  EXPECT_NEAR(Weights[2], 0.4, 1e-3);
+  EXPECT_EQ(weighPaths(Paths, {{4, 4}, {10, 6}, {30, 0}, {2, 2}}),
+            std::vector<double>(3, 1.0 / 3));
 }
 
 TEST(StaticLoopJson, ReadsWhatItWrote) {
