@@ -4,7 +4,7 @@
 // DEFINE:   | %fields role source_iterations | grep role=main
 
 // GCC unrolls its vector loops again, and does their leftovers first.
-// RUN: gcc -g -O3 -ffast-math -funroll-loops -DN=count -c %s -o %t
+// RUN: gcc -g -O3 -ffast-math -funroll-loops -c %s -o %t
 // RUN: %{list} | FileCheck %s --match-full-lines --check-prefix=UNROLLED
 
 // A constant bound tells nothing, but the source text may.
@@ -14,6 +14,10 @@
 // RUN: %{list} | FileCheck %s --match-full-lines --check-prefix=FIXED -DSCALE=2
 // RUN: gcc -O3 -mavx2 -DN=1920 -c %s -o %t
 // RUN: %{list} | FileCheck %s --match-full-lines --check-prefix=FIXED -DSCALE=null
+
+#ifndef N
+#define N count
+#endif
 
 struct point {
   double x, y, z;
