@@ -1,6 +1,7 @@
 #include "analysis/Attribution.h"
 
 #include "analysis/Categories.h"
+#include "analysis/SourceLoops.h"
 #include "analysis/StaticAnalyzer.h"
 #include "postlink/image/Names.h"
 #include "support/Files.h"
@@ -286,6 +287,7 @@ void keepSources(Experiment &Run) {
       continue;
     SourceExcerpt &Excerpt = Run.Sources[Path];
     Excerpt.NewerThanBinary = modificationTime(Path) > File.Built;
+    Excerpt.Digest = digestOf(*Text);
     StringRef Rest = *Text, Line;
     Rest.consume_front("\xef\xbb\xbf");
     for (unsigned Number = 1; !Rest.empty(); ++Number) {

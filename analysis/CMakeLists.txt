@@ -19,15 +19,16 @@ loopsmith_library(LoopsmithAnalysis
     RunExperiment.cpp
     SampledModule.cpp
     Simulation.cpp
+    SourceLoops.cpp
     SourceMapper.cpp
     SourcePace.cpp
     Speedup.cpp
     StaticAnalyzer.cpp
     StaticLoopJson.cpp
     StaticTotals.cpp
+    StreamSummaries.cpp
     UnrollFactor.cpp
     WholeProgram.cpp
-    StreamSummaries.cpp
     Workload.cpp
     ZenCosts.cpp
   LINK

@@ -91,6 +91,8 @@ struct SourceExcerpt {
   std::map<unsigned, std::string> Lines;
   /// The file was changed after the binary was made, so lines may have moved.
   bool NewerThanBinary = false;
+  /// Of the whole file, to tell whether it has changed since.
+  std::string Digest;
 };
 
 struct ThreadTime {

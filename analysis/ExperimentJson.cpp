@@ -94,6 +94,7 @@ template <typename IO> static void describe(IO &Fields, Potential &Gain) {
 
 template <typename IO> static void describe(IO &Fields, SourceExcerpt &Source) {
   Fields.field("newer_than_binary", Source.NewerThanBinary);
+  Fields.ifKnown("digest", Source.Digest);
   Fields.field("lines", Source.Lines);
 }
 

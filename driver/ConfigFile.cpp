@@ -3,118 +3,86 @@
 #include "driver/Command.h"
 #include "support/Files.h"
 #include "support/Spelling.h"
+#include "support/Yaml.h"
 
-#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/SourceMgr.h"
-#include "llvm/Support/YAMLParser.h"
-
-namespace yaml = llvm::yaml;
 
 namespace loopsmith {
+
 namespace {
 
 class ConfigReader {
 public:
   ConfigReader(StringRef Path, StringRef CommandName)
-      : Path(Path), CommandName(CommandName) {
-    Sources.setDiagHandler(
-        [](const llvm::SMDiagnostic &Problem, void *Self) {
-          static_cast<ConfigReader *>(Self)->complain(Problem.getLoc(),
-                                                      Problem.getMessage());
-        },
-        this);
-  }
+      : Path(Path), CommandName(CommandName) {}
 
-  Expected<std::vector<ConfigSetting>> read(StringRef Text) {
-    yaml::Stream Stream(Text, Sources);
-    for (yaml::Document &Document : Stream)
-      forEachEntry(Document.getRoot(), [&](StringRef Key, auto &Entry) {
-        readSection(Key, Entry);
-      });
-    if (!FirstProblem.empty())
-      return failure(FirstProblem);
+  Expected<std::vector<ConfigSetting>> read(std::string Text) {
+    for (const YamlValue &Document : parseYaml(std::move(Text), FirstProblem))
+      for (auto [Key, Section] : entriesOf(Document))
+        readSection(Key, Section);
+    if (FirstProblem)
+      return failure(position(FirstProblem->Line, FirstProblem->Column) + ": " +
+                     FirstProblem->Cause);
     return std::move(Settings);
   }
 
 private:
-  static llvm::SMLoc start(const yaml::Node *Node) {
-    return Node->getSourceRange().Start;
-  }
+  using Entries = std::vector<std::pair<const YamlValue &, const YamlValue &>>;
 
-  std::string position(llvm::SMLoc Place) const {
-    if (!Sources.FindBufferContainingLoc(Place))
-      return Path.str();
-    auto [Line, Column] = Sources.getLineAndColumn(Place);
+  std::string position(unsigned Line, unsigned Column) const {
     return llvm::formatv("{0}:{1}:{2}", Path, Line, Column);
   }
 
-  void complain(llvm::SMLoc Place, const Twine &Cause) {
-    if (FirstProblem.empty())
-      FirstProblem = (position(Place) + ": " + Cause).str();
+  void complain(const YamlValue &Place, const Twine &Cause) {
+    if (!FirstProblem)
+      FirstProblem = {Place.Line, Place.Column, Cause.str()};
   }
 
-  std::string scalar(yaml::Node *Node) {
-    llvm::SmallString<64> Storage;
-    if (auto *Plain = llvm::dyn_cast_or_null<yaml::ScalarNode>(Node))
-      return Plain->getValue(Storage).str();
-    if (auto *Block = llvm::dyn_cast_or_null<yaml::BlockScalarNode>(Node))
-      return Block->getValue().rtrim().str();
-    if (Node)
-      complain(start(Node), "expected a value");
-    return "";
+  std::string scalar(const YamlValue &Value) {
+    if (Value.Kind != YamlValue::Scalar)
+      complain(Value, "expected a value");
+    return Value.Text;
   }
 
-  void forEachEntry(
-      yaml::Node *Node,
-      llvm::function_ref<void(StringRef, yaml::KeyValueNode &)> Visit) {
-    if (!Node || llvm::isa<yaml::NullNode>(Node))
-      return;
-    auto *Mapping = llvm::dyn_cast<yaml::MappingNode>(Node);
-    if (!Mapping)
-      return complain(start(Node), "expected lines of the form 'key: value'");
-    for (yaml::KeyValueNode &Entry : *Mapping) {
-      std::string Key = scalar(Entry.getKey());
-      if (FirstProblem.empty())
-        Visit(Key, Entry);
-    }
+  Entries entriesOf(const YamlValue &Map) {
+    if (Map.Kind != YamlValue::Map && Map.Kind != YamlValue::Null)
+      complain(Map, "expected lines of the form 'key: value'");
+    Entries Found;
+    for (auto [Key, Value] : llvm::zip(Map.Keys, Map.Items))
+      Found.emplace_back(Key, Value);
+    return Found;
   }
 
-  void readSection(StringRef Name, yaml::KeyValueNode &Section) {
+  void readSection(const YamlValue &Key, const YamlValue &Section) {
+    std::string Name = scalar(Key);
     std::vector<std::string> Known;
     for (const CommandEntry &Entry : allCommands())
       Known.emplace_back(Entry.Name);
     if (!llvm::is_contained(Known, Name))
-      return complain(start(Section.getKey()),
-                      "options stand under a command's name, and '" + Name +
-                          "' is none; " + suggestName(Name, Known));
+      return complain(Key, "options stand under a command's name, and '" +
+                               Name + "' is none; " + suggestName(Name, Known));
     if (Name == CommandName)
-      forEachEntry(Section.getValue(), [&](StringRef Key, auto &Entry) {
-        readSetting(Key, Entry);
-      });
+      for (auto [Option, Value] : entriesOf(Section))
+        readSetting(Option, Value);
   }
 
-  void readSetting(StringRef Key, yaml::KeyValueNode &Entry) {
-    llvm::SMLoc Place = start(Entry.getKey());
+  void readSetting(const YamlValue &Key, const YamlValue &Value) {
+    ConfigSetting Setting{scalar(Key), {}, position(Key.Line, Key.Column)};
     for (const ConfigSetting &Earlier : Settings)
-      if (Earlier.Key == Key)
-        return complain(Place, "'" + Key + "' is set twice");
-    ConfigSetting Setting{Key.str(), {}, position(Place)};
-    yaml::Node *Value = Entry.getValue();
-    if (auto *Items = llvm::dyn_cast_or_null<yaml::SequenceNode>(Value))
-      for (yaml::Node &Item : *Items)
-        Setting.Values.push_back(scalar(&Item));
-    else if (llvm::isa_and_nonnull<yaml::NullNode>(Value))
-      complain(Place, "'" + Key + "' has no value");
-    else
-      Setting.Values.push_back(scalar(Value));
+      if (Earlier.Key == Setting.Key)
+        return complain(Key, "'" + Setting.Key + "' is set twice");
+    if (Value.Kind == YamlValue::Null)
+      return complain(Key, "'" + Setting.Key + "' has no value");
+    for (const YamlValue &Item : Value.Kind == YamlValue::List
+                                     ? ArrayRef(Value.Items)
+                                     : ArrayRef(Value))
+      Setting.Values.push_back(scalar(Item));
     Settings.push_back(std::move(Setting));
   }
 
   StringRef Path, CommandName;
-  llvm::SourceMgr Sources;
-  std::string FirstProblem;
+  std::optional<YamlProblem> FirstProblem;
   std::vector<ConfigSetting> Settings;
 };
 
@@ -130,13 +98,7 @@ Expected<std::vector<ConfigSetting>> readConfigFile(StringRef Path,
   Expected<std::string> Text = readFile(Path);
   if (!Text)
     return Text.takeError();
-  ArrayRef<char> Bytes(Text->data(), Text->size());
-  if (std::string Converted; llvm::hasUTF16ByteOrderMark(Bytes) &&
-                             llvm::convertUTF16ToUTF8String(Bytes, Converted))
-    *Text = std::move(Converted);
-  StringRef Body = *Text;
-  Body.consume_front("\xEF\xBB\xBF");
-  return ConfigReader(Path, CommandName).read(Body);
+  return ConfigReader(Path, CommandName).read(std::move(*Text));
 }
 
 } // namespace loopsmith

@@ -1,16 +1,23 @@
-// loopsmith rewrite: carries out the directives in source files.
+// loopsmith rewrite: carries out directives, a plan or an experiment's advice.
 
+#include "analysis/ExperimentStore.h"
 #include "assist/c/Parse.h"
 #include "assist/edit/Diff.h"
-#include "assist/transforms/RewriteUnit.h"
+#include "assist/rewrite/Advice.h"
+#include "assist/rewrite/Verify.h"
 #include "driver/Command.h"
+#include "driver/RewriteInputs.h"
+#include "report/VerificationReport.h"
 #include "support/Files.h"
 #include "support/Interrupt.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
 #include "llvm/Support/raw_ostream.h"
+
+#include <iostream>
 
 namespace fs = llvm::sys::fs;
 
@@ -25,142 +32,239 @@ static std::string displayPath(StringRef Path) {
   return Path.str();
 }
 
+static std::string format(const Diagnostic &Each, StringRef Severity) {
+  const SourcePosition &Where = Each.Position;
+  return llvm::formatv("{0}:{1}:{2}: {3}: {4}\n", displayPath(Where.File),
+                       Where.Line, Where.Column, Severity, Each.Cause);
+}
+
+static void print(std::vector<Diagnostic> All, StringRef Severity) {
+  llvm::stable_sort(All, [](const Diagnostic &A, const Diagnostic &B) {
+    return A.Position < B.Position;
+  });
+  std::set<std::string> Printed;
+  for (const Diagnostic &Each : All)
+    if (std::string Line = format(Each, Severity); Printed.insert(Line).second)
+      llvm::errs() << Line;
+}
+
+static std::string patchOf(StringRef Path, StringRef Old, StringRef New) {
+  return unifiedDiff(StringRef(displayPath(Path)).ltrim('/'), Old, New);
+}
+
 namespace {
 
 class RewriteCommand final : public Command {
 public:
   void declare(Options &Options) override {
-    Options.list("FILE", Files, "FILE",
-                 "C or C++ sources; with -p and none given, all of the build");
-    Options.text("-p,--build-dir", BuildDirectory, "BUILD",
+    Options.list("FILE", Inputs.Files, "FILE",
+                 "C or C++ sources; with none, those of the plan or the "
+                 "experiment, or else all of the build");
+    Options.text("-p,--build-dir", Inputs.BuildDirectory, "BUILD",
                  "Take each file's flags from BUILD/compile_commands.json");
+    Options.text("--plan", PlanPath, "FILE",
+                 "Apply the transformations that this YAML file lists");
+    Options.text("--from", ExperimentPath, "DIR",
+                 "Apply what this experiment advises for its hot loops");
+    Options.flag("--interactive", Interactive,
+                 "With --from, show each change and ask whether to make it");
+    Options.flag("--verify", Verify,
+                 "Compile before and after, and compare the loops");
+    Options.text("--compiler", Inputs.Compiler, "CC",
+                 "The compiler for --verify (default: the build's, $CC or cc)");
+    Options.flag("--reassociate", Granted.Reassociate,
+                 "Let sums and products change order, and so their rounding");
+    Options.flag("--assume-safe", Granted.AssumeSafe,
+                 "Rewrite what cannot be proved safe; the patch says so");
+    Options.flag("--list", List,
+                 "Only list the loops, as a plan would name them");
     Options.flag("--in-place", InPlace,
                  "Change the files instead of printing a patch");
-    Options.trailing(Flags, "COMPILER-FLAGS...", false);
+    Options.trailing(Inputs.Flags, "COMPILER-FLAGS...", false);
   }
 
   Expected<ExitStatus> run() override {
-    if (Files.empty() && BuildDirectory.empty())
-      return usageError("name the files to rewrite, or a build folder with -p");
-    Expected<std::vector<CompileCommand>> Commands = commands();
-    if (!Commands)
-      return Commands.takeError();
-    for (const CompileCommand &Each : *Commands)
-      if (Error Failed = rewrite(Each))
-        return Failed;
-    if (!Refusals.empty())
+    if (Inputs.Files.empty() && Inputs.BuildDirectory.empty() &&
+        PlanPath.empty() && ExperimentPath.empty())
+      return usageError("name the files to rewrite, or give -p, --plan or "
+                        "--from");
+    if (Interactive && ExperimentPath.empty())
+      return usageError("--interactive asks about the advice of --from DIR");
+    if (List)
+      return diagnose(listLoops());
+    Expected<ProjectRewrite> Result = rewrite();
+    if (!Result)
+      return diagnose(Result.takeError());
+    print(Result->Refusals, "error");
+    if (!Result->Refusals.empty())
       return ExitFailure;
-    if (Changes.empty())
-      printWarning("no '#pragma loopsmith' directive was found, so nothing "
-                   "changes");
-    if (Error Failed = InPlace ? writeFiles() : printPatch())
+    print(Result->Warnings, "warning");
+    if (Result->Files.empty())
+      printWarning(ExperimentPath.empty()
+                       ? "no '#pragma loopsmith' directive was found, so "
+                         "nothing changes"
+                       : "no advice was taken, so nothing changes");
+    else if (!ExperimentPath.empty())
+      printProgress("advice is legal, but its gain is not measured; "
+                    "'loopsmith optimize' measures");
+    if (Verify)
+      if (Error Failed = printVerification(*Result))
+        return Failed;
+    if (Error Failed = InPlace ? writeFiles(*Result) : printPatch(*Result))
       return Failed;
     return ExitSuccess;
   }
 
 private:
-  struct Change {
-    std::string Old, New;
-  };
-
-  Expected<std::vector<CompileCommand>> commands() const {
-    std::vector<CompileCommand> Build, Chosen;
-    if (!BuildDirectory.empty())
-      if (Error Failed = readCompileCommands(BuildDirectory).moveInto(Build))
-        return Failed;
-    if (Files.empty())
-      Chosen = Build;
-    for (const std::string &File : Files) {
-      std::string Path = canonicalPath(File);
-      if (Error Failed = readFile(File).takeError())
-        return Failed;
-      if (!isCOrCxxSource(File) && !isCOrCxxHeader(File))
-        return failure("'" + File +
-                       "' is not named as a C or C++ file, the only languages "
-                       "that can be rewritten");
-      auto Found = llvm::find_if(
-          Build, [&](const CompileCommand &Each) { return Each.File == Path; });
-      if (Found == Build.end() && !BuildDirectory.empty())
-        return failure("the build in '" + BuildDirectory +
-                       "' does not compile '" + File +
-                       "'; name a source file that it does, or give the flags "
-                       "after '--'");
-      Chosen.push_back(Found == Build.end()
-                           ? CompileCommand{canonicalPath("."), Path, {"cc"}}
-                           : *Found);
-    }
-    for (CompileCommand &Each : Chosen)
-      llvm::append_range(Each.Words, Flags);
-    return Chosen;
+  static Expected<ExitStatus> diagnose(Error Outcome) {
+    ExitStatus Status = Outcome ? ExitFailure : ExitSuccess;
+    if (Error Other = handleErrors(std::move(Outcome), [](SourceError &At) {
+          print({{At.Position, At.Cause}}, "error");
+        }))
+      return Other;
+    return Status;
   }
 
-  void report(const SourcePosition &Where, StringRef Cause) {
-    std::string Line =
-        llvm::formatv("{0}:{1}:{2}: error: {3}\n", displayPath(Where.File),
-                      Where.Line, Where.Column, Cause);
-    if (Refusals.insert(Line).second)
-      llvm::errs() << Line;
-  }
-
-  Error rewrite(const CompileCommand &Command) {
-    Expected<std::unique_ptr<SourceUnit>> Unit = parseC(Command);
-    if (!Unit)
-      return handleErrors(Unit.takeError(), [&](const SourceError &Problem) {
-        report(Problem.Position,
-               Problem.Cause + "; mend it, or give the compiler's flags after "
-                               "'--' or with -p [does-not-compile]");
-      });
-    UnitRewrite Result = rewriteUnit(**Unit);
-    for (const Refusal &Each : Result.Refusals)
-      report(Each.Position, Each.Cause);
-    if (!Result.Refusals.empty())
-      return Error::success();
-    for (auto &[Path, Edits] : Result.Edits) {
-      Expected<std::string> Old = readFile(Path);
-      if (!Old)
-        return Old.takeError();
-      Change Made{*Old, applyEdits(*Old, std::move(Edits)).Text};
-      if (Changes.emplace(Path, Made).first->second.New != Made.New)
-        report({Path, 1, 1},
-               "the files that include this one need different rewrites of it; "
-               "move the loop to a source file [shared-header]");
+  Error listLoops() const {
+    RewriteJob Job;
+    if (Error Failed = chooseCommands(Inputs, {}, false, Job))
+      return Failed;
+    std::set<SourcePosition> Listed;
+    for (const CompileCommand &Each : Job.Commands) {
+      Expected<std::unique_ptr<SourceUnit>> Unit = parseC(Each);
+      if (!Unit)
+        return Unit.takeError();
+      ArrayRef<SourceLoop> Loops = (*Unit)->loops();
+      for (const SourceLoop &Loop : Loops) {
+        unsigned Depth = 1;
+        for (auto Outer = Loop.Parent; Outer; Outer = Loops[*Outer].Parent)
+          ++Depth;
+        if (Listed.insert(Loop.Position).second)
+          llvm::outs() << llvm::formatv(
+              "{0}:{1}-{2}: depth {3}{4}, in {5}\n",
+              displayPath(Loop.Position.File), Loop.Position.Line,
+              Loop.LastLine, Depth,
+              Loop.Variable.empty() ? "" : ", on " + Loop.Variable,
+              Loop.Function);
+      }
     }
     return Error::success();
   }
 
-  Error printPatch() const {
-    for (const auto &[Path, Made] : Changes) {
-      std::string Shown = displayPath(Path);
-      if (Shown == Path)
+  Expected<ProjectRewrite> rewrite() {
+    RewriteJob Job;
+    Job.Granted = Granted;
+    if (!PlanPath.empty())
+      if (Error Failed = readPlan(PlanPath).moveInto(Job.Plan))
+        return Failed;
+    Experiment Run;
+    std::optional<Advisor> Advice;
+    if (!ExperimentPath.empty()) {
+      if (Error Failed = loadExperiment(ExperimentPath).moveInto(Run))
+        return Failed;
+      if (Error Failed =
+              Advisor::create(Run, Granted.Reassociate).moveInto(Advice))
+        return Failed;
+      Job.Advise = [&](const SourceUnit &Unit, const Overlay &Changed,
+                       std::vector<Request> &Requests) {
+        Advice->advise(Unit, Requests, [&](const Suggestion &Offer) {
+          return takes(Offer, Changed);
+        });
+      };
+    }
+    if (Error Failed = chooseCommands(
+            Inputs, Advice ? Advice->commands() : std::vector<CompileCommand>(),
+            Advice.has_value(), Job))
+      return Failed;
+    return rewriteProject(Job);
+  }
+
+  bool takes(const Suggestion &Offer, const Overlay &Changed) {
+    if (DeclinesRest)
+      return false;
+    const SourcePosition &Where = Offer.Step.Subject;
+    if (Offer.Outcome.Refusal) {
+      llvm::errs() << format({Where, Offer.Outcome.Refusal->Cause}, "note");
+      return false;
+    }
+    llvm::errs() << format({Where, Offer.Step.What.str() + ": " + Offer.Reason},
+                           "advice");
+    if (!Interactive)
+      return true;
+    std::string Old =
+        Changed.count(Where.File)
+            ? Changed.at(Where.File)
+            : llvm::expectedToOptional(readFile(Where.File)).value_or("");
+    llvm::errs() << patchOf(Where.File, Old,
+                            applyEdits(Old, Offer.Outcome.Edits).Text);
+    return ask();
+  }
+
+  /// The end of the input declines the rest.
+  bool ask() {
+    while (true) {
+      llvm::errs() << "Make this change? [y]es, [n]o, [a]ll the rest, [q]uit: ";
+      std::string Line;
+      std::string Answer =
+          std::getline(std::cin, Line) ? StringRef(Line).trim().lower() : "q";
+      if (!llvm::sys::Process::StandardInIsUserInput() || std::cin.eof())
+        llvm::errs() << Answer << '\n';
+      auto Is = [&](StringRef Word) {
+        return !Answer.empty() && Word.starts_with(Answer);
+      };
+      Interactive = !Is("all");
+      DeclinesRest = Is("quit");
+      if (Is("yes") || Is("no") || Is("all") || Is("quit"))
+        return Is("yes") || Is("all");
+    }
+  }
+
+  static Error printVerification(const ProjectRewrite &Result) {
+    Expected<std::vector<VerifiedPart>> Parts = verify(Result);
+    if (!Parts)
+      return Parts.takeError();
+    for (const VerifiedPart &Each : *Parts)
+      llvm::errs() << renderVerification(Each);
+    printProgress("the rewritten code compiles");
+    return Error::success();
+  }
+
+  static Error printPatch(const ProjectRewrite &Result) {
+    for (const auto &[Path, Made] : Result.Files) {
+      if (displayPath(Path) == Path)
         printWarning("'" + Path +
                      "' is outside the working directory; apply its part of "
                      "the patch with 'patch -p1 -d /'");
-      llvm::outs() << unifiedDiff(StringRef(Shown).ltrim('/'), Made.Old,
-                                  Made.New);
+      llvm::outs() << patchOf(Path, Made.Old, Made.New);
     }
     return Error::success();
   }
 
-  Error writeFiles() const {
-    for (const auto &[Path, Made] : Changes)
+  /// After a failure, the files that were written get their old text back.
+  static Error writeFiles(const ProjectRewrite &Result) {
+    for (const auto &[Path, Made] : Result.Files)
       if (!fs::can_write(Path) ||
           !fs::can_write(llvm::sys::path::parent_path(Path)))
         return failure("cannot change '" + displayPath(Path) +
                        "': it or its folder is read-only; nothing was changed");
     deferInterrupts();
-    for (const auto &[Path, Made] : Changes) {
-      if (Error Failed = writeFile(Path, Made.New))
+    for (auto File = Result.Files.begin(); File != Result.Files.end(); ++File)
+      if (Error Failed = writeFile(File->first, File->second.New)) {
+        for (const auto &[Path, Made] :
+             llvm::make_range(Result.Files.begin(), File))
+          Failed = joinErrors(std::move(Failed), writeFile(Path, Made.Old));
         return Failed;
+      }
+    for (const auto &[Path, Made] : Result.Files)
       printProgress("rewrote " + displayPath(Path));
-    }
     return Error::success();
   }
 
-  std::vector<std::string> Files, Flags;
-  std::string BuildDirectory;
-  bool InPlace = false;
-  std::set<std::string> Refusals;
-  std::map<std::string, Change> Changes;
+  RewriteInputs Inputs;
+  std::string PlanPath, ExperimentPath;
+  Permissions Granted;
+  bool InPlace = false, Interactive = false, Verify = false, List = false;
+  bool DeclinesRest = false;
 };
 
 } // namespace

@@ -5,6 +5,7 @@
 // record is written when the optimizer ends. With LTO that happens twice: the
 // compiler records its command, and the linker the loops.
 
+#include "llvm-plugin/ApplyHints.h"
 #include "llvm-plugin/Recorder.h"
 
 #include "llvm/IR/DiagnosticHandler.h"
@@ -107,6 +108,10 @@ static void registerPasses(PassBuilder &Builder) {
   auto Emit = [Notes](ModulePassManager &Passes, auto...) {
     Passes.addPass(EmitPass{{}, Notes});
   };
+  Builder.registerPipelineStartEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(ApplyHintsPass());
+      });
   Builder.registerOptimizerEarlyEPCallback(Listen);
   Builder.registerFullLinkTimeOptimizationEarlyEPCallback(Listen);
   Builder.registerVectorizerStartEPCallback(

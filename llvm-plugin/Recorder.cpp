@@ -1,5 +1,7 @@
 #include "llvm-plugin/Recorder.h"
 
+#include "llvm-plugin/ApplyHints.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopAccessAnalysis.h"
@@ -19,7 +21,7 @@ using namespace llvm;
 
 namespace loopsmith {
 
-static std::vector<std::string> ownCommand() {
+std::vector<std::string> ownCommand() {
   std::vector<std::string> Words;
   if (auto Line = MemoryBuffer::getFileAsStream("/proc/self/cmdline"))
     for (StringRef Word : split((*Line)->getBuffer().rtrim('\0'), '\0'))
@@ -32,7 +34,7 @@ static bool isLinker() {
   return !Words.empty() && sys::path::filename(Words[0]).contains("lld");
 }
 
-static std::string joinPath(StringRef Directory, StringRef File) {
+std::string joinPath(StringRef Directory, StringRef File) {
   SmallString<128> Path(File);
   sys::path::make_absolute(Directory, Path);
   sys::path::remove_dots(Path, /*remove_dot_dot=*/true);
@@ -112,6 +114,10 @@ void Recorder::addLoops(Function &Code, FunctionAnalysisManager &Manager) {
     if (Each->isRotatedForm() && !New.WasTransformed)
       if (unsigned Trips = Evolution.getSmallConstantTripCount(Each))
         New.TripCount = Trips;
+    if (auto Trips = getOptionalIntLoopAttribute(Each, TripHintAttribute))
+      Record.Remarks.push_back(
+          {New.Symbol, New.Chain, "loop-count", "Hinted", "passed",
+           "optimized for about " + itostr(*Trips) + " iterations"});
     for (const BasicBlock *Block : Each->blocks())
       Owners[Block] = Open.size();
     Open.push_back({Range.getStart(), Index});

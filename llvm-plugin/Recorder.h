@@ -17,6 +17,10 @@ class DILocation;
 
 namespace loopsmith {
 
+/// The words of the compiler or linker that has loaded the plugin.
+std::vector<std::string> ownCommand();
+std::string joinPath(llvm::StringRef Directory, llvm::StringRef File);
+
 class Recorder {
 public:
   /// Later remarks are about these loops, until the next function's are added.

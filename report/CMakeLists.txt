@@ -10,6 +10,7 @@ loopsmith_library(LoopsmithReport
     LoopView.cpp
     OptimizationReport.cpp
     Summary.cpp
+    VerificationReport.cpp
   LINK
     LoopsmithAnalysis
 )

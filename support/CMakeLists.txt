@@ -1,3 +1,3 @@
 loopsmith_library(LoopsmithSupport
-  SOURCES Files.cpp Interrupt.cpp Process.cpp Spelling.cpp
+  SOURCES Files.cpp Interrupt.cpp Process.cpp Spelling.cpp Yaml.cpp
   LINK LLVM)

@@ -1,22 +1,31 @@
 loopsmith_library(LoopsmithC
   SOURCES
+    Accessors.cpp
+    ArrayUses.cpp
     CNest.cpp
     CSyntax.cpp
     Capture.cpp
+    Catalogue.cpp
     CompileCommand.cpp
     Conditions.cpp
+    Containers.cpp
     CountedLoop.cpp
     Effects.cpp
     FileText.cpp
     GuardText.cpp
+    Inlining.cpp
+    Instances.cpp
     Invariants.cpp
     KnownCalls.cpp
+    Naming.cpp
     NestBuilder.cpp
     NodePrinter.cpp
     Outline.cpp
     Parse.cpp
     Places.cpp
+    Shorthand.cpp
     Surroundings.cpp
+    Updates.cpp
     ValueModel.cpp
     Variables.cpp
   LINK LoopsmithNest clang-cpp)

@@ -5,6 +5,9 @@
 #include "assist/c/GuardText.h"
 #include "assist/c/NodePrinter.h"
 #include "assist/c/Outline.h"
+#include "assist/nest/Aliasing.h"
+#include "assist/nest/Scalars.h"
+#include "assist/nest/Syntax.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -13,13 +16,39 @@
 
 namespace loopsmith::assist {
 
-std::string CNest::printRoot(const Node &Top, int Indent) const {
+void CNest::restoreShorthand(Node &Loop) const {
+  Block &Body = Loop.Blocks[0];
+  for (const ShortHead &Short : Shorthands) {
+    size_t Count = Short.Definitions.size();
+    if (Body.Head.Characters != Short.Head || Body.Nodes.size() < Count ||
+        !std::equal(Short.Definitions.begin(), Short.Definitions.end(),
+                    Body.Nodes.begin(), [](auto &Code, const Node &Each) {
+                      return Code == Each.Code.Characters;
+                    }))
+      continue;
+    bool NeedsCounter = false;
+    for (const Node &Child : llvm::drop_begin(Body.Nodes, Count))
+      forEachNode(Child, [&](const Node &Each) {
+        NeedsCounter |= Each.Mentions.count(Loop.Control.Counter) != 0;
+      });
+    if (NeedsCounter && Short.HidesCounter)
+      continue;
+    Body.Head = Short.Written;
+    Body.Nodes.erase(Body.Nodes.begin(), Body.Nodes.begin() + Count);
+    return;
+  }
+}
+
+std::string CNest::printRoot(Node Top, int Indent) const {
+  forEachNode(Top, [&](Node &Each) {
+    if (Each.Kind == Node::Loop)
+      restoreShorthand(Each);
+  });
   // Pragmas ends where the loop's line starts.
   std::string Lines = shiftLines("\n" + StringRef(Pragmas).rtrim().str(),
                                  Indent - Model.Root.Indent, Style)
                           .substr(1);
-  return (Pragmas.empty() ? Style.indentation(Indent)
-                          : Lines + Style.lineAt(Indent)) +
+  return (Pragmas.empty() ? "" : Lines + Style.Newline) +
          printNodes(Top, Indent, Style);
 }
 
@@ -39,70 +68,125 @@ std::vector<Edit> CNest::replaceWith(std::string Lines,
   return Edits;
 }
 
-static std::string printComment(ArrayRef<const Version *> Versions, int Indent,
+static std::string printComment(StringRef Sentences, int Indent,
                                 const Layout &Style) {
-  std::string Sentences;
-  for (const Version *Each : Versions) {
-    std::string Sentence = llvm::join(Each->Notes, "; ");
-    Sentence[0] = llvm::toUpper(Sentence[0]);
-    Sentences += Sentence + ". ";
-  }
-  if (!Versions.back()->When.empty())
-    Sentences += "The last branch is the original, for all other cases. ";
   std::vector<std::string> Words;
-  for (StringRef Word : llvm::split(StringRef(Sentences).rtrim(), ' '))
+  for (StringRef Word : llvm::split(Sentences, ' '))
     Words.push_back(Word.str());
   return Style.indentation(Indent) +
          fillLines("/* ", Words, "", Indent, Style) + " */" + Style.Newline;
 }
 
-Expected<std::vector<Edit>> CNest::render(const Rewrite &Result) const {
-  std::vector<const Version *> Versions = Result.versions();
-  int Indent = Model.Root.Indent + ExtraIndent;
-  std::string Lines = printComment(Versions, Indent, Style);
-  auto Print = [&](const Node &Top, int At) { return printRoot(Top, At); };
-  if (Versions.size() == 1 && Versions[0]->When.empty())
-    return replaceWith(Lines + Print(Versions[0]->Top, Indent),
-                       Versions[0]->Top.body().size() == 1);
+/// A loop that is gone may have been the last use of its variable.
+void CNest::keepCountersUsed(Version &In, bool HasOriginal) const {
+  std::set<StorageId> Unused;
+  for (const Symbol &Each : Model.Symbols)
+    if (Each.Kind == Symbol::Counter && Each.DeclaredAs.empty())
+      Unused.insert(Each.Memory[0].Target);
+  forEachNode(In.Top, [&](const Node &Each) {
+    if (Each.Kind == Node::Loop)
+      Unused.erase(Model.Symbols[Each.Control.Counter].Memory[0].Target);
+    for (const Access &What : Each.Accesses)
+      if (!What.writes())
+        Unused.erase(What.Target);
+  });
+  for (StorageId Id : Unused) {
+    Node Use;
+    Use.Code = "(void)" + Model.Storages[Id].Name + ";";
+    if (!HasOriginal && !Model.Storages[Id].DeclaredInside &&
+        Unshared.count(Id))
+      In.Top.body().push_back(Use);
+    forEachNode(In.Top, [&](Node &Parent) {
+      for (Block &Inner : Parent.Blocks)
+        for (size_t I = Inner.Nodes.size(); I-- > 0;)
+          if (declares(Inner.Nodes[I]) && writes(Inner.Nodes[I], Id))
+            Inner.Nodes[I].Code.Characters += " " + Use.Code.Characters;
+    });
+  }
+}
 
-  std::vector<Edit> Edits;
-  int Inner = Indent + Style.Unit;
-  Lines += Style.indentation(Indent);
-  for (auto [Number, Chosen] : llvm::enumerate(Versions)) {
-    Version Each = *Chosen;
-    substituteValues(Each);
-    std::vector<std::string> Tests =
-        printGuard(Model, Each.When, DisjointMacro);
-    if (IsConstexpr && !Each.When.disjointRanges().empty())
+bool CNest::keepsOriginal(const Rewrite &Result) const {
+  const Version &Last = *Result.versions().back();
+  return !Last.When.empty() || Last.Restrict || !InstanceTest.empty();
+}
+
+/// From the `if` to the closing brace.
+Expected<std::string> CNest::printBranch(Version In, size_t Number, int Indent,
+                                         std::vector<Edit> &Edits) const {
+  keepCountersUsed(In, /*HasOriginal=*/true);
+  substituteValues(In);
+  std::vector<std::string> Tests = printGuard(Model, In.When, DisjointMacro);
+  if (!InstanceTest.empty())
+    Tests.insert(Tests.begin(), InstanceTest);
+  for (const std::string &Macro : defineMacros(In.When, DisjointMacro, Style)) {
+    if (IsConstexpr)
       return refuse(
           "may-alias",
           "a constexpr function cannot test whether its arrays overlap");
-    if (!Each.When.disjointRanges().empty())
-      Edits.push_back({DefinitionsAt, DefinitionsAt,
-                       defineDisjointMacro(DisjointMacro, Style),
-                       DefinitionsScope});
-    std::string Body = Print(Each.Top, Inner);
-    if (Each.Restrict) {
-      Expected<Outlined> Moved =
-          outline(*this, Each, Inner,
-                  Number ? "_" + std::to_string(Number + 1) : "", Print);
-      if (!Moved)
-        return Moved.takeError();
-      Edits.push_back({DefinitionsAt, DefinitionsAt, Moved->Definition});
-      llvm::append_range(Tests, Moved->Tests);
-      Body = Style.indentation(Inner) + Moved->Call;
-    }
-    Lines += Number ? " else " : "";
-    if (!Tests.empty())
-      Lines +=
-          fillLines("if (", Tests, " &&", Indent + (Number ? 7 : 0), Style) +
-          ") ";
-    Lines += "{" + Style.Newline + Body + Style.lineAt(Indent) + "}";
+    Edits.push_back({DefinitionsAt, DefinitionsAt, Macro, DefinitionsScope});
   }
-  if (!Versions.back()->When.empty())
-    Lines += " else {" + Style.Newline + printOriginal(Inner) +
-             Style.lineAt(Indent) + "}";
-  llvm::append_range(Edits, replaceWith(Lines, false));
+  int Inner = Indent + Style.Unit;
+  auto Print = [&](const Node &Top, int At) { return printRoot(Top, At); };
+  std::string Body = Print(In.Top, Inner);
+  if (In.Restrict) {
+    Expected<Outlined> Moved =
+        outline(*this, In, Inner,
+                Number ? "_" + std::to_string(Number + 1) : "", Print);
+    if (!Moved)
+      return Moved.takeError();
+    Edits.push_back({DefinitionsAt, DefinitionsAt, Moved->Definition});
+    llvm::append_range(Tests, Moved->Tests);
+    Body = Style.indentation(Inner) + Moved->Call;
+  }
+  // Only the user's word stands behind this one; 0 brings the original back.
+  if (Tests.empty())
+    Tests.emplace_back("1");
+  return fillLines("if (", Tests, " &&", Indent + (Number ? 7 : 0), Style) +
+         ") {" + Style.Newline + Body + Style.lineAt(Indent) + "}";
+}
+
+Expected<std::vector<Edit>> CNest::render(const Rewrite &Result) const {
+  std::vector<const Version *> Versions = Result.versions();
+  int Indent = Model.Root.Indent + ExtraIndent;
+  bool HasOriginal = keepsOriginal(Result);
+  std::string Lines = printComment(Result.describe(HasOriginal), Indent, Style);
+  if (HasOriginal || Versions.size() > 1)
+    if (Error Failed =
+            requireNoHazard(Result.General, Model.Root, Hazard::Copying))
+      return Failed;
+  if (!HasOriginal && Versions.size() == 1) {
+    Version Only = *Versions[0];
+    keepCountersUsed(Only, /*HasOriginal=*/false);
+    std::vector<Node> &Nodes = Only.Top.body();
+    // Another rewrite in the same scope may choose the same names.
+    if (llvm::any_of(Nodes, declares)) {
+      Node Scope;
+      Scope.Blocks.push_back(Model.Language->scope());
+      Scope.body() = std::move(Nodes);
+      Nodes = {Scope};
+    }
+    return replaceWith(Lines + printRoot(Only.Top, Indent),
+                       Nodes.size() == 1 && Nodes[0].Kind == Node::Loop);
+  }
+
+  std::vector<Edit> Edits;
+  Lines += Style.indentation(Indent);
+  Version Last = HasOriginal ? Version(Model) : *Versions.back();
+  for (auto [Number, Each] :
+       llvm::enumerate(ArrayRef(Versions).drop_back(!HasOriginal))) {
+    Expected<std::string> Branch = printBranch(*Each, Number, Indent, Edits);
+    if (!Branch)
+      return Branch.takeError();
+    Lines += *Branch + " else ";
+  }
+  if (!HasOriginal)
+    keepCountersUsed(Last, /*HasOriginal=*/false);
+  std::string Final = "{" + Style.Newline +
+                      printRoot(Last.Top, Indent + Style.Unit) +
+                      Style.lineAt(Indent) + "}";
+  llvm::append_range(Edits, replaceWith(Lines + Final, false));
+  if (HasOriginal)
+    Edits.back().OriginalAt = Edits.back().Text.rfind(Final);
   return Edits;
 }
 

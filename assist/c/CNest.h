@@ -45,6 +45,13 @@ struct Outlining {
   std::vector<Capture> Captures;
 };
 
+/// A head as it was written, and the long form that the nest has for it.
+struct ShortHead {
+  std::string Written, Head;
+  std::vector<std::string> Definitions;
+  bool HidesCounter = false;
+};
+
 class CNest final : public SourceNest {
 public:
   const Nest &nest() const override { return Model; }
@@ -75,11 +82,21 @@ public:
   /// The start of the conditional section that DefinitionsAt is in, or 0.
   size_t DefinitionsScope = 0;
   std::string DisjointMacro;
+  /// Holds in the instances of a template that the nest was read from.
+  std::string InstanceTest;
+  std::vector<ShortHead> Shorthands;
+  /// The variables that nothing outside the nest names.
+  std::set<StorageId> Unshared;
 
 private:
   /// Puts \p Lines, which lack only the last line ending, in the nest's place.
   std::vector<Edit> replaceWith(std::string Lines, bool OneStatement) const;
-  std::string printRoot(const Node &Top, int Indent) const;
+  Expected<std::string> printBranch(Version In, size_t Number, int Indent,
+                                    std::vector<Edit> &Edits) const;
+  bool keepsOriginal(const Rewrite &Result) const;
+  void restoreShorthand(Node &Loop) const;
+  void keepCountersUsed(Version &In, bool HasOriginal) const;
+  std::string printRoot(Node Top, int Indent) const;
   std::string printOriginal(int Indent) const;
 };
 

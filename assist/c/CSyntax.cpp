@@ -1,6 +1,7 @@
 #include "assist/c/CSyntax.h"
 
-#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
 
 namespace loopsmith::assist {
 
@@ -37,6 +38,41 @@ Text sumText(const Nest &Source, const Polynomial &Value) {
   return Terms.empty() ? "0" : Sum;
 }
 
+Text comparisonText(const Nest &Source, const Polynomial &Value) {
+  Polynomial Plus;
+  for (const auto &[Factors, Coefficient] : Value.terms())
+    if (!Factors.empty() && Coefficient > 0)
+      Plus = Plus + Polynomial::term(Factors, Coefficient);
+  int64_t Constant = Value.constantTerm();
+  Polynomial Minus = Plus + Constant - Value;
+  bool Strict = Constant == -1 || (Constant < 0 && !Source.isInvariant(Minus));
+  Constant += Strict;
+  if (Plus == 0)
+    return sumText(Source, Minus) + (Strict ? " < " : " <= ") +
+           std::to_string(Constant);
+  if (!Source.isInvariant(Minus))
+    return sumText(Source, Minus - Constant) + (Strict ? " < " : " <= ") +
+           sumText(Source, Plus);
+  return sumText(Source, Plus) + (Strict ? " > " : " >= ") +
+         sumText(Source, Minus - Constant);
+}
+
+/// Where the iterations start that are left after whole groups of \p Size.
+static Text leftoverText(const Nest &Source, LoopControl Control,
+                         int64_t Size) {
+  Polynomial End = Control.farLimits()[0] + Control.Step;
+  Polynomial Length = (End - *Control.Start) * Control.direction();
+  int64_t Group = Size * std::abs(Control.Step);
+  if (End.asConstant() && Length.asConstant())
+    return sumText(Source,
+                   End - *Length.asConstant() % Group * Control.direction());
+  Text Operand = sumText(Source, Length);
+  if (Length.terms().size() > 1)
+    Operand = "(" + Operand + ")";
+  return sumText(Source, End) + (Control.Step > 0 ? " - " : " + ") + Operand +
+         " % " + std::to_string(Group);
+}
+
 /// The least of \p Values if \p Relation is " < ", and the greatest if " > ".
 static Text extremeText(const Nest &Source, ArrayRef<Polynomial> Values,
                         const char *Relation) {
@@ -57,38 +93,139 @@ public:
     std::vector<Polynomial> &Far = Control.farLimits();
     Text Start =
         extremeText(Source, Control.nearLimits(), Ascends ? " > " : " < ");
-    if (Control.LeftoverOf) {
-      Polynomial End = Far[0] + Control.Step;
-      Polynomial Length = (End - *Control.Start) * Control.direction();
-      int64_t Group = Control.LeftoverOf * std::abs(Control.Step);
-      Text Operand = sumText(Source, Length);
-      if (Length.terms().size() > 1)
-        Operand = "(" + Operand + ")";
-      Start = sumText(Source, End) + (Ascends ? " - " : " + ") + Operand +
-              " % " + std::to_string(Group);
-      if (End.asConstant() && Length.asConstant())
-        Start = sumText(Source, End - *Length.asConstant() % Group *
-                                          Control.direction());
-    }
-    if (Ascends)
+    if (Control.LeftoverOf)
+      Start = leftoverText(Source, Control, Control.LeftoverOf);
+    Text Test;
+    if (Control.WholeGroupsOf) {
+      Test = (Ascends ? " < " : " > ") +
+             leftoverText(Source, Control, Control.WholeGroupsOf);
+    } else {
       for (Polynomial &Limit : Far)
-        Limit = Limit + 1;
+        Limit = Limit + Ascends;
+      Test = (Ascends ? " < " : " >= ") +
+             extremeText(Source, Far, Ascends ? " < " : " > ");
+    }
     std::string Stride = std::to_string(std::abs(Control.Step));
     std::string Advance = Ascends ? (Stride == "1" ? "++" : " += " + Stride)
                                   : (Stride == "1" ? "--" : " -= " + Stride);
     return "for (" + Counter.DeclaredAs +
            (Counter.DeclaredAs.empty() ? "" : " ") + Counter.Name + " = " +
            Start + "; " + (Counter.Unsigned ? "(long)" : "") + Counter.Name +
-           (Ascends ? " < " : " >= ") +
-           extremeText(Source, Far, Ascends ? " < " : " > ") + "; " +
-           Counter.Name + Advance + ")";
+           Test + "; " + Counter.Name + Advance + ")";
   }
 
   Text shifted(const Nest &Source, const Text::Use &Place,
                int64_t By) const override {
     Text Sum = nameText(Source, Place.Id) + (By < 0 ? " - " : " + ") +
                std::to_string(std::abs(By));
+    Sum.Uses[0].RejectsConstant = Place.RejectsConstant || Place.RejectsZero;
     return Place.Enclosed ? Sum : "(" + Sum + ")";
+  }
+
+  std::optional<Text> literal(const Nest &Source, const Text::Use &Place,
+                              int64_t Value) const override {
+    const char *Suffix =
+        llvm::StringSwitch<const char *>(Source.Symbols[Place.Id].TypeName)
+            .Case("int", "")
+            .Case("unsigned int", "u")
+            .Case("long", "L")
+            .Case("unsigned long", "UL")
+            .Case("long long", "LL")
+            .Case("unsigned long long", "ULL")
+            .Default(nullptr);
+    if (!Suffix || Value == INT32_MIN || Place.RejectsConstant ||
+        (Place.RejectsZero && Value == 0))
+      return std::nullopt;
+    std::string Literal = std::to_string(Value);
+    if (Place.Enclosed && Value >= 0)
+      return Literal;
+    return Value < 0 ? "(" + Literal + Suffix + ")" : Literal + Suffix;
+  }
+
+  Text setCounter(const Nest &Source, SymbolId Id,
+                  const Polynomial &Value) const override {
+    const Symbol &Counter = Source.Symbols[Id];
+    return assign(Counter.DeclaredAs + (Counter.DeclaredAs.empty() ? "" : " ") +
+                      Counter.Name,
+                  sumText(Source, Value));
+  }
+
+  Text assign(const Text &Target, const Text &Value) const override {
+    return Target + " = " + Value + ";";
+  }
+
+  Text declareScalar(const Nest &Source, StorageId Id,
+                     const Text &Value) const override {
+    const Storage &Variable = Source.Storages[Id];
+    Text Name = Variable.Name;
+    Name.Uses.push_back({Text::Use::Variable, 0, Variable.Name.size(), Id});
+    Text Head = Variable.TypeName + " " + Name;
+    return Value.Characters.empty() ? Head + ";" : assign(Head, Value);
+  }
+
+  Text prefetch(const Text &Element, bool ForWriting) const override {
+    return "__builtin_prefetch(&" + Element + (ForWriting ? ", 1);" : ");");
+  }
+
+  Block when(const Nest &Source, ArrayRef<Polynomial> Values) const override {
+    Block Arm = scope();
+    Arm.Open = " {";
+    for (const Polynomial &Value : Values)
+      Arm.Head = Arm.Head + (Arm.Head.Characters.empty() ? "if (" : " && ") +
+                 comparisonText(Source, Value);
+    Arm.Head = Arm.Head + ")";
+    Arm.Holds = Values;
+    return Arm;
+  }
+
+  void delimit(Block &Body) const override {
+    if (std::exchange(Body.Delimited, true))
+      return;
+    Body.Open = " {";
+    Body.Close = "}";
+  }
+
+  /// Each compiler warns of the others' pragmas, so each sees only its own.
+  std::vector<std::string> hint(const Nest &Source,
+                                const VectorHint &Wanted) const override {
+    if (Wanted.Width == 1)
+      return {"#ifdef __clang__",
+              "#pragma clang loop vectorize(disable) unroll(disable)",
+              "#endif"};
+    // It is the only way to let GCC reorder the sums of one loop.
+    if (Wanted.Reassociates && Source.HasOpenMpSimd && Wanted.Independent) {
+      auto Clause = [](const char *Start, ArrayRef<std::string> Names) {
+        return Names.empty() ? "" : Start + llvm::join(Names, ", ") + ")";
+      };
+      return {"#pragma omp simd" + Clause(" reduction(+ : ", Wanted.Sums) +
+              Clause(" reduction(* : ", Wanted.Products) +
+              Clause(" private(", Wanted.Temporaries)};
+    }
+    std::string Clang = "#pragma clang loop vectorize(";
+    Clang += Wanted.Independent ? "assume_safety)" : "enable)";
+    std::vector<std::string> Lines = {"#if defined(__clang__)", Clang};
+    // Clang would unroll a short loop before it tried to vectorize it.
+    if (Wanted.Width) {
+      Lines.back() += " vectorize_width(" + std::to_string(Wanted.Width) + ")";
+      Lines.emplace_back(
+          "#pragma clang loop interleave_count(1) unroll(disable)");
+    }
+    llvm::append_values(Lines, "#elif defined(__INTEL_COMPILER)",
+                        "#pragma ivdep", "#elif defined(__GNUC__)",
+                        "#pragma GCC ivdep", "#endif");
+    return Lines;
+  }
+
+  /// The plugin reads the comment.
+  std::vector<std::string> hint(const TripHint &Wanted) const override {
+    std::vector<std::string> Clauses;
+    std::string Arguments = Wanted.arguments();
+    for (StringRef Each : llvm::split(Arguments, ','))
+      Clauses.push_back(
+          (Each.split('=').first + "(" + Each.split('=').second + ")").str());
+    return {"/* loopsmith loop_count(" + Arguments + ") */",
+            "#if defined(__INTEL_COMPILER) || defined(__INTEL_LLVM_COMPILER)",
+            "#pragma loop_count " + llvm::join(Clauses, ", "), "#endif"};
   }
 
   Text element(const Nest &Source, const Storage &Array,

@@ -53,7 +53,7 @@ private:
 
   /// Whether the nest steps through what a pointer points to.
   bool isWalked(StorageId Id) const {
-    return Source.Storages[Id].Pointer &&
+    return Source.Storages[Id].Pointer && !Source.Storages[Id].isRows() &&
            accesses(Source.Root, Id, [&](const Access &What) {
              return What.Subscripts.empty() || !What.Subscripts[0] ||
                     !Source.isInvariant(*What.Subscripts[0]);
@@ -116,7 +116,10 @@ private:
 
   static void addTest(Capture &For, const std::string &Row, StringRef Size) {
     bool IsNumber = llvm::all_of(Size, [](char C) { return isDigit(C); });
-    std::string Test = llvm::formatv(IsNumber ? "sizeof {0} / sizeof {0}[0] == {1}" : "sizeof {0} / sizeof {0}[0] == (unsigned long)({1})", Row, Size);
+    std::string Test = llvm::formatv(
+        IsNumber ? "sizeof {0} / sizeof {0}[0] == {1}"
+                 : "sizeof {0} / sizeof {0}[0] == (unsigned long)({1})",
+        Row, Size);
     if (!StringRef(For.Test).contains(Test))
       For.Test += (For.Test.empty() ? "" : " && ") + Test;
   }
@@ -185,8 +188,9 @@ private:
     const Expr &Origin = *Model.origin(Id)->IgnoreParenImpCasts();
     const VarDecl *Variable = variableOf(&Origin);
     bool KeepsName = Variable && Variable->getName() == Pointer.Name;
-    CallKind Call = classifyCall(Origin);
-    if (isa<CXXThisExpr>(Origin) || (!KeepsName && Pointer.HiddenUses))
+    bool IsContainer = Origin.getType()->isRecordType();
+    if (isa<CXXThisExpr>(Origin) || (!KeepsName && Pointer.HiddenUses) ||
+        Model.UsedInCalls.count(Id))
       return;
     Capture Made;
     Made.Argument = Made.Name = Pointer.Name;
@@ -195,9 +199,10 @@ private:
     if (!KeepsName) {
       Made.Replaces = Id;
       StringRef Words = Pointer.Name;
-      Words.consume_back(".data()");
-      Made.Name = freshName(identifierFrom(Words) +
-                            (Call == CallKind::Unknown ? "" : "_data"));
+      if (IsContainer)
+        Words = Words.rsplit('.').first;
+      Made.Name =
+          freshName(identifierFrom(Words) + (IsContainer ? "_data" : ""));
     }
     std::string Marked = "__restrict " + Made.Name;
     const auto *Member = dyn_cast<MemberExpr>(&Origin);
@@ -205,7 +210,7 @@ private:
         Member ? dyn_cast<FieldDecl>(Member->getMemberDecl())
                : cast_or_null<DeclaratorDecl>(Variable);
     if (Declared && Declared->getTypeSourceInfo() && (!Member || !IsCxx) &&
-        !Declared->getType()->getContainedAutoType()) {
+        !IsContainer && !Declared->getType()->getContainedAutoType()) {
       Made.Declaration = declare(*Declared, Marked, Made);
     } else {
       QualType Type = Origin.getType();
@@ -214,11 +219,12 @@ private:
         Type = Type.getCanonicalType();
       requireFileScope(Type);
       Made.Declaration = declareAs(
-          Call == CallKind::VectorElement ? Type : Type->getPointeeType(),
-          Marked);
+          IsContainer ? elementTypeOf(Type) : Type->getPointeeType(), Marked);
     }
-    // A type of an anonymous namespace has no name to print.
-    if (IsCxx && StringRef(Made.Declaration).contains("(anonymous"))
+    // A type of an anonymous namespace has no name to print, and that of a
+    // template differs from one instance to the next.
+    if (!Context.InstanceTest.empty() ||
+        (IsCxx && StringRef(Made.Declaration).contains("(anonymous")))
       Made.Declaration = "decltype(&" + Made.Argument + "[0]) " + Marked;
     if (KeepsName)
       Seen.insert(Variable);

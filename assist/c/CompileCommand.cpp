@@ -132,6 +132,30 @@ static bool changesMeaning(const llvm::opt::Option &Option) {
   return false;
 }
 
+std::vector<std::string> wordsForObject(const CompileCommand &Command,
+                                        const std::string &Root) {
+  using namespace options;
+  std::vector<std::string> Words = {Command.Words[0]};
+  forEachArgument(
+      Command.Directory, Command.Words,
+      [&](const llvm::opt::Arg &Each, ArrayRef<const char *> Spelled) {
+        auto IsOneOf = [&](ArrayRef<ID> Groups) {
+          return llvm::any_of(Groups, [&](ID Group) {
+            return Each.getOption().matches(Group);
+          });
+        };
+        if (IsOneOf({OPT_I, OPT_iquote, OPT_isystem, OPT_idirafter}))
+          llvm::append_values(
+              Words, Each.getSpelling().str(),
+              Root + canonicalPath(Each.getValue(), Command.Directory));
+        else if (!IsOneOf({OPT_INPUT, OPT_o, OPT_Action_Group, OPT_M_Group,
+                           OPT_flto_EQ, OPT_save_temps_EQ, OPT_gsplit_dwarf,
+                           OPT_fpass_plugin_EQ}))
+          Words.insert(Words.end(), Spelled.begin(), Spelled.end());
+      });
+  return Words;
+}
+
 std::vector<std::string> parserArguments(const CompileCommand &Command) {
   std::vector<std::string> Arguments = {
       "-working-directory", Command.Directory, "-resource-dir", CLANG_RESOURCES,

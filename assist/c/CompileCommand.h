@@ -29,6 +29,11 @@ std::vector<CompileCommand> commandsOf(StringRef Directory,
 /// warnings, and options that only GCC knows.
 std::vector<std::string> parserArguments(const CompileCommand &Command);
 
+/// The command without inputs, outputs and what stands in the way of a plain
+/// object file. Headers are searched for under \p Root.
+std::vector<std::string> wordsForObject(const CompileCommand &Command,
+                                        const std::string &Root);
+
 bool isCOrCxxSource(StringRef Path);
 bool isCOrCxxHeader(StringRef Path);
 

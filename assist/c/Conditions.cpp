@@ -2,6 +2,7 @@
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Expr.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
 
@@ -57,6 +58,48 @@ Facts factsOf(ValueModel &Model, const Expr &Test, bool Outcome) {
   Facts Found;
   addFacts(Model, Test, Outcome, Found);
   return Found;
+}
+
+static Condition negated(Condition Test) {
+  return {Condition::Not, {}, {}, {std::move(Test)}};
+}
+
+Condition conditionOf(ValueModel &Model, const Expr &Given) {
+  if (Given.isInstantiationDependent())
+    return {};
+  const Expr *Test = Given.IgnoreParenImpCasts();
+  if (const auto *Not = dyn_cast<UnaryOperator>(Test);
+      Not && Not->getOpcode() == UO_LNot)
+    return negated(conditionOf(Model, *Not->getSubExpr()));
+  const auto *Binary = dyn_cast<BinaryOperator>(Test);
+  if (Binary && Binary->isLogicalOp()) {
+    Condition Left = conditionOf(Model, *Binary->getLHS());
+    llvm::SaveAndRestore Unsure(Model.Reached, {});
+    return {Binary->getOpcode() == BO_LAnd ? Condition::All : Condition::Any,
+            {},
+            {},
+            {Left, conditionOf(Model, *Binary->getRHS())}};
+  }
+  if (!Binary || !(Binary->isRelationalOp() || Binary->isEqualityOp())) {
+    const Expr *Operand = Given.IgnoreParens();
+    if (const auto *Cast = dyn_cast<ImplicitCastExpr>(Operand);
+        Cast && Cast->getCastKind() == CK_IntegralToBoolean)
+      Operand = Cast->getSubExpr();
+    std::optional<IntegerValue> Value = Model.integer(*Operand);
+    return Value ? negated({Condition::Zero, Value->Value, Value->Assumes})
+                 : Condition();
+  }
+  std::optional<IntegerValue> Excess = difference(Model, *Binary);
+  if (!Excess)
+    return {};
+  BinaryOperatorKind Relation = Binary->getOpcode();
+  Condition Found{
+      Binary->isEqualityOp() ? Condition::Zero : Condition::NonNegative,
+      Relation == BO_GT || Relation == BO_LE ? -Excess->Value : Excess->Value,
+      Excess->Assumes};
+  return Relation == BO_NE || Relation == BO_LT || Relation == BO_GT
+             ? negated(Found)
+             : Found;
 }
 
 /// `i != n` with a unit step is `i < n`, if `i` does not start beyond `n`.

@@ -17,6 +17,8 @@ struct Facts {
 
 Facts factsOf(ValueModel &Model, const clang::Expr &Test, bool Outcome);
 
+Condition conditionOf(ValueModel &Model, const clang::Expr &Test);
+
 /// Fills in the limits of \p Loop, whose counter is bound in \p Model.
 void setLimits(ValueModel &Model, const clang::ForStmt &For,
                const CountedLoop &Counted,

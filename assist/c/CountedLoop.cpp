@@ -51,13 +51,63 @@ static void matchStep(const Expr *Increment, const ASTContext &Context,
   }
 }
 
+/// For `for (int at = first, i = 0; i < n; i++, at++)`. Returns the increment
+/// of the variable that is tested.
+static const Expr *matchFollowers(const ForStmt &For, CountedLoop &Loop) {
+  const auto *Declarations = dyn_cast_or_null<DeclStmt>(For.getInit());
+  if (!Declarations || !For.getCond() || !For.getInc())
+    return nullptr;
+  std::map<const VarDecl *, const Expr *> Increments;
+  for (const Expr *Rest = For.getInc(); Rest;) {
+    const auto *Comma = dyn_cast<BinaryOperator>(Rest);
+    bool HasMore = Comma && Comma->isCommaOp();
+    const auto *Last =
+        dyn_cast<UnaryOperator>(HasMore ? Comma->getRHS() : Rest);
+    if (!Last || !Last->isIncrementOp() ||
+        !Increments.emplace(variableOf(Last->getSubExpr()), Last).second)
+      return nullptr;
+    Rest = HasMore ? Comma->getLHS() : nullptr;
+  }
+  VariableSet Tested, Changed = assignedIn(*For.getBody());
+  Changed.merge(escapingIn(For));
+  forEachPart(*For.getCond(), [&](const Stmt &Part) {
+    Tested.insert(variableOf(dyn_cast<DeclRefExpr>(&Part)));
+  });
+  CountedLoop Found;
+  for (const Decl *Each : Declarations->decls()) {
+    const auto *Variable = dyn_cast<VarDecl>(Each);
+    if (!Variable || !Variable->getInit() || !Increments.count(Variable) ||
+        Changed.count(Variable) || !Variable->getType()->isSignedIntegerType())
+      return nullptr;
+    if (!Tested.count(Variable))
+      Found.Followers.push_back(Variable);
+    else if (std::exchange(Found.Variable, Variable))
+      return nullptr;
+  }
+  const auto *Zero = Found.Variable
+                         ? dyn_cast<IntegerLiteral>(
+                               Found.Variable->getInit()->IgnoreImpCasts())
+                         : nullptr;
+  if (!Zero || Zero->getValue() != 0 || Zero->getLocation().isMacroID() ||
+      Increments.size() != Found.Followers.size() + 1)
+    return nullptr;
+  Found.Start = Found.Variable->getInit();
+  Loop = Found;
+  return Increments[Found.Variable];
+}
+
 static Expected<CountedLoop> match(const Stmt &Code,
                                    const ASTContext &Context) {
   const auto *For = dyn_cast<ForStmt>(&Code);
+  if (isa<CXXForRangeStmt>(Code))
+    return failure(
+        "does not run over an array or a vector that stays in place");
   if (!For)
     return failure("is not a 'for' loop with a counter");
   CountedLoop Loop;
   matchStart(For->getInit(), Loop);
+  const Expr *Increment =
+      Loop.Variable ? For->getInc() : matchFollowers(*For, Loop);
   if (!Loop.Variable || !Loop.Start)
     return failure("does not start by setting one variable");
   std::string Name = "'" + Loop.Variable->getNameAsString() + "'";
@@ -66,7 +116,7 @@ static Expected<CountedLoop> match(const Stmt &Code,
       Type.isVolatileQualified() ||
       !llvm::is_contained({32, 64}, Context.getIntWidth(Type)))
     return failure("counts with " + Name + ", which is not an int or a long");
-  matchStep(For->getInc(), Context, Loop);
+  matchStep(Increment, Context, Loop);
   if (!Loop.Step)
     return failure("does not move " + Name + " by a constant step");
   if (!For->getCond() || For->getConditionVariable())

@@ -6,6 +6,7 @@
 #include "support/Error.h"
 
 #include <map>
+#include <vector>
 
 namespace clang {
 class ASTContext;
@@ -23,6 +24,9 @@ struct CountedLoop {
   int64_t Step = 0;
   /// Null for `++` and `--`.
   const clang::Expr *StepSize = nullptr;
+  /// Other variables that the head declares and increments. Variable then
+  /// counts up from 0.
+  std::vector<const clang::VarDecl *> Followers = {};
 };
 
 struct NestLoops {

@@ -3,8 +3,10 @@
 
 #include "assist/c/Effects.h"
 
+#include "assist/c/Accessors.h"
 #include "assist/c/CountedLoop.h"
 #include "assist/c/KnownCalls.h"
+#include "assist/c/Updates.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
@@ -21,7 +23,14 @@ public:
   EffectWalker(EffectState &State, Node &Into)
       : State(State), Model(State.Model), Into(Into) {}
 
+  void discard(const Stmt &Code) {
+    if (const auto *Value = dyn_cast<Expr>(&Code))
+      Discarded.insert(Value->IgnoreImplicit()->IgnoreParens());
+  }
+
   void visit(const Stmt &Code) {
+    if (Arguments.count(&Code))
+      return;
     llvm::SaveAndRestore Outer(Parent, Current);
     llvm::SaveAndRestore Inner(
         Current, isa<ParenExpr, ImplicitCastExpr>(Code) ? Current : &Code);
@@ -99,6 +108,8 @@ private:
       for (const Stmt *Part : partsOf(Code)) {
         llvm::SaveAndRestore Sure(Conditional,
                                   !(For && !Parent && Part == For->getInit()));
+        if (isa<CompoundStmt>(Code))
+          discard(*Part);
         visit(*Part);
       }
     });
@@ -127,13 +138,18 @@ private:
     Made.Text = Variable->getName();
     Made.Line = Model.lineOf(Code);
 
+    Storage &Named = State.Result.Storages[Made.Target];
+    Named.Renamable =
+        Named.Renamable &&
+        noteName(Variable->getLocation(), Text::Use::Variable, Made.Target);
+
     // An assignment to an element can stand for `double sum = 0;` alone.
     std::optional<Span> Head = State.Context.File.spanOf(
         {Code.getBeginLoc(), Variable->getLocation()});
     if (!Head || Parent || !cast<DeclStmt>(Code).isSingleDecl() ||
         Variable->getInitStyle() != VarDecl::CInit ||
         isa_and_nonnull<InitListExpr>(Variable->getInit()))
-      State.Result.Storages[Made.Target].Expanded.reset();
+      Named.Expandable = false;
     else if (Variable->getInit())
       State.Uses.push_back({Text::Use::Declaration, Head->Begin,
                             Head->End - Head->Begin, Made.Target});
@@ -142,7 +158,11 @@ private:
   void noteUse(const Expr &Value, SymbolId Id, bool Replaceable = true) {
     Into.Mentions.insert(Id);
     SourceRange Range = Value.getSourceRange();
-    std::optional<Span> Written = State.Context.File.spanOf(Range);
+    std::optional<Span> Written;
+    if (InAccessor)
+      Model.UsedInCalls.insert(Id);
+    else
+      Written = State.Context.File.spanOf(Range);
     const auto *User = dyn_cast_or_null<BinaryOperator>(Current);
     if (!Replaceable || Sealed || !Written || Range.getBegin().isMacroID() ||
         Range.getEnd().isMacroID() || (User && User->isLogicalOp())) {
@@ -168,8 +188,40 @@ private:
     const VarDecl *Variable = variableOf(&Object);
     Made.Overwrites = Does == Access::Write && !Conditional && Variable &&
                       !Variable->getType()->isReferenceType();
+    Made.Sure = !Conditional;
+    if (auto Found = Updates.find(&Object); Found != Updates.end()) {
+      Made.Combines = Found->second.Combines;
+      Made.Commutes = Found->second.Commutes;
+    }
+    if (!Made.Subscripts.empty())
+      noteElement(Object, Made);
     llvm::append_range(Into.Assumes, Where.Assumes);
     Into.Accesses.push_back(std::move(Made));
+  }
+
+  void noteElement(const Expr &Object, Access &Made) {
+    if (InAccessor || InLambda || Object.refersToBitField())
+      return;
+    std::optional<Span> Written =
+        State.Context.File.spanOf(Object.getSourceRange());
+    if (!Written)
+      return;
+    auto [Entry, IsNew] = State.Spellings.try_emplace(
+        {Written->Begin, Written->End}, State.Spellings.size());
+    Made.Spelling = Entry->second;
+    if (IsNew)
+      State.Uses.push_back({Text::Use::Element, Written->Begin,
+                            Written->End - Written->Begin, Entry->second});
+    if (Made.Bits)
+      Made.TypeName = Model.typeSpelling(Object);
+    forEachPart(Object, [&](const Stmt &Part) {
+      const VarDecl *Variable = variableOf(dyn_cast<DeclRefExpr>(&Part));
+      if (!Variable || State.Counters.count(Variable))
+        return;
+      StorageId Id = Model.storage(*Variable);
+      if (Id != Made.Target || State.Result.Storages[Id].DeclaredInside)
+        Made.Names.insert(Id);
+    });
   }
 
   void read(const Expr &Object, bool Replaceable) {
@@ -194,14 +246,22 @@ private:
   }
 
   /// Returns false if the name stands in a macro's own text.
-  bool noteName(const DeclRefExpr &Name, Text::Use::Role Is, unsigned Id) {
-    std::optional<Span> Typed = State.Context.File.typedAt(Name.getLocation());
+  bool noteName(SourceLocation Name, Text::Use::Role Is, unsigned Id) {
+    std::optional<Span> Typed = State.Context.File.typedAt(Name);
     if (!Typed || InLambda)
       return false;
     StringRef Bytes = State.Context.File.bytes();
+    const auto *User = dyn_cast_or_null<BinaryOperator>(Parent);
+    bool Divides =
+        User && User->getRHS()->IgnoreParenImpCasts() == Current &&
+        llvm::is_contained({BO_Div, BO_Rem, BO_DivAssign, BO_RemAssign},
+                           User->getOpcode());
     State.Uses.push_back(
-        {Is, Typed->Begin, Typed->End - Typed->Begin, Id, false,
-         Bytes[Typed->Begin - 1] == '[' && Bytes[Typed->End] == ']'});
+        {Is, Typed->Begin, Typed->End - Typed->Begin, Id,
+         Divides || (User && User->isRelationalOp() &&
+                     User->getLHS()->getType()->isUnsignedIntegerType()),
+         Bytes[Typed->Begin - 1] == '[' && Bytes[Typed->End] == ']',
+         Sealed || (User && User->isLogicalOp())});
     return true;
   }
 
@@ -211,17 +271,22 @@ private:
       sideEffect(Name, "the structured binding");
     if (!Variable)
       return;
+    if (InAccessor) {
+      if (assignedIn(State.Context.Root).count(Variable))
+        sideEffect(Name, "the call that reads '" + Variable->getName() + "'");
+      return;
+    }
     if (auto Found = State.Counters.find(Variable);
         Found != State.Counters.end()) {
       Into.Mentions.insert(Found->second);
-      if (!noteName(Name, Text::Use::Value, Found->second))
+      if (!noteName(Name.getLocation(), Text::Use::Value, Found->second))
         State.Result.Symbols[Found->second].HiddenUses = true;
       return;
     }
     StorageId Id = Model.storage(*Variable);
     Storage &Named = State.Result.Storages[Id];
-    if (Named.Expanded && !noteName(Name, Text::Use::Variable, Id))
-      Named.Expanded.reset();
+    Named.Renamable = Named.Renamable &&
+                      noteName(Name.getLocation(), Text::Use::Variable, Id);
     // Naming a variable ties the node to the declaration, read or not.
     if (Named.DeclaredInside && (Named.Exposed || Unevaluated))
       Into.Accesses.push_back(Model.access(Name, {Id}, Access::Read));
@@ -235,8 +300,22 @@ private:
       Into.MayTrap = true;
   }
 
+  void accessor(const Expr &Call) {
+    parts(Call);
+    if (auto Id = Call.isPRValue() ? Model.invariant(Call) : std::nullopt)
+      return noteUse(Call, *Id, cast<CallExpr>(Call).getNumArgs() == 0);
+    std::set<const Stmt *> Own = Arguments;
+    for (const Stmt *Part : partsOf(Call))
+      forEachPart(*Part, [&](const Stmt &Each) { Own.insert(&Each); });
+    llvm::SaveAndRestore Visited(Arguments, std::move(Own));
+    llvm::SaveAndRestore Inside(InAccessor, true);
+    visit(*expansionOf(Call));
+  }
+
   void call(const Expr &Call) {
     CallKind Kind = classifyCall(Call);
+    if (Kind == CallKind::Accessor)
+      return accessor(Call);
     if (Kind == CallKind::Unknown) {
       const auto *Plain = dyn_cast<CallExpr>(&Call);
       const FunctionDecl *Callee = Plain ? Plain->getDirectCallee() : nullptr;
@@ -250,8 +329,15 @@ private:
     if (Kind == CallKind::Pure) {
       if (isa<CallExpr>(Call))
         noteRisk(Call);
+      const auto *Method = dyn_cast<CXXMemberCallExpr>(&Call);
       for (const Stmt *Part : partsOf(Call)) {
-        const auto &Argument = *cast<Expr>(Part);
+        const auto &Argument = Method && Part == Method->getCallee()
+                                   ? *Method->getImplicitObjectArgument()
+                                   : *cast<Expr>(Part);
+        if (isa<CXXDefaultArgExpr>(Argument) && isa<CXXConstructExpr>(Call))
+          continue;
+        if (Method && Argument.getType()->isPointerType())
+          sideEffect(Call, "the call through a pointer");
         if (Argument.isGLValue())
           read(Argument, false);
         else
@@ -267,7 +353,7 @@ private:
       return;
     std::optional<SymbolId> Id = Kind == CallKind::VectorSize
                                      ? Model.invariant(Call)
-                                     : Model.vectorData(Call);
+                                     : Model.dataOf(Container);
     if (Id)
       return noteUse(Kind == CallKind::VectorElement ? Container : Call, *Id);
     Access &Made = Into.Accesses.emplace_back(
@@ -276,14 +362,21 @@ private:
   }
 
   void assignment(const Expr &Value, const Expr &Target) {
+    if (Discarded.count(&Value) && !Value.isInstantiationDependent()) {
+      Update Found = updateOf(Value, State.Context.AST);
+      Updates[&Target] = Updates[Found.Operand] = Found;
+    }
     const auto *Binary = dyn_cast<BinaryOperator>(&Value);
     if (Binary)
       visit(*Binary->getRHS());
     const auto *Copy = dyn_cast<CXXOperatorCallExpr>(&Value);
-    if (Copy)
+    if (Copy && Copy->getArg(1)->isGLValue())
       read(*Copy->getArg(1), false);
+    else if (Copy)
+      visit(*Copy->getArg(1));
     visit(Target);
-    if (!Copy && (!Binary || Binary->isCompoundAssignmentOp()))
+    if (Copy ? Copy->getOperator() != OO_Equal
+             : !Binary || Binary->isCompoundAssignmentOp())
       record(Target, Access::Read);
     record(Target, Access::Write);
   }
@@ -303,6 +396,8 @@ private:
       return name(*Name);
     if (isa<CallExpr, CXXConstructExpr>(Value))
       return call(Value);
+    if (isa<SubstNonTypeTemplateParmExpr>(Value) && Value.isPRValue())
+      return noteRisk(Value);
     if (const auto *Size = dyn_cast<UnaryExprOrTypeTraitExpr>(&Value)) {
       if (Size->getTypeOfArgument()->isVariablyModifiedType())
         sideEffect(Value, "the size of a variable-length array");
@@ -351,6 +446,11 @@ private:
   /// implicit casts.
   const Stmt *Current = nullptr, *Parent = nullptr;
   bool Conditional = false, Unevaluated = false, InLambda = false;
+  /// The code is an accessor's, apart from the Arguments, which were visited.
+  bool InAccessor = false;
+  std::set<const Stmt *> Arguments;
+  std::set<const Expr *> Discarded;
+  std::map<const Expr *, Update> Updates;
   /// A constant here would not compile, or could draw a warning.
   bool Sealed = false;
   unsigned Loops = 0, Switches = 0;
@@ -359,7 +459,10 @@ private:
 } // namespace
 
 void recordEffects(EffectState &State, const Stmt &Code, Node &Into) {
-  EffectWalker(State, Into).visit(Code);
+  EffectWalker Walker(State, Into);
+  if (Into.Kind == Node::Statement)
+    Walker.discard(Code);
+  Walker.visit(Code);
 }
 
 } // namespace loopsmith::assist

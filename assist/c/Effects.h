@@ -16,6 +16,8 @@ struct EffectState {
   std::map<const clang::VarDecl *, SymbolId> Counters = {};
   /// At offsets in the file.
   std::vector<Text::Use> Uses = {};
+  /// The number of each element's spelling, by where it starts and ends.
+  std::map<std::pair<size_t, size_t>, unsigned> Spellings = {};
   /// Code was seen that may write anything exposed.
   bool HasSideEffects = false;
   /// The line of a `break` out of the innermost counted loop.

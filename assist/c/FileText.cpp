@@ -87,6 +87,8 @@ void FileText::scan(clang::Preprocessor &Source) {
           Bytes.substr(Tokens.end()[-2].Begin).starts_with("_Pragma"))
         PragmaOperators.push_back(Tokens.end()[-2].Begin);
       Tokens.push_back({Begin, Begin + Next.getLength()});
+    } else {
+      InactiveTokens.push_back({Begin, Begin + Next.getLength()});
     }
   }
 }
@@ -146,6 +148,25 @@ size_t FileText::nextTokenBegin(size_t Offset) const {
   auto Found = llvm::partition_point(
       Tokens, [&](Span Token) { return Token.Begin < Offset; });
   return Found == Tokens.end() ? Bytes.size() : Found->Begin;
+}
+
+std::optional<size_t> FileText::openingBracket(size_t Offset) const {
+  auto Token = llvm::partition_point(
+      Tokens, [&](Span Each) { return Each.Begin < Offset; });
+  for (int Depth = 1; Token-- != Tokens.begin();) {
+    Depth += (Bytes[Token->Begin] == ']') - (Bytes[Token->Begin] == '[');
+    if (Depth == 0)
+      return Token->Begin;
+  }
+  return std::nullopt;
+}
+
+std::vector<size_t> FileText::inactiveUsesOf(StringRef Name) const {
+  std::vector<size_t> Offsets;
+  for (Span Token : InactiveTokens)
+    if (Bytes.slice(Token.Begin, Token.End) == Name)
+      Offsets.push_back(Token.Begin);
+  return Offsets;
 }
 
 size_t FileText::startOfCommentsAbove(size_t Offset) const {

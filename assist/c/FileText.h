@@ -60,6 +60,10 @@ public:
   /// first at or after it.
   size_t previousTokenEnd(size_t Offset) const;
   size_t nextTokenBegin(size_t Offset) const;
+  /// Where the `[` stands that the `]` at \p Offset closes.
+  std::optional<size_t> openingBracket(size_t Offset) const;
+  /// Where the sections that the preprocessor skips have the word \p Name.
+  std::vector<size_t> inactiveUsesOf(StringRef Name) const;
   /// Where the comment lines directly above the line of \p Offset start.
   size_t startOfCommentsAbove(size_t Offset) const;
 
@@ -83,7 +87,7 @@ private:
   clang::FileID File;
   std::string Path;
   StringRef Bytes;
-  std::vector<Span> Tokens;
+  std::vector<Span> Tokens, InactiveTokens;
   std::vector<PreprocessorLine> Lines;
   std::vector<size_t> PragmaOperators;
 };

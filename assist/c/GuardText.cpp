@@ -2,7 +2,7 @@
 
 #include "assist/c/CSyntax.h"
 
-#include "llvm/ADT/StringSwitch.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace loopsmith::assist {
@@ -11,25 +11,12 @@ static std::string printSum(const Nest &Source, const Polynomial &Value) {
   return sumText(Source, Value).Characters;
 }
 
-/// Moves the negative terms to the other side: `n > 0`, `m <= ld`.
 static std::string printTest(const Nest &Source, const Guard::Test &Test) {
-  Polynomial Plus, Minus;
-  for (const auto &[Factors, Coefficient] : Test.Value.terms())
-    if (!Factors.empty() && Coefficient > 0)
-      Plus = Plus + Polynomial::term(Factors, Coefficient);
+  if (Test.Is == Guard::Test::NonNegative)
+    return comparisonText(Source, Test.Value).Characters;
   int64_t Constant = Test.Value.constantTerm();
-  Minus = Plus + Constant - Test.Value;
-  if (Test.Is == Guard::Test::Zero)
-    return Source.Symbols[*Plus.asSymbol()].Name +
-           " == " + std::to_string(-Constant);
-  StringRef Equal = Constant == -1 ? " " : "= ";
-  if (Constant == -1)
-    Constant = 0;
-  if (Plus == 0)
-    return printSum(Source, Minus) + " <" + Equal.str() +
-           std::to_string(Constant);
-  return printSum(Source, Plus) + " >" + Equal.str() +
-         printSum(Source, Minus - Constant);
+  return Source.Symbols[*(Test.Value - Constant).asSymbol()].Name +
+         " == " + std::to_string(-Constant);
 }
 
 std::vector<std::string> printGuard(const Nest &Source, const Guard &When,
@@ -37,56 +24,97 @@ std::vector<std::string> printGuard(const Nest &Source, const Guard &When,
   std::vector<std::string> Operands;
   for (const Guard::Test &Test : When.tests())
     Operands.push_back(printTest(Source, Test));
-  auto Range = [&](const ElementRange &Part) {
-    return Source.Storages[Part.Target].Address + ", " +
-           printSum(Source, Part.Begin) + ", " + printSum(Source, Part.End);
+  auto Limits = [&](const Extent &Part) {
+    return printSum(Source, Part.Begin) + ", " + printSum(Source, Part.End);
+  };
+  auto Range = [&](const ElementRange &Part, bool AsRows) {
+    return Source.Storages[Part.Target].Address +
+           (Part.Rows ? "[rows_r]" : "") + ", " +
+           (AsRows ? Limits(Part.Rows.value_or(Extent{0, 1})) + ", " : "") +
+           Limits(Part.Elements);
   };
   for (const auto &[A, B] : When.disjointRanges())
-    Operands.push_back(
-        llvm::formatv("{0}({1}, {2})", DisjointMacro, Range(A), Range(B)));
+    Operands.push_back(A.Rows || B.Rows
+                           ? llvm::formatv("{0}_ROWS({1}, {2}, {3})",
+                                           DisjointMacro, Range(A, true),
+                                           Range(B, true),
+                                           int(A.Target == B.Target))
+                                 .str()
+                           : llvm::formatv("{0}({1}, {2})", DisjointMacro,
+                                           Range(A, false), Range(B, false))
+                                 .str());
   return Operands;
 }
 
-std::string defineDisjointMacro(StringRef Name, const Layout &Style) {
-  return llvm::formatv(
-      "#ifndef {0}{1}"
-      "/* True if a[a0] to a[a1 - 1] and b[b0] to b[b1 - 1] share no memory. "
-      "*/{1}"
-      "#define {0}(a, a0, a1, b, b0, b1) \\{1}"
-      "{2}({0}_AT(a, a1) <= {0}_AT(b, b0) || \\{1}"
-      "{2} {0}_AT(b, b1) <= {0}_AT(a, a0)){1}"
-      "#define {0}_AT(p, i) \\{1}"
-      "{2}((unsigned long)(p) + (unsigned long)(i) * sizeof *(p)){1}"
-      "#endif{1}{1}",
-      Name, Style.Newline, "  ");
-}
+static const char *const ArraysMacro = R"(#ifndef @
+/* True if a[a0] to a[a1 - 1] and b[b0] to b[b1 - 1] share no memory. */
+#define @(a, a0, a1, b, b0, b1) \
+  (@_AT(a, a1) <= @_AT(b, b0) || \
+   @_AT(b, b1) <= @_AT(a, a0))
+#define @_AT(p, i) \
+  ((unsigned long)(p) + (unsigned long)(i) * sizeof *(p))
+#endif
 
-/// A literal of exactly the symbol's type, if there is one.
-static std::optional<std::string> literalFor(const Symbol &Variable,
-                                             int64_t Value) {
-  const char *Suffix = llvm::StringSwitch<const char *>(Variable.TypeName)
-                           .Case("int", "")
-                           .Case("unsigned int", "u")
-                           .Case("long", "L")
-                           .Case("unsigned long", "UL")
-                           .Case("long long", "LL")
-                           .Case("unsigned long long", "ULL")
-                           .Default(nullptr);
-  if (!Suffix || Value == INT32_MIN)
-    return std::nullopt;
-  std::string Literal = std::to_string(Value) + Suffix;
-  return Value < 0 ? "(" + Literal + ")" : Literal;
+)";
+
+static const char *const RowsMacro = R"(#ifndef @_ROWS
+/* The same for each row a, with rows_r from ar0 to ar1 - 1, against each row b.
+   With `same`, no row is compared with itself. Rows in rising order take one
+   pass. */
+#define @_ROWS(a, ar0, ar1, a0, a1, b, br0, br1, b0, b1, same) \
+  __extension__({ \
+    long rows_r, rows_i, rows_from = (br0); \
+    unsigned long rows_low = 0, rows_high; \
+    int rows_rise = 1, rows_apart = 1; \
+    for (rows_r = (br0); rows_r < (br1); rows_r++) { \
+      rows_rise &= rows_low <= @_AT(b, b0); \
+      rows_low = @_AT(b, b0); \
+    } \
+    for (rows_i = (ar0); rows_apart && rows_i < (ar1); rows_i++) { \
+      rows_r = rows_i; \
+      if (!rows_rise || @_AT(a, a0) < rows_low) \
+        rows_from = (br0); \
+      rows_low = @_AT(a, a0); \
+      rows_high = @_AT(a, a1); \
+      for (rows_r = rows_from; rows_r < (br1); rows_r++) { \
+        if (@_AT(b, b1) <= rows_low) \
+          rows_from = rows_r + 1; \
+        else if (@_AT(b, b0) < rows_high) \
+          rows_apart &= (same) && rows_r == rows_i; \
+        else if (rows_rise) \
+          break; \
+      } \
+    } \
+    rows_apart; \
+  })
+#endif
+
+)";
+
+std::vector<std::string> defineMacros(const Guard &When, StringRef Name,
+                                      const Layout &Style) {
+  auto Define = [&](StringRef Pattern) {
+    std::string Named = llvm::join(llvm::split(Pattern, '@'), Name);
+    return llvm::join(llvm::split(Named, '\n'), Style.Newline);
+  };
+  std::vector<std::string> Macros;
+  if (!When.disjointRanges().empty())
+    Macros.push_back(Define(ArraysMacro));
+  if (llvm::any_of(When.disjointRanges(), [](const auto &Pair) {
+        return Pair.first.Rows || Pair.second.Rows;
+      }))
+    Macros.push_back(Define(RowsMacro));
+  return Macros;
 }
 
 void substituteValues(Version &In) {
   replaceUses(In.Top, Text::Use::Value,
               [&](const Text::Use &Use) -> std::optional<Text> {
-                const Symbol &Variable = In.Source->Symbols[Use.Id];
                 auto Found = In.When.values().find(Use.Id);
-                if (Found == In.When.values().end() || Variable.Known ||
-                    (Use.RejectsZero && Found->second == 0))
+                if (Found == In.When.values().end() ||
+                    In.Source->Symbols[Use.Id].Known)
                   return std::nullopt;
-                return literalFor(Variable, Found->second);
+                return cSyntax().literal(*In.Source, Use, Found->second);
               });
 }
 

@@ -12,8 +12,9 @@ namespace loopsmith::assist {
 std::vector<std::string> printGuard(const Nest &Source, const Guard &When,
                                     StringRef DisjointMacro);
 
-/// The definition of the macro that tests two ranges.
-std::string defineDisjointMacro(StringRef Name, const Layout &Style);
+/// The definitions of the macros that the guard uses.
+std::vector<std::string> defineMacros(const Guard &When, StringRef Name,
+                                      const Layout &Style);
 
 /// Writes the values that the version's guard fixes into its text.
 void substituteValues(Version &In);

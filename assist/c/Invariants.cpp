@@ -4,6 +4,7 @@
 // Writes under other names are for the legality checks, which is why a symbol
 // lists the memory that it is read from.
 
+#include "assist/c/Accessors.h"
 #include "assist/c/KnownCalls.h"
 #include "assist/c/ValueModel.h"
 
@@ -43,7 +44,21 @@ ValueModel::Path ValueModel::pathOf(const Expr &Given) {
   CallKind Call = classifyCall(Object);
   if (Call == CallKind::ArrayElement || Call == CallKind::VectorElement)
     return Below(pathOf(containerOf(Object)), nullptr);
-  return {};
+  return Call == CallKind::Accessor ? pathOf(*expansionOf(Object)) : Path();
+}
+
+/// The text of a call has all its arguments, also those that it ignores.
+bool ValueModel::hasInvariantOperands(const Expr &Value, Evaluation &Steps) {
+  const auto &Call = cast<CallExpr>(Value);
+  std::vector<const Expr *> Operands(Call.getArgs(),
+                                     Call.getArgs() + Call.getNumArgs());
+  if (const auto *Member = dyn_cast<CXXMemberCallExpr>(&Call))
+    Operands.push_back(Member->getImplicitObjectArgument());
+  return llvm::all_of(Operands, [&](const Expr *Each) {
+    return Each->isGLValue() && !isa<MaterializeTemporaryExpr>(Each)
+               ? hasInvariantAddress(*Each, Steps)
+               : isInvariant(*Each, Steps);
+  });
 }
 
 bool ValueModel::hasInvariantAddress(const Expr &Given, Evaluation &Steps) {
@@ -59,6 +74,9 @@ bool ValueModel::hasInvariantAddress(const Expr &Given, Evaluation &Steps) {
     Steps.MayTrap |= !isa<CXXThisExpr>(Base.IgnoreParenImpCasts());
     return isInvariant(Base, Steps);
   }
+  if (classifyCall(Object) == CallKind::Accessor)
+    return hasInvariantOperands(Object, Steps) &&
+           hasInvariantAddress(*expansionOf(Object), Steps);
   Steps.MayTrap = true;
   if (const auto *Element = dyn_cast<ArraySubscriptExpr>(&Object))
     return isInvariant(*Element->getBase(), Steps) &&
@@ -125,11 +143,17 @@ bool ValueModel::isInvariant(const Expr &Given, Evaluation &Steps) {
   CallKind Call = classifyCall(Value);
   if (Call == CallKind::VectorSize || Call == CallKind::VectorData)
     return isInvariantLoad(containerOf(Value), Steps);
+  if (Call == CallKind::Accessor && Value.isPRValue())
+    return hasInvariantOperands(Value, Steps) && Operand(expansionOf(Value));
+  // A method's object is not among the arguments.
+  if (isa<CXXMemberCallExpr>(Value) && Call == CallKind::Pure)
+    return false;
   if (Call == CallKind::Pure && isa<CallExpr>(Value)) {
     Steps.MayTrap = true;
     return llvm::all_of(cast<CallExpr>(Value).arguments(), Operand);
   }
-  if (isa<ConditionalOperator, MaterializeTemporaryExpr, FullExpr>(Value))
+  if (isa<ConditionalOperator, MaterializeTemporaryExpr, FullExpr,
+          SubstNonTypeTemplateParmExpr>(Value))
     return llvm::all_of(Value.children(), Operand);
   if (Value.isGLValue())
     return isInvariantLoad(Value, Steps);
@@ -173,7 +197,9 @@ std::optional<SymbolId> ValueModel::invariant(const Expr &Value) {
   if (Value.isInstantiationDependent())
     return std::nullopt;
   if (classifyCall(Value) == CallKind::VectorData)
-    return vectorData(Value);
+    return dataOf(containerOf(Value));
+  if (classifyCall(Value) == CallKind::VectorSize)
+    return lengthOf(containerOf(Value));
   QualType Type = Value.getType();
   Evaluation Steps;
   bool IsInteger = Type->isIntegralOrUnscopedEnumerationType() &&
@@ -181,17 +207,24 @@ std::optional<SymbolId> ValueModel::invariant(const Expr &Value) {
   if ((!IsInteger && !Type->isPointerType()) || !isInvariant(Value, Steps))
     return std::nullopt;
   const Expr &Bare = *Value.IgnoreParenImpCasts();
+  bool IsParameter = isa<SubstNonTypeTemplateParmExpr>(Value.IgnoreParens());
   bool IsPrimary =
+      IsParameter ||
       isa<DeclRefExpr, MemberExpr, ArraySubscriptExpr, CallExpr, CXXThisExpr>(
           Bare);
-  std::string Name = isa<CXXThisExpr>(Bare) ? "this" : spelling(Bare);
+  bool Private = false;
+  std::string Name = isa<CXXThisExpr>(Bare) ? "this" : spelling(Value, Private);
   // The printed form has the values of macros, which other builds may change.
-  bool HasMacroValue = false;
+  bool HasMacroValue = false, IsWritten = true;
   forEachPart(Bare, [&](const Stmt &Part) {
     HasMacroValue |= isa<IntegerLiteral, FloatingLiteral>(Part) &&
+                     Part.getBeginLoc().isMacroID() &&
                      !Context.File.typedAt(Part.getBeginLoc());
+    IsWritten &= isInNest(cast<Expr>(Part).getExprLoc());
   });
-  if (HasMacroValue) {
+  if (HasMacroValue && !IsWritten) {
+    Private = true;
+  } else if (HasMacroValue) {
     std::optional<Span> Typed = Context.File.spanOf(Bare.getSourceRange());
     Name = Typed ? Context.File.slice(*Typed).Characters : "";
     if (Name.empty() || StringRef(Name).contains('\n'))
@@ -203,62 +236,57 @@ std::optional<SymbolId> ValueModel::invariant(const Expr &Value) {
   else if (!IsPrimary)
     Name = "(" + Name + ")";
   SymbolId Id = addSymbol(Value, Name, std::move(Steps));
-  if (!IsInteger)
-    return Id;
   Symbol &Found = Result.Symbols[Id];
+  Found.Private = Private;
+  if (!IsInteger || Private)
+    return Id;
   if (auto Number = Value.getIntegerConstantExpr(Context.AST);
       Number && Number->isRepresentableByInt64())
     Found.Known = Number->getExtValue();
-  if (pathOf(Bare).empty() && classifyCall(Bare) != CallKind::VectorSize)
+  const auto *Call = dyn_cast<CallExpr>(&Bare);
+  if (pathOf(Bare).empty() && !IsParameter && !(Call && !Call->getNumArgs()))
     Found.Kind = Symbol::Derived;
   return Id;
 }
 
-std::optional<SymbolId> ValueModel::vectorData(const Expr &Call) {
-  const Expr &Vector = containerOf(Call);
-  Evaluation Steps;
-  if (!isInvariantLoad(Vector, Steps))
-    return std::nullopt;
-  std::string Name = spelling(Vector);
-  if (isa<UnaryOperator>(Vector.IgnoreParenImpCasts()))
-    Name = "(" + Name + ")";
-  SymbolId Id = addSymbol(Call, Name + ".data()", std::move(Steps));
-  Result.Symbols[Id].Kind = Symbol::Pointer;
-  return Id;
-}
-
-SymbolId ValueModel::addCounter(const VarDecl &Variable, unsigned Line) {
-  QualType Type = Variable.getType();
-  Symbol New;
+SymbolId ValueModel::addCounter(Symbol New, StorageId Variable, unsigned At) {
   New.Kind = Symbol::Counter;
-  New.Name = Variable.getNameAsString();
-  New.Bits = Context.AST.getIntWidth(Type);
-  New.Unsigned = Type->isUnsignedIntegerType();
   Access &Write = New.Memory.emplace_back();
   Write.Does = Access::Write;
-  Write.Target = storage(Variable);
+  Write.Target = Variable;
   Write.Overwrites = true;
   Write.Text = New.Name;
-  Write.Line = Line;
+  Write.Line = At;
   if (Context.StrictAliasing)
     Write.TypeClass = "integer" + std::to_string(New.Bits);
-  New.HiddenUses = isExposed(Variable);
+  Result.Storages[Variable].Renamable = false;
+  Result.Symbols.push_back(std::move(New));
+  Origins.push_back(nullptr);
+  return Result.Symbols.size() - 1;
+}
 
+SymbolId ValueModel::addCounter(const std::string &Name, unsigned At) {
   Storage Local;
-  Local.Name = Context.File.freshName(New.Name + "_tile");
+  Local.Name = Context.File.freshName(Name);
   Local.DeclaredInside = true;
   Local.Exposed = Local.LiveAfter = false;
-  Symbol Tiles;
-  Tiles.Kind = Symbol::Counter;
-  Tiles.Name = Local.Name;
-  Tiles.DeclaredAs = "long";
-  Tiles.Bits = 64;
-  Tiles.Memory = New.Memory;
-  Tiles.Memory[0].Target = addStorage("tiles " + Local.Name, Local);
-  New.TileCounter = Result.Symbols.size();
-  llvm::append_values(Result.Symbols, Tiles, New);
-  Origins.resize(Result.Symbols.size());
-  return Result.Symbols.size() - 1;
+  Symbol New;
+  New.Name = Local.Name;
+  New.DeclaredAs = New.TypeName = "long";
+  New.Bits = 64;
+  return addCounter(New, addStorage("counter " + Local.Name, Local), At);
+}
+
+SymbolId ValueModel::addCounter(const VarDecl &Variable, unsigned At) {
+  QualType Type = Variable.getType();
+  Symbol New;
+  New.Name = Variable.getNameAsString();
+  New.TypeName = Type.getCanonicalType().getUnqualifiedType().getAsString();
+  New.Bits = Context.AST.getIntWidth(Type);
+  New.Unsigned = Type->isUnsignedIntegerType();
+  New.HiddenUses = isExposed(Variable);
+  New.TileCounter = addCounter(New.Name + "_tile", At);
+  return addCounter(New, storage(Variable), At);
 }
 
 /// If the nest is sure to read one field of a record, its others are readable.

@@ -1,15 +1,93 @@
 #include "assist/c/KnownCalls.h"
 
+#include "assist/c/Accessors.h"
+
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
+#include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/Basic/Builtins.h"
+#include "llvm/ADT/StringSwitch.h"
 
 using namespace clang;
 
 namespace loopsmith::assist {
 
 constexpr unsigned DeepestPureCall = 6;
+
+static const ClassTemplateSpecializationDecl *standardClassOf(QualType Type) {
+  const auto *Class = dyn_cast_or_null<ClassTemplateSpecializationDecl>(
+      Type.getNonReferenceType()->getAsCXXRecordDecl());
+  return Class && Class->isInStdNamespace() &&
+                 Class->getTemplateArgs().size() > 0 &&
+                 Class->getTemplateArgs()[0].getKind() == TemplateArgument::Type
+             ? Class
+             : nullptr;
+}
+
+static QualType argumentOf(QualType Type, unsigned Index) {
+  return standardClassOf(Type)->getTemplateArgs()[Index].getAsType();
+}
+
+Container containerKind(QualType Type) {
+  const auto *Class = standardClassOf(Type);
+  if (!Class)
+    return Container::None;
+  // vector<bool> hands out proxies, not references.
+  QualType Element = argumentOf(Type, 0);
+  if (Class->getName() == "vector" && !Element->isBooleanType())
+    return Container::Vector;
+  if (Class->getName() == "unique_ptr" && Element->isArrayType())
+    return Container::UniquePointer;
+  return llvm::StringSwitch<Container>(Class->getName())
+      .Case("array", Container::Array)
+      .Case("span", Container::Span)
+      .Default(Container::None);
+}
+
+QualType elementTypeOf(QualType Type) {
+  QualType Element = argumentOf(Type, 0);
+  Container Kind = containerKind(Type);
+  if (Kind == Container::UniquePointer)
+    return standardClassOf(Type)
+        ->getASTContext()
+        .getAsArrayType(Element)
+        ->getElementType();
+  return Kind != Container::Span && Type.isConstQualified()
+             ? Element.withConst()
+             : Element;
+}
+
+bool ownsElements(QualType Type) {
+  Container Kind = containerKind(Type);
+  if (Kind != Container::Vector && Kind != Container::UniquePointer)
+    return false;
+  const auto *Policy = standardClassOf(argumentOf(Type, 1));
+  return Policy &&
+         llvm::is_contained({"allocator", "default_delete"}, Policy->getName());
+}
+
+QualType complexPartOf(QualType Type) {
+  const auto *Class = standardClassOf(Type);
+  return Class && Class->getName() == "complex" &&
+                 argumentOf(Type, 0)->isRealFloatingType()
+             ? argumentOf(Type, 0)
+             : QualType();
+}
+
+/// A number, taken by value or by a reference to const.
+static bool isNumber(const ParmVarDecl *Parameter) {
+  QualType Type = Parameter->getType(), Value = Type.getNonReferenceType();
+  return (Value->isArithmeticType() || !complexPartOf(Value).isNull()) &&
+         (!Type->isReferenceType() || Value.isConstQualified());
+}
+
+static bool isOnComplex(const CXXMethodDecl &Method) {
+  return !complexPartOf(
+              Method.getASTContext().getCanonicalTagType(Method.getParent()))
+              .isNull() &&
+         llvm::all_of(Method.parameters(), isNumber);
+}
 
 static bool isPure(const FunctionDecl &Callee, unsigned Depth);
 
@@ -43,12 +121,7 @@ static bool isSelfContained(const Stmt *Code, unsigned Depth) {
 }
 
 static bool isPure(const FunctionDecl &Callee, unsigned Depth) {
-  bool TakesNumbers = llvm::all_of(Callee.parameters(), [](auto *Parameter) {
-    QualType Type = Parameter->getType();
-    return Type.getNonReferenceType()->isArithmeticType() &&
-           (!Type->isReferenceType() ||
-            Type.getNonReferenceType().isConstQualified());
-  });
+  bool TakesNumbers = llvm::all_of(Callee.parameters(), isNumber);
   const auto *Method = dyn_cast<CXXMethodDecl>(&Callee);
   if (!TakesNumbers || Callee.isVariadic() || (Method && !Method->isStatic()))
     return false;
@@ -61,6 +134,12 @@ static bool isPure(const FunctionDecl &Callee, unsigned Depth) {
   if (Callee.isInStdNamespace() && Callee.getIdentifier() &&
       llvm::is_contained({"min", "max", "clamp"}, Callee.getName()))
     return true;
+  if (Callee.isInStdNamespace() &&
+      (!complexPartOf(Callee.getReturnType()).isNull() ||
+       llvm::any_of(Callee.parameters(), [](const ParmVarDecl *Each) {
+         return !complexPartOf(Each->getType()).isNull();
+       })))
+    return !Callee.getReturnType()->isReferenceType();
   if (!Callee.getReturnType()->isArithmeticType())
     return false;
   return Callee.hasAttr<ConstAttr>() ||
@@ -73,39 +152,44 @@ static CallKind classifyMethod(const CXXMethodDecl &Method, const Expr &Call) {
   if (IsOperator && Method.isTrivial() &&
       (Method.isCopyAssignmentOperator() || Method.isMoveAssignmentOperator()))
     return CallKind::Assignment;
-  const CXXRecordDecl &Class = *Method.getParent();
-  if (!Class.isInStdNamespace() || !Class.getIdentifier())
+  if (isOnComplex(Method))
+    return Method.isConst() ? CallKind::Pure
+           : IsOperator     ? CallKind::Update
+                            : CallKind::Unknown;
+  Container Kind = containerKind(
+      Method.getASTContext().getCanonicalTagType(Method.getParent()));
+  if (Kind == Container::None)
     return CallKind::Unknown;
-  // vector<bool> hands out proxies, not references.
-  bool IsElement = IsOperator && Call.isLValue() &&
-                   Method.getOverloadedOperator() == OO_Subscript;
-  if (Class.getName() == "array" && IsElement)
-    return CallKind::ArrayElement;
-  if (Class.getName() != "vector")
+  if (IsOperator && Method.getOverloadedOperator() == OO_Subscript)
+    return Kind == Container::Array ? CallKind::ArrayElement
+                                    : CallKind::VectorElement;
+  if (Kind == Container::Array)
     return CallKind::Unknown;
-  if (IsElement)
-    return CallKind::VectorElement;
-  std::string Name = Method.getNameAsString();
-  return Name == "size"   ? CallKind::VectorSize
-         : Name == "data" ? CallKind::VectorData
-                          : CallKind::Unknown;
+  return llvm::StringSwitch<CallKind>(Method.getNameAsString())
+      .Case("size", CallKind::VectorSize)
+      .Cases({"data", "get"}, CallKind::VectorData)
+      .Default(CallKind::Unknown);
 }
 
 CallKind classifyCall(const Expr &Value) {
   if (const auto *Construct = dyn_cast<CXXConstructExpr>(&Value))
-    return Construct->getConstructor()->isTrivial() ? CallKind::Pure
-                                                    : CallKind::Unknown;
+    return Construct->getConstructor()->isTrivial() ||
+                   isOnComplex(*Construct->getConstructor())
+               ? CallKind::Pure
+               : CallKind::Unknown;
   const auto *Call = dyn_cast<CallExpr>(&Value);
   const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
   if (!Callee)
     return CallKind::Unknown;
+  CallKind Kind = CallKind::Unknown;
   if (const auto *Method = dyn_cast<CXXMethodDecl>(Callee);
       Method && !Method->isStatic())
-    return classifyMethod(*Method, Value);
-  return isa<DeclRefExpr>(Call->getCallee()->IgnoreParenImpCasts()) &&
-                 isPure(*Callee, 0)
-             ? CallKind::Pure
-             : CallKind::Unknown;
+    Kind = classifyMethod(*Method, Value);
+  else if (isa<DeclRefExpr>(Call->getCallee()->IgnoreParenImpCasts()) &&
+           isPure(*Callee, 0))
+    Kind = CallKind::Pure;
+  return Kind == CallKind::Unknown && isAccessorCall(Value) ? CallKind::Accessor
+                                                            : Kind;
 }
 
 const Expr &containerOf(const Expr &Call) {

@@ -5,6 +5,7 @@
 
 namespace clang {
 class Expr;
+class QualType;
 } // namespace clang
 
 namespace loopsmith::assist {
@@ -16,9 +17,16 @@ enum class CallKind {
   Pure,
   /// Copies its second argument to its first, byte for byte.
   Assignment,
+  /// Computes its first argument anew from both, as `+=` of `std::complex`
+  /// does.
+  Update,
+  /// Returns one expression; see Accessors.h.
+  Accessor,
   /// `operator[]` of a `std::array`.
   ArrayElement,
-  /// `operator[]`, `size` and `data` of a `std::vector`.
+  /// `operator[]`, `size` and `data` of a `std::vector` or `std::span`, and
+  /// what
+  /// a `std::unique_ptr` to an array has for them.
   VectorElement,
   VectorSize,
   VectorData
@@ -29,6 +37,15 @@ CallKind classifyCall(const clang::Expr &Call);
 /// The container that one of the last four kinds is called on, or a pointer to
 /// it.
 const clang::Expr &containerOf(const clang::Expr &Call);
+
+enum class Container { None, Array, Vector, Span, UniquePointer };
+Container containerKind(clang::QualType Type);
+/// As const as the container makes it.
+clang::QualType elementTypeOf(clang::QualType Container);
+/// Whether no other container can have the same elements, nor any variable.
+bool ownsElements(clang::QualType Container);
+/// The type of the parts, if \p Type is a `std::complex`. Else null.
+clang::QualType complexPartOf(clang::QualType Type);
 
 } // namespace loopsmith::assist
 

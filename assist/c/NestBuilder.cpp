@@ -4,12 +4,11 @@
 
 #include "assist/c/NestBuilder.h"
 
-#include "assist/c/CNest.h"
 #include "assist/c/Conditions.h"
-#include "assist/c/CountedLoop.h"
+#include "assist/c/Shorthand.h"
 
 #include "clang/AST/ASTContext.h"
-#include "clang/AST/Stmt.h"
+#include "clang/AST/StmtCXX.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
@@ -31,15 +30,29 @@ namespace {
 
 class NodeBuilder {
 public:
-  explicit NodeBuilder(EffectState &State)
+  NodeBuilder(EffectState &State, std::vector<ShortHead> &Shorthands)
       : State(State), Model(State.Model), File(State.Context.File),
+        Shorthands(Shorthands),
         Loops(findCountedLoops(State.Context.Root, State.Context.AST)) {}
+
+  Node sequence(ArrayRef<const Stmt *> Statements) {
+    Node Made;
+    Made.Kind = Node::Branch;
+    Cursor = File.spanOf(*Statements[0])->Begin;
+    Made.Line = File.lineAt(Cursor);
+    Made.Indent = Layout::widthOf(File.indentAt(Cursor));
+    for (const Stmt *Each : Statements)
+      if (isa<DeclStmt>(Each))
+        Outermost.merge(declaredIn(*Each));
+    children(Statements, Made, Made.Blocks.emplace_back());
+    return Made;
+  }
 
   /// Leaves Cursor after the node and the comment that ends its line.
   Node build(const Stmt &Code) {
     Span Whole = *File.spanOf(Code);
     Node Made;
-    Made.Line = File.lineAt(Whole.Begin);
+    Model.Line = Made.Line = File.lineAt(Whole.Begin);
     Made.Indent = Layout::widthOf(File.indentAt(Whole.Begin));
     if (isLoop(Code)) {
       Made.Control.Line = Made.Line;
@@ -51,7 +64,7 @@ public:
       loop(cast<ForStmt>(Code), Made);
     else if (If && canSplit(*If))
       branch(*If, Made);
-    else
+    else if (!rangeLoop(dyn_cast<CXXForRangeStmt>(&Code), Made))
       statement(Code, Whole, Made);
     Made.After = takeComment();
     return Made;
@@ -80,7 +93,8 @@ private:
 
   bool canSplit(const ForStmt &For) const {
     return File.spanOf({For.getForLoc(), For.getRParenLoc()}) &&
-           canSplitBody(*For.getBody());
+           canSplitBody(*For.getBody()) &&
+           canExpandFollowers(State, For, Loops.Counted.at(&For));
   }
 
   bool canSplit(const IfStmt &If) const {
@@ -89,6 +103,19 @@ private:
            canSplitBody(*If.getThen()) &&
            (!If.getElse() ||
             (If.getElseLoc().isFileID() && canSplitBody(*If.getElse())));
+  }
+
+  void children(ArrayRef<const Stmt *> Statements, Node &Owner, Block &Made) {
+    for (const Stmt *Each : Statements) {
+      size_t Begin = File.spanOf(*Each)->Begin;
+      std::string Trivia = take(Begin).Characters;
+      Node &Child = Made.Nodes.emplace_back(build(*Each));
+      Child.Before = std::move(Trivia);
+      Child.Offset = Child.Indent - Owner.Indent;
+      if (!Made.NodeOffset && File.startsLine(Begin) && Child.Offset > 0)
+        Made.NodeOffset = Child.Offset;
+      Owner.Skips |= Child.Skips && Owner.Kind != Node::Loop;
+    }
   }
 
   /// Reads a block whose head goes from Cursor to \p HeadEnd.
@@ -103,16 +130,7 @@ private:
         Made.Comment = takeComment();
     }
     ValueModel::Bindings Before = Model.Bound;
-    for (const Stmt *Each : statementsOf(Body)) {
-      size_t Begin = File.spanOf(*Each)->Begin;
-      std::string Trivia = take(Begin).Characters;
-      Node &Child = Made.Nodes.emplace_back(build(*Each));
-      Child.Before = std::move(Trivia);
-      Child.Offset = Child.Indent - Owner.Indent;
-      if (!Made.NodeOffset && File.startsLine(Begin) && Child.Offset > 0)
-        Made.NodeOffset = Child.Offset;
-      Owner.Skips |= Child.Skips && Owner.Kind != Node::Loop;
-    }
+    children(statementsOf(Body), Owner, Made);
     if (Braces)
       Made.Close = take(File.offsetOf(Braces->getRBracLoc()) + 1).Characters;
     Model.Bound = std::move(Before);
@@ -122,9 +140,10 @@ private:
   void statement(const Stmt &Code, Span Whole, Node &Made) {
     if (isLoop(Code)) {
       auto Reason = Loops.Uncounted.find(&Code);
-      Made.Control.Fixed = Reason == Loops.Uncounted.end()
+      Made.Control.Fixed = Reason != Loops.Uncounted.end() ? Reason->second
+                           : Loops.Counted.at(&Code).Followers.empty()
                                ? "has parts that come from a macro"
-                               : Reason->second;
+                               : "counts with several variables";
     }
     // Only a plain assignment is sure to read before it writes.
     VariableSet Assigned = assignedIn(Code);
@@ -149,8 +168,8 @@ private:
           bind(*variableOf(Assignment->getLHS()), *Assignment->getRHS(), Made);
     if (!Made.Accesses.empty() && (IsPlain || isa<DeclStmt>(Code))) {
       const Access &Last = Made.Accesses.back();
-      Defines |= Last.Overwrites &&
-                 State.Result.Storages[Last.Target].Expanded &&
+      const Storage &Target = State.Result.Storages[Last.Target];
+      Defines |= Last.Overwrites && Target.Renamable && Target.Expandable &&
                  isLocalArithmetic(Made, ArrayRef(Made.Accesses).drop_back());
     }
     if (Defines && Made.Hazards.empty())
@@ -192,6 +211,7 @@ private:
     Facts WhenFalse = factsOf(Model, *If.getCond(), false);
     llvm::append_range(Made.Assumes, WhenTrue.Assumes);
     llvm::append_range(Made.Assumes, WhenFalse.Assumes);
+    Made.Test = conditionOf(Model, *If.getCond());
 
     auto Reached = std::exchange(Model.Reached, std::nullopt);
     Made.Blocks.resize(If.getElse() ? 2 : 1);
@@ -234,7 +254,7 @@ private:
     const CountedLoop &Counted = Loops.Counted.at(&For);
     const VarDecl &Variable = *Counted.Variable;
     Made.Kind = Node::Loop;
-    Block &Body = Made.Blocks.emplace_back();
+    Made.Blocks.emplace_back();
     LoopControl &Control = Made.Control;
     Control.Counter = Model.addCounter(Variable, Made.Line);
     Control.Step = Counted.Step;
@@ -257,23 +277,65 @@ private:
     // A variable declared further out in the nest must stay with its loop.
     const Access &Write = State.Result.Symbols[Control.Counter].Memory[0];
     if (State.Result.Storages[Write.Target].DeclaredInside &&
-        !isa<DeclStmt>(For.getInit()))
+        !isa<DeclStmt>(For.getInit()) && !Outermost.count(&Variable))
       Made.Accesses.push_back(Write);
 
+    std::optional<LongForm> Form;
+    if (!Counted.Followers.empty())
+      Form = expandFollowers(State, For, Counted, Made);
+    body({For.getForLoc(), For.getRParenLoc()}, *For.getBody(), Form, Made);
+    State.Counters.erase(&Variable);
+    Model.forget({&Variable});
+  }
+
+  bool rangeLoop(const CXXForRangeStmt *Range, Node &Made) {
+    if (!Range || !File.spanOf({Range->getForLoc(), Range->getRParenLoc()}) ||
+        !canSplitBody(*Range->getBody()))
+      return false;
+    Model.forget(assignedIn(*Range));
+    std::optional<LongForm> Form = expandRange(State, *Range, Made);
+    if (!Form)
+      return false;
+    Made.Kind = Node::Loop;
+    Made.Blocks.emplace_back();
+    body({Range->getForLoc(), Range->getRParenLoc()}, *Range->getBody(), Form,
+         Made);
+    Shorthands.back().HidesCounter = true;
+    return true;
+  }
+
+  void lengthen(LongForm Form, Node &Loop) {
+    Block &Body = Loop.Blocks[0];
+    ShortHead &Short = Shorthands.emplace_back();
+    Short.Written = Body.Head.Characters;
+    Short.Head = Form.Head.Characters;
+    Body.Head = std::move(Form.Head);
+    StringRef Newline = File.bytes().contains("\r\n") ? "\r\n" : "\n";
+    for (Node &Each : Form.Definitions) {
+      Short.Definitions.push_back(Each.Code.Characters);
+      Each.Before = Newline;
+      Each.Offset = Body.NodeOffset.value_or(2);
+    }
+    Body.Nodes.insert(Body.Nodes.begin(), Form.Definitions.begin(),
+                      Form.Definitions.end());
+  }
+
+  void body(SourceRange Head, const Stmt &Code,
+            const std::optional<LongForm> &Form, Node &Made) {
+    LoopControl &Control = Made.Control;
     auto Reached = Model.Reached;
     enter(Control);
     llvm::SaveAndRestore<std::optional<unsigned>> Outer(State.BreakLine,
                                                         std::nullopt);
-    block(File.spanOf({For.getForLoc(), For.getRParenLoc()})->End,
-          *For.getBody(), Made, Body);
+    block(File.spanOf(Head)->End, Code, Made, Made.Blocks[0]);
+    if (Form)
+      lengthen(*Form, Made);
     if (State.BreakLine) {
       Control.Fixed = "can end early, at the 'break' on line " +
                       std::to_string(*State.BreakLine);
       Control.farLimits().clear();
     }
     Model.Reached = mayLeave(Made) ? std::nullopt : Reached;
-    State.Counters.erase(&Variable);
-    Model.forget({&Variable});
   }
 
   /// The body is reached if the loop is, and is not empty.
@@ -292,14 +354,20 @@ private:
   EffectState &State;
   ValueModel &Model;
   const FileText &File;
+  std::vector<ShortHead> &Shorthands;
   NestLoops Loops;
+  /// Declared in the nest, but outside all its loops.
+  VariableSet Outermost;
   size_t Cursor = 0;
 };
 
 } // namespace
 
-Node buildNodes(EffectState &State) {
-  return NodeBuilder(State).build(State.Context.Root);
+Node buildNodes(EffectState &State, std::vector<ShortHead> &Shorthands) {
+  NodeBuilder Builder(State, Shorthands);
+  return isLoop(State.Context.Root)
+             ? Builder.build(State.Context.Root)
+             : Builder.sequence(State.Context.Statements);
 }
 
 } // namespace loopsmith::assist

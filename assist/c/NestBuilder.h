@@ -3,12 +3,13 @@
 #ifndef LOOPSMITH_ASSIST_C_NESTBUILDER_H
 #define LOOPSMITH_ASSIST_C_NESTBUILDER_H
 
+#include "assist/c/CNest.h"
 #include "assist/c/Effects.h"
 
 namespace loopsmith::assist {
 
-/// The root of the nest, whose text must have a span.
-Node buildNodes(EffectState &State);
+/// The root of the nest, each of whose statements must have a span.
+Node buildNodes(EffectState &State, std::vector<ShortHead> &Shorthands);
 
 } // namespace loopsmith::assist
 

@@ -50,7 +50,19 @@ struct Printer {
     Out += shiftLines(Text, Columns, Style);
   }
 
+  void hints(ArrayRef<std::string> Lines, int Indent) {
+    Out.erase(Out.find_last_not_of(" \t") + 1);
+    if (!StringRef(Out).ends_with("\n"))
+      Out += Style.Newline;
+    for (const std::string &Line : Lines)
+      Out +=
+          Style.indentation(Line[0] == '#' ? 0 : Indent) + Line + Style.Newline;
+    Out += Style.indentation(Indent);
+  }
+
   void node(const Node &Current, int Indent) {
+    if (!Current.Hints.empty())
+      hints(Current.Hints, Indent);
     shifted(Current.Code.Characters, Indent - Current.Indent);
     for (const Block &Inner : Current.Blocks)
       block(Inner, Current, Indent);
@@ -64,7 +76,7 @@ struct Printer {
              Before.split('\n').second.split('\n').first.trim().empty() &&
              Before.split('\n').first.trim().empty())
         Before = Before.substr(Before.find('\n') + 1).ltrim(" \t");
-      shifted(Before, Indent - Child.Indent);
+      shifted(Before, Indent - Child.BeforeIndent.value_or(Child.Indent));
     } else {
       Out += Style.lineAt(Indent) + Before.ltrim().str();
     }
@@ -105,10 +117,10 @@ struct Printer {
 
 std::string printNodes(const Node &Top, int Indent, const Layout &Style) {
   Printer Result{Style};
-  Result.node(Top.body().front(), Indent);
-  for (const Node &Next : ArrayRef(Top.body()).drop_front())
-    Result.onOwnLine(Next, Indent, false);
-  return Result.Out;
+  for (const Node &Each : Top.body())
+    Result.onOwnLine(Each, Indent, &Each == &Top.body().front());
+  auto [First, Rest] = StringRef(Result.Out).split('\n');
+  return First.trim().empty() ? Rest.str() : Result.Out;
 }
 
 std::string fillLines(StringRef Prefix, ArrayRef<std::string> Items,

@@ -10,8 +10,7 @@ namespace loopsmith::assist {
 /// Moves each line of \p Text but the first by \p Columns.
 std::string shiftLines(StringRef Text, int Columns, const Layout &Style);
 
-/// The nodes of a version's top, from the first character of the first, which
-/// the caller has put at column \p Indent.
+/// The lines of the nodes of a version's top, without the last line ending.
 std::string printNodes(const Node &Top, int Indent, const Layout &Style);
 
 /// \p Prefix and \p Items joined by \p Separator, in lines of at most 80

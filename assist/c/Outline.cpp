@@ -38,8 +38,10 @@ outline(const CNest &Source, Version In, int Indent, StringRef Suffix,
                   "the loop must move into a function of its own, but " +
                       Plan.Obstacle);
   if (llvm::none_of(Plan.Captures, [](auto &Each) { return Each.Restrict; }))
-    return refuse("nothing-to-do",
-                  "the loop has no pointer that can be marked restrict");
+    return refuse(
+        "nothing-to-do",
+        "the loop has no pointer that can be marked restrict; for arrays "
+        "behind accessors or row pointers, use 'vectorize'");
   replaceUses(In.Top, Text::Use::Value,
               [&](const Text::Use &Use) -> std::optional<Text> {
                 for (const Capture &Each : Plan.Captures)

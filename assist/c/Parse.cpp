@@ -1,15 +1,16 @@
 #include "assist/c/Parse.h"
 
-#include "assist/c/CountedLoop.h"
+#include "assist/c/ArrayUses.h"
+#include "assist/c/Catalogue.h"
+#include "assist/c/Inlining.h"
+#include "assist/c/Instances.h"
 #include "assist/c/Surroundings.h"
 #include "support/Files.h"
 
 #include "clang/AST/ASTContext.h"
-#include "clang/AST/DeclFriend.h"
-#include "clang/AST/DeclTemplate.h"
-#include "clang/AST/ExprCXX.h"
 #include "clang/Frontend/ASTUnit.h"
 #include "clang/Tooling/Tooling.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/VirtualFileSystem.h"
 
 using namespace clang;
@@ -39,10 +40,51 @@ public:
   SourcePosition Position;
 };
 
+/// Gives changed contents for a file under any of its names.
+class ChangedFiles final : public llvm::vfs::ProxyFileSystem {
+public:
+  // The usual file system would change our own working directory.
+  explicit ChangedFiles(Overlay Changed)
+      : ProxyFileSystem(llvm::vfs::createPhysicalFileSystem().release()),
+        Changed(std::move(Changed)) {
+    for (const auto &[Path, Contents] : this->Changed)
+      Memory.addFile(Path, 0, llvm::MemoryBuffer::getMemBuffer(Contents));
+  }
+
+  llvm::ErrorOr<llvm::vfs::Status> status(const Twine &Path) override {
+    std::string Real = changedPath(Path);
+    if (Real.empty())
+      return ProxyFileSystem::status(Path);
+    return llvm::vfs::Status::copyWithNewName(*Memory.status(Real), Path);
+  }
+
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>>
+  openFileForRead(const Twine &Path) override {
+    std::string Real = changedPath(Path);
+    if (Real.empty())
+      return ProxyFileSystem::openFileForRead(Path);
+    return Memory.openFileForRead(Real);
+  }
+
+private:
+  std::string changedPath(const Twine &Path) {
+    llvm::SmallString<256> Real;
+    return Changed.empty() || getRealPath(Path, Real) ||
+                   !Changed.count(Real.str().str())
+               ? ""
+               : Real.str().str();
+  }
+
+  Overlay Changed;
+  llvm::vfs::InMemoryFileSystem Memory;
+};
+
 class CUnit final : public SourceUnit {
 public:
-  Error parse(const CompileCommand &Command) {
-    Expected<std::string> Code = readFile(Command.File);
+  Error parse(const CompileCommand &Command, const Overlay &Changed) {
+    Expected<std::string> Code = Changed.count(Command.File)
+                                     ? Changed.at(Command.File)
+                                     : readFile(Command.File);
     if (!Code)
       return Code.takeError();
     std::vector<std::string> Arguments = parserArguments(Command);
@@ -54,8 +96,7 @@ public:
         *Code, Arguments, Command.File, "/usr/bin/clang",
         std::make_shared<PCHContainerOperations>(),
         tooling::getClangStripDependencyFileAdjuster(), {}, &Problems,
-        // The usual file system would change our own working directory.
-        llvm::vfs::createPhysicalFileSystem().release());
+        llvm::makeIntrusiveRefCnt<ChangedFiles>(Changed));
     if (SourcePosition Place = Problems.Position; Place.Line) {
       Place.File = canonicalPath(Place.File, Command.Directory);
       return llvm::make_error<SourceError>(std::move(Place), Problems.Message);
@@ -63,128 +104,112 @@ public:
     if (!Unit || !Problems.Message.empty())
       return failure("Clang cannot read '" + Command.File +
                      "': " + Problems.Message);
-    readFiles();
-    findLoops(*Unit->getASTContext().getTranslationUnitDecl());
-    for (const auto &[Id, File] : Files)
-      findDirectives(File);
+    Found.emplace(Unit->getPreprocessor(), Unit->getASTContext());
     return Error::success();
   }
 
-  ArrayRef<SourceLoop> loops() const override { return Loops; }
-  ArrayRef<SourceDirective> directives() const override { return Directives; }
+  ArrayRef<SourceLoop> loops() const override { return Found->Loops; }
+  ArrayRef<SourceFunction> functions() const override {
+    return Found->Functions;
+  }
+  ArrayRef<SourceDirective> directives() const override {
+    return Found->Directives;
+  }
 
-  Expected<std::unique_ptr<SourceNest>> nestAt(size_t Loop) const override {
-    const LoopInTree &Found = Trees[Loop];
-    return readNest({Unit->getASTContext(), *Found.File, *Found.Function,
-                     *Found.Code, Found.Parents, StrictAliasing});
+  Expected<std::unique_ptr<SourceNest>> nestAt(Region Part) const override {
+    return read(startOf(Part), Part.Loops, "");
+  }
+
+  std::optional<std::vector<Expected<std::unique_ptr<SourceNest>>>>
+  instancesAt(Region Part) const override {
+    const CodeInTree &Pattern = startOf(Part);
+    if (!Pattern.Function->isTemplated())
+      return std::nullopt;
+    std::vector<Expected<std::unique_ptr<SourceNest>>> Nests;
+    std::vector<CodeInTree> Instances = Found->instancesOf(Pattern);
+    std::set<std::string> Tests;
+    for (const CodeInTree &Each : Instances) {
+      Expected<std::string> Test =
+          testForInstance(*Pattern.Function, *Each.Function);
+      if (!Test) {
+        Nests.emplace_back(Test.takeError());
+        return Nests;
+      }
+      bool Nested = Instances.size() > 1 && StringRef(*Test).contains(" && ");
+      Tests.insert(Nested ? "(" + *Test + ")" : *Test);
+    }
+    std::string Any = llvm::join(Tests, " || ");
+    for (const CodeInTree &Each : Instances)
+      Nests.push_back(
+          read(Each, Part.Loops, Tests.size() > 1 ? "(" + Any + ")" : Any));
+    return Nests;
+  }
+
+  Expected<InlineChanges>
+  inlineCalls(const SourcePosition &Where,
+              ArrayRef<std::string> Callees) const override {
+    return markForInlining(*Found, Where, Callees);
+  }
+
+  Expected<ArrayLayout> layoutOf(const SourcePosition &Where,
+                                 StringRef Name) const override {
+    return findArrayUses(*Found, Where, Name);
+  }
+
+  std::string comment(StringRef Sentence) const override {
+    return "/* " + Sentence.str() + " */";
   }
 
 private:
-  struct LoopInTree {
-    const FileText *File;
-    const FunctionDecl *Function;
-    const Stmt *Code;
-    std::vector<const Stmt *> Parents;
-  };
-
-  void readFiles() {
-    const SourceManager &Sources = Unit->getSourceManager();
-    for (unsigned I = 1; I < Sources.local_sloc_entry_size(); ++I) {
-      const SrcMgr::SLocEntry &Entry = Sources.getLocalSLocEntry(I);
-      if (!Entry.isFile() || isSystem(Entry.getFile().getFileCharacteristic()))
-        continue;
-      FileID Id = Sources.getFileID(
-          SourceLocation::getFromRawEncoding(Entry.getOffset()));
-      if (Sources.getFileEntryRefForID(Id))
-        Files.try_emplace(Id, Unit->getPreprocessor(), Id);
-    }
+  const CodeInTree &startOf(Region Part) const {
+    return (Part.Loops ? Found->LoopCode : Found->FunctionCode)[Part.First];
   }
 
-  const FileText *fileOf(SourceLocation Place) const {
-    const SourceManager &Sources = Unit->getSourceManager();
-    auto Found = Files.find(Sources.getFileID(Sources.getExpansionLoc(Place)));
-    return Found == Files.end() ? nullptr : &Found->second;
-  }
-
-  void findLoops(const Decl &Declared) {
-    if (!isa<TranslationUnitDecl>(Declared) &&
-        (Declared.isImplicit() || !fileOf(Declared.getLocation())))
-      return;
-    std::vector<const Stmt *> Parents;
-    if (const auto *Template = dyn_cast<TemplateDecl>(&Declared)) {
-      if (Template->getTemplatedDecl())
-        findLoops(*Template->getTemplatedDecl());
-    } else if (const auto *Friend = dyn_cast<FriendDecl>(&Declared)) {
-      if (Friend->getFriendDecl())
-        findLoops(*Friend->getFriendDecl());
-    } else if (const auto *Function = dyn_cast<FunctionDecl>(&Declared)) {
-      if (Function->doesThisDeclarationHaveABody() && Function->getBody() &&
-          !Function->isTemplateInstantiation() && !Function->isDefaulted())
-        findLoops(*Function->getBody(), *Function, Parents, std::nullopt);
-    } else if (const auto *Scope = dyn_cast<DeclContext>(&Declared)) {
-      for (const Decl *Member : Scope->decls())
-        findLoops(*Member);
+  Expected<std::unique_ptr<SourceNest>>
+  read(CodeInTree At, size_t Loops, const std::string &InstanceTest) const {
+    std::vector<const Stmt *> Statements = {At.Code};
+    if (!Loops) {
+      Statements = partsOf(*At.Code);
+      At.Parents = {At.Code};
+      if (!isa<CompoundStmt>(At.Code) || Statements.empty())
+        return refuse("nothing-to-do", "the function has no plain statements");
     }
-  }
-
-  void findLoops(const Stmt &Code, const FunctionDecl &Function,
-                 std::vector<const Stmt *> &Parents,
-                 std::optional<size_t> Outer) {
-    if (const auto *Lambda = dyn_cast<LambdaExpr>(&Code)) {
-      std::vector<const Stmt *> None;
-      return findLoops(*Lambda->getBody(), *Lambda->getCallOperator(), None,
-                       std::nullopt);
+    for (CodeInTree Last = At; Statements.size() < Loops;)
+      Statements.push_back(Last.Code = nextStatement(Last));
+    bool Discards = false;
+    std::vector<Stmt *> Members;
+    for (const Stmt *Each : Statements) {
+      Members.push_back(const_cast<Stmt *>(Each));
+      forEachPart(*Each, [&](const Stmt &Part) {
+        Discards |= isa<IfStmt>(Part) && cast<IfStmt>(Part).isConstexpr();
+      });
     }
-    const FileText *File = isLoop(Code) ? fileOf(Code.getBeginLoc()) : nullptr;
-    if (File && File == fileOf(Function.getBody()->getBeginLoc())) {
-      Loops.push_back({positionOf(*File, File->offsetOf(Code.getBeginLoc())),
-                       File->lineAt(File->offsetOf(Code.getEndLoc())),
-                       Function.getQualifiedNameAsString(), Outer});
-      Trees.push_back({File, &Function, &Code, Parents});
-      Outer = Loops.size() - 1;
-    }
-    Parents.push_back(&Code);
-    for (const Stmt *Part : partsOf(Code))
-      findLoops(*Part, Function, Parents, Outer);
-    Parents.pop_back();
-  }
-
-  static SourcePosition positionOf(const FileText &File, size_t Offset) {
-    return {File.path(), File.lineAt(Offset), File.columnAt(Offset)};
-  }
-
-  void findDirectives(const FileText &File) {
-    for (size_t Offset : File.pragmaOperators())
-      Directives.emplace_back().Position = positionOf(File, Offset);
-    for (const PreprocessorLine &Line : File.preprocessorLines()) {
-      if (!Line.directive())
-        continue;
-      SourceDirective Found{positionOf(File, Line.Hash),
-                            Line.directive()->str(), Line.hasAssistPrefix(),
-                            std::nullopt, /*OwnLine=*/true};
-      size_t Next = File.nextTokenBegin(Line.Hash);
-      for (size_t I = 0; I < Trees.size() && !Found.Loop; ++I)
-        if (Trees[I].File == &File &&
-            File.offsetOf(Trees[I].Code->getBeginLoc()) == Next)
-          Found.Loop = I;
-      Directives.push_back(std::move(Found));
-    }
+    if (Discards && !InstanceTest.empty())
+      return refuse("template",
+                    "an instance lacks the code that 'if constexpr' "
+                    "discards");
+    ASTContext &AST = Unit->getASTContext();
+    const Stmt *Root =
+        Loops == 1 ? At.Code
+                   : CompoundStmt::Create(AST, Members, {},
+                                          Members.front()->getBeginLoc(),
+                                          Members.back()->getEndLoc());
+    return readNest({AST, *At.File, *At.Function, *Root, Statements, At.Parents,
+                     StrictAliasing, InstanceTest});
   }
 
   FirstError Problems;
   std::unique_ptr<ASTUnit> Unit;
   bool StrictAliasing = true;
-  std::map<FileID, FileText> Files;
-  std::vector<SourceLoop> Loops;
-  std::vector<LoopInTree> Trees;
-  std::vector<SourceDirective> Directives;
+  std::optional<Catalogue> Found;
 };
 
 } // namespace
 
-Expected<std::unique_ptr<SourceUnit>> parseC(const CompileCommand &Command) {
+Expected<std::unique_ptr<SourceUnit>> parseC(const CompileCommand &Command,
+                                             const Overlay &Changed) {
   auto Unit = std::make_unique<CUnit>();
-  if (Error Failed = Unit->parse(Command))
+  if (Error Failed = Unit->parse(Command, Changed))
     return Failed;
   return Unit;
 }

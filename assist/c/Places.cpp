@@ -5,7 +5,6 @@
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
-#include "clang/AST/TypeLoc.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace clang;
@@ -23,7 +22,8 @@ bool ValueModel::isExposed(const VarDecl &Variable) const {
   // A constructor is given the object's address.
   const CXXRecordDecl *Class =
       Variable.getType()->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
-  return (Class && Class->hasDefinition() && !Class->isTrivial()) ||
+  return (Class && Class->hasDefinition() && !Class->isTrivial() &&
+          complexPartOf(Variable.getType()).isNull()) ||
          Variable.getType()->isReferenceType() ||
          !isAutomaticIn(Variable, Context.Function) ||
          Escaping.count(&Variable);
@@ -48,34 +48,17 @@ StorageId ValueModel::storage(const VarDecl &Variable) {
   New.Address = (New.Indexed ? "" : "&") + FullName;
   New.Exposed = isExposed(Variable);
   New.DeclaredInside = Inside.count(&Variable) && Variable.hasLocalStorage();
-  New.LiveAfter =
-      !New.DeclaredInside &&
-      (New.Exposed || isReadAfter(Variable, Context.Root, Context.Function));
-  bool Changes =
-      New.DeclaredInside || llvm::is_contained(Written, Path{&Variable});
-  Storage Array;
-  if (Changes && !New.Exposed && Variable.getTypeSourceInfo() &&
-      Type->isArithmeticType())
-    Array.TypeName = typeSpelling(Variable);
-  if (!Array.TypeName.empty()) {
-    Array.Name = Context.File.freshName(New.Name + "_each");
-    Array.DeclaredInside = true;
-    Array.Exposed = Array.LiveAfter = false;
-    New.Expanded = addStorage("elements " + Key, Array);
-  }
+  New.LiveAfter = !New.DeclaredInside &&
+                  (New.Exposed ||
+                   isReadAfter(Variable, Context.Statements, Context.Function));
+  New.Renamable =
+      New.DeclaredInside ||
+      (!New.Exposed && llvm::is_contained(Written, Path{&Variable}));
+  if (New.Renamable && !New.Exposed && Variable.getTypeSourceInfo() &&
+      (Type->isArithmeticType() || !complexPartOf(Type).isNull()))
+    New.TypeName = typeSpelling(Variable);
+  New.Expandable = !New.TypeName.empty() && Type->isArithmeticType();
   return addStorage(Key, New);
-}
-
-std::string ValueModel::typeSpelling(const VarDecl &Variable) const {
-  SourceRange Range = Variable.getTypeSourceInfo()
-                          ->getTypeLoc()
-                          .getUnqualifiedLoc()
-                          .getSourceRange();
-  if (Range.getBegin().isFileID())
-    return Variable.getType().getUnqualifiedType().getAsString(
-        Context.AST.getPrintingPolicy());
-  std::optional<Span> Macro = Context.File.spanOf(Range);
-  return Macro ? Context.File.slice(*Macro).Characters : "";
 }
 
 Place ValueModel::unknown() {
@@ -91,9 +74,8 @@ Place ValueModel::variable(const VarDecl &Variable) {
   return Found == Bound.Places.end() ? unknown() : Found->second;
 }
 
-/// Goes down to a field or an element of \p Base.
-static Place descend(Place Base, int64_t Subscript, const Nest &Source) {
-  if (!Base.Overlaid && Source.Storages[Base.Target].Kind != Storage::Unknown) {
+Place ValueModel::descend(Place Base, int64_t Subscript) const {
+  if (!Base.Overlaid && Result.Storages[Base.Target].Kind != Storage::Unknown) {
     Base.Subscripts.emplace_back(Subscript);
     Base.Steps = true;
   } else {
@@ -115,9 +97,10 @@ Place ValueModel::member(const MemberExpr &Member) {
       return unknown();
     Storage Named;
     Named.Kind = Storage::Pointee;
-    Named.Name = spelling(Member);
-    Named.Address = "&" + Named.Name;
-    return {addStorage(Named.Address, Named)};
+    bool Private = false;
+    Named.Name = spelling(Member, Private);
+    Named.Address = Private ? "" : "&" + Named.Name;
+    return {addStorage("&" + Named.Name, Named)};
   }
   Place Base =
       Member.isArrow() ? pointee(*Member.getBase()) : place(*Member.getBase());
@@ -127,14 +110,14 @@ Place ValueModel::member(const MemberExpr &Member) {
     const auto *Sized = Context.AST.getAsConstantArrayType(Field->getType());
     if (!Sized || Sized->getZExtSize() <= 1) {
       const Storage &Record = Result.Storages[Base.Target];
-      if (Record.Kind != Storage::Variable && !Record.Indexed)
+      if (Record.Kind != Storage::Variable && (!Record.Indexed || Record.Held))
         return unknown();
       if (Record.Kind != Storage::Variable)
         Base.Subscripts.front().reset();
     }
   }
   auto Number = FieldNumbers.try_emplace(Field, FieldNumbers.size()).first;
-  Base = descend(std::move(Base), Number->second, Result);
+  Base = descend(std::move(Base), Number->second);
   Base.Steps = false;
   return Base;
 }
@@ -150,6 +133,9 @@ Place ValueModel::offset(Place Base, const Expr &Index, int Sign,
       IsWide ? congruent(Index) : integer(Index);
   if (!Base.Steps)
     return Base.Overlaid || (Amount && Amount->Value == 0) ? Base : unknown();
+  // What a held pointer points to is an array of its own.
+  if (const std::optional<Holder> &Held = Result.Storages[Base.Target].Held)
+    Checked &= Base.Subscripts.size() > Held->Picks + 1;
   std::optional<Polynomial> &Last = Base.Subscripts.back();
   if (!Amount || !Last || !(*Last + Amount->Value * Sign).valid()) {
     Last.reset();
@@ -168,21 +154,17 @@ Place ValueModel::offset(Place Base, const Expr &Index, int Sign,
   return Base;
 }
 
-Place ValueModel::container(const Expr &Call) {
-  const Expr &Object = containerOf(Call);
-  return Object.getType()->isPointerType() ? pointee(Object) : place(Object);
-}
-
 Place ValueModel::pointeeOf(SymbolId Pointer, const std::string &Name,
                             bool Restrict) {
   Storage New;
   New.Kind = Storage::Pointee;
   New.Name = Name;
-  New.Address = Result.Symbols[Pointer].Name;
+  const Symbol &Origin = Result.Symbols[Pointer];
+  New.Address = Origin.Private ? "" : Origin.Name;
   New.Indexed = true;
   New.Restrict = Restrict;
   New.Pointer = Pointer;
-  return descend({addStorage(New.Address, New)}, 0, Result);
+  return descend({addStorage(Origin.Name, New)}, 0);
 }
 
 static bool keepsObject(const CastExpr &Cast) {
@@ -215,13 +197,11 @@ Place ValueModel::place(const Expr &Given) {
   if (const Expr *Target = writtenBy(Object))
     return place(*Target);
   CallKind Call = classifyCall(Object);
-  if (Call == CallKind::ArrayElement)
-    return offset(descend(container(Object), 0, Result),
+  if (Call == CallKind::ArrayElement || Call == CallKind::VectorElement)
+    return offset(elementsOf(containerOf(Object)),
                   *cast<CallExpr>(Object).getArg(1), 1, false);
-  if (Call == CallKind::VectorElement)
-    if (std::optional<SymbolId> Data = vectorData(Object))
-      return offset(pointeeOf(*Data, spelling(containerOf(Object)), false),
-                    *cast<CallExpr>(Object).getArg(1), 1, false);
+  if (Call == CallKind::Accessor)
+    return throughAccessor(Object, /*IsPointer=*/false);
   return unknown();
 }
 
@@ -231,7 +211,7 @@ Place ValueModel::pointee(const Expr &Given) {
   if (Cast && keepsObject(*Cast))
     return pointee(*Cast->getSubExpr());
   if (Cast && Cast->getCastKind() == CK_ArrayToPointerDecay) {
-    Place Row = descend(place(*Cast->getSubExpr()), 0, Result);
+    Place Row = descend(place(*Cast->getSubExpr()), 0);
     const auto *Sized =
         Context.AST.getAsConstantArrayType(Cast->getSubExpr()->getType());
     if (Sized && Row.Subscripts.size() > 1)
@@ -254,12 +234,16 @@ Place ValueModel::pointee(const Expr &Given) {
   if (auto Found = Bound.Places.find(Variable);
       Found != Bound.Places.end() && !Variable->getType()->isReferenceType())
     return Found->second;
-  if (!IsLoad && !isa<CXXThisExpr>(Pointer) &&
-      classifyCall(Pointer) != CallKind::VectorData)
+  CallKind Call = classifyCall(Pointer);
+  if (Call == CallKind::VectorData)
+    return elementsOf(containerOf(Pointer));
+  if (Call == CallKind::Accessor)
+    return throughAccessor(Pointer, /*IsPointer=*/true);
+  if (!IsLoad && !isa<CXXThisExpr>(Pointer))
     return unknown();
   std::optional<SymbolId> Id = invariant(Pointer);
   if (!Id)
-    return unknown();
+    return IsLoad ? rowBehind(*Cast->getSubExpr()) : unknown();
   return pointeeOf(*Id, Result.Symbols[*Id].Name,
                    Variable && isa<ParmVarDecl>(Variable) &&
                        Variable->getType().isRestrictQualified());
@@ -269,11 +253,24 @@ Place ValueModel::pointee(const Expr &Given) {
 static std::string typeClassOf(QualType Type, const ASTContext &AST) {
   if (Type->isPointerType())
     return "pointer";
+  if (QualType Part = complexPartOf(Type); !Part.isNull())
+    Type = Part;
   if (Type->isRealFloatingType())
     return "real" + std::to_string(AST.getTypeSize(Type));
   if (Type->isIntegralOrEnumerationType() && AST.getTypeSize(Type) > 8)
     return "integer" + std::to_string(AST.getTypeSize(Type));
   return "";
+}
+
+void ValueModel::describeElement(QualType Type, const Place &Where,
+                                 Access &Made) const {
+  if (Context.StrictAliasing && !Where.Overlaid)
+    Made.TypeClass = typeClassOf(Type, Context.AST);
+  bool IsComplex = !complexPartOf(Type).isNull();
+  if (IsComplex || Type->isArithmeticType()) {
+    Made.Bits = Context.AST.getTypeSize(Type);
+    Made.IsReal = IsComplex || Type->isFloatingType();
+  }
 }
 
 Access ValueModel::access(const Expr &Object, const Place &Where,
@@ -282,14 +279,16 @@ Access ValueModel::access(const Expr &Object, const Place &Where,
   Made.Does = Does;
   Made.Target = Where.Target;
   Made.Subscripts = Where.Subscripts;
-  if (Context.StrictAliasing && !Where.Overlaid &&
-      !Object.isInstantiationDependent())
-    Made.TypeClass = typeClassOf(Object.getType(), Context.AST);
-  std::optional<Span> Written = Context.File.spanOf(Object.getSourceRange());
+  if (!Object.isInstantiationDependent())
+    describeElement(Object.getType(), Where, Made);
+  std::optional<Span> Written;
+  if (isInNest(Object.getBeginLoc()) && isInNest(Object.getEndLoc()))
+    Written = Context.File.spanOf(Object.getSourceRange());
   StringRef Text =
       Written ? Context.File.bytes().slice(Written->Begin, Written->End) : "";
   Made.Text = Text.empty() || Text.contains('\n') ? spelling(Object) : Text;
   Made.Line = lineOf(Object);
+  Made.SafeIf = Reached;
   return Made;
 }
 

@@ -8,6 +8,7 @@
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/StmtOpenMP.h"
+#include "clang/Basic/TargetInfo.h"
 
 using namespace clang;
 
@@ -53,6 +54,7 @@ static unsigned loopsBoundBy(StringRef Pragma) {
 }
 
 static void pin(Node &Loop, unsigned Depth, StringRef Pragma) {
+  Loop.Control.Tied |= Depth > 0;
   if (Depth == 0 || Loop.Kind != Node::Loop)
     return;
   Loop.Control.Fixed = "is tied to '#pragma " + Pragma.str() + "'";
@@ -257,23 +259,60 @@ static void addOutliningObstacles(const FileText &File, CNest &Result) {
     Obstacle = "it is an OpenMP loop; put the directive on the loop inside it";
 }
 
+static VariableSet namedOnlyIn(const NestContext &Context) {
+  std::map<const VarDecl *, int> Outside;
+  auto Count = [&](const Stmt &Code, int By) {
+    forEachPart(Code, [&](const Stmt &Part) {
+      if (const VarDecl *Variable = variableOf(dyn_cast<DeclRefExpr>(&Part)))
+        Outside[Variable] += By;
+    });
+  };
+  Count(*Context.Function.getBody(), 1);
+  Count(Context.Root, -1);
+  VariableSet Found;
+  for (auto [Variable, Uses] : Outside)
+    if (Uses == 0 && Variable->hasLocalStorage())
+      Found.insert(Variable);
+  return Found;
+}
+
+static void describeTarget(const NestContext &Context, Nest &Model) {
+  const TargetInfo &Target = Context.AST.getTargetInfo();
+  const LangOptions &Language = Context.AST.getLangOpts();
+  Model.Language = &cSyntax();
+  Model.IsNameTaken = [&File = Context.File](StringRef Name) {
+    return File.isNameTaken(Name);
+  };
+  Model.VectorBits = Target.hasFeature("avx512f") ? 512
+                     : Target.hasFeature("avx")   ? 256
+                                                  : 128;
+  Model.HasOpenMpSimd = Language.OpenMP || Language.OpenMPSimd;
+}
+
 Expected<std::unique_ptr<CNest>> readNest(const NestContext &Context) {
   const FileText &File = Context.File;
-  std::optional<Span> Whole = File.spanOf(Context.Root);
-  if (!Whole)
-    return refuse("macro", "the loop starts or ends inside a macro; write it "
-                           "out, or put braces around its body");
+  std::optional<Span> Whole;
+  for (const Stmt *Each : Context.Statements) {
+    std::optional<Span> Part = File.spanOf(*Each);
+    if (!Part || (Whole && Whole->End > Part->Begin))
+      return refuse("macro", Twine(isLoop(*Each) ? "the loop" : "a statement") +
+                                 " starts or ends inside a macro; write it "
+                                 "out, or put braces around its body");
+    Whole = {Whole.value_or(*Part).Begin, Part->End};
+  }
   auto Result = std::make_unique<CNest>();
+  Result->InstanceTest = Context.InstanceTest;
   Result->IsCxx = Context.AST.getLangOpts().CPlusPlus;
   locate(Context, *Whole, *Result);
   // What is invariant depends on whether there are calls, which the first
   // reading finds out.
   for (bool HasSideEffects : {false, true}) {
     Nest &Model = Result->Model = {};
-    Model.Language = &cSyntax();
+    describeTarget(Context, Model);
     ValueModel Values(Context, Model, HasSideEffects);
     EffectState State{Context, Model, Values};
-    Model.Root = buildNodes(State);
+    Result->Shorthands.clear();
+    Model.Root = buildNodes(State, Result->Shorthands);
     if (State.HasSideEffects && !HasSideEffects)
       continue;
     Values.finish();
@@ -282,6 +321,8 @@ Expected<std::unique_ptr<CNest>> readNest(const NestContext &Context) {
     addOuterHazards(Context, Result->Begin, Model);
     addShadowingHazards(Context.Root, Values, Model);
     Result->Outline = planOutlining(State);
+    for (const VarDecl *Variable : namedOnlyIn(Context))
+      Result->Unshared.insert(Values.storage(*Variable));
     break;
   }
   addOutliningObstacles(File, *Result);

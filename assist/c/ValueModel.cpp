@@ -4,12 +4,11 @@
 
 #include "assist/c/ValueModel.h"
 
+#include "assist/c/Accessors.h"
 #include "assist/c/KnownCalls.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
-#include "clang/Basic/SourceManager.h"
-#include "clang/Lex/Lexer.h"
 
 using namespace clang;
 
@@ -25,6 +24,10 @@ ValueModel::ValueModel(const NestContext &Context, Nest &Result,
       Written.push_back(pathOf(*Object));
   });
   llvm::erase(Written, Path());
+  VariableSet Declared = declaredIn(*Context.Function.getBody());
+  Declared.insert(Context.Function.param_begin(), Context.Function.param_end());
+  for (const VarDecl *Variable : Declared)
+    Locals.emplace(Variable->getNameAsString(), Variable);
   // A constructor's initializers can keep the address of a parameter.
   if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(&Context.Function))
     for (const CXXCtorInitializer *Each : Constructor->inits()) {
@@ -44,20 +47,6 @@ void ValueModel::forget(const VariableSet &Variables) {
     if (!Variable->getType()->isReferenceType())
       Bound.Places.erase(Variable);
   }
-}
-
-unsigned ValueModel::lineOf(const Stmt &Code) const {
-  return Context.AST.getSourceManager().getExpansionLineNumber(
-      Code.getBeginLoc());
-}
-
-std::string ValueModel::spelling(const Expr &Value) const {
-  PrintingPolicy Policy = Context.AST.getPrintingPolicy();
-  Policy.SuppressImplicitBase = true;
-  std::string Text;
-  llvm::raw_string_ostream Stream(Text);
-  Value.IgnoreParenImpCasts()->printPretty(Stream, nullptr, Policy);
-  return Text;
 }
 
 bool ValueModel::wraps(QualType Type) const {
@@ -94,41 +83,12 @@ std::optional<IntegerValue> ValueModel::integer(const Expr &Given) {
   return Found;
 }
 
-/// The object-like macro that expands to exactly \p Value, if one does.
-static std::string macroNameOf(const Expr &Value, const ASTContext &AST) {
-  const SourceManager &Sources = AST.getSourceManager();
-  SourceLocation Begin = Value.getBeginLoc(), End = Value.getEndLoc();
-  std::string Name;
-  while (Begin.isMacroID() && End.isMacroID()) {
-    if (Sources.isMacroArgExpansion(Begin) &&
-        Sources.isMacroArgExpansion(End)) {
-      Begin = Sources.getImmediateSpellingLoc(Begin);
-      End = Sources.getImmediateSpellingLoc(End);
-      continue;
-    }
-    unsigned Length = Lexer::MeasureTokenLength(Sources.getSpellingLoc(End),
-                                                Sources, AST.getLangOpts());
-    SourceLocation First, Last;
-    if (!Sources.isAtStartOfImmediateMacroExpansion(Begin, &First) ||
-        !Sources.isAtEndOfImmediateMacroExpansion(End.getLocWithOffset(Length),
-                                                  &Last))
-      break;
-    if (First == Last && !Sources.isMacroArgExpansion(Begin)) {
-      llvm::SmallString<32> Buffer;
-      Name = Lexer::getSpelling(Sources.getSpellingLoc(First), Buffer, Sources,
-                                AST.getLangOpts());
-      break;
-    }
-    Begin = First;
-    End = Last;
-  }
-  return Name;
-}
-
 /// A macro or a named constant stays a symbol, so that the rewrite is still
 /// right when it is given another value.
 std::optional<Polynomial> ValueModel::constant(const Expr &Value) {
-  std::string Name = macroNameOf(Value, Context.AST);
+  // An operator from an accessor has operands from anywhere.
+  std::string Name =
+      Value.getExprLoc().isValid() ? macroNameOf(Value.getSourceRange()) : "";
   if (Name.empty() &&
       isa<BinaryOperator, UnaryOperator, CastExpr, ParenExpr>(Value))
     return std::nullopt;
@@ -208,9 +168,23 @@ std::optional<IntegerValue> ValueModel::congruent(const Expr &Value) {
       Found->Value = -Found->Value;
     return Found;
   }
+  if (std::optional<IntegerValue> Found = returned(Value))
+    return Found;
   if (std::optional<SymbolId> Id = invariant(Value))
     return IntegerValue{Polynomial::symbol(*Id)};
   return std::nullopt;
+}
+
+/// A call without arguments, such as `grid.rows()`, is a symbol of its own.
+std::optional<IntegerValue> ValueModel::returned(const Expr &Value) {
+  const auto *Call = dyn_cast<CallExpr>(&Value);
+  const Expr *Body = Call ? expansionOf(Value) : nullptr;
+  if (!Body || !Value.isPRValue() || (!Call->getNumArgs() && invariant(Value)))
+    return std::nullopt;
+  std::optional<IntegerValue> Found = congruent(*Body);
+  if (Found)
+    Found->Value = withPublicStrides(Value, Found->Value, /*OfAddress=*/false);
+  return Found;
 }
 
 } // namespace loopsmith::assist

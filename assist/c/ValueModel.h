@@ -11,6 +11,7 @@
 namespace clang {
 class ASTContext;
 class BinaryOperator;
+class DeclaratorDecl;
 class CastExpr;
 class FieldDecl;
 class MemberExpr;
@@ -23,10 +24,14 @@ struct NestContext {
   clang::ASTContext &AST;
   const FileText &File;
   const clang::FunctionDecl &Function;
+  /// The loop, or a block that was made to hold the statements.
   const clang::Stmt &Root;
+  ArrayRef<const clang::Stmt *> Statements;
   /// The statements around the root, outermost first.
   ArrayRef<const clang::Stmt *> Parents;
   bool StrictAliasing;
+  /// For an instance of a template: the test that picks the instances seen.
+  std::string InstanceTest;
 };
 
 /// An integer's value, provided that all of Assumes are non-negative.
@@ -38,7 +43,7 @@ struct IntegerValue {
 /// The memory that an expression names or points to.
 struct Place {
   StorageId Target = 0;
-  std::vector<std::optional<Polynomial>> Subscripts = {};
+  SubscriptList Subscripts = {};
   std::vector<Polynomial> Assumes = {};
   /// Its parts cannot be told apart, nor do they keep to one type.
   bool Overlaid = false;
@@ -64,6 +69,11 @@ public:
   /// Absent if nothing says that it does.
   std::optional<std::vector<Polynomial>> Reached = std::vector<Polynomial>();
 
+  /// Of the statement being read, for code that has no line in the nest.
+  unsigned Line = 0;
+  /// The symbols that called functions use, under names of their own.
+  std::set<SymbolId> UsedInCalls;
+
   void forget(const VariableSet &Variables);
 
   std::optional<IntegerValue> integer(const clang::Expr &Value);
@@ -75,14 +85,24 @@ public:
   Place pointee(const clang::Expr &Pointer);
   /// The container of a `std::vector` or `std::array` call.
   Place container(const clang::Expr &Call);
+  /// The first element of an array or a container.
+  Place elementsOf(const clang::Expr &Container);
   Access access(const clang::Expr &Object, const Place &Where,
                 Access::Action Does) const;
 
+  /// Sets the fields of \p Made that follow from its type.
+  void describeElement(clang::QualType Type, const Place &Where,
+                       Access &Made) const;
+
   /// The symbol for an integer or pointer that the nest does not change.
   std::optional<SymbolId> invariant(const clang::Expr &Value);
-  /// The symbol for the elements' address, in a call on an unchanging vector.
-  std::optional<SymbolId> vectorData(const clang::Expr &Call);
-  SymbolId addCounter(const clang::VarDecl &Variable, unsigned Line);
+  /// The symbols for the elements' address and number, of a container that the
+  /// nest does not change.
+  std::optional<SymbolId> dataOf(const clang::Expr &Container);
+  std::optional<SymbolId> lengthOf(const clang::Expr &Container);
+  SymbolId addCounter(const clang::VarDecl &Variable, unsigned At);
+  /// A `long` that the source does not have.
+  SymbolId addCounter(const std::string &Name, unsigned At);
   StorageId storage(const clang::VarDecl &Variable);
   bool isExposed(const clang::VarDecl &Variable) const;
 
@@ -94,7 +114,11 @@ public:
   std::string spelling(const clang::Expr &Value) const;
   /// Its type without qualifiers, by the macro if one names it. May be empty.
   std::string typeSpelling(const clang::VarDecl &Variable) const;
+  /// The same for a copy of an element.
+  std::string typeSpelling(const clang::Expr &Element) const;
   unsigned lineOf(const clang::Stmt &Code) const;
+  /// Whether the nest's own text has this place.
+  bool isInNest(clang::SourceLocation Place) const;
 
 private:
   /// A variable or `this`, then fields, with null for each subscript.
@@ -110,9 +134,27 @@ private:
   std::optional<IntegerValue> conversion(const clang::CastExpr &Cast);
   std::optional<Polynomial> constant(const clang::Expr &Value);
 
+  std::optional<IntegerValue> returned(const clang::Expr &Call);
+  /// The object-like macro that expands to exactly these tokens, if one does.
+  std::string macroNameOf(clang::SourceRange Tokens) const;
+  /// \p Private is set if the text would not compile where the nest stands.
+  std::string spelling(const clang::Expr &Value, bool &Private) const;
+
+  Place throughAccessor(const clang::Expr &Call, bool IsPointer);
+  /// \p Value, the index or result of an accessor, with differences of calls
+  /// for the strides that cannot be named.
+  Polynomial withPublicStrides(const clang::Expr &Call, const Polynomial &Value,
+                               bool OfAddress);
+  SymbolId strideSymbol(const clang::Expr &Call, int Argument,
+                        const Polynomial &Stride, bool OfAddress);
+  std::string callAtOrigin(const clang::Expr &Call, int Raised);
+  Place rowBehind(const clang::Expr &Pointer);
+
   Place variable(const clang::VarDecl &Variable);
   Place member(const clang::MemberExpr &Member);
   Place offset(Place Base, const clang::Expr &Index, int Sign, bool Checked);
+  /// Goes down to a field or an element of \p Base.
+  Place descend(Place Base, int64_t Subscript) const;
   Place unknown();
   Place pointeeOf(SymbolId Pointer, const std::string &Name, bool Restrict);
   StorageId addStorage(const std::string &Key, const Storage &New);
@@ -120,9 +162,11 @@ private:
   static Path pathOf(const clang::Expr &Object);
   bool isInvariant(const clang::Expr &Value, Evaluation &Steps);
   bool isInvariantLoad(const clang::Expr &Object, Evaluation &Steps);
+  bool hasInvariantOperands(const clang::Expr &Call, Evaluation &Steps);
   bool hasInvariantAddress(const clang::Expr &Object, Evaluation &Steps);
   SymbolId addSymbol(const clang::Expr &Value, const std::string &Name,
                      Evaluation Steps);
+  SymbolId addCounter(Symbol New, StorageId Variable, unsigned At);
 
   const NestContext &Context;
   Nest &Result;
@@ -133,6 +177,9 @@ private:
   std::map<std::string, StorageId> StoragesByKey;
   std::map<const clang::FieldDecl *, int64_t> FieldNumbers;
   std::vector<const clang::Expr *> Origins;
+  std::vector<std::pair<Polynomial, SymbolId>> PublicStrides;
+  /// The function's parameters and variables.
+  std::multimap<std::string, const clang::VarDecl *> Locals;
 };
 
 } // namespace loopsmith::assist

@@ -45,8 +45,11 @@ const Expr *writtenBy(const Stmt &Code) {
   if (const auto *Unary = dyn_cast<UnaryOperator>(&Code))
     return Unary->isIncrementDecrementOp() ? Unary->getSubExpr() : nullptr;
   const auto *Call = dyn_cast<CXXOperatorCallExpr>(&Code);
-  return Call && classifyCall(*Call) == CallKind::Assignment ? Call->getArg(0)
-                                                             : nullptr;
+  return Call && Call->isAssignmentOp() &&
+                 llvm::is_contained({CallKind::Assignment, CallKind::Update},
+                                    classifyCall(*Call))
+             ? Call->getArg(0)
+             : nullptr;
 }
 
 VariableSet assignedIn(const Stmt &Code) {
@@ -118,7 +121,7 @@ struct EscapeFinder {
     const auto *Binary = dyn_cast<BinaryOperator>(&Value);
     CallKind Call = classifyCall(Value);
     if (Call == CallKind::Pure || Call == CallKind::Assignment ||
-        writtenBy(Value) == &Part)
+        Call == CallKind::Update || writtenBy(Value) == &Part)
       return Used || !Value.isGLValue();
     return Used && (Call == CallKind::ArrayElement ||
                     isa<ParenExpr, MemberExpr, FullExpr>(Value) ||
@@ -133,21 +136,21 @@ struct EscapeFinder {
 /// variable does not hold a value from the nest.
 struct ReadFinder {
   const VarDecl *Variable;
-  const Stmt &Nest;
+  llvm::ArrayRef<const Stmt *> Nest;
   std::set<const Stmt *> AroundNest;
 
   bool findNest(const Stmt &Code) {
-    bool Holds =
-        &Code == &Nest || llvm::any_of(partsOf(Code), [&](const Stmt *Part) {
-          return findNest(*Part);
-        });
+    bool Holds = &Code == Nest.front() ||
+                 llvm::any_of(partsOf(Code), [&](const Stmt *Part) {
+                   return findNest(*Part);
+                 });
     if (Holds)
       AroundNest.insert(&Code);
     return Holds;
   }
 
   bool reads(const Stmt &Code, bool &Fresh) const {
-    if (&Code == &Nest)
+    if (llvm::is_contained(Nest, &Code))
       return Fresh = false;
     if (isa<DeclRefExpr>(Code))
       return !Fresh && variableOf(cast<Expr>(&Code)) == Variable;
@@ -211,7 +214,7 @@ bool isAutomaticIn(const VarDecl &Variable, const FunctionDecl &Function) {
   return Variable.hasLocalStorage() && Owner == &Function;
 }
 
-bool isReadAfter(const VarDecl &Variable, const Stmt &Nest,
+bool isReadAfter(const VarDecl &Variable, llvm::ArrayRef<const Stmt *> Nest,
                  const FunctionDecl &Function) {
   ReadFinder Finder{Variable.getCanonicalDecl(), Nest, {}};
   Finder.findNest(*Function.getBody());

@@ -3,6 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_C_VARIABLES_H
 #define LOOPSMITH_ASSIST_C_VARIABLES_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 
 #include <set>
@@ -41,7 +42,8 @@ bool isAutomaticIn(const clang::VarDecl &Variable,
 
 /// Whether \p Function may read, outside \p Nest, a value that \p Nest left in
 /// \p Variable, whose address must not escape.
-bool isReadAfter(const clang::VarDecl &Variable, const clang::Stmt &Nest,
+bool isReadAfter(const clang::VarDecl &Variable,
+                 llvm::ArrayRef<const clang::Stmt *> Nest,
                  const clang::FunctionDecl &Function);
 
 } // namespace loopsmith::assist

@@ -5,6 +5,7 @@
 
 #include "support/Error.h"
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,7 +19,13 @@ struct Edit {
   /// Set for a definition that several rewrites rely on. Of those with the same
   /// scope and text, only the first in the file is made.
   std::optional<size_t> SharedIn = {};
+  /// Where Text goes on with the code that it replaces, kept as a fallback.
+  size_t OriginalAt = SIZE_MAX;
 };
+
+using EditsByFile = std::map<std::string, std::vector<Edit>>;
+/// Contents that stand in for the files at these absolute paths.
+using Overlay = std::map<std::string, std::string>;
 
 struct LineRange {
   unsigned First = 0, Last = 0;

@@ -18,8 +18,7 @@ Error requireUnchanged(Version &In, SymbolId Id);
 Error requireExactModel(Version &In, const Node &Top);
 
 /// Fails, naming the first hazard in \p Top that rules out \p Wanted.
-Error requireNoHazard(const Nest &Source, const Node &Top,
-                      Hazard::Limit Wanted);
+Error requireNoHazard(const Version &In, const Node &Top, Hazard::Limit Wanted);
 
 } // namespace loopsmith::assist
 

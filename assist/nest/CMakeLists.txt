@@ -8,10 +8,12 @@ loopsmith_library(LoopsmithNest
     Guard.cpp
     IntegerSystem.cpp
     Nest.cpp
+    Overlap.cpp
     Polynomial.cpp
     Ranges.cpp
     Scalars.cpp
     Sites.cpp
+    Version.cpp
   # libLLVM exports Polly's own copy of isl, so ours must come before it.
   LINK ${ISL_LIBRARY} LoopsmithEdit)
 target_include_directories(LoopsmithNest SYSTEM PRIVATE ${ISL_INCLUDE_DIR})

@@ -148,8 +148,12 @@ std::optional<std::string> findDependence(Version &In, const Site &First,
   const Access &A = First.What, &B = Second.What;
   if (A.Target != B.Target || (!A.writes() && !B.writes()))
     return std::nullopt;
+  if (A.Combines != Access::Plain && A.Combines == B.Combines &&
+      ((A.Commutes && B.Commutes) || In.Allows.Reassociate) && !Pairs.Strict)
+    return std::nullopt;
   IntegerSystem System = orderedPairs(In, First, Second, Pairs);
-  bool Exact = In.Source->Storages[A.Target].Kind != Storage::Unknown;
+  const Storage &Target = In.Source->Storages[A.Target];
+  bool Exact = Target.Kind != Storage::Unknown;
   std::vector<size_t> Linearized;
   for (size_t I = 0; I < std::min(A.Subscripts.size(), B.Subscripts.size());
        ++I) {
@@ -169,6 +173,10 @@ std::optional<std::string> findDependence(Version &In, const Site &First,
     In.When = Before;
     Exact = false;
   }
+  // No promise of the user's can move a use away from its declaration.
+  if (In.Allows.Ignores >= (Exact ? Leniency::Everything : Leniency::Doubts) &&
+      !Target.DeclaredInside)
+    return std::nullopt;
   std::vector<SymbolId> Counters;
   Counters.reserve(Pairs.Earlier.size());
   for (unsigned Depth : Pairs.Earlier)

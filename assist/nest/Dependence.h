@@ -18,6 +18,8 @@ struct IterationPairs {
   std::vector<unsigned> Later;
   /// The two are in the same iteration of these loops too.
   std::vector<unsigned> Same = {};
+  /// Updates that could be made in any order count too.
+  bool Strict = false;
 };
 
 /// Describes a dependence of \p Second on \p First, if one cannot be ruled out.

@@ -13,6 +13,11 @@ namespace loopsmith::assist {
 struct SourcePosition {
   std::string File;
   unsigned Line = 0, Column = 0;
+
+  friend bool operator<(const SourcePosition &A, const SourcePosition &B) {
+    return std::tie(A.File, A.Line, A.Column) <
+           std::tie(B.File, B.Line, B.Column);
+  }
 };
 
 /// Something wrong at a place in a source file.
@@ -39,6 +44,18 @@ struct SourceLoop {
   std::string Function;
   /// The loop around it in the same function.
   std::optional<size_t> Parent;
+  /// The loop that is the very next statement.
+  std::optional<size_t> Next = {};
+  /// The function that it is directly in, unless that is a lambda.
+  std::optional<size_t> Owner = {};
+  /// Empty if it has none.
+  std::string Variable = {};
+};
+
+struct SourceFunction {
+  SourcePosition Position;
+  unsigned LastLine = 0;
+  std::string Name;
 };
 
 struct SourceDirective {
@@ -47,10 +64,38 @@ struct SourceDirective {
   std::string Text;
   /// The prefix was ASSIST's.
   bool AssistSpelling = false;
-  /// The loop that follows it, if one does.
-  std::optional<size_t> Loop;
-  /// It is a line of its own, which the rewrite can remove.
-  bool OwnLine = false;
+  /// Where the code that follows it starts, and what that code is.
+  SourcePosition Subject;
+  std::optional<size_t> Loop, Function;
+  /// Absent unless it is a line of its own.
+  std::optional<Edit> Removal;
+};
+
+/// What a nest is made of: some loops in a row, or else a function's body.
+struct Region {
+  size_t First = 0;
+  /// 0 for a function.
+  size_t Loops = 1;
+};
+
+/// Changes that leave every line where it is, and comments to put above lines.
+struct InlineChanges {
+  EditsByFile Edits;
+  std::map<SourcePosition, std::string> Comments;
+};
+
+/// Where one compilation shows the layout of an array.
+struct ArrayLayout {
+  /// A declaration or an element, with the place of each dimension's text.
+  struct Use {
+    std::string File;
+    std::vector<std::pair<size_t, size_t>> Dimensions;
+  };
+  std::vector<Use> Uses;
+  SourcePosition Declaration;
+  unsigned Rank = 0;
+  /// Set if other files can name it, to what they would call it.
+  std::string LinkName;
 };
 
 class SourceNest {
@@ -81,8 +126,29 @@ public:
   virtual ArrayRef<SourceLoop> loops() const = 0;
   /// In the order written.
   virtual ArrayRef<SourceDirective> directives() const = 0;
-  /// The nest whose root is loops()[Loop].
-  virtual Expected<std::unique_ptr<SourceNest>> nestAt(size_t Loop) const = 0;
+  virtual ArrayRef<SourceFunction> functions() const = 0;
+
+  virtual Expected<std::unique_ptr<SourceNest>> nestAt(Region Part) const = 0;
+  /// Absent unless \p Part is in a template. Else its nest in each instance
+  /// that this unit makes; their rewrites all test that they run in one of
+  /// these.
+  virtual std::optional<std::vector<Expected<std::unique_ptr<SourceNest>>>>
+  instancesAt(Region Part) const = 0;
+
+  /// Has the compiler inline the calls in the statement that starts at \p
+  /// Where, or the function that does. \p Callees, if any, picks among them. A
+  /// column of 0 stands for the first such thing on the line.
+  virtual Expected<InlineChanges>
+  inlineCalls(const SourcePosition &Where,
+              ArrayRef<std::string> Callees) const = 0;
+
+  /// For the array \p Name that is declared at \p Where, or with no file there,
+  /// for the one of this link name. A SourceError names a use that depends on
+  /// the order of its elements.
+  virtual Expected<ArrayLayout> layoutOf(const SourcePosition &Where,
+                                         StringRef Name) const = 0;
+  /// \p Sentence as a comment of the language.
+  virtual std::string comment(StringRef Sentence) const = 0;
 };
 
 } // namespace loopsmith::assist

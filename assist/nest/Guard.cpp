@@ -33,6 +33,35 @@ bool Guard::implies(const Polynomial &NonNegative) const {
          });
 }
 
+std::optional<bool> Guard::decide(const Condition &Test,
+                                  const std::set<SymbolId> &Steady) const {
+  auto Proves = [&](const Polynomial &Value) {
+    return llvm::all_of(Value.substitute(Values).symbols(),
+                        [&](SymbolId Id) { return Steady.count(Id); }) &&
+           implies(Value);
+  };
+  if (Test.Is == Condition::Unknown || !llvm::all_of(Test.Assumes, Proves))
+    return std::nullopt;
+  if (Test.Is == Condition::NonNegative || Test.Is == Condition::Zero) {
+    bool IsZero = Test.Is == Condition::Zero;
+    if (Proves(-Test.Value - 1) || (IsZero && Proves(Test.Value - 1)))
+      return false;
+    if (Proves(Test.Value) && (!IsZero || Proves(-Test.Value)))
+      return true;
+    return std::nullopt;
+  }
+  bool Decisive = Test.Is == Condition::Any, Open = false;
+  for (const Condition &Part : Test.Parts) {
+    std::optional<bool> Outcome = decide(Part, Steady);
+    if (Outcome && Test.Is == Condition::Not)
+      return !*Outcome;
+    if (Outcome == Decisive)
+      return Decisive;
+    Open |= !Outcome;
+  }
+  return Open ? std::nullopt : std::optional(!Decisive);
+}
+
 Error Guard::add(const Test &New) {
   Guard Extended = *this;
   Extended.Tests.push_back(New);
@@ -58,16 +87,36 @@ Error Guard::add(const Test &New) {
   return Error::success();
 }
 
-Error Guard::requireReadable(SymbolId Id) {
-  const Symbol &Operand = Source->Symbols[Id];
-  if (!Operand.SafeIf)
+static Error
+requireSafe(Guard &When, StringRef Name,
+            const std::optional<std::vector<Polynomial>> &Conditions) {
+  if (!Conditions)
     return refuse("unsafe-guard",
-                  "'" + Operand.Name +
+                  "'" + Name +
                       "' would be read before the loop, but the loop reads it "
                       "only under a condition; copy it to a variable first");
-  for (const Polynomial &Condition : *Operand.SafeIf)
-    if (Error Failed = requireNonNegative(Condition))
+  for (const Polynomial &Value : *Conditions)
+    if (Error Failed = When.requireNonNegative(Value))
       return Failed;
+  return Error::success();
+}
+
+Error Guard::requireReadable(SymbolId Id) {
+  const Symbol &Operand = Source->Symbols[Id];
+  return requireSafe(*this, Operand.Name, Operand.SafeIf);
+}
+
+Error Guard::requireReadable(const Access &What) {
+  return requireSafe(*this, What.Text, What.SafeIf);
+}
+
+Error requireNameable(const Nest &Source, const Polynomial &Value) {
+  for (SymbolId Id : Value.symbols())
+    if (Source.Symbols[Id].Private)
+      return refuse("unsafe-guard",
+                    "the new code needs '" + Source.Symbols[Id].Name +
+                        "', which cannot be named here; add a public function "
+                        "that returns it");
   return Error::success();
 }
 
@@ -78,7 +127,7 @@ Error Guard::requireOperands(const Polynomial &Value) {
   for (SymbolId Id : Value.symbols())
     if (Error Failed = requireReadable(Id))
       return Failed;
-  return Error::success();
+  return requireNameable(*Source, Value);
 }
 
 /// The guard computes in signed 64 bits, which must not change a value.
@@ -108,7 +157,7 @@ Error Guard::requireValue(SymbolId Id, int64_t Value) {
   if (auto Found = Values.find(Id);
       Found != Values.end() && Found->second == Value)
     return Error::success();
-  if (Error Failed = requireReadable(Id))
+  if (Error Failed = requireOperands(Polynomial::symbol(Id)))
     return Failed;
   if (Error Failed = add({Test::Zero, Polynomial::symbol(Id) - Value}))
     return Failed;
@@ -129,10 +178,12 @@ Error Guard::requireDisjoint(const ElementRange &A, const ElementRange &B) {
     if (std::optional<SymbolId> Id = Source->Storages[Range->Target].Pointer)
       if (Error Failed = requireReadable(*Id))
         return Failed;
-    for (const Polynomial *Limit : {&Range->Begin, &Range->End}) {
-      if (Error Failed = requireOperands(*Limit))
+    Extent Rows = Range->Rows.value_or(Extent());
+    for (const Polynomial &Limit :
+         {Range->Elements.Begin, Range->Elements.End, Rows.Begin, Rows.End}) {
+      if (Error Failed = requireOperands(Limit))
         return Failed;
-      if (Error Failed = requireSigned(*Limit))
+      if (Error Failed = requireSigned(Limit))
         return Failed;
     }
   }

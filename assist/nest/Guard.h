@@ -8,13 +8,23 @@
 
 namespace loopsmith::assist {
 
-/// The elements of a storage from Begin up to End.
-struct ElementRange {
-  StorageId Target;
+/// From Begin up to End, which is not in it.
+struct Extent {
   Polynomial Begin, End;
 
+  friend bool operator==(const Extent &A, const Extent &B) {
+    return A.Begin == B.Begin && A.End == B.End;
+  }
+};
+
+struct ElementRange {
+  StorageId Target;
+  Extent Elements;
+  /// For rows behind a table of pointers. Elements is then about each of them.
+  std::optional<Extent> Rows = {};
+
   friend bool operator==(const ElementRange &A, const ElementRange &B) {
-    return A.Target == B.Target && A.Begin == B.Begin && A.End == B.End;
+    return A.Target == B.Target && A.Elements == B.Elements && A.Rows == B.Rows;
   }
 };
 
@@ -31,8 +41,10 @@ public:
   /// something that may not be readable before the nest.
   Error requireNonNegative(const Polynomial &Value);
   Error requireValue(SymbolId Id, int64_t Value);
+  /// Of two ranges of the same rows, only different rows are compared.
   Error requireDisjoint(const ElementRange &A, const ElementRange &B);
   Error requireReadable(SymbolId Id);
+  Error requireReadable(const Access &What);
 
   bool empty() const { return Tests.empty() && Disjoint.empty(); }
   /// To be evaluated in order and before disjointRanges(), stopping at the
@@ -46,6 +58,10 @@ public:
   /// A system that holds what passing the guard proves.
   IntegerSystem facts() const;
   bool implies(const Polynomial &NonNegative) const;
+  /// The outcome of \p Test, if the tests decide it. Only those of \p Steady
+  /// and of values() are taken to keep their values.
+  std::optional<bool> decide(const Condition &Test,
+                             const std::set<SymbolId> &Steady) const;
 
 private:
   Error requireOperands(const Polynomial &Value);
@@ -57,6 +73,9 @@ private:
   std::vector<std::pair<ElementRange, ElementRange>> Disjoint;
   SymbolValues Values;
 };
+
+/// Fails if \p Value cannot be written where the nest stands.
+Error requireNameable(const Nest &Source, const Polynomial &Value);
 
 } // namespace loopsmith::assist
 

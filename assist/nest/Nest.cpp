@@ -1,6 +1,8 @@
 #include "assist/nest/Nest.h"
 
-#include "llvm/ADT/STLExtras.h"
+#include "assist/nest/Syntax.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 namespace loopsmith::assist {
 
@@ -16,7 +18,8 @@ Text operator+(Text Left, const Text &Right) {
 void Text::replace(Speller Spell) {
   // Of two uses that start together, the one around the other comes first.
   llvm::sort(Uses, [](const Use &A, const Use &B) {
-    return std::tie(A.Offset, B.Length) < std::tie(B.Offset, A.Length);
+    return std::tie(A.Offset, B.Length, B.Is) <
+           std::tie(B.Offset, A.Length, A.Is);
   });
   for (size_t I = 0; I < Uses.size();) {
     Use Old = Uses[I];
@@ -41,6 +44,27 @@ void Text::replace(Speller Spell) {
       Uses.insert(Uses.begin() + I++, Inner);
     }
   }
+}
+
+Text Text::part(const Use &Whole) const {
+  Text Part = Characters.substr(Whole.Offset, Whole.Length);
+  for (Use Inner : Uses) {
+    if (Inner.Offset < Whole.Offset ||
+        Inner.Offset + Inner.Length > Whole.Offset + Whole.Length)
+      continue;
+    Inner.Offset -= Whole.Offset;
+    Part.Uses.push_back(Inner);
+  }
+  return Part;
+}
+
+std::string TripHint::arguments() const {
+  std::vector<std::string> Parts;
+  for (auto [Name, Value] :
+       {std::pair("min=", Min), {"max=", Max}, {"avg=", Mean}})
+    if (Value)
+      Parts.push_back(Name + std::to_string(*Value));
+  return llvm::join(Parts, ",");
 }
 
 bool Nest::isInvariant(const Polynomial &Value) const {
@@ -88,6 +112,36 @@ void replaceUses(Node &Top, Text::Use::Role Is, Text::Speller Spell) {
     Each.Code.replace(InRole);
     for (Block &Inner : Each.Blocks)
       Inner.Head.replace(InRole);
+  });
+}
+
+static void forEachValue(Condition &Test,
+                         llvm::function_ref<void(Polynomial &)> Visit) {
+  Visit(Test.Value);
+  llvm::for_each(Test.Assumes, Visit);
+  for (Condition &Part : Test.Parts)
+    forEachValue(Part, Visit);
+}
+
+void substituteCounter(Node &Top, SymbolId Counter, const Polynomial &Value) {
+  auto Replace = [&](Polynomial &In) { In = In.substitute(Counter, Value); };
+  forEachNode(Top, [&](Node &Each) {
+    LoopControl &Control = Each.Control;
+    llvm::for_each(llvm::concat<Polynomial>(Each.Assumes, Each.Ensures,
+                                            Control.Lower, Control.Upper),
+                   Replace);
+    if (Control.Start)
+      Replace(*Control.Start);
+    forEachValue(Each.Test, Replace);
+    for (Access &What : Each.Accesses)
+      for (std::optional<Polynomial> &Subscript : What.Subscripts)
+        if (Subscript)
+          Replace(*Subscript);
+    for (Block &Inner : Each.Blocks)
+      llvm::for_each(llvm::concat<Polynomial>(Inner.Holds, Inner.Assumes),
+                     Replace);
+    if (Each.Mentions.erase(Counter))
+      Each.Mentions.merge(Value.symbols());
   });
 }
 

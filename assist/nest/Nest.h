@@ -13,17 +13,34 @@
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 
+#include <deque>
+#include <functional>
 #include <string>
 
 namespace loopsmith::assist {
 
 using StorageId = unsigned;
+/// Slowest dimension first. A field of a record is a constant subscript, and
+/// fewer subscripts mean all that lies below them.
+using SubscriptList = std::vector<std::optional<Polynomial>>;
+
+/// Where the pointers to a storage's elements are kept.
+struct Holder {
+  StorageId Target = 0;
+  /// The place in Target: these subscripts, then the first Picks of an access.
+  SubscriptList At;
+  unsigned Picks = 0;
+  /// It is a container, so no other holder has the same elements. If not, it is
+  /// a table of pointers to rows, which may be anywhere.
+  bool Owns = false;
+};
 
 /// Memory with a name: a variable, or all that one pointer reaches.
 struct Storage {
   enum { Variable, Pointee, Unknown } Kind = Variable;
   std::string Name;
   /// An expression for the address of its first element, valid before the nest.
+  /// Empty if there is none.
   std::string Address;
   /// The first subscript counts elements from Address. If not, it is one
   /// element.
@@ -37,25 +54,46 @@ struct Storage {
   bool LiveAfter = true;
   /// The symbol for a Pointee's pointer.
   std::optional<SymbolId> Pointer;
-  /// For a scalar whose every use is in some Text::Uses: an array, not yet
-  /// declared, that can take its place.
-  std::optional<StorageId> Expanded;
-  /// For such an array, the type of its elements.
+  std::optional<Holder> Held;
+  /// It is a local variable whose every use is in some Text::Uses.
+  bool Renamable = false;
+  /// For such a variable, if it is a number: its type. Empty if unknown.
   std::string TypeName;
+  /// An element of an array can stand for its declaration too.
+  bool Expandable = false;
+
+  bool isRows() const { return Held && !Held->Owns; }
+  bool isOwned() const { return Held && Held->Owns; }
 };
 
 struct Access {
   enum Action { Read, Write, Declare } Does = Read;
   StorageId Target = 0;
-  /// Slowest dimension first. A field of a record is a constant subscript, and
-  /// fewer subscripts mean all that lies below them.
-  std::vector<std::optional<Polynomial>> Subscripts;
+  SubscriptList Subscripts;
   /// Whenever the node runs, this replaces the whole variable.
   bool Overwrites = false;
   /// Accesses of different classes cannot overlap. Empty overlaps all.
   std::string TypeClass;
   std::string Text;
   unsigned Line = 0;
+  /// It happens whenever its node runs.
+  bool Sure = false;
+  /// The nest is sure to make it if all of these are non-negative.
+  std::optional<std::vector<Polynomial>> SafeIf;
+
+  /// It is part of `x += y` or the like, whose value is not used.
+  enum Combination { Plain, Sum, Product, Count } Combines = Plain;
+  /// Any order of such updates gives the same bits, and none overflows.
+  bool Commutes = false;
+
+  /// For a number: its size, and the type that a copy of it would have.
+  unsigned Bits = 0;
+  bool IsReal = false;
+  std::string TypeName;
+  /// The Id of the Element use that spells it in its node's code, if one does.
+  std::optional<unsigned> Spelling;
+  /// The variables that this spelling names, apart from counters.
+  std::set<StorageId> Names;
 
   bool writes() const { return Does != Read; }
 };
@@ -78,6 +116,11 @@ struct Symbol {
   std::optional<std::vector<Polynomial>> SafeIf;
   /// Some of its uses stand in macros, and so in no Text::Uses.
   bool HiddenUses = false;
+  /// Name is not allowed where the nest stands, as for a private member.
+  bool Private = false;
+  /// For a counter that the source leaves implicit: the user's name for the
+  /// loop.
+  std::string Label;
   /// For a counter: what its loop's head declares it as, if it does.
   std::string DeclaredAs;
   /// For a counter: an unused one, for a loop over tiles of its loop.
@@ -87,15 +130,17 @@ struct Symbol {
 /// Source text, with the places where it names symbols and scalars.
 struct Text {
   struct Use {
-    /// Id is a symbol for Value, and else a storage. A Declaration runs from
-    /// the type to the name.
-    enum Role { Value, Variable, Declaration } Is = Value;
+    /// Id is a symbol for Value, an Access::Spelling for Element, and else a
+    /// storage. A Declaration runs from the type to the name.
+    enum Role { Value, Variable, Declaration, Element } Is = Value;
     size_t Offset = 0, Length = 0;
     unsigned Id = 0;
     /// A literal zero here would draw a compiler warning.
     bool RejectsZero = false;
     /// A sum here needs no parentheses.
     bool Enclosed = false;
+    /// A constant here would not compile, or could draw a warning.
+    bool RejectsConstant = false;
   };
   using Speller = llvm::function_ref<std::optional<Text>(const Use &)>;
 
@@ -104,6 +149,8 @@ struct Text {
 
   /// Replaces each use for which \p Spell returns a text.
   void replace(Speller Spell);
+  /// The text of one use, with the uses inside it.
+  Text part(const Use &Whole) const;
   friend Text operator+(Text Left, const Text &Right);
 
   std::string Characters;
@@ -134,14 +181,31 @@ struct LoopControl {
   /// If not 0, it runs only the iterations that are left after whole groups of
   /// this many, and the limits are those of the loop that it finishes.
   int64_t LeftoverOf = 0;
+  /// If not 0, it stops after the last whole group of this many.
+  int64_t WholeGroupsOf = 0;
   bool Unrolled = false;
+  /// Its body holds the copies that unroll-and-jam made.
+  bool Jammed = false;
+  /// A directive for the compiler stands on it.
+  bool Tied = false;
   /// The line of the loop in the source, which copies of it share.
   unsigned Line = 0, Column = 0;
+  /// The same for the loops that were fused into it.
+  std::vector<std::pair<unsigned, unsigned>> Absorbed;
 
   /// The limits on the side that it moves towards, and on the other.
   std::vector<Polynomial> &farLimits() { return Step > 0 ? Upper : Lower; }
   std::vector<Polynomial> &nearLimits() { return Step > 0 ? Lower : Upper; }
   int direction() const { return Step > 0 ? 1 : -1; }
+};
+
+/// A test of integers, as far as it is understood.
+struct Condition {
+  enum { Unknown, NonNegative, Zero, Not, All, Any } Is = Unknown;
+  Polynomial Value = {};
+  /// Must be non-negative, or Value is wrong.
+  std::vector<Polynomial> Assumes = {};
+  std::vector<Condition> Parts = {};
 };
 
 struct Node;
@@ -184,6 +248,8 @@ struct Node {
   std::string After;
   /// The columns of indentation it had, and how many more than its parent.
   int Indent = 0, Offset = 0;
+  /// The same for Before, if that comes from another node.
+  std::optional<int> BeforeIndent;
   unsigned Line = 0;
 
   /// In the order they happen. For a loop or branch: those of its head.
@@ -200,42 +266,39 @@ struct Node {
   /// Non-negative for the nodes that follow it in its block.
   std::vector<Polynomial> Ensures;
 
+  /// For a branch: when its first block runs.
+  Condition Test;
   LoopControl Control;
+  /// Lines for the compiler, to stand before a loop.
+  std::vector<std::string> Hints;
   std::vector<Block> Blocks;
 
   std::vector<Node> &body() { return Blocks.front().Nodes; }
   const std::vector<Node> &body() const { return Blocks.front().Nodes; }
 };
 
-struct Nest;
-
-/// How a language writes what a transformation adds.
-class Syntax {
-public:
-  virtual ~Syntax() = default;
-  /// The head of a loop that runs exactly within these limits.
-  virtual Text loopHead(const Nest &Source, LoopControl Control) const = 0;
-  /// A counter plus a constant, to stand at \p Place.
-  virtual Text shifted(const Nest &Source, const Text::Use &Place,
-                       int64_t By) const = 0;
-  virtual Text element(const Nest &Source, const Storage &Array,
-                       const Polynomial &Index) const = 0;
-  /// A statement that declares elements 0 to \p Size - 1.
-  virtual Text declareArray(const Storage &Array, int64_t Size) const = 0;
-  /// A block that only ends the scope of the declarations in it.
-  virtual Block scope() const = 0;
-};
+class Syntax;
 
 struct Nest {
   const Syntax *Language = nullptr;
   std::vector<Symbol> Symbols;
-  std::vector<Storage> Storages;
+  /// Grows when a transformation asks for a variable.
+  mutable std::deque<Storage> Storages;
+  /// A loop, or a Branch with one block for a sequence of statements.
   Node Root;
   /// Those that belong to no one node.
   std::vector<Hazard> Hazards;
 
+  /// Whether the program has something by this name.
+  std::function<bool(StringRef)> IsNameTaken;
+  /// The widest vector of the target.
+  unsigned VectorBits = 128;
+  /// The build honours OpenMP's `simd` directive.
+  bool HasOpenMpSimd = false;
+
   const std::string &counterName(const Node &Loop) const {
-    return Symbols[Loop.Control.Counter].Name;
+    const Symbol &Counter = Symbols[Loop.Control.Counter];
+    return Counter.Label.empty() ? Counter.Name : Counter.Label;
   }
   /// The variable that a counter lives in.
   const Storage &counterStorage(const Node &Loop) const {
@@ -254,6 +317,10 @@ void forEachNode(Node &Top, llvm::function_ref<void(Node &)> Visit);
 bool contains(const Node &Top, const Node &Inner);
 /// Calls Text::replace on every text at or below \p Top, for uses in one role.
 void replaceUses(Node &Top, Text::Use::Role Is, Text::Speller Spell);
+
+/// Puts \p Value for \p Counter in the model at and below \p Top, but not in
+/// its text.
+void substituteCounter(Node &Top, SymbolId Counter, const Polynomial &Value);
 
 /// Why a transformation is not made: "cause [rule]".
 Error refuse(StringRef Rule, const Twine &Cause);

@@ -14,6 +14,17 @@ bool accesses(const Node &Top, StorageId Target,
   return Found;
 }
 
+bool writes(const Node &Top, StorageId Target) {
+  return accesses(Top, Target,
+                  [](const Access &What) { return What.writes(); });
+}
+
+bool declares(const Node &Statement) {
+  return llvm::any_of(Statement.Accesses, [](const Access &What) {
+    return What.Does == Access::Declare;
+  });
+}
+
 namespace {
 
 /// Looks for a read that may see a stale value: the one from before the walk,

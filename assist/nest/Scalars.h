@@ -11,6 +11,11 @@ namespace loopsmith::assist {
 bool accesses(const Node &Top, StorageId Target,
               llvm::function_ref<bool(const Access &)> Test = {});
 
+/// Whether a node at or below \p Top writes or declares \p Target.
+bool writes(const Node &Top, StorageId Target);
+/// Whether \p Statement itself declares a variable.
+bool declares(const Node &Statement);
+
 /// Whether \p Top may read the value that \p Variable had before it.
 bool readsIncomingValue(const Node &Top, StorageId Variable);
 

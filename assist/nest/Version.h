@@ -7,21 +7,37 @@
 
 namespace loopsmith::assist {
 
+/// What may be done without proof.
+struct Leniency {
+  /// Sums and products may be formed in another order.
+  bool Reassociate = false;
+  /// Doubts are what can be neither proved nor disproved. Everything takes in
+  /// the dependences that are certain.
+  enum { Nothing, Doubts, Everything } Ignores = Nothing;
+};
+
 /// One rewritten form of a nest, and the test under which it may run.
 struct Version {
-  explicit Version(const Nest &Source) : Source(&Source), When(Source) {
-    Top.Kind = Node::Branch;
-    Top.Blocks.emplace_back().Nodes.push_back(Source.Root);
-  }
+  explicit Version(const Nest &Source);
 
   const Nest *Source;
   /// Holds the nodes that replace the root. It has no text of its own.
   Node Top;
   Guard When;
+  /// For the step that is under way.
+  Leniency Allows;
   /// The compiler is to be told that the arrays do not overlap.
   bool Restrict = false;
   /// What was done, as phrases for the comment above it. Empty if nothing.
   std::vector<std::string> Notes;
+
+  /// A local variable that no node has yet, named \p Stem and a number. With no
+  /// \p First number, it is tried without one first.
+  StorageId freshVariable(StringRef Stem, StringRef TypeName,
+                          std::optional<unsigned> First = std::nullopt);
+
+private:
+  std::set<std::string> AddedNames;
 };
 
 /// The first version whose guard passes runs, or else the original.
@@ -31,16 +47,14 @@ struct Rewrite {
   std::vector<Version> Specialized;
   /// Tried last, and only if something was done to it.
   Version General;
+  /// What the steps are good for, as in "locality".
+  std::vector<std::string> Aims;
+  /// The refusals that the user has overruled.
+  std::vector<std::string> Overruled;
 
-  std::vector<const Version *> versions() const {
-    std::vector<const Version *> All;
-    All.reserve(Specialized.size() + 1);
-    for (const Version &Each : Specialized)
-      All.push_back(&Each);
-    if (!General.Notes.empty())
-      All.push_back(&General);
-    return All;
-  }
+  std::vector<const Version *> versions() const;
+  /// Sentences for the comment above it.
+  std::string describe(bool KeepsOriginal) const;
 };
 
 } // namespace loopsmith::assist

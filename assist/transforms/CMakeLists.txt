@@ -1,16 +1,25 @@
 loopsmith_library(LoopsmithTransforms
   SOURCES
+    DeadBranches.cpp
     Directive.cpp
     Distribute.cpp
+    Editing.cpp
     Expansion.cpp
+    FullUnroll.cpp
+    Fuse.cpp
     Interchange.cpp
     Limits.cpp
+    LoopCount.cpp
     NoAlias.cpp
+    Prefetch.cpp
     Reordering.cpp
     RewriteUnit.cpp
+    ScalarReplacement.cpp
     Specialize.cpp
     Splitting.cpp
     Tile.cpp
     Transforms.cpp
+    Transpose.cpp
     Unroll.cpp
+    Vectorize.cpp
   LINK LoopsmithNest)

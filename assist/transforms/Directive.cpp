@@ -3,6 +3,7 @@
 #include "assist/nest/Nest.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
 
 namespace loopsmith::assist {
 
@@ -71,6 +72,14 @@ static Expected<Directive::Argument> takeArgument(StringRef &Rest) {
   return Result;
 }
 
+static void translate(Directive &What) {
+  What.Name = llvm::StringSwitch<std::string>(What.Name)
+                  .Case("strip_minig", "strip_mine")
+                  .Case("fullunroll", "full_unroll")
+                  .Case("shortvec", "short_vector")
+                  .Default(What.Name);
+}
+
 Expected<Directive> parseDirective(StringRef Text, bool AssistSpelling) {
   StringRef Rest = Text.trim();
   StringRef Name =
@@ -89,8 +98,8 @@ Expected<Directive> parseDirective(StringRef Text, bool AssistSpelling) {
       Result.Arguments.push_back(std::move(*Next));
     } while (skip(Rest, ","));
   }
-  if (AssistSpelling && Result.Name == "strip_minig")
-    Result.Name = "strip_mine";
+  if (AssistSpelling)
+    translate(Result);
   if (Parenthesized && !skip(Rest, ")"))
     return malformed("',' or ')'", Rest);
   if (!Rest.empty())

@@ -6,8 +6,8 @@
 namespace loopsmith::assist {
 
 Error distribute(Version &In, const Step &Request) {
-  if (!Request.What.Arguments.empty())
-    return refuse("bad-directive", "distribute takes no arguments");
+  if (Error Failed = Request.requireNoArguments())
+    return Failed;
   std::vector<Node *> Loops = Request.findTargets(In);
   if (Loops.empty())
     return noTarget();

@@ -2,6 +2,7 @@
 
 #include "assist/nest/Ranges.h"
 #include "assist/nest/Scalars.h"
+#include "assist/transforms/Editing.h"
 #include "assist/transforms/Splitting.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -12,8 +13,8 @@ namespace loopsmith::assist {
 constexpr int64_t MostElements = 4096;
 
 static bool isShared(const Version &In, const Node &Loop, StorageId Id) {
-  std::optional<StorageId> Array = In.Source->Storages[Id].Expanded;
-  if (!Array || accesses(In.Top, *Array) || !isPrivate(In, Loop, Id))
+  const Storage &Variable = In.Source->Storages[Id];
+  if (!Variable.Renamable || !Variable.Expandable || !isPrivate(In, Loop, Id))
     return false;
   size_t Users = 0;
   for (const Node &Child : Loop.body()) {
@@ -41,11 +42,11 @@ static Expected<int64_t> requireRoom(Version &In, const Node &Loop) {
                            Most->asConstant().value_or(MostElements - 1) + 1);
 }
 
-static void expand(const Nest &Source, Node &Loop, StorageId Id) {
+static void expand(const Nest &Source, Node &Loop, StorageId Id,
+                   StorageId Array) {
   const LoopControl &Control = Loop.Control;
   Polynomial Index = (Polynomial::symbol(Control.Counter) - *Control.Start) *
                      Control.direction();
-  StorageId Array = *Source.Storages[Id].Expanded;
   auto Element = [&](const Text::Use &Use) -> std::optional<Text> {
     if (Use.Id != Id)
       return std::nullopt;
@@ -66,7 +67,9 @@ static void expand(const Nest &Source, Node &Loop, StorageId Id) {
     replaceUses(Child, Text::Use::Variable, Element);
     forEachNode(Child, [&](Node &Each) {
       for (Access &What : Each.Accesses)
-        if (What.Target == Id) {
+        if (What.Names.erase(Id)) {
+          What.Names.insert(Array);
+        } else if (What.Target == Id) {
           What.Target = Array;
           What.Subscripts = {Index};
           What.Does = What.writes() ? Access::Write : Access::Read;
@@ -83,28 +86,22 @@ std::vector<Node> expandScalars(Version &In, Node &Loop) {
   for (StorageId Id = 0; Id < Source.Storages.size(); ++Id)
     if (isShared(In, Loop, Id))
       Shared.push_back(Id);
-  if (Shared.empty() || !Loop.Control.Start)
+  if (Shared.empty() || !Loop.Control.Start ||
+      llvm::errorToBool(requireNameable(Source, *Loop.Control.Start)))
     return {};
   std::optional<int64_t> Size = llvm::expectedToOptional(requireRoom(In, Loop));
+  if (!Size)
+    return {};
   std::vector<Node> Declarations;
   for (StorageId Id : Shared) {
-    StorageId Array = *Source.Storages[Id].Expanded;
-    // Two scalars of one name would ask for arrays of one name.
-    bool IsTaken =
-        llvm::any_of(llvm::enumerate(Source.Storages), [&](auto Other) {
-          return Other.value().Name == Source.Storages[Array].Name &&
-                 accesses(In.Top, Other.index());
-        });
-    if (!Size || IsTaken)
-      continue;
-    expand(Source, Loop, Id);
-    Node &Made = Declarations.emplace_back();
-    Made.Code = Source.Language->declareArray(Source.Storages[Array], *Size);
-    Made.Indent = Loop.Indent;
-    Made.Line = Loop.Line;
-    Access &Declared = Made.Accesses.emplace_back();
-    Declared.Does = Access::Declare;
-    Declared.Target = Array;
+    const Storage &Variable = Source.Storages[Id];
+    StorageId Array =
+        In.freshVariable(Variable.Name + "_each", Variable.TypeName);
+    Source.Storages[Array].Renamable = false;
+    expand(Source, Loop, Id, Array);
+    Declarations.push_back(declarationNear(
+        Loop, Source.Language->declareArray(Source.Storages[Array], *Size),
+        Array));
   }
   return Declarations;
 }

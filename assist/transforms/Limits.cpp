@@ -10,6 +10,7 @@
 
 #include "assist/nest/Aliasing.h"
 #include "assist/nest/Ranges.h"
+#include "assist/nest/Syntax.h"
 #include "assist/transforms/Splitting.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -43,6 +44,8 @@ Error requireExactLimits(Version &In, const Node &Loop) {
     const Symbol &Operand = In.Source->Symbols[Id];
     if (Operand.Kind == Symbol::Counter)
       continue;
+    if (Error Failed = requireNameable(*In.Source, Polynomial::symbol(Id)))
+      return Failed;
     if (Error Failed = requireUnchanged(In, Id))
       return Failed;
     if (Operand.Unsigned && Operand.Bits == 64)
@@ -50,6 +53,24 @@ Error requireExactLimits(Version &In, const Node &Loop) {
         return Failed;
   }
   return Error::success();
+}
+
+std::optional<int64_t> constantTrips(const Version &In, const Node &Loop) {
+  LoopControl Control = Loop.Control;
+  if (!Control.Start || Control.farLimits().empty() || Control.LeftoverOf)
+    return std::nullopt;
+  int64_t Fewest = INT64_MAX;
+  for (const Polynomial &Limit : Control.farLimits()) {
+    std::optional<int64_t> Distance =
+        ((Limit - *Control.Start) * Control.direction())
+            .substitute(In.When.values())
+            .asConstant();
+    if (!Distance || *Distance == INT64_MAX)
+      return std::nullopt;
+    Fewest = std::min(
+        Fewest, *Distance < 0 ? 0 : *Distance / std::abs(Control.Step) + 1);
+  }
+  return Fewest;
 }
 
 void respellHead(const Version &In, Node &Loop) {

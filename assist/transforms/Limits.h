@@ -11,6 +11,9 @@ namespace loopsmith::assist {
 /// be written from them.
 Error requireExactLimits(Version &In, const Node &Loop);
 
+/// How often \p Loop iterates, if the version's guard settles that.
+std::optional<int64_t> constantTrips(const Version &In, const Node &Loop);
+
 /// Writes the head of \p Loop from its control.
 void respellHead(const Version &In, Node &Loop);
 

@@ -1,18 +1,31 @@
 // no_alias: tests that the arrays do not overlap, then tells the compiler so.
 
 #include "assist/nest/Aliasing.h"
+#include "assist/nest/Overlap.h"
 #include "assist/transforms/Transforms.h"
 
 #include "llvm/ADT/STLExtras.h"
 
 namespace loopsmith::assist {
 
+/// Compilers do not know that containers own their elements.
+static bool leavesDoubt(const Version &In) {
+  std::vector<Site> Sites = sitesOf(In, In.Top);
+  for (const Site &A : Sites)
+    for (const Site &B : Sites)
+      if (A.What.writes() && A.What.Target != B.What.Target &&
+          (In.Source->Storages[A.What.Target].isOwned() || In.Allows.Ignores) &&
+          mayOverlap(*In.Source, A.What.Target, B.What.Target))
+        return true;
+  return !In.When.disjointRanges().empty();
+}
+
 Error noAlias(Version &In, const Step &Request) {
-  if (!Request.What.Arguments.empty())
-    return refuse("bad-directive", "no_alias takes no arguments");
+  if (Error Failed = Request.requireNoArguments())
+    return Failed;
   if (Error Failed = requireExactModel(In, In.Top))
     return Failed;
-  if (In.When.disjointRanges().empty())
+  if (!leavesDoubt(In))
     return refuse("nothing-to-do", "no two arrays of this loop can overlap, so "
                                    "there is nothing to tell the compiler");
   if (!std::exchange(In.Restrict, true))

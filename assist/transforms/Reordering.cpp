@@ -157,6 +157,12 @@ private:
       if (!In.Source->isCounter(Id))
         if (Error Failed = In.When.requireReadable(Id))
           return Failed;
+    for (const Access &What : Moved.Accesses) {
+      const Storage &Target = In.Source->Storages[What.Target];
+      if (Target.Exposed && !Target.DeclaredInside)
+        if (Error Failed = In.When.requireReadable(What))
+          return Failed;
+    }
     return Error::success();
   }
 

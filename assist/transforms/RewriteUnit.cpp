@@ -1,88 +1,199 @@
 #include "assist/transforms/RewriteUnit.h"
 
-#include "assist/transforms/Transforms.h"
-
 #include "llvm/ADT/STLExtras.h"
 
 namespace loopsmith::assist {
 
-namespace {
-struct Request {
-  Step Action;
-  SourcePosition Position;
-};
-} // namespace
+Error checkSubject(const Request &Asked) {
+  if (Error Failed = checkName(Asked.What))
+    return Failed;
+  if (Asked.Loop || Asked.isForDeclarations() ||
+      (Asked.Function && Asked.What.Name == "specialize"))
+    return Error::success();
+  return refuse("bad-directive",
+                "'" + Asked.What.Name +
+                    "' is not followed by a loop; move it to the line before "
+                    "one");
+}
 
-static Expected<Step> stepOf(const SourceUnit &Unit,
-                             const SourceDirective &Written) {
-  if (!Written.OwnLine)
+static Expected<Request> requestOf(const SourceDirective &Written) {
+  if (!Written.Removal)
     return refuse("bad-directive", "a directive cannot come from _Pragma; "
                                    "write it as a #pragma line");
   Expected<Directive> What =
       parseDirective(Written.Text, Written.AssistSpelling);
   if (!What)
     return What.takeError();
-  if (Error Failed = checkName(*What))
+  Request Asked{std::move(*What), Written.Position, Written.Subject,
+                Written.Loop, Written.Function};
+  if (Error Failed = checkSubject(Asked))
     return Failed;
-  if (!Written.Loop)
-    return refuse("bad-directive",
-                  "'" + What->Name +
-                      "' is not followed by a loop; move it to "
-                      "the line before one");
-  const SourcePosition &Loop = Unit.loops()[*Written.Loop].Position;
-  return Step{std::move(*What), Loop.Line, Loop.Column};
+  return Asked;
 }
 
-static void rewriteNest(const SourceUnit &Unit, size_t Root,
-                        ArrayRef<Request> Requests, UnitRewrite &Result) {
+std::vector<Request> readDirectives(const SourceUnit &Unit,
+                                    std::vector<Diagnostic> &Refusals) {
+  std::vector<Request> Requests;
+  for (const SourceDirective &Written : Unit.directives()) {
+    if (Expected<Request> Asked = requestOf(Written))
+      Requests.push_back(std::move(*Asked));
+    else
+      Refusals.push_back({Written.Position, toString(Asked.takeError())});
+  }
+  return Requests;
+}
+
+namespace {
+
+/// Finds the largest region that each request is a part of.
+class Regions {
+public:
+  Regions(const SourceUnit &Unit, ArrayRef<Request> Requests)
+      : Loops(Unit.loops()) {
+    for (const Request &Asked : Requests) {
+      if (!Asked.Loop) {
+        Functions.insert(*Asked.Function);
+        continue;
+      }
+      Targets.insert(*Asked.Loop);
+      if (Asked.What.Name == "fuse")
+        join(*Asked.Loop, Asked.What);
+    }
+  }
+
+  Region of(const Request &Asked) const {
+    std::optional<size_t> Function =
+        Asked.Loop ? Loops[*Asked.Loop].Owner : Asked.Function;
+    if (Function && Functions.count(*Function))
+      return {*Function, 0};
+    Region Found;
+    for (auto Outer = Asked.Loop; Outer; Outer = Loops[*Outer].Parent)
+      if (Targets.count(*Outer))
+        Found.First = *Outer;
+    while (std::optional<size_t> Before = previous(Found.First)) {
+      if (!JoinsNext.count(*Before))
+        break;
+      Found.First = *Before;
+    }
+    for (size_t Last = Found.First; JoinsNext.count(Last);
+         Last = *Loops[Last].Next)
+      ++Found.Loops;
+    return Found;
+  }
+
+private:
+  std::optional<size_t> previous(size_t Loop) const {
+    for (size_t Other = 0; Other < Loop; ++Other)
+      if (Loops[Other].Next == Loop)
+        return Other;
+    return std::nullopt;
+  }
+
+  void join(size_t Loop, const Directive &What) {
+    int64_t Count = 2;
+    if (!What.Arguments.empty())
+      (void)StringRef(What.Arguments[0].Word).getAsInteger(10, Count);
+    else if (!Loops[Loop].Next)
+      Loop = previous(Loop).value_or(Loop);
+    for (; Count > 1 && Loops[Loop].Next; --Count) {
+      JoinsNext.insert(Loop);
+      Targets.insert({Loop, *Loops[Loop].Next});
+      Loop = *Loops[Loop].Next;
+    }
+  }
+
+  ArrayRef<SourceLoop> Loops;
+  std::set<size_t> Targets, JoinsNext, Functions;
+};
+
+} // namespace
+
+static NestRewrite attempt(Expected<std::unique_ptr<SourceNest>> Source,
+                           NestRewrite Result, Permissions Granted) {
   auto Refuse = [&](const Request &Asked, Error Cause) {
-    Result.Refusals.push_back(
-        {Asked.Position, "cannot apply " + Asked.Action.What.str() + ": " +
-                             toString(std::move(Cause))});
+    Result.Edits.clear();
+    Result.Refusal = {Asked.Origin, "cannot apply " + Asked.What.str() + ": " +
+                                        toString(std::move(Cause))};
+    return Result;
   };
-  Expected<std::unique_ptr<SourceNest>> Source = Unit.nestAt(Root);
   if (!Source)
-    return Refuse(Requests.front(), Source.takeError());
+    return Refuse(Result.Requests.front(), Source.takeError());
   Rewrite Changed((*Source)->nest());
-  std::vector<Edit> Edits;
-  for (const Request &Asked : Requests) {
-    if (Error Failed = applyStep(Changed, Asked.Action))
+  for (const Request &Asked : Result.Requests) {
+    Step Next{Asked.What, Asked.Subject.Line, Asked.Subject.Column};
+    if (Error Failed = applyStep(Changed, Next, Granted))
       return Refuse(Asked, std::move(Failed));
     // Rendered after each step, so that a failure names the step to blame.
-    if (Error Failed = (*Source)->render(Changed).moveInto(Edits))
+    if (Error Failed = (*Source)->render(Changed).takeError())
       return Refuse(Asked, std::move(Failed));
   }
-  llvm::append_range(Result.Edits[Unit.loops()[Root].Position.File], Edits);
+  Changed = finish(std::move(Changed));
+  if (Error Failed = (*Source)->render(Changed).moveInto(Result.Edits))
+    return Refuse(Result.Requests.back(), std::move(Failed));
+  Result.Overruled = Changed.Overruled;
+  return Result;
 }
 
-UnitRewrite rewriteUnit(const SourceUnit &Unit) {
-  std::set<size_t> Targets;
-  for (const SourceDirective &Written : Unit.directives())
-    if (Written.Loop)
-      Targets.insert(*Written.Loop);
+/// What cannot be proved of a template itself may be of each instance.
+static NestRewrite rewriteNest(const SourceUnit &Unit, Region Part,
+                               NestRewrite Asked, Permissions Granted) {
+  auto Instances = Unit.instancesAt(Part);
+  Asked.InTemplate = Instances.has_value();
+  Permissions Proofs = Granted;
+  Proofs.AssumeSafe &= !Instances || Instances->empty();
+  NestRewrite Result = attempt(Unit.nestAt(Part), Asked, Proofs);
+  if (!Instances)
+    return Result;
+  std::vector<NestRewrite> Outcomes;
+  for (Expected<std::unique_ptr<SourceNest>> &Each : *Instances)
+    if (Result.Refusal)
+      Outcomes.push_back(attempt(std::move(Each), Asked, Granted));
+    else
+      consumeError(Each.takeError());
+  auto SameEdit = [](const Edit &A, const Edit &B) { return A.Text == B.Text; };
+  for (const NestRewrite &Each : Outcomes) {
+    if (Each.Refusal)
+      return Each;
+    if (llvm::equal(Each.Edits, Outcomes[0].Edits, SameEdit))
+      continue;
+    const Request &Last = Asked.Requests.back();
+    Asked.Refusal = {Last.Origin,
+                     "cannot apply " + Last.What.str() +
+                         ": the instances of this template need different "
+                         "rewrites [template]"};
+    return Asked;
+  }
+  return Outcomes.empty() ? Result : Outcomes[0];
+}
 
-  UnitRewrite Result;
-  std::map<size_t, std::vector<Request>> ByRoot;
-  for (const SourceDirective &Written : Unit.directives()) {
-    Expected<Step> Action = stepOf(Unit, Written);
-    if (!Action) {
-      Result.Refusals.push_back(
-          {Written.Position, toString(Action.takeError())});
+std::vector<NestRewrite> rewriteUnit(const SourceUnit &Unit,
+                                     ArrayRef<Request> Given,
+                                     Permissions Granted) {
+  std::vector<Request> Requests = Given;
+  llvm::erase_if(Requests, [](auto &Each) { return Each.isForDeclarations(); });
+  Regions Parts(Unit, Requests);
+  std::map<std::pair<size_t, size_t>, NestRewrite> ByRegion;
+  for (const Request &Asked : Requests) {
+    Region Part = Parts.of(Asked);
+    NestRewrite &Nest = ByRegion[{Part.First, Part.Loops}];
+    Nest.Requests.push_back(Asked);
+    if (!Part.Loops) {
+      Nest.Position = Unit.functions()[Part.First].Position;
+      Nest.LastLine = Unit.functions()[Part.First].LastLine;
       continue;
     }
-    size_t Root = *Written.Loop;
-    for (auto Outer = Written.Loop; Outer; Outer = Unit.loops()[*Outer].Parent)
-      if (Targets.count(*Outer))
-        Root = *Outer;
-    ByRoot[Root].push_back({std::move(*Action), Written.Position});
+    size_t Last = Part.First;
+    for (size_t Count = 1; Count < Part.Loops; ++Count)
+      Last = *Unit.loops()[Last].Next;
+    Nest.Position = Unit.loops()[Part.First].Position;
+    Nest.LastLine = Unit.loops()[Last].LastLine;
   }
-  for (const auto &[Root, Requests] : ByRoot)
-    rewriteNest(Unit, Root, Requests, Result);
-  llvm::stable_sort(Result.Refusals, [](const Refusal &A, const Refusal &B) {
-    return std::tie(A.Position.File, A.Position.Line) <
-           std::tie(B.Position.File, B.Position.Line);
-  });
-  return Result;
+  std::vector<NestRewrite> Results;
+  Results.reserve(ByRegion.size());
+  for (auto &[Key, Nest] : ByRegion)
+    Results.push_back(
+        rewriteNest(Unit, {Key.first, Key.second}, std::move(Nest), Granted));
+  return Results;
 }
 
 } // namespace loopsmith::assist

@@ -1,27 +1,58 @@
-// Carries out the directives that stand in a source file.
+// Carries out what is asked of the loops and functions of one compilation.
 
 #ifndef LOOPSMITH_ASSIST_TRANSFORMS_REWRITEUNIT_H
 #define LOOPSMITH_ASSIST_TRANSFORMS_REWRITEUNIT_H
 
 #include "assist/nest/Frontend.h"
+#include "assist/transforms/Transforms.h"
 
 namespace loopsmith::assist {
 
-struct Refusal {
+struct Diagnostic {
   SourcePosition Position;
   /// "cause [rule]".
   std::string Cause;
 };
 
-struct UnitRewrite {
-  /// By file. Not to be used if there are refusals.
-  std::map<std::string, std::vector<Edit>> Edits;
-  std::vector<Refusal> Refusals;
+/// A transformation, from a directive, a plan or an experiment.
+struct Request {
+  Directive What;
+  /// Where it was asked for, and where the code that it is for starts.
+  SourcePosition Origin, Subject;
+  /// Which of the unit's loops or functions that code is, if one.
+  std::optional<size_t> Loop = {}, Function = {};
+
+  /// It changes declarations, not a nest.
+  bool isForDeclarations() const {
+    return What.Name == "inline" || What.Name == "transpose";
+  }
 };
 
-/// Directives on loops inside one another act on one nest, in the order
-/// written.
-UnitRewrite rewriteUnit(const SourceUnit &Unit);
+/// What became of the requests on one nest.
+struct NestRewrite {
+  SourcePosition Position;
+  unsigned LastLine = 0;
+  std::vector<Request> Requests = {};
+  /// The last one replaces the nest. Empty if it was refused.
+  std::vector<Edit> Edits = {};
+  std::optional<Diagnostic> Refusal = {};
+  std::vector<std::string> Overruled = {};
+  /// Other compilations may see other instances of it.
+  bool InTemplate = false;
+};
+
+/// The requests that the unit's directives make, in the order written.
+std::vector<Request> readDirectives(const SourceUnit &Unit,
+                                    std::vector<Diagnostic> &Refusals);
+
+/// Fails unless \p Asked stands on something that it can be for.
+Error checkSubject(const Request &Asked);
+
+/// Requests on loops inside one another act on one nest, in their order. Those
+/// for declarations are passed over.
+std::vector<NestRewrite> rewriteUnit(const SourceUnit &Unit,
+                                     ArrayRef<Request> Requests,
+                                     Permissions Granted);
 
 } // namespace loopsmith::assist
 

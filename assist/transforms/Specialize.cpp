@@ -2,6 +2,7 @@
 // written in. A set, as in n={4,8}, gives one copy for each member.
 
 #include "assist/nest/Aliasing.h"
+#include "assist/transforms/DeadBranches.h"
 #include "assist/transforms/Transforms.h"
 #include "support/Spelling.h"
 
@@ -21,7 +22,7 @@ static Expected<SymbolId> findInteger(const Nest &Source, StringRef Word) {
   for (SymbolId Id = 0; Id < Source.Symbols.size(); ++Id) {
     const Symbol &Each = Source.Symbols[Id];
     IsCounter |= Each.Kind == Symbol::Counter && Each.Name == Word;
-    if (Each.Kind != Symbol::Integer)
+    if (Each.Kind != Symbol::Integer || Each.Private)
       continue;
     Names.push_back(Squeezed(Each.Name));
     if (Names.back() == Word || Names.back() == "this->" + Word.str() ||
@@ -64,7 +65,8 @@ static Error narrow(Version &In, SymbolId Id, StringRef Relation,
 
 Error specialize(Rewrite &Result, const Step &Request) {
   const Nest &Source = *Result.General.Source;
-  if (Error Failed = requireNoHazard(Source, Source.Root, Hazard::Copying))
+  if (Error Failed =
+          requireNoHazard(Result.General, Source.Root, Hazard::Copying))
     return Failed;
   ArrayRef<Directive::Argument> Arguments = Request.What.Arguments;
   if (Arguments.empty() ||
@@ -98,6 +100,7 @@ Error specialize(Rewrite &Result, const Step &Request) {
     for (SymbolId Id : Ids)
       if (Error Failed = requireUnchanged(Each, Id))
         return Failed;
+    dropDeadBranches(Each, {Ids.begin(), Ids.end()});
     Result.Specialized.push_back(std::move(Each));
   }
   return Error::success();

@@ -12,6 +12,7 @@
 #include "assist/nest/Dependence.h"
 #include "assist/nest/Ranges.h"
 #include "assist/nest/Scalars.h"
+#include "assist/transforms/Editing.h"
 #include "assist/transforms/Expansion.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -75,11 +76,6 @@ Error requireSameFinalCounters(Version &In, const Node &Top) {
           return Failed;
   }
   return Error::success();
-}
-
-static bool writes(const Node &Top, StorageId Variable) {
-  return accesses(Top, Variable,
-                  [](const Access &What) { return What.writes(); });
 }
 
 bool isPreparation(const Version &In, const Node &Loop, const Node &Child) {
@@ -246,25 +242,6 @@ llvm::MutableArrayRef<Node> BodyOrder::split(Version &In, const Node &Loop,
   for (const BodyPart &Part : Parts)
     Nodes.push_back(copyWithPart(In, Loop, Part));
   return replaceNode(In, Loop, std::move(Nodes)).take_back(Parts.size());
-}
-
-llvm::MutableArrayRef<Node> replaceNode(Version &In, const Node &Old,
-                                        std::vector<Node> Nodes) {
-  for (Node &Each : Nodes) {
-    Each.Before = &Each == &Nodes.front() ? Old.Before : "";
-    Each.After = &Each == &Nodes.back() ? Old.After : "";
-  }
-  Block *Holder = nullptr;
-  forEachNode(In.Top, [&](Node &Parent) {
-    for (Block &Inner : Parent.Blocks)
-      if (llvm::any_of(Inner.Nodes, [&](Node &N) { return &N == &Old; }))
-        Holder = &Inner;
-  });
-  size_t Index = &Old - Holder->Nodes.data();
-  auto Place = Holder->Nodes.erase(Holder->Nodes.begin() + Index);
-  Holder->Nodes.insert(Place, Nodes.begin(), Nodes.end());
-  Holder->Rearranged = true;
-  return llvm::MutableArrayRef(Holder->Nodes).slice(Index, Nodes.size());
 }
 
 } // namespace loopsmith::assist

@@ -55,12 +55,6 @@ private:
   std::set<std::pair<size_t, size_t>> Reaches;
 };
 
-/// Puts \p Nodes in the place of \p Old, with its comments around them.
-/// Pointers into the block that held it become invalid. Returns the nodes, in
-/// place.
-llvm::MutableArrayRef<Node> replaceNode(Version &In, const Node &Old,
-                                        std::vector<Node> Nodes);
-
 } // namespace loopsmith::assist
 
 #endif

@@ -1,6 +1,7 @@
 // strip_mine(64): a loop over strips of 64 iterations, around a loop within
 // one. tile(32,32): that for each of several loops, with the strip loops
-// outermost.
+// outermost. With no sizes, the two outer loops are tiled.
+// tile_inner(32): the innermost loop in strips, with the strip loop outermost.
 
 #include "assist/nest/Aliasing.h"
 #include "assist/transforms/Limits.h"
@@ -10,10 +11,14 @@
 
 #include "llvm/ADT/StringExtras.h"
 
+#include <numeric>
+
 namespace loopsmith::assist {
 
 constexpr int64_t LargestTile = 1 << 20;
 constexpr size_t MostTiledLoops = 6;
+/// Three tiles of doubles, this long on each side, fit a 32 KB cache.
+constexpr int64_t DefaultTile = 32;
 
 /// Makes \p Loop the loop over strips. Its only node is the loop within one.
 static Error makeStrips(Version &In, Node &Loop, int64_t Size) {
@@ -38,6 +43,7 @@ static Error makeStrips(Version &In, Node &Loop, int64_t Size) {
   Loop.Control.Step *= Size;
   // Later directives are for the loop that has the user's variable.
   Loop.Control.Column = 0;
+  Loop.Control.Absorbed.clear();
   Loop.Blocks[0] = {};
   Loop.Blocks[0].Rearranged = true;
   Loop.body().push_back(std::move(Inner));
@@ -45,11 +51,16 @@ static Error makeStrips(Version &In, Node &Loop, int64_t Size) {
   return Error::success();
 }
 
-/// The target and the loops under it.
-static Expected<Band> findBand(Version &In, const Step &Request, size_t Depth) {
+/// The target and the loops under it: \p Depth of them, or as many as there are
+/// if it is not \p Exact.
+static Expected<Band> findBand(Version &In, const Step &Request, size_t Depth,
+                               bool Exact) {
   std::vector<Node *> Targets = Request.findTargets(In);
   if (Targets.empty())
     return noTarget();
+  if (Error Failed = requireNoHazard(In, In.Top, Hazard::Copying))
+    return Failed;
+  Band Deepest;
   for (Node *Top : Targets) {
     if (Error Failed = requireMovable(*Top))
       return Failed;
@@ -59,24 +70,32 @@ static Expected<Band> findBand(Version &In, const Step &Request, size_t Depth) {
     while (Loops.size() < Depth && llvm::any_of(Loops.back()->body(), IsLoop))
       Loops.push_back(
           &*llvm::find_if(llvm::reverse(Loops.back()->body()), IsLoop));
-    if (Loops.size() == Depth)
-      return Loops;
+    if (Loops.size() > Deepest.size())
+      Deepest = Loops;
   }
+  if (!Exact || Deepest.size() == Depth)
+    return Deepest;
   return refuse("no-such-loops",
                 "there are not " + Twine(Depth) +
                     " counted loops here, one directly inside the other");
 }
 
+static Expected<std::vector<int64_t>> sizesOf(const Step &Request,
+                                              size_t MostLoops) {
+  if (Request.What.Arguments.empty() && Request.What.Name != "strip_mine")
+    return std::vector<int64_t>(std::min<size_t>(MostLoops, 2), DefaultTile);
+  return Request.factors(MostLoops, LargestTile);
+}
+
 static Error tileLoops(Version &In, const Step &Request, size_t MostLoops) {
-  Expected<std::vector<int64_t>> Sizes =
-      Request.factors(MostLoops, LargestTile);
+  Expected<std::vector<int64_t>> Sizes = sizesOf(Request, MostLoops);
   if (!Sizes)
     return Sizes.takeError();
-  Expected<Band> Loops = findBand(In, Request, Sizes->size());
+  Expected<Band> Loops =
+      findBand(In, Request, Sizes->size(), !Request.What.Arguments.empty());
   if (!Loops)
     return Loops.takeError();
-  if (Error Failed = requireNoHazard(*In.Source, In.Top, Hazard::Copying))
-    return Failed;
+  Sizes->resize(Loops->size());
   std::vector<std::string> Parts;
   std::vector<size_t> Places;
   for (auto [Level, Loop] : llvm::enumerate(*Loops)) {
@@ -103,6 +122,24 @@ static Error tileLoops(Version &In, const Step &Request, size_t MostLoops) {
 
 Error stripMine(Version &In, const Step &Request) {
   return tileLoops(In, Request, 1);
+}
+
+Error tileInner(Version &In, const Step &Request) {
+  Expected<std::vector<int64_t>> Sizes = sizesOf(Request, 1);
+  if (!Sizes)
+    return Sizes.takeError();
+  Expected<Band> Loops = findBand(In, Request, SIZE_MAX, /*Exact=*/false);
+  if (!Loops)
+    return Loops.takeError();
+  Node &Inner = *Loops->back();
+  In.Notes.push_back("tiled " + In.Source->counterName(Inner) + " by " +
+                     std::to_string(Sizes->front()));
+  if (Error Failed = makeStrips(In, Inner, Sizes->front()))
+    return Failed;
+  std::vector<unsigned> Order(Loops->size());
+  std::iota(Order.begin() + 1, Order.end(), 0);
+  Order[0] = Order.size() - 1;
+  return Order.size() == 1 ? Error::success() : reorderLoops(In, *Loops, Order);
 }
 
 Error tile(Version &In, const Step &Request) {

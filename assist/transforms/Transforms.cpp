@@ -1,10 +1,18 @@
 #include "assist/transforms/Transforms.h"
 
+#include "assist/transforms/ScalarReplacement.h"
 #include "support/Spelling.h"
 
 #include "llvm/ADT/STLExtras.h"
 
 namespace loopsmith::assist {
+
+bool Step::targets(const Node &Loop) const {
+  const LoopControl &Control = Loop.Control;
+  return Line &&
+         ((Control.Line == Line && Control.Column == Column) ||
+          llvm::is_contained(Control.Absorbed, std::pair(Line, Column)));
+}
 
 std::vector<Node *> Step::findTargets(Version &In) const {
   std::vector<Node *> Loops;
@@ -15,9 +23,28 @@ std::vector<Node *> Step::findTargets(Version &In) const {
   return Loops;
 }
 
+Error Step::forEachTarget(Version &In,
+                          llvm::function_ref<Error(Node &)> Change) const {
+  size_t Count = findTargets(In).size();
+  if (!Count)
+    return noTarget();
+  // Replacing a loop moves its neighbours and may add targets after it, so they
+  // are taken from the last, and each is looked up afresh.
+  while (Count-- > 0)
+    if (Error Failed = Change(*findTargets(In)[Count]))
+      return Failed;
+  return Error::success();
+}
+
 Error noTarget() {
-  return refuse("fixed-loop",
-                "the loop is inside a statement that cannot be taken apart");
+  return refuse("fixed-loop", "the loop is inside a statement that cannot be "
+                              "taken apart, or an earlier step removed it");
+}
+
+Error Step::requireNoArguments() const {
+  if (What.Arguments.empty())
+    return Error::success();
+  return refuse("bad-directive", What.Name + " takes no arguments");
 }
 
 Expected<std::vector<int64_t>> Step::factors(size_t Most,
@@ -59,26 +86,77 @@ static Error transform(VersionTransform Apply, Version &In,
   return Apply(In, Request);
 }
 
-template <VersionTransform Apply>
-static Error onVersions(Rewrite &Result, const Step &Request) {
-  if (Result.Specialized.empty())
-    return transform(Apply, Result.General, Request);
-  for (Version &Each : Result.Specialized)
-    if (Error Failed = transform(Apply, Each, Request))
-      return Failed;
-  return Error::success();
+/// Uses no more of what was granted than the step needs, and says what it used.
+static Error transformLeniently(VersionTransform Apply, Version &In,
+                                const Step &Request, Permissions Granted,
+                                std::vector<std::string> &Overruled) {
+  std::vector<Leniency> Levels(1);
+  if (Granted.Reassociate)
+    Levels.push_back({true});
+  if (Granted.AssumeSafe)
+    llvm::append_values(Levels, Leniency{Granted.Reassociate, Leniency::Doubts},
+                        Leniency{Granted.Reassociate, Leniency::Everything});
+  std::string Cause;
+  auto Attempt = [&](Leniency Level, Version &Trial) {
+    Trial.Allows = Level;
+    Error Failed = transform(Apply, Trial, Request);
+    Trial.Allows = {};
+    return Failed;
+  };
+  for (Leniency Level : Levels) {
+    Version Trial = In;
+    if (Error Failed = Attempt(Level, Trial)) {
+      Cause = toString(std::move(Failed));
+      continue;
+    }
+    auto Note = [&](const char *Text) {
+      llvm::erase(Trial.Notes, Text);
+      Trial.Notes.emplace_back(Text);
+    };
+    if (Level.Reassociate)
+      Note("sums and products may round differently (--reassociate)");
+    if (Level.Ignores) {
+      Note("not proved safe, but assumed to be (--assume-safe)");
+      Overruled.push_back(Request.What.str() + ": " + Cause);
+    }
+    In = std::move(Trial);
+    return Error::success();
+  }
+  if (Version Trial = In; !Granted.Reassociate &&
+                          StringRef(Cause).ends_with(" [dependence]") &&
+                          !llvm::errorToBool(Attempt({true}, Trial)))
+    Cause.insert(Cause.rfind(" ["),
+                 "; --reassociate allows it, and may change the rounding");
+  return failure(Cause);
 }
 
-static const std::map<std::string, Error (*)(Rewrite &, const Step &)>
-    Transformations = {
-        {"distribute", onVersions<distribute>},
-        {"interchange", onVersions<interchange>},
-        {"no_alias", onVersions<noAlias>},
-        {"specialize", specialize},
-        {"strip_mine", onVersions<stripMine>},
-        {"tile", onVersions<tile>},
-        {"unroll", onVersions<unroll>},
-        {"unroll_and_jam", onVersions<unrollAndJam>},
+namespace {
+struct Transformation {
+  /// Null for those that do not act on one version of a nest.
+  VersionTransform Apply;
+  /// Completes "This is for".
+  const char *Aim;
+};
+} // namespace
+
+static const std::map<std::string, Transformation> Transformations = {
+    {"distribute", {distribute, "simpler loops"}},
+    {"full_unroll", {fullUnroll, "less loop overhead"}},
+    {"fuse", {fuse, "fewer passes over memory"}},
+    {"inline", {nullptr, ""}},
+    {"interchange", {interchange, "locality"}},
+    {"loop_count", {loopCount, "code that fits the trip count"}},
+    {"no_alias", {noAlias, "vector code"}},
+    {"prefetch", {prefetch, "less waiting for memory"}},
+    {"short_vector", {shortVector, "vector code"}},
+    {"specialize", {nullptr, "simpler code"}},
+    {"strip_mine", {stripMine, "locality"}},
+    {"tile", {tile, "locality"}},
+    {"tile_inner", {tileInner, "locality"}},
+    {"transpose", {nullptr, ""}},
+    {"unroll", {unroll, "less loop overhead"}},
+    {"unroll_and_jam", {unrollAndJam, "reuse in registers"}},
+    {"vectorize", {vectorize, "vector code"}},
 };
 
 Error checkName(const Directive &What) {
@@ -91,14 +169,34 @@ Error checkName(const Directive &What) {
                                      llvm::make_first_range(Transformations))));
 }
 
-Error applyStep(Rewrite &Result, const Step &Request) {
+Error applyStep(Rewrite &Result, const Step &Request, Permissions Granted) {
   if (Error Failed = checkName(Request.What))
     return Failed;
+  const Transformation &Chosen = Transformations.at(Request.What.Name);
   Rewrite Trial = Result;
-  if (Error Failed = Transformations.at(Request.What.Name)(Trial, Request))
-    return Failed;
+  if (!Chosen.Apply) {
+    assert(Request.What.Name == "specialize" && "not a step on a nest");
+    if (Error Failed = specialize(Trial, Request))
+      return Failed;
+  } else {
+    for (Version &Each : Trial.Specialized.empty()
+                             ? llvm::MutableArrayRef(Trial.General)
+                             : llvm::MutableArrayRef(Trial.Specialized))
+      if (Error Failed = transformLeniently(Chosen.Apply, Each, Request,
+                                            Granted, Trial.Overruled))
+        return Failed;
+  }
+  if (!llvm::is_contained(Trial.Aims, Chosen.Aim))
+    Trial.Aims.emplace_back(Chosen.Aim);
   Result = std::move(Trial);
   return Error::success();
+}
+
+Rewrite finish(Rewrite Result) {
+  replaceScalars(Result.General);
+  for (Version &Each : Result.Specialized)
+    replaceScalars(Each);
+  return Result;
 }
 
 } // namespace loopsmith::assist

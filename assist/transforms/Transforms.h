@@ -15,12 +15,22 @@ struct Step {
   unsigned Line = 0, Column = 0;
 
   /// Copies of a loop all count as that loop.
-  bool targets(const Node &Loop) const {
-    return Loop.Control.Line == Line && Loop.Control.Column == Column;
-  }
+  bool targets(const Node &Loop) const;
   std::vector<Node *> findTargets(Version &In) const;
+  /// Calls \p Change on each target, which it may replace. Fails if there is
+  /// none.
+  Error forEachTarget(Version &In,
+                      llvm::function_ref<Error(Node &)> Change) const;
   /// The arguments as sizes or factors from 2 to \p Largest; at most \p Most.
   Expected<std::vector<int64_t>> factors(size_t Most, int64_t Largest) const;
+  Error requireNoArguments() const;
+};
+
+constexpr int64_t MostFusedLoops = 16;
+
+/// What the user has taken responsibility for.
+struct Permissions {
+  bool Reassociate = false, AssumeSafe = false;
 };
 
 /// The refusal for when findTargets() finds none.
@@ -32,18 +42,29 @@ Error checkName(const Directive &What);
 /// `specialize` adds versions. Any other step changes the specialized versions
 /// if there are some, and else the general one. After an error, \p Result is
 /// as it was.
-Error applyStep(Rewrite &Result, const Step &Request);
+Error applyStep(Rewrite &Result, const Step &Request, Permissions Granted = {});
+
+/// \p Result with the tidying that must wait for the last step.
+Rewrite finish(Rewrite Result);
 
 Error specialize(Rewrite &Result, const Step &Request);
 Error distribute(Version &In, const Step &Request);
+Error fullUnroll(Version &In, const Step &Request);
+Error fuse(Version &In, const Step &Request);
 Error interchange(Version &In, const Step &Request);
+Error loopCount(Version &In, const Step &Request);
 Error noAlias(Version &In, const Step &Request);
-/// Both in Tile.cpp.
+Error prefetch(Version &In, const Step &Request);
+/// These three in Tile.cpp.
 Error stripMine(Version &In, const Step &Request);
 Error tile(Version &In, const Step &Request);
+Error tileInner(Version &In, const Step &Request);
 /// Both in Unroll.cpp.
 Error unroll(Version &In, const Step &Request);
 Error unrollAndJam(Version &In, const Step &Request);
+/// Both in Vectorize.cpp.
+Error vectorize(Version &In, const Step &Request);
+Error shortVector(Version &In, const Step &Request);
 
 } // namespace loopsmith::assist
 

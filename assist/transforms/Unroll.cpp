@@ -7,11 +7,13 @@
 //
 // A later i now runs before an earlier one if it is in an earlier iteration of
 // a shared loop, or in an earlier group of the same iteration. No dependence
-// may join two such runs.
+// may join two such runs. A variable that passes from one group to another
+// within an iteration, such as a running sum, is renamed in each copy.
 
 #include "assist/nest/Aliasing.h"
 #include "assist/nest/Dependence.h"
 #include "assist/nest/Scalars.h"
+#include "assist/transforms/Editing.h"
 #include "assist/transforms/Limits.h"
 #include "assist/transforms/Splitting.h"
 #include "assist/transforms/Transforms.h"
@@ -21,34 +23,6 @@
 namespace loopsmith::assist {
 
 constexpr int64_t LargestFactor = 64;
-
-static void shiftCounter(const Nest &Source, Node &Top, SymbolId Counter,
-                         int64_t By) {
-  auto Shift = [&](Polynomial &Value) {
-    Value = Value.substitute(Counter, Polynomial::symbol(Counter) + By);
-  };
-  forEachNode(Top, [&](Node &Each) {
-    LoopControl &Control = Each.Control;
-    llvm::for_each(llvm::concat<Polynomial>(Each.Assumes, Each.Ensures,
-                                            Control.Lower, Control.Upper),
-                   Shift);
-    if (Control.Start)
-      Shift(*Control.Start);
-    for (Access &What : Each.Accesses)
-      for (std::optional<Polynomial> &Subscript : What.Subscripts)
-        if (Subscript)
-          Shift(*Subscript);
-    for (Block &Inner : Each.Blocks)
-      llvm::for_each(llvm::concat<Polynomial>(Inner.Holds, Inner.Assumes),
-                     Shift);
-  });
-  replaceUses(Top, Text::Use::Value,
-              [&](const Text::Use &Use) -> std::optional<Text> {
-                if (Use.Id != Counter)
-                  return std::nullopt;
-                return Source.Language->shifted(Source, Use, By);
-              });
-}
 
 namespace {
 
@@ -72,22 +46,16 @@ public:
       return Failed;
     bool Reorders = Jams || Source.counterStorage(Loop).LiveAfter;
     if (Error Failed = requireNoHazard(
-            Source, Loop, Reorders ? Hazard::Reordering : Hazard::Copying))
+            In, Loop, Reorders ? Hazard::Reordering : Hazard::Copying))
       return Failed;
     LoopControl Control = Loop.Control;
     if (!Control.Start || Control.farLimits().size() != 1)
       return refuse("fixed-loop", "the loop on line " + Twine(Loop.Line) +
                                       " has more than one limit on a side");
-    if (Source.Symbols[Control.Counter].HiddenUses)
-      return refuse("macro",
-                    "'" + Source.counterName(Loop) +
-                        "' is used where its copies cannot be renamed: in a "
-                        "macro's own text, or by its address");
-    for (const Node &Child : Loop.body())
-      if (Child.Skips)
-        return refuse("early-exit", "the 'continue' on line " +
-                                        Twine(Child.Line) +
-                                        " would skip the other copies too");
+    if (Error Failed = requireVisibleCounter(Source, Loop))
+      return Failed;
+    if (Error Failed = requireNoSkip(Loop))
+      return Failed;
     if (Error Failed = requireSameFinalCounters(In, Loop))
       return Failed;
     if (!Jams)
@@ -97,7 +65,7 @@ public:
     return checkJam(Loop, {});
   }
 
-  std::vector<Node> build() const {
+  std::vector<Node> build() {
     std::vector<Node> Loops(2, Loop);
     LoopControl &Main = Loops[0].Control;
     Polynomial Length = (Main.farLimits()[0] - *Main.Start) * Main.direction() +
@@ -111,6 +79,8 @@ public:
     Main.farLimits()[0] = Main.farLimits()[0] - (Factor - 1) * Main.Step;
     Main.Step *= Factor;
     copyBody(Loops[0]);
+    Loops[0].body().insert(Loops[0].body().begin(), Declarations.begin(),
+                           Declarations.end());
     for (Node &Each : Loops) {
       Each.Control.Unrolled = true;
       respellHead(In, Each);
@@ -140,6 +110,8 @@ private:
       llvm::append_range(Sites, sitesOf(In, Each));
     llvm::erase_if(Sites, [&](const Site &Each) {
       StorageId Id = Each.What.Target;
+      if (Renamed.count(Id))
+        return true;
       if (isShared(Group[0]))
         return isPrivate(In, Group[0], Id);
       return isPrivate(In, Parent, Id) &&
@@ -162,9 +134,41 @@ private:
     return Error::success();
   }
 
+  /// Where a variable joins two groups, no scope can end their declarations, so
+  /// all that they declare is renamed with it.
+  Error chooseRenamed(const Node &Parent, ArrayRef<ArrayRef<Node>> Groups) {
+    auto Users = [&](StorageId Id) {
+      return llvm::count_if(Groups, [&](ArrayRef<Node> Group) {
+        return llvm::any_of(Group, [&](auto &N) { return accesses(N, Id); });
+      });
+    };
+    bool Joins = false;
+    for (auto [Id, Variable] : llvm::enumerate(Source.Storages))
+      if (Variable.Renamable && Users(Id) > 1 && isPrivate(In, Parent, Id)) {
+        bool IsOwn = accesses(Parent, Id, [](const Access &What) {
+          return What.Does == Access::Declare;
+        });
+        if (IsOwn || !Variable.TypeName.empty())
+          Renamed.try_emplace(Id, !IsOwn);
+        Joins |= IsOwn;
+      }
+    for (const Node &Child : Parent.body())
+      for (const Access &What : Child.Accesses) {
+        if (!Joins || What.Does != Access::Declare)
+          continue;
+        if (!Source.Storages[What.Target].Renamable)
+          return refuse("macro", "each copy needs its own '" + What.Text +
+                                     "', which cannot be renamed");
+        Renamed.try_emplace(What.Target, false);
+      }
+    return Error::success();
+  }
+
   /// \p Shared holds the depths of the shared loops down to \p Parent.
   Error checkJam(const Node &Parent, const std::vector<unsigned> &Shared) {
     std::vector<ArrayRef<Node>> Groups = groupsOf(Parent);
+    if (Error Failed = chooseRenamed(Parent, Groups))
+      return Failed;
     std::vector<std::vector<Site>> Sites;
     Sites.reserve(Groups.size());
     for (ArrayRef<Node> Group : Groups)
@@ -190,33 +194,38 @@ private:
     return Error::success();
   }
 
-  std::vector<Node> copyOf(ArrayRef<Node> Group, int64_t Number) const {
+  StorageId copyOf(StorageId Variable, int64_t Number) {
+    auto [Entry, IsNew] = Copies.try_emplace({Variable, Number});
+    if (!IsNew)
+      return Entry->second;
+    const Storage &Original = Source.Storages[Variable];
+    StorageId Copy = In.freshVariable(Original.Name, Original.TypeName, Number);
+    if (Renamed.at(Variable))
+      Declarations.push_back(declarationNear(
+          Loop, Source.Language->declareScalar(Source, Copy, ""), Copy));
+    return Entry->second = Copy;
+  }
+
+  std::vector<Node> copyOf(ArrayRef<Node> Group, int64_t Number) {
     std::vector<Node> Nodes = Group;
-    bool Declares = false;
+    bool NeedsScope = false;
     for (Node &Each : Nodes) {
-      Declares |= llvm::any_of(Each.Accesses, [](const Access &What) {
-        return What.Does == Access::Declare;
+      NeedsScope |= llvm::any_of(Each.Accesses, [&](const Access &What) {
+        return What.Does == Access::Declare && !Renamed.count(What.Target);
       });
       if (Number == 0)
         continue;
       shiftCounter(Source, Each, Loop.Control.Counter,
                    Number * Loop.Control.Step);
-      Each.After.clear();
-      // A pragma must stay with its loop.
-      if (Each.Before.find('#') == std::string::npos)
-        Each.Before.clear();
+      for (StorageId Id : llvm::make_first_range(Renamed))
+        if (accesses(Each, Id))
+          renameVariable(Source, Each, Id, copyOf(Id, Number));
+      dropComments(Each);
     }
-    if (!Declares)
-      return Nodes;
-    Node Scope;
-    Scope.Kind = Node::Branch;
-    Scope.Line = Group[0].Line;
-    Scope.Blocks.push_back(Source.Language->scope());
-    Scope.body() = std::move(Nodes);
-    return {Scope};
+    return NeedsScope ? scoped(Source, std::move(Nodes)) : Nodes;
   }
 
-  void copyBody(Node &Parent) const {
+  void copyBody(Node &Parent) {
     std::vector<Node> Body;
     for (ArrayRef<Node> Group : groupsOf(Parent)) {
       if (isShared(Group[0])) {
@@ -228,6 +237,7 @@ private:
     }
     Parent.body() = std::move(Body);
     Parent.Blocks[0].Rearranged = true;
+    Parent.Control.Jammed |= Jams;
   }
 
   Version &In;
@@ -236,6 +246,11 @@ private:
   int64_t Factor;
   bool Jams;
   unsigned Depth;
+  /// The variables that each copy needs for itself, and whether they are
+  /// declared outside the loop.
+  std::map<StorageId, bool> Renamed;
+  std::map<std::pair<StorageId, int64_t>, StorageId> Copies;
+  std::vector<Node> Declarations;
 };
 
 } // namespace
@@ -245,14 +260,8 @@ static Error unrollTargets(Version &In, const Step &Request, bool Jams) {
   if (!Factors)
     return Factors.takeError();
   int64_t Factor = Factors->front();
-  std::vector<Node *> Targets = Request.findTargets(In);
-  if (Targets.empty())
-    return noTarget();
   std::string Note;
-  // Replacing a loop moves its neighbours and adds a target after it, so they
-  // are taken from the last, and each is looked up afresh.
-  for (size_t Index = Targets.size(); Index-- > 0;) {
-    const Node &Loop = *Request.findTargets(In)[Index];
+  Error Outcome = Request.forEachTarget(In, [&](const Node &Loop) -> Error {
     if (Error Failed = requireMovable(Loop))
       return Failed;
     Unroller Copies(In, Loop, Factor, Jams);
@@ -260,13 +269,16 @@ static Error unrollTargets(Version &In, const Step &Request, bool Jams) {
         (Jams && llvm::none_of(Loop.body(), [&](const Node &Child) {
            return Copies.isShared(Child);
          })))
-      continue;
+      return Error::success();
     if (Error Failed = Copies.check())
       return Failed;
     Note = "the " + In.Source->counterName(Loop) + " loop unrolled " +
            (Jams ? "and jammed " : "") + "by " + std::to_string(Factor);
     (void)replaceNode(In, Loop, Copies.build());
-  }
+    return Error::success();
+  });
+  if (Outcome)
+    return Outcome;
   if (Note.empty())
     return refuse("nothing-to-do",
                   Jams ? "the loop is unrolled already, or has no inner loop "

@@ -10,8 +10,6 @@
 namespace loopsmith::assist {
 
 /// By absolute path in the copy.
-using EditsByFile = std::map<std::string, std::vector<Edit>>;
-
 /// The programs and shared libraries of one version, put aside. Every version
 /// runs from the same paths, so nothing but its code tells it from another.
 struct Build {

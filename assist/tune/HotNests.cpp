@@ -99,8 +99,14 @@ private:
     ArrayRef<SourceLoop> Loops = Units[Unit]->loops();
     HotNest Found;
     Found.Loop = Loops[Index];
+    Found.Unit = Units[Unit];
     Found.Coverage = Coverage[Unit][Index];
-    if (llvm::errorToBool(Units[Unit]->nestAt(Index).moveInto(Found.Source)))
+    // The one instance of a template is what ran.
+    auto Instances = Units[Unit]->instancesAt({Index});
+    for (size_t I = 0; Instances && I < Instances->size(); ++I)
+      consumeError(std::move((*Instances)[I]).moveInto(Found.Source));
+    if ((!Found.Source || Instances->size() > 1) &&
+        llvm::errorToBool(Units[Unit]->nestAt({Index}).moveInto(Found.Source)))
       return std::nullopt;
     for (auto [Inner, Loop] : llvm::enumerate(Loops))
       if (Loop.Position.File == Found.Loop.Position.File)
@@ -126,7 +132,7 @@ private:
 
   const LineProfile &Profile;
   const Workspace &Space;
-  std::vector<std::unique_ptr<SourceUnit>> Units;
+  std::vector<std::shared_ptr<SourceUnit>> Units;
   /// By unit, then by loop.
   std::vector<std::vector<double>> Coverage;
   std::map<std::string, size_t> Owners;

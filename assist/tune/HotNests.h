@@ -18,6 +18,8 @@ struct ValueSample {
 
 struct HotNest {
   SourceLoop Loop;
+  /// Source needs it.
+  std::shared_ptr<const SourceUnit> Unit;
   std::unique_ptr<SourceNest> Source;
   double Coverage = 0;
   /// The coverage of each loop in it, by line and column.

@@ -96,7 +96,8 @@ private:
 
   Expected<std::vector<Edit>> editsFor(const Chain &Steps) const {
     Expected<Rewrite> Changed = applyChain(Hot, Steps);
-    return Changed ? Hot.Source->render(*Changed) : Changed.takeError();
+    return Changed ? Hot.Source->render(finish(std::move(*Changed)))
+                   : Changed.takeError();
   }
 
   bool canBeWritten(const Chain &Steps) const {

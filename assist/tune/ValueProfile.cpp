@@ -68,7 +68,8 @@ Error profileValues(Bench &Runner, const Workspace &Space,
     Guard Readable(Source);
     for (auto [Id, Each] : llvm::enumerate(Source.Symbols))
       if ((Each.Kind == Symbol::Integer || Each.Kind == Symbol::Derived) &&
-          !Each.Known && !llvm::errorToBool(Readable.requireReadable(Id)))
+          !Each.Known && !Each.Private &&
+          !llvm::errorToBool(Readable.requireReadable(Id)))
         Logged[Index].push_back(Id);
     if (!Logged[Index].empty())
       llvm::append_range(

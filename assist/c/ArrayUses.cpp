@@ -1,0 +1,274 @@
+// Only uses that are listed here as harmless pass: an element with all its
+// subscripts, the size of the whole, clearing the whole, and OpenMP's lists.
+
+#include "assist/c/ArrayUses.h"
+
+#include "assist/c/KnownCalls.h"
+#include "assist/c/Variables.h"
+#include "support/Spelling.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/DynamicRecursiveASTVisitor.h"
+#include "clang/AST/ExprCXX.h"
+#include "clang/AST/StmtOpenMP.h"
+#include "clang/AST/TypeLoc.h"
+#include "clang/Basic/Builtins.h"
+
+using namespace clang;
+
+namespace loopsmith::assist {
+
+namespace {
+
+/// A name, and the code around it, outermost first.
+using Mention = std::vector<const Stmt *>;
+
+class Arrays final : public ConstDynamicRecursiveASTVisitor {
+public:
+  explicit Arrays(StringRef Name) : Name(Name) {}
+
+  bool VisitVarDecl(const VarDecl *Variable) override {
+    Variables.push_back(Variable);
+    return true;
+  }
+
+  bool VisitDeclRefExpr(const DeclRefExpr *Use) override {
+    return note(*Use, *Use->getDecl());
+  }
+  bool VisitMemberExpr(const MemberExpr *Use) override {
+    return note(*Use, *Use->getMemberDecl());
+  }
+
+  bool dataTraverseStmtPre(const Stmt *Code) override {
+    Around.push_back(Code);
+    return true;
+  }
+  bool dataTraverseStmtPost(const Stmt *) override {
+    Around.pop_back();
+    return true;
+  }
+
+  std::vector<const VarDecl *> Variables;
+  std::vector<std::pair<const Decl *, Mention>> Mentions;
+
+private:
+  bool note(const Expr &Use, const ValueDecl &Named) {
+    if (Named.getIdentifier() && Named.getName() == Name) {
+      Mentions.emplace_back(Named.getCanonicalDecl(), Around);
+      if (Around.empty() || Around.back() != &Use)
+        Mentions.back().second.push_back(&Use);
+    }
+    return true;
+  }
+
+  StringRef Name;
+  Mention Around;
+};
+
+class LayoutReader {
+public:
+  LayoutReader(const Catalogue &Unit, const VarDecl &Array)
+      : Unit(Unit), Array(Array), Name(Array.getNameAsString()) {}
+
+  Error addDeclaration(const VarDecl &Declared) {
+    ArrayLayout::Use Made;
+    TypeLoc Layer = Declared.getTypeSourceInfo()->getTypeLoc();
+    while (auto Level = Layer.getUnqualifiedLoc().getAs<ArrayTypeLoc>()) {
+      if (!Level.getSizeExpr() || Level.getSizeExpr()->HasSideEffects(Unit.AST))
+        return escape(Declared.getLocation(),
+                      "is declared without a plain size for each dimension");
+      if (Error Failed =
+              addDimension(*Level.getSizeExpr(), Level.getRBracketLoc(), Made))
+        return Failed;
+      Layer = Level.getElementLoc();
+    }
+    if (Layer.getType()->isArrayType() || Made.Dimensions.size() < 2 ||
+        isa<ParmVarDecl>(Declared) || Declared.isStaticDataMember())
+      return escape(Declared.getLocation(),
+                    "is not a variable that is declared with two or more sizes "
+                    "in brackets");
+    if (Declared.getInit() && !isZero(*Declared.getInit()))
+      return escape(Declared.getLocation(), "has an initializer");
+    Layout.Rank = Made.Dimensions.size();
+    Layout.Uses.push_back(std::move(Made));
+    return Error::success();
+  }
+
+  Error addMention(Mention Around) {
+    SourceLocation Place = Around.back()->getBeginLoc();
+    const Stmt *Inner = Around.back();
+    auto Up = [&]() -> const Stmt * {
+      do {
+        Inner = Around.back();
+        Around.pop_back();
+      } while (!Around.empty() &&
+               isa<ParenExpr, ImplicitCastExpr>(Around.back()));
+      return Around.empty() ? nullptr : Around.back();
+    };
+    ArrayLayout::Use Made;
+    const Stmt *User = Up();
+    if (isHarmless(User, *Inner))
+      return Error::success();
+    while (Made.Dimensions.size() < Layout.Rank) {
+      const auto *Element = dyn_cast_or_null<ArraySubscriptExpr>(User);
+      if (!Element || Element->getLHS() != Inner)
+        return escape(Place, "is used here with fewer than its " +
+                                 Twine(Layout.Rank) + " subscripts");
+      if (hasWrite(*Element->getRHS()))
+        return escape(Place, "has a subscript with a side effect here");
+      if (Error Failed =
+              addDimension(*Element->getRHS(), Element->getRBracketLoc(), Made))
+        return Failed;
+      User = Up();
+    }
+    if (const auto *Unary = dyn_cast_or_null<UnaryOperator>(User);
+        Unary && Unary->getOpcode() == UO_AddrOf)
+      return escape(Place, "gives away the address of an element here");
+    Layout.Uses.push_back(std::move(Made));
+    return Error::success();
+  }
+
+  /// What this build does not compile would keep the old order.
+  Error checkInactiveCode(bool IsLocal) const {
+    for (const auto &[Id, File] : Unit.Files)
+      for (size_t Offset : File.inactiveUsesOf(Name))
+        if (!IsLocal || isInFunction(File, Offset))
+          return llvm::make_error<SourceError>(
+              SourcePosition{File.path(), File.lineAt(Offset),
+                             File.columnAt(Offset)},
+              "'" + Name + "' is named in code that this build leaves out");
+    return Error::success();
+  }
+
+  ArrayLayout Layout;
+
+private:
+  bool isInFunction(const FileText &File, size_t Offset) const {
+    const Decl &Owner = *cast<Decl>(Array.getParentFunctionOrMethod());
+    return Unit.fileOf(Owner.getEndLoc()) == &File &&
+           File.offsetOf(Array.getLocation()) < Offset &&
+           Offset < File.offsetOf(Owner.getEndLoc());
+  }
+
+  Error escape(SourceLocation Place, const Twine &How) const {
+    return llvm::make_error<SourceError>(Unit.positionOf(Place),
+                                         ("'" + Name + "' " + How).str());
+  }
+
+  static bool hasWrite(const Expr &Value) {
+    bool Found = false;
+    forEachPart(Value, [&](const Stmt &Part) {
+      const auto *Call = dyn_cast<CallExpr>(&Part);
+      Found |=
+          writtenBy(Part) || (Call && classifyCall(*Call) == CallKind::Unknown);
+    });
+    return Found;
+  }
+
+  static bool isZero(const Expr &Value) {
+    const Expr *Bare = Value.IgnoreParenImpCasts();
+    if (const auto *List = dyn_cast<InitListExpr>(Bare))
+      return llvm::all_of(List->inits(), [](auto *E) { return isZero(*E); });
+    const auto *Integer = dyn_cast<IntegerLiteral>(Bare);
+    const auto *Real = dyn_cast<FloatingLiteral>(Bare);
+    const auto *Made = dyn_cast<CXXConstructExpr>(Bare);
+    return isa<ImplicitValueInitExpr>(Bare) ||
+           (Made && Made->getConstructor()->isTrivial() &&
+            !Made->getNumArgs()) ||
+           (Integer && Integer->getValue() == 0) ||
+           (Real && Real->getValue().isPosZero());
+  }
+
+  bool isWholeSize(const Expr &Value) const {
+    const auto *Size =
+        dyn_cast<UnaryExprOrTypeTraitExpr>(Value.IgnoreParenImpCasts());
+    return Size && Size->getKind() == UETT_SizeOf && !Size->isArgumentType() &&
+           variableOf(Size->getArgumentExpr()) == Array.getCanonicalDecl();
+  }
+
+  bool isHarmless(const Stmt *User, const Stmt &Operand) const {
+    const auto *Call = dyn_cast_or_null<CallExpr>(User);
+    const auto *Cast = dyn_cast_or_null<ExplicitCastExpr>(User);
+    return isa_and_nonnull<OMPExecutableDirective>(User) ||
+           (isa_and_nonnull<Expr>(User) && isWholeSize(*cast<Expr>(User))) ||
+           (Cast && Cast->getCastKind() == CK_ToVoid) ||
+           (Call && Call->getBuiltinCallee() == Builtin::BImemset &&
+            Call->getArg(0) == &Operand && isWholeSize(*Call->getArg(2)));
+  }
+
+  Error addDimension(const Expr &Value, SourceLocation Bracket,
+                     ArrayLayout::Use &Into) const {
+    const FileText *File = Unit.fileOf(Bracket);
+    std::optional<Span> Close = File ? File->typedAt(Bracket) : std::nullopt;
+    std::optional<size_t> Open =
+        Close ? File->openingBracket(Close->Begin) : std::nullopt;
+    if (!Open || (!Into.File.empty() && Into.File != File->path()))
+      return escape(Value.getBeginLoc(), "has brackets that come from a macro");
+    Into.File = File->path();
+    Into.Dimensions.emplace_back(*Open + 1, Close->Begin);
+    return Error::success();
+  }
+
+  const Catalogue &Unit;
+  const VarDecl &Array;
+  std::string Name;
+};
+
+} // namespace
+
+static Expected<const VarDecl *> findDeclared(const Catalogue &Unit,
+                                              ArrayRef<const VarDecl *> All,
+                                              const SourcePosition &Where,
+                                              StringRef Name) {
+  std::vector<std::string> Names;
+  for (const VarDecl *Each : All) {
+    SourcePosition Start = Unit.positionOf(Each->getBeginLoc());
+    if (Start.File != Where.File || Start.Line > Where.Line ||
+        Unit.positionOf(Each->getLocation()).Line < Where.Line)
+      continue;
+    if (Each->getNameAsString() == Name)
+      return Each;
+    Names.push_back(Each->getNameAsString());
+  }
+  return refuse("bad-directive",
+                "it does not stand on the declaration of a variable '" + Name +
+                    "'" +
+                    (Names.empty() ? "" : "; " + suggestName(Name, Names)));
+}
+
+Expected<ArrayLayout> findArrayUses(const Catalogue &Unit,
+                                    const SourcePosition &Where,
+                                    StringRef Name) {
+  Arrays Found(Name.substr(Name.rfind(':') + 1));
+  for (const Decl *Each : Unit.AST.getTranslationUnitDecl()->decls())
+    if (Unit.fileOf(Each->getLocation()) || isa<NamespaceDecl>(Each))
+      Found.TraverseDecl(Each);
+  const VarDecl *Array = nullptr;
+  if (Where.File.empty()) {
+    for (const VarDecl *Each : Found.Variables)
+      if (Each->hasExternalFormalLinkage() &&
+          Each->getQualifiedNameAsString() == Name)
+        Array = Each;
+    if (!Array)
+      return ArrayLayout();
+  } else if (Error Failed = findDeclared(Unit, Found.Variables, Where, Name)
+                                .moveInto(Array)) {
+    return Failed;
+  }
+  LayoutReader Reader(Unit, *Array);
+  for (const VarDecl *Each : Array->redecls())
+    if (Error Failed = Reader.addDeclaration(*Each))
+      return Failed;
+  for (const auto &[Named, Around] : Found.Mentions)
+    if (Named == Array->getCanonicalDecl())
+      if (Error Failed = Reader.addMention(Around))
+        return Failed;
+  if (Error Failed = Reader.checkInactiveCode(Array->isLocalVarDecl()))
+    return Failed;
+  Reader.Layout.Declaration = Unit.positionOf(Array->getBeginLoc());
+  if (Array->hasExternalFormalLinkage())
+    Reader.Layout.LinkName = Array->getQualifiedNameAsString();
+  return std::move(Reader.Layout);
+}
+
+} // namespace loopsmith::assist

@@ -1,0 +1,181 @@
+#include "assist/c/Catalogue.h"
+
+#include "assist/c/CountedLoop.h"
+#include "assist/c/Variables.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/DeclFriend.h"
+#include "clang/AST/DeclTemplate.h"
+#include "clang/AST/ExprCXX.h"
+#include "clang/AST/StmtCXX.h"
+#include "clang/Basic/SourceManager.h"
+
+using namespace clang;
+
+namespace loopsmith::assist {
+
+static SourcePosition positionIn(const FileText &File, size_t Offset) {
+  return {File.path(), File.lineAt(Offset), File.columnAt(Offset)};
+}
+
+const Stmt *nextStatement(const CodeInTree &At) {
+  const auto *Block = dyn_cast<CompoundStmt>(At.Parents.back());
+  if (!Block || Block->body_back() == At.Code)
+    return nullptr;
+  return *std::next(llvm::find(Block->body(), At.Code));
+}
+
+Catalogue::Catalogue(Preprocessor &Preprocessor, ASTContext &AST) : AST(AST) {
+  const SourceManager &Sources = AST.getSourceManager();
+  for (unsigned I = 1; I < Sources.local_sloc_entry_size(); ++I) {
+    const SrcMgr::SLocEntry &Entry = Sources.getLocalSLocEntry(I);
+    if (!Entry.isFile() || isSystem(Entry.getFile().getFileCharacteristic()))
+      continue;
+    FileID Id = Sources.getFileID(
+        SourceLocation::getFromRawEncoding(Entry.getOffset()));
+    if (Sources.getFileEntryRefForID(Id))
+      Files.try_emplace(Id, Preprocessor, Id);
+  }
+  add(*AST.getTranslationUnitDecl());
+  std::map<const Stmt *, size_t> Numbers;
+  for (auto [Index, Loop] : llvm::enumerate(LoopCode))
+    Numbers[Loop.Code] = Index;
+  for (auto [Loop, Code] : llvm::zip(Loops, LoopCode))
+    if (auto Found = Numbers.find(nextStatement(Code)); Found != Numbers.end())
+      Loop.Next = Found->second;
+  for (const auto &[Id, File] : Files)
+    addDirectives(File);
+}
+
+const FileText *Catalogue::fileOf(SourceLocation Place) const {
+  const SourceManager &Sources = AST.getSourceManager();
+  auto Found = Files.find(Sources.getFileID(Sources.getExpansionLoc(Place)));
+  return Found == Files.end() ? nullptr : &Found->second;
+}
+
+SourcePosition Catalogue::positionOf(SourceLocation Place) const {
+  const FileText *File = fileOf(Place);
+  return File ? positionIn(*File, File->offsetOf(Place)) : SourcePosition();
+}
+
+std::vector<CodeInTree>
+Catalogue::instancesOf(const CodeInTree &Pattern) const {
+  auto Found = llvm::make_second_range(
+      llvm::make_range(Instances.equal_range(Pattern.Code->getBeginLoc())));
+  return {Found.begin(), Found.end()};
+}
+
+void Catalogue::add(const Decl &Declared) {
+  if ((!isa<TranslationUnitDecl>(Declared) &&
+       (Declared.isImplicit() || !fileOf(Declared.getLocation()))) ||
+      !Seen.insert(&Declared).second)
+    return;
+  if (const auto *Template = dyn_cast<TemplateDecl>(&Declared)) {
+    if (const Decl *Pattern = Template->getTemplatedDecl())
+      add(*Pattern);
+    if (const auto *Function = dyn_cast<FunctionTemplateDecl>(Template))
+      for (const Decl *Each : Function->specializations())
+        add(*Each);
+    if (const auto *Class = dyn_cast<ClassTemplateDecl>(Template))
+      for (const Decl *Each : Class->specializations())
+        add(*Each);
+  } else if (const auto *Friend = dyn_cast<FriendDecl>(&Declared)) {
+    if (const Decl *Named = Friend->getFriendDecl())
+      add(*Named);
+  } else if (const auto *Function = dyn_cast<FunctionDecl>(&Declared)) {
+    addFunction(*Function);
+  } else if (const auto *Scope = dyn_cast<DeclContext>(&Declared)) {
+    for (const Decl *Member : Scope->decls())
+      add(*Member);
+  }
+}
+
+void Catalogue::addFunction(const FunctionDecl &Function) {
+  if (!Function.doesThisDeclarationHaveABody() || !Function.getBody() ||
+      Function.isDefaulted())
+    return;
+  const Stmt &Body = *Function.getBody();
+  CodeInTree At{fileOf(Body.getBeginLoc()), &Function, &Body};
+  SourceLoop Around;
+  Around.Function = Function.getQualifiedNameAsString();
+  bool IsInstance = Function.isTemplateInstantiation();
+  if (IsInstance) {
+    Instances.emplace(Body.getBeginLoc(), At);
+  } else if (At.File) {
+    Around.Owner = Functions.size();
+    Functions.push_back({positionOf(Function.getLocation()),
+                         positionOf(Body.getEndLoc()).Line, Around.Function});
+    FunctionCode.push_back(At);
+  }
+  addLoops(At, Around, IsInstance);
+}
+
+static std::string variableName(const Stmt &Loop) {
+  if (const auto *Range = dyn_cast<CXXForRangeStmt>(&Loop))
+    return Range->getLoopVariable()->getNameAsString();
+  const auto *For = dyn_cast<ForStmt>(&Loop);
+  const Expr *Step = For ? For->getInc() : nullptr;
+  while (const auto *Comma = dyn_cast_or_null<BinaryOperator>(Step)) {
+    if (!Comma->isCommaOp())
+      break;
+    Step = Comma->getLHS();
+  }
+  const VarDecl *Variable = Step ? variableOf(writtenBy(*Step)) : nullptr;
+  return Variable ? Variable->getNameAsString() : "";
+}
+
+void Catalogue::addLoops(CodeInTree &At, SourceLoop Around, bool IsInstance) {
+  const Stmt &Code = *At.Code;
+  if (const auto *Lambda = dyn_cast<LambdaExpr>(&Code)) {
+    CodeInTree Body{fileOf(Lambda->getBody()->getBeginLoc()),
+                    Lambda->getCallOperator(), Lambda->getBody()};
+    Around.Parent = Around.Owner = std::nullopt;
+    return addLoops(Body, Around, IsInstance);
+  }
+  if (isLoop(Code) && At.File && At.File == fileOf(Code.getBeginLoc())) {
+    if (IsInstance) {
+      Instances.emplace(Code.getBeginLoc(), At);
+    } else {
+      SourceLoop &Made = Loops.emplace_back(Around);
+      Made.Position = positionOf(Code.getBeginLoc());
+      Made.LastLine = positionOf(Code.getEndLoc()).Line;
+      Made.Variable = variableName(Code);
+      LoopCode.push_back(At);
+      Around.Parent = Loops.size() - 1;
+    }
+  }
+  At.Parents.push_back(&Code);
+  for (const Stmt *Part : partsOf(Code)) {
+    At.Code = Part;
+    addLoops(At, Around, IsInstance);
+  }
+  At.Parents.pop_back();
+}
+
+void Catalogue::addDirectives(const FileText &File) {
+  for (size_t Offset : File.pragmaOperators())
+    Directives.emplace_back().Position = positionIn(File, Offset);
+  for (const PreprocessorLine &Line : File.preprocessorLines()) {
+    if (!Line.directive())
+      continue;
+    size_t Next = File.nextTokenBegin(Line.Hash);
+    SourceDirective &Made = Directives.emplace_back();
+    Made.Position = positionIn(File, Line.Hash);
+    Made.Text = *Line.directive();
+    Made.AssistSpelling = Line.hasAssistPrefix();
+    Made.Subject = positionIn(File, Next);
+    Made.Removal = {Line.Whole.Begin, Line.Whole.End, ""};
+    for (auto [Index, Loop] : llvm::enumerate(LoopCode))
+      if (!Made.Loop && Loop.File == &File &&
+          File.offsetOf(Loop.Code->getBeginLoc()) == Next)
+        Made.Loop = Index;
+    for (auto [Index, Body] : llvm::enumerate(FunctionCode)) {
+      size_t Name = File.offsetOf(Body.Function->getLocation());
+      if (Body.File == &File && Next <= Name &&
+          File.bytes().find_first_of(";{}", Next) > Name)
+        Made.Function = Index;
+    }
+  }
+}
+
+} // namespace loopsmith::assist

@@ -1,0 +1,60 @@
+#include "assist/nest/Version.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace loopsmith::assist {
+
+Version::Version(const Nest &Source) : Source(&Source), When(Source) {
+  if (Source.Root.Kind == Node::Branch) {
+    Top = Source.Root;
+    return;
+  }
+  Top.Kind = Node::Branch;
+  Top.Blocks.emplace_back().Nodes.push_back(Source.Root);
+}
+
+StorageId Version::freshVariable(StringRef Stem, StringRef TypeName,
+                                 std::optional<unsigned> First) {
+  std::string Base = Stem.str() + (llvm::isDigit(Stem.back()) ? "_" : "");
+  std::string Name = First ? Base + std::to_string(*First) : Stem.str();
+  for (unsigned Number = First.value_or(1) + 1;
+       Source->IsNameTaken(Name) || !AddedNames.insert(Name).second; ++Number)
+    Name = Base + std::to_string(Number);
+  for (auto [Id, Each] : llvm::enumerate(Source->Storages))
+    if (Each.Name == Name && Each.TypeName == TypeName)
+      return Id;
+  Storage &Made = Source->Storages.emplace_back();
+  Made.Name = Name;
+  Made.TypeName = TypeName;
+  Made.DeclaredInside = Made.Renamable = true;
+  Made.Exposed = Made.LiveAfter = false;
+  return Source->Storages.size() - 1;
+}
+
+std::vector<const Version *> Rewrite::versions() const {
+  std::vector<const Version *> All;
+  All.reserve(Specialized.size() + 1);
+  for (const Version &Each : Specialized)
+    All.push_back(&Each);
+  if (!General.Notes.empty())
+    All.push_back(&General);
+  return All;
+}
+
+std::string Rewrite::describe(bool KeepsOriginal) const {
+  std::vector<std::string> Sentences;
+  for (const Version *Each : versions()) {
+    Sentences.push_back(llvm::join(Each->Notes, "; ") + ".");
+    Sentences.back()[0] = llvm::toUpper(Sentences.back()[0]);
+  }
+  if (!Aims.empty())
+    Sentences.push_back("This is for " +
+                        llvm::join(ArrayRef(Aims).drop_back(), ", ") +
+                        (Aims.size() > 1 ? " and " : "") + Aims.back() + ".");
+  if (KeepsOriginal)
+    Sentences.emplace_back(
+        "The last branch is the original, for all other cases.");
+  return llvm::join(Sentences, " ");
+}
+
+} // namespace loopsmith::assist

@@ -1,0 +1,8 @@
+loopsmith_library(LoopsmithRewrite
+  SOURCES
+    Advice.cpp
+    Plan.cpp
+    Project.cpp
+    ShadowTree.cpp
+    Verify.cpp
+  LINK LoopsmithTune)

@@ -1,0 +1,256 @@
+#include "assist/rewrite/Plan.h"
+
+#include "support/Files.h"
+#include "support/Spelling.h"
+#include "support/Yaml.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+namespace loopsmith::assist {
+
+constexpr unsigned PlanVersion = 1;
+
+namespace {
+
+class PlanReader {
+public:
+  explicit PlanReader(StringRef Path) : Path(canonicalPath(Path)) {}
+
+  Expected<std::vector<PlanEntry>> read(std::string Text) {
+    std::optional<YamlProblem> Problem;
+    std::vector<YamlValue> Documents = parseYaml(std::move(Text), Problem);
+    if (Problem)
+      return llvm::make_error<SourceError>(
+          SourcePosition{Path, Problem->Line, Problem->Column},
+          Problem->Cause + " [bad-plan]");
+    for (const YamlValue &Document : Documents)
+      if (Error Failed = readDocument(Document))
+        return Failed;
+    if (Entries.empty())
+      return complain({}, "the plan has no entry under 'rewrites:'");
+    return std::move(Entries);
+  }
+
+private:
+  using Fields = std::map<std::string, const YamlValue *>;
+
+  SourcePosition positionOf(const YamlValue &Value) const {
+    return {Path, Value.Line, Value.Column};
+  }
+
+  Error complain(const YamlValue &Place, const Twine &Cause) const {
+    return llvm::make_error<SourceError>(positionOf(Place),
+                                         (Cause + " [bad-plan]").str());
+  }
+
+  Expected<Fields> fieldsOf(const YamlValue &Map,
+                            ArrayRef<std::string> Known) const {
+    if (Map.Kind != YamlValue::Map)
+      return complain(Map, "expected lines of the form 'key: value'");
+    Fields Found;
+    for (auto [Key, Value] : llvm::zip(Map.Keys, Map.Items)) {
+      if (!llvm::is_contained(Known, Key.Text))
+        return complain(Key, "unknown key '" + Key.Text + "'; " +
+                                 suggestName(Key.Text, Known));
+      bool IsList = Key.Text == "rewrites" || Key.Text == "apply";
+      if (Value.Kind != YamlValue::Scalar &&
+          !(IsList && Value.Kind == YamlValue::List))
+        return complain(Key, "'" + Key.Text + "' needs " +
+                                 (IsList ? "a list" : "a value"));
+      if (!Found.emplace(Key.Text, &Value).second)
+        return complain(Key, "'" + Key.Text + "' is set twice");
+    }
+    return Found;
+  }
+
+  Error readDocument(const YamlValue &Document) {
+    if (Document.Kind == YamlValue::Null)
+      return Error::success();
+    Expected<Fields> Top = fieldsOf(Document, {"version", "rewrites"});
+    if (!Top)
+      return Top.takeError();
+    if (const YamlValue *Given = (*Top)["version"];
+        Given && Given->Text != std::to_string(PlanVersion))
+      return complain(*Given, "this Loopsmith reads plans of version " +
+                                  Twine(PlanVersion) + ", not '" + Given->Text +
+                                  "'");
+    if (const YamlValue *List = (*Top)["rewrites"])
+      for (const YamlValue &Item : List->Items)
+        if (Error Failed = readEntry(Item))
+          return Failed;
+    return Error::success();
+  }
+
+  Error readEntry(const YamlValue &Item) {
+    Expected<Fields> Given =
+        fieldsOf(Item, {"file", "line", "function", "loop", "apply"});
+    if (!Given)
+      return Given.takeError();
+    Fields &Keys = *Given;
+    const YamlValue &Start = Item.Keys.empty() ? Item : Item.Keys[0];
+    if (!Keys["file"] || !Keys["apply"] || !(Keys["line"] || Keys["function"]))
+      return complain(
+          Start, "an entry needs 'file', 'line' or 'function', and 'apply'");
+    PlanEntry &Made = Entries.emplace_back();
+    Made.Origin = positionOf(*(Keys["line"] ? Keys["line"] : Keys["function"]));
+    const std::string &File = Keys["file"]->Text;
+    Made.File = canonicalPath(File, llvm::sys::path::parent_path(Path));
+    if (!llvm::sys::fs::exists(Made.File))
+      Made.File = canonicalPath(File);
+    if (!llvm::sys::fs::is_regular_file(Made.File))
+      return complain(*Keys["file"], "there is no file '" + File +
+                                         "' beside the plan or in the working "
+                                         "directory");
+    if (const YamlValue *Line = Keys["line"];
+        Line &&
+        (StringRef(Line->Text).getAsInteger(10, Made.Line) || !Made.Line))
+      return complain(*Line,
+                      "'" + Line->Text + "' is not the number of a line");
+    Made.Function = Keys["function"] ? Keys["function"]->Text : "";
+    Made.Loop = Keys["loop"] ? Keys["loop"]->Text : "";
+    return readSteps(*Keys["apply"], Made);
+  }
+
+  Error readSteps(const YamlValue &Given, PlanEntry &Into) const {
+    ArrayRef<YamlValue> Items =
+        Given.Kind == YamlValue::List ? ArrayRef(Given.Items) : ArrayRef(Given);
+    if (Items.empty())
+      return complain(Given, "'apply' names no transformation");
+    while (!Items.empty()) {
+      const YamlValue &First = Items.consume_front();
+      if (First.Kind != YamlValue::Scalar)
+        return complain(First, "expected a transformation, as in 'unroll(4)'");
+      // In brackets, YAML splits `tile(8,8)` at the comma.
+      std::string Text = First.Text;
+      while (StringRef(Text).count('(') > StringRef(Text).count(')') &&
+             !Items.empty())
+        Text += "," + Items.consume_front().Text;
+      Expected<Directive> What = parseDirective(Text);
+      if (Error Failed = What ? checkName(*What) : What.takeError())
+        return llvm::make_error<SourceError>(positionOf(First),
+                                             toString(std::move(Failed)));
+      Into.Steps.push_back({std::move(*What), positionOf(First), {}});
+    }
+    return Error::success();
+  }
+
+  std::string Path;
+  std::vector<PlanEntry> Entries;
+};
+
+} // namespace
+
+Expected<std::vector<PlanEntry>> readPlan(StringRef Path) {
+  Expected<std::string> Text = readFile(Path);
+  if (!Text)
+    return Text.takeError();
+  return PlanReader(Path).read(std::move(*Text));
+}
+
+static bool isNamed(StringRef Qualified, StringRef Wanted) {
+  return Qualified.consume_back(Wanted) &&
+         (Qualified.empty() || Qualified.ends_with("::"));
+}
+
+static Expected<size_t> findFunction(const PlanEntry &Entry,
+                                     const SourceUnit &Unit) {
+  std::vector<size_t> Found;
+  std::vector<std::string> Names;
+  for (auto [Index, Each] : llvm::enumerate(Unit.functions())) {
+    if (Each.Position.File != Entry.File)
+      continue;
+    Names.push_back(Each.Name);
+    if ((Entry.Function.empty() || isNamed(Each.Name, Entry.Function)) &&
+        (!Entry.Line || Entry.Line == Each.Position.Line))
+      Found.push_back(Index);
+  }
+  if (Found.size() == 1)
+    return Found[0];
+  if (Found.empty())
+    return refuse(
+        "stale-plan",
+        "the file defines no function '" + Entry.Function + "'" +
+            (Names.empty() ? "" : "; " + suggestName(Entry.Function, Names)));
+  return refuse("bad-plan", "several functions are named '" + Entry.Function +
+                                "'; add 'line'");
+}
+
+static Error noSuchLoop(const PlanEntry &Entry, ArrayRef<SourceLoop> Loops) {
+  auto Distance = [&](const SourceLoop &Each) {
+    return std::tuple(Each.Position.File != Entry.File,
+                      !Entry.Function.empty() &&
+                          !isNamed(Each.Function, Entry.Function),
+                      llvm::AbsoluteDifference(Each.Position.Line, Entry.Line));
+  };
+  const SourceLoop *Nearest = llvm::min_element(
+      Loops, [&](auto &A, auto &B) { return Distance(A) < Distance(B); });
+  std::string Cause =
+      "there is no loop" +
+      (Entry.Loop.empty() ? "" : " on '" + Entry.Loop + "'") +
+      (Entry.Line ? " that starts on line " + std::to_string(Entry.Line) : "") +
+      " in " +
+      (Entry.Function.empty() ? llvm::sys::path::filename(Entry.File).str()
+                              : "'" + Entry.Function + "'");
+  if (Nearest != Loops.end() && Nearest->Position.File == Entry.File)
+    Cause += "; the nearest is on line " +
+             std::to_string(Nearest->Position.Line) + ", in '" +
+             Nearest->Function + "'";
+  return refuse("stale-plan", Cause);
+}
+
+static Expected<size_t> findLoop(const PlanEntry &Entry,
+                                 const SourceUnit &Unit) {
+  ArrayRef<SourceLoop> Loops = Unit.loops();
+  std::vector<size_t> Found;
+  std::vector<std::string> Lines;
+  for (auto [Index, Each] : llvm::enumerate(Loops)) {
+    if (Each.Position.File != Entry.File ||
+        (Entry.Line && Entry.Line != Each.Position.Line) ||
+        (!Entry.Function.empty() && !isNamed(Each.Function, Entry.Function)) ||
+        (!Entry.Loop.empty() && Entry.Loop != Each.Variable) ||
+        (!Entry.Line && Entry.Loop.empty() && Each.Parent))
+      continue;
+    Found.push_back(Index);
+    Lines.push_back(std::to_string(Each.Position.Line));
+  }
+  if (Found.empty())
+    return noSuchLoop(Entry, Loops);
+  if (Found.size() > 1 && !Entry.Line)
+    return refuse("bad-plan", "this fits the loops on lines " +
+                                  llvm::join(Lines, ", ") + "; add 'line'");
+  return Found[0];
+}
+
+Expected<Request> locate(const PlanEntry &Entry, Request Step,
+                         const SourceUnit &Unit) {
+  Step.Subject = {Entry.File, Entry.Line, 0};
+  if (Step.What.Name == "transpose") {
+    if (!Entry.Line)
+      return refuse("bad-plan",
+                    "transpose needs the 'line' of the declaration");
+    return Step;
+  }
+  bool TakesFunction = Entry.Loop.empty() && (Step.What.Name == "specialize" ||
+                                              Step.What.Name == "inline");
+  if (TakesFunction || !Entry.Line) {
+    Expected<size_t> Function = findFunction(Entry, Unit);
+    if (!Function && !Entry.Line)
+      return Function.takeError();
+    if (auto Found = llvm::expectedToOptional(std::move(Function));
+        Found && TakesFunction) {
+      Step.Function = Found;
+      Step.Subject = Unit.functions()[*Found].Position;
+      return Step;
+    }
+  }
+  Expected<size_t> Loop = findLoop(Entry, Unit);
+  if (!Loop)
+    return Loop.takeError();
+  Step.Loop = *Loop;
+  Step.Subject = Unit.loops()[*Loop].Position;
+  return Step;
+}
+
+} // namespace loopsmith::assist

@@ -1,0 +1,407 @@
+// Requests for declarations come first: they change text all over the program,
+// but leave each line where it is. If there are any, the loops are read again
+// from the changed text, so that a transposed array and its loops can be mended
+// in one patch.
+
+#include "assist/rewrite/Project.h"
+
+#include "assist/c/Parse.h"
+#include "assist/edit/Diff.h"
+#include "assist/transforms/Transpose.h"
+#include "support/Files.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace loopsmith::assist {
+
+namespace {
+
+struct NestInUnit {
+  NestRewrite Result;
+  CompileCommand Command;
+};
+
+/// What is learnt from one reading of the compilations.
+struct Reading {
+  std::map<SourcePosition, NestInUnit> Nests;
+  std::map<SourcePosition, Edit> Removals;
+  std::vector<Diagnostic> Refusals;
+};
+
+class ProjectRewriter {
+public:
+  explicit ProjectRewriter(const RewriteJob &Job) : Job(Job) {}
+
+  Expected<ProjectRewrite> run() {
+    if (Error Failed = readAll(/*First=*/true))
+      return Failed;
+    if (Error Failed = transposeElsewhere())
+      return Failed;
+    for (auto &[Origin, Cause] : Misses)
+      if (!Hits.count(Origin))
+        Result.Refusals.push_back(Cause);
+    if (Result.Refusals.empty()) {
+      if (Error Failed = changeDeclarations())
+        return Failed;
+      if (Job.Advise || !Changed.empty())
+        if (Error Failed = readAll(/*First=*/false))
+          return Failed;
+    }
+    llvm::append_range(Result.Refusals, Read.Refusals);
+    for (const auto &[Position, Nest] : Read.Nests)
+      if (Nest.Result.Refusal)
+        Result.Refusals.push_back(*Nest.Result.Refusal);
+    if (Result.Refusals.empty())
+      if (Error Failed = assemble())
+        return Failed;
+    return std::move(Result);
+  }
+
+private:
+  /// Null if it does not compile, which is then among the refusals.
+  Expected<std::unique_ptr<SourceUnit>> parse(const CompileCommand &Command) {
+    Expected<std::unique_ptr<SourceUnit>> Unit = parseC(Command, Changed);
+    if (Unit)
+      return Unit;
+    if (Error Failed =
+            handleErrors(Unit.takeError(), [&](SourceError &Problem) {
+              Result.Refusals.push_back(
+                  {Problem.Position,
+                   Problem.Cause +
+                       "; mend it, or give the compiler's flags after "
+                       "'--' or with -p [does-not-compile]"});
+            }))
+      return Failed;
+    return nullptr;
+  }
+
+  Error readAll(bool First) {
+    Read = {};
+    for (const CompileCommand &Command : Job.Commands) {
+      Expected<std::unique_ptr<SourceUnit>> Unit = parse(Command);
+      if (!Unit)
+        return Unit.takeError();
+      if (*Unit)
+        read(**Unit, Command, First);
+    }
+    return Error::success();
+  }
+
+  /// A plan's entry is for whichever compilations have its subject.
+  void miss(const Request &Asked, SourcePosition Position, std::string Cause) {
+    Misses.try_emplace(Asked.Origin,
+                       Diagnostic{std::move(Position), std::move(Cause)});
+  }
+
+  void read(const SourceUnit &Unit, const CompileCommand &Command, bool First) {
+    std::vector<Request> Requests = readDirectives(Unit, Read.Refusals);
+    for (const SourceDirective &Each : Unit.directives())
+      if (Each.Removal)
+        Read.Removals[Each.Position] = *Each.Removal;
+    for (const PlanEntry &Entry : Job.Plan)
+      for (const Request &Step : Entry.Steps) {
+        Expected<Request> Located = locate(Entry, Step, Unit);
+        if (!Located)
+          miss(Step, Entry.Origin, toString(Located.takeError()));
+        else if (!Requests.emplace_back(*Located).isForDeclarations())
+          Hits.insert(Step.Origin);
+      }
+    for (const Request &Asked : Requests)
+      if (First && Asked.isForDeclarations())
+        declare(Unit, Command, Asked);
+    if (!First) {
+      addTransposedLoops(Unit, Command);
+      if (Job.Advise)
+        Job.Advise(Unit, Changed, Requests);
+    }
+    for (NestRewrite &Nest : rewriteUnit(Unit, Requests, Job.Granted))
+      add({std::move(Nest), Command});
+  }
+
+  /// Each rewrite of a template holds whatever the other compilations make of
+  /// it. Any other nest must come out the same in all.
+  void add(NestInUnit New) {
+    auto [Entry, IsNew] = Read.Nests.try_emplace(New.Result.Position, New);
+    const NestRewrite &Old = Entry->second.Result;
+    if (IsNew || (Old.InTemplate ? !Old.Refusal : Old.Refusal.has_value()))
+      return;
+    if (Old.InTemplate || New.Result.Refusal) {
+      Entry->second = std::move(New);
+      return;
+    }
+    if (!llvm::equal(Old.Edits, New.Result.Edits,
+                     [](auto &A, auto &B) { return A.Text == B.Text; }))
+      Read.Refusals.push_back(
+          {Old.Requests.front().Origin,
+           "the files that include this one need different rewrites of it; "
+           "move the loop to a source file [shared-header]"});
+  }
+
+  void declare(const SourceUnit &Unit, const CompileCommand &Command,
+               const Request &Asked) {
+    Error Failed = Asked.What.Name == "inline"
+                       ? inlineCalls(Unit, Command, Asked)
+                       : transpose(Unit, Asked, Asked.Subject, "");
+    if (!Failed)
+      Hits.insert(Asked.Origin);
+    report(Asked, std::move(Failed));
+  }
+
+  void report(const Request &Asked, Error Failed) {
+    std::string Prefix = "cannot apply " + Asked.What.str() + ": ";
+    handleAllErrors(
+        std::move(Failed),
+        [&](const SourceError &Use) {
+          Result.Refusals.push_back(
+              {Use.Position, Prefix + Use.Cause + " [layout-escapes]"});
+        },
+        [&](const llvm::ErrorInfoBase &Other) {
+          miss(Asked, Asked.Origin, Prefix + Other.message());
+        });
+  }
+
+  Error inlineCalls(const SourceUnit &Unit, const CompileCommand &Command,
+                    const Request &Asked) {
+    std::vector<std::string> Names;
+    Names.reserve(Asked.What.Arguments.size());
+    for (const Directive::Argument &Each : Asked.What.Arguments)
+      Names.push_back(Each.Word + Each.Relation);
+    Expected<InlineChanges> Made = Unit.inlineCalls(
+        Asked.Function ? Unit.functions()[*Asked.Function].Position
+                       : Asked.Subject,
+        Names);
+    if (!Made)
+      return Made.takeError();
+    for (const auto &[File, Edits] : Made->Edits)
+      for (const Edit &Each : Edits)
+        Insertions[File].emplace(Each.Begin, Each.Text);
+    for (const auto &[Line, Sentence] : Made->Comments)
+      Comments[Line].insert(Unit.comment(Sentence));
+    if (Asked.Loop && !Hits.count(Asked.Origin)) {
+      LineRange Lines{Asked.Subject.Line, Unit.loops()[*Asked.Loop].LastLine};
+      Unmoved.push_back({Command, Asked.Subject.File, Lines, {}, {Asked.What}});
+    }
+    return Error::success();
+  }
+
+  Error transpose(const SourceUnit &Unit, const Request &Asked,
+                  const SourcePosition &Declaration, std::string Name) {
+    if (Name.empty())
+      if (Error Failed = transposedArray(Asked.What).moveInto(Name))
+        return Failed;
+    Expected<ArrayLayout> Layout = Unit.layoutOf(Declaration, Name);
+    if (!Layout || Layout->Uses.empty())
+      return Layout.takeError();
+    Expected<std::string> Sentence = Transposed.add(Asked.What, *Layout);
+    if (!Sentence)
+      return Sentence.takeError();
+    if (Declaration.File.empty())
+      return Error::success();
+    TransposeSteps[Asked.Origin] = Asked.What;
+    Comments[{Layout->Declaration.File, Layout->Declaration.Line}].insert(
+        Unit.comment(*Sentence));
+    if (Layout->LinkName.empty())
+      return Error::success();
+    Exported.try_emplace(Layout->LinkName, Asked);
+    if (!Job.Build.empty())
+      return Error::success();
+    if (!Job.Granted.AssumeSafe)
+      return refuse("layout-escapes",
+                    "other files can use '" + Name +
+                        "'; make it static, or name the whole build with -p");
+    Result.Warnings.push_back(
+        {Asked.Origin, "assumed that no other file uses '" + Name + "'"});
+    return Error::success();
+  }
+
+  Error transposeElsewhere() {
+    if (Exported.empty())
+      return Error::success();
+    for (const CompileCommand &Command :
+         Job.Build.empty() ? Job.Commands : Job.Build) {
+      Expected<std::unique_ptr<SourceUnit>> Unit = parse(Command);
+      if (!Unit)
+        return Unit.takeError();
+      for (const auto &[Name, Asked] : Exported)
+        if (Error Failed =
+                *Unit ? transpose(**Unit, Asked, {}, Name) : Error::success()) {
+          Hits.erase(Asked.Origin);
+          report(Asked, std::move(Failed));
+        }
+    }
+    return Error::success();
+  }
+
+  Error load(const std::string &File) {
+    if (Result.Files.count(File))
+      return Error::success();
+    return readFile(File).moveInto(Result.Files[File].Old);
+  }
+
+  Error changeDeclarations() {
+    EditsByFile Edits;
+    for (const std::string &File : Transposed.files()) {
+      if (Error Failed = load(File))
+        return Failed;
+      Edits[File] = Transposed.editsOf(File, Result.Files[File].Old);
+    }
+    for (const auto &[File, Texts] : Insertions) {
+      if (Error Failed = load(File))
+        return Failed;
+      for (const auto &[Offset, Text] : Texts)
+        Edits[File].push_back({Offset, Offset, Text});
+    }
+    for (auto &[File, Own] : Edits)
+      Changed[File] = applyEdits(Result.Files[File].Old, std::move(Own)).Text;
+    return Error::success();
+  }
+
+  void addTransposedLoops(const SourceUnit &Unit,
+                          const CompileCommand &Command) {
+    auto Steps = llvm::make_second_range(TransposeSteps);
+    for (const SourceLoop &Loop : Unit.loops()) {
+      const std::string &File = Loop.Position.File;
+      if (Loop.Parent || TransposeSteps.empty() || !Changed.count(File))
+        continue;
+      auto LinesOf = [&](StringRef Text) {
+        std::vector<StringRef> Lines = splitLines(Text);
+        return ArrayRef(Lines)
+            .take_front(Loop.LastLine)
+            .drop_front(Loop.Position.Line - 1)
+            .vec();
+      };
+      if (LinesOf(Result.Files[File].Old) != LinesOf(Changed[File]))
+        Unmoved.push_back({Command,
+                           File,
+                           {Loop.Position.Line, Loop.LastLine},
+                           {},
+                           {Steps.begin(), Steps.end()}});
+    }
+  }
+
+  /// Adds \p Extra unless a nest's edit has that text already.
+  static void addOutsideNests(std::vector<Edit> &Edits, const Edit &Extra) {
+    if (llvm::none_of(Edits, [&](const Edit &Each) {
+          return Each.Begin < Extra.End && Extra.Begin < Each.End;
+        }))
+      Edits.push_back(Extra);
+  }
+
+  static Edit commentAbove(StringRef Text, unsigned Number, StringRef Comment) {
+    StringRef Line = splitLines(Text)[Number - 1];
+    Line.consume_front("\xEF\xBB\xBF");
+    size_t Offset = Line.data() - Text.data();
+    StringRef Indentation = Line.take_front(Line.find_first_not_of(" \t"));
+    return {Offset, Offset,
+            (Indentation + Comment + (Line.ends_with("\r\n") ? "\r\n" : "\n"))
+                .str()};
+  }
+
+  Error assemble() {
+    EditsByFile Edits;
+    for (const auto &[Position, Nest] : Read.Nests) {
+      llvm::append_range(Edits[Position.File], Nest.Result.Edits);
+      for (const std::string &Cause : Nest.Result.Overruled)
+        Result.Warnings.push_back(
+            {Nest.Result.Requests.front().Origin, "assumed safe: " + Cause});
+    }
+    for (const auto &[Position, Removal] : Read.Removals)
+      addOutsideNests(Edits[Position.File], Removal);
+    for (const auto &[Line, Texts] : Comments)
+      for (const std::string &Comment : Texts)
+        addOutsideNests(Edits[Line.File],
+                        commentAbove(Changed[Line.File], Line.Line, Comment));
+    for (const auto &[File, Text] : Changed)
+      Edits[File];
+    for (const auto &[File, Own] : Edits) {
+      if (Error Failed = load(File))
+        return Failed;
+      FileChange &Change = Result.Files[File];
+      StringRef Base = Changed.count(File) ? Changed[File] : Change.Old;
+      Change.New = applyEdits(Base, Own).Text;
+      addParts(File, Base, Own);
+    }
+    std::set<std::string> Seen;
+    for (const CompileCommand &Each :
+         llvm::concat<const CompileCommand>(Job.Commands, Job.Build))
+      if ((Result.Files.count(Each.File) ||
+           llvm::any_of(
+               Result.Parts,
+               [&](auto &P) { return P.Command.File == Each.File; })) &&
+          Seen.insert(Each.File).second)
+        Result.Affected.push_back(Each);
+    return Error::success();
+  }
+
+  void addParts(const std::string &File, StringRef Base, ArrayRef<Edit> Edits) {
+    auto NewLineAt = [&](size_t Offset) -> unsigned {
+      std::vector<Edit> Earlier;
+      llvm::copy_if(Edits, std::back_inserter(Earlier),
+                    [&](const Edit &Each) { return Each.End <= Offset; });
+      return 1 + llvm::count(applyEdits(Base.take_front(Offset), Earlier).Text,
+                             '\n');
+    };
+    std::vector<RewrittenPart> Nests;
+    for (const auto &[Position, Nest] : Read.Nests) {
+      if (Position.File != File)
+        continue;
+      const Edit &Main = Nest.Result.Edits.back();
+      LineRange Old{Position.Line, Nest.Result.LastLine};
+      unsigned First = NewLineAt(Main.Begin);
+      StringRef Rewritten = Main.Text;
+      Rewritten = Rewritten.take_front(Main.OriginalAt);
+      Nests.push_back({Nest.Command,
+                       File,
+                       Old,
+                       {First, First + unsigned(Rewritten.count('\n'))},
+                       {}});
+      for (const Request &Each : Nest.Result.Requests)
+        Nests.back().Steps.push_back(Each.What);
+    }
+    std::vector<StringRef> Lines = splitLines(Base);
+    for (RewrittenPart Part : Unmoved) {
+      if (Part.File != File)
+        continue;
+      auto Same = llvm::find_if(Nests, [&](const RewrittenPart &Each) {
+        return Each.Old.contains(Part.Old.First) ||
+               Part.Old.contains(Each.Old.First);
+      });
+      if (Same != Nests.end()) {
+        Same->Steps.insert(Same->Steps.begin(), Part.Steps.begin(),
+                           Part.Steps.end());
+        continue;
+      }
+      auto Moved = [&](unsigned Line) {
+        return NewLineAt(Lines[Line - 1].data() - Base.data());
+      };
+      Part.New = {Moved(Part.Old.First), Moved(Part.Old.Last)};
+      Result.Parts.push_back(std::move(Part));
+    }
+    llvm::append_range(Result.Parts, Nests);
+  }
+
+  const RewriteJob &Job;
+  ProjectRewrite Result;
+  Reading Read;
+  /// By where the request was made.
+  std::map<SourcePosition, Diagnostic> Misses;
+  std::set<SourcePosition> Hits;
+
+  Transposer Transposed;
+  std::map<SourcePosition, Directive> TransposeSteps;
+  /// The transposed arrays that other files can name.
+  std::map<std::string, Request> Exported;
+  std::map<std::string, std::set<std::pair<size_t, std::string>>> Insertions;
+  std::map<SourcePosition, std::set<std::string>> Comments;
+  Overlay Changed;
+  /// The loops that changed declarations affect.
+  std::vector<RewrittenPart> Unmoved;
+};
+
+} // namespace
+
+Expected<ProjectRewrite> rewriteProject(const RewriteJob &Job) {
+  return ProjectRewriter(Job).run();
+}
+
+} // namespace loopsmith::assist

@@ -1,0 +1,49 @@
+// Rewrites the files of several compilations together: all of them, or none.
+
+#ifndef LOOPSMITH_ASSIST_REWRITE_PROJECT_H
+#define LOOPSMITH_ASSIST_REWRITE_PROJECT_H
+
+#include "assist/c/CompileCommand.h"
+#include "assist/rewrite/Plan.h"
+
+namespace loopsmith::assist {
+
+struct RewriteJob {
+  std::vector<CompileCommand> Commands;
+  /// Every compilation of the program, if they are known.
+  std::vector<CompileCommand> Build;
+  std::vector<PlanEntry> Plan;
+  Permissions Granted;
+  /// May add to the requests of each compilation.
+  std::function<void(const SourceUnit &, const Overlay &,
+                     std::vector<Request> &)>
+      Advise;
+};
+
+struct FileChange {
+  std::string Old, New;
+};
+
+/// Code that now is, or compiles, differently.
+struct RewrittenPart {
+  CompileCommand Command;
+  std::string File;
+  /// New leaves out the original, where it was kept.
+  LineRange Old, New;
+  std::vector<Directive> Steps;
+};
+
+struct ProjectRewrite {
+  /// By absolute path. Not to be used if there are refusals.
+  std::map<std::string, FileChange> Files;
+  std::vector<RewrittenPart> Parts;
+  /// The compilations of the changed sources and of the parts, each once.
+  std::vector<CompileCommand> Affected;
+  std::vector<Diagnostic> Refusals, Warnings;
+};
+
+Expected<ProjectRewrite> rewriteProject(const RewriteJob &Job);
+
+} // namespace loopsmith::assist
+
+#endif

@@ -1,0 +1,17 @@
+// Keeps in a variable each array element that the copies in a jammed loop
+// share, so that it is loaded once and stored once.
+
+#ifndef LOOPSMITH_ASSIST_TRANSFORMS_SCALARREPLACEMENT_H
+#define LOOPSMITH_ASSIST_TRANSFORMS_SCALARREPLACEMENT_H
+
+#include "assist/nest/Version.h"
+
+namespace loopsmith::assist {
+
+/// Does what it can prove. No transformation may follow, since the model does
+/// not show the variables.
+void replaceScalars(Version &In);
+
+} // namespace loopsmith::assist
+
+#endif

@@ -1,0 +1,34 @@
+// transpose(a,2,1): gives an array's dimensions this order, in its declarations
+// and in every use.
+
+#ifndef LOOPSMITH_ASSIST_TRANSFORMS_TRANSPOSE_H
+#define LOOPSMITH_ASSIST_TRANSFORMS_TRANSPOSE_H
+
+#include "assist/nest/Frontend.h"
+#include "assist/transforms/Directive.h"
+
+namespace loopsmith::assist {
+
+/// The array that \p What names.
+Expected<std::string> transposedArray(const Directive &What);
+
+/// Gathers the text that transpositions move.
+class Transposer {
+public:
+  /// Returns a sentence that says what was done. A use may be added again, as
+  /// happens when several compilations share a header.
+  Expected<std::string> add(const Directive &What, const ArrayLayout &Layout);
+
+  std::vector<std::string> files() const;
+  std::vector<Edit> editsOf(const std::string &File, StringRef Contents) const;
+
+private:
+  using Span = std::pair<size_t, size_t>;
+  /// By file: the text that each place gets. Places may lie inside one another,
+  /// as in `a[a[i][j]][k]`.
+  std::map<std::string, std::map<Span, Span>> Moves;
+};
+
+} // namespace loopsmith::assist
+
+#endif

@@ -1,0 +1,87 @@
+#include "driver/RewriteInputs.h"
+
+#include "support/Files.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+
+namespace loopsmith {
+
+using namespace assist;
+
+static std::string compilerFor(const RewriteInputs &Given, StringRef File) {
+  if (!Given.Compiler.empty())
+    return Given.Compiler;
+  bool IsC = llvm::is_contained({".c", ".h"}, llvm::sys::path::extension(File));
+  std::string Named =
+      llvm::sys::Process::GetEnv(IsC ? "CC" : "CXX").value_or("");
+  return Named.empty() || StringRef(Named).contains(' ') ? (IsC ? "cc" : "c++")
+                                                         : Named;
+}
+
+/// \p Wanted has the flags to use if the user gives none.
+static Error addFile(const RewriteInputs &Given, CompileCommand Wanted,
+                     StringRef Shown, RewriteJob &Job) {
+  if (Error Failed = readFile(Shown).takeError())
+    return Failed;
+  if (!isCOrCxxSource(Shown) && !isCOrCxxHeader(Shown))
+    return failure("'" + Shown +
+                   "' is not named as a C or C++ file, the only languages that "
+                   "can be rewritten");
+  std::vector<CompileCommand> Chosen;
+  llvm::copy_if(Job.Build, std::back_inserter(Chosen),
+                [&](auto &Each) { return Each.File == Wanted.File; });
+  if (Chosen.empty() && isCOrCxxHeader(Shown))
+    Chosen = Job.Build;
+  if (Chosen.empty() && !Given.BuildDirectory.empty())
+    return failure(
+        "the build in '" + Given.BuildDirectory + "' does not compile '" +
+        Shown +
+        "'; name a source file that it does, or give the flags after "
+        "'--'");
+  if (Chosen.empty()) {
+    if (!Given.Flags.empty())
+      Wanted = {canonicalPath("."), Wanted.File, Given.Flags};
+    Wanted.Words.insert(Wanted.Words.begin(), compilerFor(Given, Wanted.File));
+    Chosen = {Wanted};
+  }
+  for (const CompileCommand &New : Chosen)
+    if (llvm::none_of(Job.Commands, [&](const CompileCommand &Old) {
+          return Old.File == New.File &&
+                 (Job.Build.empty() || Old.Words == New.Words);
+        }))
+      Job.Commands.push_back(New);
+  return Error::success();
+}
+
+Error chooseCommands(const RewriteInputs &Given,
+                     ArrayRef<CompileCommand> Advised, bool HasAdvice,
+                     RewriteJob &Job) {
+  if (!Given.BuildDirectory.empty())
+    if (Error Failed =
+            readCompileCommands(Given.BuildDirectory).moveInto(Job.Build))
+      return Failed;
+  for (CompileCommand &Each : Job.Build) {
+    llvm::append_range(Each.Words, Given.Flags);
+    if (!Given.Compiler.empty())
+      Each.Words[0] = Given.Compiler;
+  }
+  std::vector<std::string> Files = Given.Files;
+  if (Files.empty())
+    for (const CompileCommand &Each : Advised)
+      if (Error Failed = addFile(Given, Each, Each.File, Job))
+        return Failed;
+  for (const PlanEntry &Entry : Job.Plan)
+    if (Given.Files.empty() || isCOrCxxSource(Entry.File))
+      Files.push_back(Entry.File);
+  for (const std::string &File : Files)
+    if (Error Failed = addFile(
+            Given, {canonicalPath("."), canonicalPath(File), {}}, File, Job))
+      return Failed;
+  if (Files.empty() && !HasAdvice)
+    Job.Commands = Job.Build;
+  return Error::success();
+}
+
+} // namespace loopsmith

@@ -1,0 +1,88 @@
+#include "support/Yaml.h"
+
+#include "llvm/ADT/SmallString.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/YAMLParser.h"
+
+namespace yaml = llvm::yaml;
+
+namespace loopsmith {
+
+namespace {
+
+constexpr unsigned DeepestNesting = 32;
+
+struct Reader {
+  std::optional<YamlProblem> &FirstProblem;
+  llvm::SourceMgr Sources = {};
+
+  std::pair<unsigned, unsigned> positionOf(llvm::SMLoc Place) const {
+    return Sources.FindBufferContainingLoc(Place)
+               ? Sources.getLineAndColumn(Place)
+               : std::pair(1U, 1U);
+  }
+
+  void complain(llvm::SMLoc Place, StringRef Cause) {
+    auto [Line, Column] = positionOf(Place);
+    if (!FirstProblem)
+      FirstProblem = {Line, Column, Cause.str()};
+  }
+
+  YamlValue read(yaml::Node *Node, unsigned Depth) {
+    YamlValue Made;
+    if (!Node || FirstProblem)
+      return Made;
+    llvm::SMLoc Start = Node->getSourceRange().Start;
+    std::tie(Made.Line, Made.Column) = positionOf(Start);
+    llvm::SmallString<64> Storage;
+    if (Depth > DeepestNesting) {
+      complain(Start, "the values are nested too deeply");
+    } else if (auto *Plain = llvm::dyn_cast<yaml::ScalarNode>(Node)) {
+      Made.Kind = YamlValue::Scalar;
+      Made.Text = Plain->getValue(Storage);
+    } else if (auto *Block = llvm::dyn_cast<yaml::BlockScalarNode>(Node)) {
+      Made.Kind = YamlValue::Scalar;
+      Made.Text = Block->getValue().rtrim();
+    } else if (auto *Items = llvm::dyn_cast<yaml::SequenceNode>(Node)) {
+      Made.Kind = YamlValue::List;
+      for (yaml::Node &Item : *Items)
+        Made.Items.push_back(read(&Item, Depth + 1));
+    } else if (auto *Entries = llvm::dyn_cast<yaml::MappingNode>(Node)) {
+      Made.Kind = YamlValue::Map;
+      for (yaml::KeyValueNode &Entry : *Entries) {
+        Made.Keys.push_back(read(Entry.getKey(), Depth + 1));
+        Made.Items.push_back(read(Entry.getValue(), Depth + 1));
+      }
+    } else if (!llvm::isa<yaml::NullNode>(Node)) {
+      complain(Start, "aliases are not supported; write the value out");
+    }
+    return Made;
+  }
+};
+
+} // namespace
+
+std::vector<YamlValue> parseYaml(std::string Text,
+                                 std::optional<YamlProblem> &FirstProblem) {
+  ArrayRef<char> Bytes(Text.data(), Text.size());
+  if (std::string Converted; llvm::hasUTF16ByteOrderMark(Bytes) &&
+                             llvm::convertUTF16ToUTF8String(Bytes, Converted))
+    Text = std::move(Converted);
+  StringRef Body = Text;
+  Body.consume_front("\xEF\xBB\xBF");
+  Reader Values{FirstProblem};
+  Values.Sources.setDiagHandler(
+      [](const llvm::SMDiagnostic &Problem, void *Self) {
+        static_cast<Reader *>(Self)->complain(Problem.getLoc(),
+                                              Problem.getMessage());
+      },
+      &Values);
+  std::vector<YamlValue> Documents;
+  yaml::Stream Stream(Body, Values.Sources);
+  for (yaml::Document &Document : Stream)
+    Documents.push_back(Values.read(Document.getRoot(), 0));
+  return Documents;
+}
+
+} // namespace loopsmith

@@ -1,0 +1,34 @@
+// YAML files as plain trees, with the position of each value.
+
+#ifndef LOOPSMITH_SUPPORT_YAML_H
+#define LOOPSMITH_SUPPORT_YAML_H
+
+#include "support/Error.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace loopsmith {
+
+struct YamlValue {
+  enum { Null, Scalar, List, Map } Kind = Null;
+  std::string Text;
+  /// For a map, Keys has the key of each item at the same index.
+  std::vector<YamlValue> Items, Keys;
+  unsigned Line = 1, Column = 1;
+};
+
+/// What is wrong at a place in the file.
+struct YamlProblem {
+  unsigned Line = 1, Column = 1;
+  std::string Cause;
+};
+
+/// One value for each document. The text may be UTF-16, or start with a BOM.
+std::vector<YamlValue> parseYaml(std::string Text,
+                                 std::optional<YamlProblem> &FirstProblem);
+
+} // namespace loopsmith
+
+#endif
