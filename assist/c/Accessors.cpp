@@ -237,8 +237,9 @@ private:
     for (const Stmt *Part : Old->children())
       Changed |= Parts.emplace_back(copy(cast<Expr>(Part))) != Part;
     Expr *New = Changed ? rebuild(*Old, Parts) : shared(Old);
-    return isAccessorCall(*New) ? enclosed(Expander(cast<CallExpr>(*New)).run())
-                                : New;
+    return classifyCall(*New) == CallKind::Accessor
+               ? enclosed(Expander(cast<CallExpr>(*New)).run())
+               : New;
   }
 
   Expr *rebuild(const Expr &Old, ArrayRef<Expr *> Parts) const {

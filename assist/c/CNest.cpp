@@ -116,7 +116,7 @@ Expected<std::string> CNest::printBranch(Version In, size_t Number, int Indent,
   keepCountersUsed(In, /*HasOriginal=*/true);
   substituteValues(In);
   std::vector<std::string> Tests = printGuard(Model, In.When, DisjointMacro);
-  if (!InstanceTest.empty())
+  if (!InstanceTest.empty() && !llvm::is_contained(Tests, InstanceTest))
     Tests.insert(Tests.begin(), InstanceTest);
   for (const std::string &Macro : defineMacros(In.When, DisjointMacro, Style)) {
     if (IsConstexpr)

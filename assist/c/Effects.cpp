@@ -309,7 +309,10 @@ private:
       forEachPart(*Part, [&](const Stmt &Each) { Own.insert(&Each); });
     llvm::SaveAndRestore Visited(Arguments, std::move(Own));
     llvm::SaveAndRestore Inside(InAccessor, true);
+    size_t First = Into.Accesses.size();
     visit(*expansionOf(Call));
+    for (Access &Made : llvm::drop_begin(Into.Accesses, First))
+      Made.Text = Model.spelling(Call);
   }
 
   void call(const Expr &Call) {

@@ -22,8 +22,17 @@ static std::string printTest(const Nest &Source, const Guard::Test &Test) {
 std::vector<std::string> printGuard(const Nest &Source, const Guard &When,
                                     StringRef DisjointMacro) {
   std::vector<std::string> Operands;
-  for (const Guard::Test &Test : When.tests())
-    Operands.push_back(printTest(Source, Test));
+  for (ArrayRef<Guard::Test> Rest = When.tests(); !Rest.empty();) {
+    const Guard::Test &Test = Rest.consume_front();
+    std::string &Text = Operands.emplace_back(printTest(Source, Test));
+    if (size_t At = Text.find(" >= ");
+        At != std::string::npos && Text.rfind(" >= ") == At && !Rest.empty() &&
+        Rest.front().Is == Test.Is && Rest.front().Value == -Test.Value &&
+        Test.Value.constantTerm() != -1) {
+      Text[At + 1] = '=';
+      Rest = Rest.drop_front();
+    }
+  }
   auto Limits = [&](const Extent &Part) {
     return printSum(Source, Part.Begin) + ", " + printSum(Source, Part.End);
   };

@@ -95,6 +95,10 @@ static void mark(const Catalogue &Unit, const FunctionDecl &Function,
   SourceLocation Start = Function.getInnerLocStart();
   const FileText &File = *Unit.fileOf(Start);
   size_t Offset = File.offsetOf(Start);
+  // GCC warns unless this comes first.
+  if (StringRef Rest = File.bytes().substr(Offset);
+      Rest.consume_front("static") && Rest.starts_with(" "))
+    Offset += strlen("static ");
   Changes.Edits[File.path()].push_back({Offset, Offset, Words});
   const Decl *Whole = Function.getDescribedFunctionTemplate();
   SourcePosition Line =
@@ -107,7 +111,7 @@ static void markCallee(const Catalogue &Unit, const FunctionDecl &Callee,
   const FunctionDecl &Written = asWritten(Callee);
   mark(Unit, Written,
        Written.isInlined() ? "__attribute__((always_inline)) "
-                           : "__attribute__((always_inline)) inline ",
+                           : "inline __attribute__((always_inline)) ",
        "Always inlined, so that its callers' loops are optimized with it.",
        Changes);
 }

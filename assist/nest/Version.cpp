@@ -47,10 +47,16 @@ std::string Rewrite::describe(bool KeepsOriginal) const {
     Sentences.push_back(llvm::join(Each->Notes, "; ") + ".");
     Sentences.back()[0] = llvm::toUpper(Sentences.back()[0]);
   }
-  if (!Aims.empty())
-    Sentences.push_back("This is for " +
-                        llvm::join(ArrayRef(Aims).drop_back(), ", ") +
-                        (Aims.size() > 1 ? " and " : "") + Aims.back() + ".");
+  Sentences.back().insert(Sentences.back().size() - 1,
+                          ", for " +
+                              llvm::join(ArrayRef(Aims).drop_back(), ", ") +
+                              (Aims.size() > 1 ? " and " : "") + Aims.back());
+  if (Reassociated)
+    Sentences.emplace_back(
+        "Sums and products may round differently (--reassociate).");
+  if (!Overruled.empty())
+    Sentences.emplace_back(
+        "This is not proved safe, but assumed to be (--assume-safe).");
   if (KeepsOriginal)
     Sentences.emplace_back(
         "The last branch is the original, for all other cases.");

@@ -51,6 +51,7 @@ struct Rewrite {
   std::vector<std::string> Aims;
   /// The refusals that the user has overruled.
   std::vector<std::string> Overruled;
+  bool Reassociated = false;
 
   std::vector<const Version *> versions() const;
   /// Sentences for the comment above it.

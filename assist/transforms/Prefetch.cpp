@@ -152,7 +152,7 @@ Error prefetch(Version &In, const Step &Request) {
                   "prefetch takes an array and a number of iterations from 1 "
                   "to " +
                       Twine(LargestDistance) + ", as in 'prefetch(a,64)'");
-  In.Notes.push_back("prefetches " + Arguments[0].Word + " " +
+  In.Notes.push_back("the elements of " + Arguments[0].Word + " prefetched " +
                      std::to_string(Distance) + " iterations ahead");
   return Request.forEachTarget(In, [&](Node &Loop) -> Error {
     if (Loop.Control.LeftoverOf)

@@ -89,7 +89,7 @@ static Error transform(VersionTransform Apply, Version &In,
 /// Uses no more of what was granted than the step needs, and says what it used.
 static Error transformLeniently(VersionTransform Apply, Version &In,
                                 const Step &Request, Permissions Granted,
-                                std::vector<std::string> &Overruled) {
+                                Rewrite &Whole) {
   std::vector<Leniency> Levels(1);
   if (Granted.Reassociate)
     Levels.push_back({true});
@@ -109,16 +109,9 @@ static Error transformLeniently(VersionTransform Apply, Version &In,
       Cause = toString(std::move(Failed));
       continue;
     }
-    auto Note = [&](const char *Text) {
-      llvm::erase(Trial.Notes, Text);
-      Trial.Notes.emplace_back(Text);
-    };
-    if (Level.Reassociate)
-      Note("sums and products may round differently (--reassociate)");
-    if (Level.Ignores) {
-      Note("not proved safe, but assumed to be (--assume-safe)");
-      Overruled.push_back(Request.What.str() + ": " + Cause);
-    }
+    Whole.Reassociated |= Level.Reassociate;
+    if (Level.Ignores)
+      Whole.Overruled.push_back(Request.What.str() + ": " + Cause);
     In = std::move(Trial);
     return Error::success();
   }
@@ -134,7 +127,7 @@ namespace {
 struct Transformation {
   /// Null for those that do not act on one version of a nest.
   VersionTransform Apply;
-  /// Completes "This is for".
+  /// What it is done for.
   const char *Aim;
 };
 } // namespace
@@ -182,8 +175,8 @@ Error applyStep(Rewrite &Result, const Step &Request, Permissions Granted) {
     for (Version &Each : Trial.Specialized.empty()
                              ? llvm::MutableArrayRef(Trial.General)
                              : llvm::MutableArrayRef(Trial.Specialized))
-      if (Error Failed = transformLeniently(Chosen.Apply, Each, Request,
-                                            Granted, Trial.Overruled))
+      if (Error Failed =
+              transformLeniently(Chosen.Apply, Each, Request, Granted, Trial))
         return Failed;
   }
   if (!llvm::is_contained(Trial.Aims, Chosen.Aim))

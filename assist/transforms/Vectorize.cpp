@@ -119,7 +119,7 @@ Error vectorize(Version &In, const Step &Request) {
     Name = In.Source->counterName(Loop);
     return Error::success();
   });
-  In.Notes.push_back("the " + Name + " loop marked as safe to vectorize");
+  In.Notes.push_back("the " + Name + " loop marked as free of dependences");
   return Outcome;
 }
 
