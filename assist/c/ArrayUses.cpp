@@ -13,6 +13,7 @@
 #include "clang/AST/StmtOpenMP.h"
 #include "clang/AST/TypeLoc.h"
 #include "clang/Basic/Builtins.h"
+#include "clang/Basic/SourceManager.h"
 
 using namespace clang;
 
@@ -29,6 +30,8 @@ public:
 
   bool VisitVarDecl(const VarDecl *Variable) override {
     Variables.push_back(Variable);
+    if (Variable->getIdentifier() && Variable->getName() == Name)
+      Places.push_back(Variable->getLocation());
     return true;
   }
 
@@ -50,10 +53,12 @@ public:
 
   std::vector<const VarDecl *> Variables;
   std::vector<std::pair<const Decl *, Mention>> Mentions;
+  std::vector<SourceLocation> Places;
 
 private:
   bool note(const Expr &Use, const ValueDecl &Named) {
     if (Named.getIdentifier() && Named.getName() == Name) {
+      Places.push_back(Use.getExprLoc());
       Mentions.emplace_back(Named.getCanonicalDecl(), Around);
       if (Around.empty() || Around.back() != &Use)
         Mentions.back().second.push_back(&Use);
@@ -121,8 +126,9 @@ public:
         return Failed;
       User = Up();
     }
-    if (const auto *Unary = dyn_cast_or_null<UnaryOperator>(User);
-        Unary && Unary->getOpcode() == UO_AddrOf)
+    while (User && passesOn(*User, *Inner))
+      User = Up();
+    if (keepsAddress(User, *Inner))
       return escape(Place, "gives away the address of an element here");
     Layout.Uses.push_back(std::move(Made));
     return Error::success();
@@ -133,16 +139,85 @@ public:
     for (const auto &[Id, File] : Unit.Files)
       for (size_t Offset : File.inactiveUsesOf(Name))
         if (!IsLocal || isInFunction(File, Offset))
-          return llvm::make_error<SourceError>(
-              SourcePosition{File.path(), File.lineAt(Offset),
-                             File.columnAt(Offset)},
-              "'" + Name + "' is named in code that this build leaves out");
+          return leftOut(File, Offset);
+    return Error::success();
+  }
+
+  /// So would a macro's argument that this build drops, as `assert` may.
+  Error checkDroppedArguments(bool IsLocal,
+                              ArrayRef<SourceLocation> Seen) const {
+    for (const auto &[Id, File] : Unit.Files)
+      for (Span Token : File.tokensIn({0, File.bytes().size()}))
+        if (File.bytes().slice(Token.Begin, Token.End) == Name &&
+            File.isInMacroArgument(Token.Begin) &&
+            (!IsLocal || isInFunction(File, Token.Begin)) &&
+            llvm::none_of(Seen, [&, Id = Id](SourceLocation Place) {
+              return Unit.AST.getSourceManager().getDecomposedSpellingLoc(
+                         Place) == FileIDAndOffset(Id, Token.Begin);
+            }))
+          return leftOut(File, Token.Begin);
     return Error::success();
   }
 
   ArrayLayout Layout;
 
 private:
+  Error leftOut(const FileText &File, size_t Offset) const {
+    return llvm::make_error<SourceError>(
+        SourcePosition{File.path(), File.lineAt(Offset), File.columnAt(Offset)},
+        "'" + Name + "' is named in code that this build leaves out");
+  }
+
+  static bool isObject(const Stmt &Code) {
+    return isa<Expr>(Code) && cast<Expr>(Code).isGLValue();
+  }
+
+  /// Whether \p User is the object \p Operand again, or a field of it.
+  static bool passesOn(const Stmt &User, const Stmt &Operand) {
+    const auto *Member = dyn_cast<MemberExpr>(&User);
+    return isObject(Operand) && isObject(User) &&
+           (Member ? !Member->getType()->isArrayType()
+                   : !isa<ArraySubscriptExpr, CallExpr>(User));
+  }
+
+  static bool escapes(const VarDecl &Reference) {
+    const auto *Owner =
+        cast_or_null<Decl>(Reference.getParentFunctionOrMethod());
+    return !Owner || !Owner->getBody() ||
+           escapingIn(*Owner->getBody()).count(&Reference);
+  }
+
+  /// Whether \p User may find other elements from the address of \p Operand.
+  static bool keepsAddress(const Stmt *User, const Stmt &Operand) {
+    if (!isObject(Operand))
+      return false;
+    // Only the initializer of a global has no code around it.
+    if (!User)
+      return true;
+    if (const auto *Call = dyn_cast<CallExpr>(User)) {
+      const FunctionDecl *Callee = Call->getDirectCallee();
+      bool IsStandard = Callee && Callee->getDeclContext()
+                                      ->getEnclosingNamespaceContext()
+                                      ->isStdNamespace();
+      return IsStandard ? Call->getType()->isPointerType()
+                        : !isa<CXXOperatorCallExpr>(Call) &&
+                              classifyCall(*Call) != CallKind::Pure &&
+                              !Call->isTypeDependent();
+    }
+    const auto *Unary = dyn_cast<UnaryOperator>(User);
+    const auto *Made = dyn_cast<CXXConstructExpr>(User);
+    return (Unary && Unary->getOpcode() == UO_AddrOf) ||
+           (Made && !Made->getConstructor()->isCopyOrMoveConstructor() &&
+            classifyCall(*Made) != CallKind::Pure) ||
+           (isa<ReturnStmt, InitListExpr>(User) &&
+            !cast<Expr>(Operand).isInstantiationDependent()) ||
+           (isa<DeclStmt>(User) &&
+            llvm::any_of(declaredIn(*User), [&](const VarDecl *Each) {
+              return Each->getInit() == &Operand &&
+                     Each->getType()->isReferenceType() && escapes(*Each);
+            }));
+  }
+
   bool isInFunction(const FileText &File, size_t Offset) const {
     const Decl &Owner = *cast<Decl>(Array.getParentFunctionOrMethod());
     return Unit.fileOf(Owner.getEndLoc()) == &File &&
@@ -216,6 +291,14 @@ private:
 
 } // namespace
 
+/// A static array in a header is declared anew for each file that includes it.
+static bool isShared(const VarDecl &Array) {
+  return Array.hasExternalFormalLinkage() ||
+         (Array.isFileVarDecl() &&
+          !Array.getASTContext().getSourceManager().isInMainFile(
+              Array.getLocation()));
+}
+
 static Expected<const VarDecl *> findDeclared(const Catalogue &Unit,
                                               ArrayRef<const VarDecl *> All,
                                               const SourcePosition &Where,
@@ -246,8 +329,7 @@ Expected<ArrayLayout> findArrayUses(const Catalogue &Unit,
   const VarDecl *Array = nullptr;
   if (Where.File.empty()) {
     for (const VarDecl *Each : Found.Variables)
-      if (Each->hasExternalFormalLinkage() &&
-          Each->getQualifiedNameAsString() == Name)
+      if (isShared(*Each) && Each->getQualifiedNameAsString() == Name)
         Array = Each;
     if (!Array)
       return ArrayLayout();
@@ -265,8 +347,11 @@ Expected<ArrayLayout> findArrayUses(const Catalogue &Unit,
         return Failed;
   if (Error Failed = Reader.checkInactiveCode(Array->isLocalVarDecl()))
     return Failed;
+  if (Error Failed =
+          Reader.checkDroppedArguments(Array->isLocalVarDecl(), Found.Places))
+    return Failed;
   Reader.Layout.Declaration = Unit.positionOf(Array->getBeginLoc());
-  if (Array->hasExternalFormalLinkage())
+  if (isShared(*Array))
     Reader.Layout.LinkName = Array->getQualifiedNameAsString();
   return std::move(Reader.Layout);
 }

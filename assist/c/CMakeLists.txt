@@ -8,6 +8,7 @@ loopsmith_library(LoopsmithC
     Catalogue.cpp
     CompileCommand.cpp
     Conditions.cpp
+    Constants.cpp
     Containers.cpp
     CountedLoop.cpp
     Effects.cpp
@@ -21,10 +22,12 @@ loopsmith_library(LoopsmithC
     NestBuilder.cpp
     NodePrinter.cpp
     Outline.cpp
+    OwnCounters.cpp
     Parse.cpp
     Places.cpp
     Shorthand.cpp
     Surroundings.cpp
+    UnseenNames.cpp
     Updates.cpp
     ValueModel.cpp
     Variables.cpp

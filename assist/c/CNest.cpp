@@ -5,6 +5,7 @@
 #include "assist/c/GuardText.h"
 #include "assist/c/NodePrinter.h"
 #include "assist/c/Outline.h"
+#include "assist/c/OwnCounters.h"
 #include "assist/nest/Aliasing.h"
 #include "assist/nest/Scalars.h"
 #include "assist/nest/Syntax.h"
@@ -43,7 +44,15 @@ std::string CNest::printRoot(Node Top, int Indent) const {
   forEachNode(Top, [&](Node &Each) {
     if (Each.Kind == Node::Loop)
       restoreShorthand(Each);
+    // Until C++20 a constexpr function must initialize what we add to it.
+    if (IsConstexpr && Each.Accesses.size() == 1 && declares(Each) &&
+        Each.Accesses[0].Text.empty() &&
+        !Model.Storages[Each.Accesses[0].Target].TypeName.empty() &&
+        !StringRef(Each.Code.Characters).contains('='))
+      Each.Code.Characters.insert(Each.Code.Characters.size() - 1, " = {}");
   });
+  if (IsC89)
+    declareCountersInBlocks(Model, Top);
   // Pragmas ends where the loop's line starts.
   std::string Lines = shiftLines("\n" + StringRef(Pragmas).rtrim().str(),
                                  Indent - Model.Root.Indent, Style)
@@ -52,12 +61,33 @@ std::string CNest::printRoot(Node Top, int Indent) const {
          printNodes(Top, Indent, Style);
 }
 
+Version CNest::original() const {
+  Version Made(Model);
+  (Written.Kind == Node::Branch ? Made.Top : Made.Top.body()[0]) = Written;
+  return Made;
+}
+
 std::string CNest::printOriginal(int Indent) const {
-  return printRoot(Version(Model).Top, Indent);
+  return printRoot(original().Top, Indent);
+}
+
+/// Those of code that is gone, such as a head or a dead branch.
+std::string CNest::commentsMissingFrom(StringRef Lines, int Indent) const {
+  std::string Missing;
+  for (StringRef Each : AllComments) {
+    auto IsKept = [&](StringRef Line) {
+      return Lines.contains(Line.trim()) ||
+             StringRef(Comments).contains(Line.trim());
+    };
+    if (!llvm::all_of(llvm::split(Each, '\n'), IsKept))
+      Missing += Style.indentation(Indent) + Each.str() + Style.Newline;
+  }
+  return Missing;
 }
 
 std::vector<Edit> CNest::replaceWith(std::string Lines,
                                      bool OneStatement) const {
+  Lines.insert(0, commentsMissingFrom(Lines, Model.Root.Indent + ExtraIndent));
   std::vector<Edit> Edits;
   if (BraceAt && !OneStatement) {
     Edits.push_back({*BraceAt, *BraceAt, " {"});
@@ -145,11 +175,22 @@ Expected<std::string> CNest::printBranch(Version In, size_t Number, int Indent,
          ") {" + Style.Newline + Body + Style.lineAt(Indent) + "}";
 }
 
+static bool prefetches(const Node &Top) {
+  bool Found = false;
+  forEachNode(Top, [&](const Node &Each) {
+    Found |= StringRef(Each.Code.Characters).starts_with("__builtin_prefetch");
+  });
+  return Found;
+}
+
 Expected<std::vector<Edit>> CNest::render(const Rewrite &Result) const {
   std::vector<const Version *> Versions = Result.versions();
   int Indent = Model.Root.Indent + ExtraIndent;
   bool HasOriginal = keepsOriginal(Result);
   std::string Lines = printComment(Result.describe(HasOriginal), Indent, Style);
+  for (const Version *Each : Versions)
+    if (IsConstexpr && prefetches(Each->Top))
+      return refuse("side-effect", "a constexpr function cannot prefetch");
   if (HasOriginal || Versions.size() > 1)
     if (Error Failed =
             requireNoHazard(Result.General, Model.Root, Hazard::Copying))
@@ -171,7 +212,7 @@ Expected<std::vector<Edit>> CNest::render(const Rewrite &Result) const {
 
   std::vector<Edit> Edits;
   Lines += Style.indentation(Indent);
-  Version Last = HasOriginal ? Version(Model) : *Versions.back();
+  Version Last = HasOriginal ? original() : *Versions.back();
   for (auto [Number, Each] :
        llvm::enumerate(ArrayRef(Versions).drop_back(!HasOriginal))) {
     Expected<std::string> Branch = printBranch(*Each, Number, Indent, Edits);

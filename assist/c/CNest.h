@@ -61,8 +61,10 @@ public:
   std::vector<Edit> renderSkipped() const override;
 
   Nest Model;
+  /// The model's root, with each declaration where it was written.
+  Node Written;
   Layout Style;
-  bool IsCxx = false, IsConstexpr = false;
+  bool IsCxx = false, IsC89 = false, IsConstexpr = false;
   Outlining Outline;
   /// The bytes that the nest takes, from the pragmas and directives on it.
   size_t Begin = 0, End = 0;
@@ -73,6 +75,8 @@ public:
   /// The whole lines of comments between the directives and the loop, and of
   /// the pragmas that each copy of the loop needs.
   std::string Comments, Pragmas;
+  /// Each comment from Begin to End.
+  std::vector<std::string> AllComments;
   /// If it is the only statement that its parent may have: where an opening
   /// brace goes, and the indentation of the closing one.
   std::optional<size_t> BraceAt;
@@ -97,6 +101,8 @@ private:
   void restoreShorthand(Node &Loop) const;
   void keepCountersUsed(Version &In, bool HasOriginal) const;
   std::string printRoot(Node Top, int Indent) const;
+  std::string commentsMissingFrom(StringRef Lines, int Indent) const;
+  Version original() const;
   std::string printOriginal(int Indent) const;
 };
 

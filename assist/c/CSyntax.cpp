@@ -210,9 +210,12 @@ public:
       Lines.emplace_back(
           "#pragma clang loop interleave_count(1) unroll(disable)");
     }
-    llvm::append_values(Lines, "#elif defined(__INTEL_COMPILER)",
-                        "#pragma ivdep", "#elif defined(__GNUC__)",
-                        "#pragma GCC ivdep", "#endif");
+    // These would let a compiler move a load above the store that it needs.
+    if (Wanted.Independent)
+      llvm::append_values(Lines, "#elif defined(__INTEL_COMPILER)",
+                          "#pragma ivdep", "#elif defined(__GNUC__)",
+                          "#pragma GCC ivdep");
+    Lines.emplace_back("#endif");
     return Lines;
   }
 

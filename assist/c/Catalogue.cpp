@@ -132,7 +132,7 @@ void Catalogue::addLoops(CodeInTree &At, SourceLoop Around, bool IsInstance) {
     Around.Parent = Around.Owner = std::nullopt;
     return addLoops(Body, Around, IsInstance);
   }
-  if (isLoop(Code) && At.File && At.File == fileOf(Code.getBeginLoc())) {
+  if (repeats(Code) && At.File && At.File == fileOf(Code.getBeginLoc())) {
     if (IsInstance) {
       Instances.emplace(Code.getBeginLoc(), At);
     } else {

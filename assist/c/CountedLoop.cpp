@@ -3,6 +3,7 @@
 #include "assist/c/Variables.h"
 
 #include "clang/AST/ASTContext.h"
+#include "clang/AST/ExprCXX.h"
 #include "clang/AST/StmtCXX.h"
 
 using namespace clang;
@@ -11,6 +12,16 @@ namespace loopsmith::assist {
 
 bool isLoop(const Stmt &Code) {
   return isa<ForStmt, WhileStmt, DoStmt, CXXForRangeStmt>(Code);
+}
+
+bool repeats(const Stmt &Code) {
+  const auto *Do = dyn_cast<DoStmt>(&Code);
+  if (!Do)
+    return isLoop(Code);
+  const Expr *Test = Do->getCond()->IgnoreParenImpCasts();
+  const auto *Number = dyn_cast<IntegerLiteral>(Test);
+  const auto *Truth = dyn_cast<CXXBoolLiteralExpr>(Test);
+  return !(Number && Number->getValue() == 0) && !(Truth && !Truth->getValue());
 }
 
 static void matchStart(const Stmt *Init, CountedLoop &Loop) {

@@ -37,6 +37,8 @@ struct NestLoops {
 };
 
 bool isLoop(const clang::Stmt &Code);
+/// The same, but not for the `do { ... } while (0)` of a macro.
+bool repeats(const clang::Stmt &Code);
 NestLoops findCountedLoops(const clang::Stmt &Nest,
                            const clang::ASTContext &Context);
 

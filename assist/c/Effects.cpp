@@ -4,6 +4,7 @@
 #include "assist/c/Effects.h"
 
 #include "assist/c/Accessors.h"
+#include "assist/c/Constants.h"
 #include "assist/c/CountedLoop.h"
 #include "assist/c/KnownCalls.h"
 #include "assist/c/Updates.h"
@@ -31,6 +32,9 @@ public:
   void visit(const Stmt &Code) {
     if (Arguments.count(&Code))
       return;
+    llvm::SaveAndRestore Warns(
+        Wary, Wary || ((Current || Into.Kind == Node::Branch) &&
+                       warnsOfConstants(Current, Code)));
     llvm::SaveAndRestore Outer(Parent, Current);
     llvm::SaveAndRestore Inner(
         Current, isa<ParenExpr, ImplicitCastExpr>(Code) ? Current : &Code);
@@ -127,12 +131,16 @@ private:
     } else if (Variable->needsDestruction(State.Context.AST)) {
       sideEffect(Code, "the destructor of '" + Variable->getName() + "'");
     }
-    if (!Variable)
-      return;
-    if (Variable->getInit())
+    if (Variable && Variable->getInit())
       visit(*Variable->getInit());
     Access &Made = Into.Accesses.emplace_back();
     Made.Does = Access::Declare;
+    // A copy of a type needs a scope as much as that of a variable.
+    if (!Variable) {
+      Made.Target = State.Result.Storages.size();
+      State.Result.Storages.emplace_back().DeclaredInside = true;
+      return;
+    }
     Made.Target = Model.storage(*Variable);
     Made.Overwrites = true;
     Made.Text = Variable->getName();
@@ -164,8 +172,9 @@ private:
     else
       Written = State.Context.File.spanOf(Range);
     const auto *User = dyn_cast_or_null<BinaryOperator>(Current);
-    if (!Replaceable || Sealed || !Written || Range.getBegin().isMacroID() ||
-        Range.getEnd().isMacroID() || (User && User->isLogicalOp())) {
+    if (!Replaceable || InLambda || !Written || Range.getBegin().isMacroID() ||
+        Range.getEnd().isMacroID() || (User && User->isLogicalOp()) ||
+        (Wary && State.Result.Symbols[Id].Kind != Symbol::Pointer)) {
       State.Result.Symbols[Id].HiddenUses = true;
       return;
     }
@@ -174,8 +183,9 @@ private:
                                    User->getOpcode());
     State.Uses.push_back({Text::Use::Value, Written->Begin,
                           Written->End - Written->Begin, Id,
-                          Divides || (User && User->isRelationalOp() &&
-                                      State.Result.Symbols[Id].Unsigned)});
+                          Divides || overloadRisksOf(Current).Zero ||
+                              (User && User->isRelationalOp() &&
+                               State.Result.Symbols[Id].Unsigned)});
   }
 
   void record(const Expr &Object, Access::Action Does) {
@@ -248,7 +258,8 @@ private:
   /// Returns false if the name stands in a macro's own text.
   bool noteName(SourceLocation Name, Text::Use::Role Is, unsigned Id) {
     std::optional<Span> Typed = State.Context.File.typedAt(Name);
-    if (!Typed || InLambda)
+    OverloadRisks Risks = overloadRisksOf(Parent);
+    if (!Typed || InLambda || (Risks.Temporary && Is == Text::Use::Value))
       return false;
     StringRef Bytes = State.Context.File.bytes();
     const auto *User = dyn_cast_or_null<BinaryOperator>(Parent);
@@ -258,10 +269,13 @@ private:
                            User->getOpcode());
     State.Uses.push_back(
         {Is, Typed->Begin, Typed->End - Typed->Begin, Id,
-         Divides || (User && User->isRelationalOp() &&
-                     User->getLHS()->getType()->isUnsignedIntegerType()),
-         Bytes[Typed->Begin - 1] == '[' && Bytes[Typed->End] == ']',
-         Sealed || (User && User->isLogicalOp())});
+         Divides || Risks.Zero ||
+             (User && User->isRelationalOp() &&
+              User->getLHS()->getType()->isUnsignedIntegerType()),
+         Bytes[Typed->Begin - 1] == '[' && Bytes[Typed->End] == ']' &&
+             (takesAnyIndex(Parent) || Is != Text::Use::Value ||
+              State.Result.Symbols[Id].TypeName == "int"),
+         Wary || (User && User->isLogicalOp())});
     return true;
   }
 
@@ -430,15 +444,10 @@ private:
     bool IsLambda = isa<LambdaExpr>(Value);
     llvm::SaveAndRestore OwnLoops(Loops, Loops + IsLambda);
     llvm::SaveAndRestore Captures(InLambda, InLambda || IsLambda);
-    llvm::SaveAndRestore Constants(Sealed, Sealed || IsLambda);
-    if (!Binary || !Value.getType()->isIntegerType() ||
-        (Binary->getOpcode() != BO_Div && Binary->getOpcode() != BO_Rem))
-      return parts(Value);
-    visit(*Binary->getLHS());
-    const Expr &Divisor = *Binary->getRHS()->IgnoreParenImpCasts();
-    Sealed |= isa<BinaryOperator>(Divisor);
-    visit(*Binary->getRHS());
-    if (!isa<IntegerLiteral>(Divisor))
+    parts(Value);
+    if (Binary && Value.getType()->isIntegerType() &&
+        (Binary->getOpcode() == BO_Div || Binary->getOpcode() == BO_Rem) &&
+        !isa<IntegerLiteral>(Binary->getRHS()->IgnoreParenImpCasts()))
       noteRisk(Value);
   }
 
@@ -454,8 +463,8 @@ private:
   std::set<const Stmt *> Arguments;
   std::set<const Expr *> Discarded;
   std::map<const Expr *, Update> Updates;
-  /// A constant here would not compile, or could draw a warning.
-  bool Sealed = false;
+  /// A constant here could draw a warning.
+  bool Wary = false;
   unsigned Loops = 0, Switches = 0;
 };
 

@@ -49,6 +49,63 @@ FileText::FileText(clang::Preprocessor &Preprocessor, FileID File)
   Preprocessor.getFileManager().makeAbsolutePath(Name);
   Path = canonicalPath(Name);
   scan(Preprocessor);
+  findMacroArguments(Preprocessor);
+}
+
+/// Whether the macro \p Name at \p Place, or one that it names, has # or ##.
+static bool quotes(Preprocessor &Source, const IdentifierInfo *Name,
+                   SourceLocation Place,
+                   std::set<const IdentifierInfo *> &Seen) {
+  if (!Name || Name->getName() == "assert" || !Seen.insert(Name).second)
+    return false;
+  const MacroInfo *Macro =
+      Source.getMacroDefinitionAtLoc(Name, Place).getMacroInfo();
+  if (!Macro)
+    return false;
+  bool AfterComma = false;
+  for (const Token &Each : Macro->tokens()) {
+    if (Each.is(tok::hash) || (Each.is(tok::hashhash) && !AfterComma) ||
+        quotes(Source, Each.getIdentifierInfo(), Place, Seen))
+      return true;
+    AfterComma = Each.is(tok::comma);
+  }
+  return false;
+}
+
+void FileText::findMacroArguments(clang::Preprocessor &Source) {
+  const IdentifierTable &Names = Source.getIdentifierTable();
+  for (size_t I = 0; I + 1 < Tokens.size(); ++I) {
+    if (Bytes[Tokens[I + 1].Begin] != '(')
+      continue;
+    auto Name = Names.find(Bytes.slice(Tokens[I].Begin, Tokens[I].End));
+    if (Name == Names.end() || !Name->second->hadMacroDefinition())
+      continue;
+    size_t Last = I + 1;
+    for (int Depth = 1; Depth && Last + 1 < Tokens.size();) {
+      char First = Bytes[Tokens[++Last].Begin];
+      Depth += (First == '(') - (First == ')');
+    }
+    MacroArguments.push_back({Tokens[I].End, Tokens[Last].End});
+    std::set<const IdentifierInfo *> Seen;
+    if (quotes(Source, Name->second,
+               Source.getSourceManager().getComposedLoc(File, Tokens[I].Begin),
+               Seen))
+      QuotedArguments.push_back(MacroArguments.back());
+  }
+}
+
+static bool isInAny(ArrayRef<Span> Parts, size_t Offset) {
+  return llvm::any_of(Parts, [&](Span Part) {
+    return Part.Begin <= Offset && Offset < Part.End;
+  });
+}
+
+bool FileText::isInMacroArgument(size_t Offset) const {
+  return isInAny(MacroArguments, Offset);
+}
+
+bool FileText::isQuoted(size_t Offset) const {
+  return isInAny(QuotedArguments, Offset);
 }
 
 void FileText::scan(clang::Preprocessor &Source) {
@@ -57,11 +114,7 @@ void FileText::scan(clang::Preprocessor &Source) {
   for (SourceRange Range : Source.getPreprocessingRecord()->getSkippedRanges())
     if (Sources.getFileID(Range.getBegin()) == File)
       Skipped.push_back({offsetOf(Range.getBegin()), offsetOf(Range.getEnd())});
-  auto IsActive = [&](size_t Offset) {
-    return llvm::none_of(Skipped, [&](Span Part) {
-      return Part.Begin <= Offset && Offset < Part.End;
-    });
-  };
+  auto IsActive = [&](size_t Offset) { return !isInAny(Skipped, Offset); };
 
   Lexer Raw(File, Sources.getBufferOrFake(File), Sources, Source.getLangOpts());
   Token Next;
@@ -150,6 +203,33 @@ size_t FileText::nextTokenBegin(size_t Offset) const {
   return Found == Tokens.end() ? Bytes.size() : Found->Begin;
 }
 
+ArrayRef<Span> FileText::tokensIn(Span Part) const {
+  auto From = [&](size_t Offset) {
+    return llvm::partition_point(
+        ArrayRef(Tokens), [&](Span Token) { return Token.Begin < Offset; });
+  };
+  return {From(Part.Begin), From(Part.End)};
+}
+
+std::vector<Span> FileText::commentsIn(Span Part) const {
+  std::vector<Span> Comments;
+  ArrayRef<Span> Code = tokensIn(Part);
+  for (size_t At = Part.Begin; At < Part.End;) {
+    StringRef Rest = Bytes.substr(At);
+    if (!Code.empty() && Code[0].Begin <= At) {
+      At = Code.consume_front().End;
+    } else if (Rest.starts_with("/*") || Rest.starts_with("//")) {
+      size_t Length = Rest[1] == '*' ? Rest.find("*/", 2) + 2
+                                     : Rest.split('\n').first.rtrim().size();
+      Comments.push_back({At, At + Length});
+      At += Length;
+    } else {
+      ++At;
+    }
+  }
+  return Comments;
+}
+
 std::optional<size_t> FileText::openingBracket(size_t Offset) const {
   auto Token = llvm::partition_point(
       Tokens, [&](Span Each) { return Each.Begin < Offset; });
@@ -214,7 +294,9 @@ std::optional<Span> FileText::typedAt(SourceLocation Token) const {
   const SourceManager &Sources = Preprocessor.getSourceManager();
   while (Sources.isMacroArgExpansion(Token))
     Token = Sources.getImmediateSpellingLoc(Token);
-  return Token.isMacroID() ? std::nullopt : spanOf(SourceRange(Token));
+  return Token.isMacroID() || isQuoted(offsetOf(Token))
+             ? std::nullopt
+             : spanOf(SourceRange(Token));
 }
 
 static const Stmt *lastStatementIn(const Stmt *Outer) {

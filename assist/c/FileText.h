@@ -60,6 +60,12 @@ public:
   /// first at or after it.
   size_t previousTokenEnd(size_t Offset) const;
   size_t nextTokenBegin(size_t Offset) const;
+  ArrayRef<Span> tokensIn(Span Part) const;
+  std::vector<Span> commentsIn(Span Part) const;
+  bool isInMacroArgument(size_t Offset) const;
+  /// Whether a macro may make a string of the token at \p Offset, or paste it.
+  /// The message of an `assert` is no result.
+  bool isQuoted(size_t Offset) const;
   /// Where the `[` stands that the `]` at \p Offset closes.
   std::optional<size_t> openingBracket(size_t Offset) const;
   /// Where the sections that the preprocessor skips have the word \p Name.
@@ -71,7 +77,8 @@ public:
   size_t offsetOf(clang::SourceLocation Token) const;
   /// The text that is these tokens and no others, macro uses included.
   std::optional<Span> spanOf(clang::SourceRange Tokens) const;
-  /// Where one token was typed: in plain text or in a macro's argument.
+  /// Where one token was typed: in plain text or in a macro's argument, if
+  /// that can be changed.
   std::optional<Span> typedAt(clang::SourceLocation Token) const;
   /// The same as spanOf() for a statement, with its semicolon.
   std::optional<Span> spanOf(const clang::Stmt &Statement) const;
@@ -82,12 +89,14 @@ public:
 
 private:
   void scan(clang::Preprocessor &Preprocessor);
+  void findMacroArguments(clang::Preprocessor &Source);
 
   const clang::Preprocessor &Preprocessor;
   clang::FileID File;
   std::string Path;
   StringRef Bytes;
   std::vector<Span> Tokens, InactiveTokens;
+  std::vector<Span> MacroArguments, QuotedArguments;
   std::vector<PreprocessorLine> Lines;
   std::vector<size_t> PragmaOperators;
 };

@@ -109,9 +109,11 @@ static void mark(const Catalogue &Unit, const FunctionDecl &Function,
 static void markCallee(const Catalogue &Unit, const FunctionDecl &Callee,
                        InlineChanges &Changes) {
   const FunctionDecl &Written = asWritten(Callee);
+  const LangOptions &Language = Unit.AST.getLangOpts();
+  std::string Keyword =
+      Language.C99 || Language.CPlusPlus ? "inline " : "__inline__ ";
   mark(Unit, Written,
-       Written.isInlined() ? "__attribute__((always_inline)) "
-                           : "inline __attribute__((always_inline)) ",
+       (Written.isInlined() ? "" : Keyword) + "__attribute__((always_inline)) ",
        "Always inlined, so that its callers' loops are optimized with it.",
        Changes);
 }

@@ -214,6 +214,14 @@ std::string ValueModel::spelling(const Expr &Value) const {
   return spelling(Value, Private);
 }
 
+/// Empty for one such as `enum { A, B }`, which has no name.
+static std::string nameOf(QualType Type, const ASTContext &AST) {
+  const auto *Tag = dyn_cast<TagType>(Type);
+  return Tag && !Tag->getDecl()->getIdentifier()
+             ? ""
+             : Type.getAsString(AST.getPrintingPolicy());
+}
+
 std::string ValueModel::typeSpelling(const VarDecl &Variable) const {
   SourceRange Range = Variable.getTypeSourceInfo()
                           ->getTypeLoc()
@@ -222,8 +230,7 @@ std::string ValueModel::typeSpelling(const VarDecl &Variable) const {
   if (Range.getBegin().isFileID() &&
       (Context.InstanceTest.empty() ||
        Variable.getType()->getContainedAutoType()))
-    return Variable.getType().getUnqualifiedType().getAsString(
-        Context.AST.getPrintingPolicy());
+    return nameOf(Variable.getType().getUnqualifiedType(), Context.AST);
   std::optional<Span> Written = Context.File.spanOf(Range);
   return Written ? Context.File.slice(*Written).Characters : "";
 }
@@ -245,7 +252,7 @@ std::string ValueModel::typeSpelling(const Expr &Element) const {
     Layer = Layer.getNextTypeLoc();
   QualType Type = Element.getType().getUnqualifiedType();
   if (!Layer.getBeginLoc().isMacroID())
-    return Type.getAsString(Context.AST.getPrintingPolicy());
+    return nameOf(Type, Context.AST);
   return ASTContext::hasSameUnqualifiedType(Layer.getType(), Type)
              ? macroNameOf(Layer.getSourceRange())
              : "";

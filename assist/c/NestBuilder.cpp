@@ -6,6 +6,7 @@
 
 #include "assist/c/Conditions.h"
 #include "assist/c/Shorthand.h"
+#include "assist/c/UnseenNames.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/StmtCXX.h"
@@ -54,7 +55,7 @@ public:
     Node Made;
     Model.Line = Made.Line = File.lineAt(Whole.Begin);
     Made.Indent = Layout::widthOf(File.indentAt(Whole.Begin));
-    if (isLoop(Code)) {
+    if (repeats(Code)) {
       Made.Control.Line = Made.Line;
       Made.Control.Column = File.columnAt(Whole.Begin);
     }
@@ -163,6 +164,8 @@ private:
       }
     }
     recordEffects(State, Code, Made);
+    size_t Recorded = Made.Accesses.size();
+    recordUnseenNames(State, Code, Whole, Made);
     if (IsPlain)
       Defines =
           bind(*variableOf(Assignment->getLHS()), *Assignment->getRHS(), Made);
@@ -172,7 +175,7 @@ private:
       Defines |= Last.Overwrites && Target.Renamable && Target.Expandable &&
                  isLocalArithmetic(Made, ArrayRef(Made.Accesses).drop_back());
     }
-    if (Defines && Made.Hazards.empty())
+    if (Defines && Made.Hazards.empty() && Recorded == Made.Accesses.size())
       Made.Kind = Node::Definition;
     Made.Code = take(Whole.End);
   }
@@ -207,6 +210,8 @@ private:
     Made.Kind = Node::Branch;
     Model.forget(assignedIn(*If.getCond()));
     recordEffects(State, *If.getCond(), Made);
+    recordUnseenNames(State, *If.getCond(),
+                      *File.spanOf({If.getIfLoc(), If.getRParenLoc()}), Made);
     Facts WhenTrue = factsOf(Model, *If.getCond(), true);
     Facts WhenFalse = factsOf(Model, *If.getCond(), false);
     llvm::append_range(Made.Assumes, WhenTrue.Assumes);
@@ -284,6 +289,8 @@ private:
     if (!Counted.Followers.empty())
       Form = expandFollowers(State, For, Counted, Made);
     body({For.getForLoc(), For.getRParenLoc()}, *For.getBody(), Form, Made);
+    State.Result.Symbols[Control.Counter].HiddenUses |= isNamedInPragma(
+        File, {File.offsetOf(For.getForLoc()), Cursor}, Variable.getName());
     State.Counters.erase(&Variable);
     Model.forget({&Variable});
   }

@@ -4,6 +4,8 @@
 #include "assist/c/Capture.h"
 #include "assist/c/CountedLoop.h"
 #include "assist/c/NestBuilder.h"
+#include "assist/c/OwnCounters.h"
+#include "assist/c/UnseenNames.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/DeclTemplate.h"
@@ -141,9 +143,10 @@ static void addShadowingHazards(const Stmt &Root, const ValueModel &Values,
   VariableSet Inside = declaredIn(Root);
   std::map<std::string, const VarDecl *> Visible;
   forEachPart(Root, [&](const Stmt &Part) {
-    const VarDecl *Variable = variableOf(dyn_cast<DeclRefExpr>(&Part));
-    if (Variable && !Inside.count(Variable))
-      Visible.emplace(Variable->getNameAsString(), Variable);
+    const auto *Name = dyn_cast<DeclRefExpr>(&Part);
+    const VarDecl *Variable = variableOf(Name);
+    if (Name && (Variable ? !Inside.count(Variable) : !Name->hasQualifier()))
+      Visible.emplace(Name->getDecl()->getNameAsString(), Variable);
     if (const auto *Member = dyn_cast<MemberExpr>(&Part);
         Member && Member->isImplicitAccess())
       Visible.emplace(Member->getMemberDecl()->getNameAsString(), nullptr);
@@ -300,10 +303,17 @@ Expected<std::unique_ptr<CNest>> readNest(const NestContext &Context) {
                                  "out, or put braces around its body");
     Whole = {Whole.value_or(*Part).Begin, Part->End};
   }
+  if (!File.bytes().contains('\n') && File.bytes().contains('\r'))
+    return refuse("preprocessor", "the file's lines end with CR alone; "
+                                  "convert them to LF or CRLF");
   auto Result = std::make_unique<CNest>();
   Result->InstanceTest = Context.InstanceTest;
   Result->IsCxx = Context.AST.getLangOpts().CPlusPlus;
+  Result->IsC89 = !Result->IsCxx && !Context.AST.getLangOpts().C99;
   locate(Context, *Whole, *Result);
+  for (Span Each : File.commentsIn({Result->Begin, Result->End}))
+    Result->AllComments.push_back(
+        File.bytes().slice(Each.Begin, Each.End).str());
   // What is invariant depends on whether there are calls, which the first
   // reading finds out.
   for (bool HasSideEffects : {false, true}) {
@@ -316,8 +326,13 @@ Expected<std::unique_ptr<CNest>> readNest(const NestContext &Context) {
     if (State.HasSideEffects && !HasSideEffects)
       continue;
     Values.finish();
+    for (Storage &Each : Model.Storages)
+      if (isNamedInPragma(File, *Whole, Each.Name))
+        Each.Renamable = Each.Expandable = false;
     addPreprocessorHazards(File, {Result->Begin, Result->End}, Whole->Begin,
                            Model);
+    Result->Written = Model.Root;
+    declareCountersInHeads(Model, File, *Whole);
     addOuterHazards(Context, Result->Begin, Model);
     addShadowingHazards(Context.Root, Values, Model);
     Result->Outline = planOutlining(State);

@@ -109,8 +109,19 @@ IntegerSystem::solve(ArrayRef<SymbolId> Counters) const {
   All.emplace_back("0 = 0");
   std::string Description = "{ [" + llvm::join(Names, ", ") +
                             "] : " + llvm::join(All, " and ") + " }";
-  isl_point *Point = isl_set_sample_point(
-      isl_set_read_from_str(freshContext(), Description.c_str()));
+  isl_set *Set = isl_set_read_from_str(freshContext(), Description.c_str());
+  isl_point *Point = isl_set_sample_point(isl_set_copy(Set));
+  // Neighbouring iterations make the clearest example.
+  if (isl_point_is_void(Point) == isl_bool_false && !Counters.empty()) {
+    for (size_t I = 0; I < Counters.size(); ++I)
+      Set = isl_set_upper_bound_si(
+          isl_set_lower_bound_si(Set, isl_dim_set, I, -1), isl_dim_set, I, 1);
+    isl_point *Near = isl_set_sample_point(isl_set_copy(Set));
+    if (isl_point_is_void(Near) == isl_bool_false)
+      std::swap(Point, Near);
+    isl_point_free(Near);
+  }
+  isl_set_free(Set);
   isl_bool IsVoid = isl_point_is_void(Point);
   std::vector<long> Distances;
   for (size_t I = 0; IsVoid == isl_bool_false && I < Counters.size(); ++I) {

@@ -126,7 +126,8 @@ Error requireVisibleCounter(const Nest &Source, const Node &Loop) {
     return Error::success();
   return refuse("macro", "'" + Source.counterName(Loop) +
                              "' is used where its copies cannot be renamed: in "
-                             "a macro's own text, or by its address");
+                             "a pragma, a lambda, a macro that holds or quotes "
+                             "it, or by its address");
 }
 
 Error requireNoSkip(const Node &Loop) {

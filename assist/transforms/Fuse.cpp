@@ -13,6 +13,7 @@
 #include "assist/transforms/Transforms.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace loopsmith::assist {
 
@@ -50,7 +51,7 @@ static Error shareCounter(Version &In, const Node &First, Node &Second) {
   if (Captures)
     return refuse("shadowing", "the loop on line " + Twine(Second.Line) +
                                    " has its own use for the name '" +
-                                   Kept.Name + "'");
+                                   Kept.Name + "'; rename it there");
   substituteCounter(Second, Old, Polynomial::symbol(New));
   replaceUses(Second, Text::Use::Value,
               [&](Text::Use Use) -> std::optional<Text> {
@@ -159,6 +160,11 @@ static bool declareSameName(const Nest &Source, const Node &First,
   return Found;
 }
 
+static std::string deepened(StringRef Lines, int Columns) {
+  return llvm::join(llvm::split(Lines, '\n'),
+                    "\n" + std::string(std::max(Columns, 0), ' '));
+}
+
 /// The two stand next to each other. \p Second is removed.
 static Error fusePair(Version &In, Node &First, Node &Second) {
   const Nest &Source = *In.Source;
@@ -195,10 +201,14 @@ static Error fusePair(Version &In, Node &First, Node &Second) {
   std::vector<Node> Added = bodyUnder(Source, Second, Range->Tests[1], Scopes);
   // The comments on the second loop go with its body.
   std::string Comments = StringRef(Second.Before).rtrim().str();
-  if (!Added.empty() && !Comments.empty() &&
-      StringRef(Added[0].Before).trim().empty()) {
-    Added[0].Before = Second.Before;
-    Added[0].BeforeIndent = Second.Indent;
+  if (!Added.empty() && !Comments.empty()) {
+    if (StringRef(Added[0].Before).trim().empty()) {
+      Added[0].Before = Second.Before;
+      Added[0].BeforeIndent = Second.Indent;
+    } else if (StringRef(Added[0].Before).ltrim(" \t\r").starts_with("\n")) {
+      Added[0].Before.insert(
+          0, deepened(Comments, Added[0].Indent - Second.Indent));
+    }
   }
   First.body() = bodyUnder(Source, First, Range->Tests[0], Scopes);
   llvm::append_range(First.body(), Added);

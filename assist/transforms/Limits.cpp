@@ -33,8 +33,9 @@ Error requireExactLimits(Version &In, const Node &Loop) {
     return refuse("fixed-loop",
                   "the loop on line " + Twine(Loop.Line) +
                       " is already unrolled; give this directive first");
-  // A limit below zero would not survive the assignment to it.
-  if (Counter.Unsigned && Counter.Bits < 64)
+  // A limit below zero would not survive the assignment to it. Counting
+  // upwards, only an empty loop has one, and then stays empty.
+  if (Counter.Unsigned && Counter.Bits < 64 && Loop.Control.Step < 0)
     return refuse("integer-wrap",
                   "new limits for '" + Counter.Name +
                       "' might wrap around; make it an int or a size_t");

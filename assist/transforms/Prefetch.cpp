@@ -60,8 +60,26 @@ static bool canReadAhead(const Version &In, const Node &Loop) {
   return Safe;
 }
 
-static Expected<std::vector<Stream>>
-findStreams(const Version &In, const Node &Loop, StringRef Array) {
+/// The address of `if (g) g->w[i]` needs a load that the loop may never make.
+static bool canFormAddress(Version &In, const Access &What,
+                           const Text &Element) {
+  std::set<SymbolId> Ids;
+  for (const Text::Use &Use : Element.Uses)
+    if (Use.Is == Text::Use::Value)
+      Ids.insert(Use.Id);
+  for (const std::optional<Polynomial> &Subscript : What.Subscripts)
+    if (Subscript)
+      Ids.merge(Subscript->symbols());
+  if (std::optional<SymbolId> Id = In.Source->Storages[What.Target].Pointer)
+    Ids.insert(*Id);
+  return llvm::all_of(Ids, [&](SymbolId Id) {
+    return In.Source->isCounter(Id) ||
+           !llvm::errorToBool(In.When.requireReadable(Id));
+  });
+}
+
+static Expected<std::vector<Stream>> findStreams(Version &In, const Node &Loop,
+                                                 StringRef Array) {
   std::vector<Stream> Streams;
   std::vector<std::string> Arrays;
   auto Visit = [&](auto &Self, const Node &Each, bool Always) -> void {
@@ -81,6 +99,10 @@ findStreams(const Version &In, const Node &Loop, StringRef Array) {
         Arrays.push_back(arrayOf(What));
       if (arrayOf(What) != Array && Target.Name != Array)
         continue;
+      if (!(Always && What.Sure) && !canFormAddress(In, What, *Element)) {
+        llvm::erase(Arrays, arrayOf(What));
+        continue;
+      }
       Stream New{What, *Element};
       auto Old = llvm::find_if(
           Streams, [&](const Stream &S) { return sharesCacheLine(S, New); });
@@ -92,8 +114,13 @@ findStreams(const Version &In, const Node &Loop, StringRef Array) {
         for (const Node &Child : Inner.Nodes)
           Self(Self, Child, false);
   };
-  for (const Node &Child : Loop.body())
-    Visit(Visit, Child, true);
+  bool Reached = true;
+  for (const Node &Child : Loop.body()) {
+    Visit(Visit, Child, Reached);
+    forEachNode(Child, [&](const Node &Each) {
+      Reached &= !Each.Skips && Each.Hazards.empty();
+    });
+  }
   if (!Streams.empty())
     return Streams;
   return refuse("no-such-array",

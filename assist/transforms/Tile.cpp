@@ -20,8 +20,25 @@ constexpr size_t MostTiledLoops = 6;
 /// Three tiles of doubles, this long on each side, fit a 32 KB cache.
 constexpr int64_t DefaultTile = 32;
 
+/// The greatest value of \p Limit in \p Loops, or the least if \p Sign is -1.
+static Polynomial extremeOf(Polynomial Limit, int Sign,
+                            ArrayRef<Node *> Loops) {
+  for (const Node *Loop : llvm::reverse(Loops)) {
+    const LoopControl &Control = Loop->Control;
+    int64_t Factor =
+        Limit.coefficient(Control.Counter).asConstant().value_or(0);
+    const auto &Side = Factor * Sign > 0 ? Control.Upper : Control.Lower;
+    if (Factor && !Side.empty())
+      Limit = Limit.substitute(Control.Counter, Side.back());
+  }
+  return Limit;
+}
+
 /// Makes \p Loop the loop over strips. Its only node is the loop within one.
-static Error makeStrips(Version &In, Node &Loop, int64_t Size) {
+/// It is to move outside \p Passed, so in a triangular nest the strips cover
+/// what any iteration of those needs, and each stops at the triangle's edge.
+static Error makeStrips(Version &In, Node &Loop, int64_t Size,
+                        ArrayRef<Node *> Passed) {
   if (Error Failed = requireExactLimits(In, Loop))
     return Failed;
   if (Error Failed = requireSameFinalCounters(In, Loop))
@@ -33,7 +50,18 @@ static Error makeStrips(Version &In, Node &Loop, int64_t Size) {
   Node Inner = Loop;
   Inner.Before.clear();
   Polynomial First = Polynomial::symbol(Strips);
-  Inner.Control.nearLimits() = {First};
+  LoopControl &Control = Loop.Control;
+  for (Polynomial &Limit : Control.farLimits())
+    Limit = extremeOf(Limit, Control.direction(), Passed);
+  // With a longer step, the strips must start where the iterations do.
+  if (std::abs(Control.Step) == 1)
+    for (Polynomial &Limit : Control.nearLimits())
+      Limit = extremeOf(Limit, -Control.direction(), Passed);
+  if (Error Failed = requireExactLimits(In, Loop))
+    return Failed;
+  if (Inner.Control.nearLimits() == Control.nearLimits())
+    Inner.Control.nearLimits().clear();
+  Inner.Control.nearLimits().push_back(First);
   Inner.Control.farLimits().push_back(First + (Size - 1) * Inner.Control.Step);
   respellHead(In, Inner);
 
@@ -106,14 +134,15 @@ static Error tileLoops(Version &In, const Step &Request, size_t MostLoops) {
   }
   In.Notes.push_back("tiled " + llvm::join(Parts, ", "));
 
-  Band Tiled;
+  Band Tiled, Within;
   std::vector<unsigned> Order(2 * Sizes->size());
   for (auto [Level, Size] : llvm::enumerate(*Sizes)) {
     Node &Loop =
         Level ? Tiled.back()->body()[Places[Level - 1]] : *Loops->front();
-    if (Error Failed = makeStrips(In, Loop, Size))
+    if (Error Failed = makeStrips(In, Loop, Size, Within))
       return Failed;
     llvm::append_values(Tiled, &Loop, &Loop.body().front());
+    Within.push_back(Tiled.back());
     Order[Level] = 2 * Level;
     Order[Sizes->size() + Level] = 2 * Level + 1;
   }
@@ -134,7 +163,8 @@ Error tileInner(Version &In, const Step &Request) {
   Node &Inner = *Loops->back();
   In.Notes.push_back("tiled " + In.Source->counterName(Inner) + " by " +
                      std::to_string(Sizes->front()));
-  if (Error Failed = makeStrips(In, Inner, Sizes->front()))
+  if (Error Failed =
+          makeStrips(In, Inner, Sizes->front(), ArrayRef(*Loops).drop_back()))
     return Failed;
   std::vector<unsigned> Order(Loops->size());
   std::iota(Order.begin() + 1, Order.end(), 0);
