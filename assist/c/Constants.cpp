@@ -19,13 +19,19 @@ static const VarDecl *arrayOf(const Expr *Value) {
   return Array ? Array : arrayOf(Element->getBase());
 }
 
+static bool isNarrow(const Expr &Value) {
+  QualType Type = Value.getType();
+  return Type->isAnyCharacterType() ||
+         Type->isSpecificBuiltinType(BuiltinType::Short) ||
+         Type->isSpecificBuiltinType(BuiltinType::UShort);
+}
+
 static bool mayBeTautology(const BinaryOperator &Comparison) {
   const Expr *Left = Comparison.getLHS(), *Right = Comparison.getRHS();
   auto HasFewValues = [](const Expr *Side) {
     const Expr *Bare = Side->IgnoreParenImpCasts();
     const auto *Binary = dyn_cast<BinaryOperator>(Bare);
-    return Bare->isKnownToHaveBooleanValue() ||
-           Bare->getType()->isAnyCharacterType() ||
+    return Bare->isKnownToHaveBooleanValue() || isNarrow(*Bare) ||
            (Binary && Binary->isBitwiseOp());
   };
   return HasFewValues(Left) || HasFewValues(Right) ||
@@ -49,6 +55,9 @@ bool warnsOfConstants(const Stmt *User, const Stmt &Part) {
   if (!Value)
     return false;
   const Expr *Bare = Value->IgnoreParenImpCasts();
+  if (const auto *Cast = dyn_cast<ImplicitCastExpr>(Value);
+      Cast && Cast->getCastKind() == CK_IntegralCast && isNarrow(*Cast))
+    return true;
   const auto *Own = dyn_cast<BinaryOperator>(Bare);
   if (Own && Own->isComparisonOp())
     return mayBeTautology(*Own);

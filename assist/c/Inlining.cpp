@@ -36,9 +36,9 @@ static bool isRecursive(const FunctionDecl &Function) {
   return Reached.count(&Function);
 }
 
-static const FunctionDecl &asWritten(const FunctionDecl &Function) {
+static const FunctionDecl *asWritten(const FunctionDecl &Function) {
   const FunctionDecl *Pattern = Function.getTemplateInstantiationPattern();
-  return Pattern ? *Pattern : Function;
+  return Pattern ? Pattern : &Function;
 }
 
 static bool canBeMarked(const Catalogue &Unit, const FunctionDecl &Function) {
@@ -78,7 +78,7 @@ static std::string obstacleOf(const Catalogue &Unit,
   });
   if (Jumps)
     return "needs a stack frame of its own";
-  return canBeMarked(Unit, asWritten(Callee))
+  return canBeMarked(Unit, *asWritten(Callee))
              ? ""
              : "is a lambda, or its head comes from a macro";
 }
@@ -108,7 +108,7 @@ static void mark(const Catalogue &Unit, const FunctionDecl &Function,
 
 static void markCallee(const Catalogue &Unit, const FunctionDecl &Callee,
                        InlineChanges &Changes) {
-  const FunctionDecl &Written = asWritten(Callee);
+  const FunctionDecl &Written = *asWritten(Callee);
   const LangOptions &Language = Unit.AST.getLangOpts();
   std::string Keyword =
       Language.C99 || Language.CPlusPlus ? "inline " : "__inline__ ";

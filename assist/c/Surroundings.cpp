@@ -8,6 +8,7 @@
 #include "assist/c/UnseenNames.h"
 
 #include "clang/AST/ASTContext.h"
+#include "clang/AST/ASTLambda.h"
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/StmtOpenMP.h"
 #include "clang/Basic/TargetInfo.h"
@@ -292,6 +293,17 @@ static void describeTarget(const NestContext &Context, Nest &Model) {
   Model.HasOpenMpSimd = Language.OpenMP || Language.OpenMPSimd;
 }
 
+/// Every lambda is constexpr if it can be, but few are meant to be: those in
+/// constexpr code, and those that need nothing, as when they make a table.
+static bool mayRunAtCompileTime(const FunctionDecl &Function) {
+  if (!Function.isConstexprSpecified() || !isLambdaCallOperator(&Function))
+    return Function.isConstexprSpecified();
+  const CXXRecordDecl &Closure = *cast<CXXMethodDecl>(Function).getParent();
+  const auto *Maker = dyn_cast<FunctionDecl>(Closure.getDeclContext());
+  return !Maker || mayRunAtCompileTime(*Maker) ||
+         (Closure.capture_size() == 0 && Function.param_empty());
+}
+
 Expected<std::unique_ptr<CNest>> readNest(const NestContext &Context) {
   const FileText &File = Context.File;
   std::optional<Span> Whole;
@@ -341,7 +353,7 @@ Expected<std::unique_ptr<CNest>> readNest(const NestContext &Context) {
     break;
   }
   addOutliningObstacles(File, *Result);
-  Result->IsConstexpr = Context.Function.isConstexprSpecified();
+  Result->IsConstexpr = mayRunAtCompileTime(Context.Function);
   Result->Style = layoutOf(File, *Whole, *Result);
   if (!Result->StartsLine && Result->BraceAt)
     Result->ExtraIndent = Result->Style.Unit;

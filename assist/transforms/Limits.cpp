@@ -92,8 +92,8 @@ void respellHead(const Version &In, Node &Loop) {
 }
 
 /// Drops each of \p Own that the rest of them and \p Others imply.
-static void dropImplied(IntegerSystem Others, std::vector<Polynomial> &Own,
-                        SymbolId Counter) {
+static void dropImplied(const IntegerSystem &Others,
+                        std::vector<Polynomial> &Own, SymbolId Counter) {
   for (size_t I = Own.size(); I-- > 0;) {
     IntegerSystem Violated = Others;
     bool HasPeer = false;
