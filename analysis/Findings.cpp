@@ -52,13 +52,14 @@ static void offerOptimizer(const Experiment &Run,
   double Coverage = 0;
   for (const MeasuredLoop &Loop : Run.Loops)
     if (Loop.isUserCode() && !isSystemFile(Loop.Code.Module) &&
-        llvm::is_contained({"c", "c++"}, Loop.Code.SourceLanguage))
+        !Loop.Code.SourceLanguage.empty())
       Coverage = std::min(Coverage + Loop.Coverage, 1.0);
   if (Coverage < NotableShare)
     return;
   Finding &New = Findings.emplace_back(general(
       "try-optimize",
-      llvm::formatv("{0:p0} of the time is in C or C++ loops", Coverage),
+      llvm::formatv("{0:p0} of the time is in the program's own loops",
+                    Coverage),
       "from the project's root, let Loopsmith search for a faster, checked "
       "patch",
       Coverage));

@@ -1,10 +1,10 @@
 // loopsmith rewrite: carries out directives, a plan or an experiment's advice.
 
 #include "analysis/ExperimentStore.h"
-#include "assist/c/Parse.h"
 #include "assist/edit/Diff.h"
 #include "assist/rewrite/Advice.h"
 #include "assist/rewrite/Verify.h"
+#include "assist/tune/Languages.h"
 #include "driver/Command.h"
 #include "driver/RewriteInputs.h"
 #include "report/VerificationReport.h"
@@ -57,9 +57,10 @@ namespace {
 class RewriteCommand final : public Command {
 public:
   void declare(Options &Options) override {
-    Options.list("FILE", Inputs.Files, "FILE",
-                 "C or C++ sources; with none, those of the plan or the "
-                 "experiment, or else all of the build");
+    Options.list(
+        "FILE", Inputs.Files, "FILE",
+        "C, C++ or Fortran sources; with none, those of the plan or the "
+        "experiment, or else all of the build");
     Options.text("-p,--build-dir", Inputs.BuildDirectory, "BUILD",
                  "Take each file's flags from BUILD/compile_commands.json");
     Options.text("--plan", PlanPath, "FILE",
@@ -101,7 +102,7 @@ public:
     print(Result->Warnings, "warning");
     if (Result->Files.empty())
       printWarning(ExperimentPath.empty()
-                       ? "no '#pragma loopsmith' directive was found, so "
+                       ? "no loopsmith directive was found, so "
                          "nothing changes"
                        : "no advice was taken, so nothing changes");
     else if (!ExperimentPath.empty())
@@ -131,7 +132,8 @@ private:
       return Failed;
     std::set<SourcePosition> Listed;
     for (const CompileCommand &Each : Job.Commands) {
-      Expected<std::unique_ptr<SourceUnit>> Unit = parseC(Each);
+      Expected<std::unique_ptr<SourceUnit>> Unit =
+          parseSource(Each, Job.Commands);
       if (!Unit)
         return Unit.takeError();
       ArrayRef<SourceLoop> Loops = (*Unit)->loops();

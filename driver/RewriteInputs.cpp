@@ -14,10 +14,11 @@ static std::string compilerFor(const RewriteInputs &Given, StringRef File) {
   if (!Given.Compiler.empty())
     return Given.Compiler;
   bool IsC = llvm::is_contained({".c", ".h"}, llvm::sys::path::extension(File));
-  std::string Named =
-      llvm::sys::Process::GetEnv(IsC ? "CC" : "CXX").value_or("");
-  return Named.empty() || StringRef(Named).contains(' ') ? (IsC ? "cc" : "c++")
-                                                         : Named;
+  auto [Variable, Default] = isFortranSource(File) ? std::pair("FC", "f95")
+                             : IsC                 ? std::pair("CC", "cc")
+                                                   : std::pair("CXX", "c++");
+  std::string Named = llvm::sys::Process::GetEnv(Variable).value_or("");
+  return Named.empty() || StringRef(Named).contains(' ') ? Default : Named;
 }
 
 /// \p Wanted has the flags to use if the user gives none.
@@ -25,10 +26,11 @@ static Error addFile(const RewriteInputs &Given, CompileCommand Wanted,
                      StringRef Shown, RewriteJob &Job) {
   if (Error Failed = readFile(Shown).takeError())
     return Failed;
-  if (!isCOrCxxSource(Shown) && !isCOrCxxHeader(Shown))
-    return failure("'" + Shown +
-                   "' is not named as a C or C++ file, the only languages that "
-                   "can be rewritten");
+  if (!isSource(Shown) && !isCOrCxxHeader(Shown))
+    return failure(
+        "'" + Shown +
+        "' is not named as a C, C++ or Fortran file, the only languages that "
+        "can be rewritten");
   std::vector<CompileCommand> Chosen;
   llvm::copy_if(Job.Build, std::back_inserter(Chosen),
                 [&](auto &Each) { return Each.File == Wanted.File; });
@@ -73,7 +75,7 @@ Error chooseCommands(const RewriteInputs &Given,
       if (Error Failed = addFile(Given, Each, Each.File, Job))
         return Failed;
   for (const PlanEntry &Entry : Job.Plan)
-    if (Given.Files.empty() || isCOrCxxSource(Entry.File))
+    if (Given.Files.empty() || isSource(Entry.File))
       Files.push_back(Entry.File);
   for (const std::string &File : Files)
     if (Error Failed = addFile(

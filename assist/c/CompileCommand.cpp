@@ -16,16 +16,6 @@ namespace path = llvm::sys::path;
 
 namespace loopsmith::assist {
 
-bool isCOrCxxSource(StringRef Path) {
-  return llvm::is_contained({".c", ".cc", ".cpp", ".cxx", ".c++", ".cp", ".C"},
-                            path::extension(Path));
-}
-
-bool isCOrCxxHeader(StringRef Path) {
-  return llvm::is_contained({".h", ".hh", ".hpp", ".hxx", ".h++", ".H"},
-                            path::extension(Path));
-}
-
 Expected<std::vector<CompileCommand>> readCompileCommands(StringRef Given) {
   llvm::SmallString<256> Path(Given);
   if (llvm::sys::fs::is_directory(Path))
@@ -42,7 +32,7 @@ Expected<std::vector<CompileCommand>> readCompileCommands(StringRef Given) {
     return failure("cannot read '" + Path + "': " + Problem);
   std::vector<CompileCommand> Commands;
   for (const auto &Entry : Database->getAllCompileCommands())
-    if (isCOrCxxSource(Entry.Filename) && !Entry.CommandLine.empty())
+    if (isSource(Entry.Filename) && !Entry.CommandLine.empty())
       Commands.push_back({Entry.Directory,
                           canonicalPath(Entry.Filename, Entry.Directory),
                           Entry.CommandLine});
@@ -66,7 +56,7 @@ static void forEachArgument(
   unsigned MissingAt = 0, MissingCount = 0;
   llvm::opt::InputArgList List = clang::getDriverOptTable().ParseArgs(
       Pointers, MissingAt, MissingCount,
-      llvm::opt::Visibility(options::ClangOption));
+      llvm::opt::Visibility(options::ClangOption | options::FlangOption));
   for (const llvm::opt::Arg *Each : List) {
     llvm::opt::ArgStringList Spelled;
     Each->render(List, Spelled);
@@ -79,7 +69,7 @@ std::vector<CompileCommand> commandsOf(StringRef Directory,
   std::vector<CompileCommand> Commands;
   forEachArgument(Directory, Words, [&](const llvm::opt::Arg &Each, auto) {
     if (Each.getOption().matches(options::OPT_INPUT) &&
-        isCOrCxxSource(Each.getValue()))
+        isSource(Each.getValue()))
       Commands.push_back(
           {Directory.str(), canonicalPath(Each.getValue(), Directory), Words});
   });
@@ -148,6 +138,9 @@ std::vector<std::string> wordsForObject(const CompileCommand &Command,
           llvm::append_values(
               Words, Each.getSpelling().str(),
               Root + canonicalPath(Each.getValue(), Command.Directory));
+        else if (IsOneOf({OPT_module_dir}))
+          Words.push_back("-I" +
+                          canonicalPath(Each.getValue(), Command.Directory));
         else if (!IsOneOf({OPT_INPUT, OPT_o, OPT_Action_Group, OPT_M_Group,
                            OPT_flto_EQ, OPT_save_temps_EQ, OPT_gsplit_dwarf,
                            OPT_fpass_plugin_EQ}))

@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_C_COMPILECOMMAND_H
 #define LOOPSMITH_ASSIST_C_COMPILECOMMAND_H
 
-#include "support/Error.h"
+#include "assist/nest/Extensions.h"
 
 #include <string>
 #include <vector>
@@ -21,7 +21,7 @@ struct CompileCommand {
 /// Reads `compile_commands.json`, given as the file or as its folder.
 Expected<std::vector<CompileCommand>> readCompileCommands(StringRef Path);
 
-/// One command for each C or C++ file that a compiler's command line names.
+/// One command for each source that a compiler's command line names.
 std::vector<CompileCommand> commandsOf(StringRef Directory,
                                        ArrayRef<std::string> Words);
 
@@ -33,9 +33,6 @@ std::vector<std::string> parserArguments(const CompileCommand &Command);
 /// object file. Headers are searched for under \p Root.
 std::vector<std::string> wordsForObject(const CompileCommand &Command,
                                         const std::string &Root);
-
-bool isCOrCxxSource(StringRef Path);
-bool isCOrCxxHeader(StringRef Path);
 
 } // namespace loopsmith::assist
 

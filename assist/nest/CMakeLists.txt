@@ -5,6 +5,7 @@ loopsmith_library(LoopsmithNest
   SOURCES
     Aliasing.cpp
     Dependence.cpp
+    Extensions.cpp
     Guard.cpp
     IntegerSystem.cpp
     Nest.cpp

@@ -27,7 +27,7 @@ Expected<Advisor> Advisor::create(const Experiment &Run, bool Reassociate) {
   llvm::erase_if(Made.Hot, [](const MeasuredSourceLoop &Each) {
     const std::string &File = Each.Hottest->Code.File;
     return Each.Coverage < LeastCoverage ||
-           !(isCOrCxxSource(File) || isCOrCxxHeader(File));
+           !(isSource(File) || isCOrCxxHeader(File));
   });
   if (std::optional<StaleSource> Stale = findStaleSource(Run, Made.Hot))
     return llvm::make_error<SourceError>(
@@ -44,7 +44,7 @@ std::vector<CompileCommand> Advisor::commands() const {
     // A header is read through a source that it was inlined into.
     std::string File = Code.File;
     for (const SourceFrame &Frame : Code.InlineChain)
-      if (!isCOrCxxSource(File) && isCOrCxxSource(Frame.File))
+      if (!isSource(File) && isSource(Frame.File))
         File = Frame.File;
     CompileCommand Made{Run->Directory, canonicalPath(File), {}};
     auto Owner = llvm::find_if(Run->Functions, [&](auto &Function) {

@@ -5,9 +5,9 @@
 
 #include "assist/rewrite/Project.h"
 
-#include "assist/c/Parse.h"
 #include "assist/edit/Diff.h"
 #include "assist/transforms/Transpose.h"
+#include "assist/tune/Languages.h"
 #include "support/Files.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -60,7 +60,8 @@ public:
 private:
   /// Null if it does not compile, which is then among the refusals.
   Expected<std::unique_ptr<SourceUnit>> parse(const CompileCommand &Command) {
-    Expected<std::unique_ptr<SourceUnit>> Unit = parseC(Command, Changed);
+    Expected<std::unique_ptr<SourceUnit>> Unit = parseSource(
+        Command, Job.Build.empty() ? Job.Commands : Job.Build, Changed);
     if (Unit)
       return Unit;
     if (Error Failed =
@@ -206,9 +207,10 @@ private:
     if (!Job.Build.empty())
       return Error::success();
     if (!Job.Granted.AssumeSafe)
-      return refuse("layout-escapes",
-                    "other files can use '" + Name +
-                        "'; make it static, or name the whole build with -p");
+      return refuse(
+          "layout-escapes",
+          "other files can use '" + Name +
+              "'; make it static or private, or name the whole build with -p");
     Result.Warnings.push_back(
         {Asked.Origin, "assumed that no other file uses '" + Name + "'"});
     return Error::success();

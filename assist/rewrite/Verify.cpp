@@ -40,7 +40,11 @@ public:
     if (!Version)
       return Version.takeError();
     Made.HasPlugin = StringRef(*Version).contains(
-        "clang version " + std::to_string(LLVM_VERSION_MAJOR) + ".");
+        "lang version " + std::to_string(LLVM_VERSION_MAJOR) + ".");
+    // Module files are read from the build, and written to the scratch folder.
+    if (isFortranSource(Command.File))
+      llvm::append_values(Words,
+                          "-J" + llvm::sys::path::parent_path(Log).str());
     if (Made.HasPlugin) {
       Expected<std::string> Plugin = findBundledLibrary("loopsmith-plugin.so");
       if (!Plugin)

@@ -80,9 +80,7 @@ Expected<std::vector<CompileCommand>> Builder::run(bool Quiet) {
 
 Error Builder::touchSources() const {
   for (const auto &[Path, Time] : Space.listFiles())
-    if (isCOrCxxSource(Path) ||
-        llvm::is_contained({".f", ".for", ".f90", ".f95", ".f03", ".f08"},
-                           llvm::sys::path::extension(Path).lower()))
+    if (isSource(Path))
       if (Error Failed = setFileTime(Path, std::chrono::system_clock::now()))
         return Failed;
   return Error::success();
@@ -132,9 +130,10 @@ Expected<Build> Builder::buildOriginal() {
     return !Space.originalText(Each.File);
   });
   if (Commands.empty())
-    return failure("the build compiled no C or C++ file of this project with "
-                   "clang or gcc; run from the project's root, with a --build "
-                   "command that compiles it");
+    return failure(
+        "the build compiled no source of this project with clang, "
+        "gcc, flang or gfortran; run from the project's root, with a --build "
+        "command that compiles it");
   return snapshot(Before);
 }
 

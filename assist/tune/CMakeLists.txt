@@ -4,6 +4,7 @@ loopsmith_library(LoopsmithTune
     Builder.cpp
     Candidates.cpp
     HotNests.cpp
+    Languages.cpp
     LoopOrders.cpp
     NestSearch.cpp
     Optimizer.cpp
@@ -11,7 +12,7 @@ loopsmith_library(LoopsmithTune
     Trial.cpp
     ValueProfile.cpp
     Workspace.cpp
-  LINK LoopsmithTransforms LoopsmithC LoopsmithAnalysis)
+  LINK LoopsmithTransforms LoopsmithC LoopsmithFortran LoopsmithAnalysis)
 
 # These two are loaded into the user's processes, and use the C library alone.
 add_library(loopsmith-compiler-watch MODULE preload/CompilerWatch.cpp)

@@ -1,7 +1,7 @@
 #include "assist/tune/HotNests.h"
 
-#include "assist/c/Parse.h"
 #include "assist/nest/Aliasing.h"
+#include "assist/tune/Languages.h"
 #include "support/Interrupt.h"
 
 #include "llvm/Support/Path.h"
@@ -153,12 +153,14 @@ std::vector<HotNest> findHotNests(const LineProfile &Profile,
   auto Parse = [&](const CompileCommand &Command) {
     if (interruptSignal() || !Parsed.insert(Command.File).second)
       return;
-    if (Expected<std::unique_ptr<SourceUnit>> Unit = parseC(Command))
+    if (Expected<std::unique_ptr<SourceUnit>> Unit =
+            parseSource(Command, Commands))
       Finder.add(std::move(*Unit));
     else
-      Warnings.push_back(Space.intoProject(
-          "Clang cannot read '" + Command.File +
-          "', so its loops are left alone: " + toString(Unit.takeError())));
+      Warnings.push_back(
+          Space.intoProject("'" + Command.File +
+                            "' cannot be read, so its loops are left alone: " +
+                            toString(Unit.takeError())));
   };
   for (const CompileCommand &Command : Commands)
     if (Hot.count(Command.File))

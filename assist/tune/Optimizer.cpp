@@ -44,9 +44,9 @@ public:
     Nests = findHotNests(*Profile, Runner.Builds.commands(), Space,
                          Result.Warnings);
     if (Nests.empty())
-      Result.Warnings.push_back(llvm::formatv(
-          "no C or C++ loop of the project holds 3% of the {0} samples",
-          Profile->Samples));
+      Result.Warnings.push_back(
+          llvm::formatv("no loop of the project holds 3% of the {0} samples",
+                        Profile->Samples));
     else if (Error Failed = learnValues())
       return Failed;
     if (Error Failed = search())

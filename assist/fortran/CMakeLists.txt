@@ -1,0 +1,28 @@
+find_package(MLIR REQUIRED CONFIG HINTS ${LLVM_LIBRARY_DIR}/cmake/mlir)
+find_package(Flang REQUIRED CONFIG HINTS ${LLVM_LIBRARY_DIR}/cmake/flang)
+
+loopsmith_library(LoopsmithFortran
+  SOURCES
+    ArraySyntax.cpp
+    ArrayUses.cpp
+    Dialect.cpp
+    Effects.cpp
+    Flang.cpp
+    FortranNest.cpp
+    Jumps.cpp
+    LoopHeads.cpp
+    NestBuilder.cpp
+    Parse.cpp
+    Procedure.cpp
+    Reading.cpp
+    SourceLines.cpp
+    Tree.cpp
+    Trivia.cpp
+    Values.cpp
+    Writer.cpp
+  LINK LoopsmithNest FortranSemantics)
+# Its speed does not matter, and optimizing it doubles the time to build it.
+set_source_files_properties(Flang.cpp PROPERTIES
+  COMPILE_OPTIONS -O0
+  COMPILE_DEFINITIONS
+    "FLANG_LITTLE_ENDIAN=1;FLANG_MODULES=\"${LLVM_INCLUDE_DIR}/flang\"")

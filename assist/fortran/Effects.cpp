@@ -1,0 +1,212 @@
+// Only code that is listed here as understood is free of hazards.
+
+#include "assist/fortran/Effects.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace loopsmith::assist::fortran {
+
+namespace {
+
+class EffectWalker {
+public:
+  EffectWalker(EffectState &State, Node &Into, bool Masked)
+      : State(State), Model(State.Model), Source(State.Context.File.Source),
+        Into(Into), Masked(Masked) {}
+
+  void visit(const Tree &Code) {
+    if (Code.is("AssignmentStmt"))
+      return assignment(Code);
+    if (Code.isOneOf({"Primary", "Variable", "Name", "StructureComponent",
+                      "ArrayElement"}) &&
+        !selectorsOf(Code).empty())
+      return Code.is("Primary") ? read(Code) : write(Code);
+    if (Code.is("Keyword") || Code.Kind.ends_with("LiteralConstant") ||
+        (Code.is("Name") && IsHead))
+      return;
+    bool Calls = Code.is("FunctionReference");
+    llvm::SaveAndRestore Constants(Sealed,
+                                   Sealed || Calls || Code.is("Expr::Power"));
+    llvm::SaveAndRestore Names(IsHead, Code.Kind.ends_with("Stmt"));
+    llvm::SaveAndRestore Unsure(
+        Masked, Masked || Code.isOneOf({"WhereStmt", "Expr::AND", "Expr::OR"}));
+    Into.MayTrap |= Calls || Code.isOneOf({"Expr::Divide", "Expr::Power"});
+    if (Calls ? pureIntrinsicOf(Code).empty() : !isUnderstood(Code))
+      sideEffect(Code);
+    if (Calls || Code.is("CallStmt"))
+      if (const Tree &Callee = Code.Parts[0]; !Callee.is("Name"))
+        visit(Callee);
+    for (const Tree &Part :
+         llvm::drop_begin(Code.Parts, Calls || Code.is("CallStmt"))) {
+      visit(Part);
+      Sealed |= Code.is("Expr::Divide");
+    }
+  }
+
+private:
+  static bool isUnderstood(const Tree &Code) {
+    if (Code.Kind.starts_with("Expr::"))
+      return !Code.Kind.starts_with("Expr::Defined") &&
+             !Code.is("Expr::PercentLoc");
+    return Code.Kind.starts_with("Case") ||
+           Code.isOneOf({"Statement", "Primary", "ActualArgSpec",
+                         "SubscriptTriplet", "SubstringRange", "ContinueStmt",
+                         "NonLabelDoStmt", "LoopControl", "EndDoStmt",
+                         "SelectCaseStmt", "EndSelectStmt", "Default",
+                         "WhereStmt", "WhereConstructStmt", "ElsewhereStmt",
+                         "MaskedElsewhereStmt", "EndWhereStmt"});
+  }
+
+  void sideEffect(const Tree &Code, const Twine &What) {
+    Into.Hazards.push_back(
+        {Hazard::Reordering, What.str(), Model.lineOf(Code), "side-effect"});
+    State.HasSideEffects = Sealed = true;
+    Model.Reached.reset();
+  }
+
+  void sideEffect(const Tree &Code) {
+    const Tree *Name = Code.is("Name") ? &Code : Code.part("Name");
+    if (Code.isOneOf({"CallStmt", "FunctionReference"}) && Name)
+      return sideEffect(Code, "the call to '" + Name->Text + "'");
+    if (Code.is("Name"))
+      return sideEffect(Code, "'" + Name->Text + "', which is not understood,");
+    sideEffect(Code, Code.Kind.ends_with("Stmt") ? "the statement"
+                                                 : "the expression");
+  }
+
+  bool noteUse(const Tree &Code, Text::Use::Role Is, unsigned Id) {
+    std::optional<Span> Typed = Source.typed(Code);
+    if (!Typed)
+      return false;
+    StringRef Before = Source.text({0, Typed->Begin}).rtrim(' ');
+    StringRef After = Source.text({Typed->End, Source.Bytes.size()}).ltrim(' ');
+    bool Enclosed = StringRef("(,:").contains(Before.back()) &&
+                    !After.empty() && StringRef("),:").contains(After.front());
+    State.Uses.push_back({Is, Typed->Begin, Typed->End - Typed->Begin, Id,
+                          false, Enclosed, Sealed});
+    return true;
+  }
+
+  void noteSymbol(const Tree &Code, SymbolId Id) {
+    Into.Mentions.insert(Id);
+    if (!noteUse(Code, Text::Use::Value, Id))
+      State.Result.Symbols[Id].HiddenUses = true;
+  }
+
+  void read(const Tree &Code) {
+    if (auto Found = State.Counters.find(entityOf(Code));
+        Found != State.Counters.end())
+      return noteSymbol(Code, Found->second);
+    if (std::optional<SymbolId> Id = Model.invariant(Code))
+      return noteSymbol(Code, *Id);
+    record(Code, Access::Read);
+  }
+
+  void write(const Tree &Code) {
+    if (auto Found = State.Counters.find(entityOf(Code));
+        Found != State.Counters.end())
+      State.Result.Symbols[Found->second].HiddenUses = true;
+    record(Code, Access::Write);
+  }
+
+  void record(const Tree &Code, Access::Action Does) {
+    std::vector<Selector> Selectors = selectorsOf(Code);
+    const Entity &Last = *Selectors.back().Name->Means;
+    for (const Selector &Each : Selectors) {
+      for (const Tree *Subscript : Each.Subscripts)
+        visit(*Subscript);
+      if (Each.Name->Means->Volatile)
+        sideEffect(Code, "the volatile '" + Each.Name->Text + "'");
+    }
+    const Tree *Range = Code.find("SubstringRange");
+    if (Range)
+      visit(*Range);
+    // Its operators and its assignment may be the user's procedures.
+    if (Last.Type >= Entity::Derived)
+      sideEffect(Code, "the use of all of '" + Model.spelling(Code) + "'");
+
+    Access Made = Model.access(Code, Does);
+    Storage &Base =
+        State.Result.Storages[Model.storage(*Selectors[0].Name->Means)];
+    Base.Renamable =
+        Base.Renamable &&
+        noteUse(*Selectors[0].Name, Text::Use::Variable, Made.Target);
+    Made.Sure = !Masked;
+    Made.Overwrites = Does == Access::Write && !Masked && !Range &&
+                      &Code == Assigned && Made.Subscripts.empty() &&
+                      Selectors.size() == 1;
+    if (&Code == Assigned || &Code == Accumulated)
+      Made.Combines = Combines;
+    bool IsElement = Model.Sections.count(&Code) || Model.rankOf(Code) == 0;
+    if (!Made.Subscripts.empty() && IsElement && !Range &&
+        noteUse(Code, Text::Use::Element, State.Spellings))
+      Made.Spelling = State.Spellings++;
+    Code.forEachName([&](const Tree &Name) {
+      if (&Name != Selectors[0].Name && Name.Means->Is == Entity::Variable &&
+          !State.Counters.count(Name.Means))
+        Made.Names.insert(Model.storage(*Name.Means));
+    });
+    Into.Accesses.push_back(std::move(Made));
+  }
+
+  /// The term or factor of \p Value that is the same text as \p Target.
+  const Tree *findOperand(const Tree &Value, const Tree &Target,
+                          Access::Combination Kind) const {
+    if (Value.is("Primary"))
+      return Source.typed(Value) &&
+                     StringRef(Model.spelling(Value))
+                         .equals_insensitive(Model.spelling(Target))
+                 ? &Value
+                 : nullptr;
+    if (Kind == Access::Sum ? !Value.isOneOf({"Expr::Add", "Expr::Subtract"})
+                            : !Value.is("Expr::Multiply"))
+      return nullptr;
+    const Tree *Found = findOperand(Value.Parts[0], Target, Kind);
+    return Found || Value.is("Expr::Subtract")
+               ? Found
+               : findOperand(Value.Parts[1], Target, Kind);
+  }
+
+  void assignment(const Tree &Code) {
+    const Tree &Target = Code.Parts[0], &Value = Code.Parts[1];
+    std::vector<Selector> Selectors = selectorsOf(Target);
+    bool IsReal = !Selectors.empty() &&
+                  Selectors.back().Name->Means->Type != Entity::Integer;
+    // An integer that takes a real value is cut off at each step.
+    bool Truncates = !IsReal && Value.find("RealLiteralConstant");
+    Value.forEachName([&](const Tree &Name) {
+      Truncates |= !IsReal && (Name.Means->Type == Entity::Real ||
+                               Name.Means->Is == Entity::Intrinsic);
+    });
+    Assigned = &Target;
+    for (Access::Combination Kind : {Access::Sum, Access::Product})
+      if (!Accumulated && !Truncates && !Value.is("Primary") &&
+          (Accumulated = findOperand(Value, Target, Kind)))
+        Combines = Kind;
+    IsHead = false;
+    visit(Value);
+    visit(Target);
+  }
+
+  EffectState &State;
+  Values &Model;
+  const SourceLines &Source;
+  Node &Into;
+  bool Masked;
+  /// A constant here could make an error of what never runs, or be defined.
+  bool Sealed = false;
+  /// A name that is no variable is that of a construct.
+  bool IsHead = false;
+  const Tree *Assigned = nullptr, *Accumulated = nullptr;
+  Access::Combination Combines = Access::Plain;
+};
+
+} // namespace
+
+void recordEffects(EffectState &State, const Tree &Code, Node &Into,
+                   bool Masked) {
+  EffectWalker(State, Into, Masked).visit(Code);
+}
+
+} // namespace loopsmith::assist::fortran

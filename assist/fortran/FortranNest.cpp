@@ -1,0 +1,383 @@
+// The versions become the branches of an IF construct. The original keeps its
+// lines as they are, labels and all, unless one of its labels is needed
+// outside.
+
+#include "assist/fortran/FortranNest.h"
+
+#include "assist/fortran/NestBuilder.h"
+#include "assist/fortran/Writer.h"
+#include "assist/nest/Aliasing.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace loopsmith::assist::fortran {
+
+constexpr size_t GuardWidth = 50;
+
+namespace {
+
+class FortranNest final : public SourceNest {
+public:
+  explicit FortranNest(const SourceLines &Source) : Source(Source) {}
+
+  const Nest &nest() const override { return Model; }
+
+  Expected<std::vector<Edit>> render(const Rewrite &Result) const override {
+    if (Error Failed =
+            requireNoHazard(Result.General, Model.Root, Hazard::Copying))
+      return Failed;
+    std::vector<const Version *> Versions = Result.versions();
+    bool HasOriginal = !Versions.back()->When.empty();
+    Writer Out = begin();
+    Out.comment(Result.describe(HasOriginal), Indent);
+    if (Versions.back()->Restrict)
+      return refuse("nothing-to-do", "Fortran has no way to say that pointers "
+                                     "do not overlap; use 'vectorize'");
+    if (Style.BuiltWith == Compiler::Gfortran &&
+        llvm::is_contained(Result.Aims, "less waiting for memory"))
+      return refuse("nothing-to-do", "gfortran has no prefetch directive");
+    if (Versions.size() == 1 && !HasOriginal) {
+      version(*Versions[0], Indent, Out);
+      return finish(std::move(Out), SIZE_MAX);
+    }
+    bool InSteps = llvm::any_of(
+        Versions, [&](const Version *Each) { return mayTrap(Each->When); });
+    std::vector<std::string> Tests;
+    if (InSteps) {
+      Out.statement(Style.word("block"), Indent);
+      Out.statement(Style.word("logical :: ") + Flag + "(" +
+                        llvm::utostr(Versions.size()) + ")",
+                    Indent + Unit);
+    }
+    for (auto [Number, Each] : llvm::enumerate(Versions))
+      Tests.push_back(InSteps ? testInSteps(Each->When, Number + 1, Out)
+                              : testOf(Each->When));
+    for (auto [Number, Each] : llvm::enumerate(Versions)) {
+      Out.statement(Each->When.empty()
+                        ? Style.word("else")
+                        : Style.word(Number ? "else if (" : "if (") +
+                              Tests[Number] + Style.word(") then"),
+                    Indent);
+      version(*Each, Indent + Unit, Out);
+    }
+    size_t OriginalAt = HasOriginal ? Out.Out.size() : SIZE_MAX;
+    if (HasOriginal) {
+      Out.statement(Style.word("else"), Indent);
+      original(Out);
+    }
+    Out.statement(Out.end("if"), Indent);
+    if (InSteps)
+      Out.statement(Style.word("end block"), Indent);
+    return finish(std::move(Out), OriginalAt);
+  }
+
+  /// Logs the first 256 entries, then about half of the next 256, and so on.
+  std::vector<Edit> renderValueLog(ArrayRef<SymbolId> Ids, const Guard &When,
+                                   StringRef Log) const override {
+    if (IsPure || !Model.Hazards.empty())
+      return {};
+    std::string Values, Path = llvm::join(llvm::split(Log, '\''), "''");
+    for (SymbolId Id : Ids)
+      Values += ", " + Model.Symbols[Id].Name;
+    Writer Out = begin();
+    auto Add = [&](ArrayRef<std::string> Statements) {
+      for (const std::string &Each : Statements)
+        Out.statement(Each, Indent);
+    };
+    Add({"block", "intrinsic mod", "logical :: " + Flag + "(1)",
+         "integer(8), save :: loopsmith_calls = 0",
+         "integer(8) :: loopsmith_weight", "integer :: loopsmith_log",
+         "loopsmith_calls = loopsmith_calls + 1",
+         "loopsmith_weight = 1 + loopsmith_calls / 256",
+         "if (mod(loopsmith_calls * 40503 / 7, loopsmith_weight) == 0) then"});
+    std::string Test = testInSteps(When, 1, Out);
+    Add({"if (" + Test + ") then",
+         "open(newunit=loopsmith_log, position='append', file='" + Path + "')",
+         "write(loopsmith_log, '(999(i0,1x))') loopsmith_weight" + Values,
+         "close(loopsmith_log)", "end if", "end if", "end block"});
+    original(Out);
+    return finish(std::move(Out), SIZE_MAX);
+  }
+
+  std::vector<Edit> renderSkipped() const override {
+    Writer Out = begin();
+    Out.statement("if (.false.) then", Indent);
+    original(Out);
+    Out.statement("end if", Indent);
+    return finish(std::move(Out), SIZE_MAX);
+  }
+
+  const SourceLines &Source;
+  Nest Model;
+  Dialect Style;
+  LineRange Lines;
+  int Indent = 0, Unit = 2;
+  /// The label that code outside jumps to, and the one that also ends an outer
+  /// loop; or 0.
+  uint64_t Entry = 0, Terminal = 0;
+  bool IsPure = false;
+  /// A name for the outcomes of tests.
+  std::string Flag;
+
+private:
+  Writer begin() const {
+    Writer Out(Source, Style, Unit);
+    if (Entry)
+      Out.statement(Style.word("continue"), Indent, "", Entry);
+    return Out;
+  }
+
+  std::vector<Edit> finish(Writer Out, size_t OriginalAt) const {
+    if (Terminal)
+      Out.statement(Style.word("continue"), Indent, "", Terminal);
+    Out.Out.resize(Out.Out.size() - Source.Newline.size());
+    return {{Source.line(Lines.First).Whole.Begin,
+             Source.line(Lines.Last).Whole.End,
+             std::move(Out.Out),
+             {},
+             OriginalAt}};
+  }
+
+  void original(Writer &Out) const {
+    if (Entry || Terminal)
+      return version(Version(Model), Indent + Unit, Out);
+    ArrayRef<SourceLine> Own = ArrayRef(Source.Lines)
+                                   .take_front(Lines.Last)
+                                   .drop_front(Lines.First - 1);
+    // It is indented only if that can change no line's meaning.
+    bool Moves = llvm::all_of(Own, [&](const SourceLine &Line) {
+      StringRef Text = Source.text(Line.Whole);
+      return Line.Is != SourceLine::Code ||
+             (!Line.Joins && !Text.contains('\t') &&
+              int(Text.size()) + Unit <= Source.Columns);
+    });
+    for (const SourceLine &Line : Own) {
+      std::string Text = Source.text(Line.Whole).str();
+      size_t Start =
+          (Line.Is == SourceLine::Code ? Line.Content : Line.Remark).Begin;
+      if (Moves && (Line.Is == SourceLine::Code ||
+                    (!Source.FixedForm && Start > Line.Whole.Begin)))
+        Text.insert(
+            Line.Continues && !Source.FixedForm ? 0 : Start - Line.Whole.Begin,
+            Unit, ' ');
+      if (Line.Is != SourceLine::Ours)
+        Out.line(Text);
+    }
+  }
+
+  std::string spell(const Guard::Test &Test) const {
+    return Style.comparison(Model, Test.Value, Test.Is == Guard::Test::Zero)
+        .Characters;
+  }
+
+  /// Fortran may evaluate both sides of `.and.`.
+  bool mayTrap(const Guard &When) const {
+    return llvm::any_of(When.tests(), [&](const Guard::Test &Test) {
+      return llvm::any_of(Test.Value.symbols(), [&](SymbolId Id) {
+        return !Model.Symbols[Id].SafeIf->empty();
+      });
+    });
+  }
+
+  std::string testOf(const Guard &When) const {
+    std::string Text;
+    for (const Guard::Test &Test : When.tests()) {
+      bool IsFull =
+          StringRef(Text).rsplit('\n').second.size() > GuardWidth ||
+          (!StringRef(Text).contains('\n') && Text.size() > GuardWidth);
+      if (!Text.empty())
+        Text += Style.word(" .and.") + (IsFull ? "\n    " : " ");
+      Text += spell(Test);
+    }
+    return Text;
+  }
+
+  std::string testInSteps(const Guard &When, size_t Number, Writer &Out) const {
+    std::string Outcome = Flag + "(" + llvm::utostr(Number) + ")";
+    Out.statement(Outcome + " = " + Style.word(".true."), Indent + Unit);
+    for (const Guard::Test &Test : When.tests())
+      Out.statement(Style.word("if (") + Outcome + ") " + Outcome + " = " +
+                        spell(Test),
+                    Indent + Unit);
+    return Outcome;
+  }
+
+  /// By type.
+  std::map<std::string, std::set<std::string>>
+  declaredIn(const Node &Top) const {
+    std::map<std::string, std::set<std::string>> Names;
+    forEachNode(Top, [&](const Node &Each) {
+      for (const Symbol &Counter : Model.Symbols)
+        if (!Counter.DeclaredAs.empty() &&
+            ((Each.Kind == Node::Loop &&
+              &Counter == &Model.Symbols[Each.Control.Counter]) ||
+             llvm::any_of(Each.Accesses, [&](const Access &What) {
+               return What.Target == Counter.Memory[0].Target;
+             })))
+          Names[Counter.DeclaredAs].insert(Counter.Name);
+      StringRef Code = Each.Code.Characters;
+      for (const Access &What : Each.Accesses)
+        if (const Storage &Variable = Model.Storages[What.Target];
+            What.Does == Access::Declare && Variable.DeclaredInside &&
+            !Variable.TypeName.empty())
+          Names[Variable.TypeName].insert(
+              Variable.Name +
+              (Code.starts_with(BoundsMark) ? Code.drop_front().str() : ""));
+    });
+    return Names;
+  }
+
+  void version(Version In, int At, Writer &Out) const {
+    replaceUses(In.Top, Text::Use::Value,
+                [&](const Text::Use &Use) -> std::optional<Text> {
+                  auto Found = In.When.values().find(Use.Id);
+                  if (Found == In.When.values().end() ||
+                      Model.Symbols[Use.Id].Known)
+                    return std::nullopt;
+                  return Style.literal(Model, Use, Found->second);
+                });
+    auto Declared = declaredIn(In.Top);
+    if (Declared.empty())
+      return Out.nodes(In.Top.body(), At);
+    // Those of a BLOCK are private to each thread, whatever region this is in.
+    Out.statement(Style.word("block"), At);
+    for (const auto &[Type, Names] : Declared)
+      Out.statement(Style.word(Type) + " :: " + llvm::join(Names, ", "),
+                    At + Unit);
+    Out.nodes(In.Top.body(), At + Unit);
+    Out.statement(Style.word("end block"), At);
+  }
+};
+
+} // namespace
+
+/// The OpenMP or OpenACC directive directly above a line, continuations
+/// included.
+static std::string parallelDirectiveAbove(const SourceLines &Source,
+                                          unsigned Number) {
+  std::string Words;
+  while (--Number > 0 && Source.line(Number).Is != SourceLine::Code)
+    if (Source.line(Number).Is == SourceLine::Parallel)
+      Words.insert(0,
+                   Source.text(Source.line(Number).Whole).trim().lower() + " ");
+  return Words;
+}
+
+static bool isForLoop(StringRef Words) {
+  // A directive that ends something may stand before one that starts something.
+  size_t Last = Words.rfind(" end ");
+  Words =
+      Last == StringRef::npos ? Words : Words.substr(Last).split('$').second;
+  return llvm::any_of(ArrayRef<StringRef>{" do", " simd", " loop",
+                                          " distribute", " taskloop", " atomic",
+                                          " workshare"},
+                      [&](StringRef Word) { return Words.contains(Word); });
+}
+
+static void addOuterHazards(const NestContext &Context, FortranNest &Made) {
+  const SourceLines &Source = Made.Source;
+  auto Add = [&](const Twine &What, unsigned Line, const char *Rule) {
+    Made.Model.Hazards.push_back({Hazard::Copying, What.str(), Line, Rule});
+  };
+  unsigned Line = Made.Model.Root.Line, Depth = 1;
+  if (isForLoop(parallelDirectiveAbove(Source, Line)))
+    Add("the loop of an OpenMP or OpenACC directive", Line, "fixed-loop");
+  for (const Tree *Outer : llvm::reverse(Context.Parents)) {
+    if (!Outer->is("DoConstruct") ||
+        Outer->Parts[0].First.From == Origin::Elsewhere)
+      continue;
+    unsigned Start = Source.lineAt(Outer->Parts[0].First.Offset), Count = 0;
+    std::string Words = parallelDirectiveAbove(Source, Start);
+    StringRef Rest = StringRef(Words).split("collapse").second.ltrim("( ");
+    ++Depth;
+    if (!Rest.empty() && (Rest.consumeInteger(10, Count) || Count >= Depth))
+      Add("the collapsed loop", Line, "fixed-loop");
+    Made.IsPure |= Outer->Parts[0].find("LoopControl::Concurrent") != nullptr;
+  }
+  for (StringRef Word : {"min", "max", "mod", "kind"})
+    if (Context.Owner.hidesIntrinsic(Word))
+      Add("a loop in the reach of the name '" + Word + "'", Line, "shadowing");
+}
+
+static void findLabels(const NestContext &Context, FortranNest &Made) {
+  const Tree &First = *Context.Statements.front()->find("Statement");
+  if (Context.Owner.references(First.Label))
+    Made.Entry = First.Label;
+  const Tree *Outer =
+      Context.Parents.empty() ? nullptr : Context.Parents.back();
+  if (Outer && Outer->is("DoConstruct") &&
+      Outer->Parts.back().First.From == Origin::Elsewhere &&
+      &Outer->part("Block")->Parts.back() == Context.Statements.back())
+    Made.Terminal = Made.Source.line(Made.Lines.Last).Label;
+}
+
+static void readManner(const NestContext &Context, Span Whole,
+                       FortranNest &Made) {
+  StringRef All = Made.Source.Bytes, Text = Made.Source.text(Whole);
+  if (Context.Statements[0]->is("Statement"))
+    Made.Style.UpperCase = All.count("END") > All.count("end");
+  else
+    Made.Style.UpperCase =
+        Text.substr(Text.find_insensitive("do")).starts_with("DO");
+  Made.Style.JoinsEnd = All.contains_insensitive("enddo");
+  Made.Style.DottedOperators = Made.Source.FixedForm;
+  Made.Style.BuiltWith = Context.File.BuiltWith;
+  Made.IsPure = Context.Owner.IsPure;
+  Made.Flag = Context.freshName("fits");
+}
+
+Expected<std::unique_ptr<SourceNest>> readNest(const NestContext &Context) {
+  const SourceLines &Source = Context.File.Source;
+  std::optional<Span> Whole;
+  for (const Tree *Each : Context.Statements) {
+    std::optional<Span> Own = extentOf(Source, *Each);
+    if (!Own)
+      return refuse("preprocessor",
+                    "some of its statements come from an included file");
+    Whole = {Whole.value_or(*Own).Begin, Own->End};
+  }
+  auto Made = std::make_unique<FortranNest>(Source);
+  LineRange &Lines = Made->Lines = {Source.lineAt(Whole->Begin),
+                                    Source.lineAt(Whole->End - 1)};
+  if (Source.line(Lines.First).Content.Begin != Whole->Begin ||
+      Source.line(Lines.First).Continues ||
+      !Source.text({Whole->End, Source.line(Lines.Last).Content.End})
+           .trim(" ;")
+           .empty())
+    return refuse("macro", "it shares a line with other statements; give it "
+                           "lines of its own");
+  for (unsigned Above = Lines.First; --Above > 0;) {
+    auto Is = Source.line(Above).Is;
+    if (Is == SourceLine::Ours || Is == SourceLine::Hint)
+      Lines.First = Above;
+    else if (Is != SourceLine::Blank && Is != SourceLine::Comment)
+      break;
+  }
+  readManner(Context, *Whole, *Made);
+  // What is invariant depends on whether there are calls, which the first
+  // reading finds out.
+  for (bool HasSideEffects : {false, true}) {
+    Nest &Model = Made->Model = {};
+    Model.Language = &Made->Style;
+    Model.VectorBits = Context.File.VectorBits;
+    Model.IsNameTaken = [&Names = Context.Spellings](StringRef Name) {
+      return Names.count(Name.lower()) != 0;
+    };
+    Values Known(Context, Model, HasSideEffects);
+    EffectState State{Context, Model, Known};
+    Model.Root = buildNodes(State, Made->Style, Lines);
+    Known.finish(Model.Root);
+    if (!State.HasSideEffects)
+      break;
+  }
+  Made->Indent = Made->Model.Root.Indent;
+  forEachNode(Made->Model.Root, [&](const Node &Each) {
+    if (!Each.Blocks.empty() && Each.Blocks[0].NodeOffset.value_or(0) > 0)
+      Made->Unit = std::min(*Each.Blocks[0].NodeOffset, 4);
+  });
+  findLabels(Context, *Made);
+  addOuterHazards(Context, *Made);
+  return Made;
+}
+
+} // namespace loopsmith::assist::fortran

@@ -1,0 +1,218 @@
+#include "assist/fortran/Parse.h"
+
+#include "assist/fortran/ArraySyntax.h"
+#include "assist/fortran/ArrayUses.h"
+#include "assist/fortran/FortranNest.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace loopsmith::assist {
+
+using namespace fortran;
+
+static void forEachWord(StringRef Text,
+                        llvm::function_ref<void(StringRef)> Visit) {
+  auto IsLetter = [](char C) { return llvm::isAlnum(C) || C == '_'; };
+  while (!(Text = Text.drop_until(IsLetter)).empty()) {
+    Visit(Text.take_while(IsLetter));
+    Text = Text.drop_while(IsLetter);
+  }
+}
+
+namespace {
+
+class FortranUnit final : public SourceUnit {
+public:
+  explicit FortranUnit(std::unique_ptr<ParsedFile> Read)
+      : File(std::move(Read)), Source(File->Source) {
+    for (const SourceLine &Line : Source.Lines)
+      if (Line.Is == SourceLine::Code || Line.Is == SourceLine::Preprocessor)
+        forEachWord(
+            Source.text(Line.Is == SourceLine::Code ? Line.Content
+                                                    : Line.Whole),
+            [&](StringRef Word) { Spellings.emplace(Word.lower(), Word); });
+    File->Top.walk([&](const Tree &Each) {
+      if (Each.is("Name"))
+        Spellings.emplace(Each.Text, Each.Text);
+      if (Each.is("Statement") && Each.First.From != Origin::Elsewhere)
+        Starts.insert(Source.lineAt(Each.First.Offset));
+      if (Each.part("ExecutionPart"))
+        addProcedure(Each);
+      return true;
+    });
+    for (unsigned Number = 1; Number <= Source.Lines.size(); ++Number)
+      if (Source.line(Number).Is == SourceLine::Ours)
+        addDirective(Number);
+  }
+
+  ArrayRef<SourceLoop> loops() const override { return Loops; }
+  ArrayRef<SourceFunction> functions() const override { return Functions; }
+  ArrayRef<SourceDirective> directives() const override { return Directives; }
+
+  Expected<std::unique_ptr<SourceNest>> nestAt(Region Part) const override {
+    std::vector<const Tree *> Statements, Parents;
+    size_t Owner = Part.First;
+    if (Part.Loops) {
+      Owner = *Loops[Part.First].Owner;
+      Parents = Places[Part.First].Parents;
+      for (size_t Next = 0; Next < Part.Loops; ++Next)
+        Statements.push_back(Places[Part.First].Code + Next);
+    } else {
+      for (const Tree &Each : Procedures[Owner].Body.Parts)
+        Statements.push_back(&Each);
+      // A last RETURN can serve all versions.
+      if (!Statements.empty() && Statements.back()->part("ReturnStmt"))
+        Statements.pop_back();
+      if (Statements.empty())
+        return refuse("nothing-to-do", "the procedure has no statements");
+    }
+    return readNest({*File, Procedures[Owner], Statements, Parents, Spellings});
+  }
+
+  std::optional<std::vector<Expected<std::unique_ptr<SourceNest>>>>
+  instancesAt(Region) const override {
+    return std::nullopt;
+  }
+
+  Expected<InlineChanges> inlineCalls(const SourcePosition &,
+                                      ArrayRef<std::string>) const override {
+    return refuse("cannot-inline",
+                  "it is not available for Fortran; build with "
+                  "-flto, or make the callee internal");
+  }
+
+  Expected<ArrayLayout> layoutOf(const SourcePosition &Where,
+                                 StringRef Name) const override {
+    return findArrayUses(*File, Where, Name);
+  }
+
+  std::string comment(StringRef Sentence) const override {
+    return "! " + Sentence.str();
+  }
+
+private:
+  struct Place {
+    const Tree *Code;
+    std::vector<const Tree *> Parents;
+  };
+
+  std::string spelling(const std::string &Name) const {
+    auto Found = Spellings.find(Name);
+    return Found == Spellings.end() ? Name : Found->second;
+  }
+
+  void addProcedure(const Tree &Code) {
+    const Tree &Head = *Code.find("Statement");
+    if (Head.First.From == Origin::Elsewhere)
+      return;
+    const Procedure &Made = Procedures.emplace_back(*File, Code);
+    Functions.push_back({Source.positionOf(Head.First.Offset),
+                         Source.lineAt(Code.Parts.back().Last.Offset),
+                         Made.Name.empty() ? "MAIN" : spelling(Made.Name)});
+    std::vector<const Tree *> Parents;
+    addLoops(Made.Body, Parents, std::nullopt);
+  }
+
+  void addLoops(const Tree &Code, std::vector<const Tree *> &Parents,
+                std::optional<size_t> Outer) {
+    std::optional<size_t> Previous;
+    for (const Tree &Part : Code.Parts) {
+      std::optional<size_t> Own;
+      std::optional<Span> Whole;
+      if (Code.is("Block") &&
+          (Part.is("DoConstruct") || isArrayAssignment(Part)) &&
+          ((Whole = extentOf(Source, Part)) ||
+           (Whole = Source.spanOf(Part.Parts[0])))) {
+        const Tree *Bounds = boundsOf(Part);
+        Own = Loops.size();
+        Loops.push_back({Source.positionOf(Whole->Begin),
+                         Source.lineAt(Whole->End - 1), Functions.back().Name,
+                         Outer, std::nullopt, Functions.size() - 1,
+                         Bounds ? spelling(Bounds->Parts[0].Text) : ""});
+        Places.push_back({&Part, Parents});
+      }
+      if (Previous)
+        Loops[*Previous].Next = Own;
+      Previous = Own;
+      if (Part.is("Statement"))
+        continue;
+      if (!Part.is("Block"))
+        Parents.push_back(&Part);
+      addLoops(Part, Parents, Own ? Own : Outer);
+      if (!Part.is("Block"))
+        Parents.pop_back();
+    }
+  }
+
+  /// Names are spelled as the nest spells them, and all else in lower case.
+  std::string normalized(StringRef Written) const {
+    std::string Text = Written.lower();
+    forEachWord(StringRef(Text).split('(').second, [&](StringRef Word) {
+      std::string Usual = spelling(Word.str());
+      llvm::copy(Usual, Text.begin() + (Word.data() - Text.data()));
+    });
+    return Text;
+  }
+
+  void addDirective(unsigned Number) {
+    const SourceLine &Line = Source.line(Number);
+    unsigned Next = Number;
+    while (Next < Source.Lines.size() &&
+           Source.line(Next).Is != SourceLine::Code)
+      ++Next;
+    const SourceLine &Subject = Source.line(Next);
+    // The preprocessor has left it out.
+    if (Subject.Is == SourceLine::Code && !Starts.count(Next) &&
+        llvm::any_of(ArrayRef(Source.Lines).take_front(Number), [](auto &Each) {
+          return Each.Is == SourceLine::Preprocessor;
+        }))
+      return;
+    SourceDirective &Made = Directives.emplace_back();
+    Made.Position = Source.positionOf(Line.Remark.Begin);
+    Made.Text = normalized(Source.text(Line.Content));
+    Made.AssistSpelling = Line.AssistSpelling;
+    Made.Subject =
+        Source.positionOf(std::max(Subject.Content.Begin, Subject.Whole.Begin));
+    Made.Removal = {Line.Whole.Begin,
+                    Number < Source.Lines.size()
+                        ? Source.line(Number + 1).Whole.Begin
+                        : Source.Bytes.size(),
+                    ""};
+    for (auto [Index, Loop] : llvm::enumerate(Loops))
+      if (!Made.Loop && Loop.Position.Line == Next &&
+          Loop.Position.Column == Made.Subject.Column)
+        Made.Loop = Index;
+    // Among the declarations, it is for the procedure.
+    for (auto [Index, Each] : llvm::enumerate(Procedures))
+      if (const Tree *First = Each.Body.find("Statement");
+          !Made.Loop && First && Functions[Index].Position.Line <= Next &&
+          Next <= Source.lineAt(First->First.Offset))
+        Made.Function = Index;
+  }
+
+  std::unique_ptr<ParsedFile> File;
+  const SourceLines &Source;
+  std::map<std::string, std::string> Spellings;
+  /// The lines on which statements start.
+  std::set<unsigned> Starts;
+  std::deque<Procedure> Procedures;
+  std::vector<SourceFunction> Functions;
+  std::vector<SourceLoop> Loops;
+  std::vector<Place> Places;
+  std::vector<SourceDirective> Directives;
+};
+
+} // namespace
+
+Expected<std::unique_ptr<SourceUnit>> parseFortran(const std::string &Path,
+                                                   const std::string &Directory,
+                                                   ArrayRef<std::string> Words,
+                                                   ArrayRef<std::string> Others,
+                                                   const Overlay &Changed) {
+  auto File = readFortran(Path, Directory, Words, Others, Changed);
+  if (!File)
+    return File.takeError();
+  return std::make_unique<FortranUnit>(std::move(*File));
+}
+
+} // namespace loopsmith::assist

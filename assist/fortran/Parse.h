@@ -1,0 +1,19 @@
+// The Fortran front end.
+
+#ifndef LOOPSMITH_ASSIST_FORTRAN_PARSE_H
+#define LOOPSMITH_ASSIST_FORTRAN_PARSE_H
+
+#include "assist/nest/Frontend.h"
+
+namespace loopsmith::assist {
+
+/// The arguments are those of fortran::readFortran().
+Expected<std::unique_ptr<SourceUnit>> parseFortran(const std::string &Path,
+                                                   const std::string &Directory,
+                                                   ArrayRef<std::string> Words,
+                                                   ArrayRef<std::string> Others,
+                                                   const Overlay &Changed);
+
+} // namespace loopsmith::assist
+
+#endif

@@ -1,0 +1,259 @@
+#include "assist/fortran/Procedure.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+
+namespace loopsmith::assist::fortran {
+
+std::vector<Selector> selectorsOf(const Tree &Code) {
+  if (Code.is("Name"))
+    return Code.Means && Code.Means->Is != Entity::Intrinsic &&
+                   Code.Means->Is != Entity::Other
+               ? std::vector<Selector>{{&Code}}
+               : std::vector<Selector>();
+  if (Code.Parts.empty() ||
+      !Code.isOneOf({"Primary", "Variable", "Substring", "ArrayElement",
+                     "FunctionReference", "StructureComponent"}))
+    return {};
+  std::vector<Selector> Found = selectorsOf(Code.Parts[0]);
+  if (Found.empty() || Code.isOneOf({"Primary", "Variable", "Substring"}))
+    return Found;
+  if (Code.is("StructureComponent")) {
+    if (selectorsOf(Code.Parts[1]).empty())
+      return {};
+    Found.push_back({&Code.Parts[1]});
+    return Found;
+  }
+  // After an error, Flang leaves an element as the call that it looks like.
+  for (const Tree &Each : llvm::drop_begin(Code.Parts))
+    Found.back().Subscripts.push_back(
+        Each.is("ActualArgSpec") ? &Each.Parts.back() : &Each);
+  if (int(Found.back().Subscripts.size()) != Found.back().Name->Means->Rank)
+    return {};
+  return Found;
+}
+
+const Entity *entityOf(const Tree &Code) {
+  if (Code.isOneOf({"Primary", "Variable"}) && Code.Parts.size() == 1)
+    return entityOf(Code.Parts[0]);
+  return Code.Means;
+}
+
+const Tree *boundsOf(const Tree &Code) {
+  const Tree *Control =
+      Code.is("DoConstruct") ? Code.Parts[0].find("LoopControl") : nullptr;
+  return Control && Control->Parts.size() >= 3 && Control->Parts[0].is("Name")
+             ? Control
+             : nullptr;
+}
+
+std::optional<Span> extentOf(const SourceLines &Source, const Tree &Code) {
+  std::optional<Span> Whole;
+  bool IsInFile = true;
+  Code.walk([&](const Tree &Each) {
+    if (!Each.is("Statement"))
+      return true;
+    std::optional<Span> Own = Source.spanOf(Each);
+    // Flang keeps no place for the END DO that ends a labelled loop.
+    for (unsigned Number = Whole ? Source.lineAt(Whole->End) : 1;
+         !Own && Each.Label && Each.part("ContinueStmt") && Whole &&
+         Number <= Source.Lines.size();
+         ++Number)
+      if (Source.line(Number).Label == Each.Label)
+        Own = Source.line(Number).Content;
+    if (Own)
+      Whole = {Whole.value_or(*Own).Begin, Own->End};
+    IsInFile &= Own || Each.part("EndDoStmt");
+    return false;
+  });
+  return IsInFile ? Whole : std::nullopt;
+}
+
+static llvm::StringSet<> setOf(StringRef Words) {
+  llvm::StringSet<> Set;
+  for (StringRef Word : llvm::split(Words, ' '))
+    Set.insert(Word);
+  return Set;
+}
+
+bool isElemental(StringRef Intrinsic) {
+  static const llvm::StringSet<> Names = setOf(
+      "abs acos acosh aimag aint alog alog10 amax1 amin1 amod anint asin asinh "
+      "atan atan2 atanh btest cabs ceiling cmplx conjg cos cosh dabs dacos "
+      "dasin datan datan2 dble dcmplx dconjg dcos dcosh dexp dfloat dim dimag "
+      "dint dlog dlog10 dmax1 dmin1 dmod dnint dprod dsign dsin dsinh dsqrt "
+      "dtan dtanh erf erfc exp exponent float floor fraction gamma hypot iabs "
+      "iand ibclr ibits ibset idint idnint ieor ifix int ior ishft isign log "
+      "log10 log_gamma max max0 merge min min0 mod modulo nint not real scale "
+      "shiftl shiftr sign sin sinh sngl spacing sqrt tan tanh");
+  return Names.contains(Intrinsic);
+}
+
+StringRef pureIntrinsicOf(const Tree &Code) {
+  static const llvm::StringSet<> Others =
+      setOf("all allocated any count dot_product epsilon huge kind lbound len "
+            "matmul maxloc maxval minloc minval norm2 present product size sum "
+            "tiny transpose ubound");
+  if (Code.is("Primary") && Code.Parts.size() == 1)
+    return pureIntrinsicOf(Code.Parts[0]);
+  const Entity *Callee =
+      Code.is("FunctionReference") ? Code.Parts[0].Means : nullptr;
+  return Callee && Callee->Is == Entity::Intrinsic &&
+                 (isElemental(Callee->Name) || Others.contains(Callee->Name))
+             ? StringRef(Callee->Name)
+             : "";
+}
+
+static void addWritten(const Tree &Code, bool Defines,
+                       std::vector<Path> &Into) {
+  std::vector<Selector> Selectors = selectorsOf(Code);
+  if (!Selectors.empty()) {
+    Path Found;
+    for (const Selector &Each : Selectors) {
+      if (!Each.Name->Means->Parent)
+        Found.push_back(Each.Name->Means);
+      for (const Tree *Subscript : Each.Subscripts)
+        addWritten(*Subscript, false, Into);
+    }
+    if ((Defines || !Code.is("Primary")) && Found[0]->Is == Entity::Variable &&
+        (!Found[0]->IntentIn || Found[0]->Pointer))
+      Into.push_back(Found);
+    if (const Tree *Range = Code.find("SubstringRange"))
+      addWritten(*Range, false, Into);
+    return;
+  }
+  bool Passes =
+      Code.isOneOf({"CallStmt", "Selector", "PointerAssignmentStmt"}) ||
+      (Code.is("FunctionReference") && pureIntrinsicOf(Code).empty()) ||
+      (Defines && Code.is("ActualArgSpec"));
+  if (!Code.is("Keyword"))
+    for (const Tree &Part : Code.Parts)
+      addWritten(Part, Passes, Into);
+}
+
+std::vector<Path> writtenIn(const Tree &Code) {
+  std::vector<Path> Found;
+  addWritten(Code, false, Found);
+  return Found;
+}
+
+Procedure::Procedure(const ParsedFile &File, const Tree &Code)
+    : Code(Code), Body(Code.part("ExecutionPart")->Parts[0]),
+      Incomplete(File.Incomplete) {
+  if (const Tree &Head = Code.Parts[0]; Head.is("Statement")) {
+    if (const Tree *Own = Head.Parts[0].part("Name"))
+      Name = Own->Text;
+    IsPure =
+        Head.find("PrefixSpec::Pure") || Head.find("PrefixSpec::Elemental");
+  }
+  Code.walk([&](const Tree &Each) {
+    if (Each.isOneOf(
+            {"InternalSubprogramPart", "StmtFunctionStmt", "Selector"}))
+      Each.forEachName([&](const Tree &Word) { Shared.insert(Word.Means); });
+    if (Each.is("Label"))
+      ++References[Each.Label];
+    return !Each.isOneOf({"InternalSubprogramPart", "KindParam",
+                          "NonLabelDoStmt", "SpecificationPart"}) ||
+           Each.find("StmtFunctionStmt");
+  });
+}
+
+bool Procedure::isSheltered(const Entity &Variable) const {
+  return !Variable.InModule && !Variable.Common && !Variable.Target &&
+         !Variable.Pointer && !Variable.Equivalenced && !Variable.Namelist &&
+         !Variable.Foreign && !Shared.count(&Variable) &&
+         (Variable.Owner == Name || Name.empty()) &&
+         !(Incomplete && Variable.Implicit && !Variable.Dummy);
+}
+
+unsigned Procedure::references(uint64_t Label) const {
+  auto Found = References.find(Label);
+  return Found == References.end() ? 0 : Found->second;
+}
+
+bool Procedure::hidesIntrinsic(StringRef Word) const {
+  bool Found = false;
+  Code.forEachName([&](const Tree &Each) {
+    Found |= Each.Text == Word && Each.Means->Is != Entity::Intrinsic &&
+             Each.Means->Is != Entity::Component;
+  });
+  return Found;
+}
+
+namespace {
+
+/// Follows the procedure in order. `Fresh` says that on every path here the
+/// variable does not hold a value from the nest.
+struct ReadFinder {
+  const Procedure &Owner;
+  const Entity *Variable;
+  ArrayRef<const Tree *> Nest;
+
+  bool holdsNest(const Tree &Code) const {
+    bool Found = false;
+    Code.walk([&](const Tree &Each) {
+      Found |= &Each == Nest.front();
+      return !Found && !Each.is("Statement");
+    });
+    return Found;
+  }
+
+  bool names(const Tree &Code) const {
+    bool Found = false;
+    Code.forEachName(
+        [&](const Tree &Each) { Found |= Each.Means == Variable; });
+    return Found;
+  }
+
+  bool readsIn(const Tree &Statement, bool &Fresh) const {
+    // A jump can bring a stale value here.
+    if (Owner.references(Statement.Label) || Statement.part("EntryStmt"))
+      Fresh = false;
+    const Tree *Assignment = Statement.part("AssignmentStmt");
+    if (Assignment && entityOf(Assignment->Parts[0]) == Variable)
+      return !std::exchange(Fresh, true) && names(Assignment->Parts[1]);
+    return !Fresh && names(Statement);
+  }
+
+  bool reads(const Tree &Code, bool &Fresh) const {
+    if (llvm::is_contained(Nest, &Code))
+      return Fresh = false;
+    if (Code.is("Statement"))
+      return readsIn(Code, Fresh);
+    if (Code.is("Block"))
+      return llvm::any_of(Code.Parts,
+                          [&](const Tree &Part) { return reads(Part, Fresh); });
+    if (const Tree *Bounds = boundsOf(Code);
+        Bounds && Bounds->Parts[0].Means == Variable)
+      return (!std::exchange(Fresh, true) ||
+              Owner.references(Code.Parts[0].Label)) &&
+             llvm::any_of(llvm::drop_begin(Bounds->Parts),
+                          [&](const Tree &Limit) { return names(Limit); });
+    if (holdsNest(Code))
+      Fresh = false;
+    bool Before = Fresh;
+    for (const Tree &Part : Code.Parts) {
+      bool Inside = Before;
+      if (reads(Part, Inside))
+        return true;
+      if (Part.is("Statement"))
+        Before &= Inside;
+      Fresh &= Inside;
+    }
+    return false;
+  }
+};
+
+} // namespace
+
+bool Procedure::isReadAfter(const Entity &Variable,
+                            ArrayRef<const Tree *> Nest) const {
+  if (!isSheltered(Variable) || Variable.Dummy || Variable.Result ||
+      Variable.Rank || Variable.Type == Entity::Derived)
+    return true;
+  // A saved variable starts the next call with what this one left.
+  bool Fresh = !Variable.Saved;
+  return ReadFinder{*this, &Variable, Nest}.reads(Body, Fresh);
+}
+
+} // namespace loopsmith::assist::fortran

@@ -1,0 +1,65 @@
+// What a procedure does with its variables and labels.
+
+#ifndef LOOPSMITH_ASSIST_FORTRAN_PROCEDURE_H
+#define LOOPSMITH_ASSIST_FORTRAN_PROCEDURE_H
+
+#include "assist/fortran/Reading.h"
+
+namespace loopsmith::assist::fortran {
+
+/// One name of a designator, as `u(i,j)` is of `grid%u(i,j)`.
+struct Selector {
+  const Tree *Name;
+  std::vector<const Tree *> Subscripts = {};
+};
+
+/// Empty unless \p Code is a variable, a named constant or a part of one. A
+/// substring counts as its string.
+std::vector<Selector> selectorsOf(const Tree &Code);
+/// The entity if \p Code is a name and no more.
+const Entity *entityOf(const Tree &Code);
+/// Null unless \p Code is a DO construct with a variable, a start and an end.
+const Tree *boundsOf(const Tree &Code);
+/// From the first character of a statement or construct to its last; absent if
+/// either is not in the file.
+std::optional<Span> extentOf(const SourceLines &Source, const Tree &Code);
+/// The name of the intrinsic function that \p Code calls, if it does nothing
+/// but compute its result. Else empty.
+StringRef pureIntrinsicOf(const Tree &Code);
+bool isElemental(StringRef Intrinsic);
+
+/// A variable, then components.
+using Path = std::vector<const Entity *>;
+/// All that \p Code may define under its own name.
+std::vector<Path> writtenIn(const Tree &Code);
+
+class Procedure {
+public:
+  Procedure(const ParsedFile &File, const Tree &Code);
+
+  /// No called procedure can get at it, unless it is passed.
+  bool isSheltered(const Entity &Variable) const;
+  /// Whether anything may read a value that \p Nest left in \p Variable.
+  bool isReadAfter(const Entity &Variable, ArrayRef<const Tree *> Nest) const;
+  /// How many statements other than DO name \p Label.
+  unsigned references(uint64_t Label) const;
+  /// Whether \p Name means something other than the intrinsic function.
+  bool hidesIntrinsic(StringRef Word) const;
+
+  const Tree &Code;
+  /// Its executable statements.
+  const Tree &Body;
+  /// In lower case.
+  std::string Name;
+  bool IsPure = false;
+
+private:
+  bool Incomplete;
+  /// Named by internal procedures, statement functions or ASSOCIATE.
+  std::set<const Entity *> Shared;
+  std::map<uint64_t, unsigned> References;
+};
+
+} // namespace loopsmith::assist::fortran
+
+#endif

@@ -1,0 +1,82 @@
+// A Fortran file as written: its form, and what each line is.
+
+#ifndef LOOPSMITH_ASSIST_FORTRAN_SOURCELINES_H
+#define LOOPSMITH_ASSIST_FORTRAN_SOURCELINES_H
+
+#include "assist/fortran/Tree.h"
+#include "assist/nest/Frontend.h"
+
+namespace loopsmith::assist::fortran {
+
+struct Span {
+  size_t Begin = 0, End = 0;
+};
+
+struct SourceLine {
+  enum { Blank, Comment, Code, Preprocessor, Ours, Hint, Parallel } Is = Blank;
+  /// Without the line ending.
+  Span Whole;
+  /// For code: without label, continuation marks, comment and sequence number.
+  /// For one of our directives: what follows the prefix.
+  Span Content;
+  Span Remark;
+  uint64_t Label = 0;
+  /// The column of Content, from 0.
+  int Indent = 0;
+  bool Continues = false;
+  /// It goes on in the middle of a word or a string, after this much space.
+  std::optional<size_t> Joins;
+  bool AssistSpelling = false;
+};
+
+class SourceLines {
+public:
+  /// \p Columns is the length that a line of code may have.
+  SourceLines(std::string Path, std::string Bytes, bool FixedForm, int Columns);
+
+  /// From 1.
+  unsigned lineAt(size_t Offset) const;
+  const SourceLine &line(unsigned Number) const { return Lines[Number - 1]; }
+  SourcePosition positionOf(size_t Offset) const;
+  StringRef text(Span Part) const {
+    return StringRef(Bytes).slice(Part.Begin, Part.End);
+  }
+
+  /// What Flang is to read: no BOM, carriage return or compiler directive.
+  std::string forFlang() const;
+  /// Turns the offsets of \p Top from ones in that text into ones in this.
+  void relocate(Tree &Top) const;
+  size_t relocate(size_t Offset) const;
+
+  /// The text that is \p Code and nothing else, if it starts and ends with what
+  /// was typed.
+  std::optional<Span> typed(const Tree &Code) const;
+  /// The same, but it may start or end with a macro.
+  std::optional<Span> spanOf(const Tree &Code) const;
+  /// The items of the list in parentheses that follows \p Offset.
+  std::vector<Span> listAfter(size_t Offset) const;
+
+  /// The code of \p Part, with those \p Uses that lie in it. A continuation is
+  /// a line break, then the indentation beyond that of the first line.
+  Text slice(Span Part, ArrayRef<Text::Use> Uses = {}) const;
+
+  const std::string Path, Bytes;
+  const bool FixedForm;
+  const int Columns;
+  std::vector<SourceLine> Lines;
+  std::string Newline = "\n";
+  /// What marks a continuation in fixed form.
+  char Marker = 0;
+
+private:
+  struct Scanner;
+  /// The next character of code at or after \p Offset in its statement.
+  std::optional<size_t> codeAt(size_t Offset) const;
+
+  /// Offsets in forFlang() before which a byte was left out.
+  std::vector<size_t> Dropped;
+};
+
+} // namespace loopsmith::assist::fortran
+
+#endif

@@ -1,0 +1,86 @@
+// Flang's parse tree and symbols as plain data, so that only one file needs its
+// headers.
+
+#ifndef LOOPSMITH_ASSIST_FORTRAN_TREE_H
+#define LOOPSMITH_ASSIST_FORTRAN_TREE_H
+
+#include "support/Error.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace loopsmith::assist::fortran {
+
+/// What a name means, after use and host association.
+struct Entity {
+  /// In lower case, as is Owner: the procedure or module that declares it.
+  std::string Name, Owner;
+  enum { Variable, Constant, Component, Intrinsic, Other } Is = Other;
+  enum {
+    Integer,
+    Real,
+    Complex,
+    Logical,
+    Character,
+    Derived,
+    Unknown
+  } Type = Unknown;
+  int Kind = 0, Rank = 0;
+  /// For an integer constant.
+  std::optional<int64_t> Value;
+  /// Of each dimension, where it is a constant.
+  std::vector<std::optional<int64_t>> Lower, Upper;
+
+  bool InModule = false, InConstruct = false, Dummy = false, Result = false;
+  bool Saved = false, Common = false, Namelist = false, Equivalenced = false;
+  bool Pointer = false, Target = false, Allocatable = false, Optional = false;
+  bool IntentIn = false, Volatile = false, Implicit = false, Public = false;
+  /// Another language, another image or a Cray pointer decides where it is.
+  bool Foreign = false;
+  /// The component that stands for the type that another extends.
+  bool Parent = false;
+};
+
+/// Where a character of the tree comes from.
+struct Origin {
+  enum { Typed, Macro, Elsewhere } From = Elsewhere;
+  /// In the file. For a macro, that of its name where it is used.
+  size_t Offset = 0;
+};
+
+/// A node of the parse tree. Those that keepsNode() leaves out give their
+/// children to their parent.
+struct Tree {
+  /// Flang's name for its type, such as "DoConstruct". Any statement has a
+  /// "Statement" above it, and an expression is its operator, as in
+  /// "Expr::Add", or else a "Primary".
+  StringRef Kind;
+  /// Its first and last character, where Flang keeps them.
+  Origin First, Last;
+  /// For a name and an integer: its text, in lower case. For a triplet: 'l',
+  /// 'u' and 's' for the parts that it has.
+  std::string Text;
+  /// For a name that is resolved.
+  const Entity *Means = nullptr;
+  /// A statement's label, or the one that a "Label" refers to.
+  uint64_t Label = 0;
+  std::vector<Tree> Parts;
+
+  bool is(StringRef Wanted) const { return Kind == Wanted; }
+  bool isOneOf(ArrayRef<StringRef> Wanted) const;
+  /// The first part of this kind, or null.
+  const Tree *part(StringRef Wanted) const;
+  /// The same at any depth, this node included.
+  const Tree *find(StringRef Wanted) const;
+  /// Parents first. The parts of a node for which \p Visit fails are skipped.
+  void walk(llvm::function_ref<bool(const Tree &)> Visit) const;
+  /// For each name at or below it that is resolved.
+  void forEachName(llvm::function_ref<void(const Tree &)> Visit) const;
+};
+
+bool keepsNode(StringRef Kind);
+
+} // namespace loopsmith::assist::fortran
+
+#endif

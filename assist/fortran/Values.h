@@ -1,0 +1,88 @@
+// Turns Fortran expressions into the nest's polynomials, symbols and storages.
+
+#ifndef LOOPSMITH_ASSIST_FORTRAN_VALUES_H
+#define LOOPSMITH_ASSIST_FORTRAN_VALUES_H
+
+#include "assist/fortran/Procedure.h"
+
+namespace loopsmith::assist::fortran {
+
+/// Where a nest stands.
+struct NestContext {
+  const ParsedFile &File;
+  const Procedure &Owner;
+  ArrayRef<const Tree *> Statements;
+  /// The constructs around them, outermost first.
+  ArrayRef<const Tree *> Parents;
+  /// How the file first spells each name, by its lower case.
+  const std::map<std::string, std::string> &Spellings;
+
+  bool isNameTaken(StringRef Name) const;
+  std::string freshName(std::string Name) const;
+};
+
+class Values {
+public:
+  /// With \p HasSideEffects, called code may write whatever is not sheltered.
+  Values(const NestContext &Context, Nest &Result, bool HasSideEffects);
+
+  std::optional<Polynomial> integer(const Tree &Value);
+  /// The symbol for an integer that the nest does not change.
+  std::optional<SymbolId> invariant(const Tree &Value);
+  /// The same for a bound of an array, `lbound` or `ubound`, from dimension 0.
+  std::optional<Polynomial> bound(const Tree &Array, StringRef Which,
+                                  unsigned Dimension);
+  Condition condition(const Tree &Test);
+  /// \p Designator must have selectors.
+  Access access(const Tree &Designator, Access::Action Does);
+
+  StorageId storage(const Entity &Variable);
+  /// \p Variable is null for a counter that the source does not have.
+  SymbolId addCounter(const Entity *Variable, std::string Name, unsigned Line);
+  void forget(const Tree &Code);
+  /// Call once all accesses are in \p Root.
+  void finish(Node &Root);
+
+  std::string spelling(const Entity &Named) const;
+  /// On one line.
+  std::string spelling(const Tree &Code) const;
+  unsigned lineOf(const Tree &Code) const;
+  /// Of the value, or -1 if that is not known.
+  int rankOf(const Tree &Value) const;
+
+  /// What integer variables hold at the current point of the nest.
+  std::map<const Entity *, Polynomial> Bound;
+  /// The subscripts of array sections, in the loops that stand for them.
+  std::map<const Tree *, std::vector<Polynomial>> Sections;
+  /// The nest gets to the current point if all of these are non-negative.
+  std::optional<std::vector<Polynomial>> Reached = std::vector<Polynomial>();
+  /// Of the statement being read.
+  unsigned Line = 0;
+  const bool HasSideEffects;
+
+private:
+  struct Evaluation {
+    std::vector<Access> Loads;
+    bool MayTrap = false;
+    unsigned Bits = 0;
+  };
+
+  std::optional<Polynomial> literal(const Tree &Value);
+  bool isInvariant(const Tree &Value, Evaluation &Steps);
+  bool isSteady(ArrayRef<Selector> Selectors, bool ShapeOnly,
+                Evaluation &Steps);
+  SymbolId addSymbol(const std::string &Name, Evaluation Steps);
+  StorageId addStorage(const std::string &Key, const Storage &New);
+
+  const NestContext &Context;
+  Nest &Result;
+  std::vector<Path> Written;
+  std::map<std::string, SymbolId> SymbolsByName;
+  std::map<std::string, StorageId> StoragesByKey;
+  std::map<StorageId, const Entity *> Variables;
+  std::map<const Entity *, int64_t> FieldNumbers;
+};
+
+} // namespace loopsmith::assist::fortran
+
+#endif

@@ -1,0 +1,19 @@
+// Chooses the front end for a file.
+
+#ifndef LOOPSMITH_ASSIST_TUNE_LANGUAGES_H
+#define LOOPSMITH_ASSIST_TUNE_LANGUAGES_H
+
+#include "assist/c/CompileCommand.h"
+#include "assist/nest/Frontend.h"
+
+namespace loopsmith::assist {
+
+/// \p Project tells where Fortran's modules may be. A file that does not
+/// compile fails with a SourceError, where there is a position.
+Expected<std::unique_ptr<SourceUnit>>
+parseSource(const CompileCommand &Command, ArrayRef<CompileCommand> Project,
+            const Overlay &Changed = {});
+
+} // namespace loopsmith::assist
+
+#endif

@@ -1,0 +1,1 @@
+"""The random programs of utils/fuzz-rewrite."""
