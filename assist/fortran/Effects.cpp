@@ -116,6 +116,8 @@ private:
     for (const Selector &Each : Selectors) {
       for (const Tree *Subscript : Each.Subscripts)
         visit(*Subscript);
+      Into.MayTrap |=
+          Each.Name->Means->Optional || Each.Name->Means->Allocatable;
       if (Each.Name->Means->Volatile)
         sideEffect(Code, "the volatile '" + Each.Name->Text + "'");
     }

@@ -25,15 +25,13 @@ class FortranUnit final : public SourceUnit {
 public:
   explicit FortranUnit(std::unique_ptr<ParsedFile> Read)
       : File(std::move(Read)), Source(File->Source) {
-    for (const SourceLine &Line : Source.Lines)
-      if (Line.Is == SourceLine::Code || Line.Is == SourceLine::Preprocessor)
-        forEachWord(
-            Source.text(Line.Is == SourceLine::Code ? Line.Content
-                                                    : Line.Whole),
-            [&](StringRef Word) { Spellings.emplace(Word.lower(), Word); });
+    addSpellings({1, unsigned(Source.Lines.size())}, Spellings);
     File->Top.walk([&](const Tree &Each) {
       if (Each.is("Name"))
         Spellings.emplace(Each.Text, Each.Text);
+      return true;
+    });
+    File->Top.walk([&](const Tree &Each) {
       if (Each.is("Statement") && Each.First.From != Origin::Elsewhere)
         Starts.insert(Source.lineAt(Each.First.Offset));
       if (Each.part("ExecutionPart"))
@@ -66,7 +64,8 @@ public:
       if (Statements.empty())
         return refuse("nothing-to-do", "the procedure has no statements");
     }
-    return readNest({*File, Procedures[Owner], Statements, Parents, Spellings});
+    return readNest(
+        {*File, Procedures[Owner], Statements, Parents, LocalSpellings[Owner]});
   }
 
   std::optional<std::vector<Expected<std::unique_ptr<SourceNest>>>>
@@ -96,9 +95,25 @@ private:
     std::vector<const Tree *> Parents;
   };
 
-  std::string spelling(const std::string &Name) const {
-    auto Found = Spellings.find(Name);
-    return Found == Spellings.end() ? Name : Found->second;
+  using SpellingMap = std::map<std::string, std::string>;
+
+  void addSpellings(LineRange Part, SpellingMap &Into) const {
+    for (unsigned Number = Part.First; Number <= Part.Last; ++Number)
+      if (const SourceLine &Line = Source.line(Number);
+          Line.Is == SourceLine::Code || Line.Is == SourceLine::Preprocessor)
+        forEachWord(Source.text(Line.Is == SourceLine::Code ? Line.Content
+                                                            : Line.Whole),
+                    [&](StringRef Word) { Into.emplace(Word.lower(), Word); });
+  }
+
+  /// As the innermost procedure around the line has it.
+  std::string spelling(const std::string &Name, unsigned Line) const {
+    const SpellingMap *Known = &Spellings;
+    for (auto [Function, Own] : llvm::zip(Functions, LocalSpellings))
+      if (Function.Position.Line <= Line && Line <= Function.LastLine)
+        Known = &Own;
+    auto Found = Known->find(Name);
+    return Found == Known->end() ? Name : Found->second;
   }
 
   void addProcedure(const Tree &Code) {
@@ -106,9 +121,13 @@ private:
     if (Head.First.From == Origin::Elsewhere)
       return;
     const Procedure &Made = Procedures.emplace_back(*File, Code);
-    Functions.push_back({Source.positionOf(Head.First.Offset),
-                         Source.lineAt(Code.Parts.back().Last.Offset),
-                         Made.Name.empty() ? "MAIN" : spelling(Made.Name)});
+    SourcePosition Start = Source.positionOf(Head.First.Offset);
+    unsigned Last = Source.lineAt(Code.Parts.back().Last.Offset);
+    SpellingMap &Own = LocalSpellings.emplace_back();
+    addSpellings({Start.Line, Last}, Own);
+    Own.insert(Spellings.begin(), Spellings.end());
+    Functions.push_back(
+        {Start, Last, Made.Name.empty() ? "MAIN" : Own[Made.Name]});
     std::vector<const Tree *> Parents;
     addLoops(Made.Body, Parents, std::nullopt);
   }
@@ -125,10 +144,10 @@ private:
            (Whole = Source.spanOf(Part.Parts[0])))) {
         const Tree *Bounds = boundsOf(Part);
         Own = Loops.size();
-        Loops.push_back({Source.positionOf(Whole->Begin),
-                         Source.lineAt(Whole->End - 1), Functions.back().Name,
-                         Outer, std::nullopt, Functions.size() - 1,
-                         Bounds ? spelling(Bounds->Parts[0].Text) : ""});
+        Loops.push_back(
+            {Source.positionOf(Whole->Begin), Source.lineAt(Whole->End - 1),
+             Functions.back().Name, Outer, std::nullopt, Functions.size() - 1,
+             Bounds ? LocalSpellings.back()[Bounds->Parts[0].Text] : ""});
         Places.push_back({&Part, Parents});
       }
       if (Previous)
@@ -145,10 +164,10 @@ private:
   }
 
   /// Names are spelled as the nest spells them, and all else in lower case.
-  std::string normalized(StringRef Written) const {
+  std::string normalized(StringRef Written, unsigned Line) const {
     std::string Text = Written.lower();
     forEachWord(StringRef(Text).split('(').second, [&](StringRef Word) {
-      std::string Usual = spelling(Word.str());
+      std::string Usual = spelling(Word.str(), Line);
       llvm::copy(Usual, Text.begin() + (Word.data() - Text.data()));
     });
     return Text;
@@ -169,7 +188,7 @@ private:
       return;
     SourceDirective &Made = Directives.emplace_back();
     Made.Position = Source.positionOf(Line.Remark.Begin);
-    Made.Text = normalized(Source.text(Line.Content));
+    Made.Text = normalized(Source.text(Line.Content), Next);
     Made.AssistSpelling = Line.AssistSpelling;
     Made.Subject =
         Source.positionOf(std::max(Subject.Content.Begin, Subject.Whole.Begin));
@@ -192,7 +211,9 @@ private:
 
   std::unique_ptr<ParsedFile> File;
   const SourceLines &Source;
-  std::map<std::string, std::string> Spellings;
+  /// Of the file, and of each procedure.
+  SpellingMap Spellings;
+  std::deque<SpellingMap> LocalSpellings;
   /// The lines on which statements start.
   std::set<unsigned> Starts;
   std::deque<Procedure> Procedures;

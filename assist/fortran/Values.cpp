@@ -202,11 +202,13 @@ void Values::finish(Node &Root) {
     if (Array.Allocatable || Array.Pointer ||
         llvm::all_equal(llvm::map_range(Accesses, Slow)))
       continue;
-    for (Access *What : Accesses)
-      if (llvm::all_of(Slow(What),
-                       [](auto &S) { return S == Polynomial(1); }) &&
-          !What->Subscripts[Array.Rank - 1].value_or(0).asConstant())
-        std::fill_n(What->Subscripts.begin(), Array.Rank, std::nullopt);
+    for (Access *What : Accesses) {
+      auto Fastest = What->Subscripts.begin() + Array.Rank - 1, First = Fastest;
+      while (First != What->Subscripts.begin() && First[-1] == Polynomial(1))
+        --First;
+      if (First != Fastest && !(*Fastest && (*Fastest)->asConstant()))
+        std::fill(First, Fastest + 1, std::nullopt);
+    }
   }
 }
 
@@ -272,7 +274,7 @@ bool Values::isSteady(ArrayRef<Selector> Selectors, bool ShapeOnly,
                       Evaluation &Steps) {
   const Entity &Base = *Selectors[0].Name->Means;
   if (Base.Is == Entity::Variable && HasSideEffects &&
-      !Context.Owner.isSheltered(Base))
+      (!Context.Owner.isSheltered(Base) || Base.Saved))
     return false;
   Path Read;
   for (const Selector &Each : Selectors) {

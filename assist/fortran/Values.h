@@ -14,7 +14,7 @@ struct NestContext {
   ArrayRef<const Tree *> Statements;
   /// The constructs around them, outermost first.
   ArrayRef<const Tree *> Parents;
-  /// How the file first spells each name, by its lower case.
+  /// How the procedure first spells each name, by its lower case.
   const std::map<std::string, std::string> &Spellings;
 
   bool isNameTaken(StringRef Name) const;

@@ -1,5 +1,6 @@
 #include "assist/rewrite/Plan.h"
 
+#include "assist/nest/Extensions.h"
 #include "support/Files.h"
 #include "support/Spelling.h"
 #include "support/Yaml.h"
@@ -149,7 +150,11 @@ Expected<std::vector<PlanEntry>> readPlan(StringRef Path) {
   return PlanReader(Path).read(std::move(*Text));
 }
 
-static bool isNamed(StringRef Qualified, StringRef Wanted) {
+/// Fortran's names are the same in any letter case.
+static bool isNamed(const PlanEntry &Entry, StringRef Qualified,
+                    StringRef Wanted) {
+  if (isFortranSource(Entry.File))
+    return Qualified.equals_insensitive(Wanted);
   return Qualified.consume_back(Wanted) &&
          (Qualified.empty() || Qualified.ends_with("::"));
 }
@@ -162,7 +167,7 @@ static Expected<size_t> findFunction(const PlanEntry &Entry,
     if (Each.Position.File != Entry.File)
       continue;
     Names.push_back(Each.Name);
-    if ((Entry.Function.empty() || isNamed(Each.Name, Entry.Function)) &&
+    if ((Entry.Function.empty() || isNamed(Entry, Each.Name, Entry.Function)) &&
         (!Entry.Line || Entry.Line == Each.Position.Line))
       Found.push_back(Index);
   }
@@ -181,7 +186,7 @@ static Error noSuchLoop(const PlanEntry &Entry, ArrayRef<SourceLoop> Loops) {
   auto Distance = [&](const SourceLoop &Each) {
     return std::tuple(Each.Position.File != Entry.File,
                       !Entry.Function.empty() &&
-                          !isNamed(Each.Function, Entry.Function),
+                          !isNamed(Entry, Each.Function, Entry.Function),
                       llvm::AbsoluteDifference(Each.Position.Line, Entry.Line));
   };
   const SourceLoop *Nearest = llvm::min_element(
@@ -208,8 +213,9 @@ static Expected<size_t> findLoop(const PlanEntry &Entry,
   for (auto [Index, Each] : llvm::enumerate(Loops)) {
     if (Each.Position.File != Entry.File ||
         (Entry.Line && Entry.Line != Each.Position.Line) ||
-        (!Entry.Function.empty() && !isNamed(Each.Function, Entry.Function)) ||
-        (!Entry.Loop.empty() && Entry.Loop != Each.Variable) ||
+        (!Entry.Function.empty() &&
+         !isNamed(Entry, Each.Function, Entry.Function)) ||
+        (!Entry.Loop.empty() && !isNamed(Entry, Each.Variable, Entry.Loop)) ||
         (!Entry.Line && Entry.Loop.empty() && Each.Parent))
       continue;
     Found.push_back(Index);

@@ -1,0 +1,5 @@
+FC = gfortran
+FFLAGS = -O3 -march=native -ffp-contract=off
+
+lattice: lattice.f90
+	$(FC) $(FFLAGS) $< -o $@
