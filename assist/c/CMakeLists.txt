@@ -18,6 +18,7 @@ loopsmith_library(LoopsmithC
     Instances.cpp
     Invariants.cpp
     KnownCalls.cpp
+    MpiCalls.cpp
     Naming.cpp
     NestBuilder.cpp
     NodePrinter.cpp

@@ -4,6 +4,7 @@
 #include "assist/c/Catalogue.h"
 #include "assist/c/Inlining.h"
 #include "assist/c/Instances.h"
+#include "assist/c/MpiCalls.h"
 #include "assist/c/Surroundings.h"
 #include "support/Files.h"
 
@@ -156,11 +157,36 @@ public:
     return findArrayUses(*Found, Where, Name);
   }
 
+  Expected<Exchange> exchangeAt(const SourcePosition &Where) const override {
+    CodeInTree At{};
+    std::vector<const Stmt *> Statements = findExchange(*Found, Where, At);
+    if (Statements.empty())
+      return refuse("bad-directive",
+                    "it is not followed by a statement of a block");
+    Exchange Calls;
+    if (Error Failed = readNest({Unit->getASTContext(), *At.File, *At.Function,
+                                 blockOf(Statements), Statements, At.Parents,
+                                 StrictAliasing, ""},
+                                &Calls)
+                           .moveInto(Calls.Source))
+      return Failed;
+    return Calls;
+  }
+
   std::string comment(StringRef Sentence) const override {
     return "/* " + Sentence.str() + " */";
   }
 
 private:
+  const Stmt &blockOf(ArrayRef<const Stmt *> Statements) const {
+    std::vector<Stmt *> Members;
+    for (const Stmt *Each : Statements)
+      Members.push_back(const_cast<Stmt *>(Each));
+    return *CompoundStmt::Create(Unit->getASTContext(), Members, {},
+                                 Members.front()->getBeginLoc(),
+                                 Members.back()->getEndLoc());
+  }
+
   const CodeInTree &startOf(Region Part) const {
     return (Part.Loops ? Found->LoopCode : Found->FunctionCode)[Part.First];
   }
@@ -177,9 +203,7 @@ private:
     for (CodeInTree Last = At; Statements.size() < Loops;)
       Statements.push_back(Last.Code = nextStatement(Last));
     bool Discards = false;
-    std::vector<Stmt *> Members;
     for (const Stmt *Each : Statements) {
-      Members.push_back(const_cast<Stmt *>(Each));
       forEachPart(*Each, [&](const Stmt &Part) {
         Discards |= isa<IfStmt>(Part) && cast<IfStmt>(Part).isConstexpr();
       });
@@ -189,11 +213,7 @@ private:
                     "an instance lacks the code that 'if constexpr' "
                     "discards");
     ASTContext &AST = Unit->getASTContext();
-    const Stmt *Root =
-        Loops == 1 ? At.Code
-                   : CompoundStmt::Create(AST, Members, {},
-                                          Members.front()->getBeginLoc(),
-                                          Members.back()->getEndLoc());
+    const Stmt *Root = Loops == 1 ? At.Code : &blockOf(Statements);
     return readNest({AST, *At.File, *At.Function, *Root, Statements, At.Parents,
                      StrictAliasing, InstanceTest});
   }

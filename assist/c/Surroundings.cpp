@@ -3,6 +3,7 @@
 #include "assist/c/CSyntax.h"
 #include "assist/c/Capture.h"
 #include "assist/c/CountedLoop.h"
+#include "assist/c/MpiCalls.h"
 #include "assist/c/NestBuilder.h"
 #include "assist/c/OwnCounters.h"
 #include "assist/c/UnseenNames.h"
@@ -304,7 +305,8 @@ static bool mayRunAtCompileTime(const FunctionDecl &Function) {
          (Closure.capture_size() == 0 && Function.param_empty());
 }
 
-Expected<std::unique_ptr<CNest>> readNest(const NestContext &Context) {
+Expected<std::unique_ptr<CNest>> readNest(const NestContext &Context,
+                                          Exchange *Calls) {
   const FileText &File = Context.File;
   std::optional<Span> Whole;
   for (const Stmt *Each : Context.Statements) {
@@ -337,6 +339,10 @@ Expected<std::unique_ptr<CNest>> readNest(const NestContext &Context) {
     Model.Root = buildNodes(State, Result->Shorthands);
     if (State.HasSideEffects && !HasSideEffects)
       continue;
+    if (Calls) {
+      readMessages(Context, Values, *Calls);
+      Calls->LastLine = File.lineAt(Whole->End - 1);
+    }
     Values.finish();
     for (Storage &Each : Model.Storages)
       if (isNamedInPragma(File, *Whole, Each.Name))

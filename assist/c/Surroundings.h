@@ -8,7 +8,9 @@
 
 namespace loopsmith::assist {
 
-Expected<std::unique_ptr<CNest>> readNest(const NestContext &Context);
+/// Its MPI calls go to \p Calls.
+Expected<std::unique_ptr<CNest>> readNest(const NestContext &Context,
+                                          Exchange *Calls = nullptr);
 
 } // namespace loopsmith::assist
 

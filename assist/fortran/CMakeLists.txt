@@ -11,6 +11,7 @@ loopsmith_library(LoopsmithFortran
     FortranNest.cpp
     Jumps.cpp
     LoopHeads.cpp
+    MpiCalls.cpp
     NestBuilder.cpp
     Parse.cpp
     Procedure.cpp

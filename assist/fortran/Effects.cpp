@@ -2,6 +2,8 @@
 
 #include "assist/fortran/Effects.h"
 
+#include "assist/fortran/MpiCalls.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -18,6 +20,10 @@ public:
   void visit(const Tree &Code) {
     if (Code.is("AssignmentStmt"))
       return assignment(Code);
+    // It changes nothing but what it is given.
+    llvm::SaveAndRestore Known(
+        InMessage,
+        isMessage(Code) || (InMessage && !Code.is("FunctionReference")));
     if (Code.isOneOf({"Primary", "Variable", "Name", "StructureComponent",
                       "ArrayElement"}) &&
         !selectorsOf(Code).empty())
@@ -61,7 +67,8 @@ private:
   void sideEffect(const Tree &Code, const Twine &What) {
     Into.Hazards.push_back(
         {Hazard::Reordering, What.str(), Model.lineOf(Code), "side-effect"});
-    State.HasSideEffects = Sealed = true;
+    State.HasSideEffects |= !InMessage;
+    Sealed = true;
     Model.Reached.reset();
   }
 
@@ -199,7 +206,7 @@ private:
   /// A constant here could make an error of what never runs, or be defined.
   bool Sealed = false;
   /// A name that is no variable is that of a construct.
-  bool IsHead = false;
+  bool IsHead = false, InMessage = false;
   const Tree *Assigned = nullptr, *Accumulated = nullptr;
   Access::Combination Combines = Access::Plain;
 };

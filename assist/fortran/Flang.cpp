@@ -20,6 +20,19 @@ namespace loopsmith::assist::fortran {
 
 namespace {
 
+bool isInInterfaceBody(const parser::AllCookedSources &Cooked,
+                       const semantics::Scope &Outer, parser::Provenance At) {
+  return llvm::any_of(Outer.children(), [&](const semantics::Scope &Each) {
+    const auto *Procedure =
+        Each.symbol() ? Each.symbol()->detailsIf<semantics::SubprogramDetails>()
+                      : nullptr;
+    if (!Procedure || !Procedure->isInterface())
+      return isInInterfaceBody(Cooked, Each, At);
+    auto Range = Cooked.GetProvenanceRange(Each.sourceRange());
+    return Range && Range->Contains(At);
+  });
+}
+
 /// Positions in one file.
 struct Locator {
   const parser::AllCookedSources &Cooked;
@@ -136,6 +149,7 @@ Entity describe(const semantics::Symbol &Named) {
   Made.IntentIn = Has(Attr::INTENT_IN);
   Made.Volatile = Has(Attr::VOLATILE) || Has(Attr::ASYNCHRONOUS);
   Made.Parent = Named.test(Flag::ParentComp);
+  Made.AssumedShape = Object->IsAssumedShape() && !Has(Attr::CONTIGUOUS);
   Made.Implicit = Named.test(Flag::Implicit);
   Made.Public = Made.InModule && !Has(Attr::PRIVATE);
   Made.Foreign = Has(Attr::BIND_C) || Object->IsCoarray() ||
@@ -345,6 +359,15 @@ Tree Flang::resolve(ArrayRef<size_t> Used, size_t Main,
   semantics::Semantics(Context, Whole).Perform();
   Whole.v.erase(Whole.v.begin(), FirstOwn);
   Locator Places{Own->Cooked, Own->Files[Main].Source};
+  // Headers such as mpif.h declare procedures for kinds that only gfortran has.
+  Context.messages().messages().remove_if([&](const parser::Message &Each) {
+    auto Range = Each.GetProvenanceRange(Own->Cooked);
+    std::string Text = Each.ToString();
+    return StringRef(Text).ends_with("interfaces are not distinguishable") ||
+           (Range && StringRef(Text).ends_with("is not a supported type") &&
+            isInInterfaceBody(Own->Cooked, Context.globalScope(),
+                              Range->start()));
+  });
   Places.addErrors(Context.messages(), /*OnlyOwn=*/true, Errors);
   Copier Copy(Places, &Entities);
   parser::Walk(std::as_const(Whole), Copy);

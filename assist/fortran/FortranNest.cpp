@@ -4,6 +4,7 @@
 
 #include "assist/fortran/FortranNest.h"
 
+#include "assist/fortran/MpiCalls.h"
 #include "assist/fortran/NestBuilder.h"
 #include "assist/fortran/Writer.h"
 #include "assist/nest/Aliasing.h"
@@ -326,7 +327,8 @@ static void readManner(const NestContext &Context, Span Whole,
   Made.Flag = Context.freshName("fits");
 }
 
-Expected<std::unique_ptr<SourceNest>> readNest(const NestContext &Context) {
+Expected<std::unique_ptr<SourceNest>> readNest(const NestContext &Context,
+                                               Exchange *Calls) {
   const SourceLines &Source = Context.File.Source;
   std::optional<Span> Whole;
   for (const Tree *Each : Context.Statements) {
@@ -367,8 +369,13 @@ Expected<std::unique_ptr<SourceNest>> readNest(const NestContext &Context) {
     EffectState State{Context, Model, Known};
     Model.Root = buildNodes(State, Made->Style, Lines);
     Known.finish(Model.Root);
-    if (!State.HasSideEffects)
-      break;
+    if (State.HasSideEffects && !HasSideEffects)
+      continue;
+    if (Calls) {
+      readMessages(State, Made->Style, *Calls);
+      Calls->LastLine = Lines.Last;
+    }
+    break;
   }
   Made->Indent = Made->Model.Root.Indent;
   forEachNode(Made->Model.Root, [&](const Node &Each) {

@@ -7,8 +7,9 @@
 
 namespace loopsmith::assist::fortran {
 
-/// The context's file must outlive the nest.
-Expected<std::unique_ptr<SourceNest>> readNest(const NestContext &Context);
+/// The context's file must outlive the nest. Its MPI calls go to \p Calls.
+Expected<std::unique_ptr<SourceNest>> readNest(const NestContext &Context,
+                                               Exchange *Calls = nullptr);
 
 } // namespace loopsmith::assist::fortran
 

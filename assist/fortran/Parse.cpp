@@ -3,6 +3,7 @@
 #include "assist/fortran/ArraySyntax.h"
 #include "assist/fortran/ArrayUses.h"
 #include "assist/fortran/FortranNest.h"
+#include "assist/fortran/MpiCalls.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -85,6 +86,22 @@ public:
     return findArrayUses(*File, Where, Name);
   }
 
+  Expected<Exchange> exchangeAt(const SourcePosition &Where) const override {
+    for (auto [Owner, Names] : llvm::zip(Procedures, LocalSpellings)) {
+      std::vector<const Tree *> Parents, Statements;
+      if (Where.File != Source.Path ||
+          !findRest(Owner.Body, Where.Line, Parents, Statements))
+        continue;
+      Exchange Calls;
+      if (Error Failed =
+              readNest({*File, Owner, Statements, Parents, Names}, &Calls)
+                  .moveInto(Calls.Source))
+        return Failed;
+      return Calls;
+    }
+    return refuse("bad-directive", "it is not followed by a statement");
+  }
+
   std::string comment(StringRef Sentence) const override {
     return "! " + Sentence.str();
   }
@@ -94,6 +111,38 @@ private:
     const Tree *Code;
     std::vector<const Tree *> Parents;
   };
+
+  /// The statements of a block from \p Line on, until one that no message can
+  /// overlap.
+  bool findRest(const Tree &Code, unsigned Line,
+                std::vector<const Tree *> &Parents,
+                std::vector<const Tree *> &Into) const {
+    for (const Tree &Part : Code.Parts) {
+      const Tree *Head = Part.find("Statement");
+      bool Stops = Head && Head->Label;
+      Part.walk([&](const Tree &Each) {
+        Stops |=
+            Each.isOneOf({"CallStmt", "WriteStmt", "PrintStmt", "ReadStmt"}) &&
+            !isMessage(Each);
+        return true;
+      });
+      if (!Into.empty() && Stops)
+        break;
+      if (!Into.empty() ||
+          (Code.is("Block") && Head->First.From != Origin::Elsewhere &&
+           Source.lineAt(Head->First.Offset) == Line)) {
+        Into.push_back(&Part);
+        continue;
+      }
+      if (!Part.is("Block"))
+        Parents.push_back(&Part);
+      if (!Part.is("Statement") && findRest(Part, Line, Parents, Into))
+        return true;
+      if (!Part.is("Block"))
+        Parents.pop_back();
+    }
+    return !Into.empty();
+  }
 
   using SpellingMap = std::map<std::string, std::string>;
 

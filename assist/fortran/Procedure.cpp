@@ -1,5 +1,7 @@
 #include "assist/fortran/Procedure.h"
 
+#include "assist/nest/Messages.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -104,6 +106,11 @@ StringRef pureIntrinsicOf(const Tree &Code) {
              : "";
 }
 
+static bool isResult(const CallShape &Shape, unsigned Argument) {
+  return Argument > Shape.Communicator ||
+         (Shape.Transfers[0].Receives && Shape.Transfers[0].First == Argument);
+}
+
 static void addWritten(const Tree &Code, bool Defines,
                        std::vector<Path> &Into) {
   std::vector<Selector> Selectors = selectorsOf(Code);
@@ -126,9 +133,12 @@ static void addWritten(const Tree &Code, bool Defines,
       Code.isOneOf({"CallStmt", "Selector", "PointerAssignmentStmt"}) ||
       (Code.is("FunctionReference") && pureIntrinsicOf(Code).empty()) ||
       (Defines && Code.is("ActualArgSpec"));
-  if (!Code.is("Keyword"))
-    for (const Tree &Part : Code.Parts)
-      addWritten(Part, Passes, Into);
+  std::optional<CallShape> Shape;
+  if (Code.is("CallStmt") && !Code.find("Keyword"))
+    Shape = shapeOfCall(Code.Parts[0].Text);
+  for (auto [Index, Part] : llvm::enumerate(Code.Parts))
+    if (!Code.is("Keyword"))
+      addWritten(Part, Passes && (!Shape || isResult(*Shape, Index - 1)), Into);
 }
 
 std::vector<Path> writtenIn(const Tree &Code) {

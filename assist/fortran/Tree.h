@@ -36,6 +36,8 @@ struct Entity {
   bool Saved = false, Common = false, Namelist = false, Equivalenced = false;
   bool Pointer = false, Target = false, Allocatable = false, Optional = false;
   bool IntentIn = false, Volatile = false, Implicit = false, Public = false;
+  /// Its elements may lie apart.
+  bool AssumedShape = false;
   /// Another language, another image or a Cray pointer decides where it is.
   bool Foreign = false;
   /// The component that stands for the type that another extends.

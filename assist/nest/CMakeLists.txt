@@ -8,6 +8,7 @@ loopsmith_library(LoopsmithNest
     Extensions.cpp
     Guard.cpp
     IntegerSystem.cpp
+    Messages.cpp
     Nest.cpp
     Overlap.cpp
     Polynomial.cpp

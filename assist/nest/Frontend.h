@@ -118,6 +118,8 @@ public:
   virtual std::vector<Edit> renderSkipped() const = 0;
 };
 
+struct Exchange;
+
 /// One compiled file, with the user's headers that it includes.
 class SourceUnit {
 public:
@@ -147,6 +149,9 @@ public:
   /// the order of its elements.
   virtual Expected<ArrayLayout> layoutOf(const SourcePosition &Where,
                                          StringRef Name) const = 0;
+  /// For the statement that starts at \p Where; a column of 0 is as above.
+  virtual Expected<Exchange> exchangeAt(const SourcePosition &Where) const = 0;
+
   /// \p Sentence as a comment of the language.
   virtual std::string comment(StringRef Sentence) const = 0;
 };

@@ -1,6 +1,7 @@
 loopsmith_library(LoopsmithRewrite
   SOURCES
     Advice.cpp
+    Exchanges.cpp
     Plan.cpp
     Project.cpp
     ShadowTree.cpp

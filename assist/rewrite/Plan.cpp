@@ -229,13 +229,20 @@ static Expected<size_t> findLoop(const PlanEntry &Entry,
   return Found[0];
 }
 
+bool hasCodeOf(const PlanEntry &Entry, const SourceUnit &Unit) {
+  return llvm::any_of(Unit.functions(), [&](const SourceFunction &Each) {
+    return Each.Position.File == Entry.File;
+  });
+}
+
 Expected<Request> locate(const PlanEntry &Entry, Request Step,
                          const SourceUnit &Unit) {
   Step.Subject = {Entry.File, Entry.Line, 0};
-  if (Step.What.Name == "transpose") {
+  if (Step.What.Name == "transpose" || Step.What.Name == "overlap") {
     if (!Entry.Line)
-      return refuse("bad-plan",
-                    "transpose needs the 'line' of the declaration");
+      return refuse("bad-plan", Step.What.Name + " needs a 'line'");
+    if (Step.What.Name == "overlap" && !hasCodeOf(Entry, Unit))
+      return refuse("stale-plan", "no compilation has code of this file");
     return Step;
   }
   bool TakesFunction = Entry.Loop.empty() && (Step.What.Name == "specialize" ||

@@ -26,6 +26,9 @@ Expected<std::vector<PlanEntry>> readPlan(StringRef Path);
 Expected<Request> locate(const PlanEntry &Entry, Request Step,
                          const SourceUnit &Unit);
 
+/// Whether \p Unit has a function in the entry's file.
+bool hasCodeOf(const PlanEntry &Entry, const SourceUnit &Unit);
+
 } // namespace loopsmith::assist
 
 #endif

@@ -6,6 +6,7 @@
 #include "assist/rewrite/Project.h"
 
 #include "assist/edit/Diff.h"
+#include "assist/rewrite/Exchanges.h"
 #include "assist/transforms/Transpose.h"
 #include "assist/tune/Languages.h"
 #include "support/Files.h"
@@ -88,12 +89,6 @@ private:
     return Error::success();
   }
 
-  /// A plan's entry is for whichever compilations have its subject.
-  void miss(const Request &Asked, SourcePosition Position, std::string Cause) {
-    Misses.try_emplace(Asked.Origin,
-                       Diagnostic{std::move(Position), std::move(Cause)});
-  }
-
   void read(const SourceUnit &Unit, const CompileCommand &Command, bool First) {
     std::vector<Request> Requests = readDirectives(Unit, Read.Refusals);
     for (const SourceDirective &Each : Unit.directives())
@@ -102,10 +97,15 @@ private:
     for (const PlanEntry &Entry : Job.Plan)
       for (const Request &Step : Entry.Steps) {
         Expected<Request> Located = locate(Entry, Step, Unit);
-        if (!Located)
-          miss(Step, Entry.Origin, toString(Located.takeError()));
-        else if (!Requests.emplace_back(*Located).isForDeclarations())
-          Hits.insert(Step.Origin);
+        if (Located) {
+          if (!Requests.emplace_back(*Located).isForDeclarations())
+            Hits.insert(Step.Origin);
+          continue;
+        }
+        // An entry is for whichever compilations have its subject.
+        Diagnostic Miss{Entry.Origin, toString(Located.takeError())};
+        if (hasCodeOf(Entry, Unit) || !Misses.count(Step.Origin))
+          Misses.insert_or_assign(Step.Origin, std::move(Miss));
       }
     for (const Request &Asked : Requests)
       if (First && Asked.isForDeclarations())
@@ -115,7 +115,9 @@ private:
       if (Job.Advise)
         Job.Advise(Unit, Changed, Requests);
     }
-    for (NestRewrite &Nest : rewriteUnit(Unit, Requests, Job.Granted))
+    std::vector<NestRewrite> Nests = rewriteUnit(Unit, Requests, Job.Granted);
+    rewriteExchanges(Unit, Requests, Nests);
+    for (NestRewrite &Nest : Nests)
       add({std::move(Nest), Command});
   }
 
@@ -157,7 +159,9 @@ private:
               {Use.Position, Prefix + Use.Cause + " [layout-escapes]"});
         },
         [&](const llvm::ErrorInfoBase &Other) {
-          miss(Asked, Asked.Origin, Prefix + Other.message());
+          // This outranks the misses of compilations that lack the subject.
+          Misses.insert_or_assign(
+              Asked.Origin, Diagnostic{Asked.Origin, Prefix + Other.message()});
         });
   }
 
@@ -210,7 +214,7 @@ private:
       return refuse(
           "layout-escapes",
           "other files can use '" + Name +
-              "'; make it static or private, or name the whole build with -p");
+              "'; name the whole build with -p, or keep it to one source file");
     Result.Warnings.push_back(
         {Asked.Origin, "assumed that no other file uses '" + Name + "'"});
     return Error::success();

@@ -11,6 +11,7 @@ loopsmith_library(LoopsmithTransforms
     Limits.cpp
     LoopCount.cpp
     NoAlias.cpp
+    OverlapMessages.cpp
     Prefetch.cpp
     Reordering.cpp
     RewriteUnit.cpp

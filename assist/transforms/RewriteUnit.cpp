@@ -7,7 +7,7 @@ namespace loopsmith::assist {
 Error checkSubject(const Request &Asked) {
   if (Error Failed = checkName(Asked.What))
     return Failed;
-  if (Asked.Loop || Asked.isForDeclarations() ||
+  if (Asked.Loop || !Asked.isForLoops() ||
       (Asked.Function && Asked.What.Name == "specialize"))
     return Error::success();
   return refuse("bad-directive",
@@ -170,7 +170,7 @@ std::vector<NestRewrite> rewriteUnit(const SourceUnit &Unit,
                                      ArrayRef<Request> Given,
                                      Permissions Granted) {
   std::vector<Request> Requests = Given;
-  llvm::erase_if(Requests, [](auto &Each) { return Each.isForDeclarations(); });
+  llvm::erase_if(Requests, [](auto &Each) { return !Each.isForLoops(); });
   Regions Parts(Unit, Requests);
   std::map<std::pair<size_t, size_t>, NestRewrite> ByRegion;
   for (const Request &Asked : Requests) {

@@ -26,6 +26,9 @@ struct Request {
   bool isForDeclarations() const {
     return What.Name == "inline" || What.Name == "transpose";
   }
+  bool isForLoops() const {
+    return !isForDeclarations() && What.Name != "overlap";
+  }
 };
 
 /// What became of the requests on one nest.
@@ -49,7 +52,7 @@ std::vector<Request> readDirectives(const SourceUnit &Unit,
 Error checkSubject(const Request &Asked);
 
 /// Requests on loops inside one another act on one nest, in their order. Those
-/// for declarations are passed over.
+/// for anything else are passed over.
 std::vector<NestRewrite> rewriteUnit(const SourceUnit &Unit,
                                      ArrayRef<Request> Requests,
                                      Permissions Granted);

@@ -68,7 +68,7 @@ Error requireSameFinalCounters(Version &In, const Node &Top) {
       return refuse("live-counter",
                     "the value of '" + Variable.Name +
                         "' after the loops may be read, and could change; "
-                        "declare it in the loop on line " +
+                        "use another variable for the loop on line " +
                         Twine(Loop->Line));
     for (const Node *Outer : Loops)
       if (contains(*Outer, *Loop))

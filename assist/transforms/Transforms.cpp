@@ -140,6 +140,7 @@ static const std::map<std::string, Transformation> Transformations = {
     {"interchange", {interchange, "locality"}},
     {"loop_count", {loopCount, "code that fits the trip count"}},
     {"no_alias", {noAlias, "vector code"}},
+    {"overlap", {nullptr, ""}},
     {"prefetch", {prefetch, "less waiting for memory"}},
     {"short_vector", {shortVector, "vector code"}},
     {"specialize", {nullptr, "simpler code"}},

@@ -1,0 +1,196 @@
+// A compiler does not know that MPI_Wait changes a buffer that it is not given,
+// so each wait is followed by MPI_F_SYNC_REG on that buffer.
+
+#include "assist/fortran/MpiCalls.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace loopsmith::assist::fortran {
+
+bool isMessage(const Tree &Action) {
+  return Action.is("CallStmt") && shapeOfCall(Action.Parts[0].Text);
+}
+
+namespace {
+
+class CallReader {
+public:
+  CallReader(EffectState &State, const Dialect &Style, const Tree &Call)
+      : Model(State.Model), Style(Style),
+        Shape(*shapeOfCall(Call.Parts[0].Text)), Line(Model.lineOf(Call)) {
+    for (const Tree &Each : llvm::drop_begin(Call.Parts))
+      Arguments.push_back(&Each.Parts.back());
+    IsPlain = !Call.find("Keyword") && Arguments.size() >= Shape.Arguments &&
+              Arguments.size() <= Shape.Arguments + 1 &&
+              llvm::all_of(Arguments, [&](const Tree *Each) {
+                return !Model.spelling(*Each).empty();
+              });
+    for (const Tree *Each : Arguments)
+      Each->walk([&](const Tree &Part) {
+        IsPlain &= !Part.is("FunctionReference") ||
+                   !pureIntrinsicOf(Part).empty() || !selectorsOf(Part).empty();
+        return true;
+      });
+  }
+
+  Message read() {
+    Message Made;
+    if (!IsPlain)
+      return {{}, "has keywords, or calls a function in its arguments"};
+    for (const TransferShape &Part : Shape.Transfers) {
+      Transfer &Next = Made.Transfers.emplace_back();
+      Made.Obstacle += readBuffer(Part, Next);
+      if (Made.Obstacle.empty())
+        Made.Obstacle = spell(Part, Next);
+    }
+    return Made;
+  }
+
+private:
+  std::string text(unsigned Index) const {
+    return Model.spelling(*Arguments[Index]);
+  }
+
+  std::string readBuffer(const TransferShape &Part, Transfer &Into) {
+    const Tree &Buffer = *Arguments[Part.First];
+    std::vector<Selector> Selectors = selectorsOf(Buffer);
+    if (Selectors.empty() || Selectors[0].Name->Means->Is != Entity::Variable ||
+        Buffer.find("SubstringRange"))
+      return "has a buffer that is no variable";
+    const Selector &Last = Selectors.back();
+    const Entity &Array = *Last.Name->Means;
+    bool IsSection = !Last.Subscripts.empty() && Model.rankOf(Buffer) != 0;
+    const Tree *Fastest =
+        Last.Subscripts.empty() ? nullptr : Last.Subscripts[0];
+    if (Array.AssumedShape || Array.Pointer ||
+        llvm::any_of(llvm::drop_end(Selectors),
+                     [](auto &Each) { return Each.Name->Means->Rank; }) ||
+        (IsSection &&
+         (Model.rankOf(Buffer) != 1 || !Fastest->is("SubscriptTriplet") ||
+          StringRef(Fastest->Text).contains('s'))))
+      return "has a buffer that may be passed as a copy; pass a contiguous one";
+    Into.Buffer =
+        Model.access(Buffer, Part.Receives ? Access::Write : Access::Read);
+    if (Fastest && !IsSection && !bound(Part, Into))
+      std::fill(Into.Buffer.Subscripts.end() - Array.Rank,
+                Into.Buffer.Subscripts.end(), std::nullopt);
+    if (IsSection && Fastest->Text == "lu")
+      addRange(Model.integer(Fastest->Parts[0]),
+               Model.integer(Fastest->Parts[1]), Into);
+    return "";
+  }
+
+  bool addRange(const std::optional<Polynomial> &First,
+                const std::optional<Polynomial> &Last, Transfer &Into) {
+    if (!First || !Last)
+      return false;
+    LoopControl &Range = Into.Elements.emplace();
+    Range.Counter = Model.addCounter(nullptr, "element", Line);
+    Range.Lower = {*First};
+    Range.Upper = {*Last};
+    Into.Buffer.Subscripts.back() = Polynomial::symbol(Range.Counter);
+    return true;
+  }
+
+  /// An element stands for as many as the count says.
+  bool bound(const TransferShape &Part, Transfer &Into) {
+    const Tree &Buffer = *Arguments[Part.First];
+    std::optional<Polynomial> Count = Model.integer(*Arguments[Part.First + 1]);
+    std::optional<Polynomial> First = Into.Buffer.Subscripts.back();
+    if (!Count || !First || !Into.Buffer.Bits ||
+        bitsOfDatatype(text(Part.First + 2)) != Into.Buffer.Bits)
+      return false;
+    Polynomial Last = *First + *Count - 1;
+    const Entity &Array = *selectorsOf(Buffer).back().Name->Means;
+    if (Array.Rank > 1) {
+      std::optional<Polynomial> End = Array.Upper[0] && Last.asConstant()
+                                          ? Polynomial(*Array.Upper[0])
+                                          : Model.bound(Buffer, "ubound", 0);
+      if (!End)
+        return false;
+      Into.Assumes.push_back(*End - Last);
+    }
+    return addRange(First, Last, Into);
+  }
+
+  bool addResult(unsigned Index, Transfer &Into) {
+    const Entity *Variable = entityOf(*Arguments[Index]);
+    if (Variable && Variable->Is == Entity::Variable)
+      Into.Results.push_back(Model.access(*Arguments[Index], Access::Write));
+    return Variable && Variable->Is == Entity::Variable;
+  }
+
+  std::string spell(const TransferShape &Part, Transfer &Into) {
+    std::string Call = Style.word("call "), Request(1, RequestMark);
+    std::string Status = "MPI_STATUS_IGNORE";
+    if (Shape.Status &&
+        !StringRef(text(*Shape.Status)).equals_insensitive(Status)) {
+      if (!addResult(*Shape.Status, Into))
+        return "has a status that is no plain variable";
+      if (Part.Receives) {
+        Status = text(*Shape.Status);
+        Into.IfPosted = Style.word("if (") + Request + " /= MPI_REQUEST_NULL)";
+      }
+    }
+    bool HasError = Arguments.size() > Shape.Arguments;
+    if (HasError && !addResult(Shape.Arguments, Into))
+      return "has an error code that is no plain variable";
+    Into.Post = Call + (Part.Receives ? "MPI_Irecv" : Shape.SendName) + "(";
+    for (unsigned Index = Part.First; Index < Part.First + 5; ++Index)
+      Into.Post += text(Index) + ", ";
+    Into.Post += text(Shape.Communicator) + ", " + Request +
+                 (HasError ? ", " + text(Shape.Arguments) : "") + ")";
+    std::string Code(1, ErrorMark);
+    Into.Wait = {Call + "MPI_Wait(" + Request + ", " + Status +
+                 (HasError ? ", " + Code : "") + ")"};
+    if (HasError)
+      Into.Wait.push_back(Style.word("if (") + Code + " /= MPI_SUCCESS) " +
+                          text(Shape.Arguments) + " = " + Code);
+    Tree Whole;
+    Whole.First = Arguments[Part.First]->First;
+    Whole.Last = selectorsOf(*Arguments[Part.First]).back().Name->Last;
+    Into.Wait.push_back(Call + "MPI_F_SYNC_REG(" + Model.spelling(Whole) + ")");
+    return "";
+  }
+
+  Values &Model;
+  const Dialect &Style;
+  CallShape Shape;
+  unsigned Line;
+  std::vector<const Tree *> Arguments;
+  bool IsPlain = false;
+};
+
+} // namespace
+
+void readMessages(EffectState &State, const Dialect &Style, Exchange &Into) {
+  bool HasTypes = false, HasList = false;
+  State.Context.File.Top.walk([&](const Tree &Each) {
+    if (Each.is("UseStmt") &&
+        StringRef(Each.part("Name")->Text).starts_with("mpi")) {
+      HasTypes |= Each.part("Name")->Text == "mpi_f08";
+      HasList |= Each.part("Only") != nullptr;
+    }
+    return true;
+  });
+  Into.RequestType = HasTypes ? "type(MPI_Request)" : "integer";
+  Into.ErrorType = "integer";
+  Into.NullRequest = "MPI_REQUEST_NULL";
+  // What variables held at a call, and whether it is reached, is gone by now.
+  State.Model.Bound.clear();
+  State.Model.Reached.reset();
+  for (const Tree *Statement : State.Context.Statements)
+    Statement->walk([&](const Tree &Each) {
+      if (!isMessage(Each))
+        return true;
+      auto [Entry, IsNew] = Into.Messages.try_emplace(
+          State.Model.lineOf(Each), CallReader(State, Style, Each).read());
+      if (!IsNew || HasList)
+        Entry->second.Obstacle =
+            HasList ? "needs more of MPI than the ONLY list has"
+                    : "shares its line with another";
+      return false;
+    });
+}
+
+} // namespace loopsmith::assist::fortran

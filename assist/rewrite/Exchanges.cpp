@@ -1,0 +1,51 @@
+#include "assist/rewrite/Exchanges.h"
+
+#include "assist/transforms/OverlapMessages.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace loopsmith::assist {
+
+static Error rewrite(const SourceUnit &Unit, const Request &Asked,
+                     ArrayRef<NestRewrite> Others, NestRewrite &Into) {
+  if (Error Failed = Step{Asked.What}.requireNoArguments())
+    return Failed;
+  Expected<Exchange> Calls = Unit.exchangeAt(Asked.Subject);
+  if (!Calls)
+    return Calls.takeError();
+  Into.LastLine = Calls->LastLine;
+  for (const NestRewrite &Other : Others)
+    if (Other.Position.File == Into.Position.File &&
+        Other.Position.Line <= Into.LastLine &&
+        Into.Position.Line <= Other.LastLine)
+      return refuse("cannot-overlap",
+                    "the code on line " + Twine(Other.Position.Line) +
+                        " is to be rewritten too; do that in a run of its own");
+  Expected<Rewrite> Changed = overlap(*Calls);
+  if (!Changed)
+    return Changed.takeError();
+  return Calls->Source->render(*Changed).moveInto(Into.Edits);
+}
+
+void rewriteExchanges(const SourceUnit &Unit, ArrayRef<Request> Requests,
+                      std::vector<NestRewrite> &Nests) {
+  for (const Request &Asked : Requests) {
+    if (Asked.What.Name != "overlap" ||
+        llvm::any_of(Nests, [&](const NestRewrite &Each) {
+          return Each.Requests[0].What.Name == "overlap" &&
+                 Each.Position.File == Asked.Subject.File &&
+                 LineRange{Each.Position.Line, Each.LastLine}.contains(
+                     Asked.Subject.Line);
+        }))
+      continue;
+    NestRewrite Made{Asked.Subject, Asked.Subject.Line, {Asked}};
+    // It must differ from the key of a loop that starts there.
+    Made.Position.Column = 0;
+    if (Error Failed = rewrite(Unit, Asked, Nests, Made))
+      Made.Refusal = {Asked.Origin,
+                      "cannot apply overlap: " + toString(std::move(Failed))};
+    Nests.push_back(std::move(Made));
+  }
+}
+
+} // namespace loopsmith::assist
