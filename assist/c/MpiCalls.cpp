@@ -52,7 +52,8 @@ std::vector<const Stmt *> findExchange(const Catalogue &Unit,
     std::vector<const Stmt *> Statements = {First.Code};
     bool Declares = isa<DeclStmt>(First.Code);
     for (CodeInTree Last = First; (Last.Code = nextStatement(Last));) {
-      if (!Declares && callsOthers(*Last.Code))
+      if (!Declares &&
+          (callsOthers(*Last.Code) || isa<SwitchCase, LabelStmt>(Last.Code)))
         break;
       Statements.push_back(Last.Code);
       Declares |= isa<DeclStmt>(Last.Code);
