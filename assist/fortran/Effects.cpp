@@ -190,9 +190,11 @@ private:
     });
     Assigned = &Target;
     for (Access::Combination Kind : {Access::Sum, Access::Product})
-      if (!Accumulated && !Truncates && !Value.is("Primary") &&
-          (Accumulated = findOperand(Value, Target, Kind)))
-        Combines = Kind;
+      if (!Accumulated && !Truncates && !Value.is("Primary")) {
+        Accumulated = findOperand(Value, Target, Kind);
+        if (Accumulated)
+          Combines = Kind;
+      }
     IsHead = false;
     visit(Value);
     visit(Target);

@@ -257,7 +257,8 @@ private:
 static std::string parallelDirectiveAbove(const SourceLines &Source,
                                           unsigned Number) {
   std::string Words;
-  while (--Number > 0 && Source.line(Number).Is != SourceLine::Code)
+  for (--Number; Number > 0 && Source.line(Number).Is != SourceLine::Code;
+       --Number)
     if (Source.line(Number).Is == SourceLine::Parallel)
       Words.insert(0,
                    Source.text(Source.line(Number).Whole).trim().lower() + " ");

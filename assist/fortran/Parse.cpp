@@ -188,9 +188,12 @@ private:
       std::optional<size_t> Own;
       std::optional<Span> Whole;
       if (Code.is("Block") &&
-          (Part.is("DoConstruct") || isArrayAssignment(Part)) &&
-          ((Whole = extentOf(Source, Part)) ||
-           (Whole = Source.spanOf(Part.Parts[0])))) {
+          (Part.is("DoConstruct") || isArrayAssignment(Part))) {
+        Whole = extentOf(Source, Part);
+        if (!Whole)
+          Whole = Source.spanOf(Part.Parts[0]);
+      }
+      if (Whole) {
         const Tree *Bounds = boundsOf(Part);
         Own = Loops.size();
         Loops.push_back(

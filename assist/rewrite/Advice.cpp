@@ -102,7 +102,9 @@ static void addReorderings(const SourceUnit &Unit, size_t Inner,
   };
   for (std::optional<size_t> Root : {Parent, Loops[*Parent].Parent}) {
     HotNest Nest;
-    if (!Root || !(Nest.Source = readNest(Unit, *Root)))
+    if (Root)
+      Nest.Source = readNest(Unit, *Root);
+    if (!Nest.Source)
       break;
     Nest.Coverage = 1;
     const SourcePosition &Start = Loops[Inner].Position;
@@ -162,9 +164,11 @@ static std::optional<size_t> loopAt(const SourceUnit &Unit,
 
 void Advisor::advise(const SourceUnit &Unit, std::vector<Request> &Requests,
                      llvm::function_ref<bool(const Suggestion &)> Take) {
-  for (Request Earlier : Taken)
-    if ((Earlier.Loop = loopAt(Unit, Earlier.Subject)))
+  for (Request Earlier : Taken) {
+    Earlier.Loop = loopAt(Unit, Earlier.Subject);
+    if (Earlier.Loop)
       Requests.push_back(Earlier);
+  }
   for (const MeasuredSourceLoop &Measured : Hot) {
     const StaticLoop &Code = Measured.Hottest->Code;
     SourcePosition Where{canonicalPath(Code.File), Code.Line};
