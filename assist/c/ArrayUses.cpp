@@ -351,7 +351,9 @@ Expected<ArrayLayout> findArrayUses(const Catalogue &Unit,
           Reader.checkDroppedArguments(Array->isLocalVarDecl(), Found.Places))
     return Failed;
   Reader.Layout.Declaration = Unit.positionOf(Array->getBeginLoc());
-  if (isShared(*Array))
+  Reader.Layout.Name = Array->getNameAsString();
+  Reader.Layout.Shared = isShared(*Array);
+  if (Reader.Layout.Shared)
     Reader.Layout.LinkName = Array->getQualifiedNameAsString();
   return std::move(Reader.Layout);
 }

@@ -157,6 +157,16 @@ public:
     return findArrayUses(*Found, Where, Name);
   }
 
+  Expected<Interleaving> findArrays(const SourcePosition &,
+                                    ArrayRef<std::string>,
+                                    StringRef) const override {
+    return refuse("bad-directive", "interleave is for Fortran arrays");
+  }
+
+  Expected<std::vector<Edit>> interleave(const Interleaving &) const override {
+    return std::vector<Edit>();
+  }
+
   Expected<Exchange> exchangeAt(const SourcePosition &Where) const override {
     CodeInTree At{};
     std::vector<const Stmt *> Statements = findExchange(*Found, Where, At);

@@ -70,7 +70,7 @@ public:
   }
 
   bool addOperands(const Tree &Value) {
-    int Rank = Model.rankOf(Value);
+    int Rank = rankOf(Value);
     if (Rank <= 0)
       return Rank == 0;
     if (!selectorsOf(Value).empty())

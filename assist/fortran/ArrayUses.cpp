@@ -1,55 +1,97 @@
 // Only uses that are listed here as harmless pass: declarations and
-// allocations, an element, a section along one dimension, giving all of it one
-// value, and questions that ignore the order.
+// allocations, an element, a section along one dimension, and questions that
+// ignore the order. An array that is passed or assigned as a whole is linked to
+// the one on the other side, which then gets the same order.
 
 #include "assist/fortran/ArrayUses.h"
 
-#include "assist/fortran/Procedure.h"
+#include "assist/fortran/Extents.h"
 
 #include "llvm/ADT/StringExtras.h"
 
 namespace loopsmith::assist::fortran {
 
+/// Null unless \p Code is all of one array, with no subscripts.
+static const Entity *wholeArrayOf(const Tree &Code) {
+  std::vector<Selector> Selectors = selectorsOf(Code);
+  if (Selectors.empty() || !Selectors.back().Subscripts.empty() ||
+      Code.find("SubstringRange"))
+    return nullptr;
+  const Entity *Last = Selectors.back().Name->Means;
+  return Last->Rank ? Last : nullptr;
+}
+
+/// Whether \p Value pairs the elements of arrays of \p Rank by their positions.
+static bool addOperands(const Tree &Value, int Rank,
+                        std::vector<const Entity *> &Into) {
+  int Own = rankOf(Value);
+  if (Own != Rank)
+    return Own == 0;
+  if (std::vector<Selector> Found = selectorsOf(Value); !Found.empty()) {
+    Into.push_back(Found.back().Name->Means);
+    return Into.back()->Rank == Rank && Into.back()->Type < Entity::Derived &&
+           llvm::all_of(
+               Found.back().Subscripts,
+               [](const Tree *Each) { return Each->is("SubscriptTriplet"); });
+  }
+  return !Value.Kind.starts_with("Expr::Defined") &&
+         llvm::all_of(
+             llvm::drop_begin(Value.Parts, Value.is("FunctionReference")),
+             [&](const Tree &Part) {
+               return Part.is("Keyword") || addOperands(Part, Rank, Into);
+             });
+}
+
 namespace {
 
 class LayoutReader {
 public:
-  LayoutReader(const ParsedFile &File, const Entity &Array)
-      : Source(File.Source), Array(Array) {
-    Layout.Rank = Array.Rank;
+  explicit LayoutReader(const ParsedFile &File) : Source(File.Source) {}
+
+  Error addMention(const Mention &At) {
+    const Tree &User = At.above(1);
+    Layout.Rank = At.entity().Rank;
+    Layout.Name = At.entity().Name;
+    Layout.Shared |= At.entity().Public;
+    if (const char *Obstacle = findObstacle(At.entity()))
+      return At.escape(Obstacle);
+    if (At.isListed() ||
+        User.isOneOf({"DeallocateStmt", "SavedEntity", "DummyArg",
+                      "FunctionStmt", "IntentStmt", "OptionalStmt",
+                      "ContiguousStmt", "ProtectedStmt"}))
+      return Error::success();
+    if (At.name().First.From != Origin::Typed)
+      return At.escape("is used by a macro or an included file");
+    if (User.isOneOf({"EntityDecl", "ComponentDecl", "ObjectDecl",
+                      "DimensionStmt::Declaration"}))
+      return declaration(At);
+    if (User.is("Allocation") || At.above(2).Kind.starts_with("AllocOpt::"))
+      return allocation(At);
+    return At.hasSubscripts() ? element(At) : whole(At);
   }
 
-  Error visit(const Tree &Code) {
-    Around.push_back(&Code);
-    if (Code.Means == &Array)
-      if (Error Failed = mention(Code))
-        return Failed;
-    for (const Tree &Part : Code.Parts)
-      if (Error Failed = visit(Part))
-        return Failed;
-    Around.pop_back();
-    return Error::success();
-  }
-
-  /// What this build does not compile would keep the old order.
-  Error checkUnreadLines(const Tree &Top) const {
-    std::vector<bool> Read(Source.Lines.size() + 1);
-    Top.walk([&](const Tree &Each) {
-      if (auto Whole =
-              Each.is("Statement") ? Source.spanOf(Each) : std::nullopt)
-        std::fill(Read.begin() + Source.lineAt(Whole->Begin),
-                  Read.begin() + Source.lineAt(Whole->End - 1) + 1, true);
-      return !Each.is("Statement");
-    });
-    for (auto [Index, Line] : llvm::enumerate(Source.Lines)) {
-      std::string Text = Source.text(Line.Whole).lower();
-      llvm::erase(Text, ' ');
-      size_t At = Text.find(Array.Name + "(");
-      if (!Read[Index + 1] && At != std::string::npos &&
-          (At == 0 || !(llvm::isAlnum(Text[At - 1]) || Text[At - 1] == '_')) &&
-          (Line.Is == SourceLine::Code || Line.Is == SourceLine::Parallel))
-        return escape(Line.Whole.Begin,
-                      "is named in code that is not read here");
+  /// \p At names the procedure whose argument \p Number is being read.
+  Error addCaller(const Mention &At, size_t Number) {
+    const Tree &User = At.above(1);
+    Layout.Shared |= At.entity().Public;
+    if (At.entity().Foreign)
+      return At.escape("can be called from C");
+    if (const Tree &Around = At.above(3);
+        procedureOf(Around) == &At.entity() && Around.find("EntryStmt"))
+      return At.escape("has another entry");
+    if (At.isListed() || User.Kind.starts_with("End") ||
+        User.isOneOf(
+            {"SubroutineStmt", "FunctionStmt", "ExternalStmt", "EntityDecl"}))
+      return Error::success();
+    if (!User.isOneOf({"CallStmt", "FunctionReference"}))
+      return At.escape("may be called through another name, with any array");
+    for (const Tree &Argument : llvm::drop_begin(User.Parts)) {
+      if (numberOfArgument(User, Argument) != Number)
+        continue;
+      const Entity *Passed = wholeArrayOf(Argument.Parts.back());
+      if (!Passed)
+        return At.escape("is given something other than a whole array here");
+      linkCall(At, User, *Passed, Number).Array = Passed->LinkName;
     }
     return Error::success();
   }
@@ -57,176 +99,251 @@ public:
   ArrayLayout Layout;
 
 private:
-  Error escape(size_t Offset, const Twine &How) const {
-    return llvm::make_error<SourceError>(Source.positionOf(Offset),
-                                         ("'" + Array.Name + "' " + How).str());
+  /// Without the space and continuation marks around it. Absent if it is on
+  /// several lines.
+  std::optional<Span> trimmed(Span Item) const {
+    std::optional<Span> Found;
+    for (unsigned Number = Source.lineAt(Item.Begin);
+         Number <= Source.lineAt(Item.End); ++Number) {
+      const SourceLine &Line = Source.line(Number);
+      StringRef Text = Source
+                           .text({std::max(Item.Begin, Line.Content.Begin),
+                                  std::min(Item.End, Line.Content.End)})
+                           .trim();
+      if (Line.Is == SourceLine::Preprocessor)
+        return std::nullopt;
+      if (Line.Is != SourceLine::Code || Text.empty())
+        continue;
+      if (Found)
+        return std::nullopt;
+      size_t Begin = Text.data() - Source.Bytes.data();
+      Found = {Begin, Begin + Text.size()};
+    }
+    return Found;
   }
 
-  /// The node so many levels above the name and its components.
-  const Tree &above(size_t Levels) const {
-    size_t Own = Around.size() - 1;
-    Own -= Around[Own - 1]->is("StructureComponent") &&
-           &Around[Own - 1]->Parts[1] == Around[Own];
-    return *Around[Own - std::min(Levels, Own)];
-  }
-
-  Error addList(const Tree &Name, size_t After) {
+  Error addList(const Mention &At, size_t After) {
     std::vector<Span> Items = Source.listAfter(After);
-    if (int(Items.size()) != Array.Rank)
-      return escape(Name.First.Offset, "has subscripts that come from a macro");
+    if (Items.size() != Layout.Rank)
+      return At.escape("has subscripts that come from a macro");
+    auto Split = [&] {
+      return At.escape("has subscripts on several lines; join them");
+    };
     ArrayLayout::Use &Made = Layout.Uses.emplace_back();
     Made.File = Source.Path;
+    size_t Longest = 0;
     for (Span Item : Items) {
-      StringRef Text = Source.text(Item);
-      if (Source.lineAt(Items[0].Begin) != Source.lineAt(Item.End))
-        return escape(Name.First.Offset,
-                      "has subscripts on several lines; join "
-                      "them");
-      Made.Dimensions.emplace_back(Item.End - Text.ltrim().size(),
-                                   Item.Begin + Text.rtrim().size());
+      std::optional<Span> Own = trimmed(Item);
+      if (!Own)
+        return Split();
+      Made.Dimensions.emplace_back(Own->Begin, Own->End);
+      Longest = std::max(Longest, Own->End - Own->Begin);
+    }
+    if (Source.lineAt(Made.Dimensions.front().first) ==
+        Source.lineAt(Made.Dimensions.back().first))
+      return Error::success();
+    // Text that changes lines must fit. Fixed form would cut it off silently.
+    for (auto [Begin, End] : Made.Dimensions) {
+      unsigned Number = Source.lineAt(Begin);
+      const SourceLine &Line = Source.line(Number);
+      Growth[Number] += Longest - (End - Begin);
+      if (Source.FixedForm ||
+          Line.Whole.End - Line.Whole.Begin + Growth[Number] >
+              size_t(Source.Columns))
+        return Split();
     }
     return Error::success();
   }
 
-  Error declaration(const Tree &Name) {
-    const Tree &Item = above(1), &Statement = above(2);
+  Error declaration(const Mention &At) {
+    const Tree &Name = At.name(), &Item = At.above(1), &Statement = At.above(2);
     if (Item.part("Initialization"))
-      return escape(Name.First.Offset, "has an initializer");
-    if (Item.part("ArraySpec") || Item.part("ComponentArraySpec"))
-      return addList(Name, Name.Last.Offset + 1);
-    if (!Statement.find("ArraySpec") && !Statement.find("ComponentArraySpec"))
+      return At.escape("has an initializer");
+    bool HasBounds = Item.part("ArraySpec") || Item.part("ComponentArraySpec");
+    if (!HasBounds && llvm::none_of(Statement.Parts, [](const Tree &Part) {
+          return Part.Kind.ends_with("AttrSpec") &&
+                 (Part.part("ArraySpec") || Part.part("ComponentArraySpec"));
+        }))
       return Error::success();
-    if (Array.Allocatable)
+    size_t Start = At.above(3).First.Offset;
+    if (!At.within({"InterfaceBody"})) {
+      Layout.Declaration = {Source.Path, Source.lineAt(Start), 1};
+      if (At.entity().Dummy && !At.entity().OpenShape)
+        Layout.Extents = extentsOfDummy(At);
+    }
+    if (HasBounds)
+      return addList(At, Name.Last.Offset + 1);
+    size_t Word =
+        Source.text({Start, Name.First.Offset}).find_insensitive("dimension");
+    if (Word == StringRef::npos)
+      return At.escape("has subscripts that come from a macro");
+    size_t After = Start + Word + strlen("dimension");
+    auto Texts = llvm::map_range(Source.listAfter(After), [&](Span Each) {
+      return Source.text(Each).trim();
+    });
+    if (llvm::all_equal(llvm::to_vector(Texts)))
       return Error::success();
     if (llvm::count_if(Statement.Parts,
                        [&](auto &P) { return P.is(Item.Kind); }) > 1)
-      return escape(Name.First.Offset,
-                    "shares its DIMENSION with other arrays; declare it apart");
-    size_t Start = above(3).First.Offset;
-    size_t Word =
-        Source.text({Start, Name.First.Offset}).find_insensitive("dimension");
-    return Word == StringRef::npos
-               ? Error::success()
-               : addList(Name, Start + Word + strlen("dimension"));
+      return At.escape(
+          "shares its DIMENSION with other arrays; declare it apart");
+    return addList(At, After);
   }
 
-  /// Whether the designator \p Levels up is only given one value.
-  bool isFilled(size_t Levels) const {
-    const Tree &Assignment = above(Levels + 1);
-    bool IsScalar =
-        Assignment.is("AssignmentStmt") && above(Levels).is("Variable");
-    if (IsScalar)
-      Assignment.Parts[1].walk([&](const Tree &Each) {
-        IsScalar &= !Each.isOneOf({"FunctionReference", "ArrayConstructor"}) &&
-                    !(Each.Means && Each.Means->Rank);
-        return IsScalar;
-      });
-    return IsScalar && above(Levels + 3).is("Block");
+  void link(const Mention &At, ArrayRef<const Entity *> Arrays) {
+    for (const Entity *Each : Arrays)
+      Layout.Links.push_back({Each->LinkName, At.position()});
   }
 
-  Error element(const Tree &Name) {
-    unsigned Sections = 0;
-    for (const Tree &Subscript : llvm::drop_begin(above(1).Parts)) {
-      std::vector<Selector> Vector = selectorsOf(Subscript);
-      Sections += Subscript.is("SubscriptTriplet") ||
-                  Subscript.find("ArrayConstructor") ||
-                  (!Vector.empty() && Vector.back().Name->Means->Rank &&
-                   (Vector.back().Subscripts.empty() ||
-                    Subscript.find("SubscriptTriplet")));
+  ArrayLayout::Link &linkCall(const Mention &At, const Tree &Call,
+                              const Entity &Passed, size_t Number) {
+    const Entity &Callee = *Call.Parts[0].Means;
+    std::string Dummy = Callee.LinkName + "#" + llvm::utostr(Number);
+    Layout.Links.push_back({Dummy, At.position(), Dummy, Callee.Name});
+    describeCall(At.within({"SubroutineSubprogram", "FunctionSubprogram"}),
+                 Call, Passed, Layout.Links.back());
+    return Layout.Links.back();
+  }
+
+  /// An array as SOURCE or MOLD gives its shape to all of the statement.
+  Error allocation(const Mention &At) {
+    const Tree &Statement = *At.within({"AllocateStmt"});
+    const Tree *Model = Statement.find("AllocOpt::Source");
+    Model = Model ? Model : Statement.find("AllocOpt::Mold");
+    if (Model && rankOf(Model->Parts[0]) != 0) {
+      std::vector<const Entity *> Arrays = {wholeArrayOf(Model->Parts[0])};
+      for (const Tree &Each : Statement.Parts)
+        if (Each.is("Allocation"))
+          Arrays.push_back(wholeArrayOf(Each.Parts[0]));
+      if (llvm::is_contained(Arrays, nullptr))
+        return At.escape("gets its shape here from an expression");
+      link(At, Arrays);
     }
-    if (Sections > 1 && !isFilled(2))
-      return escape(Name.First.Offset, "is used here as a section of several "
-                                       "dimensions");
-    if (!Sections && above(3).is("ActualArgSpec") &&
-        pureIntrinsicOf(above(4)).empty())
-      return escape(Name.First.Offset, "gives an element here to a procedure, "
-                                       "which may go on to the next ones");
-    return addList(Name, Name.Last.Offset + 1);
+    return At.above(1).part("AllocateShapeSpec")
+               ? addList(At, At.name().Last.Offset + 1)
+               : Error::success();
   }
 
-  Error mention(const Tree &Name) {
-    const Tree &User = above(1);
-    if (User.isOneOf({"Only", "Rename::Names", "GenericSpec", "AccessId",
-                      "DeallocateStmt", "SavedEntity"}))
+  /// Links the arrays of an assignment that goes element by element.
+  bool assignment(const Mention &At) {
+    const Tree *Statement = At.within(
+        {"AssignmentStmt", "SubscriptTriplet", "WhereStmt", "Statement"});
+    std::vector<const Entity *> Arrays;
+    if (!Statement || !Statement->is("AssignmentStmt") ||
+        At.within(
+            {"WhereStmt", "WhereConstruct", "ForallStmt", "ForallConstruct"}) ||
+        rankOf(Statement->Parts[0]) != int(Layout.Rank) ||
+        !addOperands(Statement->Parts[0], Layout.Rank, Arrays) ||
+        !addOperands(Statement->Parts[1], Layout.Rank, Arrays))
+      return false;
+    // It must be one of those operands, and not hidden in a scalar one.
+    for (size_t Level = At.height(); &At.above(Level) != Statement; ++Level)
+      if (rankOf(At.above(Level)) != int(Layout.Rank))
+        return false;
+    link(At, Arrays);
+    return true;
+  }
+
+  Error element(const Mention &At) {
+    std::vector<Selector> Selectors = selectorsOf(At.above(1));
+    auto IsRange = [](const Tree *Each) {
+      return Each->is("SubscriptTriplet") || Each->find("ArrayConstructor") ||
+             rankOf(*Each) > 0 ||
+             (rankOf(*Each) < 0 && !pureIntrinsicOf(*Each).empty());
+    };
+    size_t Ranges = llvm::count_if(Selectors.back().Subscripts, IsRange);
+    if (Ranges > 1 && !assignment(At))
+      return At.escape("is used here as a section of several dimensions");
+    if (Ranges == 0)
+      if (Error Failed = At.requireLoneElement())
+        return Failed;
+    if (IsRange(Selectors.back().Subscripts[0]) &&
+        (At.call() || At.isAliased()))
+      return At.escape("passes on a section here that is contiguous, and "
+                       "might not stay so");
+    return addList(At, At.name().Last.Offset + 1);
+  }
+
+  /// For `size(a, 2)` and the like.
+  bool addNumber(const Tree &Call) {
+    const Tree *Digit =
+        Call.Parts.size() > 2
+            ? Call.Parts[2].Parts.back().part("IntLiteralConstant")
+            : nullptr;
+    const Tree *Keyword = Digit ? Call.Parts[2].part("Keyword") : nullptr;
+    if (!Digit || !Call.Parts[2].Parts.back().is("Primary") ||
+        Digit->Text.size() != 1 || Layout.Rank > 9 ||
+        Digit->First.From != Origin::Typed ||
+        (Keyword && Keyword->Parts[0].Text != "dim"))
+      return false;
+    Layout.Numbers.push_back({Source.Path, Digit->First.Offset});
+    return true;
+  }
+
+  Error whole(const Mention &At) {
+    StringRef Asked = At.inquiry();
+    if (llvm::is_contained({"size", "allocated", "present", "kind", "minval",
+                            "maxval", "epsilon", "huge", "tiny"},
+                           Asked) &&
+        At.above(3).Parts.size() == 2)
       return Error::success();
-    if (Name.First.From != Origin::Typed)
-      return escape(Name.First.Offset,
-                    "is used by a macro or an included file");
-    if (User.isOneOf({"EntityDecl", "ComponentDecl", "ObjectDecl",
-                      "DimensionStmt::Declaration"}))
-      return declaration(Name);
-    if (User.is("Allocation") && User.part("AllocateShapeSpec") &&
-        !above(2).part("AllocOpt::Source"))
-      return addList(Name, Name.Last.Offset + 1);
-    if (User.isOneOf({"ArrayElement", "FunctionReference"}) &&
-        !Around.end()[-2]->is("ActualArgSpec") && !selectorsOf(User).empty())
-      return element(Name);
-    StringRef Asked = above(2).is("ActualArgSpec") && above(3).Parts.size() == 2
-                          ? pureIntrinsicOf(above(3))
-                          : "";
-    if (isFilled(1) ||
-        llvm::is_contained({"size", "allocated", "kind", "minval", "maxval"},
-                           Asked))
+    if ((llvm::is_contained({"size", "lbound", "ubound"}, Asked) &&
+         addNumber(At.above(3))) ||
+        assignment(At))
       return Error::success();
-    return escape(Name.First.Offset, "is used here as a whole");
+    const Tree *Call = At.call();
+    const Entity *Callee = Call ? Call->Parts[0].Means : nullptr;
+    if (Callee && Callee->Is == Entity::Intrinsic &&
+        Callee->Name == "move_alloc") {
+      for (const Tree &Argument : llvm::drop_begin(Call->Parts))
+        if (const Entity *Other = wholeArrayOf(Argument.Parts.back()))
+          link(At, Other);
+      return Error::success();
+    }
+    std::optional<size_t> Number = Call ? At.argumentNumber() : std::nullopt;
+    if (!Number)
+      return At.escape("is used here as a whole");
+    linkCall(At, *Call, At.entity(), *Number);
+    return Error::success();
   }
 
   const SourceLines &Source;
-  const Entity &Array;
-  std::vector<const Tree *> Around;
+  /// How much longer each line may get.
+  std::map<unsigned, size_t> Growth;
 };
 
 } // namespace
 
-static std::string linkNameOf(const Entity &Array) {
-  return Array.InModule ? Array.Owner + "::" + Array.Name : "";
-}
-
 Expected<ArrayLayout> findArrayUses(const ParsedFile &File,
                                     const SourcePosition &Where,
                                     StringRef Name) {
-  const SourceLines &Source = File.Source;
-  const Entity *Array = nullptr;
-  File.Top.walk([&](const Tree &Each) {
-    if (!Each.is("Statement"))
-      return true;
-    std::optional<Span> Whole = Source.spanOf(Each);
-    bool IsThere = Where.File == Source.Path && Whole &&
-                   Source.lineAt(Whole->Begin) == Where.Line;
-    Each.forEachName([&](const Tree &Word) {
-      if (Word.Means->Is == Entity::Variable &&
-          (Where.File.empty() ? linkNameOf(*Word.Means) == Name
-                              : IsThere && Name.equals_insensitive(Word.Text)))
-        Array = Word.Means;
-    });
-    return false;
-  });
-  if (!Array && Where.File.empty())
-    return ArrayLayout();
-  if (!Array || Array->Rank < 2)
-    return refuse("bad-directive", "it does not stand on the declaration of a "
-                                   "variable '" +
-                                       Name + "' with several dimensions");
-  const char *Shown = Array->Dummy || Array->Result
-                          ? "is laid out by the caller"
-                      : Array->Common       ? "is in a common block"
-                      : Array->Equivalenced ? "is equivalenced"
-                      : Array->Foreign      ? "is shared with other code"
-                      : Array->Namelist     ? "is in a namelist"
-                      : Array->Pointer      ? "is a pointer"
-                                            : nullptr;
-  if (Shown)
-    return llvm::make_error<SourceError>(
-        SourcePosition{Source.Path, Where.Line, 1},
-        "'" + Array->Name + "' " + Shown);
-  LayoutReader Reader(File, *Array);
-  if (Error Failed = Reader.visit(File.Top))
+  std::string LinkName = Name.str();
+  if (!Where.File.empty()) {
+    const Entity *Array = findDeclared(File, Where, Name);
+    if (!Array || Array->Rank < 2)
+      return refuse("bad-directive",
+                    "it does not stand on the declaration of a variable '" +
+                        Name + "' with several dimensions");
+    LinkName = Array->LinkName;
+  }
+  LayoutReader Reader(File);
+  std::vector<Mention> Mentions = findMentions(File, LinkName);
+  for (const Mention &Each : Mentions)
+    if (Error Failed = Reader.addMention(Each))
+      return Failed;
+  if (Error Failed =
+          requireNoHiddenUse(File, LinkName, Mentions, /*InClauses=*/false))
     return Failed;
-  if (Error Failed = Reader.checkUnreadLines(File.Top))
-    return Failed;
-  Reader.Layout.Declaration = {Source.Path, Where.Line, 1};
-  if (Array->Public)
-    Reader.Layout.LinkName = linkNameOf(*Array);
+  auto [Procedure, Digits] = StringRef(LinkName).rsplit('#');
+  if (size_t Number = 0; !Digits.getAsInteger(10, Number)) {
+    Mentions = findMentions(File, Procedure.str());
+    for (const Mention &Each : Mentions)
+      if (Error Failed = Reader.addCaller(Each, Number))
+        return Failed;
+    if (Error Failed = requireNoHiddenCall(File, Procedure))
+      return Failed;
+  }
+  Reader.Layout.LinkName = LinkName;
   return std::move(Reader.Layout);
 }
 

@@ -3,19 +3,25 @@ find_package(Flang REQUIRED CONFIG HINTS ${LLVM_LIBRARY_DIR}/cmake/flang)
 
 loopsmith_library(LoopsmithFortran
   SOURCES
+    ArrayMentions.cpp
     ArraySyntax.cpp
     ArrayUses.cpp
     Dialect.cpp
     Effects.cpp
     Flang.cpp
+    Extents.cpp
     FortranNest.cpp
+    Inlining.cpp
+    Interleave.cpp
     Jumps.cpp
     LoopHeads.cpp
     MpiCalls.cpp
     NestBuilder.cpp
     Parse.cpp
+    PointerTests.cpp
     Procedure.cpp
     Reading.cpp
+    Respelling.cpp
     SourceLines.cpp
     Tree.cpp
     Trivia.cpp

@@ -164,7 +164,8 @@ std::vector<std::string> Dialect::hint(const Nest &,
   if (BuiltWith != Compiler::Gfortran) {
     if (Vectors && Wanted.Independent)
       Lines.emplace_back("!dir$ ivdep");
-    Lines.emplace_back(Vectors ? "!dir$ vector always" : "!dir$ novector");
+    if (!Wanted.Optional)
+      Lines.emplace_back(Vectors ? "!dir$ vector always" : "!dir$ novector");
     if (Wanted.Width > 1)
       Lines.push_back("!dir$ vector vectorlength(" +
                       std::to_string(Wanted.Width) + ")");
@@ -176,7 +177,8 @@ std::vector<std::string> Dialect::hint(const Nest &,
   if (BuiltWith == Compiler::Gfortran || BuiltWith == Compiler::Unknown) {
     if (Vectors)
       Lines.push_back("!GCC$ " + word("ivdep"));
-    Lines.push_back("!GCC$ " + word(Vectors ? "vector" : "novector"));
+    if (!Wanted.Optional)
+      Lines.push_back("!GCC$ " + word(Vectors ? "vector" : "novector"));
   }
   return Lines;
 }

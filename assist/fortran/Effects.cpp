@@ -147,7 +147,7 @@ private:
                       Selectors.size() == 1;
     if (&Code == Assigned || &Code == Accumulated)
       Made.Combines = Combines;
-    bool IsElement = Model.Sections.count(&Code) || Model.rankOf(Code) == 0;
+    bool IsElement = Model.Sections.count(&Code) || rankOf(Code) == 0;
     if (!Made.Subscripts.empty() && IsElement && !Range &&
         noteUse(Code, Text::Use::Element, State.Spellings))
       Made.Spelling = State.Spellings++;

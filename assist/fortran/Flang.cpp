@@ -9,6 +9,7 @@
 #include "flang/Semantics/scope.h"
 #include "flang/Semantics/semantics.h"
 #include "flang/Semantics/symbol.h"
+#include "flang/Semantics/tools.h"
 #include "llvm/Support/TypeName.h"
 
 namespace common = Fortran::common;
@@ -101,6 +102,78 @@ void describeType(const semantics::Symbol &Named, Entity &Made) {
       Made.Type = Ours;
 }
 
+using ProcedureClass = semantics::ProcedureDefinitionClass;
+
+bool isExternal(const semantics::Symbol &Named) {
+  return semantics::IsProcedure(Named) &&
+         semantics::ClassifyProcedure(Named) == ProcedureClass::External;
+}
+
+std::string linkNameOf(const semantics::Symbol &Named);
+
+std::string linkNameOf(const semantics::Scope &Around) {
+  if (Around.symbol())
+    return linkNameOf(*Around.symbol());
+  const semantics::Scope &Outer = Around.parent();
+  if (Outer.IsTopLevel())
+    return "<main>";
+  auto Own = llvm::find_if(Outer.children(),
+                           [&](const auto &Each) { return &Each == &Around; });
+  return linkNameOf(Outer) + "/" +
+         std::to_string(std::distance(Outer.children().begin(), Own));
+}
+
+/// The procedure that has \p Named as a dummy argument, and which one it is.
+std::pair<const semantics::Symbol *, size_t>
+findProcedureOf(const semantics::Symbol &Named) {
+  const semantics::Symbol *Owner = Named.owner().symbol();
+  const auto *Details =
+      Owner ? Owner->detailsIf<semantics::SubprogramDetails>() : nullptr;
+  if (Details)
+    for (auto [Index, Each] : llvm::enumerate(Details->dummyArgs()))
+      if (Each == &Named)
+        return {Owner, Index};
+  return {};
+}
+
+std::string linkNameOf(const semantics::Symbol &Named) {
+  std::string Name = StringRef(Named.name().ToString()).lower();
+  if (Named.owner().IsTopLevel() || isExternal(Named))
+    return Name;
+  if (auto [Procedure, Index] = findProcedureOf(Named); Procedure)
+    return linkNameOf(*Procedure) + "#" + std::to_string(Index);
+  const semantics::Scope &Owner = Named.owner();
+  return linkNameOf(Owner) +
+         (Owner.IsModule()        ? "::"
+          : Owner.IsDerivedType() ? "%"
+                                  : "/") +
+         Name;
+}
+
+bool isPublic(const semantics::Symbol &Named) {
+  const semantics::Scope &Owner = Named.owner();
+  if (const semantics::Symbol *Procedure = findProcedureOf(Named).first)
+    return isPublic(*Procedure);
+  return isExternal(Named) ||
+         (!Named.attrs().test(semantics::Attr::PRIVATE) &&
+          (Owner.IsDerivedType() ? Owner.parent() : Owner).IsModule());
+}
+
+void describeProcedure(const semantics::Symbol &Named, Entity &Made) {
+  Made.Callable =
+      semantics::IsProcedure(Named) &&
+      !Named.has<semantics::GenericDetails>() &&
+      !Named.has<semantics::ProcBindingDetails>() &&
+      llvm::is_contained({ProcedureClass::External, ProcedureClass::Module,
+                          ProcedureClass::Internal},
+                         semantics::ClassifyProcedure(Named));
+  if (const auto *Details = Named.detailsIf<semantics::SubprogramDetails>())
+    for (const semantics::Symbol *Each : Details->dummyArgs())
+      Made.Arguments.emplace_back(
+          Each ? Each->name().ToString() : "",
+          Each && !semantics::IsAssumedRank(*Each) ? Each->Rank() : -1);
+}
+
 Entity describe(const semantics::Symbol &Named) {
   using semantics::Attr;
   using Flag = semantics::Symbol::Flag;
@@ -121,9 +194,14 @@ Entity describe(const semantics::Symbol &Named) {
     Made.Owner = StringRef(Name->ToString()).lower();
   if (Has(Attr::INTRINSIC))
     Made.Is = Entity::Intrinsic;
+  Made.LinkName = linkNameOf(Named);
+  Made.Public = isPublic(Named);
+  Made.Foreign = Has(Attr::BIND_C);
   const auto *Object = Named.detailsIf<semantics::ObjectEntityDetails>();
-  if (!Object)
+  if (!Object) {
+    describeProcedure(Named, Made);
     return Made;
+  }
   Made.Is = InType                 ? Entity::Component
             : Has(Attr::PARAMETER) ? Entity::Constant
                                    : Entity::Variable;
@@ -151,9 +229,14 @@ Entity describe(const semantics::Symbol &Named) {
   Made.Parent = Named.test(Flag::ParentComp);
   Made.AssumedShape = Object->IsAssumedShape() && !Has(Attr::CONTIGUOUS);
   Made.Implicit = Named.test(Flag::Implicit);
-  Made.Public = Made.InModule && !Has(Attr::PRIVATE);
-  Made.Foreign = Has(Attr::BIND_C) || Object->IsCoarray() ||
-                 Named.test(Flag::CrayPointee) || Named.test(Flag::CrayPointer);
+  Made.OpenShape = Object->IsAssumedShape() || Object->CanBeDeferredShape();
+  Made.AssumedSize = semantics::IsAssumedSizeArray(Named);
+  Made.Foreign |= Object->IsCoarray() || Named.test(Flag::CrayPointee) ||
+                  Named.test(Flag::CrayPointer);
+  // Such a type may be declared again elsewhere.
+  if (const semantics::Symbol *Type = InType ? Named.owner().symbol() : nullptr)
+    Made.InSequence = Type->attrs().test(Attr::BIND_C) ||
+                      Type->get<semantics::DerivedTypeDetails>().sequence();
   return Made;
 }
 

@@ -6,7 +6,7 @@
 
 #include "assist/fortran/MpiCalls.h"
 #include "assist/fortran/NestBuilder.h"
-#include "assist/fortran/Writer.h"
+#include "assist/fortran/PointerTests.h"
 #include "assist/nest/Aliasing.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -31,9 +31,6 @@ public:
     bool HasOriginal = !Versions.back()->When.empty();
     Writer Out = begin();
     Out.comment(Result.describe(HasOriginal), Indent);
-    if (Versions.back()->Restrict)
-      return refuse("nothing-to-do", "Fortran has no way to say that pointers "
-                                     "do not overlap; use 'vectorize'");
     if (Style.BuiltWith == Compiler::Gfortran &&
         llvm::is_contained(Result.Aims, "less waiting for memory"))
       return refuse("nothing-to-do", "gfortran has no prefetch directive");
@@ -43,6 +40,7 @@ public:
     }
     bool InSteps = llvm::any_of(
         Versions, [&](const Version *Each) { return mayTrap(Each->When); });
+    int At = InSteps ? Indent + Unit : Indent;
     std::vector<std::string> Tests;
     if (InSteps) {
       Out.statement(Style.word("block"), Indent);
@@ -58,15 +56,15 @@ public:
                         ? Style.word("else")
                         : Style.word(Number ? "else if (" : "if (") +
                               Tests[Number] + Style.word(") then"),
-                    Indent);
-      version(*Each, Indent + Unit, Out);
+                    At);
+      version(*Each, At + Unit, Out);
     }
     size_t OriginalAt = HasOriginal ? Out.Out.size() : SIZE_MAX;
     if (HasOriginal) {
-      Out.statement(Style.word("else"), Indent);
-      original(Out);
+      Out.statement(Style.word("else"), At);
+      original(Out, At + Unit - Indent);
     }
-    Out.statement(Out.end("if"), Indent);
+    Out.statement(Out.end("if"), At);
     if (InSteps)
       Out.statement(Style.word("end block"), Indent);
     return finish(std::move(Out), OriginalAt);
@@ -96,14 +94,14 @@ public:
          "open(newunit=loopsmith_log, position='append', file='" + Path + "')",
          "write(loopsmith_log, '(999(i0,1x))') loopsmith_weight" + Values,
          "close(loopsmith_log)", "end if", "end if", "end block"});
-    original(Out);
+    original(Out, Unit);
     return finish(std::move(Out), SIZE_MAX);
   }
 
   std::vector<Edit> renderSkipped() const override {
     Writer Out = begin();
     Out.statement("if (.false.) then", Indent);
-    original(Out);
+    original(Out, Unit);
     Out.statement("end if", Indent);
     return finish(std::move(Out), SIZE_MAX);
   }
@@ -119,6 +117,8 @@ public:
   bool IsPure = false;
   /// A name for the outcomes of tests.
   std::string Flag;
+  /// USE statements and declarations for the new code.
+  std::vector<std::string> Imports;
 
 private:
   Writer begin() const {
@@ -139,9 +139,9 @@ private:
              OriginalAt}};
   }
 
-  void original(Writer &Out) const {
+  void original(Writer &Out, int Shift) const {
     if (Entry || Terminal)
-      return version(Version(Model), Indent + Unit, Out);
+      return version(Version(Model), Indent + Shift, Out);
     ArrayRef<SourceLine> Own = ArrayRef(Source.Lines)
                                    .take_front(Lines.Last)
                                    .drop_front(Lines.First - 1);
@@ -150,7 +150,7 @@ private:
       StringRef Text = Source.text(Line.Whole);
       return Line.Is != SourceLine::Code ||
              (!Line.Joins && !Text.contains('\t') &&
-              int(Text.size()) + Unit <= Source.Columns);
+              int(Text.size()) + Shift <= Source.Columns);
     });
     for (const SourceLine &Line : Own) {
       std::string Text = Source.text(Line.Whole).str();
@@ -160,7 +160,7 @@ private:
                     (!Source.FixedForm && Start > Line.Whole.Begin)))
         Text.insert(
             Line.Continues && !Source.FixedForm ? 0 : Start - Line.Whole.Begin,
-            Unit, ' ');
+            Shift, ' ');
       if (Line.Is != SourceLine::Ours)
         Out.line(Text);
     }
@@ -173,11 +173,12 @@ private:
 
   /// Fortran may evaluate both sides of `.and.`.
   bool mayTrap(const Guard &When) const {
-    return llvm::any_of(When.tests(), [&](const Guard::Test &Test) {
-      return llvm::any_of(Test.Value.symbols(), [&](SymbolId Id) {
-        return !Model.Symbols[Id].SafeIf->empty();
-      });
-    });
+    return !When.disjointRanges().empty() ||
+           llvm::any_of(When.tests(), [&](const Guard::Test &Test) {
+             return llvm::any_of(Test.Value.symbols(), [&](SymbolId Id) {
+               return !Model.Symbols[Id].SafeIf->empty();
+             });
+           });
   }
 
   std::string testOf(const Guard &When) const {
@@ -200,6 +201,8 @@ private:
       Out.statement(Style.word("if (") + Outcome + ") " + Outcome + " = " +
                         spell(Test),
                     Indent + Unit);
+    if (!When.disjointRanges().empty())
+      writeOverlapTests(Model, When, Outcome, Style, Indent + Unit, Unit, Out);
     return Outcome;
   }
 
@@ -242,6 +245,8 @@ private:
       return Out.nodes(In.Top.body(), At);
     // Those of a BLOCK are private to each thread, whatever region this is in.
     Out.statement(Style.word("block"), At);
+    for (const std::string &Each : Imports)
+      Out.statement(Each, At + Unit);
     for (const auto &[Type, Names] : Declared)
       Out.statement(Style.word(Type) + " :: " + llvm::join(Names, ", "),
                     At + Unit);
@@ -362,6 +367,7 @@ Expected<std::unique_ptr<SourceNest>> readNest(const NestContext &Context,
   for (bool HasSideEffects : {false, true}) {
     Nest &Model = Made->Model = {};
     Model.Language = &Made->Style;
+    Model.HasRestrict = false;
     Model.VectorBits = Context.File.VectorBits;
     Model.IsNameTaken = [&Names = Context.Spellings](StringRef Name) {
       return Names.count(Name.lower()) != 0;
@@ -373,7 +379,7 @@ Expected<std::unique_ptr<SourceNest>> readNest(const NestContext &Context,
     if (State.HasSideEffects && !HasSideEffects)
       continue;
     if (Calls) {
-      readMessages(State, Made->Style, *Calls);
+      Made->Imports = readMessages(State, Made->Style, *Calls);
       Calls->LastLine = Lines.Last;
     }
     break;

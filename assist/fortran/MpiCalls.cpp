@@ -15,8 +15,9 @@ namespace {
 
 class CallReader {
 public:
-  CallReader(EffectState &State, const Dialect &Style, const Tree &Call)
-      : Model(State.Model), Style(Style),
+  CallReader(EffectState &State, const Dialect &Style, const Tree &Call,
+             StringRef NoStatus)
+      : Model(State.Model), Style(Style), NoStatus(NoStatus),
         Shape(*shapeOfCall(Call.Parts[0].Text)), Line(Model.lineOf(Call)) {
     for (const Tree &Each : llvm::drop_begin(Call.Parts))
       Arguments.push_back(&Each.Parts.back());
@@ -59,14 +60,14 @@ private:
       return "has a buffer that is no variable";
     const Selector &Last = Selectors.back();
     const Entity &Array = *Last.Name->Means;
-    bool IsSection = !Last.Subscripts.empty() && Model.rankOf(Buffer) != 0;
+    bool IsSection = !Last.Subscripts.empty() && rankOf(Buffer) != 0;
     const Tree *Fastest =
         Last.Subscripts.empty() ? nullptr : Last.Subscripts[0];
     if (Array.AssumedShape || Array.Pointer ||
         llvm::any_of(llvm::drop_end(Selectors),
                      [](auto &Each) { return Each.Name->Means->Rank; }) ||
         (IsSection &&
-         (Model.rankOf(Buffer) != 1 || !Fastest->is("SubscriptTriplet") ||
+         (rankOf(Buffer) != 1 || !Fastest->is("SubscriptTriplet") ||
           StringRef(Fastest->Text).contains('s'))))
       return "has a buffer that may be passed as a copy; pass a contiguous one";
     Into.Buffer =
@@ -122,9 +123,9 @@ private:
 
   std::string spell(const TransferShape &Part, Transfer &Into) {
     std::string Call = Style.word("call "), Request(1, RequestMark);
-    std::string Status = "MPI_STATUS_IGNORE";
-    if (Shape.Status &&
-        !StringRef(text(*Shape.Status)).equals_insensitive(Status)) {
+    std::string Status = NoStatus.str();
+    if (Shape.Status && !StringRef(text(*Shape.Status))
+                             .equals_insensitive("MPI_STATUS_IGNORE")) {
       if (!addResult(*Shape.Status, Into))
         return "has a status that is no plain variable";
       if (Part.Receives) {
@@ -155,6 +156,7 @@ private:
 
   Values &Model;
   const Dialect &Style;
+  StringRef NoStatus;
   CallShape Shape;
   unsigned Line;
   std::vector<const Tree *> Arguments;
@@ -163,7 +165,8 @@ private:
 
 } // namespace
 
-void readMessages(EffectState &State, const Dialect &Style, Exchange &Into) {
+std::vector<std::string> readMessages(EffectState &State, const Dialect &Style,
+                                      Exchange &Into) {
   bool HasTypes = false, HasList = false;
   State.Context.File.Top.walk([&](const Tree &Each) {
     if (Each.is("UseStmt") &&
@@ -176,6 +179,8 @@ void readMessages(EffectState &State, const Dialect &Style, Exchange &Into) {
   Into.RequestType = HasTypes ? "type(MPI_Request)" : "integer";
   Into.ErrorType = "integer";
   Into.NullRequest = "MPI_REQUEST_NULL";
+  // gfortran cannot link a MPI_STATUS_IGNORE that a BLOCK has imported.
+  std::string NoStatus = HasList ? "MPI_unused_status" : "MPI_STATUS_IGNORE";
   // What variables held at a call, and whether it is reached, is gone by now.
   State.Model.Bound.clear();
   State.Model.Reached.reset();
@@ -184,13 +189,24 @@ void readMessages(EffectState &State, const Dialect &Style, Exchange &Into) {
       if (!isMessage(Each))
         return true;
       auto [Entry, IsNew] = Into.Messages.try_emplace(
-          State.Model.lineOf(Each), CallReader(State, Style, Each).read());
-      if (!IsNew || HasList)
-        Entry->second.Obstacle =
-            HasList ? "needs more of MPI than the ONLY list has"
-                    : "shares its line with another";
+          State.Model.lineOf(Each),
+          CallReader(State, Style, Each, NoStatus).read());
+      if (!IsNew)
+        Entry->second.Obstacle = "shares its line with another";
       return false;
     });
+  if (!HasList)
+    return {};
+  std::string Constants = "MPI_REQUEST_NULL, MPI_SUCCESS, ";
+  // The older module need not declare the procedures, and they work without.
+  if (!HasTypes)
+    return {Style.word("use mpi, only: ") + Constants + "MPI_STATUS_SIZE",
+            Style.word("integer :: ") + NoStatus + "(MPI_STATUS_SIZE)"};
+  std::string Use = Style.word("use mpi_f08, only: ");
+  return {Use + Constants + "MPI_Request, MPI_Status, " +
+              Style.word("operator(/=)"),
+          Use + "MPI_Irecv, MPI_Isend, MPI_Issend, MPI_Wait, MPI_F_SYNC_REG",
+          Style.word("type(") + "MPI_Status) :: " + NoStatus};
 }
 
 } // namespace loopsmith::assist::fortran

@@ -12,7 +12,10 @@ namespace loopsmith::assist::fortran {
 bool isMessage(const Tree &Action);
 
 /// Adds those of the nest that \p State has read.
-void readMessages(EffectState &State, const Dialect &Style, Exchange &Into);
+/// Returns the statements that declare what an ONLY list hides from the new
+/// calls.
+std::vector<std::string> readMessages(EffectState &State, const Dialect &Style,
+                                      Exchange &Into);
 
 } // namespace loopsmith::assist::fortran
 

@@ -3,6 +3,8 @@
 #include "assist/fortran/ArraySyntax.h"
 #include "assist/fortran/ArrayUses.h"
 #include "assist/fortran/FortranNest.h"
+#include "assist/fortran/Inlining.h"
+#include "assist/fortran/Interleave.h"
 #include "assist/fortran/MpiCalls.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -10,15 +12,6 @@
 namespace loopsmith::assist {
 
 using namespace fortran;
-
-static void forEachWord(StringRef Text,
-                        llvm::function_ref<void(StringRef)> Visit) {
-  auto IsLetter = [](char C) { return llvm::isAlnum(C) || C == '_'; };
-  while (!(Text = Text.drop_until(IsLetter)).empty()) {
-    Visit(Text.take_while(IsLetter));
-    Text = Text.drop_while(IsLetter);
-  }
-}
 
 namespace {
 
@@ -74,11 +67,21 @@ public:
     return std::nullopt;
   }
 
-  Expected<InlineChanges> inlineCalls(const SourcePosition &,
-                                      ArrayRef<std::string>) const override {
-    return refuse("cannot-inline",
-                  "it is not available for Fortran; build with "
-                  "-flto, or make the callee internal");
+  Expected<InlineChanges>
+  inlineCalls(const SourcePosition &Where,
+              ArrayRef<std::string> Callees) const override {
+    return markForInlining(*File, Where, Callees);
+  }
+
+  Expected<Interleaving> findArrays(const SourcePosition &Where,
+                                    ArrayRef<std::string> Names,
+                                    StringRef Joined) const override {
+    return findInterleaving(*File, Where, Names, Joined);
+  }
+
+  Expected<std::vector<Edit>>
+  interleave(const Interleaving &Group) const override {
+    return interleaveArrays(*File, Group);
   }
 
   Expected<ArrayLayout> layoutOf(const SourcePosition &Where,
@@ -253,11 +256,13 @@ private:
       if (!Made.Loop && Loop.Position.Line == Next &&
           Loop.Position.Column == Made.Subject.Column)
         Made.Loop = Index;
-    // Among the declarations, it is for the procedure.
+    // Among the declarations, it is for the procedure. Before the first
+    // statement, only `inline` can mean something else.
+    bool TakesStatement = StringRef(Made.Text).ltrim().starts_with("inline");
     for (auto [Index, Each] : llvm::enumerate(Procedures))
       if (const Tree *First = Each.Body.find("Statement");
           !Made.Loop && First && Functions[Index].Position.Line <= Next &&
-          Next <= Source.lineAt(First->First.Offset))
+          Next + TakesStatement <= Source.lineAt(First->First.Offset))
         Made.Function = Index;
   }
 
@@ -286,6 +291,15 @@ Expected<std::unique_ptr<SourceUnit>> parseFortran(const std::string &Path,
   if (!File)
     return File.takeError();
   return std::make_unique<FortranUnit>(std::move(*File));
+}
+
+std::vector<std::string> findModuleSources(const std::string &Path,
+                                           const std::string &Directory,
+                                           ArrayRef<std::string> Words,
+                                           ArrayRef<std::string> Others) {
+  auto File =
+      llvm::expectedToOptional(readFortran(Path, Directory, Words, Others, {}));
+  return File ? (*File)->Modules : std::vector<std::string>();
 }
 
 } // namespace loopsmith::assist

@@ -41,6 +41,23 @@ const Entity *entityOf(const Tree &Code) {
   return Code.Means;
 }
 
+const Entity *procedureOf(const Tree &Code) {
+  if (!Code.isOneOf({"SubroutineSubprogram", "FunctionSubprogram"}))
+    return nullptr;
+  return Code.Parts[0].Parts[0].part("Name")->Means;
+}
+
+std::optional<size_t> numberOfArgument(const Tree &Call, const Tree &Argument) {
+  const Tree *Keyword = Argument.part("Keyword");
+  if (!Keyword)
+    return &Argument - &Call.Parts[1];
+  if (const Entity *Callee = Call.Parts[0].Means)
+    for (auto [Number, Dummy] : llvm::enumerate(Callee->Arguments))
+      if (Dummy.first == Keyword->Parts[0].Text)
+        return Number;
+  return std::nullopt;
+}
+
 const Tree *boundsOf(const Tree &Code) {
   const Tree *Control =
       Code.is("DoConstruct") ? Code.Parts[0].find("LoopControl") : nullptr;
@@ -104,6 +121,37 @@ StringRef pureIntrinsicOf(const Tree &Code) {
                  (isElemental(Callee->Name) || Others.contains(Callee->Name))
              ? StringRef(Callee->Name)
              : "";
+}
+
+int rankOf(const Tree &Value) {
+  int Rank = 0;
+  auto Widen = [&](int Other) {
+    Rank = Rank < 0 || Other < 0 ? -1 : std::max(Rank, Other);
+  };
+  std::vector<Selector> Selectors = selectorsOf(Value);
+  for (const Selector &Each : Selectors) {
+    int Own = Each.Subscripts.empty() ? Each.Name->Means->Rank : 0;
+    for (const Tree *Subscript : Each.Subscripts)
+      Own += Subscript->is("SubscriptTriplet") || rankOf(*Subscript) != 0;
+    Widen(Own);
+  }
+  if (!Selectors.empty() || Value.Kind.ends_with("LiteralConstant"))
+    return Rank;
+  StringRef Intrinsic = pureIntrinsicOf(Value);
+  if (Value.is("FunctionReference") && !isElemental(Intrinsic))
+    return llvm::is_contained({"size", "huge", "tiny", "epsilon", "kind"},
+                              Intrinsic) ||
+                   (Intrinsic.ends_with("bound") && Value.Parts.size() == 3)
+               ? 0
+               : -1;
+  if (!Value.Kind.starts_with("Expr::") &&
+      !Value.isOneOf({"Primary", "FunctionReference", "ActualArgSpec"}))
+    return -1;
+  for (const Tree &Part :
+       llvm::drop_begin(Value.Parts, Value.is("FunctionReference")))
+    if (!Part.is("Keyword"))
+      Widen(rankOf(Part));
+  return Rank;
 }
 
 static bool isResult(const CallShape &Shape, unsigned Argument) {

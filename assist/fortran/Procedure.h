@@ -18,6 +18,10 @@ struct Selector {
 std::vector<Selector> selectorsOf(const Tree &Code);
 /// The entity if \p Code is a name and no more.
 const Entity *entityOf(const Tree &Code);
+/// Null unless \p Code is the definition of a subroutine or a function.
+const Entity *procedureOf(const Tree &Code);
+/// Of the dummy argument that a part of \p Call is passed for, from 0.
+std::optional<size_t> numberOfArgument(const Tree &Call, const Tree &Argument);
 /// Null unless \p Code is a DO construct with a variable, a start and an end.
 const Tree *boundsOf(const Tree &Code);
 /// From the first character of a statement or construct to its last; absent if
@@ -27,6 +31,8 @@ std::optional<Span> extentOf(const SourceLines &Source, const Tree &Code);
 /// but compute its result. Else empty.
 StringRef pureIntrinsicOf(const Tree &Code);
 bool isElemental(StringRef Intrinsic);
+/// Of the value, or -1 if that is not known.
+int rankOf(const Tree &Value);
 
 /// A variable, then components.
 using Path = std::vector<const Entity *>;

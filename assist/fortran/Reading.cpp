@@ -133,6 +133,7 @@ public:
                                            Errors[0].Text);
     }
     Source->relocate(Made->Top);
+    Made->Modules = UsedPaths;
     Made->BuiltWith = Given.BuiltWith;
     Made->VectorBits = Given.VectorBits;
     Made->IntegerKind = Given.IntegerKind;
@@ -250,6 +251,7 @@ private:
       return;
     addModules(Syntax);
     Used.push_back(Number);
+    UsedPaths.push_back(Path);
   }
 
   Settings Given;
@@ -258,7 +260,7 @@ private:
   Flang Front;
   size_t Parsed = 0;
   std::vector<size_t> Used;
-  std::vector<std::string> Candidates;
+  std::vector<std::string> Candidates, UsedPaths;
   std::map<std::string, std::set<std::string>> Hints;
   std::set<std::string> Known, Missing;
   bool Incomplete = false;

@@ -16,6 +16,8 @@ struct ParsedFile {
   SourceLines Source;
   Tree Top = {};
   std::deque<Entity> Entities = {};
+  /// The sources of the modules that it needs, each after those that it needs.
+  std::vector<std::string> Modules = {};
   Compiler BuiltWith = Compiler::Unknown;
   unsigned VectorBits = 128;
   int IntegerKind = 4;

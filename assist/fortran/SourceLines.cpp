@@ -7,8 +7,16 @@ namespace loopsmith::assist::fortran {
 constexpr size_t FixedMargin = 6, TabWidth = 8;
 constexpr StringRef ByteOrderMark = "\xEF\xBB\xBF";
 
-static bool isWordCharacter(char C) {
+bool isWordCharacter(char C) {
   return llvm::isAlnum(C) || C == '_' || C == '$';
+}
+
+void forEachWord(StringRef Text, llvm::function_ref<void(StringRef)> Visit) {
+  auto IsLetter = [](char C) { return llvm::isAlnum(C) || C == '_'; };
+  while (!(Text = Text.drop_until(IsLetter)).empty()) {
+    Visit(Text.take_while(IsLetter));
+    Text = Text.drop_while(IsLetter);
+  }
 }
 
 struct SourceLines::Scanner {

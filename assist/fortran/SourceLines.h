@@ -8,6 +8,9 @@
 
 namespace loopsmith::assist::fortran {
 
+bool isWordCharacter(char C);
+void forEachWord(StringRef Text, llvm::function_ref<void(StringRef)> Visit);
+
 struct Span {
   size_t Begin = 0, End = 0;
 };

@@ -16,6 +16,9 @@ namespace loopsmith::assist::fortran {
 struct Entity {
   /// In lower case, as is Owner: the procedure or module that declares it.
   std::string Name, Owner;
+  /// The same in every file, as in "module::name", "module::type%component",
+  /// "procedure/local", and "procedure#0" for a first dummy argument.
+  std::string LinkName;
   enum { Variable, Constant, Component, Intrinsic, Other } Is = Other;
   enum {
     Integer,
@@ -35,13 +38,24 @@ struct Entity {
   bool InModule = false, InConstruct = false, Dummy = false, Result = false;
   bool Saved = false, Common = false, Namelist = false, Equivalenced = false;
   bool Pointer = false, Target = false, Allocatable = false, Optional = false;
-  bool IntentIn = false, Volatile = false, Implicit = false, Public = false;
+  bool IntentIn = false, Volatile = false, Implicit = false;
+  /// Other files can name it, or for a dummy argument its procedure.
+  bool Public = false;
   /// Its elements may lie apart.
   bool AssumedShape = false;
+  /// Its declaration gives no extents, or not the last one.
+  bool OpenShape = false, AssumedSize = false;
   /// Another language, another image or a Cray pointer decides where it is.
   bool Foreign = false;
   /// The component that stands for the type that another extends.
   bool Parent = false;
+  /// A component of a sequence type or an interoperable one.
+  bool InSequence = false;
+
+  /// It is one procedure of the program, and no pointer to one.
+  bool Callable = false;
+  /// The name and rank of each dummy argument, if its interface is known.
+  std::vector<std::pair<std::string, int>> Arguments;
 };
 
 /// Where a character of the tree comes from.

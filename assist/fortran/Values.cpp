@@ -67,37 +67,6 @@ unsigned Values::lineOf(const Tree &Code) const {
              : Context.File.Source.lineAt(Code.First.Offset);
 }
 
-int Values::rankOf(const Tree &Value) const {
-  int Rank = 0;
-  auto Widen = [&](int Other) {
-    Rank = Rank < 0 || Other < 0 ? -1 : std::max(Rank, Other);
-  };
-  std::vector<Selector> Selectors = selectorsOf(Value);
-  for (const Selector &Each : Selectors) {
-    int Own = Each.Subscripts.empty() ? Each.Name->Means->Rank : 0;
-    for (const Tree *Subscript : Each.Subscripts)
-      Own += Subscript->is("SubscriptTriplet") || rankOf(*Subscript) != 0;
-    Widen(Own);
-  }
-  if (!Selectors.empty() || Value.Kind.ends_with("LiteralConstant"))
-    return Rank;
-  StringRef Intrinsic = pureIntrinsicOf(Value);
-  if (Value.is("FunctionReference") && !isElemental(Intrinsic))
-    return llvm::is_contained({"size", "huge", "tiny", "epsilon", "kind"},
-                              Intrinsic) ||
-                   (Intrinsic.ends_with("bound") && Value.Parts.size() == 3)
-               ? 0
-               : -1;
-  if (!Value.Kind.starts_with("Expr::") &&
-      !Value.isOneOf({"Primary", "FunctionReference", "ActualArgSpec"}))
-    return -1;
-  for (const Tree &Part :
-       llvm::drop_begin(Value.Parts, Value.is("FunctionReference")))
-    if (!Part.is("Keyword"))
-      Widen(rankOf(Part));
-  return Rank;
-}
-
 StorageId Values::addStorage(const std::string &Key, const Storage &New) {
   auto [Entry, IsNew] = StoragesByKey.try_emplace(Key, Result.Storages.size());
   if (IsNew)
@@ -132,6 +101,27 @@ StorageId Values::storage(const Entity &Variable) {
   StorageId Id = addStorage(Key, New);
   Variables[Id] = &Variable;
   return Id;
+}
+
+/// Lets a guard ask where the array or number \p Name lies, wherever the nest
+/// is sure to use it.
+void Values::addAddress(StorageId Id, const Tree &Designator,
+                        const Tree &Name) {
+  const Entity &Named = *Name.Means;
+  Tree Whole;
+  Whole.First = selectorsOf(Designator)[0].Name->First;
+  Whole.Last = Name.Last;
+  Storage &Place = Result.Storages[Id];
+  if ((!Named.Pointer && !Named.Target) || Named.Type > Entity::Complex ||
+      Named.AssumedSize || Named.Foreign || Place.Kind == Storage::Unknown ||
+      !Context.File.Source.typed(Whole))
+    return;
+  Place.Address = spelling(Whole);
+  Place.HasDescriptor = Named.Rank > 0;
+  Evaluation Steps;
+  Steps.MayTrap = Named.Pointer || Named.Allocatable || Named.Optional;
+  Place.Pointer = addSymbol("c_loc(" + Place.Address + ")", std::move(Steps));
+  Result.Symbols[*Place.Pointer].Kind = Symbol::Pointer;
 }
 
 Access Values::access(const Tree &Designator, Access::Action Does) {
@@ -169,6 +159,8 @@ Access Values::access(const Tree &Designator, Access::Action Does) {
   }
   if (Result.Storages[Made.Target].Kind == Storage::Unknown)
     Made.Subscripts.clear();
+  if (Selectors.size() == 1 || Last.Pointer)
+    addAddress(Made.Target, Designator, *Selectors.back().Name);
   bool IsNumber = Last.Type <= Entity::Complex;
   Made.IsReal = IsNumber && Last.Type != Entity::Integer;
   if (IsNumber && !Base.Equivalenced && !Base.Foreign)

@@ -47,8 +47,6 @@ public:
   /// On one line.
   std::string spelling(const Tree &Code) const;
   unsigned lineOf(const Tree &Code) const;
-  /// Of the value, or -1 if that is not known.
-  int rankOf(const Tree &Value) const;
 
   /// What integer variables hold at the current point of the nest.
   std::map<const Entity *, Polynomial> Bound;
@@ -72,6 +70,7 @@ private:
   bool isSteady(ArrayRef<Selector> Selectors, bool ShapeOnly,
                 Evaluation &Steps);
   SymbolId addSymbol(const std::string &Name, Evaluation Steps);
+  void addAddress(StorageId Id, const Tree &Designator, const Tree &Name);
   StorageId addStorage(const std::string &Key, const Storage &New);
 
   const NestContext &Context;

@@ -82,6 +82,8 @@ struct Region {
 struct InlineChanges {
   EditsByFile Edits;
   std::map<SourcePosition, std::string> Comments;
+  /// Whole lines for the compiler, to put above lines too.
+  std::map<SourcePosition, std::string> Hints;
 };
 
 /// Where one compilation shows the layout of an array.
@@ -91,11 +93,49 @@ struct ArrayLayout {
     std::string File;
     std::vector<std::pair<size_t, size_t>> Dimensions;
   };
+  /// A digit that stands for a dimension, as in `size(a, 2)`.
+  struct Number {
+    std::string File;
+    size_t Offset = 0;
+  };
+  /// Another array that must have the same order, since one is passed for the
+  /// other or assigned to it.
+  struct Link {
+    std::string Array;
+    SourcePosition Where;
+    /// For a call: the dummy argument, which is one of the two, and its
+    /// procedure.
+    std::string Dummy = {}, Callee = {};
+    /// The extents of what is passed and the values of the arguments, where
+    /// they are known. Their symbols come after those of any Extents.
+    SubscriptList Passed = {}, Arguments = {};
+  };
   std::vector<Use> Uses;
+  std::vector<Number> Numbers;
+  std::vector<Link> Links;
+  /// No file if it is declared in another.
   SourcePosition Declaration;
   unsigned Rank = 0;
-  /// Set if other files can name it, to what they would call it.
+  /// For a dummy argument that states its extents. A symbol is the number of an
+  /// argument.
+  SubscriptList Extents;
+  std::string Name;
+  /// What any compilation would call it. May be empty unless it is Shared.
   std::string LinkName;
+  /// Other files can name it.
+  bool Shared = false;
+};
+
+/// Arrays that are to become the components of one.
+struct Interleaving {
+  /// Their link names.
+  std::vector<std::string> Arrays;
+  /// Of the new array.
+  std::string Name;
+  /// The user chose that.
+  bool IsNamed = false;
+  /// Other files can name them.
+  bool Shared = false;
 };
 
 class SourceNest {
@@ -149,6 +189,15 @@ public:
   /// the order of its elements.
   virtual Expected<ArrayLayout> layoutOf(const SourcePosition &Where,
                                          StringRef Name) const = 0;
+  /// One of the arrays \p Names is declared at \p Where. \p Joined, unless
+  /// empty, is the name for the new one.
+  virtual Expected<Interleaving> findArrays(const SourcePosition &Where,
+                                            ArrayRef<std::string> Names,
+                                            StringRef Joined) const = 0;
+  /// Edits to the compiled file. A SourceError names a use that stands in the
+  /// way.
+  virtual Expected<std::vector<Edit>>
+  interleave(const Interleaving &Group) const = 0;
   /// For the statement that starts at \p Where; a column of 0 is as above.
   virtual Expected<Exchange> exchangeAt(const SourcePosition &Where) const = 0;
 

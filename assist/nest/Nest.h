@@ -45,6 +45,8 @@ struct Storage {
   /// The first subscript counts elements from Address. If not, it is one
   /// element.
   bool Indexed = false;
+  /// That one element is an array which knows its own bounds and strides.
+  bool HasDescriptor = false;
   /// Pointers and called functions can reach it.
   bool Exposed = true;
   /// The language promises that no variable, and no other such pointer, is it.
@@ -295,6 +297,8 @@ struct Nest {
   unsigned VectorBits = 128;
   /// The build honours OpenMP's `simd` directive.
   bool HasOpenMpSimd = false;
+  /// The language can say of a pointer that it overlaps no other.
+  bool HasRestrict = true;
 
   const std::string &counterName(const Node &Loop) const {
     const Symbol &Counter = Symbols[Loop.Control.Counter];

@@ -14,6 +14,8 @@ struct VectorHint {
   /// No iteration touches what another writes, apart from the reductions. If
   /// not, a later one does so only further down in the body.
   bool Independent = true;
+  /// Only that is said; the compiler decides whether vectors pay.
+  bool Optional = false;
   /// Variables whose sum or product may be formed in any order.
   std::vector<std::string> Sums, Products;
   /// One of those rounds.

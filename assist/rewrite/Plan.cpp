@@ -238,7 +238,7 @@ bool hasCodeOf(const PlanEntry &Entry, const SourceUnit &Unit) {
 Expected<Request> locate(const PlanEntry &Entry, Request Step,
                          const SourceUnit &Unit) {
   Step.Subject = {Entry.File, Entry.Line, 0};
-  if (Step.What.Name == "transpose" || Step.What.Name == "overlap") {
+  if (Step.isForArrays() || Step.What.Name == "overlap") {
     if (!Entry.Line)
       return refuse("bad-plan", Step.What.Name + " needs a 'line'");
     if (Step.What.Name == "overlap" && !hasCodeOf(Entry, Unit))

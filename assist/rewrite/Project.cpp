@@ -1,13 +1,14 @@
 // Requests for declarations come first: they change text all over the program,
 // but leave each line where it is. If there are any, the loops are read again
 // from the changed text, so that a transposed array and its loops can be mended
-// in one patch.
+// in one patch. Interleaving alone comes last.
 
 #include "assist/rewrite/Project.h"
 
 #include "assist/edit/Diff.h"
 #include "assist/rewrite/Exchanges.h"
-#include "assist/transforms/Transpose.h"
+#include "assist/rewrite/Layouts.h"
+#include "assist/rewrite/Reorientation.h"
 #include "assist/tune/Languages.h"
 #include "support/Files.h"
 
@@ -31,12 +32,20 @@ struct Reading {
 
 class ProjectRewriter {
 public:
-  explicit ProjectRewriter(const RewriteJob &Job) : Job(Job) {}
+  explicit ProjectRewriter(const RewriteJob &Job)
+      : Job(Job),
+        Arrays(
+            Job,
+            [this](const CompileCommand &Command, const Overlay &Text) {
+              return parse(Command, Text);
+            },
+            Result) {}
 
   Expected<ProjectRewrite> run() {
+    Result.Program = Job.Build.empty() ? Job.Commands : Job.Build;
     if (Error Failed = readAll(/*First=*/true))
       return Failed;
-    if (Error Failed = transposeElsewhere())
+    if (Error Failed = Arrays.complete())
       return Failed;
     for (auto &[Origin, Cause] : Misses)
       if (!Hits.count(Origin))
@@ -52,17 +61,22 @@ public:
     for (const auto &[Position, Nest] : Read.Nests)
       if (Nest.Result.Refusal)
         Result.Refusals.push_back(*Nest.Result.Refusal);
-    if (Result.Refusals.empty())
-      if (Error Failed = assemble())
-        return Failed;
+    if (!Result.Refusals.empty())
+      return std::move(Result);
+    if (Error Failed = assemble())
+      return Failed;
+    if (Error Failed = Arrays.interleave())
+      return Failed;
+    listAffected();
     return std::move(Result);
   }
 
 private:
   /// Null if it does not compile, which is then among the refusals.
-  Expected<std::unique_ptr<SourceUnit>> parse(const CompileCommand &Command) {
-    Expected<std::unique_ptr<SourceUnit>> Unit = parseSource(
-        Command, Job.Build.empty() ? Job.Commands : Job.Build, Changed);
+  Expected<std::unique_ptr<SourceUnit>> parse(const CompileCommand &Command,
+                                              const Overlay &Text) {
+    Expected<std::unique_ptr<SourceUnit>> Unit =
+        parseSource(Command, Result.Program, Text);
     if (Unit)
       return Unit;
     if (Error Failed =
@@ -79,12 +93,25 @@ private:
 
   Error readAll(bool First) {
     Read = {};
+    std::set<std::string> Named;
     for (const CompileCommand &Command : Job.Commands) {
-      Expected<std::unique_ptr<SourceUnit>> Unit = parse(Command);
+      Named.insert(Command.File);
+      Expected<std::unique_ptr<SourceUnit>> Unit = parse(Command, Changed);
       if (!Unit)
         return Unit.takeError();
       if (*Unit)
         read(**Unit, Command, First);
+    }
+    for (const CompileCommand &Command : Job.Build) {
+      if (!Changed.count(Command.File) || !isFortranSource(Command.File) ||
+          !Named.insert(Command.File).second)
+        continue;
+      Expected<std::unique_ptr<SourceUnit>> Unit = parse(Command, Changed);
+      if (!Unit || !*Unit)
+        return Unit.takeError();
+      std::vector<Request> Requests;
+      followTranspositions(**Unit, Command, Requests);
+      rewrite(**Unit, Command, Requests);
     }
     return Error::success();
   }
@@ -111,10 +138,15 @@ private:
       if (First && Asked.isForDeclarations())
         declare(Unit, Command, Asked);
     if (!First) {
-      addTransposedLoops(Unit, Command);
+      followTranspositions(Unit, Command, Requests);
       if (Job.Advise)
         Job.Advise(Unit, Changed, Requests);
     }
+    rewrite(Unit, Command, Requests);
+  }
+
+  void rewrite(const SourceUnit &Unit, const CompileCommand &Command,
+               ArrayRef<Request> Requests) {
     std::vector<NestRewrite> Nests = rewriteUnit(Unit, Requests, Job.Granted);
     rewriteExchanges(Unit, Requests, Nests);
     for (NestRewrite &Nest : Nests)
@@ -142,27 +174,21 @@ private:
 
   void declare(const SourceUnit &Unit, const CompileCommand &Command,
                const Request &Asked) {
-    Error Failed = Asked.What.Name == "inline"
-                       ? inlineCalls(Unit, Command, Asked)
-                       : transpose(Unit, Asked, Asked.Subject, "");
-    if (!Failed)
+    Error Failed = Asked.isForArrays() ? Arrays.add(Unit, Command, Asked)
+                                       : inlineCalls(Unit, Command, Asked);
+    if (!Failed) {
       Hits.insert(Asked.Origin);
-    report(Asked, std::move(Failed));
-  }
-
-  void report(const Request &Asked, Error Failed) {
-    std::string Prefix = "cannot apply " + Asked.What.str() + ": ";
-    handleAllErrors(
-        std::move(Failed),
-        [&](const SourceError &Use) {
-          Result.Refusals.push_back(
-              {Use.Position, Prefix + Use.Cause + " [layout-escapes]"});
-        },
-        [&](const llvm::ErrorInfoBase &Other) {
-          // This outranks the misses of compilations that lack the subject.
-          Misses.insert_or_assign(
-              Asked.Origin, Diagnostic{Asked.Origin, Prefix + Other.message()});
-        });
+    } else if (Failed.isA<SourceError>()) {
+      Hits.insert(Asked.Origin);
+      Result.Refusals.push_back(refusalOf(Asked, std::move(Failed)));
+    } else if (Command.File == Asked.Subject.File ||
+               !isSource(Asked.Subject.File) || !Misses.count(Asked.Origin)) {
+      // This outranks the misses of compilations that lack the subject.
+      Misses.insert_or_assign(Asked.Origin,
+                              refusalOf(Asked, std::move(Failed)));
+    } else {
+      consumeError(std::move(Failed));
+    }
   }
 
   Error inlineCalls(const SourceUnit &Unit, const CompileCommand &Command,
@@ -182,58 +208,11 @@ private:
         Insertions[File].emplace(Each.Begin, Each.Text);
     for (const auto &[Line, Sentence] : Made->Comments)
       Comments[Line].insert(Unit.comment(Sentence));
+    for (const auto &[Line, Text] : Made->Hints)
+      Hints.try_emplace(Line, Text, Asked);
     if (Asked.Loop && !Hits.count(Asked.Origin)) {
       LineRange Lines{Asked.Subject.Line, Unit.loops()[*Asked.Loop].LastLine};
       Unmoved.push_back({Command, Asked.Subject.File, Lines, {}, {Asked.What}});
-    }
-    return Error::success();
-  }
-
-  Error transpose(const SourceUnit &Unit, const Request &Asked,
-                  const SourcePosition &Declaration, std::string Name) {
-    if (Name.empty())
-      if (Error Failed = transposedArray(Asked.What).moveInto(Name))
-        return Failed;
-    Expected<ArrayLayout> Layout = Unit.layoutOf(Declaration, Name);
-    if (!Layout || Layout->Uses.empty())
-      return Layout.takeError();
-    Expected<std::string> Sentence = Transposed.add(Asked.What, *Layout);
-    if (!Sentence)
-      return Sentence.takeError();
-    if (Declaration.File.empty())
-      return Error::success();
-    TransposeSteps[Asked.Origin] = Asked.What;
-    Comments[{Layout->Declaration.File, Layout->Declaration.Line}].insert(
-        Unit.comment(*Sentence));
-    if (Layout->LinkName.empty())
-      return Error::success();
-    Exported.try_emplace(Layout->LinkName, Asked);
-    if (!Job.Build.empty())
-      return Error::success();
-    if (!Job.Granted.AssumeSafe)
-      return refuse(
-          "layout-escapes",
-          "other files can use '" + Name +
-              "'; name the whole build with -p, or keep it to one source file");
-    Result.Warnings.push_back(
-        {Asked.Origin, "assumed that no other file uses '" + Name + "'"});
-    return Error::success();
-  }
-
-  Error transposeElsewhere() {
-    if (Exported.empty())
-      return Error::success();
-    for (const CompileCommand &Command :
-         Job.Build.empty() ? Job.Commands : Job.Build) {
-      Expected<std::unique_ptr<SourceUnit>> Unit = parse(Command);
-      if (!Unit)
-        return Unit.takeError();
-      for (const auto &[Name, Asked] : Exported)
-        if (Error Failed =
-                *Unit ? transpose(**Unit, Asked, {}, Name) : Error::success()) {
-          Hits.erase(Asked.Origin);
-          report(Asked, std::move(Failed));
-        }
     }
     return Error::success();
   }
@@ -246,29 +225,34 @@ private:
 
   Error changeDeclarations() {
     EditsByFile Edits;
+    const Transposer &Transposed = Arrays.transposer();
+    for (const auto &[Line, Texts] : Arrays.Comments) {
+      Comments[Line].insert(Texts.begin(), Texts.end());
+      Edits[Line.File];
+    }
+    for (const auto &[Line, Hint] : Hints)
+      Edits[Line.File];
     for (const std::string &File : Transposed.files()) {
       if (Error Failed = load(File))
         return Failed;
       Edits[File] = Transposed.editsOf(File, Result.Files[File].Old);
     }
-    for (const auto &[File, Texts] : Insertions) {
-      if (Error Failed = load(File))
-        return Failed;
+    for (const auto &[File, Texts] : Insertions)
       for (const auto &[Offset, Text] : Texts)
         Edits[File].push_back({Offset, Offset, Text});
-    }
-    for (auto &[File, Own] : Edits)
+    for (auto &[File, Own] : Edits) {
+      if (Error Failed = load(File))
+        return Failed;
       Changed[File] = applyEdits(Result.Files[File].Old, std::move(Own)).Text;
+    }
     return Error::success();
   }
 
-  void addTransposedLoops(const SourceUnit &Unit,
-                          const CompileCommand &Command) {
-    auto Steps = llvm::make_second_range(TransposeSteps);
-    for (const SourceLoop &Loop : Unit.loops()) {
-      const std::string &File = Loop.Position.File;
-      if (Loop.Parent || TransposeSteps.empty() || !Changed.count(File))
-        continue;
+  void followTranspositions(const SourceUnit &Unit,
+                            const CompileCommand &Command,
+                            std::vector<Request> &Requests) {
+    std::vector<Directive> Steps = Arrays.transpositions();
+    auto IsChanged = [&](const SourceLoop &Loop) {
       auto LinesOf = [&](StringRef Text) {
         std::vector<StringRef> Lines = splitLines(Text);
         return ArrayRef(Lines)
@@ -276,31 +260,41 @@ private:
             .drop_front(Loop.Position.Line - 1)
             .vec();
       };
-      if (LinesOf(Result.Files[File].Old) != LinesOf(Changed[File]))
+      const std::string &File = Loop.Position.File;
+      return !Steps.empty() && Changed.count(File) &&
+             LinesOf(Result.Files[File].Old) != LinesOf(Changed[File]);
+    };
+    for (const SourceLoop &Loop : Unit.loops())
+      if (!Loop.Parent && IsChanged(Loop))
         Unmoved.push_back({Command,
-                           File,
+                           Loop.Position.File,
                            {Loop.Position.Line, Loop.LastLine},
                            {},
-                           {Steps.begin(), Steps.end()}});
-    }
+                           Steps});
+    if (isFortranSource(Command.File))
+      reorientLoops(Unit, IsChanged, Requests, Result.Warnings);
   }
 
   /// Adds \p Extra unless a nest's edit has that text already.
-  static void addOutsideNests(std::vector<Edit> &Edits, const Edit &Extra) {
-    if (llvm::none_of(Edits, [&](const Edit &Each) {
+  static bool addOutsideNests(std::vector<Edit> &Edits, const Edit &Extra) {
+    if (llvm::any_of(Edits, [&](const Edit &Each) {
           return Each.Begin < Extra.End && Extra.Begin < Each.End;
         }))
-      Edits.push_back(Extra);
+      return false;
+    Edits.push_back(Extra);
+    return true;
   }
 
-  static Edit commentAbove(StringRef Text, unsigned Number, StringRef Comment) {
-    StringRef Line = splitLines(Text)[Number - 1];
+  Edit lineAbove(const SourcePosition &Place, StringRef New, bool Indents) {
+    StringRef Text = Changed[Place.File];
+    StringRef Line = splitLines(Text)[Place.Line - 1];
     Line.consume_front("\xEF\xBB\xBF");
     size_t Offset = Line.data() - Text.data();
-    StringRef Indentation = Line.take_front(Line.find_first_not_of(" \t"));
-    return {Offset, Offset,
-            (Indentation + Comment + (Line.ends_with("\r\n") ? "\r\n" : "\n"))
-                .str()};
+    StringRef Indentation =
+        Line.take_front(Indents ? Line.find_first_not_of(" \t") : 0);
+    return {
+        Offset, Offset,
+        (Indentation + New + (Line.ends_with("\r\n") ? "\r\n" : "\n")).str()};
   }
 
   Error assemble() {
@@ -316,7 +310,14 @@ private:
     for (const auto &[Line, Texts] : Comments)
       for (const std::string &Comment : Texts)
         addOutsideNests(Edits[Line.File],
-                        commentAbove(Changed[Line.File], Line.Line, Comment));
+                        lineAbove(Line, Comment, /*Indents=*/true));
+    for (const auto &[Line, Hint] : Hints)
+      if (!addOutsideNests(Edits[Line.File],
+                           lineAbove(Line, Hint.first, /*Indents=*/false)))
+        Result.Refusals.push_back(refusalOf(
+            Hint.second,
+            refuse("cannot-inline", "the loop around the call is rewritten "
+                                    "too; apply this to the result")));
     for (const auto &[File, Text] : Changed)
       Edits[File];
     for (const auto &[File, Own] : Edits) {
@@ -327,6 +328,10 @@ private:
       Change.New = applyEdits(Base, Own).Text;
       addParts(File, Base, Own);
     }
+    return Error::success();
+  }
+
+  void listAffected() {
     std::set<std::string> Seen;
     for (const CompileCommand &Each :
          llvm::concat<const CompileCommand>(Job.Commands, Job.Build))
@@ -336,7 +341,6 @@ private:
                [&](auto &P) { return P.Command.File == Each.File; })) &&
           Seen.insert(Each.File).second)
         Result.Affected.push_back(Each);
-    return Error::success();
   }
 
   void addParts(const std::string &File, StringRef Base, ArrayRef<Edit> Edits) {
@@ -393,12 +397,10 @@ private:
   std::map<SourcePosition, Diagnostic> Misses;
   std::set<SourcePosition> Hits;
 
-  Transposer Transposed;
-  std::map<SourcePosition, Directive> TransposeSteps;
-  /// The transposed arrays that other files can name.
-  std::map<std::string, Request> Exported;
+  Layouts Arrays;
   std::map<std::string, std::set<std::pair<size_t, std::string>>> Insertions;
   std::map<SourcePosition, std::set<std::string>> Comments;
+  std::map<SourcePosition, std::pair<std::string, Request>> Hints;
   Overlay Changed;
   /// The loops that changed declarations affect.
   std::vector<RewrittenPart> Unmoved;

@@ -39,6 +39,8 @@ struct ProjectRewrite {
   std::vector<RewrittenPart> Parts;
   /// The compilations of the changed sources and of the parts, each once.
   std::vector<CompileCommand> Affected;
+  /// All compilations that are known.
+  std::vector<CompileCommand> Program;
   std::vector<Diagnostic> Refusals, Warnings;
 };
 

@@ -1,13 +1,18 @@
 #include "assist/rewrite/Verify.h"
 
 #include "analysis/StaticAnalyzer.h"
+#include "assist/fortran/Parse.h"
 #include "assist/rewrite/ShadowTree.h"
 #include "support/Files.h"
 #include "support/Process.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+
+namespace fs = llvm::sys::fs;
+namespace path = llvm::sys::path;
 
 namespace loopsmith::assist {
 
@@ -22,29 +27,36 @@ struct Compiled {
 
 class Verifier {
 public:
-  explicit Verifier(const ScratchDirectory &Scratch)
-      : Log(Scratch.path() + "/log"), Object(Scratch.path() + "/unit.o") {}
-
   /// \p Root is put before the paths of the sources.
-  Expected<Compiled> compile(const CompileCommand &Command,
-                             const std::string &Root) {
+  Verifier(const ScratchDirectory &Scratch, const std::string &Root)
+      : Root(Root), Log(Scratch.path() + "/log"),
+        Object(Scratch.path() + "/unit.o"),
+        Modules(Scratch.path() + (Root.empty() ? "/old" : "/new")) {}
+
+  /// Writes the module files of a Fortran source. If that fails, those of the
+  /// build may still do.
+  void prepare(const CompileCommand &Command) {
+    if (!Prepared.insert(Command.File).second)
+      return;
+    std::vector<std::string> Words = wordsOf(Command);
+    llvm::append_values(Words, "-fsyntax-only", Root + Command.File);
+    consumeError(run(Words, Command).takeError());
+  }
+
+  Expected<Compiled> compile(const CompileCommand &Command) {
     Compiled Made;
-    std::vector<std::string> Words = wordsForObject(Command, Root);
-    Made.Compiler = llvm::sys::path::filename(Words[0]);
+    std::vector<std::string> Words = wordsOf(Command);
+    Made.Compiler = path::filename(Words[0]);
     auto Level = llvm::find_if(llvm::reverse(Words), [](StringRef Word) {
       return Word.starts_with("-O");
     });
     Made.Compiler +=
         " " + (Level == Words.rend() ? Words.emplace_back("-O2") : *Level);
-    Expected<std::string> Version = run({Words[0], "--version"}, Command, "");
+    Expected<std::string> Version = run({Words[0], "--version"}, Command);
     if (!Version)
       return Version.takeError();
     Made.HasPlugin = StringRef(*Version).contains(
         "lang version " + std::to_string(LLVM_VERSION_MAJOR) + ".");
-    // Module files are read from the build, and written to the scratch folder.
-    if (isFortranSource(Command.File))
-      llvm::append_values(Words,
-                          "-J" + llvm::sys::path::parent_path(Log).str());
     if (Made.HasPlugin) {
       Expected<std::string> Plugin = findBundledLibrary("loopsmith-plugin.so");
       if (!Plugin)
@@ -52,7 +64,7 @@ public:
       Words.push_back("-fpass-plugin=" + *Plugin);
     }
     llvm::append_values(Words, "-g", "-c", Root + Command.File, "-o", Object);
-    if (Error Failed = run(Words, Command, Root).takeError())
+    if (Error Failed = run(Words, Command).takeError())
       return failure((Root.empty() ? "'" : "the rewrite of '") + Command.File +
                      "' does not compile: " + toString(std::move(Failed)));
     if (Error Failed = analyze(Made))
@@ -61,9 +73,30 @@ public:
   }
 
 private:
+  std::vector<std::string> wordsOf(const CompileCommand &Command) const {
+    std::vector<std::string> Words = wordsForObject(Command, Root);
+    if (isFortranSource(Command.File)) {
+      (void)fs::create_directory(Modules);
+      Words.insert(Words.begin() + 1, {"-I" + Modules, "-J" + Modules});
+      hideBuiltModules(canonicalPath(Command.Directory));
+      hideBuiltModules(path::parent_path(Command.File));
+    }
+    return Words;
+  }
+
+  /// Compilers look beside the source and in the working directory first.
+  void hideBuiltModules(StringRef Folder) const {
+    std::string Shadow = canonicalPath(Root + Folder.str());
+    if (Root.empty() || !StringRef(Shadow).starts_with(canonicalPath(Root)))
+      return;
+    std::error_code Unlisted;
+    for (fs::directory_iterator Entry(Modules, Unlisted), End;
+         !Unlisted && Entry != End; Entry.increment(Unlisted))
+      (void)fs::remove(Shadow + "/" + path::filename(Entry->path()));
+  }
+
   Expected<std::string> run(std::vector<std::string> Words,
-                            const CompileCommand &Command,
-                            const std::string &Root) {
+                            const CompileCommand &Command) {
     ProcessSpec Spec;
     Spec.Words = std::move(Words);
     // A compiler may be named by a path from the real folder.
@@ -100,7 +133,8 @@ private:
     return Error::success();
   }
 
-  std::string Log, Object;
+  std::string Root, Log, Object, Modules;
+  std::set<std::string> Prepared;
 };
 
 /// Some lines of one file.
@@ -223,6 +257,24 @@ static VerifiedPart compare(const RewrittenPart &Part, const Compiled &Before,
   return Made;
 }
 
+/// The compilations that make the module files which \p Command reads.
+static std::vector<CompileCommand>
+prerequisitesOf(const CompileCommand &Command, ArrayRef<CompileCommand> Build) {
+  if (!isFortranSource(Command.File))
+    return {};
+  std::vector<std::string> Others;
+  for (const CompileCommand &Each : Build)
+    Others.push_back(Each.File);
+  std::vector<CompileCommand> Found;
+  for (const std::string &File : findModuleSources(
+           Command.File, Command.Directory, Command.Words, Others)) {
+    size_t Own = llvm::find(Others, File) - Others.begin();
+    Found.push_back(Own < Build.size() ? Build[Own] : Command);
+    Found.back().File = File;
+  }
+  return Found;
+}
+
 Expected<std::vector<VerifiedPart>> verify(const ProjectRewrite &Rewritten) {
   Expected<ScratchDirectory> Scratch = ScratchDirectory::create();
   if (!Scratch)
@@ -232,19 +284,30 @@ Expected<std::vector<VerifiedPart>> verify(const ProjectRewrite &Rewritten) {
   for (const auto &[File, Change] : Rewritten.Files)
     Changed[File] = Change.New;
   std::vector<std::string> Folders;
-  for (const CompileCommand &Each : Rewritten.Affected)
+  std::map<std::string, std::vector<CompileCommand>> Needs;
+  auto AddFolders = [&](const CompileCommand &Each) {
     llvm::append_values(Folders, canonicalPath(Each.Directory),
-                        llvm::sys::path::parent_path(Each.File).str());
+                        path::parent_path(Each.File).str());
+  };
+  for (const CompileCommand &Each : Rewritten.Affected) {
+    AddFolders(Each);
+    Needs[Each.File] = prerequisitesOf(Each, Rewritten.Program);
+    llvm::for_each(Needs[Each.File], AddFolders);
+  }
   if (Error Failed = makeShadowTree(Root, Changed, Folders))
     return Failed;
 
-  Verifier Compiler(*Scratch);
+  Verifier Old(*Scratch, ""), New(*Scratch, Root);
   std::vector<VerifiedPart> Parts;
   for (const CompileCommand &Command : Rewritten.Affected) {
-    Expected<Compiled> Before = Compiler.compile(Command, "");
+    for (const CompileCommand &Each : Needs[Command.File]) {
+      Old.prepare(Each);
+      New.prepare(Each);
+    }
+    Expected<Compiled> Before = Old.compile(Command);
     if (!Before)
       return Before.takeError();
-    Expected<Compiled> After = Compiler.compile(Command, Root);
+    Expected<Compiled> After = New.compile(Command);
     if (!After)
       return After.takeError();
     for (const RewrittenPart &Part : Rewritten.Parts)

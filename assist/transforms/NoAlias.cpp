@@ -20,6 +20,31 @@ static bool leavesDoubt(const Version &In) {
   return !In.When.disjointRanges().empty();
 }
 
+/// Without `restrict`, the next best is to say what follows from it. Fails if
+/// that is nothing.
+static Error markInnermostLoops(Version &In) {
+  std::vector<Node *> Innermost;
+  forEachNode(In.Top, [&](Node &Each) {
+    if (Each.Kind != Node::Loop)
+      return;
+    if (!Innermost.empty() && contains(*Innermost.back(), Each))
+      Innermost.pop_back();
+    Innermost.push_back(&Each);
+  });
+  std::optional<std::string> Cause;
+  bool Marked = false;
+  for (Node *Loop : Innermost) {
+    if (Error Failed = markIndependent(In, *Loop))
+      Cause = toString(std::move(Failed));
+    else
+      Marked = true;
+  }
+  if (!Marked)
+    return Cause ? failure(*Cause) : noTarget();
+  In.Notes.emplace_back("inner loops marked as free of overlaps");
+  return Error::success();
+}
+
 Error noAlias(Version &In, const Step &Request) {
   if (Error Failed = Request.requireNoArguments())
     return Failed;
@@ -28,6 +53,8 @@ Error noAlias(Version &In, const Step &Request) {
   if (!leavesDoubt(In))
     return refuse("nothing-to-do", "no two arrays of this loop can overlap, so "
                                    "there is nothing to tell the compiler");
+  if (!In.Source->HasRestrict)
+    return markInnermostLoops(In);
   if (!std::exchange(In.Restrict, true))
     In.Notes.emplace_back("arrays marked as not overlapping");
   return Error::success();

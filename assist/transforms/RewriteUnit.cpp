@@ -4,6 +4,17 @@
 
 namespace loopsmith::assist {
 
+Diagnostic refusalOf(const Request &Asked, Error Failed) {
+  Diagnostic Made{Asked.Origin, "cannot apply " + Asked.What.str() + ": "};
+  handleAllErrors(
+      std::move(Failed),
+      [&](const SourceError &Use) {
+        Made = {Use.Position, Made.Cause + Use.Cause + " [layout-escapes]"};
+      },
+      [&](const llvm::ErrorInfoBase &Other) { Made.Cause += Other.message(); });
+  return Made;
+}
+
 Error checkSubject(const Request &Asked) {
   if (Error Failed = checkName(Asked.What))
     return Failed;
@@ -112,8 +123,7 @@ static NestRewrite attempt(Expected<std::unique_ptr<SourceNest>> Source,
                            NestRewrite Result, Permissions Granted) {
   auto Refuse = [&](const Request &Asked, Error Cause) {
     Result.Edits.clear();
-    Result.Refusal = {Asked.Origin, "cannot apply " + Asked.What.str() + ": " +
-                                        toString(std::move(Cause))};
+    Result.Refusal = refusalOf(Asked, std::move(Cause));
     return Result;
   };
   if (!Source)

@@ -24,7 +24,10 @@ struct Request {
 
   /// It changes declarations, not a nest.
   bool isForDeclarations() const {
-    return What.Name == "inline" || What.Name == "transpose";
+    return What.Name == "inline" || isForArrays();
+  }
+  bool isForArrays() const {
+    return What.Name == "transpose" || What.Name == "interleave";
   }
   bool isForLoops() const {
     return !isForDeclarations() && What.Name != "overlap";
@@ -47,6 +50,10 @@ struct NestRewrite {
 /// The requests that the unit's directives make, in the order written.
 std::vector<Request> readDirectives(const SourceUnit &Unit,
                                     std::vector<Diagnostic> &Refusals);
+
+/// At the request, or for a SourceError at the use that keeps a layout as it
+/// is.
+Diagnostic refusalOf(const Request &Asked, Error Failed);
 
 /// Fails unless \p Asked stands on something that it can be for.
 Error checkSubject(const Request &Asked);

@@ -138,6 +138,7 @@ static const std::map<std::string, Transformation> Transformations = {
     {"fuse", {fuse, "fewer passes over memory"}},
     {"inline", {nullptr, ""}},
     {"interchange", {interchange, "locality"}},
+    {"interleave", {nullptr, ""}},
     {"loop_count", {loopCount, "code that fits the trip count"}},
     {"no_alias", {noAlias, "vector code"}},
     {"overlap", {nullptr, ""}},

@@ -62,7 +62,9 @@ Error tileInner(Version &In, const Step &Request);
 /// Both in Unroll.cpp.
 Error unroll(Version &In, const Step &Request);
 Error unrollAndJam(Version &In, const Step &Request);
-/// Both in Vectorize.cpp.
+/// These three in Vectorize.cpp. The first tells the compiler that the
+/// iterations of an innermost loop are independent, and no more.
+Error markIndependent(Version &In, Node &Loop);
 Error vectorize(Version &In, const Step &Request);
 Error shortVector(Version &In, const Step &Request);
 

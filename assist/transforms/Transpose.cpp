@@ -53,11 +53,16 @@ Expected<std::string> Transposer::add(const Directive &What,
       Span From = Each.Dimensions[Old];
       if (Moves[Each.File].emplace(Each.Dimensions[New], From).first->second !=
           From)
-        return refuse("bad-directive", "'" + What.Arguments[0].Word +
-                                           "' is transposed in two ways");
+        return refuse("bad-directive",
+                      "'" + Layout.Name + "' is transposed in two ways");
     }
+  for (const auto &[File, Offset] : Layout.Numbers) {
+    Span Place(Offset, Offset + 1);
+    Moves[File][Place] = Place;
+    Digits[File][Offset] = *Order;
+  }
   auto Number = [](unsigned Index) { return std::to_string(Index + 1); };
-  return "The dimensions of " + What.Arguments[0].Word + " are in the order " +
+  return "The dimensions of " + Layout.Name + " are in the order " +
          llvm::join(llvm::map_range(*Order, Number), ", ") + ", for locality.";
 }
 
@@ -67,7 +72,13 @@ std::vector<std::string> Transposer::files() const {
 }
 
 std::vector<Edit> Transposer::editsOf(const std::string &File,
-                                      StringRef Contents) const {
+                                      StringRef Original) const {
+  std::string Renumbered = Original.str();
+  if (auto Found = Digits.find(File); Found != Digits.end())
+    for (const auto &[Offset, Order] : Found->second)
+      Renumbered[Offset] = char(
+          '1' + (llvm::find(Order, Original[Offset] - '1') - Order.begin()));
+  StringRef Contents = Renumbered;
   const std::map<Span, Span> &Own = Moves.at(File);
   auto Within = [&](auto &Self, Span Outer) -> std::vector<Edit> {
     std::vector<Edit> Edits;

@@ -20,13 +20,15 @@ public:
   Expected<std::string> add(const Directive &What, const ArrayLayout &Layout);
 
   std::vector<std::string> files() const;
-  std::vector<Edit> editsOf(const std::string &File, StringRef Contents) const;
+  std::vector<Edit> editsOf(const std::string &File, StringRef Original) const;
 
 private:
   using Span = std::pair<size_t, size_t>;
   /// By file: the text that each place gets. Places may lie inside one another,
   /// as in `a[a[i][j]][k]`.
   std::map<std::string, std::map<Span, Span>> Moves;
+  /// By file: the new order, for each digit that stands for a dimension.
+  std::map<std::string, std::map<size_t, std::vector<unsigned>>> Digits;
 };
 
 } // namespace loopsmith::assist

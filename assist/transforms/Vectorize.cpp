@@ -123,6 +123,18 @@ Error vectorize(Version &In, const Step &Request) {
   return Outcome;
 }
 
+Error markIndependent(Version &In, Node &Loop) {
+  Expected<VectorHint> Hint = requireVectorizable(In, Loop);
+  if (!Hint)
+    return Hint.takeError();
+  if (!Hint->Independent)
+    return refuse("dependence", "the iterations of the loop on line " +
+                                    Twine(Loop.Line) + " share elements");
+  Hint->Optional = true;
+  attach(*In.Source, Loop, *Hint);
+  return Error::success();
+}
+
 static Expected<unsigned> vectorBitsOf(const Nest &Source,
                                        const Directive &What) {
   if (What.Arguments.empty())

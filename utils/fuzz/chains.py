@@ -5,7 +5,7 @@ import re
 
 
 def directives(chance: random.Random, names: list[str], text: str,
-               fuses: bool) -> list[str]:
+               fuses: bool, has_pointers: bool) -> list[str]:
     """Mostly ones that fit the loop's shape, so that legality decides.
 
     `names` are the variables of the loop and of those inside it, and `text` is
@@ -13,7 +13,7 @@ def directives(chance: random.Random, names: list[str], text: str,
     """
     kinds = ["distribute", "specialize", "unroll(2)", "strip_mine(3)",
              "full_unroll"] + ["fuse"] * 6 * fuses
-    kinds += ["no_alias"] * ("for (" in text)
+    kinds += ["no_alias"] * has_pointers
     if len(names) > 1:
         kinds += ["unroll_and_jam(2)", "unroll_and_jam(3)", "tile(2,3)",
                   "tile_inner(2)"] + ["interchange"] * 4
@@ -40,7 +40,7 @@ def directives(chance: random.Random, names: list[str], text: str,
 
 def with_directives(chance: random.Random, nest: list[str],
                     spine: list[tuple[int, str]], prefix: str,
-                    has_sibling: bool) -> list[str]:
+                    has_sibling: bool, has_pointers: bool = True) -> list[str]:
     """`spine` has the line and variable of loops that are in one another."""
     lines = list(nest)
     levels = range(len(spine))
@@ -51,5 +51,6 @@ def with_directives(chance: random.Random, nest: list[str],
         line = spine[level][0]
         lines[line:line] = [prefix + each for each in directives(
             chance, [name for _, name in spine[level:]],
-            "\n".join(nest[line:line + 2]), has_sibling and level == 0)]
+            "\n".join(nest[line:line + 2]), has_sibling and level == 0,
+            has_pointers)]
     return lines

@@ -1,8 +1,9 @@
 """Random nests in Fortran, in free or fixed form.
 
-They mix explicit-shape, linearized, allocatable and common arrays, sections,
-temporaries, sums, conditions, and labelled, triangular and descending loops.
-Each runs with empty and one-trip loops too.
+They mix explicit-shape, linearized, allocatable and common arrays, pointers,
+sections, temporaries, sums, conditions, and labelled, triangular and
+descending loops. Some have local arrays whose layout changes. Each runs with
+empty and one-trip loops too, and with pointers that overlap.
 """
 
 import random
@@ -23,6 +24,8 @@ type box
 integer n
 real(8), allocatable :: v(:,:)
 end type
+real(8), target :: pool(-9:30,-9:70)
+real(8), pointer :: x(:,:), y(:,:)
 integer, parameter :: off = 1
 integer :: pick(-9:30) = mod([(7*ii, ii=1,40)], 11)
 end module"""
@@ -31,7 +34,7 @@ MAIN = """\
 subroutine check(number, kernel)
 DECLARATIONS
 external kernel
-integer(8) hash, bits(6801)
+integer(8) hash, bits(10001)
 integer :: sizes(3,8) = reshape([5,4,24, 4,4,4, 0,3,24, 3,0,24, \
 1,1,24, 4,6,2, 4,5,5, 6,3,0], [3,8])
 allocate(s%v(-9:30,-9:30))
@@ -42,9 +45,15 @@ a = reshape(b(1-999:1600-999), [40,40])
 h = a * 3 + 1
 s%v(:,:) = 5 - a
 s%n = sizes(2,k)
+pool = reshape([a + 2, h - 7], [40,80])
+x(-9:,-9:) => pool(:,-9:30)
+y(-9:,-9:) => pool(:,31:70)
+if (k == 2) y => x
+if (k == 6) y(-9:,-9:) => pool(:,-8:31)
+if (k == 8) y(-9:,-9:) => pool(:,31:-8:-1)
 total = 1
 call kernel(sizes(1,k), sizes(2,k), sizes(3,k), a, b, s, r)
-bits = transfer([a, b, h, s%v, total, r], bits)
+bits = transfer([a, b, h, s%v, pool, total, r], bits)
 do i = 1, size(bits)
 hash = ieor(ishftc(hash, 7), bits(i))
 end do
@@ -81,8 +90,12 @@ class Kernel:
         self.labels = 0
         self.heads: dict[str, str] = {}
         self.elements: dict[tuple[str, ...], str] = {}
+        self.layout = chance.choice(
+            [""] * 12 + ["transpose(w)", "interleave(w,z)"])
         self.arrays = chance.sample(["a", "b", "h", "s%v"],
                                     chance.choice([1, 2, 2, 3, 4]))
+        if self.layout or chance.random() < 0.2:
+            self.arrays[:2] = ["w", "z"] if self.layout else ["x", "y"]
         self.loop([], chance.randint(1, 3), True)
         self.has_sibling = chance.random() < 0.2
         if self.has_sibling:
@@ -162,7 +175,15 @@ class Kernel:
 
     def text(self, number: int) -> str:
         lines = with_directives(self.chance, self.lines, self.spine,
-                                "!$loopsmith ", self.has_sibling)
+                                "!$loopsmith ", self.has_sibling,
+                                "x" in self.arrays)
+        local = []
+        if self.layout:
+            local = ["!$loopsmith " + self.layout,
+                     "real(8) w(-9:30,-9:31), z(-9:30,-9:31)"]
+            lines = ["do p = -9, 30", "w(:,p) = a(:,p)", "z(:,p) = h(:,p)",
+                     "end do", *self.chance.choice([lines, self.lines]),
+                     "do p = -9, 30", "a(:,p) = w(:,p) + 3*z(:,p)", "end do"]
         if self.chance.random() < 0.1:
             lines += ["!$loopsmith " + self.chance.choice(
                 ["unroll(2)", "tile(2,3)", "interchange"]), self.chance.choice(
@@ -174,7 +195,8 @@ class Kernel:
         return in_form([
             "! kernel", f"subroutine f{number}(n, m, ld, a, b, s, r)",
             *["!$loopsmith specialize(n=4)"] * whole,
-            *DECLARATIONS.splitlines(), "t = 2; u = 3; i = 7; j = 7; k = 7",
+            *DECLARATIONS.splitlines(), *local,
+            "t = 2; u = 3; i = 7; j = 7; k = 7",
             *lines,
             "r = " + self.chance.choice(["0", "0", "t + u", "i*100+j*10+k"]),
             "end"], self.fixed)

@@ -1,0 +1,19 @@
+// Writes the run-time test that pointers and targets do not overlap.
+
+#ifndef LOOPSMITH_ASSIST_FORTRAN_POINTERTESTS_H
+#define LOOPSMITH_ASSIST_FORTRAN_POINTERTESTS_H
+
+#include "assist/fortran/Writer.h"
+#include "assist/nest/Guard.h"
+
+namespace loopsmith::assist::fortran {
+
+/// Statements that clear the variable \p Outcome unless the ranges of \p When
+/// are disjoint. They ask nothing once it is clear.
+void writeOverlapTests(const Nest &Source, const Guard &When,
+                       const std::string &Outcome, const Dialect &Style,
+                       int Indent, int Unit, Writer &Out);
+
+} // namespace loopsmith::assist::fortran
+
+#endif
