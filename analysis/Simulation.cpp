@@ -39,6 +39,25 @@ struct Clock final : mca::HWEventListener {
   std::vector<unsigned> Retired;
 };
 
+/// Ends a simulation in which nothing retires any more. MCA would go on
+/// forever.
+class StallGuard final : public mca::Stage {
+public:
+  explicit StallGuard(const Clock &Times) : Times(Times) {}
+  bool hasWorkToComplete() const override { return false; }
+  Error execute(mca::InstRef &) override { return Error::success(); }
+  Error cycleEnd() override {
+    constexpr unsigned LongestInstruction = 20000;
+    unsigned Last = Times.Retired.empty() ? 0 : Times.Retired.back();
+    if (Times.Now - Last > LongestInstruction)
+      return createStringError("the pipeline has stalled");
+    return Error::success();
+  }
+
+private:
+  const Clock &Times;
+};
+
 class Simulator {
 public:
   Simulator(Pipeline &Model, const Trace &Path)
@@ -75,6 +94,7 @@ public:
     Stages.appendStage(
         std::make_unique<mca::RetireStage>(Retirement, Registers, Memory));
     Clock Times;
+    Stages.appendStage(std::make_unique<StallGuard>(Times));
     Stages.addEventListener(&Times);
     if (!expectedToOptional(Stages.run()))
       return std::nullopt;
@@ -84,7 +104,28 @@ public:
   }
 
 private:
+  unsigned unitsOf(uint64_t Port) const {
+    return Machine.getProcResource(find(Masks, Port) - Masks.begin())->NumUnits;
+  }
+
+  /// Gives each cycle to the shortest use that has taken one of \p Ports.
+  static void spread(unsigned Cycles, uint64_t Ports, ArrayRef<uint64_t> Taken,
+                     mca::InstrDesc &Desc) {
+    while (Cycles--) {
+      mca::CycleSegment *Shortest = nullptr;
+      for (auto [Port, Use] : zip(Taken, Desc.Resources))
+        if (Port & Ports && (!Shortest || Use.second.size() < Shortest->size()))
+          Shortest = &Use.second.CS;
+      if (Shortest)
+        Shortest->setEnd(Shortest->end() + 1);
+    }
+  }
+
   /// MCA wants a group's cycles without those of the ports inside it.
+  ///
+  /// It also issues an instruction only when each of its groups has a free port
+  /// of its own, which a division on Intel's cores would never see. So a group
+  /// that finds none on an idle machine adds its cycles to an earlier use.
   void addPorts(const Cost &Own, mca::InstrDesc &Desc) const {
     SmallVector<PortUse, 8> Uses = Own.Ports;
     // The CPU's further limits are known to the bound only.
@@ -93,6 +134,9 @@ private:
       return std::make_pair(popcount(Masks[A.Port]), A.Port) <
              std::make_pair(popcount(Masks[B.Port]), B.Port);
     });
+    // The port that MCA tries for each of Desc.Resources.
+    SmallVector<uint64_t, 8> Taken;
+    uint64_t Full = 0;
     for (const auto &[Index, Use] : enumerate(Uses)) {
       uint64_t Mask = Masks[Use.Port];
       if (Machine.getProcResource(Use.Port)->BufferSize > 0)
@@ -100,12 +144,19 @@ private:
       auto Cycles = unsigned(std::max(Use.Cycles, 0.0F));
       if (!Cycles)
         continue;
-      Desc.Resources.emplace_back(
-          Mask, mca::ResourceUsage(mca::CycleSegment(0, Cycles, false)));
       bool IsGroup = popcount(Mask) > 1;
       uint64_t Units = IsGroup ? Mask ^ bit_floor(Mask) : Mask;
-      (IsGroup ? Desc.UsedProcResGroups : Desc.UsedProcResUnits) |=
-          bit_floor(Mask);
+      if (uint64_t Port = bit_floor(Units & ~Full)) {
+        Taken.push_back(Port);
+        if (count(Taken, Port) == unitsOf(Port))
+          Full |= Port;
+        Desc.Resources.emplace_back(
+            Mask, mca::ResourceUsage(mca::CycleSegment(0, Cycles, false)));
+        (IsGroup ? Desc.UsedProcResGroups : Desc.UsedProcResUnits) |=
+            bit_floor(Mask);
+      } else {
+        spread(Cycles, Units, Taken, Desc);
+      }
       for (PortUse &Wider : drop_begin(Uses, Index + 1))
         if ((Masks[Wider.Port] & Units) == Units)
           Wider.Cycles -= Cycles;
