@@ -13,6 +13,7 @@
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/StmtOpenMP.h"
 #include "clang/Basic/TargetInfo.h"
+#include "llvm/ADT/SetOperations.h"
 
 using namespace clang;
 
@@ -98,6 +99,28 @@ static void addPreprocessorHazards(const FileText &File, Span Whole,
   });
 }
 
+/// Whether \p Loop carries a floating-point scalar from one iteration to the
+/// next.
+static bool accumulates(const Stmt &Loop) {
+  VariableSet Updated, Restarted = declaredIn(Loop);
+  forEachPart(Loop, [&](const Stmt &Each) {
+    const auto *Assignment = dyn_cast<BinaryOperator>(&Each);
+    const VarDecl *Target = Assignment && Assignment->isAssignmentOp()
+                                ? variableOf(Assignment->getLHS())
+                                : nullptr;
+    if (!Target || Target->getType()->isIntegerType() ||
+        Target->getType()->isPointerType())
+      return;
+    bool IsRead = Assignment->isCompoundAssignmentOp();
+    forEachPart(*Assignment->getRHS(), [&](const Stmt &Part) {
+      const auto *Name = dyn_cast<DeclRefExpr>(&Part);
+      IsRead |= Name && Name->getDecl() == Target;
+    });
+    (IsRead ? Updated : Restarted).insert(Target);
+  });
+  return !llvm::set_is_subset(Updated, Restarted);
+}
+
 /// An outer loop's `collapse` needs this one directly under it, and a pragma
 /// from a macro cannot be copied with the loop.
 static void addOuterHazards(const NestContext &Context, size_t Begin,
@@ -113,11 +136,16 @@ static void addOuterHazards(const NestContext &Context, size_t Begin,
     if (!isLoop(*Outer))
       continue;
     ++Depth;
-    for (const PreprocessorLine *Line : linesBefore(File, At))
-      if (Line->boundPragma() && loopsBoundBy(*Line->boundPragma()) >= Depth)
+    for (const PreprocessorLine *Line : linesBefore(File, At)) {
+      StringRef Pragma = Line->boundPragma().value_or("");
+      if (loopsBoundBy(Pragma) >= Depth)
         Model.Hazards.push_back({Hazard::Copying,
                                  "the loop under '#" + Line->Words + "'",
                                  File.lineAt(Line->Hash), "preprocessor"});
+      if ((Pragma.contains("simd") || Pragma.contains("vectorize")) &&
+          accumulates(*Outer))
+        Model.LooseSumsLine = File.lineAt(At);
+    }
   }
 }
 

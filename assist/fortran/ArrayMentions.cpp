@@ -180,11 +180,13 @@ static Error requireNoUnreadUse(const ParsedFile &File, StringRef Name,
     const SourceLine &Line = Source.line(Number);
     StringRef Text =
         Source.text(Line.Is == SourceLine::Code ? Line.Content : Line.Whole);
-    bool IsDirective =
-        Text.contains_insensitive("$omp") || Text.contains_insensitive("$acc");
-    bool IsUnread = Line.Is == SourceLine::Code
-                        ? !Read[Number]
-                        : Line.Is == SourceLine::Parallel;
+    bool IsDirective = Line.Is == SourceLine::Hint ||
+                       Text.contains_insensitive("$omp") ||
+                       Text.contains_insensitive("$acc");
+    bool IsUnread =
+        Line.Is == SourceLine::Code
+            ? !Read[Number]
+            : Line.Is == SourceLine::Parallel || Line.Is == SourceLine::Hint;
     std::string Packed = Text.lower();
     llvm::erase(Packed, ' ');
     if (IsUnread && hasWord(Text, Name) &&

@@ -58,7 +58,7 @@ const char *findObstacle(const Entity &Array);
 
 /// Fails if the array may be used in a way that findMentions() does not see:
 /// in lines that the build leaves out, through a missing module, or in a
-/// structure constructor. With \p InClauses, its name alone in an OpenMP
+/// structure constructor. With \p InClauses, its name alone in a
 /// directive counts too.
 Error requireNoHiddenUse(const ParsedFile &File, StringRef LinkName,
                          ArrayRef<Mention> Known, bool InClauses);

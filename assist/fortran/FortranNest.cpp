@@ -9,6 +9,7 @@
 #include "assist/fortran/PointerTests.h"
 #include "assist/nest/Aliasing.h"
 
+#include "llvm/ADT/SetOperations.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace loopsmith::assist::fortran {
@@ -257,17 +258,34 @@ private:
 
 } // namespace
 
-/// The OpenMP or OpenACC directive directly above a line, continuations
-/// included.
-static std::string parallelDirectiveAbove(const SourceLines &Source,
-                                          unsigned Number) {
+/// The directives of one kind directly above a line, continuations included.
+static std::string directivesAbove(const SourceLines &Source, unsigned Number,
+                                   decltype(SourceLine::Is) Kind) {
   std::string Words;
   for (--Number; Number > 0 && Source.line(Number).Is != SourceLine::Code;
        --Number)
-    if (Source.line(Number).Is == SourceLine::Parallel)
+    if (Source.line(Number).Is == Kind)
       Words.insert(0,
                    Source.text(Source.line(Number).Whole).trim().lower() + " ");
   return Words;
+}
+
+/// Whether \p Loop carries a real scalar from one iteration to the next.
+static bool accumulates(const Tree &Loop) {
+  std::set<const Entity *> Updated, Restarted;
+  Loop.walk([&](const Tree &Each) {
+    const Entity *Target =
+        Each.is("AssignmentStmt") ? entityOf(Each.Parts[0]) : nullptr;
+    if (!Target ||
+        (Target->Type != Entity::Real && Target->Type != Entity::Complex))
+      return true;
+    bool IsRead = false;
+    Each.Parts[1].forEachName(
+        [&](const Tree &Name) { IsRead |= Name.Means == Target; });
+    (IsRead ? Updated : Restarted).insert(Target);
+    return false;
+  });
+  return !llvm::set_is_subset(Updated, Restarted);
 }
 
 static bool isForLoop(StringRef Words) {
@@ -287,14 +305,21 @@ static void addOuterHazards(const NestContext &Context, FortranNest &Made) {
     Made.Model.Hazards.push_back({Hazard::Copying, What.str(), Line, Rule});
   };
   unsigned Line = Made.Model.Root.Line, Depth = 1;
-  if (isForLoop(parallelDirectiveAbove(Source, Line)))
+  if (isForLoop(directivesAbove(Source, Line, SourceLine::Parallel)))
     Add("the loop of an OpenMP or OpenACC directive", Line, "fixed-loop");
   for (const Tree *Outer : llvm::reverse(Context.Parents)) {
     if (!Outer->is("DoConstruct") ||
         Outer->Parts[0].First.From == Origin::Elsewhere)
       continue;
     unsigned Start = Source.lineAt(Outer->Parts[0].First.Offset), Count = 0;
-    std::string Words = parallelDirectiveAbove(Source, Start);
+    std::string Words = directivesAbove(Source, Start, SourceLine::Parallel);
+    std::string Hints = directivesAbove(Source, Start, SourceLine::Hint);
+    if (llvm::any_of(ArrayRef<StringRef>{"simd", "vector", "ivdep"},
+                     [&](StringRef Word) {
+                       return StringRef(Words + Hints).contains(Word);
+                     }) &&
+        accumulates(*Outer))
+      Made.Model.LooseSumsLine = Start;
     StringRef Rest = StringRef(Words).split("collapse").second.ltrim("( ");
     ++Depth;
     if (!Rest.empty() && (Rest.consumeInteger(10, Count) || Count >= Depth))

@@ -290,6 +290,9 @@ struct Nest {
   Node Root;
   /// Those that belong to no one node.
   std::vector<Hazard> Hazards;
+  /// The line of a loop around the nest whose sums the compiler has been
+  /// allowed to reorder, or 0. Whether it does so depends on the loops inside.
+  unsigned LooseSumsLine = 0;
 
   /// Whether the program has something by this name.
   std::function<bool(StringRef)> IsNameTaken;

@@ -169,6 +169,15 @@ Error applyStep(Rewrite &Result, const Step &Request, Permissions Granted) {
     return Failed;
   const Transformation &Chosen = Transformations.at(Request.What.Name);
   Rewrite Trial = Result;
+  if (unsigned Line = Result.General.Source->LooseSumsLine) {
+    if (!Granted.Reassociate)
+      return refuse("dependence",
+                    "the loop on line " + Twine(Line) +
+                        " is marked for vectors, and the order of its sums "
+                        "depends on the loops inside it; --reassociate allows "
+                        "it, and may change the rounding");
+    Trial.Reassociated = true;
+  }
   if (!Chosen.Apply) {
     assert(Request.What.Name == "specialize" && "not a step on a nest");
     if (Error Failed = specialize(Trial, Request))
