@@ -8,9 +8,10 @@ loopsmith_library(LoopsmithFortran
     ArrayUses.cpp
     Dialect.cpp
     Effects.cpp
-    Flang.cpp
     Extents.cpp
+    Flang.cpp
     FortranNest.cpp
+    ImplicitNames.cpp
     Inlining.cpp
     Interleave.cpp
     Jumps.cpp

@@ -4,6 +4,7 @@
 
 #include "assist/fortran/FortranNest.h"
 
+#include "assist/fortran/ImplicitNames.h"
 #include "assist/fortran/MpiCalls.h"
 #include "assist/fortran/NestBuilder.h"
 #include "assist/fortran/PointerTests.h"
@@ -30,7 +31,13 @@ public:
       return Failed;
     std::vector<const Version *> Versions = Result.versions();
     bool HasOriginal = !Versions.back()->When.empty();
+    bool InSteps = llvm::any_of(
+        Versions, [&](const Version *Each) { return mayTrap(Each->When); });
     Writer Out = begin();
+    if (InSteps || llvm::any_of(Versions, [&](const Version *Each) {
+          return !declaredIn(Each->Top).empty();
+        }))
+      mentionImplicitResults(Out);
     Out.comment(Result.describe(HasOriginal), Indent);
     if (Style.BuiltWith == Compiler::Gfortran &&
         llvm::is_contained(Result.Aims, "less waiting for memory"))
@@ -39,8 +46,6 @@ public:
       version(*Versions[0], Indent, Out);
       return finish(std::move(Out), SIZE_MAX);
     }
-    bool InSteps = llvm::any_of(
-        Versions, [&](const Version *Each) { return mayTrap(Each->When); });
     int At = InSteps ? Indent + Unit : Indent;
     std::vector<std::string> Tests;
     if (InSteps) {
@@ -120,6 +125,7 @@ public:
   std::string Flag;
   /// USE statements and declarations for the new code.
   std::vector<std::string> Imports;
+  std::vector<std::string> ImplicitResults;
 
 private:
   Writer begin() const {
@@ -127,6 +133,17 @@ private:
     if (Entry)
       Out.statement(Style.word("continue"), Indent, "", Entry);
     return Out;
+  }
+
+  void mentionImplicitResults(Writer &Out) const {
+    if (!ImplicitResults.empty())
+      Out.comment(
+          "Undeclared, so gfortran would make these local to the block.",
+          Indent);
+    for (const std::string &Name : ImplicitResults)
+      Out.statement(
+          (Style.word("if (.false.) ") + Twine(Name) + " = " + Name).str(),
+          Indent);
   }
 
   std::vector<Edit> finish(Writer Out, size_t OriginalAt) const {
@@ -414,6 +431,7 @@ Expected<std::unique_ptr<SourceNest>> readNest(const NestContext &Context,
     if (!Each.Blocks.empty() && Each.Blocks[0].NodeOffset.value_or(0) > 0)
       Made->Unit = std::min(*Each.Blocks[0].NodeOffset, 4);
   });
+  Made->ImplicitResults = findImplicitResults(Context, Calls != nullptr);
   findLabels(Context, *Made);
   addOuterHazards(Context, *Made);
   return Made;

@@ -1,0 +1,47 @@
+#include "assist/fortran/ImplicitNames.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace loopsmith::assist::fortran {
+
+/// The targets of the assignments directly before the nest.
+static std::set<const Entity *> assignedJustBefore(const NestContext &Context) {
+  std::set<const Entity *> Found, Run;
+  Context.Owner.Body.walk([&](const Tree &Block) {
+    if (!Block.is("Block"))
+      return !Block.is("Statement");
+    Run.clear();
+    for (const Tree &Each : Block.Parts) {
+      if (&Each == Context.Statements.front())
+        Found = Run;
+      if (const Tree *Assignment = Each.part("AssignmentStmt"))
+        Run.insert(entityOf(Assignment->Parts[0]));
+      else
+        Run.clear();
+    }
+    return true;
+  });
+  return Found;
+}
+
+std::vector<std::string> findImplicitResults(const NestContext &Context,
+                                             bool All) {
+  const Procedure &Owner = Context.Owner;
+  std::set<const Entity *> Known = assignedJustBefore(Context);
+  std::vector<std::string> Names;
+  for (const Tree *Statement : Context.Statements)
+    Statement->walk([&](const Tree &Each) {
+      const Entity *Variable = Each.is("Name") ? Each.Means : nullptr;
+      if (Variable && Variable->Is == Entity::Variable && Variable->Implicit &&
+          !Variable->Rank && !Variable->Dummy && !Variable->Result &&
+          !Variable->Common && !Variable->InModule && !Variable->InConstruct &&
+          Known.insert(Variable).second &&
+          (All || Owner.isReadAfter(*Variable, Context.Statements)))
+        Names.push_back(Context.Spellings.at(Each.Text));
+      // Names in expressions are read or passed on, which does no harm.
+      return !Each.isOneOf({"Primary", "ActualArgSpec"});
+    });
+  return Names;
+}
+
+} // namespace loopsmith::assist::fortran
