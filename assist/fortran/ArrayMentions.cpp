@@ -130,6 +130,7 @@ const char *findObstacle(const Entity &Array) {
          : Array.Equivalenced                ? "is equivalenced"
          : Array.Foreign || Array.InSequence ? "is shared with other code"
          : Array.Namelist                    ? "is in a namelist"
+         : Array.Finalized                   ? "is passed to a final procedure"
          : Array.Pointer                     ? "is a pointer"
          : IsComponent && !Array.Allocatable
              ? "is not allocatable, so its layout is that of its type"

@@ -20,6 +20,7 @@ public:
   const Tree &above(size_t Levels) const;
   /// The nearest node above that is of one of these kinds, or null.
   const Tree *within(ArrayRef<StringRef> Kinds) const;
+  ArrayRef<const Tree *> around() const { return Around; }
   SourcePosition position() const;
   /// A SourceError that completes "'a' ...".
   Error escape(const Twine &How) const;

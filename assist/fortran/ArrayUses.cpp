@@ -257,6 +257,8 @@ private:
     if (Ranges == 0)
       if (Error Failed = At.requireLoneElement())
         return Failed;
+    if (mayWalk(At))
+      Layout.Walks.push_back(At.position());
     if (IsRange(Selectors.back().Subscripts[0]) &&
         (At.call() || At.isAliased()))
       return At.escape("passes on a section here that is contiguous, and "

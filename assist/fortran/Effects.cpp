@@ -40,6 +40,10 @@ public:
     Into.MayTrap |= Calls || Code.isOneOf({"Expr::Divide", "Expr::Power"});
     if (Calls ? pureIntrinsicOf(Code).empty() : !isUnderstood(Code))
       sideEffect(Code);
+    auto Reached = Model.Reached;
+    bool Asks = Calls && mayAskForAbsent(Code);
+    if (Asks)
+      Model.Reached.reset();
     if (Calls || Code.is("CallStmt"))
       if (const Tree &Callee = Code.Parts[0]; !Callee.is("Name"))
         visit(Callee);
@@ -48,9 +52,20 @@ public:
       visit(Part);
       Sealed |= Code.is("Expr::Divide");
     }
+    if (Asks && Into.Hazards.empty())
+      Model.Reached = Reached;
   }
 
 private:
+  /// `present(x)` and the like run even if `x` is not there.
+  static bool mayAskForAbsent(const Tree &Call) {
+    bool Found = llvm::is_contained(
+        {"allocated", "kind", "len", "huge", "tiny", "epsilon"},
+        pureIntrinsicOf(Call));
+    Call.forEachName([&](const Tree &Name) { Found |= Name.Means->Optional; });
+    return Found;
+  }
+
   static bool isUnderstood(const Tree &Code) {
     if (Code.Kind.starts_with("Expr::"))
       return !Code.Kind.starts_with("Expr::Defined") &&
@@ -97,6 +112,15 @@ private:
 
   void noteSymbol(const Tree &Code, SymbolId Id) {
     Into.Mentions.insert(Id);
+    // Compilers reject a constant subscript that is out of range, even where it
+    // is never reached.
+    llvm::SaveAndRestore Constants(
+        Sealed,
+        Sealed || (InSubscript &&
+                   (!Model.Reached ||
+                    llvm::any_of(*Model.Reached, [&](const Polynomial &Test) {
+                      return llvm::is_contained(Test.symbols(), Id);
+                    }))));
     if (!noteUse(Code, Text::Use::Value, Id))
       State.Result.Symbols[Id].HiddenUses = true;
   }
@@ -120,6 +144,7 @@ private:
   void record(const Tree &Code, Access::Action Does) {
     std::vector<Selector> Selectors = selectorsOf(Code);
     const Entity &Last = *Selectors.back().Name->Means;
+    llvm::SaveAndRestore Inside(InSubscript, true);
     for (const Selector &Each : Selectors) {
       for (const Tree *Subscript : Each.Subscripts)
         visit(*Subscript);
@@ -208,7 +233,7 @@ private:
   /// A constant here could make an error of what never runs, or be defined.
   bool Sealed = false;
   /// A name that is no variable is that of a construct.
-  bool IsHead = false, InMessage = false;
+  bool IsHead = false, InMessage = false, InSubscript = false;
   const Tree *Assigned = nullptr, *Accumulated = nullptr;
   Access::Combination Combines = Access::Plain;
 };

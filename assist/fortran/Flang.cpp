@@ -154,9 +154,14 @@ bool isPublic(const semantics::Symbol &Named) {
   const semantics::Scope &Owner = Named.owner();
   if (const semantics::Symbol *Procedure = findProcedureOf(Named).first)
     return isPublic(*Procedure);
+  const semantics::Scope &Unit = Owner.IsDerivedType() ? Owner.parent() : Owner;
+  // A submodule sees what is private.
   return isExternal(Named) ||
-         (!Named.attrs().test(semantics::Attr::PRIVATE) &&
-          (Owner.IsDerivedType() ? Owner.parent() : Owner).IsModule());
+         (Unit.IsModule() &&
+          (!Named.attrs().test(semantics::Attr::PRIVATE) ||
+           llvm::any_of(Unit, [](const auto &Each) {
+             return Each.second->attrs().test(semantics::Attr::MODULE);
+           })));
 }
 
 void describeProcedure(const semantics::Symbol &Named, Entity &Made) {
@@ -231,6 +236,7 @@ Entity describe(const semantics::Symbol &Named) {
   Made.Implicit = Named.test(Flag::Implicit);
   Made.OpenShape = Object->IsAssumedShape() || Object->CanBeDeferredShape();
   Made.AssumedSize = semantics::IsAssumedSizeArray(Named);
+  Made.Finalized = Made.Rank && semantics::IsFinalizable(Named, nullptr, false);
   Made.Foreign |= Object->IsCoarray() || Named.test(Flag::CrayPointee) ||
                   Named.test(Flag::CrayPointer);
   // Such a type may be declared again elsewhere.
@@ -238,6 +244,14 @@ Entity describe(const semantics::Symbol &Named) {
     Made.InSequence = Type->attrs().test(Attr::BIND_C) ||
                       Type->get<semantics::DerivedTypeDetails>().sequence();
   return Made;
+}
+
+/// An operator such as `+` can be overloaded, for intrinsic types too.
+bool callsUsersProcedure(const parser::Expr &Node) {
+  const auto *Typed = Node.typedExpr.get();
+  const evaluate::ProcedureRef *Call =
+      Typed && Typed->v ? evaluate::UnwrapProcedureRef(*Typed->v) : nullptr;
+  return Call && !Call->proc().GetSpecificIntrinsic();
 }
 
 template <typename T> StringRef kindOf() {
@@ -292,10 +306,20 @@ public:
           return kindOf<std::decay_t<decltype(Choice)>>();
         },
         Node.u);
-    open(Kind.starts_with("Expr::") ? Kind : "Primary");
+    open(!Kind.starts_with("Expr::") ? "Primary"
+         : callsUsersProcedure(Node) ? "Expr::DefinedBinary"
+                                     : Kind);
     return locate(Node.source);
   }
   void Post(const parser::Expr &) { close(); }
+
+  bool Pre(const parser::AssignmentStmt &Node) {
+    const auto *Typed = Node.typedAssignment.get();
+    bool Calls = Typed && Typed->v &&
+                 std::holds_alternative<evaluate::ProcedureRef>(Typed->v->u);
+    open(Calls ? "DefinedAssignmentStmt" : "AssignmentStmt");
+    return true;
+  }
 
   bool Pre(const parser::Variable &Node) {
     open("Variable");

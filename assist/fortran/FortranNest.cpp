@@ -34,10 +34,7 @@ public:
     bool InSteps = llvm::any_of(
         Versions, [&](const Version *Each) { return mayTrap(Each->When); });
     Writer Out = begin();
-    if (InSteps || llvm::any_of(Versions, [&](const Version *Each) {
-          return !declaredIn(Each->Top).empty();
-        }))
-      mentionImplicitResults(Out);
+    mentionUndeclared(Versions, InSteps, Out);
     Out.comment(Result.describe(HasOriginal), Indent);
     if (Style.BuiltWith == Compiler::Gfortran &&
         llvm::is_contained(Result.Aims, "less waiting for memory"))
@@ -125,7 +122,7 @@ public:
   std::string Flag;
   /// USE statements and declarations for the new code.
   std::vector<std::string> Imports;
-  std::vector<std::string> ImplicitResults;
+  std::vector<ImplicitName> Undeclared;
 
 private:
   Writer begin() const {
@@ -135,15 +132,24 @@ private:
     return Out;
   }
 
-  void mentionImplicitResults(Writer &Out) const {
-    if (!ImplicitResults.empty())
-      Out.comment(
-          "Undeclared, so gfortran would make these local to the block.",
-          Indent);
-    for (const std::string &Name : ImplicitResults)
+  void mentionUndeclared(ArrayRef<const Version *> Versions, bool InBlock,
+                         Writer &Out) const {
+    std::string Types;
+    for (const Version *Each : Versions)
+      for (const auto &[Type, Names] : declaredIn(Each->Top))
+        Types += Type;
+    bool IsFirst = true;
+    for (const auto &[Name, IsResult] : Undeclared) {
+      if (!(IsResult && (InBlock || !Types.empty())) &&
+          !StringRef(Types).contains_insensitive("kind(" + Name + ")"))
+        continue;
+      if (std::exchange(IsFirst, false))
+        Out.comment("Undeclared variables must be named before the block.",
+                    Indent);
       Out.statement(
           (Style.word("if (.false.) ") + Twine(Name) + " = " + Name).str(),
           Indent);
+    }
   }
 
   std::vector<Edit> finish(Writer Out, size_t OriginalAt) const {
@@ -431,7 +437,7 @@ Expected<std::unique_ptr<SourceNest>> readNest(const NestContext &Context,
     if (!Each.Blocks.empty() && Each.Blocks[0].NodeOffset.value_or(0) > 0)
       Made->Unit = std::min(*Each.Blocks[0].NodeOffset, 4);
   });
-  Made->ImplicitResults = findImplicitResults(Context, Calls != nullptr);
+  Made->Undeclared = findImplicitNames(Context, Calls != nullptr);
   findLabels(Context, *Made);
   addOuterHazards(Context, *Made);
   return Made;

@@ -24,20 +24,21 @@ static std::set<const Entity *> assignedJustBefore(const NestContext &Context) {
   return Found;
 }
 
-std::vector<std::string> findImplicitResults(const NestContext &Context,
-                                             bool All) {
+std::vector<ImplicitName> findImplicitNames(const NestContext &Context,
+                                            bool AllResults) {
   const Procedure &Owner = Context.Owner;
   std::set<const Entity *> Known = assignedJustBefore(Context);
-  std::vector<std::string> Names;
+  std::vector<ImplicitName> Names;
   for (const Tree *Statement : Context.Statements)
     Statement->walk([&](const Tree &Each) {
       const Entity *Variable = Each.is("Name") ? Each.Means : nullptr;
       if (Variable && Variable->Is == Entity::Variable && Variable->Implicit &&
           !Variable->Rank && !Variable->Dummy && !Variable->Result &&
           !Variable->Common && !Variable->InModule && !Variable->InConstruct &&
-          Known.insert(Variable).second &&
-          (All || Owner.isReadAfter(*Variable, Context.Statements)))
-        Names.push_back(Context.Spellings.at(Each.Text));
+          Known.insert(Variable).second)
+        Names.push_back(
+            {Context.Spellings.at(Each.Text),
+             AllResults || Owner.isReadAfter(*Variable, Context.Statements)});
       // Names in expressions are read or passed on, which does no harm.
       return !Each.isOneOf({"Primary", "ActualArgSpec"});
     });

@@ -1,6 +1,7 @@
 // gfortran takes an implicitly typed variable for a BLOCK's own if that is
-// where it is first assigned, so the value is lost at END BLOCK. A new BLOCK
-// therefore needs a mention of such variables before it.
+// where it is first assigned, so the value is lost at END BLOCK. Flang does not
+// let the BLOCK ask for its kind. A new BLOCK therefore needs a mention of such
+// variables before it.
 
 #ifndef LOOPSMITH_ASSIST_FORTRAN_IMPLICITNAMES_H
 #define LOOPSMITH_ASSIST_FORTRAN_IMPLICITNAMES_H
@@ -9,10 +10,16 @@
 
 namespace loopsmith::assist::fortran {
 
-/// Those that the nest assigns and later code may read. With \p All, those that
-/// it does not read too, since later nests rely on plain assignments.
-std::vector<std::string> findImplicitResults(const NestContext &Context,
-                                             bool All);
+struct ImplicitName {
+  std::string Name;
+  /// Later code may read what the nest leaves in it.
+  bool IsResult;
+};
+
+/// Those that the nest assigns. With \p AllResults, each counts as a result,
+/// since later nests rely on plain assignments.
+std::vector<ImplicitName> findImplicitNames(const NestContext &Context,
+                                            bool AllResults);
 
 } // namespace loopsmith::assist::fortran
 

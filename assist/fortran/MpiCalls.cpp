@@ -72,34 +72,47 @@ private:
       return "has a buffer that may be passed as a copy; pass a contiguous one";
     Into.Buffer =
         Model.access(Buffer, Part.Receives ? Access::Write : Access::Read);
-    if (Fastest && !IsSection && !bound(Part, Into))
+    // A section too is only where the message starts.
+    if (IsSection)
+      Into.Buffer.Subscripts.back() = StringRef(Fastest->Text).contains('l')
+                                          ? Model.integer(Fastest->Parts[0])
+                                          : Model.bound(Buffer, "lbound", 0);
+    if (Fastest && !bound(Part, Into))
       std::fill(Into.Buffer.Subscripts.end() - Array.Rank,
                 Into.Buffer.Subscripts.end(), std::nullopt);
-    if (IsSection && Fastest->Text == "lu")
-      addRange(Model.integer(Fastest->Parts[0]),
-               Model.integer(Fastest->Parts[1]), Into);
-    return "";
+    bool HasNeighbours =
+        Array.Common || (Array.Is == Entity::Component && !Array.Allocatable);
+    return HasNeighbours && !fits(Part, Array, Into)
+               ? "may reach past its buffer, into the variables beside it"
+               : "";
   }
 
-  bool addRange(const std::optional<Polynomial> &First,
-                const std::optional<Polynomial> &Last, Transfer &Into) {
-    if (!First || !Last)
-      return false;
-    LoopControl &Range = Into.Elements.emplace();
-    Range.Counter = Model.addCounter(nullptr, "element", Line);
-    Range.Lower = {*First};
-    Range.Upper = {*Last};
-    Into.Buffer.Subscripts.back() = Polynomial::symbol(Range.Counter);
-    return true;
+  /// Absent unless the datatype is that of the buffer's elements.
+  std::optional<Polynomial> countOf(const TransferShape &Part,
+                                    const Transfer &Of) {
+    if (!Of.Buffer.Bits ||
+        bitsOfDatatype(text(Part.First + 2)) != Of.Buffer.Bits)
+      return std::nullopt;
+    return Model.integer(*Arguments[Part.First + 1]);
+  }
+
+  bool fits(const TransferShape &Part, const Entity &Array, Transfer &Into) {
+    std::optional<Polynomial> Count = countOf(Part, Into);
+    if (!Count)
+      return Array.Rank > 0;
+    int64_t Size = 1;
+    for (auto [Lower, Upper] : llvm::zip(Array.Lower, Array.Upper))
+      Size *= Lower && Upper ? *Upper - *Lower + 1 : 0;
+    Into.Assumes.push_back(Polynomial(Size) - *Count);
+    return Into.Assumes.back().asConstant().value_or(0) >= 0;
   }
 
   /// An element stands for as many as the count says.
   bool bound(const TransferShape &Part, Transfer &Into) {
     const Tree &Buffer = *Arguments[Part.First];
-    std::optional<Polynomial> Count = Model.integer(*Arguments[Part.First + 1]);
+    std::optional<Polynomial> Count = countOf(Part, Into);
     std::optional<Polynomial> First = Into.Buffer.Subscripts.back();
-    if (!Count || !First || !Into.Buffer.Bits ||
-        bitsOfDatatype(text(Part.First + 2)) != Into.Buffer.Bits)
+    if (!Count || !First)
       return false;
     Polynomial Last = *First + *Count - 1;
     const Entity &Array = *selectorsOf(Buffer).back().Name->Means;
@@ -111,7 +124,12 @@ private:
         return false;
       Into.Assumes.push_back(*End - Last);
     }
-    return addRange(First, Last, Into);
+    LoopControl &Range = Into.Elements.emplace();
+    Range.Counter = Model.addCounter(nullptr, "element", Line);
+    Range.Lower = {*First};
+    Range.Upper = {Last};
+    Into.Buffer.Subscripts.back() = Polynomial::symbol(Range.Counter);
+    return true;
   }
 
   bool addResult(unsigned Index, Transfer &Into) {

@@ -8,6 +8,12 @@
 
 namespace loopsmith::assist::fortran {
 
+bool isNameOfOverlapTests(StringRef Name) {
+  return llvm::is_contained({"c_intptr_t", "c_loc", "is_contiguous", "size",
+                             "storage_size", "transfer"},
+                            Name);
+}
+
 void writeOverlapTests(const Nest &Source, const Guard &When,
                        const std::string &Outcome, const Dialect &Style,
                        int Indent, int Unit, Writer &Out) {

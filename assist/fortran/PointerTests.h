@@ -14,6 +14,9 @@ void writeOverlapTests(const Nest &Source, const Guard &When,
                        const std::string &Outcome, const Dialect &Style,
                        int Indent, int Unit, Writer &Out);
 
+/// Whether those statements hide a variable of this lower-case name.
+bool isNameOfOverlapTests(StringRef Name);
+
 } // namespace loopsmith::assist::fortran
 
 #endif

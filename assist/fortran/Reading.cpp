@@ -229,7 +229,9 @@ private:
   void addModules(const Tree &User) {
     for (const std::string &Name : namesUnder(User, "ModuleStmt"))
       Known.insert(Name);
-    for (const std::string &Name : namesUnder(User, "UseStmt")) {
+    std::vector<std::string> Needed = namesUnder(User, "ParentIdentifier");
+    llvm::append_range(Needed, namesUnder(User, "UseStmt"));
+    for (const std::string &Name : Needed) {
       for (const std::string &Path : Candidates)
         if (!Known.count(Name) && mayDefine(Path, Name))
           tryFile(Path, Name);

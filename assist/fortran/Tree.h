@@ -51,6 +51,8 @@ struct Entity {
   bool Parent = false;
   /// A component of a sequence type or an interoperable one.
   bool InSequence = false;
+  /// An array whose type has a final procedure.
+  bool Finalized = false;
 
   /// It is one procedure of the program, and no pointer to one.
   bool Callable = false;
@@ -70,7 +72,8 @@ struct Origin {
 struct Tree {
   /// Flang's name for its type, such as "DoConstruct". Any statement has a
   /// "Statement" above it, and an expression is its operator, as in
-  /// "Expr::Add", or else a "Primary".
+  /// "Expr::Add", or else a "Primary". What the user has overloaded is an
+  /// "Expr::DefinedBinary" or a "DefinedAssignmentStmt".
   StringRef Kind;
   /// Its first and last character, where Flang keeps them.
   Origin First, Last;

@@ -3,6 +3,8 @@
 
 #include "assist/fortran/Values.h"
 
+#include "assist/fortran/PointerTests.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 namespace loopsmith::assist::fortran {
@@ -113,8 +115,9 @@ void Values::addAddress(StorageId Id, const Tree &Designator,
   Whole.Last = Name.Last;
   Storage &Place = Result.Storages[Id];
   if ((!Named.Pointer && !Named.Target) || Named.Type > Entity::Complex ||
-      Named.AssumedSize || Named.Foreign || Place.Kind == Storage::Unknown ||
-      !Context.File.Source.typed(Whole))
+      Named.AssumedSize || Named.Foreign ||
+      isNameOfOverlapTests(selectorsOf(Designator)[0].Name->Text) ||
+      Place.Kind == Storage::Unknown || !Context.File.Source.typed(Whole))
     return;
   Place.Address = spelling(Whole);
   Place.HasDescriptor = Named.Rank > 0;

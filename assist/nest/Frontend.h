@@ -113,6 +113,8 @@ struct ArrayLayout {
   std::vector<Use> Uses;
   std::vector<Number> Numbers;
   std::vector<Link> Links;
+  /// Elements whose subscript may run on into the next dimension.
+  std::vector<SourcePosition> Walks;
   /// No file if it is declared in another.
   SourcePosition Declaration;
   unsigned Rank = 0;

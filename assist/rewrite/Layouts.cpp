@@ -88,6 +88,14 @@ Error Layouts::addMember(Family &Into, const SourceUnit &Unit,
                       [&](auto &Each) { return Each.Array == Layout.LinkName; })
             ->Where,
         "'" + Layout.Name + "' sees the same elements with another rank here");
+  for (const SourcePosition &Each : Layout.Walks) {
+    std::string Cause = "a subscript of '" + Layout.Name +
+                        "' may run on into the next dimension here";
+    if (!Job.Granted.AssumeSafe)
+      return llvm::make_error<SourceError>(
+          Each, Cause + "; if it does not, use --assume-safe");
+    Result.Warnings.push_back({Each, "assumed safe: " + Cause});
+  }
   Expected<std::string> Sentence = Transposed.add(Into.Asked.What, Layout);
   if (!Sentence)
     return Sentence.takeError();

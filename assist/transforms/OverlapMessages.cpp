@@ -170,8 +170,15 @@ private:
     if (llvm::errorToBool(requireAssumptions(In, Top)))
       return false;
     std::vector<Site> Own = {bufferOf(Earlier)}, Others = touchedBy(Top);
-    for (const Access &Result : Earlier.Results)
+    for (const Access &Result : Earlier.Results) {
       Own.push_back({Result, {}});
+      // After a declaration of the same name, the wait could not name it.
+      if (llvm::any_of(Top.Accesses, [&](const Access &What) {
+            return What.Does == Access::Declare &&
+                   Source.Storages[What.Target].Name == Result.Text;
+          }))
+        return false;
+    }
     for (const Transfer *Later : transfersOf(Top)) {
       separate(Own[0], bufferOf(*Later));
       separate(bufferOf(*Later), Own[0]);
