@@ -178,7 +178,7 @@ Expected<Node> expandArrayAssignment(EffectState &State, const Dialect &Style,
   State.Model.Sections.clear();
   if (!Expands || !Made.Hazards.empty())
     return failure("has a stride, a vector subscript or a function that is not "
-                   "elemental");
+                   "understood");
   if (needsTemporary(State.Result, Made))
     return failure("reads elements of the array that it changes");
   for (const LoopControl &Control : Sections.Loops) {

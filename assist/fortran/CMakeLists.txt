@@ -18,9 +18,11 @@ loopsmith_library(LoopsmithFortran
     LoopHeads.cpp
     MpiCalls.cpp
     NestBuilder.cpp
+    OuterDirectives.cpp
     Parse.cpp
     PointerTests.cpp
     Procedure.cpp
+    PureFunctions.cpp
     Reading.cpp
     Respelling.cpp
     SourceLines.cpp

@@ -57,11 +57,32 @@ Text Dialect::comparison(const Nest &Source, const Polynomial &Value,
          sum(Source, Plus - Value - Strict);
 }
 
+Text Dialect::arguments(const Nest &Source, ArrayRef<Polynomial> Values) const {
+  auto BitsOf = [&](const Polynomial &Value) {
+    unsigned Bits = Value == 0 ? IntegerBits : 0;
+    for (const auto &[Factors, Coefficient] : Value.terms())
+      if (Factors.empty() || std::abs(Coefficient) != 1)
+        Bits = IntegerBits;
+    for (SymbolId Id : Value.symbols())
+      Bits = std::max(Bits, Source.Symbols[Id].Bits);
+    return Bits;
+  };
+  unsigned Widest = 0;
+  for (const Polynomial &Value : Values)
+    Widest = std::max(Widest, BitsOf(Value));
+  Text List;
+  for (const Polynomial &Value : Values) {
+    List = List + (List.Characters.empty() ? "" : ", ") + sum(Source, Value);
+    if (BitsOf(Value) < Widest && !StringRef(List.Characters).ends_with("_8"))
+      List = List + (Value.asConstant() ? "_" : " + 0_") +
+             std::to_string(Widest / 8);
+  }
+  return List;
+}
+
 Text Dialect::extreme(const Nest &Source, ArrayRef<Polynomial> Values,
                       bool Least) const {
-  Text List = sum(Source, Values.front());
-  for (const Polynomial &Value : Values.drop_front())
-    List = List + ", " + sum(Source, Value);
+  Text List = arguments(Source, Values);
   return Values.size() == 1 ? List : word(Least ? "min(" : "max(") + List + ")";
 }
 
@@ -74,8 +95,7 @@ Text Dialect::leftover(const Nest &Source, LoopControl Control, int64_t Size,
   if (std::optional<int64_t> Known = Length.asConstant())
     return sum(Source, End + Plus - *Known % Group * Control.direction());
   return sum(Source, End + Plus) + (Control.Step > 0 ? " - " : " + ") +
-         word("mod(") + sum(Source, Length) + ", " + std::to_string(Group) +
-         ")";
+         word("mod(") + arguments(Source, {Length, Group}) + ")";
 }
 
 Text Dialect::loopHead(const Nest &Source, LoopControl Control) const {

@@ -47,8 +47,11 @@ public:
   /// `enddo`, not `end do`.
   bool JoinsEnd = false;
   Compiler BuiltWith = Compiler::Unknown;
+  unsigned IntegerBits = 32;
 
 private:
+  /// In one kind, as the standard wants those of MIN, MAX and MOD.
+  Text arguments(const Nest &Source, ArrayRef<Polynomial> Values) const;
   Text extreme(const Nest &Source, ArrayRef<Polynomial> Values,
                bool Least) const;
   Text leftover(const Nest &Source, LoopControl Control, int64_t Size,

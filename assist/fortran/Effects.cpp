@@ -31,6 +31,8 @@ public:
     if (Code.is("Keyword") || Code.Kind.ends_with("LiteralConstant") ||
         (Code.is("Name") && IsHead))
       return;
+    if (std::optional<SymbolId> Id = extentIn(Code))
+      return Into.MayTrap = true, noteSymbol(Code, *Id);
     bool Calls = Code.is("FunctionReference");
     llvm::SaveAndRestore Constants(Sealed,
                                    Sealed || Calls || Code.is("Expr::Power"));
@@ -38,7 +40,8 @@ public:
     llvm::SaveAndRestore Unsure(
         Masked, Masked || Code.isOneOf({"WhereStmt", "Expr::AND", "Expr::OR"}));
     Into.MayTrap |= Calls || Code.isOneOf({"Expr::Divide", "Expr::Power"});
-    if (Calls ? pureIntrinsicOf(Code).empty() : !isUnderstood(Code))
+    Into.RoundsInVectors |= roundsInVectors(Code);
+    if (Calls ? !isPureCall(Code) : !isUnderstood(Code))
       sideEffect(Code);
     auto Reached = Model.Reached;
     bool Asks = Calls && mayAskForAbsent(Code);
@@ -57,6 +60,31 @@ public:
   }
 
 private:
+  /// gfortran uses glibc's vector math with no flag that asks for it.
+  bool roundsInVectors(const Tree &Code) {
+    if (State.Context.File.BuiltWith == Compiler::Flang)
+      return false;
+    if (Code.is("Expr::Power"))
+      return !Model.integer(Code.Parts[1]);
+    StringRef Name = pureIntrinsicOf(Code);
+    return Code.is("FunctionReference") && Name != "exponent" &&
+           (Name.empty() ||
+            llvm::any_of(ArrayRef<StringRef>{"sin", "cos", "tan", "exp", "log",
+                                             "erf", "hypot"},
+                         [&](StringRef Part) { return Name.contains(Part); }));
+  }
+
+  /// `size(a, 1)` and the like read no element.
+  std::optional<SymbolId> extentIn(const Tree &Code) {
+    if (!Code.is("Primary") ||
+        !llvm::is_contained({"size", "lbound", "ubound"},
+                            pureIntrinsicOf(Code)) ||
+        mayAskForAbsent(Code) ||
+        StringRef(Model.spelling(Code)).contains_insensitive("kind"))
+      return std::nullopt;
+    return Model.invariant(Code);
+  }
+
   /// `present(x)` and the like run even if `x` is not there.
   static bool mayAskForAbsent(const Tree &Call) {
     bool Found = llvm::is_contained(
@@ -211,7 +239,8 @@ private:
     bool Truncates = !IsReal && Value.find("RealLiteralConstant");
     Value.forEachName([&](const Tree &Name) {
       Truncates |= !IsReal && (Name.Means->Type == Entity::Real ||
-                               Name.Means->Is == Entity::Intrinsic);
+                               Name.Means->Is == Entity::Intrinsic ||
+                               Name.Means->Is == Entity::Other);
     });
     Assigned = &Target;
     for (Access::Combination Kind : {Access::Sum, Access::Product})

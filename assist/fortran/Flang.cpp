@@ -213,7 +213,10 @@ Entity describe(const semantics::Symbol &Named) {
   describeType(Named, Made);
   Made.Rank = Object->shape().Rank();
   for (const semantics::ShapeSpec &Each : Object->shape()) {
-    Made.Lower.push_back(evaluate::ToInt64(Each.lbound().GetExplicit()));
+    Made.Lower.push_back(Each.lbound().isColon() &&
+                                 !semantics::IsAllocatableOrPointer(Named)
+                             ? 1
+                             : evaluate::ToInt64(Each.lbound().GetExplicit()));
     Made.Upper.push_back(evaluate::ToInt64(Each.ubound().GetExplicit()));
   }
   if (Made.Is == Entity::Constant && Made.Type == Entity::Integer && !Made.Rank)

@@ -7,10 +7,10 @@
 #include "assist/fortran/ImplicitNames.h"
 #include "assist/fortran/MpiCalls.h"
 #include "assist/fortran/NestBuilder.h"
+#include "assist/fortran/OuterDirectives.h"
 #include "assist/fortran/PointerTests.h"
 #include "assist/nest/Aliasing.h"
 
-#include "llvm/ADT/SetOperations.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace loopsmith::assist::fortran {
@@ -33,8 +33,18 @@ public:
     bool HasOriginal = !Versions.back()->When.empty();
     bool InSteps = llvm::any_of(
         Versions, [&](const Version *Each) { return mayTrap(Each->When); });
+    std::string Types;
+    for (const Version *Each : Versions)
+      for (const auto &[Type, Names] : declaredIn(Each->Top))
+        Types += Type;
     Writer Out = begin();
-    mentionUndeclared(Versions, InSteps, Out);
+    if (InSteps || !Types.empty()) {
+      if (!AllowsBlocks)
+        return refuse(
+            "old-standard",
+            "its new variables need a BLOCK; build with -std=f2008 or later");
+      mentionUndeclared(Types, Out);
+    }
     Out.comment(Result.describe(HasOriginal), Indent);
     if (Style.BuiltWith == Compiler::Gfortran &&
         llvm::is_contained(Result.Aims, "less waiting for memory"))
@@ -76,7 +86,7 @@ public:
   /// Logs the first 256 entries, then about half of the next 256, and so on.
   std::vector<Edit> renderValueLog(ArrayRef<SymbolId> Ids, const Guard &When,
                                    StringRef Log) const override {
-    if (IsPure || !Model.Hazards.empty())
+    if (IsPure || !AllowsBlocks || !Model.Hazards.empty())
       return {};
     std::string Values, Path = llvm::join(llvm::split(Log, '\''), "''");
     for (SymbolId Id : Ids)
@@ -117,7 +127,7 @@ public:
   /// The label that code outside jumps to, and the one that also ends an outer
   /// loop; or 0.
   uint64_t Entry = 0, Terminal = 0;
-  bool IsPure = false;
+  bool IsPure = false, AllowsBlocks = true;
   /// A name for the outcomes of tests.
   std::string Flag;
   /// USE statements and declarations for the new code.
@@ -132,16 +142,11 @@ private:
     return Out;
   }
 
-  void mentionUndeclared(ArrayRef<const Version *> Versions, bool InBlock,
-                         Writer &Out) const {
-    std::string Types;
-    for (const Version *Each : Versions)
-      for (const auto &[Type, Names] : declaredIn(Each->Top))
-        Types += Type;
+  /// \p Types is the text of those that the new blocks declare.
+  void mentionUndeclared(StringRef Types, Writer &Out) const {
     bool IsFirst = true;
     for (const auto &[Name, IsResult] : Undeclared) {
-      if (!(IsResult && (InBlock || !Types.empty())) &&
-          !StringRef(Types).contains_insensitive("kind(" + Name + ")"))
+      if (!IsResult && !Types.contains_insensitive("kind(" + Name + ")"))
         continue;
       if (std::exchange(IsFirst, false))
         Out.comment("Undeclared variables must be named before the block.",
@@ -281,79 +286,6 @@ private:
 
 } // namespace
 
-/// The directives of one kind directly above a line, continuations included.
-static std::string directivesAbove(const SourceLines &Source, unsigned Number,
-                                   decltype(SourceLine::Is) Kind) {
-  std::string Words;
-  for (--Number; Number > 0 && Source.line(Number).Is != SourceLine::Code;
-       --Number)
-    if (Source.line(Number).Is == Kind)
-      Words.insert(0,
-                   Source.text(Source.line(Number).Whole).trim().lower() + " ");
-  return Words;
-}
-
-/// Whether \p Loop carries a real scalar from one iteration to the next.
-static bool accumulates(const Tree &Loop) {
-  std::set<const Entity *> Updated, Restarted;
-  Loop.walk([&](const Tree &Each) {
-    const Entity *Target =
-        Each.is("AssignmentStmt") ? entityOf(Each.Parts[0]) : nullptr;
-    if (!Target ||
-        (Target->Type != Entity::Real && Target->Type != Entity::Complex))
-      return true;
-    bool IsRead = false;
-    Each.Parts[1].forEachName(
-        [&](const Tree &Name) { IsRead |= Name.Means == Target; });
-    (IsRead ? Updated : Restarted).insert(Target);
-    return false;
-  });
-  return !llvm::set_is_subset(Updated, Restarted);
-}
-
-static bool isForLoop(StringRef Words) {
-  // A directive that ends something may stand before one that starts something.
-  size_t Last = Words.rfind(" end ");
-  Words =
-      Last == StringRef::npos ? Words : Words.substr(Last).split('$').second;
-  return llvm::any_of(ArrayRef<StringRef>{" do", " simd", " loop",
-                                          " distribute", " taskloop", " atomic",
-                                          " workshare"},
-                      [&](StringRef Word) { return Words.contains(Word); });
-}
-
-static void addOuterHazards(const NestContext &Context, FortranNest &Made) {
-  const SourceLines &Source = Made.Source;
-  auto Add = [&](const Twine &What, unsigned Line, const char *Rule) {
-    Made.Model.Hazards.push_back({Hazard::Copying, What.str(), Line, Rule});
-  };
-  unsigned Line = Made.Model.Root.Line, Depth = 1;
-  if (isForLoop(directivesAbove(Source, Line, SourceLine::Parallel)))
-    Add("the loop of an OpenMP or OpenACC directive", Line, "fixed-loop");
-  for (const Tree *Outer : llvm::reverse(Context.Parents)) {
-    if (!Outer->is("DoConstruct") ||
-        Outer->Parts[0].First.From == Origin::Elsewhere)
-      continue;
-    unsigned Start = Source.lineAt(Outer->Parts[0].First.Offset), Count = 0;
-    std::string Words = directivesAbove(Source, Start, SourceLine::Parallel);
-    std::string Hints = directivesAbove(Source, Start, SourceLine::Hint);
-    if (llvm::any_of(ArrayRef<StringRef>{"simd", "vector", "ivdep"},
-                     [&](StringRef Word) {
-                       return StringRef(Words + Hints).contains(Word);
-                     }) &&
-        accumulates(*Outer))
-      Made.Model.LooseSumsLine = Start;
-    StringRef Rest = StringRef(Words).split("collapse").second.ltrim("( ");
-    ++Depth;
-    if (!Rest.empty() && (Rest.consumeInteger(10, Count) || Count >= Depth))
-      Add("the collapsed loop", Line, "fixed-loop");
-    Made.IsPure |= Outer->Parts[0].find("LoopControl::Concurrent") != nullptr;
-  }
-  for (StringRef Word : {"min", "max", "mod", "kind"})
-    if (Context.Owner.hidesIntrinsic(Word))
-      Add("a loop in the reach of the name '" + Word + "'", Line, "shadowing");
-}
-
 static void findLabels(const NestContext &Context, FortranNest &Made) {
   const Tree &First = *Context.Statements.front()->find("Statement");
   if (Context.Owner.references(First.Label))
@@ -377,7 +309,12 @@ static void readManner(const NestContext &Context, Span Whole,
   Made.Style.JoinsEnd = All.contains_insensitive("enddo");
   Made.Style.DottedOperators = Made.Source.FixedForm;
   Made.Style.BuiltWith = Context.File.BuiltWith;
-  Made.IsPure = Context.Owner.IsPure;
+  Made.Style.IntegerBits = 8 * Context.File.IntegerKind;
+  Made.AllowsBlocks = Context.File.AllowsBlocks;
+  Made.IsPure = Context.Owner.IsPure ||
+                llvm::any_of(Context.Parents, [](const Tree *Outer) {
+                  return Outer->Parts[0].find("LoopControl::Concurrent");
+                });
   Made.Flag = Context.freshName("fits");
 }
 
@@ -404,6 +341,8 @@ Expected<std::unique_ptr<SourceNest>> readNest(const NestContext &Context,
                            "lines of its own");
   for (unsigned Above = Lines.First; --Above > 0;) {
     auto Is = Source.line(Above).Is;
+    if (Source.line(Above).Declares)
+      break;
     if (Is == SourceLine::Ours || Is == SourceLine::Hint)
       Lines.First = Above;
     else if (Is != SourceLine::Blank && Is != SourceLine::Comment)
@@ -439,7 +378,13 @@ Expected<std::unique_ptr<SourceNest>> readNest(const NestContext &Context,
   });
   Made->Undeclared = findImplicitNames(Context, Calls != nullptr);
   findLabels(Context, *Made);
-  addOuterHazards(Context, *Made);
+  readOuterDirectives(Context, Made->Model);
+  for (StringRef Word : {"min", "max", "mod", "kind"})
+    if (Context.Owner.hidesIntrinsic(Word))
+      Made->Model.Hazards.push_back(
+          {Hazard::Copying,
+           ("a loop in the reach of the name '" + Word + "'").str(),
+           Made->Model.Root.Line, "shadowing"});
   return Made;
 }
 

@@ -94,7 +94,7 @@ private:
       ifConstruct(Code, Made);
     else if (!Code.is("Statement"))
       construct(Code, Made);
-    else if (IsArray && (Around.IsAskedFor ||
+    else if (IsArray && (Around.IsAskedFor || State.Context.Expands ||
                          llvm::is_contained(State.Context.Statements, &Code)))
       arrayAssignment(Code, Whole, Made);
     else
@@ -153,6 +153,9 @@ private:
     Model.forget(Action);
     if (Action.find("CycleStmt") || Action.find("ExitStmt"))
       Made.Hazards.push_back({Hazard::Copying, "the jump", Made.Line, "macro"});
+    if (Action.is("DataStmt"))
+      Made.Hazards.push_back(
+          {Hazard::Copying, "the DATA statement", Made.Line, "static-local"});
     if (!Made.Hazards.empty())
       return;
     if (Value)

@@ -58,8 +58,8 @@ public:
       if (Statements.empty())
         return refuse("nothing-to-do", "the procedure has no statements");
     }
-    return readNest(
-        {*File, Procedures[Owner], Statements, Parents, LocalSpellings[Owner]});
+    return readNest({*File, Procedures[Owner], Statements, Parents,
+                     LocalSpellings[Owner], Part.Expanded});
   }
 
   std::optional<std::vector<Expected<std::unique_ptr<SourceNest>>>>

@@ -123,6 +123,11 @@ StringRef pureIntrinsicOf(const Tree &Code) {
              : "";
 }
 
+bool isPureCall(const Tree &Call) {
+  const Entity *Callee = Call.Parts[0].Means;
+  return (Callee && Callee->SelfContained) || !pureIntrinsicOf(Call).empty();
+}
+
 int rankOf(const Tree &Value) {
   int Rank = 0;
   auto Widen = [&](int Other) {
@@ -138,7 +143,9 @@ int rankOf(const Tree &Value) {
   if (!Selectors.empty() || Value.Kind.ends_with("LiteralConstant"))
     return Rank;
   StringRef Intrinsic = pureIntrinsicOf(Value);
-  if (Value.is("FunctionReference") && !isElemental(Intrinsic))
+  // A self-contained function takes arrays only if it is elemental.
+  if (Value.is("FunctionReference") &&
+      (Intrinsic.empty() ? !isPureCall(Value) : !isElemental(Intrinsic)))
     return llvm::is_contained({"size", "huge", "tiny", "epsilon", "kind"},
                               Intrinsic) ||
                    (Intrinsic.ends_with("bound") && Value.Parts.size() == 3)
@@ -179,7 +186,7 @@ static void addWritten(const Tree &Code, bool Defines,
   }
   bool Passes =
       Code.isOneOf({"CallStmt", "Selector", "PointerAssignmentStmt"}) ||
-      (Code.is("FunctionReference") && pureIntrinsicOf(Code).empty()) ||
+      (Code.is("FunctionReference") && !isPureCall(Code)) ||
       (Defines && Code.is("ActualArgSpec"));
   std::optional<CallShape> Shape;
   if (Code.is("CallStmt") && !Code.find("Keyword"))

@@ -1,6 +1,7 @@
 #include "assist/fortran/Reading.h"
 
 #include "assist/fortran/Flang.h"
+#include "assist/fortran/PureFunctions.h"
 #include "assist/nest/Extensions.h"
 #include "support/Files.h"
 
@@ -27,6 +28,7 @@ struct Settings {
   Compiler BuiltWith = Compiler::Unknown;
   unsigned VectorBits = 128;
   int IntegerKind = 4, RealKind = 4;
+  bool AllowsBlocks = true;
 };
 
 } // namespace
@@ -81,6 +83,8 @@ static Settings settingsOf(ArrayRef<std::string> Words, StringRef Directory) {
       Made.IntegerKind = 8;
     else if (Word == "-fdefault-real-8" || Word == "-r8")
       Made.RealKind = 8;
+    else if (Word.consume_front("-std="))
+      Made.AllowsBlocks = Word != "f95" && Word != "f2003";
     else if (Word.consume_front("-march="))
       Made.VectorBits = vectorBitsOf(Word);
     else if (Word.starts_with("-mavx"))
@@ -137,7 +141,9 @@ public:
     Made->BuiltWith = Given.BuiltWith;
     Made->VectorBits = Given.VectorBits;
     Made->IntegerKind = Given.IntegerKind;
+    Made->AllowsBlocks = Given.AllowsBlocks;
     Made->Incomplete = Incomplete || !Missing.empty();
+    markPureFunctions(*Made);
     return Made;
   }
 

@@ -21,6 +21,8 @@ struct ParsedFile {
   Compiler BuiltWith = Compiler::Unknown;
   unsigned VectorBits = 128;
   int IntegerKind = 4;
+  /// The flags allow Fortran 2008.
+  bool AllowsBlocks = true;
   /// A module or an included file is missing, so an undeclared name may be
   /// anything.
   bool Incomplete = false;

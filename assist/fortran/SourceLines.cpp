@@ -44,6 +44,11 @@ struct SourceLines::Scanner {
                Rest.starts_with_insensitive("$acc") || Rest.starts_with("$ ")) {
       Line.Is = SourceLine::Parallel;
     }
+    Line.Declares =
+        Line.Is == SourceLine::Hint &&
+        llvm::any_of(
+            ArrayRef<StringRef>{"assume", "attributes", "ignore_tkr"},
+            [&](StringRef Word) { return Rest.contains_insensitive(Word); });
     Line.Remark = {Mark, Line.Whole.End};
     Line.Content.Begin = Rest.data() - File.Bytes.data();
     if (File.FixedForm)

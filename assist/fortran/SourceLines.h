@@ -30,6 +30,8 @@ struct SourceLine {
   /// It goes on in the middle of a word or a string, after this much space.
   std::optional<size_t> Joins;
   bool AssistSpelling = false;
+  /// A hint that is about variables, and not about the next loop.
+  bool Declares = false;
 };
 
 class SourceLines {

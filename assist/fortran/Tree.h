@@ -56,6 +56,8 @@ struct Entity {
 
   /// It is one procedure of the program, and no pointer to one.
   bool Callable = false;
+  /// A function of numbers that touches no other memory.
+  bool SelfContained = false;
   /// The name and rank of each dummy argument, if its interface is known.
   std::vector<std::pair<std::string, int>> Arguments;
 };

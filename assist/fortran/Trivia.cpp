@@ -10,7 +10,7 @@ Trivia::Taken Trivia::take(Span Statement) {
     const SourceLine &Line = Source.line(Next);
     StringRef Text = Source.text(Line.Whole);
     Made.IsAskedFor |= Line.Is == SourceLine::Ours;
-    if (Line.Is == SourceLine::Hint)
+    if (Line.Is == SourceLine::Hint && !Line.Declares)
       Made.Hint = Text.trim();
     // Code that is in no statement is an INCLUDE line, or was left out.
     if (Line.Is == SourceLine::Preprocessor ||

@@ -9,6 +9,9 @@
 
 namespace loopsmith::assist::fortran {
 
+/// A name has at most 63 characters.
+constexpr size_t LongestStem = 50;
+
 static std::string keyOf(StringRef Text) {
   std::string Key = Text.lower();
   llvm::erase(Key, ' ');
@@ -253,7 +256,7 @@ SymbolId Values::addCounter(const Entity *Variable, std::string Name,
     return SymbolId(Result.Symbols.size() - 1);
   };
   Symbol Strips = New;
-  Strips.Name = Context.freshName(New.Name + "_tile");
+  Strips.Name = Context.freshName(New.Name.substr(0, LongestStem) + "_tile");
   Strips.DeclaredAs = New.TypeName;
   New.TileCounter = Add(Strips, nullptr);
   if (!Variable)
@@ -346,10 +349,33 @@ bool Values::isInvariant(const Tree &Value, Evaluation &Steps) {
       Operands, [&](const Tree &Each) { return isInvariant(Each, Steps); });
 }
 
+/// Whether \p Value is all that one macro without arguments stands for, and
+/// needs no parentheses.
+static bool isWholeMacro(const NestContext &Context, const Tree &Value) {
+  size_t At = Value.First.Offset;
+  if (Value.First.From != Origin::Macro || Value.Last.From != Origin::Macro ||
+      Value.Last.Offset != At ||
+      !Value.isOneOf({"Primary", "Expr::Parentheses"}) ||
+      Context.File.Source.text(*Context.File.Source.spanOf(Value))
+          .contains('('))
+    return false;
+  auto IsOfMacro = [&](Origin Place) {
+    return Place.From == Origin::Macro && Place.Offset == At;
+  };
+  bool IsAll = true;
+  for (const Tree *Statement : Context.Statements)
+    Statement->walk([&](const Tree &Each) {
+      bool Starts = IsOfMacro(Each.First), Ends = IsOfMacro(Each.Last);
+      IsAll &= &Each == &Value || !(Starts && Ends);
+      return &Each != &Value;
+    });
+  return IsAll;
+}
+
 std::optional<SymbolId> Values::invariant(const Tree &Value) {
   Evaluation Steps;
-  if (!Context.File.Source.typed(Value) || !isInvariant(Value, Steps) ||
-      Value.part("IntLiteralConstant"))
+  if (!(Context.File.Source.typed(Value) || isWholeMacro(Context, Value)) ||
+      !isInvariant(Value, Steps) || Value.part("IntLiteralConstant"))
     return std::nullopt;
   bool IsPrimary = Value.isOneOf({"Primary", "Expr::Parentheses"});
   SymbolId Id =
@@ -368,9 +394,13 @@ std::optional<Polynomial> Values::bound(const Tree &Array, StringRef Which,
   std::vector<Selector> Selectors = selectorsOf(Array);
   Selectors.back().Subscripts.clear();
   const Tree &Name = *Selectors.back().Name;
-  if (Which == "lbound" && Name.Means->Lower[Dimension] == 1 &&
-      !Name.Means->Allocatable && !Name.Means->Pointer)
+  bool StartsAtOne = Name.Means->Lower[Dimension] == 1 &&
+                     !Name.Means->Allocatable && !Name.Means->Pointer;
+  if (StartsAtOne && Which == "lbound")
     return 1;
+  // That is how a user would name it, and it can be specialized.
+  if (StartsAtOne && Name.Means->OpenShape)
+    Which = "size";
   Tree Whole;
   Whole.First = Array.First;
   Whole.Last = Name.Last;
@@ -381,7 +411,8 @@ std::optional<Polynomial> Values::bound(const Tree &Array, StringRef Which,
   SymbolId Id = addSymbol(
       (Which + "(" + spelling(Whole) + "," + Twine(Dimension + 1) + ")").str(),
       std::move(Steps));
-  Result.Symbols[Id].Kind = Symbol::Derived;
+  if (Which != "size")
+    Result.Symbols[Id].Kind = Symbol::Derived;
   return Polynomial::symbol(Id);
 }
 
@@ -392,19 +423,9 @@ std::optional<Polynomial> Values::literal(const Tree &Value) {
     return std::nullopt;
   if (Value.First.From == Origin::Typed)
     return Number;
-  std::string Name = spelling(Value);
-  unsigned Tokens = 0;
-  for (const Tree *Each : Context.Statements)
-    Each->walk([&](const Tree &Code) {
-      Tokens += Code.Kind.starts_with("Expr::") &&
-                Code.First.From == Origin::Macro &&
-                Code.First.Offset == Value.First.Offset &&
-                Code.Last.Offset == Value.First.Offset;
-      return true;
-    });
-  if (Name.empty() || Tokens || StringRef(Name).contains('('))
+  if (!isWholeMacro(Context, Value))
     return std::nullopt;
-  SymbolId Id = addSymbol(Name, {});
+  SymbolId Id = addSymbol(spelling(Value), {});
   Result.Symbols[Id].Known = Number;
   return Polynomial::symbol(Id);
 }
@@ -415,7 +436,8 @@ std::optional<Polynomial> Values::integer(const Tree &Value) {
   if (Value.is("Primary") && Value.part("IntLiteralConstant"))
     return literal(Value);
   if (Value.isOneOf({"Expr::Parentheses", "Expr::UnaryPlus", "Expr::Negate",
-                     "Expr::Add", "Expr::Subtract", "Expr::Multiply"})) {
+                     "Expr::Add", "Expr::Subtract", "Expr::Multiply"}) &&
+      !isWholeMacro(Context, Value)) {
     std::optional<Polynomial> Left = integer(Value.Parts[0]);
     std::optional<Polynomial> Right =
         Value.Parts.size() > 1 ? integer(Value.Parts[1]) : Polynomial(0);

@@ -16,6 +16,8 @@ struct NestContext {
   ArrayRef<const Tree *> Parents;
   /// How the procedure first spells each name, by its lower case.
   const std::map<std::string, std::string> &Spellings;
+  /// As Region::Expanded.
+  bool Expands = false;
 
   bool isNameTaken(StringRef Name) const;
   std::string freshName(std::string Name) const;

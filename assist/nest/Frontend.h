@@ -76,6 +76,8 @@ struct Region {
   size_t First = 0;
   /// 0 for a function.
   size_t Loops = 1;
+  /// Every array assignment in it is read as loops.
+  bool Expanded = false;
 };
 
 /// Changes that leave every line where it is, and comments to put above lines.

@@ -263,6 +263,8 @@ struct Node {
   std::vector<Polynomial> Assumes;
   /// It divides or calls, on more than the symbols that it mentions.
   bool MayTrap = false;
+  /// It calls a function whose vector form rounds differently.
+  bool RoundsInVectors = false;
   /// It may skip the rest of the enclosing loop's iteration.
   bool Skips = false;
   /// Non-negative for the nodes that follow it in its block.
@@ -293,6 +295,9 @@ struct Nest {
   /// The line of a loop around the nest whose sums the compiler has been
   /// allowed to reorder, or 0. Whether it does so depends on the loops inside.
   unsigned LooseSumsLine = 0;
+  /// Threads share a variable unless it is that of a loop, as in Fortran's
+  /// OpenMP.
+  bool LoopsMakePrivate = false;
 
   /// Whether the program has something by this name.
   std::function<bool(StringRef)> IsNameTaken;

@@ -100,12 +100,12 @@ static void addReorderings(const SourceUnit &Unit, size_t Inner,
   auto Is = [](const SourceLoop &Loop, unsigned Line, unsigned Column) {
     return Loop.Position.Line == Line && Loop.Position.Column == Column;
   };
-  for (std::optional<size_t> Root : {Parent, Loops[*Parent].Parent}) {
+  for (std::optional<size_t> Root : {Loops[*Parent].Parent, Parent}) {
     HotNest Nest;
     if (Root)
       Nest.Source = readNest(Unit, *Root);
     if (!Nest.Source)
-      break;
+      continue;
     Nest.Coverage = 1;
     const SourcePosition &Start = Loops[Inner].Position;
     Nest.LoopCoverage[{Start.Line, Start.Column}] = 1;

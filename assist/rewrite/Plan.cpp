@@ -154,7 +154,7 @@ Expected<std::vector<PlanEntry>> readPlan(StringRef Path) {
 static bool isNamed(const PlanEntry &Entry, StringRef Qualified,
                     StringRef Wanted) {
   if (isFortranSource(Entry.File))
-    return Qualified.equals_insensitive(Wanted);
+    return Qualified.equals_insensitive(Wanted.substr(Wanted.rfind(':') + 1));
   return Qualified.consume_back(Wanted) &&
          (Qualified.empty() || Qualified.ends_with("::"));
 }

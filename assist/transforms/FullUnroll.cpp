@@ -104,6 +104,15 @@ static Error unrollFully(Version &In, const Node &Loop) {
   if (Variable.LiveAfter)
     Nodes.push_back(
         setCounter(Source, Loop, Start + *Trips * Loop.Control.Step));
+  const Symbol &Counter = Source.Symbols[Loop.Control.Counter];
+  if (Source.LoopsMakePrivate && Counter.DeclaredAs.empty() &&
+      llvm::any_of(Nodes, [&](const Node &Each) {
+        return writes(Each, Counter.Memory[0].Target);
+      }))
+    return refuse(
+        "fixed-loop",
+        "the copies need '" + Counter.Name +
+            "', which only its loop makes private to a thread; use 'unroll'");
   if (Block &Holder = blockOf(In, Loop); &Holder != &In.Top.Blocks[0])
     Source.Language->delimit(Holder);
   (void)replaceNode(In, Loop, std::move(Nodes));

@@ -152,6 +152,12 @@ static NestRewrite rewriteNest(const SourceUnit &Unit, Region Part,
   Permissions Proofs = Granted;
   Proofs.AssumeSafe &= !Instances || Instances->empty();
   NestRewrite Result = attempt(Unit.nestAt(Part), Asked, Proofs);
+  if (StringRef Cause = Result.Refusal ? Result.Refusal->Cause : StringRef();
+      !Instances && (Cause.ends_with("[no-such-loops]") ||
+                     Cause.ends_with("[nothing-to-do]"))) {
+    Part.Expanded = true;
+    return attempt(Unit.nestAt(Part), Asked, Proofs);
+  }
   if (!Instances)
     return Result;
   std::vector<NestRewrite> Outcomes;

@@ -62,6 +62,14 @@ static Expected<VectorHint> requireVectorizable(Version &In, const Node &Loop) {
     return Failed;
   if (Error Failed = requireExactModel(In, Loop))
     return Failed;
+  unsigned Rounds = 0;
+  forEachNode(Loop, [&](const Node &Each) {
+    Rounds = !Rounds && Each.RoundsInVectors ? Each.Line : Rounds;
+  });
+  if (Rounds && !In.Allows.Reassociate)
+    return refuse("dependence",
+                  "gfortran's vector form of the function on line " +
+                      Twine(Rounds) + " gives other last digits");
   std::vector<Site> Sites;
   for (const Node &Child : Loop.body())
     llvm::append_range(Sites, sitesOf(In, Child));
