@@ -188,11 +188,9 @@ static Error requireNoUnreadUse(const ParsedFile &File, StringRef Name,
         Line.Is == SourceLine::Code
             ? !Read[Number]
             : Line.Is == SourceLine::Parallel || Line.Is == SourceLine::Hint;
-    std::string Packed = Text.lower();
-    llvm::erase(Packed, ' ');
     if (IsUnread && hasWord(Text, Name) &&
         (InClauses || !IsDirective ||
-         StringRef(Packed).contains((Name + "(").str())))
+         StringRef(packed(Text)).contains((Name + "(").str())))
       return llvm::make_error<SourceError>(
           Source.positionOf(Line.Whole.Begin),
           ("'" + Name + "' is named in " +

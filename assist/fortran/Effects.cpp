@@ -43,10 +43,9 @@ public:
     Into.RoundsInVectors |= roundsInVectors(Code);
     if (Calls ? !isPureCall(Code) : !isUnderstood(Code))
       sideEffect(Code);
-    auto Reached = Model.Reached;
     bool Asks = Calls && mayAskForAbsent(Code);
-    if (Asks)
-      Model.Reached.reset();
+    auto Reached =
+        Asks ? std::exchange(Model.Reached, std::nullopt) : std::nullopt;
     if (Calls || Code.is("CallStmt"))
       if (const Tree &Callee = Code.Parts[0]; !Callee.is("Name"))
         visit(Callee);

@@ -74,13 +74,6 @@ Expected<Interleaving> findInterleaving(const ParsedFile &File,
   return Group;
 }
 
-/// For comparing.
-static std::string packed(StringRef Code) {
-  std::string Text = Code.lower();
-  llvm::erase_if(Text, llvm::isSpace);
-  return Text;
-}
-
 /// Splits at the commas that are not in parentheses.
 static std::vector<std::string> splitList(StringRef Code) {
   std::vector<std::string> Items(1);
@@ -248,7 +241,7 @@ private:
       for (const Mention &Each : Own) {
         const Tree &Action = *Each.within({"AllocateStmt", "DeallocateStmt"});
         if (Action.find("AllocOpt::Source") || Action.find("AllocOpt::Mold") ||
-            Action.part("TypeSpec") || !isSteady(Each.above(1)) ||
+            Action.part("TypeSpec") || callsOthers(Each.above(1)) ||
             packed(boundsAfter(Each)) != packed(boundsAfter(Own[0])))
           return Each.escape("may get other bounds here than '" +
                              Own[0].name().Text + "', or a value");
@@ -266,17 +259,6 @@ private:
                              "others; put their statements in a row");
     }
     return Error::success();
-  }
-
-  /// The same text gives the same value throughout a run of allocations.
-  static bool isSteady(const Tree &Item) {
-    bool Steady = true;
-    Item.walk([&](const Tree &Each) {
-      return Steady &= !Each.is("FunctionReference") ||
-                       !pureIntrinsicOf(Each).empty() ||
-                       !selectorsOf(Each).empty();
-    });
-    return Steady;
   }
 
   struct Declared {

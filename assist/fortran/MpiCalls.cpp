@@ -24,14 +24,8 @@ public:
     IsPlain = !Call.find("Keyword") && Arguments.size() >= Shape.Arguments &&
               Arguments.size() <= Shape.Arguments + 1 &&
               llvm::all_of(Arguments, [&](const Tree *Each) {
-                return !Model.spelling(*Each).empty();
+                return !Model.spelling(*Each).empty() && !callsOthers(*Each);
               });
-    for (const Tree *Each : Arguments)
-      Each->walk([&](const Tree &Part) {
-        IsPlain &= !Part.is("FunctionReference") ||
-                   !pureIntrinsicOf(Part).empty() || !selectorsOf(Part).empty();
-        return true;
-      });
   }
 
   Message read() {

@@ -47,30 +47,21 @@ static bool isForLoop(StringRef Words) {
 }
 
 /// How many loops the clauses of a directive are about.
-static unsigned loopsBoundBy(std::string Words) {
-  llvm::erase(Words, ' ');
+static unsigned loopsBoundBy(StringRef Words) {
+  std::string Packed = packed(Words);
+  auto ListOf = [&](StringRef Clause) {
+    return StringRef(Packed).split(Clause).second.split(')').first;
+  };
   unsigned Most = 1;
-  for (StringRef Clause : {"collapse(", "ordered(", "tile(", "sizes("}) {
-    StringRef List = StringRef(Words).split(Clause).second.split(')').first;
-    unsigned Count = List.count(',') + 1;
-    if (!List.empty() && Clause.size() > strlen("sizes(") &&
-        List.getAsInteger(10, Count))
-      Count = ~0U;
+  for (StringRef Clause : {"tile(", "sizes("})
+    Most = std::max<unsigned>(Most, ListOf(Clause).count(',') + 1);
+  for (StringRef Clause : {"collapse(", "ordered("}) {
+    unsigned Count = 1;
+    if (!ListOf(Clause).empty() && ListOf(Clause).getAsInteger(10, Count))
+      return ~0U;
     Most = std::max(Most, Count);
   }
   return Most;
-}
-
-/// The OpenMP and OpenACC lines among \p Lines, in lower case with no spaces.
-static std::vector<std::string> directivesIn(const SourceLines &Source,
-                                             LineRange Lines) {
-  std::vector<std::string> Found;
-  for (unsigned Number = Lines.First; Number <= Lines.Last; ++Number)
-    if (Source.line(Number).Is == SourceLine::Parallel) {
-      Found.push_back(Source.text(Source.line(Number).Whole).lower());
-      llvm::erase(Found.back(), ' ');
-    }
-  return Found;
 }
 
 void readOuterDirectives(const NestContext &Context, Nest &Model) {
@@ -85,10 +76,12 @@ void readOuterDirectives(const NestContext &Context, Nest &Model) {
   const Tree &Code = Context.Owner.Code;
   bool InWorkshare = false;
   int Regions = 0;
-  for (StringRef Each : directivesIn(
-           Source,
-           {Source.lineAt(Code.find("Statement")->First.Offset), Line})) {
-    StringRef Words = Each.split('$').second.substr(strlen("omp"));
+  for (unsigned Number = Source.lineAt(Code.find("Statement")->First.Offset);
+       Number <= Line; ++Number) {
+    if (Source.line(Number).Is != SourceLine::Parallel)
+      continue;
+    std::string Text = packed(Source.text(Source.line(Number).Whole));
+    StringRef Words = StringRef(Text).split('$').second.substr(strlen("omp"));
     bool Ends = Words.consume_front("end");
     bool IsParallel = Words.consume_front("parallel");
     if (Words.starts_with("workshare"))

@@ -123,6 +123,16 @@ StringRef pureIntrinsicOf(const Tree &Code) {
              : "";
 }
 
+bool callsOthers(const Tree &Code) {
+  bool Found = false;
+  Code.walk([&](const Tree &Each) {
+    Found |= Each.is("FunctionReference") && pureIntrinsicOf(Each).empty() &&
+             selectorsOf(Each).empty();
+    return !Found;
+  });
+  return Found;
+}
+
 bool isPureCall(const Tree &Call) {
   const Entity *Callee = Call.Parts[0].Means;
   return (Callee && Callee->SelfContained) || !pureIntrinsicOf(Call).empty();

@@ -30,7 +30,9 @@ std::optional<Span> extentOf(const SourceLines &Source, const Tree &Code);
 /// The name of the intrinsic function that \p Code calls, if it does nothing
 /// but compute its result. Else empty.
 StringRef pureIntrinsicOf(const Tree &Code);
-/// The same, or a call to a self-contained function.
+/// Whether \p Code calls any function that is not such an intrinsic one.
+bool callsOthers(const Tree &Code);
+/// A call to such an intrinsic function, or to a self-contained one.
 bool isPureCall(const Tree &Call);
 bool isElemental(StringRef Intrinsic);
 /// Of the value, or -1 if that is not known.

@@ -11,6 +11,12 @@ bool isWordCharacter(char C) {
   return llvm::isAlnum(C) || C == '_' || C == '$';
 }
 
+std::string packed(StringRef Code) {
+  std::string Text = Code.lower();
+  llvm::erase_if(Text, llvm::isSpace);
+  return Text;
+}
+
 void forEachWord(StringRef Text, llvm::function_ref<void(StringRef)> Visit) {
   auto IsLetter = [](char C) { return llvm::isAlnum(C) || C == '_'; };
   while (!(Text = Text.drop_until(IsLetter)).empty()) {

@@ -9,6 +9,8 @@
 namespace loopsmith::assist::fortran {
 
 bool isWordCharacter(char C);
+/// In lower case and without spaces, for comparing.
+std::string packed(StringRef Code);
 void forEachWord(StringRef Text, llvm::function_ref<void(StringRef)> Visit);
 
 struct Span {

@@ -12,12 +12,6 @@ namespace loopsmith::assist::fortran {
 /// A name has at most 63 characters.
 constexpr size_t LongestStem = 50;
 
-static std::string keyOf(StringRef Text) {
-  std::string Key = Text.lower();
-  llvm::erase(Key, ' ');
-  return Key;
-}
-
 bool NestContext::isNameTaken(StringRef Name) const {
   return Spellings.count(Name.lower());
 }
@@ -212,7 +206,7 @@ void Values::finish(Node &Root) {
 
 SymbolId Values::addSymbol(const std::string &Name, Evaluation Steps) {
   auto [Entry, IsNew] =
-      SymbolsByName.try_emplace(keyOf(Name), Result.Symbols.size());
+      SymbolsByName.try_emplace(packed(Name), Result.Symbols.size());
   if (IsNew) {
     Symbol &New = Result.Symbols.emplace_back();
     New.Name = Name;
