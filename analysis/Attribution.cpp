@@ -1,7 +1,6 @@
 #include "analysis/Attribution.h"
 
 #include "analysis/Categories.h"
-#include "analysis/SourceLoops.h"
 #include "analysis/StaticAnalyzer.h"
 #include "postlink/image/Names.h"
 #include "support/Files.h"
@@ -10,7 +9,6 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Parallel.h"
 
-#include <numeric>
 #include <set>
 
 namespace loopsmith {
@@ -214,28 +212,14 @@ static void attributeModule(const SampledModule &Module, const std::string &Cpu,
   Rest.Samples = Module.Samples - Known;
 }
 
-static std::vector<ThreadTime> sumByThread(const SampledRun &Raw) {
-  std::vector<ThreadTime> Threads;
-  for (const SampledProcess &Process : Raw.Processes) {
-    for (const auto &[Id, Counts] : Process.Threads) {
-      auto Values = llvm::make_second_range(Counts);
-      Threads.push_back(
-          {Process.Id, Id, Process.Name,
-           std::accumulate(Values.begin(), Values.end(), uint64_t(0))});
-    }
-  }
-  return Threads;
-}
-
-void attributeSamples(ArrayRef<SampledModule> Modules, const std::string &Cpu,
-                      Experiment &Run) {
-  for (const SampledModule &Module : Modules)
-    Run.Samples += Module.Samples;
+void attributeSamples(ArrayRef<const SampledModule *> Modules,
+                      const std::string &Cpu, Experiment &Run) {
+  for (const SampledModule *Module : Modules)
+    Run.Samples += Module->Samples;
   if (!Run.Samples)
     return;
-  for (const SampledModule &Module : Modules)
-    attributeModule(Module, Cpu, Run);
-  Run.Threads = sumByThread(Run.Raw);
+  for (const SampledModule *Module : Modules)
+    attributeModule(*Module, Cpu, Run);
   llvm::stable_sort(Run.Functions, [](const auto &A, const auto &B) {
     return A.Samples > B.Samples;
   });
@@ -243,12 +227,12 @@ void attributeSamples(ArrayRef<SampledModule> Modules, const std::string &Cpu,
 
   double Total = Run.Samples;
   for (const char *Name : CategoryNames)
-    Run.Categories[Name] = 0;
+    Run.CpuCategories[Name] = 0;
   for (MeasuredFunction &Function : Run.Functions) {
     Function.Coverage = Function.Samples / Total;
-    Run.Categories[Function.Category] += Function.Samples;
+    Run.CpuCategories[Function.Category] += Function.Samples;
   }
-  for (auto &[Name, Share] : Run.Categories)
+  for (auto &[Name, Share] : Run.CpuCategories)
     Share /= Total;
   for (MeasuredLoop &Loop : Run.Loops) {
     Loop.Coverage = Loop.Samples / Total;

@@ -8,10 +8,10 @@
 
 namespace loopsmith {
 
-/// Fills in the samples, modules, functions, loops, threads and categories of
+/// Fills in the samples, modules, functions, loops and CPU categories of
 /// \p Run. \p Cpu is as in StaticOptions.
-void attributeSamples(ArrayRef<SampledModule> Modules, const std::string &Cpu,
-                      Experiment &Run);
+void attributeSamples(ArrayRef<const SampledModule *> Modules,
+                      const std::string &Cpu, Experiment &Run);
 
 /// Keeps the source text of the loops of \p Run.
 void keepSources(Experiment &Run);

@@ -2,7 +2,9 @@ loopsmith_library(LoopsmithAnalysis
   SOURCES
     Attribution.cpp
     BuildOptions.cpp
+    CallChains.cpp
     Categories.cpp
+    CodeMap.cpp
     CpuModel.cpp
     Experiment.cpp
     ExperimentJson.cpp
@@ -10,11 +12,15 @@ loopsmith_library(LoopsmithAnalysis
     Findings.cpp
     IssueCatalogue.cpp
     Issues.cpp
+    Launch.cpp
     LineProfile.cpp
     LoopStatements.cpp
+    Merge.cpp
+    Outcome.cpp
     PathWeights.cpp
     Pipeline.cpp
     Pricing.cpp
+    Records.cpp
     Roles.cpp
     RunExperiment.cpp
     SampledModule.cpp
@@ -31,6 +37,15 @@ loopsmith_library(LoopsmithAnalysis
     WholeProgram.cpp
     Workload.cpp
     ZenCosts.cpp
+    parallel/ClockOffsets.cpp
+    parallel/Communication.cpp
+    parallel/OpenMpConstructs.cpp
+    parallel/ParallelFindings.cpp
+    parallel/ParallelProfile.cpp
+    parallel/Placement.cpp
+    parallel/ThreadTimes.cpp
+    parallel/TraceReplay.cpp
+    parallel/WaitStates.cpp
   LINK
     LoopsmithPatch
     LoopsmithVariants

@@ -48,7 +48,8 @@ static StringRef categoryOfModule(StringRef Path) {
                "sleef)[._-]|lib(openblas|fftw)"},
       {"memory", "lib(jemalloc|tcmalloc|mimalloc|tbbmalloc)"},
       {"io", "lib(hdf5|p?netcdf|adios)"},
-      {"system", "ld-linux|\\[vdso|\\[vsyscall|lib(c|dl|rt|gcc_s|stdc[+][+]|"
+      {"system", "libloopsmith-agent|ld-linux|\\[vdso|\\[vsyscall|lib(c|dl|rt|"
+                 "gcc_s|stdc[+][+]|"
                  "c[+][+]|c[+][+]abi|gfortran|flang_rt|hwloc)[.-]"},
       {"other", "\\["}};
   return firstMatch(Patterns, llvm::sys::path::filename(Path));
@@ -61,9 +62,9 @@ static StringRef categoryOfSymbol(StringRef Symbol) {
     return "(" + Names + ")$|__(GI_+|libc_|ieee754_)?(" + Names + ")($|_)";
   };
   static const Pattern Patterns[] = {
-      {"mpi", "P?MPI_|ompi_|opal_|MPI[DR]I?_"},
+      {"mpi", "P?MPI_|p?shmem_|ompi_|opal_|MPI[DR]I?_"},
       {"openmp", "__kmpc?_|GOMP_|gomp_"},
-      {"pthread", "(_+GI)?_*(pthread|lll|futex)_"},
+      {"pthread", "(_+GI)?_*(pthread|lll|futex|sem|new_sem)_"},
       {"memory",
        Versions("malloc|calloc|realloc|c?free|memalign|posix_memalign|"
                 "aligned_alloc") +

@@ -1,9 +1,18 @@
 #include "analysis/Experiment.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 namespace loopsmith {
 
 const char *sampleQuality(uint64_t Samples) {
   return Samples < 100 ? "unreliable" : Samples < 300 ? "caution" : "good";
+}
+
+std::string Experiment::describeFailure() const {
+  std::vector<std::string> Causes = Gaps;
+  if (!Result.succeeded())
+    Causes.insert(Causes.begin(), "the program " + Result.describe());
+  return llvm::join(Causes, "; ");
 }
 
 double Experiment::loopCoverage(bool InnermostOnly) const {

@@ -5,15 +5,19 @@
 #ifndef LOOPSMITH_ANALYSIS_EXPERIMENT_H
 #define LOOPSMITH_ANALYSIS_EXPERIMENT_H
 
+#include "analysis/Records.h"
 #include "analysis/StaticLoop.h"
+#include "analysis/parallel/ParallelProfile.h"
 #include "postlink/patch/TripCounts.h"
-#include "postlink/sample/Sampler.h"
 
 namespace loopsmith {
 
 /// How far a figure that rests on so many samples can be trusted: "good",
 /// "caution" or "unreliable".
 const char *sampleQuality(uint64_t Samples);
+
+/// Estimated counts, by the names of the events.
+using EventCounts = std::map<std::string, uint64_t>;
 
 struct MeasuredModule {
   std::string Path, BuildId;
@@ -35,6 +39,8 @@ struct MeasuredFunction {
   /// Without the functions that it calls.
   uint64_t Samples = 0;
   double Coverage = 0;
+  std::optional<double> CoverageWithCallees;
+  EventCounts Events;
   /// How it was compiled, as far as the binary tells.
   CompileUnit Unit;
 };
@@ -47,6 +53,9 @@ struct MeasuredLoop {
   /// Without inner loops, and with them. Neither counts called functions.
   uint64_t Samples = 0, InclusiveSamples = 0;
   double Coverage = 0, InclusiveCoverage = 0;
+  /// With its inner loops, and with all that they and it call.
+  std::optional<double> CoverageWithCallees;
+  EventCounts Events;
   /// The modelled speedup of the whole program from the loop's best remedy.
   std::optional<double> Gain;
   /// The samples of Samples, by address.
@@ -78,6 +87,8 @@ struct Finding {
   std::optional<double> Coverage;
   /// Of the whole program; modelled.
   std::optional<double> Speedup;
+  /// The measured time that is lost, summed over ranks and threads.
+  std::optional<double> Seconds;
 };
 
 /// What one what-if, applied to every loop, would gain. Modelled.
@@ -95,12 +106,6 @@ struct SourceExcerpt {
   std::string Digest;
 };
 
-struct ThreadTime {
-  int Process = 0, Thread = 0;
-  std::string Program;
-  uint64_t Samples = 0;
-};
-
 struct Experiment {
   /// The launcher's words, and the program's.
   std::vector<std::string> Launcher, Command;
@@ -110,7 +115,14 @@ struct Experiment {
   /// The CPU that was modelled.
   std::string Cpu;
   ProcessResult Result;
-  double SampleRate = 0;
+  /// What failed or is missing, beyond what Result says.
+  std::vector<std::string> Gaps;
+  double SampleRate = 0, DelaySeconds = 0;
+  /// Timers took some of the samples, which then include the kernel's time.
+  bool ByTimers = false;
+  /// Those of InterfaceNames whose calls were to be measured.
+  std::vector<std::string> Wrapped;
+  EventCounts Events;
   uint64_t Samples = 0;
 
   /// These three hold what has samples, with the most first.
@@ -120,10 +132,14 @@ struct Experiment {
   /// id is its index.
   std::vector<MeasuredLoop> Loops;
   std::vector<ThreadTime> Threads;
-  /// Coverage by "user", "mpi", "openmp", "pthread", "math", "memory",
-  /// "string", "io", "system" and "other". Empty if there is no sample.
-  std::map<std::string, double> Categories;
-  /// By the names of StaticLoop::WhatIfs.
+  /// Callers come before their callees.
+  std::vector<CallNode> CallTree;
+  ParallelProfile Parallel;
+  /// Shares by CategoryNames; empty if there is no sample. The first is of all
+  /// time, as in TimeUse. The second is the coverage of each one's functions.
+  std::map<std::string, double> Categories, CpuCategories;
+  /// By the names of StaticLoop::WhatIfs, and "perfect_runtime" and
+  /// "perfect_balance".
   std::map<std::string, Potential> Potentials;
   /// These three are time-weighted fractions over the user's code.
   std::optional<double> ArrayAccessEfficiency, UnitStrideShare, OptionsScore;
@@ -135,12 +151,17 @@ struct Experiment {
   std::map<std::string, SourceExcerpt> Sources;
 
   /// These two are saved for the record, but not loaded again.
-  SampledRun Raw;
+  Records Raw;
   /// What the traced run wrote to its standard output and error.
   std::optional<std::string> TracedOutput;
 
-  /// The program did not run to a successful end.
-  bool isPartial() const { return !Result.succeeded(); }
+  /// The program did not run to a successful end, or was not seen to.
+  bool isPartial() const { return !Result.succeeded() || !Gaps.empty(); }
+  /// Why it is partial.
+  std::string describeFailure() const;
+  bool measures(StringRef Interface) const {
+    return llvm::is_contained(Wrapped, Interface);
+  }
   /// The share of time in loops, or in innermost ones, outside runtime code.
   double loopCoverage(bool InnermostOnly) const;
   /// The sampled run's time in the loop over the traced run's trips.

@@ -1,27 +1,17 @@
 #include "analysis/ExperimentJson.h"
 
-#include "analysis/JsonReader.h"
 #include "analysis/WholeProgram.h"
+#include "analysis/parallel/ParallelJson.h"
+#include "support/JsonFields.h"
 
 using Json = nlohmann::ordered_json;
 
 namespace loopsmith {
 
-constexpr const char *EndingNames[] = {"exited", "signalled", "timed_out",
-                                       "interrupted"};
 /// They are in every document, as null if there is no estimate.
 constexpr const char *PotentialNames[] = {
     "no_scalar_integer", "fp_vectorized",   "fully_vectorized", "fp_only",
     "perfect_flow",      "perfect_runtime", "perfect_balance"};
-
-template <typename IO> static void describe(IO &Fields, ProcessResult &Result) {
-  Fields.choice("ending", Result.Ending, EndingNames);
-  Fields.field("code", Result.Code);
-  Fields.field("wall_seconds", Result.WallSeconds);
-  Fields.field("user_seconds", Result.UserSeconds);
-  Fields.field("system_seconds", Result.SystemSeconds);
-  Fields.field("page_faults", Result.PageFaults);
-}
 
 template <typename IO>
 static void describe(IO &Fields, MeasuredModule &Module) {
@@ -38,6 +28,8 @@ static void describe(IO &Fields, MeasuredFunction &Function) {
   Fields.field("coverage", Function.Coverage);
   Fields.field("samples", Function.Samples);
   Fields.derived("quality", sampleQuality(Function.Samples));
+  Fields.field("coverage_with_callees", Function.CoverageWithCallees);
+  Fields.ifKnown("events", Function.Events);
   Fields.field("category", Function.Category);
   Fields.ifKnown("symbol", Function.Symbol);
   Fields.ifKnown("file", Function.File);
@@ -68,6 +60,8 @@ template <typename IO> static void describe(IO &Fields, MeasuredLoop &Loop) {
   Fields.derived("quality", sampleQuality(Loop.Samples));
   Fields.field("inclusive_coverage", Loop.InclusiveCoverage);
   Fields.field("inclusive_samples", Loop.InclusiveSamples);
+  Fields.field("coverage_with_callees", Loop.CoverageWithCallees);
+  Fields.ifKnown("events", Loop.Events);
   Fields.field("gain", Loop.Gain);
   Fields.field("trips", Loop.Trips);
   Fields.field("source_trips", Loop.SourceTrips);
@@ -84,6 +78,7 @@ template <typename IO> static void describe(IO &Fields, Finding &Item) {
   Fields.field("advice", Item.Advice);
   Fields.ifKnown("command", Item.Command);
   Fields.field("coverage", Item.Coverage);
+  Fields.field("seconds", Item.Seconds);
   Fields.field("loop", Item.Loop);
 }
 
@@ -98,13 +93,6 @@ template <typename IO> static void describe(IO &Fields, SourceExcerpt &Source) {
   Fields.field("lines", Source.Lines);
 }
 
-template <typename IO> static void describe(IO &Fields, ThreadTime &Thread) {
-  Fields.field("process", Thread.Process);
-  Fields.field("thread", Thread.Thread);
-  Fields.field("program", Thread.Program);
-  Fields.field("samples", Thread.Samples);
-}
-
 template <typename IO> static void describe(IO &Fields, Experiment &Run) {
   Fields.derived("format", ExperimentFormat);
   Fields.derived("format_version", ExperimentVersion);
@@ -117,11 +105,17 @@ template <typename IO> static void describe(IO &Fields, Experiment &Run) {
   Fields.ifKnown("cpu", Run.Cpu);
   Fields.derived("partial", Run.isPartial());
   Fields.field("result", Run.Result);
+  Fields.field("gaps", Run.Gaps);
   Fields.field("sample_rate", Run.SampleRate);
+  Fields.field("sampled_by_timers", Run.ByTimers);
+  Fields.field("delay_seconds", Run.DelaySeconds);
+  Fields.field("wrapped", Run.Wrapped);
+  Fields.ifKnown("events", Run.Events);
   Fields.field("samples", Run.Samples);
   Fields.derived("quality", sampleQuality(Run.Samples));
   Fields.field("warnings", Run.Warnings);
   Fields.ifKnown("categories", Run.Categories);
+  Fields.ifKnown("cpu_categories", Run.CpuCategories);
   Fields.field("potential", Run.Potentials);
   Fields.field("array_access_efficiency", Run.ArrayAccessEfficiency);
   Fields.field("unit_stride_share", Run.UnitStrideShare);
@@ -129,74 +123,22 @@ template <typename IO> static void describe(IO &Fields, Experiment &Run) {
   Fields.field("findings", Run.Findings);
   Fields.field("modules", Run.Modules);
   Fields.field("threads", Run.Threads);
+  describe(Fields, Run.Parallel);
+  Fields.field("call_tree", Run.CallTree);
   Fields.field("functions", Run.Functions);
   Fields.field("loops", Run.Loops);
   Fields.field("sources", Run.Sources);
 }
 
-namespace {
-
-/// The counterpart of JsonReader.
-struct Writer {
-  Json Object = Json::object();
-
-  template <typename T> void field(const char *Key, const T &Value) {
-    Object[Key] = write(Value);
-  }
-  template <typename T> void ifKnown(const char *Key, const T &Value) {
-    Object[Key] = Value == T() ? Json() : write(Value);
-  }
-  void derived(const char *Key, Json Value) { Object[Key] = std::move(Value); }
-  void choice(const char *Key, int Value, ArrayRef<const char *> Names) {
-    Object[Key] = Names[Value];
-  }
-  void merged(const StaticLoop &Code) { Object = Code; }
-
-  template <typename T> static Json write(const std::optional<T> &Value) {
-    return Value ? write(*Value) : Json();
-  }
-  template <typename T> static Json write(const std::vector<T> &Values) {
-    Json Array = Json::array();
-    for (const T &Value : Values)
-      Array.push_back(write(Value));
-    return Array;
-  }
-  template <typename K, typename T>
-  static Json write(const std::map<K, T> &Values) {
-    Json Map = Json::object();
-    for (const auto &[Key, Value] : Values)
-      Map[Twine(Key).str()] = write(Value);
-    return Map;
-  }
-  template <typename T> static Json write(const T &Value) {
-    if constexpr (IsJsonScalar<T>) {
-      return Value;
-    } else {
-      Writer Fields;
-      describe(Fields, const_cast<T &>(Value));
-      return std::move(Fields.Object);
-    }
-  }
-};
-
-} // namespace
-
-/// Names and source text may be in any encoding.
-static std::string toText(const Json &Document, int Indent) {
-  return Document.dump(Indent, ' ', /*ensure_ascii=*/false,
-                       Json::error_handler_t::replace) +
-         "\n";
-}
-
 std::string encodeExperiment(const Experiment &Run) {
-  Json Document = Writer::write(Run);
+  Json Document = JsonWriter::write(Run);
   for (const char *Name : PotentialNames)
     Document["potential"].emplace(Name, nullptr);
   for (auto [Entry, Loop] : llvm::zip(Document["loops"], Run.Loops))
     Entry["seconds_per_iteration"] =
-        Writer::write(Run.secondsPerIteration(Loop));
+        JsonWriter::write(Run.secondsPerIteration(Loop));
   Document["loops_by_gain"] = rankByGain(Run);
-  return toText(Document, 1);
+  return toJsonText(Document, 1);
 }
 
 /// What the reports take for granted.
@@ -210,12 +152,21 @@ static void checkReferences(const Experiment &Run) {
                         "loop id");
   for (const Finding &Item : Run.Findings)
     JsonReader::require(!Item.Loop || *Item.Loop < Count, "loop id");
+  for (const auto &[Index, Node] : llvm::enumerate(Run.CallTree))
+    JsonReader::require(!Node.Caller || *Node.Caller < Index, "caller");
+  for (const OpenMpConstruct &Construct : Run.Parallel.OpenMp)
+    JsonReader::require(
+        Construct.Region.value_or(0) < Run.Parallel.OpenMp.size(), "region");
+  for (const ThreadTime &Thread : Run.Threads) {
+    for (const auto &[Index, Samples] : Thread.Functions)
+      JsonReader::require(Index < Run.Functions.size(), "function index");
+    for (const auto &[Id, Samples] : Thread.Loops)
+      JsonReader::require(Id < Count, "loop id");
+  }
 }
 
 Expected<Experiment> decodeExperiment(StringRef Text) {
   auto Damaged = [](StringRef Cause) {
-    if (Cause.starts_with("[json.exception"))
-      Cause = Cause.split("] ").second.split("; last read").first;
     return failure("is damaged (" + Cause + "); run 'loopsmith analyze' again");
   };
   try {
@@ -235,25 +186,24 @@ Expected<Experiment> decodeExperiment(StringRef Text) {
     checkReferences(Run);
     return Run;
   } catch (const std::exception &Problem) {
-    return Damaged(Problem.what());
+    return Damaged(describeJsonProblem(Problem));
   }
 }
 
-std::string encodeProcess(const Experiment &Run,
+std::string encodeProcess(const SampledRun &Record,
                           const SampledProcess &Process) {
   Json Threads = Json::object();
-  for (const auto &[Id, Counts] : Process.Threads) {
-    Json &Files = Threads[std::to_string(Id)];
-    for (const auto &[Place, Count] : Counts)
-      Files[Run.Raw.Files[Place.first].Path].push_back({Place.second, Count});
-  }
-  return toText({{"format", "loopsmith-process"},
-                 {"format_version", ExperimentVersion},
-                 {"host", Run.Host},
-                 {"process", Process.Id},
-                 {"program", Process.Name},
-                 {"threads", std::move(Threads)}},
-                -1);
+  for (const auto &[Id, Thread] : Process.Threads)
+    for (const auto &[Place, Count] : Thread.Samples)
+      Threads[std::to_string(Id)][Record.Files[Place.first].Path].push_back(
+          {Place.second, Count});
+  return toJsonText({{"format", "loopsmith-process"},
+                     {"format_version", ExperimentVersion},
+                     {"host", Record.Host},
+                     {"process", Process.Id},
+                     {"program", Process.Name},
+                     {"threads", std::move(Threads)}},
+                    -1);
 }
 
 } // namespace loopsmith

@@ -17,8 +17,9 @@ std::string encodeExperiment(const Experiment &Run);
 /// An error completes "the file ...".
 Expected<Experiment> decodeExperiment(StringRef Text);
 
-/// The samples of one process of Run.Raw, by thread, file and offset.
-std::string encodeProcess(const Experiment &Run, const SampledProcess &Process);
+/// The samples of one process of \p Record, by thread, file and offset.
+std::string encodeProcess(const SampledRun &Record,
+                          const SampledProcess &Process);
 
 } // namespace loopsmith
 

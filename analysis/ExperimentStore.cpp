@@ -38,13 +38,33 @@ static Error checkWritable(StringRef Directory) {
   return Error::success();
 }
 
-Error checkExperimentDirectory(StringRef Directory, bool Force) {
+/// The ranks of one job make its inbox while others of them look.
+static bool isVacant(StringRef Directory, StringRef Job) {
+  std::string Own = Inbox::of(Directory, Job).path();
+  std::error_code Code;
+  for (fs::directory_iterator It(canonicalPath(Directory), Code), End;
+       It != End && !Code; It.increment(Code))
+    if (It->path() != Own)
+      return false;
+  return true;
+}
+
+std::string chooseExperimentDirectory(const std::optional<JobPlace> &Place) {
+  constexpr char Prefix[] = "loopsmith-run-";
+  if (!Place)
+    return firstFreeName(Prefix);
+  for (unsigned Number = 1;; ++Number)
+    if (std::string Name = Prefix + std::to_string(Number);
+        isVacant(Name, Place->Job) && !fs::is_regular_file(Name))
+      return Name;
+}
+
+Error checkExperimentDirectory(StringRef Directory, bool Force, StringRef Job) {
   if (Error Failed = checkWritable(Directory))
     return Failed;
-  std::error_code Code;
-  if (fs::directory_iterator(Directory, Code) == fs::directory_iterator())
+  if (isVacant(Directory, Job))
     return Error::success();
-  if (!holdsExperiment(Directory))
+  if (!holdsExperiment(Directory) && Inbox::allIn(Directory).empty())
     return failure("'" + Directory +
                    "' is not empty and holds no experiment, so it is never "
                    "replaced; choose another folder with -o");
@@ -64,6 +84,24 @@ static void removeRecords(StringRef Directory) {
       (void)fs::remove(It->path());
 }
 
+static Error saveProcesses(const Records &Raw, StringRef Directory) {
+  std::map<std::string, unsigned> Uses;
+  std::string Problem;
+  Raw.forEach([&](const SampledRun &Record, StringRef) {
+    for (const SampledProcess &Process : Record.Processes) {
+      std::string Name = Record.Host + "-" + std::to_string(Process.Id);
+      llvm::replace(Name, '/', '_');
+      if (unsigned Earlier = Uses[Name]++)
+        Name += "-" + std::to_string(Earlier);
+      if (Problem.empty())
+        Problem =
+            toString(writeFile(Directory + ProcessFolder + "/" + Name + ".json",
+                               encodeProcess(Record, Process)));
+    }
+  });
+  return Problem.empty() ? Error::success() : failure(Problem);
+}
+
 Error saveExperiment(const Experiment &Run, StringRef Directory) {
   // The main file is whole by itself, so it goes first: a failure here leaves
   // the old experiment, and a later one leaves the new.
@@ -72,23 +110,26 @@ Error saveExperiment(const Experiment &Run, StringRef Directory) {
     return Failed;
   if (Replaces)
     removeRecords(Directory);
-  std::map<int, unsigned> Uses;
-  for (const SampledProcess &Process : Run.Raw.Processes) {
-    std::string Name = Run.Host + "-" + std::to_string(Process.Id);
-    if (unsigned Earlier = Uses[Process.Id]++)
-      Name += "-" + std::to_string(Earlier);
-    if (Error Failed =
-            writeFile(Directory + ProcessFolder + "/" + Name + ".json",
-                      encodeProcess(Run, Process)))
-      return Failed;
-  }
+  if (Error Failed = saveProcesses(Run.Raw, Directory))
+    return Failed;
   if (Run.TracedOutput)
     return writeFile(Directory + TracedOutputFile, *Run.TracedOutput);
   return Error::success();
 }
 
+std::optional<Inbox> findUnmergedJob(StringRef Directory) {
+  std::vector<Inbox> Found = Inbox::allIn(Directory);
+  uint64_t Saved = modificationTime((Directory + MainFile).str());
+  if (Found.empty() || (Saved && Saved >= Found.back().lastChange()))
+    return std::nullopt;
+  return Found.back();
+}
+
 Expected<Experiment> loadExperiment(StringRef Directory) {
   std::string Path = (Directory.rtrim('/') + MainFile).str();
+  if (!fs::exists(Path) && findUnmergedJob(Directory))
+    return failure("the records in '" + Directory +
+                   "' are not merged yet; 'loopsmith report' does that");
   if (!fs::exists(Path))
     return failure("'" + Directory + "' " +
                    (!fs::exists(Directory)        ? "does not exist"

@@ -8,12 +8,20 @@
 
 namespace loopsmith {
 
+/// The first free one of loopsmith-run-1, -2 and so on. All ranks of a job get
+/// the same.
+std::string chooseExperimentDirectory(const std::optional<JobPlace> &Place);
+
 /// Call before measuring. Accepts a new or empty folder that can be written,
-/// and with \p Force one that holds an experiment.
-Error checkExperimentDirectory(StringRef Directory, bool Force);
+/// and with \p Force one that holds an experiment. \p Job is as in JobPlace.
+Error checkExperimentDirectory(StringRef Directory, bool Force,
+                               StringRef Job = "");
 
 /// Replaces an earlier experiment's files, and leaves all others alone.
 Error saveExperiment(const Experiment &Run, StringRef Directory);
+
+/// The inbox whose records are newer than the saved experiment, if any is.
+std::optional<Inbox> findUnmergedJob(StringRef Directory);
 
 Expected<Experiment> loadExperiment(StringRef Directory);
 

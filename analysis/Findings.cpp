@@ -1,12 +1,13 @@
 // Findings come in the order in which to act: what spoils the measurement, the
-// build's flags, what the optimizer can try unaided, and then the rest by the
-// time at stake.
+// build's flags, long waits, what the optimizer can try unaided, and then the
+// rest by the time at stake.
 
 #include "analysis/Findings.h"
 
 #include "analysis/BuildOptions.h"
 #include "analysis/SampledModule.h"
 #include "analysis/WholeProgram.h"
+#include "analysis/parallel/ParallelFindings.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -70,6 +71,19 @@ static void offerOptimizer(const Experiment &Run,
   New.Command = quoteForShell(Words);
 }
 
+/// Of all time. Starting and ending MPI takes as long in any run.
+static double shareOfMpiSetup(const ParallelProfile &Profile) {
+  double Setup = 0, Total = 0;
+  for (const CallSite &Site : Profile.CallSites)
+    if (StringRef Name = StringRef(Site.Name).split('_').second;
+        Name.starts_with_insensitive("init") ||
+        Name.equals_insensitive("finalize"))
+      Setup += Site.Seconds;
+  for (const NodeTime &Node : Profile.Nodes)
+    Total += Node.total();
+  return Total > 0 ? Setup / Total : 0;
+}
+
 static void checkCategories(const Experiment &Run,
                             std::vector<Finding> &Findings) {
   static const struct {
@@ -93,7 +107,10 @@ static void checkCategories(const Experiment &Run,
        "give each thread its own data, and combine the results at the end"}};
   for (const auto &Check : Checks) {
     auto Share = Run.Categories.find(Check.Category);
-    if (Share == Run.Categories.end() || Share->second < NotableShare)
+    if (Share == Run.Categories.end())
+      continue;
+    double Fixed = Share->first == "mpi" ? shareOfMpiSetup(Run.Parallel) : 0;
+    if (Share->second - Fixed < NotableShare)
       continue;
     Findings.push_back(general(Check.Rule,
                                llvm::formatv("{0:p0} of the time is in {1}",
@@ -102,13 +119,16 @@ static void checkCategories(const Experiment &Run,
   }
 }
 
-static void checkKernelTime(const ProcessResult &Result,
+static void checkKernelTime(const Experiment &Run,
                             std::vector<Finding> &Findings) {
   // Starting any program takes some milliseconds of the kernel's time.
   constexpr double NotableSeconds = 0.1, SecondsPerFault = 0.25e-6;
-  double Share =
-      Result.SystemSeconds / (Result.SystemSeconds + Result.UserSeconds);
-  if (Result.SystemSeconds < NotableSeconds || Share < NotableShare)
+  const ProcessResult &Result = Run.Result;
+  double Seconds = Result.SystemSeconds;
+  for (const ThreadTime &Thread : Run.Threads)
+    Seconds -= Thread.RuntimeKernelSeconds;
+  double Share = Seconds / (Result.SystemSeconds + Result.UserSeconds);
+  if (Seconds < NotableSeconds || Share < NotableShare)
     return;
   bool Faults = Result.PageFaults * SecondsPerFault > Result.SystemSeconds / 20;
   Findings.push_back(general(
@@ -163,7 +183,7 @@ static RankedFinding rankIssue(const MeasuredLoop &Loop,
   std::optional<double> Saved = savingOf(Loop, Issue.WhatIf);
   RankedFinding Ranked = {
       {Issue.Rule, Loop.Code.File, Loop.Code.Line, Loop.Code.Id, Issue.Message,
-       Issue.Advice, "", Loop.Coverage, std::nullopt},
+       Issue.Advice, "", Loop.Coverage, std::nullopt, std::nullopt},
       Saved.value_or(Loop.Coverage *
                      std::min(SharePerPoint * Issue.Penalty, LargestShare))};
   if (Saved)
@@ -203,19 +223,26 @@ static void checkLoops(const Experiment &Run,
 void drawFindings(Experiment &Run) {
   Run.OptionsScore = scoreBuildOptions(Run);
   checkLength(Run, Run.Findings);
-  if (StringRef(sampleQuality(Run.Samples)) == "unreliable")
-    return;
-  llvm::append_range(Run.Findings, checkBuildOptions(Run));
-  offerOptimizer(Run, Run.Findings);
-
-  std::vector<Finding> General;
-  checkCategories(Run, General);
-  checkKernelTime(Run.Result, General);
+  // Calls are timed by the clock, so what they show needs no samples.
+  bool HasSamples = StringRef(sampleQuality(Run.Samples)) != "unreliable";
+  if (HasSamples)
+    llvm::append_range(Run.Findings, checkBuildOptions(Run));
   std::vector<RankedFinding> Rest;
-  Rest.reserve(General.size());
-  for (const Finding &Item : General)
-    Rest.push_back({Item, *Item.Coverage / 2});
-  checkLoops(Run, Rest);
+  for (const Finding &Item : checkParallelism(Run.Parallel)) {
+    if (*Item.Coverage >= NotableShare)
+      Run.Findings.push_back(Item);
+    else
+      Rest.push_back({Item, *Item.Coverage});
+  }
+  if (HasSamples) {
+    offerOptimizer(Run, Run.Findings);
+    std::vector<Finding> General;
+    checkCategories(Run, General);
+    checkKernelTime(Run, General);
+    for (const Finding &Item : General)
+      Rest.push_back({Item, *Item.Coverage / 2});
+    checkLoops(Run, Rest);
+  }
   llvm::stable_sort(Rest, [](const RankedFinding &A, const RankedFinding &B) {
     return A.Stake > B.Stake;
   });

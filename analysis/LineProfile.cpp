@@ -33,18 +33,25 @@ static std::vector<SourceFrame> nearestSource(const Image &Binary,
 LineProfile profileLines(const SampledRun &Run) {
   LineProfile Profile;
   Profile.Result = Run.Result;
-  for (const SampledModule &Module :
-       openSampledModules(Run, /*SkipSystemFiles=*/true)) {
-    Profile.Samples += Module.Samples;
+  std::map<unsigned, SampledModule> Modules;
+  for (const auto &[Place, Count] : Run.merged()) {
+    Profile.Samples += Count;
+    SampledModule &Module = Modules[Place.first];
+    Module.File = Run.Files[Place.first];
+    if (!isSystemFile(Module.File.Path))
+      Module.charge(Place.second, Count);
+  }
+  for (const auto &[File, Module] : Modules)
     for (const auto &[Address, Count] : Module.ByAddress)
       if (auto Chain = nearestSource(*Module.Binary, Address); !Chain.empty())
         Profile.Places.push_back({std::move(Chain), Count});
-  }
   return Profile;
 }
 
 Expected<LineProfile> profileLines(const ProcessSpec &Spec, double Rate) {
-  Expected<SampledRun> Run = sampleProgram(Spec, Rate);
+  SampleOptions Options;
+  Options.Rate = Rate;
+  Expected<SampledRun> Run = sampleProgram(Spec, Options);
   if (!Run)
     return Run.takeError();
   return profileLines(*Run);

@@ -2,6 +2,8 @@
 
 #include "analysis/Attribution.h"
 #include "analysis/Findings.h"
+#include "analysis/Launch.h"
+#include "analysis/Merge.h"
 #include "analysis/StaticAnalyzer.h"
 #include "analysis/WholeProgram.h"
 #include "postlink/patch/TripTracer.h"
@@ -14,16 +16,25 @@
 #include "llvm/TargetParser/Triple.h"
 
 #include <ctime>
-#include <unistd.h>
 
 namespace loopsmith {
 
 /// The end of the traced run's output that is kept.
 constexpr size_t TracedOutputBytes = size_t(1) << 20;
 
+/// Any program for this machine serves to try the name of the CPU.
+static Error checkCpu(const std::string &Cpu) {
+  if (Cpu.empty())
+    return Error::success();
+  Expected<std::unique_ptr<Image>> Binary = Image::open("/proc/self/exe");
+  if (!Binary)
+    return Binary.takeError();
+  return StaticAnalyzer::create(**Binary, {Cpu}).takeError();
+}
+
 /// The kernel starts some damaged programs, which then die of a signal that
 /// tells the user nothing. Scripts are left to it.
-static Error checkProgram(const ProcessSpec &Spec, const std::string &Cpu) {
+static Error checkProgram(const ProcessSpec &Spec) {
   Expected<std::string> Path = findProgram(Spec.Words[0], Spec.Directory);
   if (!Path)
     return Path.takeError();
@@ -32,11 +43,9 @@ static Error checkProgram(const ProcessSpec &Spec, const std::string &Cpu) {
                (Kind == llvm::file_magic::elf ||
                 Kind == llvm::file_magic::elf_executable ||
                 Kind == llvm::file_magic::elf_shared_object);
-  if (!IsElf && Cpu.empty())
+  if (!IsElf)
     return Error::success();
-  // Any program for this machine serves to try the name of the CPU.
-  Expected<std::unique_ptr<Image>> Binary =
-      Image::open(IsElf ? canonicalPath(*Path) : "/proc/self/exe");
+  Expected<std::unique_ptr<Image>> Binary = Image::open(canonicalPath(*Path));
   if (!Binary)
     return Binary.takeError();
   bool IsX86 = (*Binary)->architecture() == Architecture::X86;
@@ -44,25 +53,37 @@ static Error checkProgram(const ProcessSpec &Spec, const std::string &Cpu) {
     return failure("cannot run '" + Spec.Words[0] + "': it is built for " +
                    (IsX86 ? "x86-64" : "AArch64") +
                    "; 'loopsmith loops' analyses it without a run");
-  if (Cpu.empty())
-    return Error::success();
-  return StaticAnalyzer::create(**Binary, {Cpu}).takeError();
+  return Error::success();
 }
 
-static Experiment describeRun(const ProcessSpec &Spec,
-                              const ExperimentOptions &Options) {
-  Experiment Run;
-  Run.Launcher = Options.Launcher;
-  Run.Command = Spec.Words;
-  Run.Directory = canonicalPath(Spec.Directory.empty() ? "." : Spec.Directory);
-  Run.Depth = Options.Level == Depth::Trace ? "trace" : "sample";
-  Run.SampleRate = Options.SampleRate;
-  char Text[256] = {};
-  gethostname(Text, sizeof Text - 1);
-  Run.Host = Text;
+static JobOrder describeJob(const ProcessSpec &Spec,
+                            const ExperimentOptions &Options) {
+  char Date[32] = {};
   std::time_t Now = std::time(nullptr);
-  std::strftime(Text, sizeof Text, "%FT%TZ", std::gmtime(&Now));
-  Run.Date = Text;
+  std::strftime(Date, sizeof Date, "%FT%TZ", std::gmtime(&Now));
+  return {Options.Launcher,
+          Spec.Words,
+          canonicalPath(Spec.Directory.empty() ? "." : Spec.Directory),
+          hostName(),
+          Date,
+          Options.Cpu,
+          Options.Sampling};
+}
+
+static Experiment describeRun(const JobOrder &Order, Records Raw) {
+  Experiment Run;
+  Run.Launcher = Order.Launcher;
+  Run.Command = Order.Command;
+  Run.Directory = Order.Directory;
+  Run.Host = Order.Host;
+  Run.Date = Order.Date;
+  Run.Depth = "sample";
+  Run.SampleRate = Order.Sampling.Rate;
+  Run.DelaySeconds = Order.Sampling.DelaySeconds;
+  for (const auto &[Index, Name] : llvm::enumerate(InterfaceNames))
+    if (Order.Sampling.Interfaces >> Index & 1)
+      Run.Wrapped.emplace_back(Name);
+  Run.Raw = std::move(Raw);
   return Run;
 }
 
@@ -92,9 +113,15 @@ static Error runTraced(ProcessSpec Spec, InputRecorder &Input,
                        const ExperimentOptions &Options,
                        llvm::MutableArrayRef<TracedLoop> Loops,
                        Experiment &Run) {
+  if (!Run.Result.succeeded())
+    return failure("the first run " + Run.Result.describe());
   if (Run.isPartial() || interruptSignal())
-    return failure("the first run " + (Run.isPartial() ? Run.Result.describe()
-                                                       : "was interrupted"));
+    return failure(Twine("the first run was ") +
+                   (Run.isPartial() ? "not seen whole" : "interrupted"));
+  if (llvm::any_of(Run.Parallel.Nodes,
+                   [&](const NodeTime &Node) { return Node.Host != Run.Host; }))
+    return failure(
+        "they are counted only on this node, and the job used others");
   if (Error Failed = Input.replay(Spec))
     return Failed;
   if (Options.Progress)
@@ -120,16 +147,17 @@ static bool isSplitFromParent(const Experiment &Run, const StaticLoop &Loop) {
 static void countTrips(const ProcessSpec &Spec, InputRecorder &Input,
                        const std::string &Folder,
                        const ExperimentOptions &Options,
-                       ArrayRef<SampledModule> Modules, Experiment &Run) {
+                       ArrayRef<const SampledModule *> Modules,
+                       Experiment &Run) {
   std::vector<MeasuredLoop *> Chosen = chooseLoopsToTrace(Run);
   if (Chosen.empty())
     return;
   std::vector<TracedLoop> Traced(Chosen.size());
   for (auto [Trace, Loop] : llvm::zip(Traced, Chosen)) {
     Trace.Header = Loop->Code.Header;
-    for (const SampledModule &Module : Modules)
-      if (Module.Binary && Module.Binary->path() == Loop->Code.Module)
-        Trace.Binary = Module.Binary.get();
+    for (const SampledModule *Module : Modules)
+      if (Module->Binary && Module->Binary->path() == Loop->Code.Module)
+        Trace.Binary = Module->Binary.get();
   }
   std::string Problem =
       toString(runTraced(Spec, Input, Folder, Options, Traced, Run));
@@ -148,16 +176,23 @@ static void countTrips(const ProcessSpec &Spec, InputRecorder &Input,
   }
 }
 
+/// Findings rest on the gains, and on the issues that only a run shows.
+static void conclude(Experiment &Run) {
+  keepSources(Run);
+  addRunIssues(Run);
+  estimateWholeProgram(Run);
+  drawFindings(Run);
+}
+
 Expected<Experiment> runExperiment(const ProcessSpec &Spec,
                                    const ExperimentOptions &Options) {
-  if (Error Failed = checkProgram(Spec, Options.Cpu))
+  // A batch script may first change folder, or load the program's module.
+  if (Options.BatchScript.empty())
+    if (Error Failed = checkProgram(Spec))
+      return Failed;
+  if (Error Failed = checkCpu(Options.Cpu))
     return Failed;
-  Experiment Run = describeRun(Spec, Options);
-  ProcessSpec Launched = Spec;
-  Launched.Words.insert(Launched.Words.begin(), Options.Launcher.begin(),
-                        Options.Launcher.end());
-
-  ProcessSpec First = Launched;
+  ProcessSpec First = Spec;
   std::optional<ScratchDirectory> Scratch;
   std::optional<InputRecorder> Input;
   if (Options.Level == Depth::Trace) {
@@ -167,23 +202,37 @@ Expected<Experiment> runExperiment(const ProcessSpec &Spec,
     Input.emplace(First,
                   Scratch.emplace(std::move(*Created)).path() + "/input");
   }
-  if (Error Failed = sampleProgram(First, Options.SampleRate).moveInto(Run.Raw))
-    return Failed;
-  Run.Result = Run.Raw.Result;
-  if (Run.Raw.LostRecords)
-    Run.Warnings.push_back("the kernel dropped " +
-                           std::to_string(Run.Raw.LostRecords) +
-                           " samples; lower --rate");
+  JobOrder Order = describeJob(Spec, Options);
+  Expected<Launched> Job = launch(First, Order, Options);
+  if (!Job)
+    return Job.takeError();
 
-  std::vector<SampledModule> Modules = openSampledModules(Run.Raw);
-  attributeSamples(Modules, Options.Cpu, Run);
-  keepSources(Run);
-  if (Input)
-    countTrips(Launched, *Input, Scratch->path(), Options, Modules, Run);
-  // Findings rest on the gains, and on the issues that only a run shows.
-  addRunIssues(Run);
-  estimateWholeProgram(Run);
-  drawFindings(Run);
+  Experiment Run = describeRun(Order, std::move(Job->Left));
+  CodeMap Code;
+  std::vector<const SampledModule *> Modules =
+      mergeRecords(Job->Result, Order.Cpu, Code, Run);
+  if (Input) {
+    Run.Depth = "trace";
+    ProcessSpec Again = Spec;
+    Again.Words.insert(Again.Words.begin(), Options.Launcher.begin(),
+                       Options.Launcher.end());
+    countTrips(Again, *Input, Scratch->path(), Options, Modules, Run);
+  }
+  conclude(Run);
+  return Run;
+}
+
+Expected<Experiment> mergeExperiment(const Inbox &Folder) {
+  Expected<JobOrder> Order = Folder.order();
+  if (!Order)
+    return Order.takeError();
+  Experiment Run = describeRun(*Order, Records(Folder));
+  if (Run.Raw.empty())
+    return failure("no rank has left a record in '" + Folder.path() +
+                   "' yet; has the job started?");
+  CodeMap Code;
+  mergeRecords(std::nullopt, Order->Cpu, Code, Run);
+  conclude(Run);
   return Run;
 }
 

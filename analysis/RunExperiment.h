@@ -21,15 +21,26 @@ struct ExperimentOptions {
   std::vector<std::string> Launcher;
   /// As StaticOptions::Cpu.
   std::string Cpu;
-  double SampleRate = DefaultSampleRate;
+  SampleOptions Sampling;
+  /// The experiment's folder, through which the collectors hand in their
+  /// records. It is needed for all that follows, and for wait states.
+  std::string Directory;
+  /// Set to submit the run to Slurm.
+  std::string BatchScript;
+  /// Set if this process is one of several ranks.
+  std::optional<JobPlace> Place;
   /// Told of each step that takes time.
   std::function<void(const Twine &)> Progress;
 };
 
 /// Fails only if nothing could be run or sampled. A program that fails, times
 /// out or is interrupted gives an experiment whose Result says so.
+/// The caller discards Experiment::Raw when the experiment is saved.
 Expected<Experiment> runExperiment(const ProcessSpec &Spec,
                                    const ExperimentOptions &Options = {});
+
+/// From the records of a job that nobody waited for.
+Expected<Experiment> mergeExperiment(const Inbox &Folder);
 
 } // namespace loopsmith
 

@@ -12,35 +12,28 @@ bool isSystemFile(StringRef Path) {
 }
 
 static Expected<std::unique_ptr<Image>> openUnchanged(const MappedFile &File) {
-  if (!File.Modified || File.Modified != modificationTime(File.Path))
-    return failure("'" + File.Path +
-                   "' was changed or removed while the program ran");
-  return Image::open(File.Path);
+  if (File.Modified && File.Modified == modificationTime(File.Path))
+    return Image::open(File.Path);
+  // Another node's copy has a time of its own.
+  if (!File.BuildId.empty())
+    if (auto Copy = llvm::expectedToOptional(Image::open(File.Path));
+        Copy && (*Copy)->buildId() == File.BuildId)
+      return std::move(*Copy);
+  return failure("'" + File.Path +
+                 "' was changed or removed while the program ran");
 }
 
-std::vector<SampledModule> openSampledModules(const SampledRun &Run,
-                                              bool SkipSystemFiles) {
-  std::vector<SampledModule> Modules(Run.Files.size());
-  for (const auto &[Place, Count] : Run.merged()) {
-    SampledModule &Module = Modules[Place.first];
-    const MappedFile &File = Run.Files[Place.first];
-    if (!Module.Samples) {
-      Module.File = File;
-      if (StringRef(File.Path).starts_with("/") &&
-          !(SkipSystemFiles && isSystemFile(File.Path)))
-        if (Error Failed = openUnchanged(File).moveInto(Module.Binary))
-          Module.Problem = toString(std::move(Failed));
-    }
-    Module.Samples += Count;
-    if (Module.Binary)
-      if (auto Address = Module.Binary->addressOfOffset(Place.second))
-        Module.ByAddress[*Address] += Count;
-  }
-  llvm::erase_if(Modules, [](const auto &Module) { return !Module.Samples; });
-  llvm::stable_sort(Modules, [](const auto &A, const auto &B) {
-    return A.Samples > B.Samples;
-  });
-  return Modules;
+void SampledModule::open() {
+  if (!Binary && Problem.empty() && StringRef(File.Path).starts_with("/"))
+    Problem = toString(openUnchanged(File).moveInto(Binary));
+}
+
+void SampledModule::charge(uint64_t Offset, uint64_t Count) {
+  open();
+  Samples += Count;
+  if (Binary)
+    if (std::optional<uint64_t> Address = Binary->addressOfOffset(Offset))
+      ByAddress[*Address] += Count;
 }
 
 } // namespace loopsmith

@@ -4,7 +4,7 @@
 #define LOOPSMITH_ANALYSIS_SAMPLEDMODULE_H
 
 #include "postlink/image/Image.h"
-#include "postlink/sample/Sampler.h"
+#include "postlink/sample/SampledRun.h"
 
 namespace loopsmith {
 
@@ -18,11 +18,11 @@ struct SampledModule {
   std::string Problem;
   /// Empty without Binary.
   AddressSamples ByAddress;
-};
 
-/// The modules with samples, the busiest first.
-std::vector<SampledModule> openSampledModules(const SampledRun &Run,
-                                              bool SkipSystemFiles = false);
+  /// Sets Binary or Problem, the first time.
+  void open();
+  void charge(uint64_t Offset, uint64_t Count);
+};
 
 /// Whether the file came with the system or a compiler.
 bool isSystemFile(StringRef Path);

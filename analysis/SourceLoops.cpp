@@ -4,7 +4,6 @@
 #include "support/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/xxhash.h"
 
 namespace loopsmith {
 
@@ -75,10 +74,6 @@ std::optional<StaleSource> findStaleSource(const Experiment &Run,
       return StaleSource{Code.File, Code.Line, How};
   }
   return std::nullopt;
-}
-
-std::string digestOf(StringRef Contents) {
-  return llvm::utohexstr(llvm::xxh3_64bits(Contents), /*LowerCase=*/true, 16);
 }
 
 } // namespace loopsmith

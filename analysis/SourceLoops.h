@@ -21,9 +21,6 @@ struct MeasuredSourceLoop {
 /// The hottest first.
 std::vector<MeasuredSourceLoop> sourceLoopsOf(const Experiment &Run);
 
-/// What SourceExcerpt::Digest holds.
-std::string digestOf(StringRef Contents);
-
 struct StaleSource {
   std::string File;
   unsigned Line = 1;

@@ -1,5 +1,5 @@
-#include "analysis/JsonReader.h"
 #include "analysis/StaticLoop.h"
+#include "support/JsonFields.h"
 
 #include "llvm/ADT/StringExtras.h"
 

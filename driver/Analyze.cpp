@@ -3,14 +3,14 @@
 #include "analysis/ExperimentStore.h"
 #include "analysis/RunExperiment.h"
 #include "driver/Command.h"
+#include "postlink/sample/PerfEvents.h"
 #include "report/ExperimentReport.h"
-#include "support/Files.h"
+#include "support/Spelling.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/StringSaver.h"
-
-#include <future>
 
 namespace loopsmith {
 
@@ -25,6 +25,32 @@ static std::vector<std::string> splitWords(StringRef Line) {
   return {Words.begin(), Words.end()};
 }
 
+/// As SampleOptions::Interfaces.
+static Expected<uint32_t> parseInterfaces(StringRef List) {
+  std::vector<std::string> Known(std::begin(InterfaceNames),
+                                 std::end(InterfaceNames));
+  Known.emplace_back("none");
+  uint32_t Bits = 0;
+  for (StringRef Name : llvm::split(List, ',')) {
+    auto Found = llvm::find(Known, Name.trim());
+    if (Found == Known.end())
+      return failure("--wrap does not know '" + Name + "'; " +
+                     suggestName(Name, Known));
+    if (*Found != "none")
+      Bits |= 1U << (Found - Known.begin());
+  }
+  return Bits;
+}
+
+static Expected<std::string> findOpenMpRuntime() {
+  for (const char *Path : {LOOPSMITH_LLVM_LIBRARIES "/libomp.so.5",
+                           LOOPSMITH_LLVM_LIBRARIES "/libomp.so"})
+    if (llvm::sys::fs::exists(Path))
+      return Path;
+  return failure("LLVM's OpenMP runtime is not in '" LOOPSMITH_LLVM_LIBRARIES
+                 "'; install it (libomp-22-dev)");
+}
+
 namespace {
 
 class Analyze final : public Command {
@@ -37,30 +63,48 @@ public:
                    "'trace' runs the program a second time to count trips");
     Options.text("--launcher", Launcher, "CMD",
                  "Start the program through this, as in 'mpirun -n 4'");
+    Options.text("--batch", Settings.BatchScript, "SCRIPT",
+                 "Submit the run to Slurm in this job script, and wait");
     Options.text("--cpu", Settings.Cpu, "NAME",
                  "Model this CPU instead of the host");
-    Options.positive("--rate", Settings.SampleRate, "HZ",
+    Options.positive("--rate", Settings.Sampling.Rate, "HZ",
                      "Samples per second of CPU time");
+    Options.positive("--delay", Settings.Sampling.DelaySeconds, "SECONDS",
+                     "Count nothing for so long after the start");
+    Options.list("--event", Settings.Sampling.Events, "NAME",
+                 "Also sample this event, as in 'cache-misses'");
+    Options.text("--wrap", Wrapped, "LIST",
+                 "The calls to measure: mpi,openmp,pgas,io (default) or none");
+    Options.choice(
+        "--openmp-runtime", Runtime, {"own", "llvm"},
+        "'llvm' runs a GCC program on a runtime that can be measured");
+    Options.positive("--trace-limit", TraceMegabytes, "MB",
+                     "Disk space for each rank's trace (default: 100)");
     Options.trailing(Spec.Words, "PROGRAM ARGS...", /*Required=*/true);
   }
 
   Expected<ExitStatus> run() override {
-    if (Settings.SampleRate < MinRate || Settings.SampleRate > MaxRate)
-      return usageError("--rate must be from " + Twine(int(MinRate)) + " to " +
-                        Twine(int(MaxRate)));
-    if (Directory.empty())
-      Directory = firstFreeName("loopsmith-run-");
-    if (Error Failed = checkExperimentDirectory(Directory, Force))
+    if (Error Misused = readOptions())
+      return usageError(toString(std::move(Misused)));
+    if (Error Failed = checkMachine())
       return Failed;
-    Settings.Level = Level == "trace" ? Depth::Trace : Depth::Sample;
-    Settings.Launcher = splitWords(Launcher);
-    Settings.Progress = printProgress;
+    if (Directory.empty())
+      Directory = chooseExperimentDirectory(Settings.Place);
+    if (Error Failed = checkExperimentDirectory(
+            Directory, Force, Settings.Place ? Settings.Place->Job : ""))
+      return Failed;
+    Settings.Directory = Directory;
+    std::vector<Inbox> Replaced = Inbox::allIn(Directory);
     Expected<Experiment> Run = runExperiment(Spec, Settings);
     if (!Run)
       return Run.takeError();
 
     // If the disk is full, the summary is all that is left of the run.
-    Error Unsaved = save(*Run);
+    Error Unsaved = saveWithReport(*Run, Directory);
+    if (!Unsaved) {
+      Run->Raw.discard();
+      llvm::for_each(Replaced, std::mem_fn(&Inbox::remove));
+    }
     llvm::outs() << '\n' << renderSummary(*Run);
     if (!Unsaved)
       llvm::outs() << "\nFull report: " << htmlReportPath(Directory) << '\n';
@@ -68,23 +112,54 @@ public:
     if (Unsaved)
       return Unsaved;
     if (Run->isPartial())
-      return failure("the program " + Run->Result.describe() +
+      return failure(Run->describeFailure() +
                      "; what was sampled is kept in '" + Directory + "'");
     return ExitSuccess;
   }
 
 private:
-  Error save(const Experiment &Run) const {
-    std::future<std::string> Html =
-        std::async([&Run] { return renderHtml(Run); });
-    if (Error Failed = saveExperiment(Run, Directory))
+  Error readOptions() {
+    SampleOptions &Sampling = Settings.Sampling;
+    if (Sampling.Rate < MinRate || Sampling.Rate > MaxRate)
+      return failure("--rate must be from " + Twine(int(MinRate)) + " to " +
+                     Twine(int(MaxRate)));
+    if (Error Failed = parseInterfaces(Wrapped).moveInto(Sampling.Interfaces))
       return Failed;
-    return writeFile(htmlReportPath(Directory), Html.get());
+    constexpr double Unlimited = 1e9;
+    Sampling.DelaySeconds = std::min(Sampling.DelaySeconds, Unlimited);
+    Sampling.TraceBytes = std::min(TraceMegabytes, Unlimited) * 1e6;
+    Sampling.InDepth = Spec.RelaysSignals = true;
+    Settings.Level = Level == "trace" ? Depth::Trace : Depth::Sample;
+    Settings.Launcher = splitWords(Launcher);
+    Settings.Progress = printProgress;
+    bool IsBatch = !Settings.BatchScript.empty();
+    if (auto Place = findJobPlace();
+        Place && Place->RankCount > 1 && !IsBatch && Settings.Launcher.empty())
+      Settings.Place = Place;
+    if (Settings.Level == Depth::Trace && (IsBatch || Settings.Place))
+      return failure("--depth trace runs the job twice, so Loopsmith must "
+                     "start it; use --launcher, on one node");
+    return Error::success();
+  }
+
+  Error checkMachine() {
+    SampleOptions &Sampling = Settings.Sampling;
+    // Other nodes may have events that this one lacks; they warn if not.
+    if (Settings.Launcher.empty() && Settings.BatchScript.empty())
+      for (const std::string &Name : Sampling.Events)
+        if (Error Failed = checkEvent(Name))
+          return Failed;
+    if (Runtime == "llvm")
+      return findOpenMpRuntime().moveInto(Sampling.OpenMpRuntime);
+    return Error::success();
   }
 
   ProcessSpec Spec;
   ExperimentOptions Settings;
   std::string Directory, Level = "sample", Launcher;
+  std::string Wrapped = llvm::join(ArrayRef(InterfaceNames), ","),
+              Runtime = "own";
+  double TraceMegabytes = 100;
   bool Force = false;
 };
 

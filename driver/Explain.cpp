@@ -1,7 +1,9 @@
-// `loopsmith explain`: the catalogue of loop issues.
+// `loopsmith explain`: the catalogue of loop issues and of parallel ones.
 
 #include "analysis/IssueCatalogue.h"
+#include "analysis/parallel/ParallelFindings.h"
 #include "driver/Command.h"
+#include "report/Format.h"
 #include "report/LoopListing.h"
 #include "support/Spelling.h"
 
@@ -26,6 +28,14 @@ public:
     for (const IssueRule &Rule : allIssueRules()) {
       if (Name == Rule.Name) {
         llvm::outs() << renderRule(Rule);
+        return ExitSuccess;
+      }
+      Known.emplace_back(Rule.Name);
+    }
+    for (const ParallelRule &Rule : allParallelRules()) {
+      if (Name == Rule.Name) {
+        llvm::outs() << wrapText("", Name + ": " + Rule.Summary) << '\n'
+                     << wrapText("  ", asSentence(Rule.Advice));
         return ExitSuccess;
       }
       Known.emplace_back(Rule.Name);

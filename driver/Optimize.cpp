@@ -41,9 +41,7 @@ public:
       return Failed;
     Settings.Progress = printProgress;
     Settings.SaveProfile = [&](const Experiment &Run) {
-      if (Error Failed = saveExperiment(Run, Settings.Directory))
-        return Failed;
-      return writeFile(htmlReportPath(Settings.Directory), renderHtml(Run));
+      return saveWithReport(Run, Settings.Directory);
     };
     Settings.SaveLog = [&](StringRef Name, StringRef Text) {
       if (Error Failed = writeFile(pathOf(Name), Text))

@@ -2,13 +2,34 @@
 
 #include "analysis/ExperimentJson.h"
 #include "analysis/ExperimentStore.h"
+#include "analysis/RunExperiment.h"
 #include "driver/Command.h"
 #include "report/ExperimentReport.h"
 #include "support/Files.h"
+#include "support/Spelling.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 
 namespace loopsmith {
+
+static std::vector<std::string> tableNames() {
+  std::vector<std::string> Names;
+  for (const RunTable &Each : allRunTables())
+    Names.emplace_back(Each.Name);
+  return Names;
+}
+
+static std::string renderText(const Experiment &Run,
+                              ArrayRef<StringRef> Tables) {
+  std::vector<std::string> Parts;
+  for (StringRef Name : Tables)
+    for (const RunTable &Each : allRunTables())
+      if (Name == Each.Name)
+        Parts.push_back(renderTable(Run, Each));
+  return Parts.empty() ? renderSummary(Run) : llvm::join(Parts, "\n");
+}
+
 namespace {
 
 class Report final : public Command {
@@ -18,19 +39,32 @@ public:
     Options.require();
     Options.choice("--format", Format, {"text", "json", "html"},
                    "What to write");
+    Options.text("--show", Shown, "LIST",
+                 "Tables to print in place of the summary: " +
+                     llvm::join(tableNames(), ", "));
     Options.text("-o,--output", Output, "PATH",
                  "Write here; '-' is the standard output, which is the "
                  "default but for HTML (DIR/report/index.html)");
   }
 
   Expected<ExitStatus> run() override {
-    Expected<Experiment> Run = loadExperiment(Directory);
+    if (!Shown.empty() && Format != "text")
+      return usageError(
+          "--show is for text; the other formats hold every table");
+    std::vector<std::string> Known = tableNames();
+    llvm::SmallVector<StringRef> Names;
+    llvm::SplitString(Shown, Names, ", ");
+    for (StringRef Name : Names)
+      if (!llvm::is_contained(Known, Name))
+        return usageError("--show does not know '" + Name + "'; " +
+                          suggestName(Name, Known));
+    Expected<Experiment> Run = open();
     if (!Run)
       return Run.takeError();
     bool IsHtml = Format == "html";
     std::string Text = IsHtml             ? renderHtml(*Run)
                        : Format == "json" ? encodeExperiment(*Run)
-                                          : renderSummary(*Run);
+                                          : renderText(*Run, Names);
     if (Output.empty())
       Output = IsHtml ? htmlReportPath(Directory) : "-";
     else if (IsHtml && (llvm::sys::fs::is_directory(Output) ||
@@ -47,7 +81,20 @@ public:
   }
 
 private:
-  std::string Directory, Format = "text", Output;
+  /// The records stay, since a job script may have further steps to run.
+  Expected<Experiment> open() const {
+    std::optional<Inbox> Job = findUnmergedJob(Directory);
+    if (!Job)
+      return loadExperiment(Directory);
+    bool IsOver = llvm::none_of(Job->records(), Inbox::isAlive);
+    Expected<Experiment> Run = mergeExperiment(*Job);
+    if (Run && IsOver)
+      if (Error Failed = saveWithReport(*Run, Directory))
+        printWarning(toString(std::move(Failed)));
+    return Run;
+  }
+
+  std::string Directory, Format = "text", Output, Shown;
 };
 
 } // namespace

@@ -9,7 +9,9 @@ loopsmith_library(LoopsmithReport
     LoopListing.cpp
     LoopView.cpp
     OptimizationReport.cpp
+    RunTables.cpp
     Summary.cpp
+    Table.cpp
     VerificationReport.cpp
   LINK
     LoopsmithAnalysis

@@ -1,14 +1,17 @@
 // The values for assets/experiment.html.
 
+#include "analysis/ExperimentStore.h"
 #include "analysis/WholeProgram.h"
 #include "report/ExperimentReport.h"
 #include "report/ExperimentWords.h"
 #include "report/Format.h"
 #include "report/Html.h"
 #include "report/LoopView.h"
+#include "support/Files.h"
 
 #include "llvm/Support/Path.h"
 
+#include <future>
 #include <nlohmann/json.hpp>
 
 using Json = nlohmann::ordered_json;
@@ -17,7 +20,8 @@ using llvm::sys::path::filename;
 namespace loopsmith {
 
 /// These keep the page quick to write and to open.
-constexpr size_t ShownLoops = 200, ShownFunctions = 1000, ShownFindings = 8;
+constexpr size_t ShownLoops = 200, ShownFunctions = 1000, ShownFindings = 8,
+                 ShownRows = 500;
 
 static Json labelled(StringRef Label, StringRef Value) {
   return {{"label", Label}, {"value", Value}};
@@ -38,12 +42,15 @@ static Json viewTiles(const Experiment &Run) {
   AddShare("array access efficiency", Run.ArrayAccessEfficiency);
   AddShare("unit-stride streams", Run.UnitStrideShare);
   AddShare("compiler options score", Run.OptionsScore);
+  for (const auto &[Words, Speedup] : listParallelWhatIfs(Run))
+    Tiles.push_back(labelled(Words + ", modelled", formatSpeedup(Speedup)));
   return Tiles;
 }
 
 static Json viewFinding(const Experiment &Run, const Finding &Item) {
   return {{"rule", Item.Rule},
           {"loop", Item.Loop.value_or(0)},
+          {"line", Item.Loop ? "" : placeOf(Run, Item)},
           {"place", Item.Loop ? placeOf(Run.Loops[*Item.Loop].Code) : ""},
           {"message", describeFinding(Item)},
           {"share", Item.Loop ? formatPercent(Item.Coverage) : ""},
@@ -64,6 +71,7 @@ static Json viewFunction(const Experiment &Run,
       {"samples", formatNumber(Function.Samples)},
       {"quality", sampleQuality(Function.Samples)},
       {"share", formatPercent(Function.Coverage)},
+      {"with_callees", formatPercent(Function.CoverageWithCallees)},
       {"bar", formatPercent(Function.Coverage / Run.Functions[0].Coverage, 0)}};
 }
 
@@ -113,20 +121,27 @@ std::string renderHtml(const Experiment &Run) {
        ArrayRef(Run.Functions).take_front(ShownFunctions))
     Page["functions"].push_back(viewFunction(Run, Function));
   for (const auto &[Key, Gain] : Run.Potentials)
-    Page["potentials"].push_back({{"name", describeWhatIf(Key)},
-                                  {"speedup", formatSpeedup(Gain.Speedup)},
-                                  {"count", Gain.LoopsFor80Percent}});
-  for (const auto &[Name, Share] : rankCategories(Run))
+    if (Key != "perfect_runtime" && Key != "perfect_balance")
+      Page["potentials"].push_back({{"name", describeWhatIf(Key)},
+                                    {"speedup", formatSpeedup(Gain.Speedup)},
+                                    {"count", Gain.LoopsFor80Percent}});
+  for (const auto &[Name, Share] : rankCategories(Run.Categories))
     Page["categories"].push_back(
         {{"name", Name}, {"share", formatPercent(Share)}});
-  for (const ThreadTime &Thread : Run.Threads)
-    Page["threads"].push_back(
-        {{"name", Thread.Program},
-         {"process", Thread.Process},
-         {"thread", Thread.Thread},
-         {"quality", sampleQuality(Thread.Samples)},
-         {"share", formatPercent(double(Thread.Samples) / Run.Samples)}});
+  for (const RunTable &Each : allRunTables())
+    if (Table Figures = Each.Make(Run); !Figures.Rows.empty()) {
+      Page["run_tables"].push_back(viewTable(Figures, ShownRows));
+      Page["run_tables"].back()["id"] = Each.Name;
+    }
   return renderPage(Program + " - Loopsmith", "experiment.html", Page);
+}
+
+Error saveWithReport(const Experiment &Run, StringRef Directory) {
+  std::future<std::string> Html =
+      std::async([&Run] { return renderHtml(Run); });
+  if (Error Failed = saveExperiment(Run, Directory))
+    return Failed;
+  return writeFile(htmlReportPath(Directory), Html.get());
 }
 
 std::string htmlReportPath(StringRef Directory) {

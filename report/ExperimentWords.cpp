@@ -2,6 +2,7 @@
 
 #include "report/Format.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
@@ -17,8 +18,7 @@ std::string describeCommand(const Experiment &Run) {
 std::vector<std::string> listWarnings(const Experiment &Run) {
   std::vector<std::string> Sentences;
   if (Run.isPartial())
-    Sentences.push_back("Partial results: the program " +
-                        Run.Result.describe() + ".");
+    Sentences.push_back("Partial results: " + Run.describeFailure() + ".");
   for (const std::string &Warning : Run.Warnings)
     Sentences.push_back(asSentence(Warning));
   return Sentences;
@@ -31,9 +31,16 @@ std::string placeOf(const StaticLoop &Loop) {
                        Loop.Header);
 }
 
+std::string placeOf(const Experiment &Run, const Finding &Item) {
+  return Item.Loop                   ? placeOf(Run.Loops[*Item.Loop].Code)
+         : Item.Seconds && Item.Line ? formatPosition(Item.File, Item.Line)
+                                     : "";
+}
+
 std::string describeFinding(const Finding &Item) {
-  return Item.Loop ? StringRef(Item.Message).rtrim('.').str() + "."
-                   : asSentence(Item.Message);
+  return Item.Loop || (Item.Seconds && Item.Line)
+             ? StringRef(Item.Message).rtrim('.').str() + "."
+             : asSentence(Item.Message);
 }
 
 std::string describeMeanTrips(const MeasuredLoop &Loop) {
@@ -58,13 +65,36 @@ std::string describeWhatIf(StringRef Key) {
 }
 
 std::vector<std::pair<std::string, double>>
-rankCategories(const Experiment &Run) {
-  std::vector<std::pair<std::string, double>> Ranked(Run.Categories.begin(),
-                                                     Run.Categories.end());
+rankCategories(const std::map<std::string, double> &Times) {
+  std::vector<std::pair<std::string, double>> Ranked(Times.begin(),
+                                                     Times.end());
   llvm::erase_if(Ranked, [](const auto &Entry) { return Entry.second == 0; });
   llvm::stable_sort(Ranked,
                     [](auto &A, auto &B) { return A.second > B.second; });
   return Ranked;
+}
+
+std::string describeCategories(const std::map<std::string, double> &Times) {
+  constexpr double ShownShare = 0.005;
+  double Total = 0;
+  for (const auto &[Name, Time] : Times)
+    Total += Time;
+  std::vector<std::string> Parts;
+  for (const auto &[Name, Time] : rankCategories(Times))
+    if (Time >= ShownShare * Total)
+      Parts.push_back(Name + " " + formatPercent(Time / Total, 0));
+  return llvm::join(Parts, ", ");
+}
+
+std::vector<std::pair<std::string, double>>
+listParallelWhatIfs(const Experiment &Run) {
+  std::vector<std::pair<std::string, double>> Listed;
+  for (auto [Key, Words] :
+       {std::pair("perfect_runtime", "with free MPI, OpenMP and pthreads"),
+        std::pair("perfect_balance", "with perfect balance too")})
+    if (auto Found = Run.Potentials.find(Key); Found != Run.Potentials.end())
+      Listed.emplace_back(Words, Found->second.Speedup);
+  return Listed;
 }
 
 } // namespace loopsmith

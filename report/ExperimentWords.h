@@ -16,7 +16,10 @@ std::vector<std::string> listWarnings(const Experiment &Run);
 /// "solver.c:12", or "libsolver.so+0x1a40" without source lines.
 std::string placeOf(const StaticLoop &Loop);
 
-/// Its message as a sentence, or to follow its loop's place.
+/// Empty if it is about the whole program.
+std::string placeOf(const Experiment &Run, const Finding &Item);
+
+/// Its message as a sentence, or to follow its place.
 std::string describeFinding(const Finding &Item);
 
 /// In source iterations if those are known, or else in machine iterations and
@@ -28,7 +31,14 @@ std::string describeWhatIf(StringRef Key);
 
 /// The categories that have time, with the most first.
 std::vector<std::pair<std::string, double>>
-rankCategories(const Experiment &Run);
+rankCategories(const std::map<std::string, double> &Times);
+
+/// "user 80%, mpi 20%".
+std::string describeCategories(const std::map<std::string, double> &Times);
+
+/// The what-ifs of a parallel run, each with what it supposes.
+std::vector<std::pair<std::string, double>>
+listParallelWhatIfs(const Experiment &Run);
 
 } // namespace loopsmith
 

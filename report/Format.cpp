@@ -48,6 +48,10 @@ std::string formatCount(uint64_t Count, StringRef Noun) {
                                              : "s");
 }
 
+const char *qualityMark(StringRef Quality) {
+  return Quality == "good" ? " " : Quality == "caution" ? "~" : "?";
+}
+
 std::string formatPosition(StringRef File, unsigned Line) {
   return (llvm::sys::path::filename(File) + ":" + Twine(Line)).str();
 }

@@ -24,6 +24,8 @@ std::string formatNumber(std::optional<double> Value);
 std::string formatSeconds(std::optional<double> Seconds);
 /// "1 loop", "1,200 loops".
 std::string formatCount(uint64_t Count, StringRef Noun);
+/// What follows a share of that sampleQuality().
+const char *qualityMark(StringRef Quality);
 /// "solver.c:12", without the folder.
 std::string formatPosition(StringRef File, unsigned Line);
 

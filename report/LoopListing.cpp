@@ -1,4 +1,5 @@
 #include "report/LoopListing.h"
+#include "analysis/parallel/ParallelFindings.h"
 #include "postlink/image/Names.h"
 #include "postlink/variants/Variant.h"
 #include "report/Format.h"
@@ -293,6 +294,9 @@ std::string renderRuleList() {
   std::string Text;
   for (const IssueRule &Rule : allIssueRules())
     Text += wrapText(formatv("{0,-19}", Rule.Name).str(), Rule.Summary);
+  Text += "\nIn parallel runs:\n";
+  for (const ParallelRule &Rule : allParallelRules())
+    Text += Rule.Name + ("\n" + wrapText("    ", Rule.Summary));
   return Text + "\n'loopsmith explain RULE' gives a rule's advice.\n";
 }
 

@@ -20,10 +20,23 @@ constexpr size_t ShownFunctions = 4, ShownLoops = 6, ShownFindings = 3;
 constexpr double ShownCoverage = 0.005;
 
 static std::string formatShare(double Coverage, uint64_t Samples) {
-  StringRef Quality = sampleQuality(Samples);
-  return formatPercent(Coverage) + (Quality == "good"      ? " "
-                                    : Quality == "caution" ? "~"
-                                                           : "?");
+  return formatPercent(Coverage) + qualityMark(sampleQuality(Samples));
+}
+
+/// A library's helper threads are not counted, unless nothing worked.
+static std::string describeWorkers(const Experiment &Run) {
+  const ParallelProfile &Profile = Run.Parallel;
+  size_t Workers =
+      llvm::count_if(Run.Threads, [](auto &Each) { return Each.Works; });
+  std::string Text = formatCount(
+      Profile.Ranks && Workers ? Workers : Run.Threads.size(), "thread");
+  if (Profile.Ranks)
+    Text += " of " + formatCount(Profile.Ranks, "rank");
+  if (Profile.Nodes.size() > 1)
+    Text += " on " + formatCount(Profile.Nodes.size(), "node");
+  if (Run.DelaySeconds > 0)
+    Text += ", after the first " + formatSeconds(Run.DelaySeconds);
+  return Text;
 }
 
 static void printRun(const Experiment &Run, llvm::raw_ostream &Out) {
@@ -35,17 +48,24 @@ static void printRun(const Experiment &Run, llvm::raw_ostream &Out) {
                           formatSeconds(Result.UserSeconds),
                           formatSeconds(Result.SystemSeconds),
                           formatCount(Run.Samples, "sample"),
-                          formatCount(Run.Threads.size(), "thread"))
+                          describeWorkers(Run))
                       .str());
-  std::vector<std::string> Parts;
-  for (const auto &[Name, Share] : rankCategories(Run))
-    if (Share >= ShownCoverage)
-      Parts.push_back(Name + " " + formatPercent(Share, 0));
   if (Run.Samples)
-    Out << wrapText("Where    ", llvm::join(Parts, ", ") + "; in loops " +
+    Out << wrapText("Where    ", describeCategories(Run.Categories) +
+                                     "; in loops " +
                                      formatPercent(Run.loopCoverage(false), 0) +
                                      ", innermost " +
                                      formatPercent(Run.loopCoverage(true), 0));
+  std::vector<std::string> Gains;
+  for (const auto &[Words, Speedup] : listParallelWhatIfs(Run))
+    Gains.push_back(formatSpeedup(Speedup) + " " + Words);
+  if (!Gains.empty())
+    Out << wrapText("At best  ", llvm::join(Gains, "; "));
+  std::vector<std::string> Counts;
+  for (const auto &[Name, Count] : Run.Events)
+    Counts.push_back(formatNumber(Count) + " " + Name);
+  if (!Counts.empty())
+    Out << wrapText("Events   ", llvm::join(Counts, ", "));
   for (const std::string &Warning : listWarnings(Run))
     Out << wrapText("Warning  ", Warning);
 }
@@ -135,6 +155,32 @@ static void printLegend(const Experiment &Run, llvm::raw_ostream &Out) {
   Out << wrapText("  ", Text);
 }
 
+/// The tables of waits and calls start with a share. Their rows with much of
+/// the time are shown, in the columns that fit.
+static void printParallel(const Experiment &Run, llvm::raw_ostream &Out) {
+  constexpr size_t ShownRows = 3, Width = 80;
+  constexpr double ShownShare = 0.02;
+  static const std::map<StringRef, size_t> Columns = {
+      {"waits", 5}, {"calls", 6}, {"openmp", 8}, {"io", 7}};
+  std::vector<std::string> Shown;
+  for (const RunTable &Each : allRunTables()) {
+    if (!Columns.count(Each.Name))
+      continue;
+    Table Top = Each.Make(Run);
+    llvm::erase_if(Top.Rows,
+                   [&](auto &Row) { return Row[0].Value < ShownShare; });
+    if (Top.Rows.empty())
+      continue;
+    Top.Rows.resize(std::min(Top.Rows.size(), ShownRows));
+    Top.Headings.resize(Columns.at(Each.Name));
+    Out << '\n' << renderRows(Top, Width);
+    Shown.emplace_back(Each.Name);
+  }
+  if (!Shown.empty())
+    Out << "  For all rows: loopsmith report DIR --show "
+        << llvm::join(Shown, ",") << '\n';
+}
+
 static void printFindings(const Experiment &Run, llvm::raw_ostream &Out) {
   if (Run.Findings.empty())
     return;
@@ -148,8 +194,8 @@ static void printFindings(const Experiment &Run, llvm::raw_ostream &Out) {
         (Item.Loop && !Loops.insert(Run.Loops[*Item.Loop].Code.Group).second))
       continue;
     Rules.insert(Item.Rule);
-    std::string Text =
-        Item.Loop ? placeOf(Run.Loops[*Item.Loop].Code) + ": " : "";
+    std::string Text = placeOf(Run, Item);
+    Text += Text.empty() ? "" : ": ";
     Text += describeFinding(Item) + " " + asSentence(Item.Advice);
     if (Item.Speedup)
       Text += " Modelled gain: " + formatSpeedup(Item.Speedup) + " overall.";
@@ -163,6 +209,14 @@ static void printFindings(const Experiment &Run, llvm::raw_ostream &Out) {
   }
 }
 
+/// Names come from the binary, and must not drive the terminal.
+static std::string withoutControls(std::string Text) {
+  llvm::transform(Text, Text.begin(), [](char C) {
+    return C != '\n' && static_cast<unsigned char>(C) < ' ' ? '?' : C;
+  });
+  return Text;
+}
+
 std::string renderSummary(const Experiment &Run) {
   std::string Text;
   llvm::raw_string_ostream Out(Text);
@@ -172,12 +226,19 @@ std::string renderSummary(const Experiment &Run) {
     printLoops(Run, Out);
     printLegend(Run, Out);
   }
+  printParallel(Run, Out);
   printFindings(Run, Out);
-  // Names come from the binary, and must not drive the terminal.
-  llvm::transform(Text, Text.begin(), [](char C) {
-    return C != '\n' && static_cast<unsigned char>(C) < ' ' ? '?' : C;
-  });
-  return Text;
+  return withoutControls(Text);
+}
+
+std::string renderTable(const Experiment &Run, const RunTable &Which) {
+  constexpr size_t Width = 160;
+  Table Figures = Which.Make(Run);
+  return withoutControls(
+      Figures.Title +
+      (Figures.Rows.empty()
+           ? ": none in this run.\n"
+           : "\n" + renderRows(Figures, Width) + wrapText("  ", Figures.Note)));
 }
 
 } // namespace loopsmith

@@ -7,6 +7,7 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/raw_ostream.h"
+#include "llvm/Support/xxhash.h"
 
 #include <random>
 #include <unistd.h>
@@ -82,6 +83,10 @@ std::string canonicalPath(const Twine &Path, StringRef Base) {
     return Real.str().str();
   path::remove_dots(Absolute, /*remove_dot_dot=*/true);
   return Absolute.str().str();
+}
+
+std::string digestOf(StringRef Contents) {
+  return llvm::utohexstr(llvm::xxh3_64bits(Contents), /*LowerCase=*/true, 16);
 }
 
 std::string firstFreeName(StringRef Prefix) {

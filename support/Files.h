@@ -19,6 +19,9 @@ Error writeFile(const Twine &Path, StringRef Contents);
 /// A relative path is taken from \p Base, or else the working directory.
 std::string canonicalPath(const Twine &Path, StringRef Base = "");
 
+/// 16 hexadecimal digits that tell whether contents have changed.
+std::string digestOf(StringRef Contents);
+
 /// \p Prefix with the lowest number from 1 that gives the name of no file.
 std::string firstFreeName(StringRef Prefix);
 

@@ -1,5 +1,6 @@
 #include "support/Interrupt.h"
 
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <fcntl.h>
@@ -10,29 +11,36 @@
 namespace loopsmith {
 
 static volatile std::sig_atomic_t Received = 0;
+static std::atomic<bool> Untaken[NSIG];
 static int WakePipe[2] = {-1, -1};
 
 static void onSignal(int Signal) {
   int Saved = errno;
-  if (Signal != SIGCHLD && !Received)
+  Untaken[Signal] = true;
+  if (!Received && (Signal == SIGINT || Signal == SIGTERM || Signal == SIGHUP))
     Received = Signal;
   // A full pipe already wakes the reader.
   [[maybe_unused]] ssize_t Written = write(WakePipe[1], "", 1);
   errno = Saved;
 }
 
+void catchSignal(int Signal) {
+  struct sigaction Action = {}, Previous = {};
+  Action.sa_handler = onSignal;
+  Action.sa_flags = SA_RESTART | SA_NOCLDSTOP;
+  sigaction(Signal, nullptr, &Previous);
+  if (Signal == SIGCHLD || Previous.sa_handler != SIG_IGN)
+    sigaction(Signal, &Action, nullptr);
+}
+
+bool takeSignal(int Signal) { return Untaken[Signal].exchange(false); }
+
 void deferInterrupts() {
   if (WakePipe[0] >= 0 || pipe2(WakePipe, O_CLOEXEC | O_NONBLOCK) != 0)
     return;
-  struct sigaction Action = {};
-  Action.sa_handler = onSignal;
-  Action.sa_flags = SA_RESTART | SA_NOCLDSTOP;
-  for (int Signal : {SIGINT, SIGTERM, SIGHUP, SIGCHLD}) {
-    struct sigaction Previous = {};
-    sigaction(Signal, nullptr, &Previous);
-    if (Signal == SIGCHLD || Previous.sa_handler != SIG_IGN)
-      sigaction(Signal, &Action, nullptr);
-  }
+  // With SIGXFSZ caught, a write past 'ulimit -f' fails like any other.
+  for (int Signal : {SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGXFSZ})
+    catchSignal(Signal);
 }
 
 int interruptSignal() { return Received; }

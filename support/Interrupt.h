@@ -10,6 +10,13 @@ namespace loopsmith {
 /// the caller must poll interruptSignal(). Ignored signals stay ignored.
 void deferInterrupts();
 
+/// From here on \p Signal is recorded for takeSignal(), unless it is ignored.
+/// Call deferInterrupts() first.
+void catchSignal(int Signal);
+
+/// Whether \p Signal has come since this was last asked.
+bool takeSignal(int Signal);
+
 /// The first signal that asked us to stop, or 0.
 int interruptSignal();
 

@@ -7,6 +7,7 @@
 
 #include "support/Files.h"
 #include "support/Interrupt.h"
+#include "support/SignalRelay.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
@@ -38,6 +39,12 @@ constexpr double ForwardAfterSeconds = 0.1, KillAfterSeconds = 2;
 double monotonicSeconds() {
   auto Now = std::chrono::steady_clock::now().time_since_epoch();
   return std::chrono::duration<double>(Now).count();
+}
+
+double threadCpuSeconds() {
+  timespec Time = {};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &Time);
+  return Time.tv_sec + Time.tv_nsec / 1e9;
 }
 
 std::string ProcessResult::describe() const {
@@ -165,14 +172,16 @@ static bool prepareChild(const ProcessSpec &Spec) {
 
 static ProcessResult awaitChild(pid_t Child, double Start,
                                 const ProcessSpec &Spec,
-                                const ProcessHooks &Hooks) {
+                                const ProcessHooks &Hooks, SignalRelay *Relay) {
   int Status = 0;
   rusage Usage = {};
   bool TimedOut = false, Forwarded = false;
   std::optional<double> InterruptedAt;
   while (wait4(Child, &Status, WNOHANG, &Usage) == 0) {
     double Now = monotonicSeconds();
-    if (interruptSignal() && !InterruptedAt)
+    if (Relay)
+      Relay->relayTo(Child);
+    else if (interruptSignal() && !InterruptedAt)
       InterruptedAt = Now;
     double Lingered = Now - InterruptedAt.value_or(Now);
     TimedOut = Spec.TimeoutSeconds && Now - Start > *Spec.TimeoutSeconds;
@@ -191,6 +200,7 @@ static ProcessResult awaitChild(pid_t Child, double Start,
   Result.SystemSeconds = Seconds(Usage.ru_stime);
   Result.PageFaults = Usage.ru_minflt + Usage.ru_majflt;
   Result.Code = WIFEXITED(Status) ? WEXITSTATUS(Status) : WTERMSIG(Status);
+  Result.DiedOfSignal = !WIFEXITED(Status);
   Result.Ending = interruptSignal()   ? ProcessResult::Interrupted
                   : WIFEXITED(Status) ? ProcessResult::Exited
                   : TimedOut          ? ProcessResult::TimedOut
@@ -217,6 +227,10 @@ Expected<ProcessResult> runProcess(const ProcessSpec &Spec,
 
   deferInterrupts();
   prctl(PR_SET_CHILD_SUBREAPER, 1);
+  llvm::scope_exit EndAll(killDescendants);
+  std::optional<SignalRelay> Relay;
+  if (Spec.RelaysSignals)
+    Relay.emplace();
   // One byte down this channel releases the child; an errno comes back up it
   // unless exec closes it first.
   int Channel[2];
@@ -234,10 +248,7 @@ Expected<ProcessResult> runProcess(const ProcessSpec &Spec,
   }
   int Number = errno;
   close(Channel[1]);
-  llvm::scope_exit CleanUp([&] {
-    close(Channel[0]);
-    killDescendants();
-  });
+  llvm::scope_exit CleanUp([&] { close(Channel[0]); });
   if (Child < 0)
     return Refuse(Number);
   if (Hooks.BeforeExec)
@@ -247,7 +258,41 @@ Expected<ProcessResult> runProcess(const ProcessSpec &Spec,
   send(Channel[0], "", 1, MSG_NOSIGNAL);
   if (read(Channel[0], &Number, sizeof Number) == sizeof Number)
     return Refuse(Number);
-  return awaitChild(Child, Start, Spec, Hooks);
+  return awaitChild(Child, Start, Spec, Hooks, Relay ? &*Relay : nullptr);
+}
+
+void endLike(const ProcessResult &Result) {
+  if (Result.DiedOfSignal) {
+    // The program has left its own core dump.
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(Result.Code, SIG_DFL);
+    raise(Result.Code);
+  }
+  _exit(Result.DiedOfSignal ? 128 + Result.Code : Result.Code);
+}
+
+void addPreload(ProcessSpec &Spec, std::string Library,
+                const std::string &Folder) {
+  std::string Link = Folder + "/" + llvm::sys::path::filename(Library).str();
+  if (StringRef(Library).find_first_of(" :") != StringRef::npos &&
+      !fs::create_link(Library, Link))
+    Library = Link;
+  auto Append = [&](const char *Name, const std::string &Item) {
+    const char *Inherited = getenv(Name);
+    std::string &Value =
+        Spec.Environment.emplace(Name, Inherited ? Inherited : "")
+            .first->second;
+    Value += (Value.empty() ? "" : ":") + Item;
+  };
+  Append("LD_PRELOAD", Library);
+  // AddressSanitizer would refuse to start behind another library.
+  Append("ASAN_OPTIONS", "verify_asan_link_order=0");
+}
+
+std::string hostName() {
+  char Name[256] = {};
+  gethostname(Name, sizeof Name - 1);
+  return Name;
 }
 
 } // namespace loopsmith

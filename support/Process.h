@@ -22,6 +22,8 @@ struct ProcessSpec {
   /// Files for the standard streams. Empty shares ours.
   std::string Stdin, Stdout, Stderr;
   std::optional<double> TimeoutSeconds;
+  /// The program gets the signals that we get, and decides itself when to end.
+  bool RelaysSignals = false;
 };
 
 struct ProcessHooks {
@@ -35,6 +37,8 @@ struct ProcessResult {
   enum { Exited, Signalled, TimedOut, Interrupted } Ending = Exited;
   /// The exit status, or the signal's number.
   int Code = 0;
+  /// A signal ended it. For an interrupted program, only this tells.
+  bool DiedOfSignal = false;
   double WallSeconds = 0, UserSeconds = 0, SystemSeconds = 0;
   long PageFaults = 0;
 
@@ -51,11 +55,35 @@ Expected<std::string> findProgram(StringRef Name, StringRef Directory = "");
 Expected<ProcessResult> runProcess(const ProcessSpec &Spec,
                                    const ProcessHooks &Hooks = {});
 
+/// Ends this process the way that a program ended.
+[[noreturn]] void endLike(const ProcessResult &Result);
+
+/// Has \p Spec load \p Library first. If LD_PRELOAD cannot spell its path, a
+/// link to it is made in \p Folder.
+void addPreload(ProcessSpec &Spec, std::string Library,
+                const std::string &Folder);
+
 /// \p Words as one line that a POSIX shell splits into the same words.
 std::string quoteForShell(ArrayRef<std::string> Words);
 
+std::string hostName();
+
 /// Seconds on a clock that never steps back.
 double monotonicSeconds();
+/// The CPU time that the calling thread has used.
+double threadCpuSeconds();
+
+/// For JsonFields.h.
+template <typename IO> void describe(IO &Fields, ProcessResult &Result) {
+  static constexpr const char *Endings[] = {"exited", "signalled", "timed_out",
+                                            "interrupted"};
+  Fields.choice("ending", Result.Ending, Endings);
+  Fields.field("code", Result.Code);
+  Fields.field("wall_seconds", Result.WallSeconds);
+  Fields.field("user_seconds", Result.UserSeconds);
+  Fields.field("system_seconds", Result.SystemSeconds);
+  Fields.field("page_faults", Result.PageFaults);
+}
 
 } // namespace loopsmith
 

@@ -25,6 +25,9 @@ config.environment["PATH"] = os.pathsep.join([
     lit_config.params["llvm_tools"],
     os.environ["PATH"],
 ])
+for name in ("OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM",
+             "OMPI_MCA_rmaps_base_oversubscribe"):
+    config.environment[name] = "1"
 config.substitutions += [
     ("%examples", os.path.join(os.path.dirname(here), "examples")),
     # `%exit 2 command` passes if the command exits with that status.

@@ -144,7 +144,8 @@ Expected<LineProfile> Bench::measureOriginal() {
     Expected<Experiment> Run = runExperiment(Spec);
     if (!Run)
       return Run.takeError();
-    Lines = profileLines(Run->Raw);
+    Run->Raw.forEach(
+        [&](const SampledRun &Only, StringRef) { Lines = profileLines(Only); });
     if (Error Failed = Options.SaveProfile(*Run))
       return Failed;
     return Run->Result;

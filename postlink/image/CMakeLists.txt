@@ -1,5 +1,6 @@
 loopsmith_library(LoopsmithImage
   SOURCES
+    CallFrames.cpp
     DebugInfo.cpp
     ElfFile.cpp
     Image.cpp

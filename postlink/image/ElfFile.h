@@ -59,8 +59,14 @@ Error layOutObject(ElfFile &File);
 struct UnwindEntry {
   AddressRange Range;
   /// The frame is already built at the first instruction.
-  bool StartsInFrame;
+  bool StartsInFrame = false;
+  bool IsSignalFrame = false;
+  int16_t CodeFactor = 0, DataFactor = 0;
+  /// The unwind programs that run in turn, as offsets in unwindTableBytes().
+  AddressRange CommonProgram, Program;
 };
+
+ArrayRef<uint8_t> unwindTableBytes(const ElfFile &File);
 
 /// The entries of `.eh_frame`, up to the first damaged one.
 std::vector<UnwindEntry> readUnwindTable(const ElfFile &File);

@@ -87,9 +87,8 @@ void SymbolTable::readSymbols(const ElfFile &From, std::vector<Symbol> &Code) {
 void SymbolTable::addUnnamed(std::vector<Symbol> &Code) const {
   std::vector<UnwindEntry> Entries = readUnwindTable(File);
   if (!File.isRelocatable())
-    Entries.push_back(
-        {{File.elf().getHeader().e_entry, File.elf().getHeader().e_entry},
-         false});
+    Entries.emplace_back().Range = {File.elf().getHeader().e_entry,
+                                    File.elf().getHeader().e_entry};
   std::vector<Symbol> Unnamed;
   for (const UnwindEntry &Entry : Entries) {
     const Region *Part = File.regionAt(Entry.Range.Begin);

@@ -15,7 +15,9 @@ namespace {
 
 struct CommonEntry {
   uint8_t Encoding = dwarf::DW_EH_PE_absptr;
-  bool HasAugmentation = false;
+  bool HasAugmentation = false, IsSignalFrame = false;
+  int16_t CodeFactor = 0, DataFactor = 0;
+  AddressRange Program;
 };
 
 } // namespace
@@ -36,14 +38,17 @@ static std::optional<uint64_t> findTable(const ElfFile &File) {
 }
 
 static CommonEntry readCommon(const DWARFDataExtractorSimple &Data,
-                              uint64_t Offset) {
+                              uint64_t Offset, uint64_t End) {
   CommonEntry Common;
   Data.getU8(&Offset); // Version.
   StringRef Letters = Data.getCStrRef(&Offset);
   Common.HasAugmentation = Letters.consume_front("z");
-  // Two alignments, the return register and the augmentation's length.
-  for (int Field = 0; Field < 4; ++Field)
-    Data.getULEB128(&Offset);
+  Common.IsSignalFrame = Letters.contains('S');
+  Common.CodeFactor = Data.getULEB128(&Offset);
+  Common.DataFactor = Data.getSLEB128(&Offset);
+  Data.getULEB128(&Offset); // The register of the return address.
+  uint64_t Skipped = Common.HasAugmentation ? Data.getULEB128(&Offset) : 0;
+  Common.Program = {Offset + Skipped, End};
   for (char Letter : Letters) {
     if (Letter == 'R')
       Common.Encoding = Data.getU8(&Offset);
@@ -53,6 +58,11 @@ static CommonEntry readCommon(const DWARFDataExtractorSimple &Data,
       Data.getEncodedPointer(&Offset, Data.getU8(&Offset) & 0xf, 0);
   }
   return Common;
+}
+
+ArrayRef<uint8_t> unwindTableBytes(const ElfFile &File) {
+  std::optional<uint64_t> Table = findTable(File);
+  return Table ? File.bytesAt(*Table) : ArrayRef<uint8_t>();
 }
 
 std::vector<UnwindEntry> readUnwindTable(const ElfFile &File) {
@@ -70,7 +80,7 @@ std::vector<UnwindEntry> readUnwindTable(const ElfFile &File) {
       break;
     uint32_t Back = Data.getU32(&Offset);
     if (!Back) {
-      Commons[Start] = readCommon(Data, Offset);
+      Commons[Start] = readCommon(Data, Offset, End);
       continue;
     }
     if (Back > Start + 4)
@@ -85,10 +95,16 @@ std::vector<UnwindEntry> readUnwindTable(const ElfFile &File) {
       uint64_t Skipped = Data.getULEB128(&Offset);
       Offset += Skipped;
     }
+    AddressRange Program = {Offset, End};
     uint8_t First = Offset < End ? Data.getU8(&Offset) : 0;
     Entries.push_back({{*Begin, *Begin + *Size},
                        First == dwarf::DW_CFA_def_cfa_offset ||
-                           First == dwarf::DW_CFA_def_cfa});
+                           First == dwarf::DW_CFA_def_cfa,
+                       Common.IsSignalFrame,
+                       Common.CodeFactor,
+                       Common.DataFactor,
+                       Common.Program,
+                       Program});
   }
   return Entries;
 }

@@ -75,15 +75,7 @@ static Error prepareRun(ArrayRef<PlannedLoop> Plan, const std::string &Folder,
   Expected<std::string> Runtime = findBundledLibrary("libloopsmith-runtime.so");
   if (!Runtime)
     return Runtime.takeError();
-  // LD_PRELOAD cannot quote its separators.
-  if (StringRef(*Runtime).find_first_of(" :") != StringRef::npos &&
-      !llvm::sys::fs::create_link(*Runtime, Folder + "/runtime.so"))
-    *Runtime = Folder + "/runtime.so";
-  const char *Inherited = getenv("LD_PRELOAD");
-  std::string &Preload =
-      Spec.Environment.emplace("LD_PRELOAD", Inherited ? Inherited : "")
-          .first->second;
-  Preload += (Preload.empty() ? "" : ":") + *Runtime;
+  addPreload(Spec, *Runtime, Folder);
 
   const std::string &Counts = Spec.Environment[plan::CountsVariable] =
       Folder + "/counts";

@@ -1,28 +1,45 @@
-// An inherited event can be mapped only if it is bound to one CPU, so there is
-// one event and one ring buffer for each CPU. Record layouts are those of
+// An inherited event can be mapped only if it is bound to one CPU, so each CPU
+// has its own events, and one ring buffer for them. Record layouts are those of
 // perf_event_open(2).
+//
+// A copy of the stack is a thousand times the size of a plain sample. So two
+// clocks share the sample rate, and only the slower one takes stacks.
 
 #include "postlink/sample/PerfEvents.h"
 
+#include "postlink/agent/ChannelFormat.h"
 #include "support/Files.h"
 
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <cstring>
-#include <linux/perf_event.h>
+#include <perfmon/pfmlib_perf_event.h>
+#include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 namespace loopsmith {
 
-/// Half of what a user may lock for each CPU, so that two runs fit at once.
-constexpr size_t PreferredRingBytes = size_t(256) * 1024;
+/// A user may lock half a megabyte for each CPU, and `ulimit -l` on top.
+constexpr size_t PreferredRingBytes = size_t(1024) * 1024,
+                 SmallRingBytes = size_t(32) * 1024;
+/// Stacks come with this share of the samples, as long as all threads together
+/// stay under the rate that one collector unwinds without being felt.
+constexpr double StackShare = 0.25, MostStacksPerSecond = 4000;
+/// For events other than time.
+constexpr uint64_t EventSamplesPerSecond = 499;
+/// The registers that a sample holds, by DWARF's numbers, in the kernel's
+/// order.
+constexpr unsigned SampledRegisters[] = {0, 3, 2,  1,  4,  5,  6,  7, 16,
+                                         8, 9, 10, 11, 12, 13, 14, 15};
+constexpr uint64_t RegisterMask = 0xff01ff;
 
 std::string explainPerfFailure(int Errno, std::optional<int> Paranoid) {
-  std::string Message = "cannot sample the program: perf_event_open failed (" +
-                        llvm::sys::StrError(Errno) + ")";
+  std::string Message =
+      "perf_event_open failed (" + llvm::sys::StrError(Errno) + ")";
   if (Errno == EMFILE)
     return Message + "; raise the limit of open files with 'ulimit -n'";
   if (Errno != EACCES && Errno != EPERM && Errno != ENOSYS)
@@ -48,44 +65,154 @@ static std::optional<int> readParanoidLevel() {
   return Level;
 }
 
+/// Sets what all our events have in common.
+static void follow(perf_event_attr &Event) {
+  Event.size = sizeof Event;
+  Event.sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
+                       PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+  Event.disabled = Event.enable_on_exec = Event.inherit = 1;
+  Event.exclude_kernel = Event.exclude_hv = 1;
+  Event.sample_id_all = Event.use_clockid = 1;
+  Event.clockid = CLOCK_MONOTONIC;
+}
+
 static perf_event_attr taskClock(double Rate) {
   perf_event_attr Event = {};
-  Event.size = sizeof Event;
   Event.type = PERF_TYPE_SOFTWARE;
   Event.config = PERF_COUNT_SW_TASK_CLOCK;
   Event.sample_period = static_cast<uint64_t>(1e9 / Rate);
-  Event.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-  Event.disabled = Event.enable_on_exec = Event.inherit = 1;
-  Event.exclude_kernel = Event.exclude_hv = 1;
-  Event.mmap = Event.comm = Event.comm_exec = Event.task = 1;
-  Event.sample_id_all = Event.use_clockid = 1;
-  Event.clockid = CLOCK_MONOTONIC;
+  follow(Event);
   return Event;
 }
 
-Error PerfEvents::attach(int Process, double Rate) {
-  perf_event_attr Event = taskClock(Rate);
-  for (long Cpu = 0, End = sysconf(_SC_NPROCESSORS_CONF); Cpu < End; ++Cpu) {
-    int Descriptor = syscall(SYS_perf_event_open, &Event, Process, Cpu, -1,
-                             PERF_FLAG_FD_CLOEXEC);
-    if (Descriptor >= 0)
-      Rings.push_back({Descriptor, nullptr});
+static int openEvent(perf_event_attr &Event, int Process, int Cpu) {
+  return syscall(SYS_perf_event_open, &Event, Process, Cpu, -1,
+                 PERF_FLAG_FD_CLOEXEC);
+}
+
+static Expected<perf_event_attr> namedEvent(const std::string &Name) {
+  perf_event_attr Event = {};
+  pfm_perf_encode_arg_t Request = {};
+  Request.attr = &Event;
+  Request.size = sizeof Request;
+  int Result = pfm_initialize();
+  if (Result == PFM_SUCCESS)
+    Result = pfm_get_os_event_encoding(Name.c_str(), PFM_PLM3,
+                                       PFM_OS_PERF_EVENT, &Request);
+  if (Result != PFM_SUCCESS)
+    return failure("there is no event '" + Name + "' on this machine (" +
+                   pfm_strerror(Result) +
+                   "); use a name such as 'cycles', 'cache-misses' or "
+                   "'page-faults', or one of libpfm4's for this CPU");
+  // The kernel's own events come in bursts, which a set rate would smear.
+  Event.freq = Event.type != PERF_TYPE_SOFTWARE;
+  Event.sample_period = Event.freq ? EventSamplesPerSecond
+                        : Event.config <= PERF_COUNT_SW_TASK_CLOCK
+                            ? 1'000'000'000 / EventSamplesPerSecond
+                            : 16;
+  Event.sample_type = Event.freq ? PERF_SAMPLE_PERIOD : 0;
+  follow(Event);
+  return Event;
+}
+
+static Error refuseEvent(const std::string &Name, int Errno) {
+  return failure("the event '" + Name + "' cannot be sampled: " +
+                 (Errno == ENOENT || Errno == EOPNOTSUPP
+                      ? "this machine has no counter for it"
+                      : explainPerfFailure(Errno, readParanoidLevel())));
+}
+
+Error checkPerf() {
+  perf_event_attr Event = taskClock(1);
+  int Descriptor = openEvent(Event, 0, -1);
+  if (int Errno = errno; Descriptor < 0)
+    return failure(explainPerfFailure(Errno, readParanoidLevel()));
+  close(Descriptor);
+  return Error::success();
+}
+
+Error checkEvent(const std::string &Name) {
+  Expected<perf_event_attr> Event = namedEvent(Name);
+  if (!Event)
+    return Event.takeError();
+  int Descriptor = openEvent(*Event, 0, -1);
+  if (Descriptor < 0)
+    return refuseEvent(Name, errno);
+  close(Descriptor);
+  return Error::success();
+}
+
+Error PerfEvents::attach(int Child, double Rate, bool Stacks) {
+  Process = Child;
+  cpu_set_t Allowed;
+  if (sched_getaffinity(Child, sizeof Allowed, &Allowed) != 0)
+    std::memset(&Allowed, 0xff, sizeof Allowed);
+#ifndef __x86_64__
+  Stacks = false;
+#endif
+  double StackRate = Stacks
+                         ? std::min(Rate * StackShare,
+                                    MostStacksPerSecond / CPU_COUNT(&Allowed))
+                         : 0;
+  // Two clocks in a ratio of small numbers would sample the same instants.
+  StackRate *= 0.987;
+  perf_event_attr Event = taskClock(Rate - StackRate);
+  Event.mmap = Event.comm = Event.comm_exec = Event.task = 1;
+  for (int Cpu = 0, End = sysconf(_SC_NPROCESSORS_CONF); Cpu < End; ++Cpu) {
+    if (int Descriptor = openEvent(Event, Process, Cpu); Descriptor >= 0)
+      Rings.push_back({Cpu, Descriptor, CPU_ISSET(Cpu, &Allowed) != 0});
     else if (int Errno = errno; Errno != ENODEV) // The CPU is offline.
       return failure(explainPerfFailure(Errno, readParanoidLevel()));
   }
-  size_t Page = getpagesize();
-  for (size_t Bytes = PreferredRingBytes; Bytes >= Page; Bytes /= 2)
-    if (mapRings(Page + Bytes))
-      return Error::success();
-  return failure("cannot sample the program: no locked memory is left for "
-                 "the sample buffers; raise 'ulimit -l' or "
-                 "kernel.perf_event_mlock_kb");
+  // A ring holds what a tenth of a second brings.
+  size_t Bytes = std::min<size_t>(
+      llvm::PowerOf2Ceil(Rate * 8 + StackRate / 10 * channel::StackBytes +
+                         4 * SmallRingBytes),
+      PreferredRingBytes);
+  while (!mapRings(Bytes))
+    if ((Bytes /= 2) < SmallRingBytes)
+      return failure("no locked memory is left for the sample buffers; raise "
+                     "'ulimit -l' or kernel.perf_event_mlock_kb");
+  if (!Stacks)
+    return Error::success();
+  Event = taskClock(StackRate);
+  Event.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+  Event.sample_regs_user = RegisterMask;
+  Event.sample_stack_user = channel::StackBytes;
+  if (int Errno = join(Event, {true, std::nullopt}))
+    return failure(explainPerfFailure(Errno, readParanoidLevel()));
+  return Error::success();
+}
+
+Error PerfEvents::addEvent(const std::string &Name, unsigned Index) {
+  Expected<perf_event_attr> Event = namedEvent(Name);
+  if (!Event)
+    return Event.takeError();
+  if (int Errno =
+          join(*Event, {false, Index, Event->freq ? 0 : Event->sample_period}))
+    return refuseEvent(Name, Errno);
+  return Error::success();
+}
+
+int PerfEvents::join(perf_event_attr &Event, Source Kind) {
+  for (const Ring &Ring : Rings) {
+    int Descriptor = openEvent(Event, Process, Ring.Cpu);
+    if (Descriptor < 0)
+      return errno;
+    Joined.push_back(Descriptor);
+    uint64_t Id = 0;
+    if (ioctl(Descriptor, _IOR('$', 7, uint64_t *), &Id) != 0 || // ..._IOC_ID
+        ioctl(Descriptor, PERF_EVENT_IOC_SET_OUTPUT, Ring.Descriptor) != 0)
+      return errno;
+    Sources[Id] = Kind;
+  }
+  return 0;
 }
 
 bool PerfEvents::mapRings(size_t Bytes) {
-  MappedBytes = Bytes;
   for (Ring &Ring : Rings) {
-    void *Memory = mmap(nullptr, Bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
+    Ring.Bytes = getpagesize() + (Ring.IsLikely ? Bytes : SmallRingBytes);
+    void *Memory = mmap(nullptr, Ring.Bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
                         Ring.Descriptor, 0);
     if (Memory == MAP_FAILED) {
       unmapRings();
@@ -99,10 +226,12 @@ bool PerfEvents::mapRings(size_t Bytes) {
 void PerfEvents::unmapRings() {
   for (Ring &Ring : Rings)
     if (Ring.Memory)
-      munmap(std::exchange(Ring.Memory, nullptr), MappedBytes);
+      munmap(std::exchange(Ring.Memory, nullptr), Ring.Bytes);
 }
 
 PerfEvents::~PerfEvents() {
+  for (int Descriptor : Joined)
+    close(Descriptor);
   unmapRings();
   for (const Ring &Ring : Rings)
     close(Ring.Descriptor);
@@ -115,18 +244,39 @@ template <typename T> static T take(StringRef &Bytes) {
   return Value;
 }
 
-static std::optional<TaskEvent> decode(StringRef Record) {
+static std::shared_ptr<StackCopy> takeStack(StringRef Record) {
+  if (take<uint64_t>(Record) != PERF_SAMPLE_REGS_ABI_64)
+    return nullptr;
+  auto Copy = std::make_shared<StackCopy>();
+  for (unsigned Register : SampledRegisters)
+    Copy->Registers[Register] = take<uint64_t>(Record);
+  if (uint64_t Room = take<uint64_t>(Record)) {
+    StringRef Filled = Record.drop_front(Room);
+    Copy->Bytes = Record.take_front(take<uint64_t>(Filled));
+  }
+  return Copy;
+}
+
+std::optional<TaskEvent> PerfEvents::decode(StringRef Record, int Cpu) const {
   TaskEvent Event;
-  // With our sample_type, every record ends with its time.
-  StringRef Tail = Record.take_back(sizeof Event.Time);
+  // Records other than samples end with their time and id.
+  StringRef Tail = Record.take_back(2 * sizeof(uint64_t));
   Event.Time = take<uint64_t>(Tail);
   auto Header = take<perf_event_header>(Record);
   switch (Header.type) {
-  case PERF_RECORD_SAMPLE:
+  case PERF_RECORD_SAMPLE: {
+    Source From = Sources.lookup(take<uint64_t>(Record));
+    Event.Kind = From.Event ? TaskEvent::Counted : TaskEvent::Sample;
+    Event.Index = From.Event.value_or(Cpu);
     Event.Address = take<uint64_t>(Record);
     Event.Process = take<int>(Record);
     Event.Thread = take<int>(Record);
+    Event.Time = take<uint64_t>(Record);
+    Event.Size = From.Period ? From.Period : take<uint64_t>(Record);
+    if (From.HasStack)
+      Event.Stack = takeStack(Record);
     return Event;
+  }
   case PERF_RECORD_MMAP:
     Event.Kind = TaskEvent::Map;
     Event.Process = take<int>(Record);
@@ -145,11 +295,12 @@ static std::optional<TaskEvent> decode(StringRef Record) {
     Event.Name = Record.split('\0').first;
     return Event;
   case PERF_RECORD_FORK:
-    Event.Kind = TaskEvent::Fork;
+  case PERF_RECORD_EXIT:
+    Event.Kind =
+        Header.type == PERF_RECORD_FORK ? TaskEvent::Fork : TaskEvent::Exit;
     Event.Process = take<int>(Record);
     Event.Parent = take<int>(Record);
-    if (Event.Process == Event.Parent) // A new thread.
-      return std::nullopt;
+    Event.Thread = take<int>(Record);
     return Event;
   case PERF_RECORD_LOST:
     Event.Kind = TaskEvent::Lost;
@@ -161,24 +312,23 @@ static std::optional<TaskEvent> decode(StringRef Record) {
   }
 }
 
-void PerfEvents::drain(llvm::function_ref<void(TaskEvent)> Receive) {
+void PerfEvents::drain(EventSink Receive) {
   for (const Ring &Ring : Rings) {
     auto *Control = reinterpret_cast<perf_event_mmap_page *>(Ring.Memory);
-    StringRef Data(Ring.Memory + Control->data_offset, Control->data_size);
+    StringRef Data(Ring.Memory + getpagesize(), Ring.Bytes - getpagesize());
     uint64_t Head = __atomic_load_n(&Control->data_head, __ATOMIC_ACQUIRE);
-    uint64_t Size = Head - Control->data_tail;
-    // Records wrap around the ring's end, so they are read from a copy.
-    std::string Copy =
-        Data.substr(Control->data_tail % Data.size(), Size).str();
-    Copy += Data.take_front(Size - Copy.size());
-    __atomic_store_n(&Control->data_tail, Head, __ATOMIC_RELEASE);
-    for (StringRef Rest = Copy; !Rest.empty();) {
-      StringRef Peek = Rest;
+    for (uint64_t Tail = Control->data_tail; Tail != Head;) {
+      StringRef Record = Data.drop_front(Tail % Data.size()), Peek = Record;
       size_t Length = take<perf_event_header>(Peek).size;
-      if (std::optional<TaskEvent> Event = decode(Rest.take_front(Length)))
+      std::string Whole;
+      if (Length > Record.size()) // It wraps around the ring's end.
+        Record = Whole =
+            (Record + Data.take_front(Length - Record.size())).str();
+      if (auto Event = decode(Record.take_front(Length), Ring.Cpu))
         Receive(std::move(*Event));
-      Rest = Rest.drop_front(Length);
+      Tail += Length;
     }
+    __atomic_store_n(&Control->data_tail, Head, __ATOMIC_RELEASE);
   }
 }
 

@@ -5,12 +5,12 @@
 #define LOOPSMITH_POSTLINK_SAMPLE_PERFEVENTS_H
 
 #include "postlink/sample/TaskEvent.h"
-#include "support/Error.h"
 
-#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/ADT/DenseMap.h"
 
-#include <optional>
 #include <vector>
+
+struct perf_event_attr;
 
 namespace loopsmith {
 
@@ -21,28 +21,51 @@ public:
   PerfEvents &operator=(const PerfEvents &) = delete;
   ~PerfEvents();
 
-  /// Follows \p Process from its next exec on, with all that it starts.
-  Error attach(int Process, double Rate);
+  /// Follows \p Process from its next exec on, with all that it starts. With
+  /// \p Stacks, some of the samples carry one.
+  Error attach(int Process, double Rate, bool Stacks);
+  /// Then also samples the event of that name, as Counted with \p Index.
+  Error addEvent(const std::string &Name, unsigned Index);
 
   /// Passes on the events since the last call. Only those of one CPU are in
   /// order of time.
-  void drain(llvm::function_ref<void(TaskEvent)> Receive);
+  void drain(EventSink Receive);
 
 private:
   struct Ring {
-    int Descriptor;
-    char *Memory;
+    int Cpu, Descriptor;
+    /// The program may run on this CPU, as far as we know.
+    bool IsLikely;
+    char *Memory = nullptr;
+    size_t Bytes = 0;
+  };
+  /// What the records with one id are.
+  struct Source {
+    bool HasStack = false;
+    std::optional<unsigned> Event;
+    /// The events that a sample stands for; 0 if each sample tells.
+    uint64_t Period = 1;
   };
   bool mapRings(size_t Bytes);
   void unmapRings();
+  /// Sends \p Event's records to the rings. Returns an errno, or 0.
+  int join(perf_event_attr &Event, Source Kind);
+  std::optional<TaskEvent> decode(StringRef Record, int Cpu) const;
 
+  int Process = 0;
   std::vector<Ring> Rings;
-  size_t MappedBytes = 0;
+  std::vector<int> Joined;
+  llvm::DenseMap<uint64_t, Source> Sources;
 };
 
 /// Why perf_event_open failed with \p Errno, and the remedy. \p Paranoid is
 /// the value of kernel.perf_event_paranoid.
 std::string explainPerfFailure(int Errno, std::optional<int> Paranoid);
+
+/// Fails if perf_event_open is forbidden.
+Error checkPerf();
+/// Fails if this machine cannot sample an event of that name.
+Error checkEvent(const std::string &Name);
 
 } // namespace loopsmith
 

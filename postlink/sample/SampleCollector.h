@@ -1,11 +1,13 @@
-// Turns a stream of events into sample counts by file and offset, following
-// each process's address space through mmap, fork and exec.
+// Turns a stream of events into sample counts and call chains by file and
+// offset, following each process's address space through mmap, fork and exec.
 
 #ifndef LOOPSMITH_POSTLINK_SAMPLE_SAMPLECOLLECTOR_H
 #define LOOPSMITH_POSTLINK_SAMPLE_SAMPLECOLLECTOR_H
 
-#include "postlink/sample/Sampler.h"
+#include "postlink/sample/SampledRun.h"
 #include "postlink/sample/TaskEvent.h"
+
+#include "llvm/ADT/DenseMap.h"
 
 namespace loopsmith {
 
@@ -16,7 +18,17 @@ public:
   void add(TaskEvent Event) { Pending.push_back(std::move(Event)); }
   /// Call after each pass over all sources of events.
   void endRound();
+  /// What has been applied so far, without the processes that have no sample.
+  SampledRun snapshot() const;
   SampledRun finish();
+
+  /// Time before this, in nanoseconds, is not counted.
+  void countFrom(uint64_t Time) { CountingSince = Time; }
+  /// The processes that have appeared since the last call.
+  std::vector<int> takeNewProcesses() { return std::exchange(Appeared, {}); }
+  SampledThread &thread(int Process, int Thread);
+  /// The index of a MappedFile.
+  unsigned file(const std::string &Path, uint64_t Modified);
 
 private:
   struct Region {
@@ -34,14 +46,23 @@ private:
   void apply(const TaskEvent &Event);
   void map(LiveProcess &Process, const TaskEvent &Event);
   void count(const LiveProcess &Process, const TaskEvent &Event);
+  std::optional<CodePlace> placeOf(const LiveProcess &Process,
+                                   uint64_t Address) const;
+  /// The index of the chain's innermost frame.
+  unsigned unwind(const LiveProcess &Process, const StackCopy &Stack);
+  CallFrames *framesOf(unsigned File);
   LiveProcess &process(int Id);
-  unsigned file(const std::string &Path, uint64_t Modified);
+  /// Also stretches the thread's life to the time of \p Event.
+  SampledThread &threadOf(const TaskEvent &Event);
 
   SampledRun Run;
   std::vector<TaskEvent> Pending;
-  uint64_t SettledTime = 0;
+  uint64_t SettledTime = 0, CountingSince = 0;
+  std::vector<int> Appeared;
   std::map<int, LiveProcess> Live;
   std::map<std::pair<std::string, uint64_t>, unsigned> FileIndices;
+  llvm::DenseMap<ChainFrame, unsigned> FrameIndices;
+  llvm::DenseMap<unsigned, std::unique_ptr<CallFrames>> UnwindTables;
 };
 
 } // namespace loopsmith

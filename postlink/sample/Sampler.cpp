@@ -1,49 +1,221 @@
 #include "postlink/sample/Sampler.h"
 
+#include "postlink/sample/AgentChannel.h"
 #include "postlink/sample/PerfEvents.h"
-#include "postlink/sample/SampleCollector.h"
+#include "postlink/sample/ThreadWatcher.h"
+#include "support/Files.h"
 
-#include <sys/stat.h>
+#include "llvm/Support/FormatVariadic.h"
+
+#include <chrono>
+#include <unistd.h>
 
 namespace loopsmith {
 
-uint64_t modificationTime(const std::string &Path) {
-  struct stat File = {};
-  if (stat(Path.c_str(), &File) != 0)
-    return 0;
-  return File.st_mtim.tv_sec * 1'000'000'000 + File.st_mtim.tv_nsec;
+/// A record is saved again after this share of the run so far, within bounds,
+/// and so that saving takes a negligible share of the time.
+constexpr double SaveEvery = 0.05, SoonestSave = 0.1, LatestSave = 60,
+                 MostSaveCost = 0.003;
+
+/// Timers on CPU time fire only at the kernel's tick.
+static double timerRate(double Wanted) {
+  timespec Tick = {};
+  clock_getres(CLOCK_MONOTONIC_COARSE, &Tick);
+  return Tick.tv_nsec ? std::min(Wanted, 1e9 / Tick.tv_nsec) : Wanted;
 }
 
-SampleCounts SampledRun::merged() const {
-  SampleCounts Sum;
-  for (const SampledProcess &Process : Processes)
-    for (const auto &[Thread, Counts] : Process.Threads)
-      for (const auto &[Place, Count] : Counts)
-        Sum[Place] += Count;
-  return Sum;
+static std::string nameClock() {
+  char Namespace[64] = {};
+  (void)!readlink("/proc/self/ns/time", Namespace, sizeof Namespace - 1);
+  return hostName() + " " + Namespace;
 }
 
-Expected<SampledRun> sampleProgram(const ProcessSpec &Spec, double Rate) {
-  PerfEvents Events;
+static double clockToEpoch() {
+  auto Now = std::chrono::system_clock::now().time_since_epoch();
+  return std::chrono::duration<double>(Now).count() - monotonicSeconds();
+}
+
+namespace {
+
+class Sampler {
+public:
+  Sampler(const SampleOptions &Options, const RecordKeeper &Keeper)
+      : Options(Options), Keeper(Keeper), Watcher(Collector),
+        Rate(Options.Rate) {}
+
+  Expected<SampledRun> run(ProcessSpec Spec);
+
+private:
+  Error preloadAgent(ProcessSpec &Spec);
+  Error attach(int Child);
+  bool gather();
+  void poll();
+  SampledRun record(std::optional<ProcessResult> Result);
+  void save(SampledRun &Run);
+
+  const SampleOptions &Options;
+  const RecordKeeper &Keeper;
   SampleCollector Collector;
-  auto Collect = [&](TaskEvent Event) {
-    if (Event.Kind == TaskEvent::Map)
-      Event.Modified = modificationTime(Event.Name);
-    Collector.add(std::move(Event));
-  };
-  ProcessHooks Hooks;
-  Hooks.BeforeExec = [&](int Child) { return Events.attach(Child, Rate); };
-  Hooks.Poll = [&] {
-    Events.drain(Collect);
+  ThreadWatcher Watcher;
+  std::optional<PerfEvents> Events;
+  std::unique_ptr<AgentChannel> Channel;
+  std::optional<ScratchDirectory> Links;
+  /// Why timers take the samples, if they do.
+  std::string PerfProblem;
+  std::vector<std::string> Warnings;
+  double Rate, Start = 0, NextSave = 0;
+  bool IsCounting = false;
+};
+
+} // namespace
+
+Error Sampler::preloadAgent(ProcessSpec &Spec) {
+  Expected<std::string> Agent = findBundledLibrary("libloopsmith-agent.so");
+  if (!Agent)
+    return Agent.takeError();
+  if (Error Failed = AgentChannel::create(Options.Interfaces, Keeper.TraceStem,
+                                          Options.TraceBytes, Collector)
+                         .moveInto(Channel))
+    return Failed;
+  if (StringRef(*Agent).find_first_of(" :") != StringRef::npos)
+    if (auto Folder = llvm::expectedToOptional(ScratchDirectory::create()))
+      Links.emplace(std::move(*Folder));
+  addPreload(Spec, *Agent, Links ? Links->path() : "");
+  Spec.Environment[channel::Variable] = Channel->address();
+  return Error::success();
+}
+
+Error Sampler::attach(int Child) {
+  if (PerfProblem.empty())
+    PerfProblem =
+        toString(Events.emplace().attach(Child, Rate, Options.InDepth));
+  if (!PerfProblem.empty()) {
+    Events.reset();
+    if (!Channel)
+      return failure("cannot sample the program: " + PerfProblem);
+    Rate = timerRate(Rate);
+    Channel->useTimers(Rate);
+    Warnings.push_back(llvm::formatv(
+        "timers took the samples, at {0:f0} a second and only in dynamically "
+        "linked programs, because {1}",
+        Rate, PerfProblem));
+  }
+  for (const auto &[Index, Name] : llvm::enumerate(Options.Events))
+    if (Error Failed =
+            Events ? Events->addEvent(Name, Index) : checkEvent(Name))
+      Warnings.push_back(toString(std::move(Failed)));
+  Start = monotonicSeconds();
+  Collector.countFrom((Start + Options.DelaySeconds) * 1e9);
+  gather();
+  return Error::success();
+}
+
+/// True if the record must be saved at once.
+bool Sampler::gather() {
+  if (!IsCounting && monotonicSeconds() >= Start + Options.DelaySeconds) {
+    IsCounting = true;
+    if (Channel)
+      Channel->startCounting();
+  }
+  if (Events)
+    Events->drain([&](TaskEvent Event) {
+      if (Event.Kind == TaskEvent::Map)
+        Event.Modified = modificationTime(Event.Name);
+      Collector.add(std::move(Event));
+    });
+  bool IsAborting = Channel && Channel->poll();
+  Collector.endRound();
+  return IsAborting;
+}
+
+void Sampler::poll() {
+  bool WasCounting = IsCounting, IsAborting = gather();
+  if (Options.InDepth)
+    Watcher.poll(WasCounting, /*Urgent=*/WasCounting != IsCounting);
+  double Now = monotonicSeconds();
+  if (!Keeper.Save || (Now < NextSave && !IsAborting))
+    return;
+  if (IsAborting)
     Collector.endRound();
-  };
+  double CpuBefore = threadCpuSeconds();
+  SampledRun Run = record(std::nullopt);
+  save(Run);
+  if (IsAborting)
+    Channel->saved();
+  double Affordable =
+      NextSave ? (threadCpuSeconds() - CpuBefore) / MostSaveCost : 0;
+  NextSave = Now + std::clamp(std::max((Now - Start) * SaveEvery, Affordable),
+                              SoonestSave, LatestSave);
+}
+
+SampledRun Sampler::record(std::optional<ProcessResult> Result) {
+  SampledRun Agents;
+  // Sites may name further files, so they come first.
+  if (Channel)
+    Channel->addReports(Agents);
+  SampledRun Run = Result ? Collector.finish() : Collector.snapshot();
+  Run.Reports = std::move(Agents.Reports);
+  Run.LostRecords += Agents.LostRecords;
+  Run.Warnings = Warnings;
+  llvm::append_range(Run.Warnings, Agents.Warnings);
+  Run.IsFinished = Result.has_value();
+  Run.Saved = monotonicSeconds();
+  Run.Result.WallSeconds = Run.Saved - Start;
+  Run.Result = Result.value_or(Run.Result);
+  Run.Collector = getpid();
+  Run.Host = hostName();
+  Run.Clock = nameClock();
+  Run.ClockToEpoch = clockToEpoch();
+  Run.CountingSince = Start + Options.DelaySeconds;
+  Run.Rate = Rate;
+  Run.ByTimers = !Events;
+  Run.Events = Options.Events;
+  Run.TraceStem = Keeper.TraceStem;
+  return Run;
+}
+
+/// A failure leaves the last record that was saved.
+void Sampler::save(SampledRun &Run) {
+  Error Failed = Keeper.Save(Run);
+  if (Failed && Channel && llvm::any_of(Run.Reports, [](auto &Report) {
+        return Report.Trace.has_value();
+      })) {
+    Warnings.push_back("a trace was given up to make room: " +
+                       toString(std::move(Failed)));
+    Channel->removeTraces();
+    Run = record(Run.IsFinished ? std::optional(Run.Result) : std::nullopt);
+    Failed = Keeper.Save(Run);
+  }
+  Run.SaveProblem = toString(std::move(Failed));
+}
+
+Expected<SampledRun> Sampler::run(ProcessSpec Spec) {
+  PerfProblem = toString(checkPerf());
+  if (Options.Interfaces || !PerfProblem.empty())
+    if (Error Failed = preloadAgent(Spec))
+      Warnings.push_back("MPI, OpenMP and I/O calls were not measured: " +
+                         toString(std::move(Failed)));
+  if (!Options.OpenMpRuntime.empty())
+    addPreload(Spec, Options.OpenMpRuntime, "");
+  ProcessHooks Hooks;
+  Hooks.BeforeExec = [&](int Child) { return attach(Child); };
+  Hooks.Poll = [&] { poll(); };
   Expected<ProcessResult> Result = runProcess(Spec, Hooks);
   if (!Result)
     return Result.takeError();
-  Events.drain(Collect);
-  SampledRun Run = Collector.finish();
-  Run.Result = *Result;
+  gather();
+  if (Options.InDepth)
+    Watcher.poll(IsCounting, /*Urgent=*/true);
+  SampledRun Run = record(*Result);
+  if (Keeper.Save)
+    save(Run);
   return Run;
+}
+
+Expected<SampledRun> sampleProgram(const ProcessSpec &Spec,
+                                   const SampleOptions &Options,
+                                   const RecordKeeper &Keeper) {
+  return Sampler(Options, Keeper).run(Spec);
 }
 
 } // namespace loopsmith

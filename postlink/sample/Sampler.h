@@ -1,12 +1,10 @@
 // Runs a program and samples where its threads and child processes spend
-// their CPU time.
+// their time.
 
 #ifndef LOOPSMITH_POSTLINK_SAMPLE_SAMPLER_H
 #define LOOPSMITH_POSTLINK_SAMPLE_SAMPLER_H
 
-#include "support/Process.h"
-
-#include <cstdint>
+#include "postlink/sample/SampledRun.h"
 
 namespace loopsmith {
 
@@ -14,43 +12,35 @@ namespace loopsmith {
 /// a program's own timers.
 constexpr double DefaultSampleRate = 1999;
 
-/// A file that held code, or a region such as "[vdso]" or "[anonymous]".
-struct MappedFile {
-  std::string Path;
-  /// Its modificationTime() when it was mapped.
-  uint64_t Modified = 0;
+struct SampleOptions {
+  double Rate = DefaultSampleRate;
+  /// Nothing is counted for so long after the start.
+  double DelaySeconds = 0;
+  /// Also take call chains, sleep, and the threads' accounts with the kernel.
+  bool InDepth = false;
+  /// Events to sample besides time, by libpfm4's names.
+  std::vector<std::string> Events;
+  /// What the agent measures, as in channel::Directory.
+  uint32_t Interfaces = 0;
+  /// A library to preload in place of the program's OpenMP runtime.
+  std::string OpenMpRuntime;
+  /// The most that one process's trace may take on disk.
+  uint64_t TraceBytes = 0;
 };
 
-/// In nanoseconds; 0 if there is no such file.
-uint64_t modificationTime(const std::string &Path);
-
-/// Sample counts by index of the MappedFile and offset in it. Offsets do not
-/// depend on where a process loaded the file.
-using SampleCounts = std::map<std::pair<unsigned, uint64_t>, uint64_t>;
-
-struct SampledProcess {
-  int Id = 0;
-  /// The name of the last program that it executed.
-  std::string Name;
-  std::map<int, SampleCounts> Threads;
+/// Where a run's record goes. It is saved from time to time while the program
+/// runs, so that a SIGKILL loses little.
+struct RecordKeeper {
+  /// The start of the paths of trace files.
+  std::string TraceStem;
+  std::function<Error(SampledRun &)> Save;
 };
 
-struct SampledRun {
-  ProcessResult Result;
-  std::vector<MappedFile> Files;
-  /// Those with at least one sample, in order of their start.
-  std::vector<SampledProcess> Processes;
-  /// Records that the kernel dropped because a buffer was full.
-  uint64_t LostRecords = 0;
-
-  /// The sum over all threads of all processes.
-  SampleCounts merged() const;
-};
-
-/// Samples user-mode time. Fails only if the program cannot be started or the
-/// kernel refuses to sample; a crash or an interrupt keeps the samples.
+/// Fails only if the program cannot be started or sampled in any way; a crash
+/// or an interrupt keeps the samples.
 Expected<SampledRun> sampleProgram(const ProcessSpec &Spec,
-                                   double Rate = DefaultSampleRate);
+                                   const SampleOptions &Options = {},
+                                   const RecordKeeper &Keeper = {});
 
 } // namespace loopsmith
 

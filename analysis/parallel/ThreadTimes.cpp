@@ -1,0 +1,153 @@
+#include "analysis/parallel/ThreadTimes.h"
+
+#include "analysis/Categories.h"
+
+#include <numeric>
+#include <queue>
+
+namespace loopsmith {
+
+constexpr const char *Runtimes[] = {"mpi", "openmp", "pthread"};
+/// A thread works if it computes for this share of the busiest one's time.
+constexpr double WorkingShare = 0.02;
+
+static double sumOf(const std::map<std::string, double> &Seconds) {
+  auto Values = llvm::make_second_range(Seconds);
+  return std::accumulate(Values.begin(), Values.end(), 0.0);
+}
+
+static double computing(const ThreadEvidence &Known) {
+  double Seconds = 0;
+  for (const auto &[Name, Part] : Known.Running)
+    if (!llvm::is_contained(Runtimes, Name))
+      Seconds += Part;
+  return Seconds;
+}
+
+/// Samples cannot tell for whom the kernel worked, nor where a thread slept
+/// that was never found asleep. What the agent's clock shows beyond the samples
+/// must have been those.
+static void chargeUnseen(ThreadEvidence &Known) {
+  ThreadTime &Thread = Known.Thread;
+  double Unqueued =
+      Thread.Seconds > 0 ? 1 - Thread.QueuedSeconds / Thread.Seconds : 1;
+  double Kernel = Known.SampledInKernel ? 0 : Thread.KernelSeconds;
+  double &Unplaced = Known.Asleep["other"];
+  for (const auto &[Name, Seconds] : Known.Measured) {
+    double Unseen = std::max(
+        Seconds * Unqueued - Known.Running[Name] - Known.Asleep[Name], 0.0);
+    double InKernel = std::min(Unseen, Kernel);
+    double Asleep = std::min(Unseen - InKernel, Unplaced);
+    Known.Running[Name] += InKernel;
+    Known.Asleep[Name] += Asleep;
+    Thread.RuntimeKernelSeconds += InKernel;
+    Kernel -= InKernel;
+    Unplaced -= Asleep;
+  }
+  Known.Running["system"] += Kernel;
+}
+
+static void settle(ThreadEvidence &Known) {
+  ThreadTime &Thread = Known.Thread;
+  chargeUnseen(Known);
+  Thread.SleepSeconds = sumOf(Known.Asleep) + Known.ForChildren;
+  double OnCpu = sumOf(Known.Running), Waiting = Known.ForChildren;
+  double Stretch = OnCpu > 0 ? 1 + Thread.QueuedSeconds / OnCpu : 1;
+  for (const char *Name : Runtimes)
+    Waiting += std::max(Known.Measured[Name],
+                        Known.Running[Name] * Stretch + Known.Asleep[Name]);
+  Thread.UsefulSeconds = std::max(Thread.Seconds - Waiting, 0.0);
+  for (const char *Name : CategoryNames)
+    if (double Seconds =
+            Known.Running[Name] + Thread.Works * Known.Asleep[Name];
+        Seconds > 0)
+      Thread.Categories[Name] = Seconds;
+}
+
+/// Threads that follow one another, as those of a script's programs do, count
+/// as one: a lane. Returns the useful seconds of each lane of one host.
+static std::vector<double> formLanes(std::vector<const ThreadTime *> Threads,
+                                     double &Span) {
+  llvm::stable_sort(Threads,
+                    [](auto *A, auto *B) { return A->Start < B->Start; });
+  std::vector<double> Useful;
+  using Vacancy = std::pair<double, unsigned>;
+  std::priority_queue<Vacancy, std::vector<Vacancy>, std::greater<>> Free;
+  for (const ThreadTime *Thread : Threads) {
+    unsigned Lane = Useful.size();
+    if (!Free.empty() && Free.top().first <= Thread->Start) {
+      Lane = Free.top().second;
+      Free.pop();
+    } else {
+      Useful.push_back(0);
+    }
+    Useful[Lane] += Thread->UsefulSeconds;
+    Free.emplace(Thread->Start + Thread->Seconds, Lane);
+    Span = std::max(Span, Thread->Start + Thread->Seconds - Threads[0]->Start);
+  }
+  return Useful;
+}
+
+static void estimatePerfectRuntime(Experiment &Run) {
+  std::map<std::string, std::vector<const ThreadTime *>> ByHost;
+  for (const ThreadTime &Thread : Run.Threads)
+    if (Thread.Works)
+      ByHost[Thread.Host].push_back(&Thread);
+  std::vector<double> Lanes;
+  double &Span = Run.Parallel.WorkSeconds;
+  for (const auto &[Host, Threads] : ByHost)
+    llvm::append_range(Lanes, formLanes(Threads, Span));
+  Run.Parallel.Width = Lanes.size();
+  double Sum = std::accumulate(Lanes.begin(), Lanes.end(), 0.0);
+  if (Sum <= 0 || (Lanes.size() == 1 && !Run.Parallel.Ranks))
+    return;
+  auto Without = [&](double Left) {
+    return Potential{std::max(Span / Left, 1.0), 0};
+  };
+  Run.Potentials["perfect_runtime"] = Without(*llvm::max_element(Lanes));
+  Run.Potentials["perfect_balance"] = Without(Sum / Lanes.size());
+}
+
+static void sumUp(Experiment &Run) {
+  std::vector<ProcessTime> &Processes = Run.Parallel.Processes;
+  std::map<std::string, NodeTime *> Nodes;
+  for (NodeTime &Node : Run.Parallel.Nodes)
+    Nodes[Node.Host] = &Node;
+  TimeUse All;
+  for (const ThreadTime &Thread : Run.Threads) {
+    if (Processes.empty() || Processes.back().Process != Thread.Process ||
+        Processes.back().Host != Thread.Host)
+      Processes.push_back(
+          {{}, Thread.Process, Thread.Program, Thread.Host, Thread.Rank});
+    Processes.back().add(Thread);
+    if (NodeTime *Node = Nodes[Thread.Host])
+      Node->add(Thread);
+    All.add(Thread);
+  }
+  if (double Total = All.total(); Total > 0 && Run.Samples)
+    for (const char *Name : CategoryNames)
+      Run.Categories[Name] = All.Categories[Name] / Total;
+}
+
+void findWorkers(llvm::MutableArrayRef<ThreadEvidence> Threads) {
+  double Busiest = 0;
+  for (const ThreadEvidence &Known : Threads)
+    Busiest = std::max(Busiest, sumOf(Known.Running));
+  for (ThreadEvidence &Known : Threads)
+    Known.Thread.Works = computing(Known) > WorkingShare * Busiest ||
+                         Known.Measured["mpi"] > 0 ||
+                         Known.Measured["openmp"] > 0 || Known.IsInTeam;
+}
+
+void sumThreadTimes(std::vector<ThreadEvidence> Threads, Experiment &Run) {
+  for (ThreadEvidence &Known : Threads) {
+    settle(Known);
+    if (Known.Thread.Samples || Known.Thread.Works)
+      Run.Threads.push_back(std::move(Known.Thread));
+    Known = {};
+  }
+  sumUp(Run);
+  estimatePerfectRuntime(Run);
+}
+
+} // namespace loopsmith

@@ -1,0 +1,320 @@
+// Counts MPI calls, and traces the operations that they begin and complete.
+//
+// Arguments are looked at only after the call has succeeded, so a wrong one
+// meets the program's own error handling.
+
+#include "postlink/agent/MpiCall.h"
+#include "postlink/agent/MpiLibrary.h"
+#include "postlink/agent/Table.h"
+#include "postlink/agent/Trace.h"
+
+#include <unistd.h>
+
+namespace loopsmith::agent {
+namespace {
+
+struct Request {
+  Operation What;
+  /// 0 while a persistent request is at rest.
+  uint32_t Number;
+  bool IsPersistent;
+  /// The site that a receive's bytes go to, and a persistent send's bytes.
+  Site *Place;
+  uint64_t Bytes;
+};
+
+/// Room for the requests or statuses of one call.
+template <size_t ElementWords> class Scratch {
+public:
+  Word *reserve(size_t Count) {
+    if (Count <= FewElements)
+      return Few;
+    Bytes = Count * ElementWords * sizeof(Word);
+    return Many = static_cast<Word *>(allocate(Bytes));
+  }
+  ~Scratch() { release(Many, Bytes); }
+
+private:
+  static constexpr size_t FewElements = 64;
+  Word Few[FewElements * ElementWords];
+  Word *Many = nullptr;
+  size_t Bytes = 0;
+};
+
+} // namespace
+
+static MpiLibrary Library;
+// A TraceWriter's lock guards these.
+static Table<Communicator> Communicators;
+static Table<Request> Requests;
+/// How many communicators have been made, by their members.
+static Table<uint32_t> Births;
+
+/// Members make their communicators in one order, so the count of earlier ones
+/// with the same members tells them apart.
+static Communicator adopt(Word Handle, Word Like) {
+  Communicator New = Library.describe(Like);
+  uint32_t *Earlier = Births.insert(New.Outward + New.Inward);
+  uint32_t Serial = Earlier ? ++*Earlier : 0;
+  New.Outward = mix(New.Outward, Serial);
+  New.Inward = mix(New.Inward, Serial);
+  if (Communicator *Kept = Communicators.insert(Handle))
+    *Kept = New;
+  return New;
+}
+
+static Communicator communicator(Word Argument) {
+  Word Handle = Library.handle(Argument);
+  Communicator *Known = Communicators.find(Handle);
+  return Known ? *Known : adopt(Handle, Handle);
+}
+
+static uint64_t bytesOf(MpiCall &Call, int Members) {
+  if (Call.has('i') && Call['i'] == Library.InPlace)
+    return 0;
+  if (!Call.has('N'))
+    return Library.bytesOf(Call.has('n')   ? Call.integer('n')
+                           : Call.has('l') ? int64_t(Call['l'])
+                           : Call.has('a')
+                               ? int64_t(Call.integer('a')) * Members
+                               : 1,
+                           Call['t']);
+  uint64_t Sum = 0;
+  for (int Member = 0; Member < Members; ++Member)
+    Sum += Call.has('T') ? Library.bytesOf(Call.integerAt('N', Member),
+                                           Library.handleAt(Call['T'], Member))
+                         : Call.integerAt('N', Member);
+  return Call.has('T') ? Sum : Library.bytesOf(Sum, Call['t']);
+}
+
+static void finish(const Request &Done, Word Statuses, size_t Index,
+                   TraceWriter &Trace) {
+  EventKind Kind = Done.What.Kind;
+  if (Kind != EventKind::Receive && Kind != EventKind::Probe)
+    return Trace.complete(Done.Number);
+  ReceiveStatus Status = Library.statusAt(Statuses, Index);
+  if (Status.Cancelled && Kind == EventKind::Receive)
+    return Trace.drop(Done.Number);
+  Trace.complete(Done.Number, Status.Source, Status.Tag);
+  if (Kind == EventKind::Receive)
+    addBytes(*Done.Place, Status.Bytes);
+}
+
+/// Begins \p New, and completes it too unless the call gave a request for it.
+static void post(MpiCall &Call, Request New, TraceWriter &Trace) {
+  New.IsPersistent = Call.has('R');
+  if (!New.IsPersistent)
+    New.Number = Trace.begin(New.What);
+  if (!New.IsPersistent && !Call.has('r'))
+    return finish(New, Call.has('s') ? Call['s'] : 0, 0, Trace);
+  Request *Kept =
+      Requests.insert(Library.handleAt(Call[New.IsPersistent ? 'R' : 'r']));
+  if (!Kept)
+    return;
+  // All sends that are over at once may be given one and the same handle.
+  if (Kept->Number)
+    Trace.drop(Kept->Number);
+  *Kept = New;
+}
+
+static void postSend(MpiCall &Call, Site &Place, TraceWriter &Trace) {
+  if (Call.integer('p') == Library.NoProcess)
+    return;
+  Communicator Group = communicator(Call['c']);
+  uint64_t Bytes = bytesOf(Call, 1);
+  if (!Call.has('R'))
+    addBytes(Place, Bytes);
+  post(Call,
+       {{EventKind::Send, Group.Outward, Group.Rank, Call.integer('p'),
+         Call.integer('g')},
+        0,
+        false,
+        &Place,
+        Bytes},
+       Trace);
+}
+
+static void postReceive(MpiCall &Call, EventKind Kind, Site &Place,
+                        TraceWriter &Trace) {
+  int Source = Call.integer(Call.has('P') ? 'P' : 'p');
+  if (Source == Library.NoProcess || (Call.has('f') && !Call.integerAt('f')))
+    return;
+  Communicator Group = communicator(Call['c']);
+  // MPI_ANY_TAG is Wildcard in both kinds of library.
+  post(Call,
+       {{Kind, Group.Inward, Group.Rank,
+         Source == Library.AnySource ? Wildcard : Source,
+         Call.integer(Call.has('G') ? 'G' : 'g')},
+        0,
+        false,
+        &Place,
+        0},
+       Trace);
+}
+
+static void postCollective(MpiCall &Call, EventKind Kind, Site &Place,
+                           TraceWriter &Trace) {
+  Communicator Group = communicator(Call['c']);
+  if (Group.isInter())
+    return;
+  if (Kind != EventKind::Barrier)
+    addBytes(Place, bytesOf(Call, Group.Size));
+  int Peer = Call.has('p') ? Call.integer('p') : 0;
+  if (Group.Size > 1)
+    post(Call,
+         {{Kind, Group.Outward, Group.Rank, Peer, Group.Size},
+          0,
+          false,
+          &Place,
+          0},
+         Trace);
+}
+
+static void startRequests(const Word *Handles, int Count, Site &Place,
+                          TraceWriter &Trace) {
+  for (int Index = 0; Index < Count; ++Index) {
+    Request *Known = Requests.find(Handles[Index]);
+    if (!Known)
+      continue;
+    Known->Number = Trace.begin(Known->What);
+    Known->Place = &Place;
+    if (Known->What.Kind == EventKind::Send)
+      addBytes(Place, Known->Bytes);
+  }
+}
+
+/// \p Handles are the requests as they were before the call.
+static void finishRequests(MpiCall &Call, const Word *Handles, int Count,
+                           TraceWriter &Trace) {
+  if (Call.has('f') && !Call.integerAt('f'))
+    return;
+  // MPI_UNDEFINED, as a number or an index, is negative.
+  int Done = Call.has('y') ? Call.integerAt('y') : Call.has('x') ? 1 : Count;
+  for (int Each = 0; Each < Done; ++Each) {
+    int Index = Call.has('x') ? Call.integerAt('x', Each) : Each;
+    Request *Known = Index < 0 ? nullptr : Requests.find(Handles[Index]);
+    if (!Known || !Known->Number)
+      continue;
+    finish(*Known, Call[Call.has('S') ? 'S' : 's'], Each, Trace);
+    Known->Number = 0;
+    if (!Known->IsPersistent)
+      Requests.erase(Handles[Index]);
+  }
+}
+
+static void record(MpiCall &Call, const RuntimeCall &Timed, const Word *Handles,
+                   int Count) {
+  TraceWriter Trace(Timed);
+  Site &Place = Timed.place();
+  switch (Call.Function.Does) {
+  case Role::Init: {
+    Communicator World = communicator(Library.World);
+    return Trace.joinJob(World.Rank, World.Size);
+  }
+  case Role::Finalize: {
+    Library.IsKnown = false;
+    return Trace.leaveJob();
+  }
+  case Role::Send:
+    return postSend(Call, Place, Trace);
+  case Role::Exchange:
+    postSend(Call, Place, Trace);
+    [[fallthrough]];
+  case Role::Receive:
+    return postReceive(Call, EventKind::Receive, Place, Trace);
+  case Role::Probe:
+    return postReceive(Call, EventKind::Probe, Place, Trace);
+  case Role::Start:
+    return startRequests(Handles, Count, Place, Trace);
+  case Role::Finish:
+    return finishRequests(Call, Handles, Count, Trace);
+  case Role::Forget:
+    if (Request *Known = Requests.find(Handles[0]); Known && Known->Number)
+      Trace.drop(Known->Number);
+    return Requests.erase(Handles[0]);
+  case Role::Barrier:
+    return postCollective(Call, EventKind::Barrier, Place, Trace);
+  case Role::AllToAll:
+    return postCollective(Call, EventKind::AllToAll, Place, Trace);
+  case Role::FromRoot:
+    return postCollective(Call, EventKind::FromRoot, Place, Trace);
+  case Role::ToRoot:
+    return postCollective(Call, EventKind::ToRoot, Place, Trace);
+  case Role::Scan:
+    return postCollective(Call, EventKind::Scan, Place, Trace);
+  case Role::Create:
+    // What MPI_Comm_idup makes cannot be asked yet, but is like its original.
+    if (Word New = Library.handleAt(Call['o']); New != Library.NoCommunicator)
+      adopt(New, Call.has('c') ? Library.handle(Call['c']) : New);
+    return;
+  case Role::Destroy:
+    return Communicators.erase(Handles[0]);
+  case Role::Access:
+  case Role::File:
+    if (Call.has('t'))
+      addBytes(Place, bytesOf(Call, 1));
+    return;
+  case Role::Timed:
+  case Role::Abort:
+    return;
+  }
+}
+
+/// The launcher may answer MPI_Abort by killing the collector too.
+static void announceAbort(Site &Place, int Code) {
+  constexpr int PatienceMilliseconds = 1000;
+  Slot &Own = *ownSlot();
+  Own.AbortCode = Code;
+  Own.AbortSite = indexOf(Place);
+  for (int Waited = 0; Waited < PatienceMilliseconds && !Own.Saved; ++Waited)
+    usleep(1000);
+}
+
+int measure(MpiCall &Call, void *Target, uintptr_t Caller) {
+  Role Does = Call.Function.Does;
+  Site &Place =
+      siteAt(Caller, Call.Function.Name, Mpi,
+             Does == Role::Access ? SiteKind::RemoteAccess : SiteKind::Call);
+  if (Does == Role::Abort)
+    announceAbort(Place, Call.integer('e'));
+
+  // OpenSHMEM may have started MPI.
+  if (!Library.World && Does != Role::Init && ownSlot()->WorldSize)
+    Library.recognize();
+
+  // The call overwrites the handles that it frees, and the program may not
+  // want the statuses, which name a message's source and tag.
+  Scratch<1> HandleRoom;
+  Scratch<3> StatusRoom;
+  int Count = Call.has('k') && Call.integer('k') > 0 ? Call.integer('k')
+                                                     : !Call.has('k');
+  Word *Handles = HandleRoom.reserve(Count);
+  char Freed = Does == Role::Destroy ? 'o' : 'q';
+  char Status = Call.has('S') ? 'S' : 's';
+  bool Traced = Library.IsKnown && Handles;
+  if (Traced && Call.has(Freed) && Call[Freed])
+    for (int Index = 0; Index < Count; ++Index)
+      Handles[Index] = Library.handleAt(Call[Freed], Index);
+  if (Traced && Call.has(Status) && Call[Status] == Library.IgnoreStatus) {
+    Word *Room = StatusRoom.reserve(Status == 'S' ? Count : 1);
+    Traced = Room;
+    if (Room)
+      Call[Status] = reinterpret_cast<Word>(Room);
+  }
+
+  RuntimeCall Timed(Place);
+  Self.InFileCall = Does == Role::File;
+  int Result = Call.invoke(Target);
+  Timed.stop();
+  if (Result != 0)
+    return Result;
+  if (Does == Role::Init) {
+    Traced = Library.recognize();
+    ownSlot()->HasUnknownMpi = !Traced;
+  }
+  if (Traced)
+    record(Call, Timed, Handles, Count);
+  return Result;
+}
+
+} // namespace loopsmith::agent
