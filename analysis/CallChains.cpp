@@ -142,7 +142,8 @@ NamedTree::NamedTree(ArrayRef<Chain> Chains) {
     if (!isAgent(In))
       descend(At, In.Name, In.Module->File.Path, false);
     for (const SourceFrame &Frame : llvm::reverse(Source->second)) {
-      if (&Frame != &Source->second.back())
+      if (&Frame != &Source->second.back() &&
+          !StringRef(Frame.Function).ends_with("[OpenMP]"))
         descend(At, Frame.Function, In.Module->File.Path, true);
       At.File = Frame.File;
       At.Line = Frame.Line;

@@ -162,7 +162,8 @@ SourcePlace CodeMap::placeOfCall(CodePlace Place, StringRef Called) {
     // A binding in a header is not where the user would look.
     if (StringRef(Frame.File).starts_with("/") && isSystemFile(Frame.File))
       continue;
-    if (&Frame != &Chain.back() && !StringRef(Frame.Function).contains('.'))
+    if (&Frame != &Chain.back() && !StringRef(Frame.Function).contains('.') &&
+        !StringRef(Frame.Function).ends_with("[OpenMP]"))
       Result.Function = Frame.Function;
     Result.File = Frame.File;
     Result.Line = Frame.Line;

@@ -18,6 +18,19 @@ constexpr size_t MostFiles = 1000;
 
 namespace {
 
+/// Rounds a series so that its sum stays right.
+class Rounder {
+public:
+  uint64_t operator()(double Value) {
+    uint64_t Before = std::llround(Sum);
+    Sum += Value;
+    return std::llround(Sum) - Before;
+  }
+
+private:
+  double Sum = 0;
+};
+
 class Merger {
 public:
   Merger(CodeMap &Code, Experiment &Run)
@@ -93,8 +106,13 @@ void Merger::addChains(const Context &In, const SampledThread &Thread,
 
 void Merger::addPlaces(const Context &In, const SampledThread &Thread,
                        ThreadTime &Sums) {
-  for (const auto &[Place, Count] : Thread.Samples) {
+  double Scale = Run.SampleRate / In.Record.Rate;
+  Rounder ByCpu, ByPlace;
+  for (const auto &[Cpu, Taken] : Thread.SamplesByCpu)
+    Sums.SamplesByCpu[Cpu] = ByCpu(Taken * Scale);
+  for (const auto &[Place, Taken] : Thread.Samples) {
     const Spot &At = Code.spotAt(In.ToOwn(Place));
+    uint64_t Count = ByPlace(Taken * Scale);
     Sums.Samples += Count;
     if (At.In->Measured)
       Sums.Functions[*At.In->Measured] += Count;
@@ -145,7 +163,6 @@ void Merger::addProcess(const Context &In, const SampledProcess &Process) {
     Own.QueuedSeconds = Thread.QueuedSeconds;
     Own.PageFaults = Thread.PageFaults;
     Own.AllowedCpus = Thread.AllowedCpus;
-    Own.SamplesByCpu = Thread.SamplesByCpu;
     Known.SampledInKernel = In.Record.ByTimers;
     for (const AgentReport *Report : Reports)
       if (auto It = Report->ThreadSeconds.find(Id);
@@ -252,8 +269,10 @@ mergeRecords(std::optional<ProcessResult> Launched, const std::string &Cpu,
   Run.Gaps.resize(std::min<size_t>(Run.Gaps.size(), 1));
   Ending.summarize(Launched, Run);
   SampleCounts Samples;
+  Rounder Round;
   for (const auto &[Place, Time] : Seconds)
-    Samples[Place] = std::llround(Time * Run.SampleRate);
+    if (uint64_t Count = Round(Time * Run.SampleRate))
+      Samples[Place] = Count;
   std::vector<const SampledModule *> Modules = Code.charge(Samples);
   attributeSamples(Modules, Cpu, Run);
   Code.link(Run);

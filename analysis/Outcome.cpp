@@ -50,7 +50,9 @@ void Outcome::summarize(std::optional<ProcessResult> Launched,
   if (Launched && Launched->WallSeconds > 0)
     Run.Result.WallSeconds = Launched->WallSeconds;
   std::optional<ProcessResult> Ended = Failure;
-  if (Launched && !Launched->succeeded())
+  // A launcher only passes on that its ranks were stopped.
+  if (Launched && !Launched->succeeded() &&
+      (Failure || !WasInterrupted || Launched->Ending != ProcessResult::Exited))
     Ended = Launched;
   if (Ended) {
     Run.Result.Ending = Ended->Ending;
@@ -61,6 +63,10 @@ void Outcome::summarize(std::optional<ProcessResult> Launched,
 
   if (Failure && (Count > 1 || Failure->describe() != Run.Result.describe()))
     Run.Gaps.push_back(FailedRank + " " + Failure->describe());
+  if (Launched && !Launched->succeeded() && !Ended)
+    Run.Gaps.push_back("its ranks were stopped from outside, as at a time "
+                       "limit, and the job " +
+                       Launched->describe());
   if (Unfinished)
     Run.Gaps.push_back(formatv("the last moments of {0} of {1} records are "
                                "missing: their collectors were killed, still "

@@ -67,8 +67,8 @@ public:
                  "Submit the run to Slurm in this job script, and wait");
     Options.text("--cpu", Settings.Cpu, "NAME",
                  "Model this CPU instead of the host");
-    Options.positive("--rate", Settings.Sampling.Rate, "HZ",
-                     "Samples per second of CPU time");
+    Options.positive("--rate", Rate, "HZ",
+                     "Samples per second of CPU time (default: up to 1999)");
     Options.positive("--delay", Settings.Sampling.DelaySeconds, "SECONDS",
                      "Count nothing for so long after the start");
     Options.list("--event", Settings.Sampling.Events, "NAME",
@@ -120,6 +120,8 @@ public:
 private:
   Error readOptions() {
     SampleOptions &Sampling = Settings.Sampling;
+    Sampling.MayLowerRate = Rate == 0;
+    Sampling.Rate = Rate ? Rate : DefaultSampleRate;
     if (Sampling.Rate < MinRate || Sampling.Rate > MaxRate)
       return failure("--rate must be from " + Twine(int(MinRate)) + " to " +
                      Twine(int(MaxRate)));
@@ -159,7 +161,7 @@ private:
   std::string Directory, Level = "sample", Launcher;
   std::string Wrapped = llvm::join(ArrayRef(InterfaceNames), ","),
               Runtime = "own";
-  double TraceMegabytes = 100;
+  double Rate = 0, TraceMegabytes = 100;
   bool Force = false;
 };
 

@@ -169,6 +169,12 @@ static void printParallel(const Experiment &Run, llvm::raw_ostream &Out) {
     Table Top = Each.Make(Run);
     llvm::erase_if(Top.Rows,
                    [&](auto &Row) { return Row[0].Value < ShownShare; });
+    // A combined construct is both a region and a loop.
+    std::set<std::string> Places;
+    if (StringRef(Each.Name) == "openmp")
+      llvm::erase_if(Top.Rows, [&](auto &Row) {
+        return !Places.insert(Row[3].Text).second;
+      });
     if (Top.Rows.empty())
       continue;
     Top.Rows.resize(std::min(Top.Rows.size(), ShownRows));

@@ -31,7 +31,6 @@ namespace fs = llvm::sys::fs;
 
 namespace loopsmith {
 
-constexpr int PollMilliseconds = 20;
 /// After an interrupt: the time for the terminal's own signal to work before
 /// we send one, and the time after which the program is killed.
 constexpr double ForwardAfterSeconds = 0.1, KillAfterSeconds = 2;
@@ -191,7 +190,7 @@ static ProcessResult awaitChild(pid_t Child, double Start,
       kill(Child, interruptSignal());
     if (Hooks.Poll)
       Hooks.Poll();
-    waitForSignal(PollMilliseconds);
+    waitForSignal(Hooks.PollMilliseconds);
   }
   auto Seconds = [](timeval Time) { return Time.tv_sec + Time.tv_usec / 1e6; };
   ProcessResult Result;

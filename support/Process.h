@@ -29,8 +29,9 @@ struct ProcessSpec {
 struct ProcessHooks {
   /// Called with the child's id while it waits to exec. An error ends it.
   std::function<Error(int)> BeforeExec;
-  /// Called about every 20 ms while the program runs.
+  /// Called again and again while the program runs; it may change the pause.
   std::function<void()> Poll;
+  int PollMilliseconds = 20;
 };
 
 struct ProcessResult {

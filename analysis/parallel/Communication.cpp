@@ -163,7 +163,7 @@ void Communication::summarize(Experiment &Run) {
     analyzeJobs(Job.second, Ranks, Run);
   for (const auto &[Site, Ranks] : Stuck)
     Run.Warnings.push_back(formatv(
-        "rank {0}{1} never returned from {2}", Ranks[0],
+        "when last seen, rank {0}{1} had not returned from {2}", Ranks[0],
         Ranks.size() > 1 ? formatv(" and {0} more", Ranks.size() - 1).str()
                          : "",
         describe(Site)));

@@ -71,12 +71,12 @@ static std::string nameThread(const ThreadTime &Thread) {
 
 std::vector<std::string> checkPlacement(const Experiment &Run) {
   std::map<std::string, std::vector<const ThreadTime *>> ByHost;
-  double Queued = 0, Wanted = 0;
+  double Queued = 0, Lived = 0;
   for (const ThreadTime &Thread : Run.Threads)
     if (Thread.Works) {
       ByHost[Thread.Host].push_back(&Thread);
       Queued += Thread.QueuedSeconds;
-      Wanted += wantedSeconds(Thread);
+      Lived += Thread.Seconds;
     }
   std::string Example;
   unsigned Shared = 0;
@@ -104,10 +104,10 @@ std::vector<std::string> checkPlacement(const Experiment &Run) {
         (Shared > 1 ? formatv(" ({0} cores are shared)", Shared).str() : "") +
         "; give each thread a core, with the launcher's binding options and "
         "OMP_PLACES=cores"};
-  if (Run.Samples >= FewestSamples && Queued > NotableQueueing * Wanted)
+  if (Run.Samples >= FewestSamples && Queued > NotableQueueing * Lived)
     return {formatv("the threads waited for a core {0:p0} of their time, so "
                     "they share cores with each other or with other programs",
-                    std::min(Queued / Wanted, 1.0))};
+                    std::min(Queued / Lived, 1.0))};
   return {};
 }
 

@@ -24,25 +24,28 @@ static double computing(const ThreadEvidence &Known) {
   return Seconds;
 }
 
-/// Samples cannot tell for whom the kernel worked, nor where a thread slept
-/// that was never found asleep. What the agent's clock shows beyond the samples
-/// must have been those.
+/// Samples cannot tell for whom the kernel worked, nor for whom a thread
+/// slept whose stack is unknown or cut short. What the agent's clock shows
+/// beyond the samples must have been those.
 static void chargeUnseen(ThreadEvidence &Known) {
   ThreadTime &Thread = Known.Thread;
   double Unqueued =
       Thread.Seconds > 0 ? 1 - Thread.QueuedSeconds / Thread.Seconds : 1;
   double Kernel = Known.SampledInKernel ? 0 : Thread.KernelSeconds;
-  double &Unplaced = Known.Asleep["other"];
   for (const auto &[Name, Seconds] : Known.Measured) {
     double Unseen = std::max(
         Seconds * Unqueued - Known.Running[Name] - Known.Asleep[Name], 0.0);
     double InKernel = std::min(Unseen, Kernel);
-    double Asleep = std::min(Unseen - InKernel, Unplaced);
     Known.Running[Name] += InKernel;
-    Known.Asleep[Name] += Asleep;
     Thread.RuntimeKernelSeconds += InKernel;
     Kernel -= InKernel;
-    Unplaced -= Asleep;
+    Unseen -= InKernel;
+    for (const char *Unplaced : {"other", "system"}) {
+      double Asleep = std::min(Unseen, Known.Asleep[Unplaced]);
+      Known.Asleep[Unplaced] -= Asleep;
+      Known.Asleep[Name] += Asleep;
+      Unseen -= Asleep;
+    }
   }
   Known.Running["system"] += Kernel;
 }

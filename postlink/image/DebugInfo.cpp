@@ -112,8 +112,11 @@ std::vector<SourceFrame> DebugInfo::sourceAt(uint64_t Address) {
   std::vector<SourceFrame> Chain;
   Chain.reserve(Scopes.size());
   for (const DWARFDie &Scope : Scopes) {
-    Chain.push_back({StringRef(Scope.getShortName()).str(),
-                     fileName(*Unit, FileIndex), Line, Column});
+    // clang names a region's body by its symbol.
+    StringRef Name = Scope.getShortName();
+    Chain.push_back(
+        {Name.contains(".omp_outlined") ? demangleSymbol(Name) : Name.str(),
+         fileName(*Unit, FileIndex), Line, Column});
     Scope.getCallerFrame(FileIndex, Line, Column, Unused);
   }
   return Chain;

@@ -207,6 +207,12 @@ bool AgentChannel::poll() {
   return IsAborting;
 }
 
+bool AgentChannel::isBusy() const {
+  return Root->TimerPeriod || llvm::any_of(Peers, [](const auto &Each) {
+           return Each.second.Trace && !Each.second.IsTraceCut;
+         });
+}
+
 void AgentChannel::saved() {
   for (auto &[Index, Each] : Peers)
     if (Each.Shared->AbortSite)

@@ -26,6 +26,8 @@ public:
   /// and waits for saved().
   bool poll();
   void saved();
+  /// A ring might fill if polls were rare.
+  bool isBusy() const;
   /// Gives up the traces, to make room on the disk.
   void removeTraces();
   void addReports(SampledRun &Run);

@@ -37,6 +37,7 @@ template <typename IO> static void describe(IO &Fields, JobOrder &Order) {
   Fields.field("cpu", Order.Cpu);
   SampleOptions &Options = Order.Sampling;
   Fields.field("rate", Options.Rate);
+  Fields.field("may_lower_rate", Options.MayLowerRate);
   Fields.field("delay_seconds", Options.DelaySeconds);
   Fields.field("in_depth", Options.InDepth);
   Fields.field("events", Options.Events);

@@ -3,12 +3,15 @@
 // perf_event_open(2).
 //
 // A copy of the stack is a thousand times the size of a plain sample. So two
-// clocks share the sample rate, and only the slower one takes stacks.
+// clocks share the sample rate, and only the slower one takes stacks. An
+// inherited event's rate is fixed, so a third one makes up what a rate that is
+// to be lowered has on top.
 
 #include "postlink/sample/PerfEvents.h"
 
 #include "postlink/agent/ChannelFormat.h"
 #include "support/Files.h"
+#include "support/Process.h"
 
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -26,9 +29,10 @@ namespace loopsmith {
 /// A user may lock half a megabyte for each CPU, and `ulimit -l` on top.
 constexpr size_t PreferredRingBytes = size_t(1024) * 1024,
                  SmallRingBytes = size_t(32) * 1024;
-/// Stacks come with this share of the samples, as long as all threads together
-/// stay under the rate that one collector unwinds without being felt.
-constexpr double StackShare = 0.25, MostStacksPerSecond = 4000;
+/// Stacks come with this share of the samples, as long as each thread, and all
+/// together, stay under the rate that one collector unwinds without being felt.
+constexpr double StackShare = 0.25, MostStacksPerThread = 200,
+                 MostStacksPerSecond = 2000;
 /// For events other than time.
 constexpr uint64_t EventSamplesPerSecond = 499;
 /// The registers that a sample holds, by DWARF's numbers, in the kernel's
@@ -63,6 +67,18 @@ static std::optional<int> readParanoidLevel() {
   if (!Text || StringRef(*Text).trim().getAsInteger(10, Level))
     return std::nullopt;
   return Level;
+}
+
+/// Records carry the host's time, even in a time namespace.
+static int64_t readClockShift() {
+  std::string Text =
+      llvm::expectedToOptional(readFile("/proc/self/timens_offsets"))
+          .value_or("");
+  StringRef Rest = StringRef(Text).split("monotonic").second.ltrim();
+  int64_t Seconds = 0, Nanoseconds = 0;
+  if (!Rest.consumeInteger(10, Seconds))
+    Rest.ltrim().split('\n').first.getAsInteger(10, Nanoseconds);
+  return Seconds * 1'000'000'000 + Nanoseconds;
 }
 
 /// Sets what all our events have in common.
@@ -131,6 +147,25 @@ Error checkPerf() {
   return Error::success();
 }
 
+/// Samples this thread, and times the gaps that they leave in a busy loop.
+double measureSampleCost() {
+  constexpr double Rate = 5000;
+  constexpr size_t Samples = 12;
+  perf_event_attr Event = taskClock(Rate);
+  Event.disabled = Event.inherit = 0;
+  int Descriptor = openEvent(Event, 0, -1);
+  if (Descriptor < 0)
+    return 0;
+  std::array<double, Samples / 2> Longest = {};
+  for (double Last = monotonicSeconds(), End = Last + Samples / Rate;
+       Last < End;) {
+    double Now = monotonicSeconds(), &Shortest = *llvm::min_element(Longest);
+    Shortest = std::max(Shortest, Now - std::exchange(Last, Now));
+  }
+  close(Descriptor);
+  return *llvm::min_element(Longest);
+}
+
 Error checkEvent(const std::string &Name) {
   Expected<perf_event_attr> Event = namedEvent(Name);
   if (!Event)
@@ -144,6 +179,7 @@ Error checkEvent(const std::string &Name) {
 
 Error PerfEvents::attach(int Child, double Rate, bool Stacks) {
   Process = Child;
+  ClockShift = readClockShift();
   cpu_set_t Allowed;
   if (sched_getaffinity(Child, sizeof Allowed, &Allowed) != 0)
     std::memset(&Allowed, 0xff, sizeof Allowed);
@@ -151,8 +187,8 @@ Error PerfEvents::attach(int Child, double Rate, bool Stacks) {
   Stacks = false;
 #endif
   double StackRate = Stacks
-                         ? std::min(Rate * StackShare,
-                                    MostStacksPerSecond / CPU_COUNT(&Allowed))
+                         ? std::min({Rate * StackShare, MostStacksPerThread,
+                                     MostStacksPerSecond / CPU_COUNT(&Allowed)})
                          : 0;
   // Two clocks in a ratio of small numbers would sample the same instants.
   StackRate *= 0.987;
@@ -164,9 +200,9 @@ Error PerfEvents::attach(int Child, double Rate, bool Stacks) {
     else if (int Errno = errno; Errno != ENODEV) // The CPU is offline.
       return failure(explainPerfFailure(Errno, readParanoidLevel()));
   }
-  // A ring holds what a tenth of a second brings.
+  // A ring holds what a fifth of a second brings.
   size_t Bytes = std::min<size_t>(
-      llvm::PowerOf2Ceil(Rate * 8 + StackRate / 10 * channel::StackBytes +
+      llvm::PowerOf2Ceil(Rate * 16 + StackRate / 5 * channel::StackBytes +
                          4 * SmallRingBytes),
       PreferredRingBytes);
   while (!mapRings(Bytes))
@@ -179,9 +215,22 @@ Error PerfEvents::attach(int Child, double Rate, bool Stacks) {
   Event.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
   Event.sample_regs_user = RegisterMask;
   Event.sample_stack_user = channel::StackBytes;
-  if (int Errno = join(Event, {true, std::nullopt}))
+  if (int Errno = join(Event, {/*HasStack=*/true, std::nullopt}))
     return failure(explainPerfFailure(Errno, readParanoidLevel()));
   return Error::success();
+}
+
+bool PerfEvents::addEarlyClock(double Rate) {
+  perf_event_attr Event = taskClock(Rate);
+  size_t First = Joined.size();
+  bool Works = !join(Event, {false, std::nullopt, 1, /*IsEarly=*/true});
+  Early.assign(Joined.begin() + First, Joined.end());
+  return Works;
+}
+
+void PerfEvents::stopEarlyClock() {
+  for (int Descriptor : Early)
+    ioctl(Descriptor, PERF_EVENT_IOC_DISABLE, 0);
 }
 
 Error PerfEvents::addEvent(const std::string &Name, unsigned Index) {
@@ -267,6 +316,7 @@ std::optional<TaskEvent> PerfEvents::decode(StringRef Record, int Cpu) const {
   case PERF_RECORD_SAMPLE: {
     Source From = Sources.lookup(take<uint64_t>(Record));
     Event.Kind = From.Event ? TaskEvent::Counted : TaskEvent::Sample;
+    Event.IsEarly = From.IsEarly;
     Event.Index = From.Event.value_or(Cpu);
     Event.Address = take<uint64_t>(Record);
     Event.Process = take<int>(Record);
@@ -324,8 +374,10 @@ void PerfEvents::drain(EventSink Receive) {
       if (Length > Record.size()) // It wraps around the ring's end.
         Record = Whole =
             (Record + Data.take_front(Length - Record.size())).str();
-      if (auto Event = decode(Record.take_front(Length), Ring.Cpu))
+      if (auto Event = decode(Record.take_front(Length), Ring.Cpu)) {
+        Event->Time += ClockShift;
         Receive(std::move(*Event));
+      }
       Tail += Length;
     }
     __atomic_store_n(&Control->data_tail, Head, __ATOMIC_RELEASE);

@@ -24,6 +24,9 @@ public:
   /// Follows \p Process from its next exec on, with all that it starts. With
   /// \p Stacks, some of the samples carry one.
   Error attach(int Process, double Rate, bool Stacks);
+  /// Then also samples at \p Rate, as IsEarly, until that is stopped.
+  bool addEarlyClock(double Rate);
+  void stopEarlyClock();
   /// Then also samples the event of that name, as Counted with \p Index.
   Error addEvent(const std::string &Name, unsigned Index);
 
@@ -45,6 +48,7 @@ private:
     std::optional<unsigned> Event;
     /// The events that a sample stands for; 0 if each sample tells.
     uint64_t Period = 1;
+    bool IsEarly = false;
   };
   bool mapRings(size_t Bytes);
   void unmapRings();
@@ -53,8 +57,9 @@ private:
   std::optional<TaskEvent> decode(StringRef Record, int Cpu) const;
 
   int Process = 0;
+  int64_t ClockShift = 0;
   std::vector<Ring> Rings;
-  std::vector<int> Joined;
+  std::vector<int> Joined, Early;
   llvm::DenseMap<uint64_t, Source> Sources;
 };
 
@@ -64,6 +69,8 @@ std::string explainPerfFailure(int Errno, std::optional<int> Paranoid);
 
 /// Fails if perf_event_open is forbidden.
 Error checkPerf();
+/// The seconds that one sample takes from the program.
+double measureSampleCost();
 /// Fails if this machine cannot sample an event of that name.
 Error checkEvent(const std::string &Name);
 

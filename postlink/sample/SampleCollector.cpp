@@ -27,11 +27,18 @@ SampledRun SampleCollector::snapshot() const {
   Copy.Frames = Run.Frames;
   Copy.SleepCalls = Run.SleepCalls;
   Copy.LostRecords = Run.LostRecords;
-  for (const SampledProcess &Process : Run.Processes)
-    if (llvm::any_of(Process.Threads, [](const auto &Thread) {
-          return !Thread.second.Samples.empty();
-        }))
-      Copy.Processes.push_back(Process);
+  Copy.Processes = Run.Processes;
+  if (Early)
+    for (const EarlySample &Each : *Early) {
+      SampledThread &Thread = Copy.Processes[Each.Process].Threads[Each.Thread];
+      ++Thread.Samples[Each.Place];
+      ++Thread.SamplesByCpu[Each.Cpu];
+    }
+  llvm::erase_if(Copy.Processes, [](const SampledProcess &Process) {
+    return llvm::all_of(Process.Threads, [](const auto &Thread) {
+      return Thread.second.Samples.empty();
+    });
+  });
   return Copy;
 }
 
@@ -167,6 +174,11 @@ void SampleCollector::count(const LiveProcess &Process,
     Place = {file("[unknown]", 0), 0};
   if (Event.Kind == TaskEvent::Counted) {
     Thread.Events[Event.Index][*Place] += Event.Size;
+    return;
+  }
+  if (Event.IsEarly) {
+    if (Early)
+      Early->push_back({Process.Index, Event.Thread, Event.Index, *Place});
     return;
   }
   Thread.Samples[*Place] += Event.Size;

@@ -24,6 +24,8 @@ public:
 
   /// Time before this, in nanoseconds, is not counted.
   void countFrom(uint64_t Time) { CountingSince = Time; }
+  /// Forgets the samples that are TaskEvent::IsEarly, and any still to come.
+  void dropEarlySamples() { Early.reset(); }
   /// The processes that have appeared since the last call.
   std::vector<int> takeNewProcesses() { return std::exchange(Appeared, {}); }
   SampledThread &thread(int Process, int Thread);
@@ -42,6 +44,13 @@ private:
     std::map<uint64_t, Region> Regions;
   };
 
+  struct EarlySample {
+    size_t Process;
+    int Thread;
+    unsigned Cpu;
+    CodePlace Place;
+  };
+
   void applyUpTo(uint64_t Time);
   void apply(const TaskEvent &Event);
   void map(LiveProcess &Process, const TaskEvent &Event);
@@ -58,6 +67,7 @@ private:
   SampledRun Run;
   std::vector<TaskEvent> Pending;
   uint64_t SettledTime = 0, CountingSince = 0;
+  std::optional<std::vector<EarlySample>> Early{std::in_place};
   std::vector<int> Appeared;
   std::map<int, LiveProcess> Live;
   std::map<std::pair<std::string, uint64_t>, unsigned> FileIndices;

@@ -8,6 +8,7 @@
 #include "llvm/Support/FormatVariadic.h"
 
 #include <chrono>
+#include <cmath>
 #include <unistd.h>
 
 namespace loopsmith {
@@ -15,7 +16,13 @@ namespace loopsmith {
 /// A record is saved again after this share of the run so far, within bounds,
 /// and so that saving takes a negligible share of the time.
 constexpr double SaveEvery = 0.05, SoonestSave = 0.1, LatestSave = 60,
-                 MostSaveCost = 0.003;
+                 MostSaveCost = 0.002;
+/// A rate that may be lowered is, after so long, if its samples would take more
+/// than this share of the time.
+constexpr double BriefRunSeconds = 0.35, MostSampleCost = 0.007,
+                 LowestRate = 349;
+/// Each poll takes a core from some thread, and its whole team waits.
+constexpr int RelaxedPollMilliseconds = 60;
 
 /// Timers on CPU time fire only at the kernel's tick.
 static double timerRate(double Wanted) {
@@ -41,13 +48,14 @@ class Sampler {
 public:
   Sampler(const SampleOptions &Options, const RecordKeeper &Keeper)
       : Options(Options), Keeper(Keeper), Watcher(Collector),
-        Rate(Options.Rate) {}
+        Rate(Options.Rate), LastingRate(Rate) {}
 
   Expected<SampledRun> run(ProcessSpec Spec);
 
 private:
   Error preloadAgent(ProcessSpec &Spec);
   Error attach(int Child);
+  void lowerRate();
   bool gather();
   void poll();
   SampledRun record(std::optional<ProcessResult> Result);
@@ -55,6 +63,7 @@ private:
 
   const SampleOptions &Options;
   const RecordKeeper &Keeper;
+  ProcessHooks Hooks;
   SampleCollector Collector;
   ThreadWatcher Watcher;
   std::optional<PerfEvents> Events;
@@ -63,7 +72,7 @@ private:
   /// Why timers take the samples, if they do.
   std::string PerfProblem;
   std::vector<std::string> Warnings;
-  double Rate, Start = 0, NextSave = 0;
+  double Rate, LastingRate, Start = 0, NextSave = 0;
   bool IsCounting = false;
 };
 
@@ -86,14 +95,21 @@ Error Sampler::preloadAgent(ProcessSpec &Spec) {
 }
 
 Error Sampler::attach(int Child) {
+  if (PerfProblem.empty() && Options.MayLowerRate)
+    LastingRate = std::min(
+        Rate,
+        std::max(LowestRate, std::floor(MostSampleCost / measureSampleCost())));
   if (PerfProblem.empty())
     PerfProblem =
-        toString(Events.emplace().attach(Child, Rate, Options.InDepth));
+        toString(Events.emplace().attach(Child, LastingRate, Options.InDepth));
+  if (PerfProblem.empty() && LastingRate < Rate &&
+      !Events->addEarlyClock(Rate - LastingRate))
+    lowerRate();
   if (!PerfProblem.empty()) {
     Events.reset();
     if (!Channel)
       return failure("cannot sample the program: " + PerfProblem);
-    Rate = timerRate(Rate);
+    LastingRate = Rate = timerRate(Rate);
     Channel->useTimers(Rate);
     Warnings.push_back(llvm::formatv(
         "timers took the samples, at {0:f0} a second and only in dynamically "
@@ -108,6 +124,12 @@ Error Sampler::attach(int Child) {
   Collector.countFrom((Start + Options.DelaySeconds) * 1e9);
   gather();
   return Error::success();
+}
+
+void Sampler::lowerRate() {
+  Events->stopEarlyClock();
+  Collector.dropEarlySamples();
+  Rate = LastingRate;
 }
 
 /// True if the record must be saved at once.
@@ -133,6 +155,13 @@ void Sampler::poll() {
   if (Options.InDepth)
     Watcher.poll(WasCounting, /*Urgent=*/WasCounting != IsCounting);
   double Now = monotonicSeconds();
+  bool IsBrief = Now < Start + Options.DelaySeconds + BriefRunSeconds;
+  if (!IsBrief && LastingRate < Rate)
+    lowerRate();
+  Hooks.PollMilliseconds =
+      IsBrief || Rate > DefaultSampleRate || (Channel && Channel->isBusy())
+          ? ProcessHooks().PollMilliseconds
+          : RelaxedPollMilliseconds;
   if (!Keeper.Save || (Now < NextSave && !IsAborting))
     return;
   if (IsAborting)
@@ -197,7 +226,6 @@ Expected<SampledRun> Sampler::run(ProcessSpec Spec) {
                          toString(std::move(Failed)));
   if (!Options.OpenMpRuntime.empty())
     addPreload(Spec, Options.OpenMpRuntime, "");
-  ProcessHooks Hooks;
   Hooks.BeforeExec = [&](int Child) { return attach(Child); };
   Hooks.Poll = [&] { poll(); };
   Expected<ProcessResult> Result = runProcess(Spec, Hooks);

@@ -14,6 +14,9 @@ constexpr double DefaultSampleRate = 1999;
 
 struct SampleOptions {
   double Rate = DefaultSampleRate;
+  /// Where samples are costly, as in some virtual machines, a run that is not
+  /// brief gets a lower rate.
+  bool MayLowerRate = false;
   /// Nothing is counted for so long after the start.
   double DelaySeconds = 0;
   /// Also take call chains, sleep, and the threads' accounts with the kernel.

@@ -29,6 +29,8 @@ struct TaskEvent {
   int Parent = 0;
   /// Sample: the CPU. Counted: the index of the event.
   unsigned Index = 0;
+  /// Sample: it counts only if the run ends before the rate is lowered.
+  bool IsEarly = false;
   /// Sample, Counted: the instruction. Map: the region's start.
   uint64_t Address = 0;
   /// How many samples, events or records it stands for. Sleep: nanoseconds.

@@ -12,7 +12,7 @@
 namespace loopsmith {
 
 /// Looking takes at most this share of one CPU, and can save up for so long.
-constexpr double MostCost = 0.004, SavedUpSeconds = 1;
+constexpr double MostCost = 0.002, SavedUpSeconds = 2;
 /// The scheduler's account of a running thread lags by up to a tick.
 constexpr double AccountLag = 0.01;
 

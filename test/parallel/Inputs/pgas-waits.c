@@ -22,8 +22,8 @@ int main(int argc, char **argv) {
     if (self == 0 && planted)
       for (int i = 0; i < LENGTH; i++)
         PLANT(shmem_double_p(&theirs[i], mine[i], 1));
-    else if (self == 0)
-      shmem_double_put(theirs, mine, LENGTH, 1);
+    else if (!planted)
+      shmem_double_put(theirs, mine, LENGTH, 1 - self);
     lost += now() - start;
   }
   if (self == 0)
