@@ -2,6 +2,7 @@
 
 #include "analysis/WholeProgram.h"
 
+#include <cmath>
 #include <numeric>
 
 namespace loopsmith {
@@ -80,8 +81,7 @@ void OpenMpConstructs::addSampled(ArrayRef<Bodies> Team, double SampleRate) {
     double Idle = std::max(Longest * Team.size() - All, 0.0);
     Sum &Total = Sums[Index];
     Total.Threads = std::max<unsigned>(Total.Threads, Team.size());
-    Total.Samples =
-        Total.Samples.value_or(0) + uint64_t(All * SampleRate + 0.5);
+    Total.Samples = Total.Samples.value_or(0) + std::llround(All * SampleRate);
     Total.Seconds += Longest;
     Total.Imbalance += Idle / Team.size();
     Total.BarrierWait += Idle;

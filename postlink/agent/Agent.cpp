@@ -15,8 +15,6 @@
 
 namespace loopsmith::agent {
 
-Directory *Root;
-
 static char ChannelPath[64];
 static std::atomic<Slot *> Claimed;
 static std::atomic<bool> ClaimLock;
@@ -69,7 +67,9 @@ Slot *ownSlot() {
     return Known;
   KeepErrno Keep;
   Locked Guard(ClaimLock);
-  if (!Claimed && !ClaimFailed && !(Claimed = claimSlot()))
+  if (!Claimed && !ClaimFailed)
+    Claimed = claimSlot();
+  if (!Claimed)
     Root->Overflowed = ClaimFailed = true;
   return Claimed;
 }

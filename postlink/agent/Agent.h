@@ -24,7 +24,7 @@ using Word = uintptr_t;
 constexpr auto Relaxed = std::memory_order_relaxed;
 
 /// Null if there is no collector.
-extern Directory *Root;
+inline Directory *Root = nullptr;
 /// Sets Root. It runs as a constructor, unless it is needed earlier.
 void connect();
 
@@ -63,7 +63,7 @@ struct ThreadState {
   bool HoldsLock;
   uint32_t Dice;
 };
-inline thread_local ThreadState Self;
+inline thread_local ThreadState Self = {};
 
 /// The calling thread's counters. Never null once ownSlot() is not.
 Thread &ownThread();

@@ -46,9 +46,10 @@ AgentChannel::create(uint32_t Interfaces, std::string TraceStem,
   if (fileSizeLimit() < DirectoryBytes + sizeof(Slot))
     return failure("'ulimit -f' leaves no room for shared memory");
   New->Descriptor = memfd_create("loopsmith", MFD_CLOEXEC);
-  if (New->Descriptor < 0 || ftruncate(New->Descriptor, DirectoryBytes) != 0 ||
-      !(New->Root = static_cast<Directory *>(
-            mapShared(New->Descriptor, 0, DirectoryBytes))))
+  if (New->Descriptor >= 0 && ftruncate(New->Descriptor, DirectoryBytes) == 0)
+    New->Root =
+        static_cast<Directory *>(mapShared(New->Descriptor, 0, DirectoryBytes));
+  if (!New->Root)
     return failure("no shared memory can be made (" + llvm::sys::StrError() +
                    ")");
   std::random_device Random;

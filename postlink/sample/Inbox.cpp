@@ -153,7 +153,9 @@ Expected<std::string> Inbox::standIn(const JobOrder &Order) const {
     return Collector.takeError();
   std::string Link = Path + "/run/" + path::filename(Order.Command[0]).str();
   std::error_code Code = fs::create_directory(Path + "/run");
-  if (Code || (Code = fs::create_link(*Collector, Link)))
+  if (!Code)
+    Code = fs::create_link(*Collector, Link);
+  if (Code)
     return failure("cannot make the link '" + Link + "': " + Code.message() +
                    "; choose another folder with -o");
   return Link;

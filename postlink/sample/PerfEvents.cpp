@@ -205,8 +205,8 @@ Error PerfEvents::attach(int Child, double Rate, bool Stacks) {
       llvm::PowerOf2Ceil(Rate * 16 + StackRate / 5 * channel::StackBytes +
                          4 * SmallRingBytes),
       PreferredRingBytes);
-  while (!mapRings(Bytes))
-    if ((Bytes /= 2) < SmallRingBytes)
+  for (; !mapRings(Bytes); Bytes /= 2)
+    if (Bytes / 2 < SmallRingBytes)
       return failure("no locked memory is left for the sample buffers; raise "
                      "'ulimit -l' or kernel.perf_event_mlock_kb");
   if (!Stacks)

@@ -10,7 +10,7 @@
 
 #include <vector>
 
-struct perf_event_attr;
+struct perf_event_attr; // NOLINT(readability-identifier-naming)
 
 namespace loopsmith {
 

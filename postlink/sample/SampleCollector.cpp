@@ -123,8 +123,9 @@ CallFrames *SampleCollector::framesOf(unsigned Index) {
   auto [It, IsNew] = UnwindTables.try_emplace(Index);
   MappedFile &File = Run.Files[Index];
   if (IsNew && File.Modified == modificationTime(File.Path))
-    if ((It->second = CallFrames::open(File.Path)))
-      File.BuildId = It->second->buildId();
+    It->second = CallFrames::open(File.Path);
+  if (IsNew && It->second)
+    File.BuildId = It->second->buildId();
   return It->second.get();
 }
 

@@ -13,9 +13,11 @@ int main(int argc, char **argv) {
   for (int round = 0; round < ROUNDS; round++) {
     work(STEP);
     double start = now();
-    for (int i = 0; i < LENGTH; i += piece)
-      if (PLANT(write(file, &data[i], piece * sizeof *data)) < 0)
+    for (int i = 0; i < LENGTH; i += piece) {
+      long written = PLANT(write(file, &data[i], piece * sizeof *data));
+      if (written < 0)
         return 1;
+    }
     lost += now() - start;
   }
   tell(lost);
