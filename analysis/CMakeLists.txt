@@ -46,6 +46,14 @@ loopsmith_library(LoopsmithAnalysis
     parallel/ThreadTimes.cpp
     parallel/TraceReplay.cpp
     parallel/WaitStates.cpp
+    trace/Buckets.cpp
+    trace/InstanceTimes.cpp
+    trace/Instrumentation.cpp
+    trace/LoopTraces.cpp
+    trace/ProbedRuns.cpp
+    trace/Spread.cpp
+    trace/VariantTimes.cpp
+    trace/Verdict.cpp
   LINK
     LoopsmithPatch
     LoopsmithVariants

@@ -25,9 +25,17 @@ double Experiment::loopCoverage(bool InnermostOnly) const {
 
 std::optional<double>
 Experiment::secondsPerIteration(const MeasuredLoop &Loop) const {
+  if (Loop.Trace && Loop.Trace->IsInstrumented)
+    return Loop.isInnermost() ? Loop.Trace->SecondsPerIteration : std::nullopt;
   if (!Loop.Samples || !Loop.Trips || !Loop.Trips->Total)
     return std::nullopt;
   return Loop.Samples / SampleRate / Loop.Trips->Total;
+}
+
+std::optional<double> Experiment::perSecond(const MeasuredLoop &Loop,
+                                            double PerIteration) const {
+  std::optional<double> Seconds = secondsPerIteration(Loop);
+  return Seconds ? std::optional(PerIteration / *Seconds) : std::nullopt;
 }
 
 } // namespace loopsmith

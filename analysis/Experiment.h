@@ -8,7 +8,7 @@
 #include "analysis/Records.h"
 #include "analysis/StaticLoop.h"
 #include "analysis/parallel/ParallelProfile.h"
-#include "postlink/patch/TripCounts.h"
+#include "analysis/trace/TraceProfile.h"
 
 namespace loopsmith {
 
@@ -43,6 +43,7 @@ struct MeasuredFunction {
   EventCounts Events;
   /// How it was compiled, as far as the binary tells.
   CompileUnit Unit;
+  std::optional<FunctionTrace> Trace;
 };
 
 struct MeasuredLoop {
@@ -64,6 +65,8 @@ struct MeasuredLoop {
   std::optional<TripCounts> Trips, SourceTrips;
   /// Set if the loop was to be traced, but Trips is empty.
   std::string TripsUnknownBecause;
+  std::optional<LoopTrace> Trace;
+  LoopVariants Variants;
 
   bool isInnermost() const { return Code.Kind == "innermost"; }
   bool isRemainder() const {
@@ -85,10 +88,12 @@ struct Finding {
   std::string Message, Advice, Command;
   /// The share of the time that it concerns.
   std::optional<double> Coverage;
-  /// Of the whole program; modelled.
+  /// Of the whole program.
   std::optional<double> Speedup;
   /// The measured time that is lost, summed over ranks and threads.
   std::optional<double> Seconds;
+  /// Speedup comes from a variant that was run, not from a model.
+  bool IsMeasured = false;
 };
 
 /// What one what-if, applied to every loop, would gain. Modelled.
@@ -110,7 +115,7 @@ struct Experiment {
   /// The launcher's words, and the program's.
   std::vector<std::string> Launcher, Command;
   std::string Directory, Host, Date;
-  /// "sample" or "trace".
+  /// "sample", "trace" or "variants".
   std::string Depth;
   /// The CPU that was modelled.
   std::string Cpu;
@@ -150,10 +155,13 @@ struct Experiment {
   /// By absolute path.
   std::map<std::string, SourceExcerpt> Sources;
 
-  /// These two are saved for the record, but not loaded again.
+  /// The elapsed times of the later runs.
+  std::optional<double> TracedSeconds, VariantsSeconds;
+
+  /// These are saved for the record, but not loaded again.
   Records Raw;
-  /// What the traced run wrote to its standard output and error.
-  std::optional<std::string> TracedOutput;
+  /// What the later runs wrote to their standard output and error.
+  std::optional<std::string> TracedOutput, VariantsOutput;
 
   /// The program did not run to a successful end, or was not seen to.
   bool isPartial() const { return !Result.succeeded() || !Gaps.empty(); }
@@ -164,8 +172,15 @@ struct Experiment {
   }
   /// The share of time in loops, or in innermost ones, outside runtime code.
   double loopCoverage(bool InnermostOnly) const;
-  /// The sampled run's time in the loop over the traced run's trips.
+  /// False if it holds only the runs of instrumented files.
+  bool wasSampled() const { return !Date.empty() || Samples; }
+  bool isTraced() const { return Depth != "sample"; }
+  /// The sampled run's time in the loop over the traced run's trips. After the
+  /// runs of an instrumented file, it comes from their timed instances.
   std::optional<double> secondsPerIteration(const MeasuredLoop &Loop) const;
+  /// For one thread, of \p PerIteration such as FLOP or bytes.
+  std::optional<double> perSecond(const MeasuredLoop &Loop,
+                                  double PerIteration) const;
 };
 
 } // namespace loopsmith

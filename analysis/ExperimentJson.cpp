@@ -1,8 +1,7 @@
 #include "analysis/ExperimentJson.h"
 
 #include "analysis/WholeProgram.h"
-#include "analysis/parallel/ParallelJson.h"
-#include "support/JsonFields.h"
+#include "analysis/trace/TraceJson.h"
 
 using Json = nlohmann::ordered_json;
 
@@ -37,19 +36,7 @@ static void describe(IO &Fields, MeasuredFunction &Function) {
   Fields.ifKnown("address", Function.Address);
   Fields.ifKnown("producer", Function.Unit.Producer);
   Fields.ifKnown("flags", Function.Unit.Flags);
-}
-
-template <typename IO> static void describe(IO &Fields, TripCounts &Trips) {
-  Fields.field("instances", Trips.Instances);
-  if (Trips.Instances) {
-    Fields.field("min", Trips.Min);
-    Fields.field("max", Trips.Max);
-    Fields.derived("mean", Trips.mean());
-  } else {
-    for (const char *Key : {"min", "max", "mean"})
-      Fields.derived(Key, nullptr);
-  }
-  Fields.field("total", Trips.Total);
+  Fields.field("trace", Function.Trace);
 }
 
 template <typename IO> static void describe(IO &Fields, MeasuredLoop &Loop) {
@@ -66,6 +53,8 @@ template <typename IO> static void describe(IO &Fields, MeasuredLoop &Loop) {
   Fields.field("trips", Loop.Trips);
   Fields.field("source_trips", Loop.SourceTrips);
   Fields.ifKnown("trips_unknown_because", Loop.TripsUnknownBecause);
+  Fields.field("trace", Loop.Trace);
+  describeVariants(Fields, Loop.Variants);
   Fields.field("instruction_samples", Loop.InstructionSamples);
 }
 
@@ -75,6 +64,7 @@ template <typename IO> static void describe(IO &Fields, Finding &Item) {
   Fields.ifKnown("line", Item.Line);
   Fields.field("message", Item.Message);
   Fields.field("speedup", Item.Speedup);
+  Fields.field("speedup_is_measured", Item.IsMeasured);
   Fields.field("advice", Item.Advice);
   Fields.ifKnown("command", Item.Command);
   Fields.field("coverage", Item.Coverage);
@@ -102,6 +92,8 @@ template <typename IO> static void describe(IO &Fields, Experiment &Run) {
   Fields.field("host", Run.Host);
   Fields.field("date", Run.Date);
   Fields.field("depth", Run.Depth);
+  Fields.field("traced_wall_seconds", Run.TracedSeconds);
+  Fields.field("variants_wall_seconds", Run.VariantsSeconds);
   Fields.ifKnown("cpu", Run.Cpu);
   Fields.derived("partial", Run.isPartial());
   Fields.field("result", Run.Result);
@@ -134,9 +126,15 @@ std::string encodeExperiment(const Experiment &Run) {
   Json Document = JsonWriter::write(Run);
   for (const char *Name : PotentialNames)
     Document["potential"].emplace(Name, nullptr);
-  for (auto [Entry, Loop] : llvm::zip(Document["loops"], Run.Loops))
+  for (auto [Entry, Loop] : llvm::zip(Document["loops"], Run.Loops)) {
+    const Workload &Work = Loop.Code.Work;
     Entry["seconds_per_iteration"] =
         JsonWriter::write(Run.secondsPerIteration(Loop));
+    Entry["flops_per_second"] =
+        JsonWriter::write(Run.perSecond(Loop, Work.Flops));
+    Entry["bytes_per_second"] = JsonWriter::write(
+        Run.perSecond(Loop, Work.BytesLoaded + Work.BytesStored));
+  }
   Document["loops_by_gain"] = rankByGain(Run);
   return toJsonText(Document, 1);
 }

@@ -1,6 +1,7 @@
 #include "analysis/ExperimentStore.h"
 
 #include "analysis/ExperimentJson.h"
+#include "analysis/trace/Instrumentation.h"
 #include "support/Files.h"
 
 #include "llvm/Support/Errno.h"
@@ -16,7 +17,8 @@ namespace loopsmith {
 
 constexpr char MainFile[] = "/experiment.json";
 constexpr char ProcessFolder[] = "/processes";
-constexpr char TracedOutputFile[] = "/traced-output.txt";
+constexpr char TracedOutputFile[] = "/traced-output.txt",
+               VariantsOutputFile[] = "/variants-output.txt";
 
 /// Looks only at the start, so that a damaged experiment can be replaced.
 static bool holdsExperiment(StringRef Directory) {
@@ -64,7 +66,8 @@ Error checkExperimentDirectory(StringRef Directory, bool Force, StringRef Job) {
     return Failed;
   if (isVacant(Directory, Job))
     return Error::success();
-  if (!holdsExperiment(Directory) && Inbox::allIn(Directory).empty())
+  if (!holdsExperiment(Directory) && !hasProbeRecords(Directory) &&
+      Inbox::allIn(Directory).empty())
     return failure("'" + Directory +
                    "' is not empty and holds no experiment, so it is never "
                    "replaced; choose another folder with -o");
@@ -77,6 +80,7 @@ Error checkExperimentDirectory(StringRef Directory, bool Force, StringRef Job) {
 
 static void removeRecords(StringRef Directory) {
   (void)fs::remove(Directory + TracedOutputFile);
+  (void)fs::remove(Directory + VariantsOutputFile);
   std::error_code Code;
   for (fs::directory_iterator It(Directory + ProcessFolder, Code), End;
        It != End && !Code; It.increment(Code))
@@ -112,8 +116,12 @@ Error saveExperiment(const Experiment &Run, StringRef Directory) {
     removeRecords(Directory);
   if (Error Failed = saveProcesses(Run.Raw, Directory))
     return Failed;
-  if (Run.TracedOutput)
-    return writeFile(Directory + TracedOutputFile, *Run.TracedOutput);
+  for (const auto &[Name, Output] :
+       {std::pair(TracedOutputFile, &Run.TracedOutput),
+        {VariantsOutputFile, &Run.VariantsOutput}})
+    if (Error Failed =
+            *Output ? writeFile(Directory + Name, **Output) : Error::success())
+      return Failed;
   return Error::success();
 }
 
@@ -125,11 +133,13 @@ std::optional<Inbox> findUnmergedJob(StringRef Directory) {
   return Found.back();
 }
 
-Expected<Experiment> loadExperiment(StringRef Directory) {
+static Expected<Experiment> loadMainFile(StringRef Directory) {
   std::string Path = (Directory.rtrim('/') + MainFile).str();
   if (!fs::exists(Path) && findUnmergedJob(Directory))
     return failure("the records in '" + Directory +
                    "' are not merged yet; 'loopsmith report' does that");
+  if (!fs::exists(Path) && hasProbeRecords(Directory))
+    return Experiment();
   if (!fs::exists(Path))
     return failure("'" + Directory + "' " +
                    (!fs::exists(Directory)        ? "does not exist"
@@ -142,6 +152,15 @@ Expected<Experiment> loadExperiment(StringRef Directory) {
   Expected<Experiment> Run = decodeExperiment(*Text);
   if (!Run)
     return failure("'" + Path + "' " + toString(Run.takeError()));
+  return Run;
+}
+
+Expected<Experiment> loadExperiment(StringRef Directory) {
+  Expected<Experiment> Run = loadMainFile(Directory);
+  if (Error Failed = Run ? addProbeRecords(Directory, *Run) : Run.takeError())
+    return Failed;
+  if (Run->Command.empty())
+    return failure("'" + Directory + "' holds no experiment");
   return Run;
 }
 

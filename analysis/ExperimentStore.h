@@ -23,6 +23,7 @@ Error saveExperiment(const Experiment &Run, StringRef Directory);
 /// The inbox whose records are newer than the saved experiment, if any is.
 std::optional<Inbox> findUnmergedJob(StringRef Directory);
 
+/// With what instrumented files have added.
 Expected<Experiment> loadExperiment(StringRef Directory);
 
 } // namespace loopsmith

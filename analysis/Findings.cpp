@@ -180,12 +180,17 @@ static bool skipsCacheLines(const StaticLoop &Loop) {
 static RankedFinding rankIssue(const MeasuredLoop &Loop,
                                const LoopIssue &Issue) {
   constexpr double SharePerPoint = 0.04, LargestShare = 0.4;
-  std::optional<double> Saved = savingOf(Loop, Issue.WhatIf);
+  const VariantFigures *Measured =
+      Issue.Rule == "data-bound" ? Loop.Variants.find("dl1") : nullptr;
+  std::optional<double> Saved =
+      Measured ? timeSaved(Loop.Coverage, Measured->Speedup.value_or(1))
+               : savingOf(Loop, Issue.WhatIf);
   RankedFinding Ranked = {
       {Issue.Rule, Loop.Code.File, Loop.Code.Line, Loop.Code.Id, Issue.Message,
        Issue.Advice, "", Loop.Coverage, std::nullopt, std::nullopt},
       Saved.value_or(Loop.Coverage *
                      std::min(SharePerPoint * Issue.Penalty, LargestShare))};
+  Ranked.Item.IsMeasured = Measured;
   if (Saved)
     Ranked.Item.Speedup = speedupFromSaving(*Saved);
   // What keeps a loop from being vectorized comes before the fact that it is
@@ -196,6 +201,12 @@ static RankedFinding rankIssue(const MeasuredLoop &Loop,
   if (Issue.Rule == "non-unit-stride" && Loop.isInnermost() &&
       skipsCacheLines(Loop.Code))
     Ranked.Stake = Loop.Coverage;
+  // While a loop waits for its data, the models' gains are out of reach.
+  if (const auto &Result = Loop.Variants.Result;
+      Result && Result->Bound == "data" && Saved && !Measured) {
+    Ranked.Item.Speedup.reset();
+    Ranked.Stake = std::min(Ranked.Stake, Loop.Coverage * SharePerPoint);
+  }
   return Ranked;
 }
 
@@ -221,6 +232,7 @@ static void checkLoops(const Experiment &Run,
 }
 
 void drawFindings(Experiment &Run) {
+  Run.Findings.clear();
   Run.OptionsScore = scoreBuildOptions(Run);
   checkLength(Run, Run.Findings);
   // Calls are timed by the clock, so what they show needs no samples.

@@ -98,6 +98,12 @@ static const IssueRule Rules[] = {
      "Interchange the loops so that the innermost runs over the {fast-index} "
      "index. If the stride is usually 1, {contiguous}.",
      "array bounds|not beneficial"},
+    {"data-bound", "data-access", 8,
+     "Run with every access in L1, the loop is at least 1.3 times as fast.",
+     "Use data again while it is in the cache: tile the nest, interchange it "
+     "so that it walks with unit stride, or fuse it with a loop over the same "
+     "arrays. Smaller types help too.",
+     ""},
     {"indirect-access", "data-access vectorization-roadblock", 4,
      "An address depends on a value loaded in the same loop.",
      "Store the data in the order of use, or copy it once into a contiguous "

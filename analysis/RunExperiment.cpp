@@ -6,21 +6,15 @@
 #include "analysis/Merge.h"
 #include "analysis/StaticAnalyzer.h"
 #include "analysis/WholeProgram.h"
-#include "postlink/patch/TripTracer.h"
-#include "postlink/sample/InputRecorder.h"
+#include "analysis/trace/ProbedRuns.h"
 #include "support/Files.h"
-#include "support/Interrupt.h"
 
 #include "llvm/BinaryFormat/Magic.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/TargetParser/Triple.h"
 
 #include <ctime>
 
 namespace loopsmith {
-
-/// The end of the traced run's output that is kept.
-constexpr size_t TracedOutputBytes = size_t(1) << 20;
 
 /// Any program for this machine serves to try the name of the CPU.
 static Error checkCpu(const std::string &Cpu) {
@@ -87,95 +81,6 @@ static Experiment describeRun(const JobOrder &Order, Records Raw) {
   return Run;
 }
 
-/// Innermost loops by falling time, each followed by the other loops that its
-/// source loop became.
-static std::vector<MeasuredLoop *> chooseLoopsToTrace(Experiment &Run) {
-  std::vector<MeasuredLoop *> Chosen;
-  std::map<unsigned, unsigned> GroupRanks;
-  for (MeasuredLoop &Loop : Run.Loops) {
-    if (!Loop.isInnermost())
-      continue;
-    if (Loop.isRuntimeCode()) {
-      Loop.TripsUnknownBecause = "loops of runtime libraries are not traced";
-      continue;
-    }
-    GroupRanks.emplace(Loop.Code.Group, GroupRanks.size());
-    Chosen.push_back(&Loop);
-  }
-  llvm::stable_sort(Chosen, [&](MeasuredLoop *A, MeasuredLoop *B) {
-    return GroupRanks[A->Code.Group] < GroupRanks[B->Code.Group];
-  });
-  return Chosen;
-}
-
-static Error runTraced(ProcessSpec Spec, InputRecorder &Input,
-                       const std::string &Folder,
-                       const ExperimentOptions &Options,
-                       llvm::MutableArrayRef<TracedLoop> Loops,
-                       Experiment &Run) {
-  if (!Run.Result.succeeded())
-    return failure("the first run " + Run.Result.describe());
-  if (Run.isPartial() || interruptSignal())
-    return failure(Twine("the first run was ") +
-                   (Run.isPartial() ? "not seen whole" : "interrupted"));
-  if (llvm::any_of(Run.Parallel.Nodes,
-                   [&](const NodeTime &Node) { return Node.Host != Run.Host; }))
-    return failure(
-        "they are counted only on this node, and the job used others");
-  if (Error Failed = Input.replay(Spec))
-    return Failed;
-  if (Options.Progress)
-    Options.Progress("running the program again to count trips");
-  Spec.Stdout = Spec.Stderr = Folder + "/output";
-  Error Failed = traceLoops(Spec, Loops);
-  if (auto Output = llvm::MemoryBuffer::getFile(Spec.Stdout))
-    Run.TracedOutput = (*Output)->getBuffer().take_back(TracedOutputBytes);
-  return Failed;
-}
-
-/// A compiler may turn one source loop into a nest, whose inner loop runs only
-/// some stretches of it.
-static bool isSplitFromParent(const Experiment &Run, const StaticLoop &Loop) {
-  if (!Loop.Parent || Loop.EndLine <= Loop.Line)
-    return false;
-  const StaticLoop &Parent = Run.Loops[*Loop.Parent].Code;
-  return Parent.File == Loop.File && Parent.Line == Loop.Line &&
-         Parent.EndLine == Loop.EndLine &&
-         Parent.InlineChain.front().Column == Loop.InlineChain.front().Column;
-}
-
-static void countTrips(const ProcessSpec &Spec, InputRecorder &Input,
-                       const std::string &Folder,
-                       const ExperimentOptions &Options,
-                       ArrayRef<const SampledModule *> Modules,
-                       Experiment &Run) {
-  std::vector<MeasuredLoop *> Chosen = chooseLoopsToTrace(Run);
-  if (Chosen.empty())
-    return;
-  std::vector<TracedLoop> Traced(Chosen.size());
-  for (auto [Trace, Loop] : llvm::zip(Traced, Chosen)) {
-    Trace.Header = Loop->Code.Header;
-    for (const SampledModule *Module : Modules)
-      if (Module->Binary && Module->Binary->path() == Loop->Code.Module)
-        Trace.Binary = Module->Binary.get();
-  }
-  std::string Problem =
-      toString(runTraced(Spec, Input, Folder, Options, Traced, Run));
-  if (!Problem.empty())
-    Run.Warnings.push_back("trip counts are unknown: " + Problem);
-  for (auto [Trace, Loop] : llvm::zip(Traced, Chosen)) {
-    Loop->Trips = Trace.Trips;
-    if (!Trace.Trips)
-      Loop->TripsUnknownBecause =
-          Trace.UnknownBecause.empty() ? Problem : Trace.UnknownBecause;
-    else if (std::optional<unsigned> Factor = Loop->Code.SourceIterations;
-             Factor && !isSplitFromParent(Run, Loop->Code))
-      Loop->SourceTrips = {Trace.Trips->Instances, Trace.Trips->Min * *Factor,
-                           Trace.Trips->Max * *Factor,
-                           Trace.Trips->Total * *Factor};
-  }
-}
-
 /// Findings rest on the gains, and on the issues that only a run shows.
 static void conclude(Experiment &Run) {
   keepSources(Run);
@@ -195,7 +100,7 @@ Expected<Experiment> runExperiment(const ProcessSpec &Spec,
   ProcessSpec First = Spec;
   std::optional<ScratchDirectory> Scratch;
   std::optional<InputRecorder> Input;
-  if (Options.Level == Depth::Trace) {
+  if (Options.Level != Depth::Sample) {
     Expected<ScratchDirectory> Created = ScratchDirectory::create();
     if (!Created)
       return Created.takeError();
@@ -212,11 +117,11 @@ Expected<Experiment> runExperiment(const ProcessSpec &Spec,
   std::vector<const SampledModule *> Modules =
       mergeRecords(Job->Result, Order.Cpu, Code, Run);
   if (Input) {
-    Run.Depth = "trace";
-    ProcessSpec Again = Spec;
-    Again.Words.insert(Again.Words.begin(), Options.Launcher.begin(),
-                       Options.Launcher.end());
-    countTrips(Again, *Input, Scratch->path(), Options, Modules, Run);
+    Rerun Again = {Spec, Options, *Input, Scratch->path(), Modules};
+    Run.Depth = Options.Level == Depth::Trace ? "trace" : "variants";
+    traceHotLoops(Again, Run);
+    if (Options.Level == Depth::Variants)
+      varyHotLoops(Again, Run);
   }
   conclude(Run);
   return Run;

@@ -4,19 +4,18 @@
 #define LOOPSMITH_ANALYSIS_RUNEXPERIMENT_H
 
 #include "analysis/Experiment.h"
+#include "analysis/trace/Buckets.h"
 
 namespace loopsmith {
 
-enum class Depth {
-  Sample,
-  /// Runs the program a second time, to count the trips of its hot innermost
-  /// loops. That run gets the same input and timeout, and its output goes to
-  /// Experiment::TracedOutput.
-  Trace
-};
+/// Each adds a run, which gets the same input and timeout.
+enum class Depth { Sample, Trace, Variants };
 
 struct ExperimentOptions {
   Depth Level = Depth::Sample;
+  /// How many of the hottest source loops are traced.
+  unsigned TracedLoops = 128;
+  BucketEdges Buckets;
   /// Words to put before the program's, as in {"mpirun", "-n", "4"}.
   std::vector<std::string> Launcher;
   /// As StaticOptions::Cpu.

@@ -27,8 +27,8 @@ static void setIssue(StaticLoop &Loop, StringRef Rule, std::string Message) {
 }
 
 static void checkTripCount(MeasuredLoop &Loop) {
-  if (Loop.isRemainder() || !Loop.Trips || !Loop.Trips->Instances ||
-      Loop.Trips->mean() >= LowTripCount)
+  if (Loop.isRemainder() || !Loop.isInnermost() || !Loop.Trips ||
+      !Loop.Trips->Instances || Loop.Trips->mean() >= LowTripCount)
     return;
   const TripCounts &Trips = *Loop.Trips;
   std::string Message =
@@ -42,6 +42,28 @@ static void checkTripCount(MeasuredLoop &Loop) {
   if (unsigned Factor = Loop.Code.SourceIterations.value_or(1); Factor > 1)
     Message += llvm::formatv(", each of {0} source iterations", Factor);
   setIssue(Loop.Code, "low-trip-count", Message);
+}
+
+/// Short instances vary with the clock's steps alone.
+static void checkVariation(MeasuredLoop &Loop) {
+  if (!Loop.Trace || !Loop.isInnermost() ||
+      Loop.Trace->InstanceCycles < TrustedCycles)
+    return;
+  static const std::map<std::string, const char *> Causes = {
+      {"trip-count", "the trip count"},
+      {"call-site", "the call site"},
+      {"both", "the call site and the trip count"}};
+  if (auto Cause = Causes.find(Loop.Trace->Variation); Cause != Causes.end())
+    setIssue(Loop.Code, "variable-cycles",
+             std::string("the cycles per iteration vary with ") +
+                 Cause->second);
+}
+
+static void checkVerdict(MeasuredLoop &Loop) {
+  const std::optional<Verdict> &Result = Loop.Variants.Result;
+  if (Result && Result->Bound == "data" &&
+      Result->InstanceCycles >= UsableCycles)
+    setIssue(Loop.Code, "data-bound", "the loop is " + Result->Message);
 }
 
 static void checkRemainders(Experiment &Run) {
@@ -64,8 +86,11 @@ static void checkRemainders(Experiment &Run) {
 }
 
 void addRunIssues(Experiment &Run) {
-  for (MeasuredLoop &Loop : Run.Loops)
+  for (MeasuredLoop &Loop : Run.Loops) {
     checkTripCount(Loop);
+    checkVariation(Loop);
+    checkVerdict(Loop);
+  }
   checkRemainders(Run);
 }
 

@@ -2,6 +2,7 @@
 
 #include "analysis/ExperimentStore.h"
 #include "analysis/RunExperiment.h"
+#include "analysis/trace/Instrumentation.h"
 #include "driver/Command.h"
 #include "postlink/sample/PerfEvents.h"
 #include "report/ExperimentReport.h"
@@ -12,10 +13,13 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/StringSaver.h"
 
+#include <cmath>
+
 namespace loopsmith {
 
 /// The kernel throttles faster clocks, and slower ones say nothing.
 constexpr double MinRate = 1, MaxRate = 20000;
+constexpr unsigned MaxLoops = 4096;
 
 static std::vector<std::string> splitWords(StringRef Line) {
   llvm::BumpPtrAllocator Allocator;
@@ -59,8 +63,14 @@ public:
     Options.text("-o,--output", Directory, "DIR",
                  "Folder for the experiment (default: loopsmith-run-N)");
     Options.flag("--force", Force, "Replace an experiment that is there");
-    Options.choice("--depth", Level, {"sample", "trace"},
-                   "'trace' runs the program a second time to count trips");
+    Options.choice("--depth", Level, {"sample", "trace", "variants"},
+                   "'trace' adds a run that counts and times instances, and "
+                   "'variants' one more that finds what bounds each loop");
+    Options.positive("--loops", LoopCount, "N",
+                     "Trace so many of the hottest loops (default: 128)");
+    Options.text("--buckets", Buckets, "LIST",
+                 "Sort instances at these cycles per iteration (default: "
+                 "powers of two)");
     Options.text("--launcher", Launcher, "CMD",
                  "Start the program through this, as in 'mpirun -n 4'");
     Options.text("--batch", Settings.BatchScript, "SCRIPT",
@@ -95,6 +105,7 @@ public:
       return Failed;
     Settings.Directory = Directory;
     std::vector<Inbox> Replaced = Inbox::allIn(Directory);
+    bool HadProbeRecords = hasProbeRecords(Directory);
     Expected<Experiment> Run = runExperiment(Spec, Settings);
     if (!Run)
       return Run.takeError();
@@ -103,6 +114,8 @@ public:
     Error Unsaved = saveWithReport(*Run, Directory);
     if (!Unsaved) {
       Run->Raw.discard();
+      if (HadProbeRecords)
+        removeProbeRecords(Directory);
       llvm::for_each(Replaced, std::mem_fn(&Inbox::remove));
     }
     llvm::outs() << '\n' << renderSummary(*Run);
@@ -131,16 +144,25 @@ private:
     Sampling.DelaySeconds = std::min(Sampling.DelaySeconds, Unlimited);
     Sampling.TraceBytes = std::min(TraceMegabytes, Unlimited) * 1e6;
     Sampling.InDepth = Spec.RelaysSignals = true;
-    Settings.Level = Level == "trace" ? Depth::Trace : Depth::Sample;
+    Settings.Level = Level == "sample"  ? Depth::Sample
+                     : Level == "trace" ? Depth::Trace
+                                        : Depth::Variants;
+    if (LoopCount != std::floor(LoopCount) || LoopCount > MaxLoops)
+      return failure("--loops must be a whole number up to " + Twine(MaxLoops));
+    Settings.TracedLoops = LoopCount;
+    if (Error Failed = BucketEdges::parse(Buckets).moveInto(Settings.Buckets))
+      return Failed;
     Settings.Launcher = splitWords(Launcher);
     Settings.Progress = printProgress;
     bool IsBatch = !Settings.BatchScript.empty();
     if (auto Place = findJobPlace();
         Place && Place->RankCount > 1 && !IsBatch && Settings.Launcher.empty())
       Settings.Place = Place;
-    if (Settings.Level == Depth::Trace && (IsBatch || Settings.Place))
-      return failure("--depth trace runs the job twice, so Loopsmith must "
-                     "start it; use --launcher, on one node");
+    if (Settings.Level != Depth::Sample && (IsBatch || Settings.Place))
+      return failure(
+          "--depth " + Level +
+          " runs the job again, so Loopsmith must "
+          "start it; use --launcher on one node, or 'loopsmith instrument'");
     return Error::success();
   }
 
@@ -158,10 +180,10 @@ private:
 
   ProcessSpec Spec;
   ExperimentOptions Settings;
-  std::string Directory, Level = "sample", Launcher;
+  std::string Directory, Level = "sample", Launcher, Buckets;
   std::string Wrapped = llvm::join(ArrayRef(InterfaceNames), ","),
               Runtime = "own";
-  double Rate = 0, TraceMegabytes = 100;
+  double Rate = 0, TraceMegabytes = 100, LoopCount = Settings.TracedLoops;
   bool Force = false;
 };
 

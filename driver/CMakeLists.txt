@@ -4,6 +4,8 @@ add_executable(loopsmith
   ConfigFile.cpp
   Explain.cpp
   Flags.cpp
+  FunctionFilter.cpp
+  Instrument.cpp
   Loops.cpp
   Main.cpp
   Optimize.cpp

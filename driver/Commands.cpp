@@ -6,6 +6,7 @@ namespace loopsmith {
 std::unique_ptr<Command> createAnalyze();
 std::unique_ptr<Command> createExplain();
 std::unique_ptr<Command> createFlags();
+std::unique_ptr<Command> createInstrument();
 std::unique_ptr<Command> createLoops();
 std::unique_ptr<Command> createReport();
 std::unique_ptr<Command> createRewrite();
@@ -20,6 +21,8 @@ ArrayRef<CommandEntry> allCommands() {
       {"optimize", "Search for a source patch that is checked and faster",
        createOptimize},
       {"loops", "Explain the loops of a binary, with no run", createLoops},
+      {"instrument", "Write a copy of a binary with probes in its loops",
+       createInstrument},
       {"flags", "Print the compiler flags that load the plugin", createFlags},
       {"explain", "Describe the issues that a loop can have", createExplain},
   };

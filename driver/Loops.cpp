@@ -2,11 +2,10 @@
 
 #include "analysis/StaticAnalyzer.h"
 #include "driver/Command.h"
-#include "postlink/image/Names.h"
+#include "driver/FunctionFilter.h"
 #include "report/LoopListing.h"
 
 #include "llvm/Support/Parallel.h"
-#include "llvm/Support/Regex.h"
 #include "llvm/Support/raw_ostream.h"
 
 namespace loopsmith {
@@ -31,10 +30,8 @@ public:
   }
 
   Expected<ExitStatus> run() override {
-    llvm::Regex Wanted(Pattern);
-    if (std::string Problem; !Pattern.empty() && !Wanted.isValid(Problem))
-      return usageError("--function: '" + Pattern +
-                        "' is not a regular expression: " + Problem);
+    if (Error Misused = checkFunctionPattern(Pattern))
+      return usageError(toString(std::move(Misused)));
     if (!Pattern.empty())
       Settings.Assembly = Settings.Simulate = true;
     auto Images = Image::openAll(Path);
@@ -49,11 +46,8 @@ public:
       auto Analyzer = StaticAnalyzer::create(*Binary, Settings);
       if (!Analyzer)
         return usageError("--cpu: " + toString(Analyzer.takeError()));
-      Work.push_back({Binary.get(), std::move(*Analyzer), {}});
-      for (const Function &Code : Binary->functions())
-        if (!Code.IsFragment && (Pattern.empty() || Wanted.match(Code.Symbol) ||
-                                 Wanted.match(sourceName(*Binary, Code))))
-          Work.back().Functions.push_back(&Code);
+      Work.push_back({Binary.get(), std::move(*Analyzer),
+                      selectFunctions(*Binary, Pattern)});
       Selected += Work.back().Functions.size();
     }
     if (!Selected && !Pattern.empty())

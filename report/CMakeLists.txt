@@ -12,6 +12,7 @@ loopsmith_library(LoopsmithReport
     RunTables.cpp
     Summary.cpp
     Table.cpp
+    TraceReport.cpp
     VerificationReport.cpp
   LINK
     LoopsmithAnalysis

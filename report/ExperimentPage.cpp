@@ -28,6 +28,9 @@ static Json labelled(StringRef Label, StringRef Value) {
 }
 
 static Json viewTiles(const Experiment &Run) {
+  if (!Run.wasSampled())
+    return Json::array({labelled("loops, traced by an instrumented file",
+                                 formatNumber(Run.Loops.size()))});
   Json Tiles = {labelled("elapsed", formatSeconds(Run.Result.WallSeconds)),
                 labelled(std::string("samples: ") + sampleQuality(Run.Samples),
                          formatNumber(Run.Samples))};
@@ -55,27 +58,32 @@ static Json viewFinding(const Experiment &Run, const Finding &Item) {
           {"message", describeFinding(Item)},
           {"share", Item.Loop ? formatPercent(Item.Coverage) : ""},
           {"gain", Item.Speedup ? formatSpeedup(Item.Speedup) : ""},
+          {"basis", Item.IsMeasured ? "measured" : "modelled"},
           {"advice", asSentence(Item.Advice)},
           {"run", Item.Command}};
 }
 
 static Json viewFunction(const Experiment &Run,
                          const MeasuredFunction &Function) {
-  return {
-      {"name", Function.Name},
-      {"brief", briefFunctionName(Function.Name)},
-      {"place",
-       Function.Line ? formatPosition(Function.File, Function.Line) : ""},
-      {"module", filename(Function.Module)},
-      {"category", Function.Category},
-      {"samples", formatNumber(Function.Samples)},
-      {"quality", sampleQuality(Function.Samples)},
-      {"share", formatPercent(Function.Coverage)},
-      {"with_callees", formatPercent(Function.CoverageWithCallees)},
-      {"bar", formatPercent(Function.Coverage / Run.Functions[0].Coverage, 0)}};
+  return {{"name", Function.Name},
+          {"brief", briefFunctionName(Function.Name)},
+          {"place",
+           Function.Line ? formatPosition(Function.File, Function.Line) : ""},
+          {"module", filename(Function.Module)},
+          {"category", Function.Category},
+          {"samples", formatNumber(Function.Samples)},
+          {"quality", sampleQuality(Function.Samples)},
+          {"share", formatPercent(Function.Coverage)},
+          {"with_callees", formatPercent(Function.CoverageWithCallees)},
+          {"bar", formatPercent(Function.Samples ? Function.Coverage /
+                                                       Run.Functions[0].Coverage
+                                                 : 0,
+                                0)}};
 }
 
 static Json viewFacts(const Experiment &Run) {
+  if (!Run.wasSampled())
+    return Json::array({labelled("Instrumented", describeCommand(Run))});
   const ProcessResult &Result = Run.Result;
   Json Facts = {
       labelled("Command", describeCommand(Run)),
@@ -105,7 +113,7 @@ std::string renderHtml(const Experiment &Run) {
       {"host", Run.Host},
       {"date", Run.Date},
       {"cpu", Run.Cpu.empty() ? "this CPU" : Run.Cpu},
-      {"traced", Run.Depth == "trace"},
+      {"traced", Run.isTraced()},
       {"warnings", listWarnings(Run)},
       {"tiles", viewTiles(Run)},
       {"facts", viewFacts(Run)},

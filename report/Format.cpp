@@ -108,4 +108,11 @@ std::string wrapText(StringRef Lead, StringRef Text, size_t Width) {
   return Lines + Line + "\n";
 }
 
+std::string withoutControls(std::string Text) {
+  llvm::transform(Text, Text.begin(), [](char C) {
+    return C != '\n' && static_cast<unsigned char>(C) < ' ' ? '?' : C;
+  });
+  return Text;
+}
+
 } // namespace loopsmith

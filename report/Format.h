@@ -37,6 +37,8 @@ std::string shorten(StringRef Text, size_t Width);
 std::string briefFunctionName(StringRef Name);
 /// Lines of at most \p Width, after \p Lead and then indented as far.
 std::string wrapText(StringRef Lead, StringRef Text, size_t Width = 80);
+/// Names come from the binary, and must not drive the terminal.
+std::string withoutControls(std::string Text);
 
 } // namespace loopsmith
 

@@ -3,6 +3,7 @@
 #include "analysis/WholeProgram.h"
 #include "report/ExperimentWords.h"
 #include "report/Format.h"
+#include "report/TraceReport.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -138,6 +139,40 @@ static void addMeasurements(const Experiment &Run, const MeasuredLoop &Loop,
   Table.add("Trips are unknown, as", Loop.TripsUnknownBecause);
 }
 
+static void addTrace(const LoopTrace &Trace, Json &Tables) {
+  FactTable Histogram(Tables, "Instances by machine trips");
+  for (const TripBin &Bin : Trace.Histogram)
+    Histogram.add(Bin.Min == Bin.Max ? formatNumber(Bin.Min)
+                                     : describeBucket(Bin.Min, Bin.Max),
+                  formatNumber(Bin.Instances));
+  FactTable Callers(Tables, "Call sites");
+  for (const CallerGroup &Caller : Trace.Callers)
+    Callers.add(Caller.Place.Function.empty() ? "elsewhere"
+                                              : describePlace(Caller.Place),
+                formatv("{0} of the time; {1} trips of {2} cycles",
+                        formatPercent(Caller.TimeShare, 0),
+                        formatNumber(Caller.MeanTrips),
+                        formatNumber(Caller.Cycles)));
+  FactTable Paths(Tables, "Paths taken, by their blocks");
+  for (const PathShare &Path : Trace.Paths) {
+    std::vector<std::string> Blocks;
+    for (uint64_t Address : Path.Blocks)
+      Blocks.push_back(llvm::utohexstr(Address, /*LowerCase=*/true));
+    if (Trace.Paths.size() > 1)
+      Paths.add(formatPercent(Path.Share), llvm::join(Blocks, " "));
+  }
+}
+
+static void addVariants(const MeasuredLoop &Loop, Json &View) {
+  View["verdict"] = describeVerdict(Loop);
+  View["variants"] = Json::array();
+  for (const auto &[Title, Own] : listVariants(Loop))
+    if (Own->Cycles)
+      View["variants"].push_back({{"title", Title},
+                                  {"cycles", formatNumber(Own->Cycles)},
+                                  {"code", llvm::join(Own->Assembly, "\n")}});
+}
+
 static void addWorkload(const StaticLoop &Code, Json &Tables) {
   const Workload &Work = Code.Work;
   FactTable Table(Tables, "In one machine trip");
@@ -267,9 +302,12 @@ Json viewLoop(const Experiment &Run, const MeasuredLoop &Loop, size_t Shown) {
       {"assembly", viewAssembly(Loop)}};
   addContext(Run, Code, Shown, View);
   addAdvice(Code, View);
+  addVariants(Loop, View);
   viewSource(Run, Loop, View);
   Json &Tables = View["tables"] = Json::array();
   addMeasurements(Run, Loop, Tables);
+  if (Loop.Trace)
+    addTrace(*Loop.Trace, Tables);
   addWorkload(Code, Tables);
   addModel(Code, Tables);
   addWhatIfs(Loop, Tables);

@@ -3,6 +3,7 @@
 #include "analysis/SampledModule.h"
 #include "report/ExperimentWords.h"
 #include "report/Format.h"
+#include "report/TraceReport.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -237,12 +238,21 @@ static Table threadTable(const Experiment &Run) {
 }
 
 ArrayRef<RunTable> allRunTables() {
-  static constexpr RunTable Tables[] = {
-      {"waits", waitTable},     {"calls", callTable},
-      {"openmp", openMpTable},  {"io", fileTable},
-      {"tree", callTree},       {"events", eventTable},
-      {"nodes", nodeTable},     {"processes", processTable},
-      {"threads", threadTable}, {"machines", machineTable}};
+  static constexpr RunTable Tables[] = {{"variants", variantTable},
+                                        {"trips", tripTable},
+                                        {"buckets", bucketTable},
+                                        {"streams", streamTable},
+                                        {"arguments", argumentTable},
+                                        {"waits", waitTable},
+                                        {"calls", callTable},
+                                        {"openmp", openMpTable},
+                                        {"io", fileTable},
+                                        {"tree", callTree},
+                                        {"events", eventTable},
+                                        {"nodes", nodeTable},
+                                        {"processes", processTable},
+                                        {"threads", threadTable},
+                                        {"machines", machineTable}};
   return Tables;
 }
 

@@ -1,4 +1,4 @@
-// The tables of a run's calls, waits, threads and nodes.
+// The tables of a run's instances, calls, waits, threads and nodes.
 
 #ifndef LOOPSMITH_REPORT_RUNTABLES_H
 #define LOOPSMITH_REPORT_RUNTABLES_H

@@ -4,6 +4,7 @@
 #include "report/ExperimentReport.h"
 #include "report/ExperimentWords.h"
 #include "report/Format.h"
+#include "report/TraceReport.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -105,7 +106,7 @@ static void printLoops(const Experiment &Run, llvm::raw_ostream &Out) {
   std::vector<MeasuredLoop> Loops = chooseLoops(Run);
   if (Loops.empty())
     return;
-  bool Traced = Run.Depth == "trace";
+  bool Traced = Run.isTraced();
   auto PrintRow = [&](StringRef Time, StringRef Place, StringRef Function,
                       StringRef Trips, StringRef Vector, StringRef Gain) {
     size_t Width = Traced ? 20 : 31;
@@ -145,7 +146,7 @@ static void printLoops(const Experiment &Run, llvm::raw_ostream &Out) {
 
 static void printLegend(const Experiment &Run, llvm::raw_ostream &Out) {
   std::string Text = "Time is measured (~ under 300 samples, ? under 100).";
-  if (Run.Depth == "trace")
+  if (Run.isTraced())
     Text += " Mean trips are counted (* in machine iterations).";
   if (!Run.Loops.empty())
     Text +=
@@ -153,6 +154,44 @@ static void printLegend(const Experiment &Run, llvm::raw_ostream &Out) {
         "modelled for " +
         Run.Cpu + " with data in L1.";
   Out << wrapText("  ", Text);
+}
+
+static void printVerdicts(const Experiment &Run, llvm::raw_ostream &Out) {
+  constexpr size_t ShownVerdicts = 4;
+  size_t Count = 0;
+  for (const MeasuredLoop &Loop : Run.Loops) {
+    std::string Text = describeVerdict(Loop);
+    if (Text.empty() || Count == ShownVerdicts || Loop.Coverage < ShownCoverage)
+      continue;
+    Out << (Count++ ? "" : "\nWhat bounds the hottest loops, as measured\n")
+        << wrapText("  - ", placeOf(Loop.Code) + ": " + Text);
+  }
+  if (Count)
+    Out << "  For all figures: loopsmith report DIR --show variants\n";
+}
+
+/// For the runs of an instrumented file, which have no samples.
+static void printTrips(const Experiment &Run, llvm::raw_ostream &Out) {
+  constexpr size_t ShownRows = 12, Columns = 6, Width = 80;
+  Table Top = tripTable(Run);
+  Out << "File     " << shorten(describeCommand(Run), 71) << '\n'
+      << "Traced   " << formatCount(Top.Rows.size(), "loop") << " that ran\n";
+  for (const MeasuredLoop &Loop : Run.Loops)
+    if (!Loop.TripsUnknownBecause.empty()) {
+      Out << wrapText("Warning  ", "No trips for " + placeOf(Loop.Code) + ": " +
+                                       Loop.TripsUnknownBecause + ".");
+      break;
+    }
+  Top.Rows.resize(std::min(Top.Rows.size(), ShownRows), {});
+  Top.Headings.resize(Columns);
+  Out << '\n'
+      << renderRows(Top, Width)
+      << wrapText(
+             "  ",
+             "Trips are machine iterations, and cycles are those of one (~ in "
+             "instances under 500 cycles, ? under 250).")
+      << "  For more: loopsmith report DIR --show "
+         "trips,buckets,streams,arguments\n";
 }
 
 /// The tables of waits and calls start with a share. Their rows with much of
@@ -203,7 +242,7 @@ static void printFindings(const Experiment &Run, llvm::raw_ostream &Out) {
     std::string Text = placeOf(Run, Item);
     Text += Text.empty() ? "" : ": ";
     Text += describeFinding(Item) + " " + asSentence(Item.Advice);
-    if (Item.Speedup)
+    if (Item.Speedup && !Item.IsMeasured)
       Text += " Modelled gain: " + formatSpeedup(Item.Speedup) + " overall.";
     Out << wrapText(formatv("  {0}. ", ++Count).str(),
                     Text + " [" + Item.Rule + "]");
@@ -215,22 +254,19 @@ static void printFindings(const Experiment &Run, llvm::raw_ostream &Out) {
   }
 }
 
-/// Names come from the binary, and must not drive the terminal.
-static std::string withoutControls(std::string Text) {
-  llvm::transform(Text, Text.begin(), [](char C) {
-    return C != '\n' && static_cast<unsigned char>(C) < ' ' ? '?' : C;
-  });
-  return Text;
-}
-
 std::string renderSummary(const Experiment &Run) {
   std::string Text;
   llvm::raw_string_ostream Out(Text);
+  if (!Run.wasSampled()) {
+    printTrips(Run, Out);
+    return withoutControls(Text);
+  }
   printRun(Run, Out);
   if (Run.Samples) {
     printFunctions(Run, Out);
     printLoops(Run, Out);
     printLegend(Run, Out);
+    printVerdicts(Run, Out);
   }
   printParallel(Run, Out);
   printFindings(Run, Out);

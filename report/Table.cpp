@@ -27,8 +27,7 @@ Cell Cell::seconds(std::optional<double> Value) {
 Cell Cell::share(std::optional<double> Value, std::optional<uint64_t> Samples) {
   Cell New = figure(formatPercent(Value), Value);
   New.IsShare = true;
-  if (Value && Samples)
-    New.Quality = sampleQuality(*Samples);
+  New.Quality = Value && Samples ? sampleQuality(*Samples) : "good";
   return New;
 }
 
@@ -38,15 +37,16 @@ std::string renderRows(const Table &Figures, size_t Width) {
   ArrayRef<std::string> Headings = Figures.Headings;
   std::vector<std::vector<std::string>> Lines(1);
   for (auto [Column, Heading] : llvm::enumerate(Headings)) {
-    bool IsShare = !Figures.Rows.empty() && Figures.Rows[0][Column].IsShare;
+    bool IsMarked = llvm::any_of(
+        Figures.Rows, [At = Column](auto &Row) { return Row[At].Quality; });
     Lines[0].push_back(StringRef(Heading).ltrim('>').str() +
-                       (IsShare ? " " : ""));
+                       (IsMarked ? " " : ""));
   }
   for (const std::vector<Cell> &Row : Figures.Rows) {
     std::vector<std::string> &Line = Lines.emplace_back();
     for (const Cell &Each : Row)
       Line.push_back(Each.Text +
-                     (Each.IsShare ? qualityMark(Each.Quality) : ""));
+                     (Each.Quality ? qualityMark(Each.Quality) : ""));
   }
   constexpr size_t Gap = 2, Narrowest = 12;
   std::vector<size_t> Widths(Headings.size());
@@ -94,8 +94,10 @@ Json viewTable(const Table &Figures, size_t Rows) {
     for (auto [Each, Heading] : llvm::zip(Row, Figures.Headings))
       Cells.push_back(
           {{"text", Each.Text},
-           {"style", Each.IsShare && Each.Value
-                         ? std::string("number bar quality-") + Each.Quality
+           {"style", Each.Quality && Each.Value
+                         ? std::string(Each.IsShare ? "number bar quality-"
+                                                    : "number quality-") +
+                               Each.Quality
                      : holdsFigures(Heading) ? "number"
                                              : "name"},
            {"bar", Each.IsShare && Each.Value ? Each.Text : ""},

@@ -25,8 +25,8 @@ struct Cell {
   /// What it is sorted by.
   std::optional<double> Value;
   bool IsShare = false;
-  /// As sampleQuality().
-  const char *Quality = "good";
+  /// As sampleQuality(). Null if its column has no marks.
+  const char *Quality = nullptr;
 };
 
 struct Table {

@@ -26,6 +26,7 @@ struct Row {
 
 struct CallFrames::Parts {
   const Row *findRow(uint64_t Offset);
+  const Row *rowAt(uint64_t Address);
   Error readRows(const UnwindEntry &Entry, std::map<uint64_t, Row> &Rows) const;
 
   std::string BuildId;
@@ -112,7 +113,10 @@ const Row *CallFrames::Parts::findRow(uint64_t Offset) {
   });
   if (Segment == Segments.end())
     return nullptr;
-  uint64_t Address = Offset - Segment->p_offset + Segment->p_vaddr;
+  return rowAt(Offset - Segment->p_offset + Segment->p_vaddr);
+}
+
+const Row *CallFrames::Parts::rowAt(uint64_t Address) {
   auto Next = partition_point(Entries, [&](const UnwindEntry &Each) {
     return Each.Range.Begin <= Address;
   });
@@ -123,6 +127,20 @@ const Row *CallFrames::Parts::findRow(uint64_t Offset) {
     consumeError(readRows(Next[-1], Known->second));
   auto After = Known->second.upper_bound(Address);
   return After == Known->second.begin() ? nullptr : &std::prev(After)->second;
+}
+
+std::optional<std::pair<unsigned, int32_t>>
+CallFrames::findReturnAddress(uint64_t Address) {
+  const Row *Rules = Contents->rowAt(Address);
+  if (!Rules ||
+      Rules->FrameAddress.getLocation() != UnwindLocation::RegPlusOffset)
+    return std::nullopt;
+  for (const auto &[Register, Place] : Rules->Saved)
+    if (Register == FrameState::ProgramCounter &&
+        Place.getLocation() == UnwindLocation::CFAPlusOffset)
+      return {{Rules->FrameAddress.getRegister(),
+               Rules->FrameAddress.getOffset() + Place.getOffset()}};
+  return std::nullopt;
 }
 
 using Value = std::optional<uint64_t>;

@@ -33,6 +33,11 @@ public:
 
   const std::string &buildId() const;
 
+  /// The register, and the offset from it, of the return address of the code at
+  /// \p Address, if it is that simple.
+  std::optional<std::pair<unsigned, int32_t>>
+  findReturnAddress(uint64_t Address);
+
   enum Outcome { InCaller, Outermost, Lost };
   /// Turns \p State, whose code is at \p Offset in the file, into its caller's.
   Outcome unwind(uint64_t Offset, FrameState &State);

@@ -154,13 +154,14 @@ std::optional<CompileUnit> DebugInfo::unitAt(uint64_t Address) {
   return Result;
 }
 
+static DWARFDie typeOf(const DWARFDie &Die) {
+  std::optional<DWARFFormValue> Type = Die.findRecursively(DW_AT_type);
+  return Type ? Die.getAttributeValueAsReferencedDie(*Type) : DWARFDie();
+}
+
 static bool isPointer(const DWARFDie &Variable) {
-  auto TypeOf = [](const DWARFDie &Die) {
-    std::optional<DWARFFormValue> Type = Die.findRecursively(DW_AT_type);
-    return Type ? Die.getAttributeValueAsReferencedDie(*Type) : DWARFDie();
-  };
-  DWARFDie Type = TypeOf(Variable);
-  for (int Depth = 0; Type && Depth < 8; ++Depth, Type = TypeOf(Type))
+  DWARFDie Type = typeOf(Variable);
+  for (int Depth = 0; Type && Depth < 8; ++Depth, Type = typeOf(Type))
     if (is_contained(
             {DW_TAG_pointer_type, DW_TAG_reference_type, DW_TAG_array_type},
             Type.getTag()))
@@ -168,20 +169,25 @@ static bool isPointer(const DWARFDie &Variable) {
   return false;
 }
 
-static bool livesIn(const DWARFDie &Variable, uint64_t Address,
-                    unsigned Register) {
+namespace {
+enum class Holds { Nothing, Value, Address };
+} // namespace
+
+/// What \p Register holds of \p Variable.
+static Holds livesIn(const DWARFDie &Variable, uint64_t Address,
+                     unsigned Register) {
   for (const DWARFLocationExpression &Place :
        orEmpty(Variable.getLocations(DW_AT_location))) {
     if (Place.Range &&
         (Address < Place.Range->LowPC || Address >= Place.Range->HighPC))
       continue;
-    // A Fortran array is at the address in the register.
     ArrayRef<uint8_t> Code = Place.Expr;
-    if ((Code.size() == 1 && Code[0] == DW_OP_reg0 + Register) ||
-        (Code.size() == 2 && Code[0] == DW_OP_breg0 + Register && !Code[1]))
-      return true;
+    if (Code.size() == 1 && Code[0] == DW_OP_reg0 + Register)
+      return Holds::Value;
+    if (Code.size() == 2 && Code[0] == DW_OP_breg0 + Register && !Code[1])
+      return Holds::Address;
   }
-  return false;
+  return Holds::Nothing;
 }
 
 /// The innermost scope's variable wins: it is the name that the loop uses.
@@ -198,7 +204,7 @@ static StringRef findPointer(const DWARFDie &Scope, uint64_t Address,
     } else if (Own.empty() &&
                (Kind == DW_TAG_variable || Kind == DW_TAG_formal_parameter) &&
                Child.find(DW_AT_location) && isPointer(Child) &&
-               livesIn(Child, Address, Register)) {
+               livesIn(Child, Address, Register) != Holds::Nothing) {
       Own = Child.getShortName();
     }
   }
@@ -212,6 +218,57 @@ std::string DebugInfo::pointerInRegister(uint64_t Address,
   if (Scopes.empty() || IsDamaged)
     return "";
   return findPointer(Scopes.back(), Address, DwarfRegister).str();
+}
+
+/// With no name or register yet.
+static std::optional<IntegerArgument>
+readIntegerType(const DWARFDie &Variable) {
+  IntegerArgument Found;
+  DWARFDie Type = typeOf(Variable);
+  for (int Depth = 0; Type && Depth < 8; ++Depth, Type = typeOf(Type)) {
+    Found.IsByReference |= Type.getTag() == DW_TAG_reference_type;
+    if (!is_contained({DW_TAG_typedef, DW_TAG_const_type, DW_TAG_volatile_type,
+                       DW_TAG_restrict_type, DW_TAG_reference_type,
+                       DW_TAG_enumeration_type},
+                      Type.getTag()))
+      break;
+  }
+  if (!Type || Type.getTag() != DW_TAG_base_type)
+    return std::nullopt;
+  uint64_t Encoding = toUnsigned(Type.find(DW_AT_encoding), 0);
+  Found.Bytes = toUnsigned(Type.find(DW_AT_byte_size), 0);
+  Found.IsSigned = Encoding == DW_ATE_signed;
+  bool IsInteger = Found.IsSigned || Encoding == DW_ATE_unsigned ||
+                   Encoding == DW_ATE_boolean;
+  return IsInteger && Found.Bytes - 1 < 8 ? std::optional(Found) : std::nullopt;
+}
+
+std::vector<IntegerArgument> DebugInfo::integerArguments(uint64_t Entry) {
+  // rdi, rsi, rdx, rcx, r8 and r9.
+  constexpr unsigned Registers[] = {5, 4, 1, 2, 8, 9};
+  std::lock_guard Guard(Lock);
+  SmallVector<DWARFDie, 4> Scopes = scopesAt(findUnit(Entry), Entry);
+  std::vector<IntegerArgument> Arguments;
+  if (Scopes.empty() || IsDamaged || File.Target != Architecture::X86)
+    return Arguments;
+  for (unsigned Register : Registers)
+    for (const DWARFDie &Child : Scopes.back().children()) {
+      if (Child.getTag() != DW_TAG_formal_parameter ||
+          !Child.find(DW_AT_location) || !Child.getShortName() ||
+          toUnsigned(Child.findRecursively(DW_AT_artificial), 0))
+        continue;
+      std::optional<IntegerArgument> Found = readIntegerType(Child);
+      Holds What = livesIn(Child, Entry, Register);
+      if (!Found || What == Holds::Nothing ||
+          (What == Holds::Address && Found->IsByReference))
+        continue;
+      Found->Name = Child.getShortName();
+      Found->DwarfRegister = Register;
+      Found->IsByReference |= What == Holds::Address;
+      Arguments.push_back(*Found);
+      break;
+    }
+  return Arguments;
 }
 
 } // namespace loopsmith

@@ -216,6 +216,12 @@ std::optional<CompileUnit> Image::unitAt(uint64_t Address) const {
   return Unit;
 }
 
+std::vector<IntegerArgument>
+Image::integerArguments(const Function &Code) const {
+  return hasDebugInfo() ? Contents->Dwarf->integerArguments(Code.entry())
+                        : std::vector<IntegerArgument>();
+}
+
 std::string Image::pointerInRegister(uint64_t Address,
                                      unsigned DwarfRegister) const {
   return hasDebugInfo()

@@ -54,6 +54,13 @@ struct CompileUnit {
   std::vector<std::string> Flags;
 };
 
+/// An argument that a register holds, or points to, at its function's entry.
+struct IntegerArgument {
+  std::string Name;
+  unsigned DwarfRegister = 0, Bytes = 0;
+  bool IsSigned = true, IsByReference = false;
+};
+
 /// Const members may be called from several threads.
 class Image {
 public:
@@ -97,6 +104,8 @@ public:
   std::optional<CompileUnit> unitAt(uint64_t Address) const;
   /// The pointer or array that DWARF places in a register at \p Address.
   std::string pointerInRegister(uint64_t Address, unsigned DwarfRegister) const;
+  /// As far as DWARF tells.
+  std::vector<IntegerArgument> integerArguments(const Function &Code) const;
   ArrayRef<UnitRecord> records() const;
 
 private:

@@ -8,5 +8,6 @@ loopsmith_library(LoopsmithIsa
     Isa.cpp
     LlvmTarget.cpp
     X86.cpp
+    X86Encoding.cpp
     X86Operations.cpp
   LINK LoopsmithImage Zydis::Zydis)

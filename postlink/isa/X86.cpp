@@ -1,10 +1,13 @@
 #include "postlink/isa/X86.h"
 
+#include "postlink/isa/X86Encoding.h"
+
 using namespace llvm;
 
 namespace loopsmith {
 
-constexpr Register Rsp = 4, Rbp = 5;
+using x86::Rbp;
+using x86::Rsp;
 
 static Register canonical(ZydisRegister Name) {
   static const auto Table = [] {

@@ -1,8 +1,15 @@
 loopsmith_library(LoopsmithPatch
   SOURCES
     CodeWriter.cpp
+    ForeignJumps.cpp
+    InstrumentedFile.cpp
     JumpPlacer.cpp
-    LoopPatcher.cpp
+    ModulePatch.cpp
+    NestCopier.cpp
+    ProbeRecords.cpp
+    ProbeWriter.cpp
+    ProbedRun.cpp
     TopTest.cpp
-    TripTracer.cpp
-  LINK LoopsmithLoops LoopsmithPlanFormat LoopsmithSample)
+    TripCounter.cpp
+    VariantWriter.cpp
+  LINK LoopsmithSample LoopsmithVariants)

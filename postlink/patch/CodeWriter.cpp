@@ -1,6 +1,5 @@
-// The 128 bytes below the stack pointer may hold a leaf function's variables
-// (https://gitlab.com/x86-psABIs/x86-64-ABI, "The Stack Frame"), so code that
-// pushes steps over them first, with `lea`, which changes no flag.
+// Jumps start short and grow until all reach, so a loop's copy is about as long
+// as the loop and is decoded as fast.
 
 #include "postlink/patch/CodeWriter.h"
 
@@ -13,6 +12,7 @@ namespace loopsmith {
 
 /// A distance counts from the end of its field.
 constexpr int FieldSize = 4;
+constexpr uint8_t Trap = 0xcc;
 
 static Error cannotMove(const Instruction &Decoded) {
   return failure("the instruction at 0x" +
@@ -21,57 +21,113 @@ static Error cannotMove(const Instruction &Decoded) {
 }
 
 CodeWriter::Label CodeWriter::newLabel() {
-  Offsets.push_back(0);
-  return Offsets.size() - 1;
+  Marks.emplace_back();
+  return Marks.size() - 1;
 }
 
-void CodeWriter::emit32(uint32_t Value) {
-  Code.resize(Code.size() + FieldSize);
-  endian::write32le(&Code[Code.size() - FieldSize], Value);
+void CodeWriter::bind(Label Here) {
+  if (!Elastics.empty() && Elastics.back().Opcode == Always &&
+      Elastics.back().Position == Code.size() && Elastics.back().Target == Here)
+    Elastics.back().Size = 0;
+  Marks[Here] = {uint32_t(Code.size()), uint32_t(Elastics.size())};
 }
 
-void CodeWriter::emitField(FixupKind Kind, int64_t Value) {
-  Fixups.push_back({Kind, static_cast<uint32_t>(Code.size()), Value});
-  emit32(0);
+void CodeWriter::align(uint8_t Modulus, uint8_t Remainder) {
+  Elastics.push_back({uint32_t(Code.size()), 0, Modulus, Remainder, 0, 0});
 }
 
-void CodeWriter::emitDistanceTo(Label Target) {
-  Uses[Code.size()] = Target;
-  emit32(0);
+void CodeWriter::emitField(FixupKind Kind, int64_t Value, unsigned Size) {
+  Fixups.push_back({Kind, uint32_t(Code.size()), Value});
+  Code.resize(Code.size() + Size);
+}
+
+void CodeWriter::add(ZydisMnemonic Name, ArrayRef<x86::Operand> Operands) {
+  llvm::cantFail(copy(x86::encode(Name, Operands).value()));
+}
+
+void CodeWriter::addOnScratch(ZydisMnemonic Name,
+                              ArrayRef<x86::Operand> Operands,
+                              uint32_t Offset) {
+  llvm::cantFail(copyWithScratch(
+      x86::withThreadOperand(x86::encode(Name, Operands).value(), Offset)
+          .value()));
+}
+
+void CodeWriter::jump(Label Target, JumpKind Kind) {
+  Elastics.push_back(
+      {uint32_t(Code.size()), Kind, 0, 0, plan::ShortJumpSize, Target});
+}
+
+void CodeWriter::jumpToModule(uint64_t Address) {
+  emit({0xe9}); // jmp Address
+  pointToModule(data(int32_t()), Address);
+}
+
+void CodeWriter::loadThreadTable() {
+  emitField(plan::Fixup::ThreadTable, 0, plan::ThreadTableSize);
+}
+
+void CodeWriter::callHandler() {
+  if (!Handler) {
+    Handler = newLabel();
+    later([this] {
+      bind(*Handler);
+      emitField(plan::Fixup::Handler, 0, plan::HandlerSize);
+    });
+  }
+  emit({0xe8}); // call Handler
+  pointTo(data(int32_t()), *Handler);
+}
+
+void CodeWriter::pointTo(uint32_t Position, Label Target) {
+  Distances.emplace_back(Position, Target);
+}
+
+void CodeWriter::pointToModule(uint32_t Position, uint64_t Address) {
+  Fixups.push_back(
+      {plan::Fixup::ModuleAddress, Position, int64_t(Address) - FieldSize});
 }
 
 Error CodeWriter::copy(const Instruction &Decoded) {
   ArrayRef<uint8_t> Bytes = Decoded.bytes();
-  if (!Decoded.RelativeSize) {
-    emit(Bytes);
-    return Error::success();
+  if (unsigned Field = Decoded.RelativeOffset; Decoded.RelativeSize) {
+    // A RIP-relative operand has mod 00 and r/m 101; `xbegin` has not.
+    if (Decoded.RelativeSize != FieldSize || (Bytes[Field - 1] & 0xc7) != 0x05)
+      return cannotMove(Decoded);
+    pointToModule(Code.size() + Field,
+                  Decoded.Address + Field + FieldSize +
+                      int32_t(endian::read32le(&Bytes[Field])));
   }
-  // A RIP-relative operand has mod 00 and r/m 101; `xbegin` has not.
-  unsigned Field = Decoded.RelativeOffset;
-  if (Decoded.RelativeSize != FieldSize || (Bytes[Field - 1] & 0xc7) != 0x05)
-    return cannotMove(Decoded);
-  auto Distance = static_cast<int32_t>(endian::read32le(&Bytes[Field]));
-  emit(Bytes.take_front(Field));
-  emitField(plan::Fixup::ModuleAddress, Decoded.Address + Field + Distance);
-  emit(Bytes.drop_front(Field + FieldSize));
+  emit(Bytes);
   return Error::success();
+}
+
+Error CodeWriter::copyWithScratch(const Instruction &Decoded) {
+  if (!Decoded.Memory.empty() && Decoded.Memory.front().ThreadLocal)
+    Fixups.push_back(
+        {plan::Fixup::Scratch,
+         uint32_t(Code.size() + x86::formOf(Decoded).DisplacementOffset),
+         Decoded.Memory.front().Offset});
+  return copy(Decoded);
 }
 
 Error CodeWriter::branch(const Instruction &Decoded, Label Target) {
   if (!Decoded.RelativeSize)
     return cannotMove(Decoded);
   uint8_t Opcode = Decoded.Encoding[Decoded.RelativeOffset - 1];
-  if (Opcode == 0xe9 || Opcode == 0xeb) {
+  if (Opcode == 0xe9 || Opcode == Always) {
     jump(Target);
   } else if (Opcode >> 4 == 7 || Opcode >> 4 == 8) {
-    emit({0x0f, uint8_t(0x80 | (Opcode & 0xf))}); // jcc Target
-    emitDistanceTo(Target);
-  } else if (Opcode >= 0xe0 && Opcode <= 0xe3) {
+    jump(Target, JumpKind(0x70 | (Opcode & 0xf)));
+  } else if (Opcode >= 0xe0 && Opcode <= IfRcxZero) {
     // `loop` and `jrcxz` have no long form.
-    emit(Decoded.bytes().drop_back());
-    emit({0x02});       //    loop 1f
-    emit({0xeb, 0x05}); //    jmp 2f
-    jump(Target);       // 1: jmp Target; 2:
+    Label Taken = newLabel(), NotTaken = newLabel();
+    emit(Decoded.bytes().drop_back(plan::ShortJumpSize));
+    jump(Taken, JumpKind(Opcode));
+    jump(NotTaken);
+    bind(Taken);
+    jump(Target);
+    bind(NotTaken);
   } else {
     return cannotMove(Decoded);
   }
@@ -94,9 +150,10 @@ Error CodeWriter::callReturningTo(const Instruction &Call, uint64_t Return) {
   }
   emit({0xe8, 0x01, 0, 0, 0});    //    call 1f
   size_t Pushed = Code.size();    //
-  emit({0xcc});                   //    int3
+  emit({Trap});                   //    int3
   emit({0x48, 0x81, 0x04, 0x24}); // 1: add qword [rsp], Return - Pushed
-  emitField(plan::Fixup::ModuleAddress, Return + (Code.size() - Pushed));
+  emitField(plan::Fixup::ModuleAddress, Return + (Code.size() - Pushed),
+            FieldSize);
   if (Call.Control == Flow::IndirectCall)
     emit({0xff, 0x64, 0x24, 0xf8}); // jmp [rsp - 8]
   else
@@ -104,56 +161,75 @@ Error CodeWriter::callReturningTo(const Instruction &Call, uint64_t Return) {
   return Error::success();
 }
 
-void CodeWriter::jump(Label Target) {
-  emit({0xe9}); // jmp Target
-  emitDistanceTo(Target);
+uint32_t CodeWriter::offsetOf(Label Bound) const {
+  return Marks[Bound].Position + Shifts[Marks[Bound].ElasticsBefore];
 }
 
-void CodeWriter::jumpToModule(uint64_t Address) {
-  emit({0xe9}); // jmp Address
-  emitField(plan::Fixup::ModuleAddress, Address - FieldSize);
+uint32_t CodeWriter::offsetOfByte(uint32_t Position) const {
+  auto After = llvm::partition_point(
+      Elastics, [&](const Elastic &Part) { return Part.Position <= Position; });
+  return Position + Shifts[After - Elastics.begin()];
 }
 
-void CodeWriter::countPass(bool MayChangeFlags) {
-  if (MayChangeFlags) {
-    emit({0x64, 0x48, 0xff, 0x04, 0x25}); // inc qword fs:[Counter]
-    emitField(plan::Fixup::Counter);
+/// Returns whether every jump reaches, and else lets those grow that do not.
+bool CodeWriter::layOut() {
+  Shifts.resize(1);
+  for (Elastic &Part : Elastics) {
+    if (!Part.Opcode)
+      Part.Size =
+          (Part.Remainder - Part.Position - Shifts.back()) % Part.Modulus;
+    Shifts.push_back(Shifts.back() + Part.Size);
+  }
+  bool Reaches = true;
+  for (auto [Part, Shift] : llvm::zip(Elastics, llvm::drop_begin(Shifts)))
+    if (Part.Opcode && Part.Size == plan::ShortJumpSize &&
+        !llvm::isInt<8>(
+            int32_t(offsetOf(Part.Target) - Part.Position - Shift))) {
+      Part.Size = plan::NearJumpSize + (Part.Opcode != Always);
+      Reaches = false;
+    }
+  return Reaches;
+}
+
+void CodeWriter::writeElastic(const Elastic &Part,
+                              std::vector<uint8_t> &Bytes) const {
+  Bytes.resize(Bytes.size() + Part.Size, Trap);
+  if (!Part.Opcode || !Part.Size)
+    return;
+  uint8_t *End = Bytes.data() + Bytes.size(), *Begin = End - Part.Size;
+  uint32_t Distance = offsetOf(Part.Target) - Bytes.size();
+  if (Part.Size == plan::ShortJumpSize) {
+    Begin[0] = Part.Opcode;
+    Begin[1] = Distance;
     return;
   }
-  emit({0x48, 0x8d, 0x64, 0x24, 0x80}); // lea rsp, [rsp - 128]
-  emit({0x50});                         // push rax
-  emit({0x64, 0x48, 0x8b, 0x04, 0x25}); // mov rax, fs:[Counter]
-  emitField(plan::Fixup::Counter);
-  emit({0x48, 0x8d, 0x40, 0x01});       // lea rax, [rax + 1]
-  emit({0x64, 0x48, 0x89, 0x04, 0x25}); // mov fs:[Counter], rax
-  emitField(plan::Fixup::Counter);
-  emit({0x58});                                  // pop rax
-  emit({0x48, 0x8d, 0xa4, 0x24, 0x80, 0, 0, 0}); // lea rsp, [rsp + 128]
-}
-
-void CodeWriter::probe(FixupKind Probe, uint32_t Argument) {
-  if (!Slots.count(Probe))
-    Slots[Probe] = newLabel();
-  emit({0x48, 0x8d, 0x64, 0x24, 0x80}); // lea rsp, [rsp - 128]
-  emit({0x68});                         // push Argument
-  emit32(Argument);
-  emit({0xff, 0x15}); // call [rip + Slot]
-  emitDistanceTo(Slots[Probe]);
-  emit({0x48, 0x8d, 0xa4, 0x24, 0x88, 0, 0, 0}); // lea rsp, [rsp + 136]
+  Begin[0] = Part.Opcode == Always ? 0xe9 : 0x0f; // jmp rel32, or
+  Begin[1] = Part.Opcode + 0x10;                  // jcc rel32
+  endian::write32le(End - FieldSize, Distance);
 }
 
 void CodeWriter::finish(std::vector<uint8_t> &Bytes,
                         std::vector<plan::Fixup> &Fields) {
-  Code.resize(llvm::alignTo(Code.size(), 8), 0xcc); // int3
-  for (const auto &[Probe, Slot] : Slots) {
-    bind(Slot);
-    emitField(Probe);
-    emit32(0);
+  for (; !Later.empty(); Later.pop_front())
+    Later.front()();
+  Bytes.resize(llvm::alignTo(Bytes.size(), CacheLine), Trap);
+  Shifts = {uint32_t(Bytes.size())};
+  while (!layOut())
+    continue;
+  uint32_t Copied = 0;
+  for (const Elastic &Part : Elastics) {
+    llvm::append_range(Bytes,
+                       ArrayRef(Code).slice(Copied, Part.Position - Copied));
+    Copied = Part.Position;
+    writeElastic(Part, Bytes);
   }
-  for (const auto &[Offset, Target] : Uses)
-    endian::write32le(&Code[Offset], Offsets[Target] - (Offset + FieldSize));
-  Bytes = std::move(Code);
-  Fields = std::move(Fixups);
+  llvm::append_range(Bytes, llvm::drop_begin(Code, Copied));
+  for (auto [Position, Target] : Distances) {
+    uint32_t Offset = offsetOfByte(Position);
+    endian::write32le(&Bytes[Offset], offsetOf(Target) - (Offset + FieldSize));
+  }
+  for (const plan::Fixup &Field : Fixups)
+    Fields.push_back({Field.Kind, offsetOfByte(Field.Offset), Field.Value});
 }
 
 } // namespace loopsmith

@@ -58,8 +58,9 @@ static bool hasOtherLines(const Image &Binary, ArrayRef<Instruction> Block,
   });
 }
 
-std::vector<unsigned> findTopTest(const Image &Binary, const ControlFlow &Graph,
-                                  const Loop &Of, const DecodedBlocks &Blocks) {
+std::vector<unsigned> findTopTest(const DecodedFunction &Code, const Loop &Of) {
+  const Image &Binary = Code.Binary;
+  const ControlFlow &Graph = Code.Graph;
   auto IsSource = [](ArrayRef<Edge> Edges, unsigned Number) {
     return llvm::any_of(Edges, [&](Edge Way) { return Way.From == Number; });
   };
@@ -76,7 +77,7 @@ std::vector<unsigned> findTopTest(const Image &Binary, const ControlFlow &Graph,
   };
   bool HasBody = false;
   for (unsigned Number : Of.Blocks) {
-    ArrayRef<Instruction> Block = Blocks.at(Number);
+    ArrayRef<Instruction> Block = Code.Blocks[Number];
     // Only its source line shows that a later block is part of the condition.
     bool MayBeTest = Number == Of.Header ||
                      (!Test.empty() &&
@@ -87,7 +88,7 @@ std::vector<unsigned> findTopTest(const Image &Binary, const ControlFlow &Graph,
     else
       HasBody |= !onlyMovesAndTests(Block);
   }
-  if (!HasBody && !onlyMovesAndTests(Blocks.at(Of.Header)))
+  if (!HasBody && !onlyMovesAndTests(Code.Blocks[Of.Header]))
     return {};
   return Tests;
 }

@@ -3,19 +3,13 @@
 #ifndef LOOPSMITH_POSTLINK_PATCH_TOPTEST_H
 #define LOOPSMITH_POSTLINK_PATCH_TOPTEST_H
 
-#include "postlink/loops/LoopForest.h"
-
-#include <map>
+#include "postlink/loops/DecodedFunction.h"
 
 namespace loopsmith {
 
-/// The instructions of a loop, by the index of their block.
-using DecodedBlocks = std::map<unsigned, std::vector<Instruction>>;
-
 /// The blocks that test the loop's condition before its body runs. A pass that
 /// leaves from one of them is no trip. Empty if the test is at the bottom.
-std::vector<unsigned> findTopTest(const Image &Binary, const ControlFlow &Graph,
-                                  const Loop &Of, const DecodedBlocks &Blocks);
+std::vector<unsigned> findTopTest(const DecodedFunction &Code, const Loop &Of);
 
 } // namespace loopsmith
 

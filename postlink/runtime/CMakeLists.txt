@@ -6,12 +6,26 @@ if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   return()
 endif()
 
+add_library(LoopsmithRuntimeOptions INTERFACE)
+target_link_libraries(LoopsmithRuntimeOptions INTERFACE LoopsmithPlanFormat)
+target_compile_options(LoopsmithRuntimeOptions INTERFACE
+  -O2 -fno-exceptions -fno-rtti -fno-stack-protector -fno-sanitize=all
+  -fvisibility=hidden)
+
+add_library(LoopsmithProbes OBJECT Observe.cpp Probes.cpp Store.cpp)
+set_target_properties(LoopsmithProbes PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(LoopsmithProbes PUBLIC LoopsmithRuntimeOptions)
+set_source_files_properties(
+  Embedded.cpp Faults.cpp Observe.cpp Probes.cpp Sandbox.cpp Store.cpp
+  PROPERTIES COMPILE_OPTIONS "-mgeneral-regs-only;-fno-builtin")
+
 # It lives in the user's process, so it needs only libc and exports nothing.
-add_library(loopsmith-runtime MODULE Loader.cpp Probes.cpp)
-target_link_libraries(loopsmith-runtime PRIVATE LoopsmithPlanFormat)
-target_compile_options(loopsmith-runtime PRIVATE
-  -O2 -fno-exceptions -fno-rtti -fno-stack-protector -fvisibility=hidden)
+add_library(loopsmith-runtime MODULE Faults.cpp Loader.cpp Sandbox.cpp)
+target_link_libraries(loopsmith-runtime PRIVATE LoopsmithProbes)
 target_link_options(loopsmith-runtime PRIVATE
   LINKER:--as-needed,-z,initfirst,-z,now,-z,defs)
-set_source_files_properties(Probes.cpp PROPERTIES
-  COMPILE_OPTIONS -mgeneral-regs-only)
+
+# It is never loaded: `instrument` copies its bytes.
+add_library(loopsmith-embedded MODULE Embedded.cpp)
+target_link_libraries(loopsmith-embedded PRIVATE LoopsmithProbes)
+target_link_options(loopsmith-embedded PRIVATE -nostdlib LINKER:-z,defs)

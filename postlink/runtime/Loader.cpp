@@ -8,8 +8,9 @@
 // before it runs their constructors. Wrapping dlopen would be too late, and
 // would change whose RUNPATH is searched.
 //
-// Nothing here prints or fails. What could not be done is noted in the counts.
+// Nothing here prints or fails. What could not be done is noted in the plan.
 
+#include "postlink/runtime/PlanFormat.h"
 #include "postlink/runtime/Probes.h"
 
 #include <cerrno>
@@ -24,22 +25,30 @@
 using namespace loopsmith;
 
 constexpr uintptr_t PageSize = 4096;
-constexpr uint8_t NearJumpOpcode = 0xe9, ShortJumpOpcode = 0xeb;
 
-static const plan::Header *Plan;
-static plan::CountsHeader *Counts;
+static plan::Header *Plan;
+static probe::Embedding Identity;
+static runtime::Process State;
+alignas(
+    runtime::Thread) static char EmptyTable[probe::tableBytes(plan::MaxProbes)];
+[[gnu::tls_model("initial-exec")]] static thread_local void *OwnTable =
+    EmptyTable;
+
+runtime::Process &runtime::processState() { return State; }
+const probe::Embedding &runtime::embedding() { return Identity; }
+void runtime::rememberThread(Thread &Self) { OwnTable = &Self; }
 
 namespace {
 
 template <typename T> struct Items {
   explicit Items(plan::Span Span)
-      : First(reinterpret_cast<const T *>(reinterpret_cast<const char *>(Plan) +
-                                          Span.Offset)),
+      : First(reinterpret_cast<T *>(reinterpret_cast<char *>(Plan) +
+                                    Span.Offset)),
         Count(Span.Count) {}
-  const T *begin() const { return First; }
-  const T *end() const { return First + Count; }
+  T *begin() const { return First; }
+  T *end() const { return First + Count; }
 
-  const T *First;
+  T *First;
   uint32_t Count;
 };
 
@@ -49,12 +58,8 @@ static uint8_t *at(uintptr_t Address) {
   return reinterpret_cast<uint8_t *>(Address);
 }
 
-template <typename T> static void store(uintptr_t Address, T Value) {
-  std::memcpy(at(Address), static_cast<const void *>(&Value), sizeof Value);
-}
-
-static bool fitsIn32Bits(int64_t Value) {
-  return Value == static_cast<int32_t>(Value);
+static void emit(uint8_t *To, std::initializer_list<uint8_t> Bytes) {
+  std::memcpy(To, Bytes.begin(), Bytes.size());
 }
 
 static bool protect(uintptr_t Begin, uintptr_t End, int Protection) {
@@ -68,11 +73,6 @@ static bool unlockCode(uintptr_t Begin, uintptr_t End) {
 
 static bool lockCode(uintptr_t Begin, uintptr_t End) {
   return protect(Begin, End, PROT_READ | PROT_EXEC);
-}
-
-static void writeNearJump(uintptr_t From, uintptr_t To) {
-  store(From, NearJumpOpcode);
-  store<int32_t>(From + 1, To - (From + plan::NearJumpSize));
 }
 
 /// Looks below first: above a program that is not position-independent lies
@@ -96,52 +96,47 @@ static uintptr_t allocateNear(uintptr_t Address, size_t Size) {
   return 0;
 }
 
-static bool applyFixups(uint32_t Loop, uintptr_t Code, uintptr_t Bias) {
-  for (const auto &Fixup : Items<plan::Fixup>(Plan->Loops[Loop].Fixups)) {
-    uintptr_t Field = Code + Fixup.Offset;
-    switch (Fixup.Kind) {
-    case plan::Fixup::ModuleAddress:
-      if (!fitsIn32Bits(Bias + Fixup.Value - Field))
-        return false;
-      store<int32_t>(Field, Bias + Fixup.Value - Field);
-      break;
-    case plan::Fixup::Counter:
-      store(Field, runtime::counterOffset(Loop));
-      break;
-    case plan::Fixup::EnterProbe:
-      store(Field, &runtime::loopsmithEnterProbe);
-      break;
-    case plan::Fixup::LeaveProbe:
-      store(Field, &runtime::loopsmithLeaveProbe);
-      break;
-    }
+static bool applyFixup(const plan::Fixup &Fixup, uint8_t *Field,
+                       uintptr_t Bias) {
+  auto Handler = reinterpret_cast<uintptr_t>(&runtime::loopsmithHandler);
+  switch (Fixup.Kind) {
+  case plan::Fixup::ModuleAddress:
+    return plan::writeDistance(Field, at(Bias + Fixup.Value) - Field);
+  case plan::Fixup::Scratch:
+    return plan::writeDistance(Field, runtime::scratchOffset() + Fixup.Value);
+  case plan::Fixup::ThreadTable:
+    emit(Field, {0x64, 0x48, 0x8b, 0x0c, 0x25}); // mov rcx, fs:[OwnTable]
+    return plan::writeDistance(
+        Field + 5, reinterpret_cast<char *>(&OwnTable) -
+                       static_cast<char *>(__builtin_thread_pointer()));
+  case plan::Fixup::Handler:
+    emit(Field, {0xff, 0x25, 0, 0, 0, 0}); // jmp [rip]
+    std::memcpy(Field + 6, &Handler, sizeof Handler);
+    return true;
   }
-  return true;
+  return false;
 }
 
-static plan::Failure applyPatch(uint32_t Loop, uintptr_t Bias) {
-  Items<uint8_t> Bytes(Plan->Loops[Loop].Code);
-  Items<plan::Jump> Jumps(Plan->Loops[Loop].Jumps);
-  uintptr_t Begin = Bias + Jumps.begin()->Address;
-  uintptr_t End = Bias + Jumps.end()[-1].Address + Jumps.end()[-1].Size;
-  uintptr_t Code = allocateNear(Begin, Bytes.Count);
+static plan::Failure applyPatch(const plan::Patch &Patch, uintptr_t Bias) {
+  Items<uint8_t> Bytes(Patch.Code);
+  Items<plan::Jump> Jumps(Patch.Jumps);
+  uintptr_t Code = allocateNear(Bias + Jumps.begin()->Address, Bytes.Count);
   if (!Code)
     return plan::Failure::NoRoom;
   std::memcpy(at(Code), Bytes.begin(), Bytes.Count);
-  if (!applyFixups(Loop, Code, Bias))
-    return plan::Failure::NoRoom;
-  if (!lockCode(Code, Code + Bytes.Count) || !unlockCode(Begin, End))
+  for (const auto &Fixup : Items<plan::Fixup>(Patch.Fixups))
+    if (!applyFixup(Fixup, at(Code + Fixup.Offset), Bias))
+      return plan::Failure::NoRoom;
+  if (!lockCode(Code, Code + Bytes.Count))
     return plan::Failure::NotWritable;
-  for (const plan::Jump &Jump : Jumps) {
-    if (Jump.Size == plan::NearJumpSize) {
-      writeNearJump(Bias + Jump.Address, Code + Jump.Target);
-      continue;
-    }
-    store(Bias + Jump.Address, ShortJumpOpcode);
-    store<int8_t>(Bias + Jump.Address + 1,
-                  Jump.Target - (Jump.Address + Jump.Size));
-  }
-  lockCode(Begin, End);
+  // Data may lie between two segments of code, so this goes page by page.
+  for (const plan::Jump &Jump : Jumps)
+    if (!unlockCode(Bias + Jump.Address, Bias + Jump.Address + Jump.Size))
+      return plan::Failure::NotWritable;
+  for (const plan::Jump &Jump : Jumps)
+    Jump.write(at(Bias + Jump.Address), Code - Bias);
+  for (const plan::Jump &Jump : Jumps)
+    lockCode(Bias + Jump.Address, Bias + Jump.Address + Jump.Size);
   return plan::Failure::None;
 }
 
@@ -176,25 +171,24 @@ static int patchModule(dl_phdr_info *Module, size_t, void *AppliedCount) {
   struct stat File;
   if (stat(*Module->dlpi_name ? Module->dlpi_name : "/proc/self/exe", &File))
     return 0;
-  for (uint32_t Loop = 0; Loop < Plan->LoopCount; ++Loop) {
-    const plan::Patch &Patch = Plan->Loops[Loop];
+  for (plan::Patch &Patch : Items<plan::Patch>(Plan->Patches)) {
     if (!(Patch.Module == plan::FileIdentity::of(File)) ||
         !isUnpatched(Patch, *Module))
       continue;
     plan::Failure Failed = hasTextRelocations(*Module)
                                ? plan::Failure::TextRelocations
-                               : applyPatch(Loop, Module->dlpi_addr);
+                               : applyPatch(Patch, Module->dlpi_addr);
     if (Failed != plan::Failure::None) {
-      Counts->Loops[Loop].Failed = Failed;
+      Patch.Failed = Failed;
       continue;
     }
-    Counts->Loops[Loop].Applied = true;
+    Patch.Applied = true;
     ++*static_cast<uint32_t *>(AppliedCount);
   }
   return 0;
 }
 
-/// Returns the number of loops patched by this call.
+/// Returns the number of modules patched by this call.
 static uint32_t patchNewModules() {
   int Saved = errno;
   uint32_t Applied = 0;
@@ -218,53 +212,44 @@ static bool isEmptyFunction(uintptr_t Address) {
 static void watchForNewModules() {
   uintptr_t Hook = _r_debug.r_brk, End = Hook + plan::NearJumpSize;
   auto Handler = reinterpret_cast<uintptr_t>(&patchNewModules);
-  if (!Hook || !isEmptyFunction(Hook) || !fitsIn32Bits(Handler - End) ||
-      !unlockCode(Hook, End))
+  uint8_t Jump[plan::NearJumpSize] = {0xe9}; // jmp Handler
+  if (!Hook || !isEmptyFunction(Hook) ||
+      !plan::writeDistance(Jump + 1, Handler - End) || !unlockCode(Hook, End))
     return;
-  writeNearJump(Hook, Handler);
+  std::memcpy(at(Hook), Jump, sizeof Jump);
   lockCode(Hook, End);
 }
 
-/// Maps the file that an environment variable names. getenv() does not work
-/// this early.
-static void *mapFile(char **Environment, const char *Variable, bool Writable) {
-  size_t Length = std::strlen(Variable);
-  while (*Environment && (std::strncmp(*Environment, Variable, Length) != 0 ||
-                          (*Environment)[Length] != '='))
-    ++Environment;
-  if (!*Environment)
-    return nullptr;
-  int Descriptor =
-      open(*Environment + Length + 1, Writable ? O_RDWR : O_RDONLY);
-  if (Descriptor < 0)
-    return nullptr;
-  void *Memory =
-      mmap(nullptr, lseek(Descriptor, 0, SEEK_END),
-           PROT_READ | (Writable ? PROT_WRITE : 0), MAP_SHARED, Descriptor, 0);
-  close(Descriptor);
-  return Memory == MAP_FAILED ? nullptr : Memory;
+/// getenv() does not work this early.
+static const char *findVariable(char **Environment, const char *Name) {
+  size_t Length = std::strlen(Name);
+  for (; *Environment; ++Environment)
+    if (std::strncmp(*Environment, Name, Length) == 0 &&
+        (*Environment)[Length] == '=')
+      return *Environment + Length + 1;
+  return "";
 }
 
 static bool connect(char **Environment) {
-  Plan = static_cast<const plan::Header *>(
-      mapFile(Environment, plan::PlanVariable, /*Writable=*/false));
-  if (!Plan || Plan->Version != plan::Version)
+  int File = open(findVariable(Environment, plan::PlanVariable), O_RDWR);
+  if (File < 0)
     return false;
-  Counts = static_cast<plan::CountsHeader *>(
-      mapFile(Environment, plan::CountsVariable, /*Writable=*/true));
-  void *Token = mmap(nullptr, PageSize, PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (!Counts || Token == MAP_FAILED ||
-      madvise(Token, PageSize, MADV_WIPEONFORK) != 0)
+  void *Memory = mmap(nullptr, lseek(File, 0, SEEK_END), PROT_READ | PROT_WRITE,
+                      MAP_SHARED, File, 0);
+  close(File);
+  Plan = static_cast<plan::Header *>(Memory);
+  if (Memory == MAP_FAILED || Plan->Version != plan::Version)
     return false;
-  runtime::connectProbes(Counts, Plan->LoopCount,
-                         static_cast<uint64_t *>(Token));
+  std::strncpy(State.Folder, findVariable(Environment, plan::FolderVariable),
+               sizeof State.Folder - 1);
+  State.IsConfigured = true;
+  Identity.ProbeCount = Plan->ProbeCount;
   return true;
 }
 
 [[gnu::constructor]] static void start(int, char **, char **Environment) {
   int Saved = errno;
-  if (connect(Environment) && patchNewModules() < Plan->LoopCount)
+  if (connect(Environment) && patchNewModules() < Plan->Patches.Count)
     watchForNewModules();
   errno = Saved;
 }

@@ -1,42 +1,48 @@
-// The two files through which Loopsmith and its runtime talk: a patch plan
-// that says what to change, and the counts that the probes fill in. Both sides
-// come from one build, and the files last for one run.
+// The patch plan, which tells the preloaded runtime what to change. Both sides
+// come from one build, and the file lasts for one run.
 
 #ifndef LOOPSMITH_POSTLINK_RUNTIME_PLANFORMAT_H
 #define LOOPSMITH_POSTLINK_RUNTIME_PLANFORMAT_H
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 namespace loopsmith::plan {
 
-/// Environment variables that hold the files' paths.
+/// Environment variables: the plan's path, and the folder for the records.
 inline constexpr char PlanVariable[] = "LOOPSMITH_PATCH_PLAN";
-inline constexpr char CountsVariable[] = "LOOPSMITH_PATCH_COUNTS";
+inline constexpr char FolderVariable[] = "LOOPSMITH_PATCH_RECORDS";
 
-inline constexpr uint32_t Version = 1;
-inline constexpr uint32_t MaxLoops = 128, MaxThreads = 16384;
-
-/// A probe's argument is its loop's index. An exit adds this if the last pass
-/// through the header only tested the loop's condition.
-inline constexpr uint32_t LastPassIsTest = 1 << 16;
+inline constexpr uint32_t Version = 2;
+inline constexpr uint32_t MaxProbes = 1 << 16;
 
 /// A field of the new code that depends on where things are loaded.
 struct Fixup {
   enum : uint32_t {
     /// 32 bits: the distance from the field to the module's address Value.
     ModuleAddress,
-    /// 32 bits: the loop's iteration counter, from the thread pointer.
-    Counter,
-    /// 64 bits: the address of a probe.
-    EnterProbe,
-    LeaveProbe
+    /// 32 bits: byte Value of the scratch area, from the thread pointer.
+    Scratch,
+    /// Code that puts the thread's table of rows in rcx. It may push, and
+    /// keeps the flags.
+    ThreadTable,
+    /// Code that jumps to the runtime's handler.
+    Handler
   } Kind;
   uint32_t Offset;
   int64_t Value;
 };
 
+inline constexpr uint8_t ThreadTableSize = 9, HandlerSize = 14;
 inline constexpr uint8_t ShortJumpSize = 2, NearJumpSize = 5;
+
+/// False if \p Distance does not fit.
+inline bool writeDistance(uint8_t *Field, int64_t Distance) {
+  auto Narrow = static_cast<int32_t>(Distance);
+  std::memcpy(Field, &Narrow, sizeof Narrow);
+  return Narrow == Distance;
+}
 
 /// A jump written over the module's code. A near jump goes to the offset
 /// Target in the new code, and a short one to the module's address Target.
@@ -44,6 +50,17 @@ struct Jump {
   uint64_t Address, Target;
   uint8_t Size;
   uint8_t Overwritten[NearJumpSize];
+
+  /// \p Code is the new code's address, less the module's load bias.
+  void write(uint8_t *Bytes, uint64_t Code) const {
+    if (Size == NearJumpSize) {
+      Bytes[0] = 0xe9; // jmp rel32
+      writeDistance(Bytes + 1, Code + Target - (Address + Size));
+    } else {
+      Bytes[0] = 0xeb; // jmp rel8
+      Bytes[1] = Target - (Address + Size);
+    }
+  }
 };
 
 /// An array, by its offset in the plan.
@@ -68,44 +85,22 @@ struct FileIdentity {
   }
 };
 
+enum class Failure : uint32_t { None, NoRoom, NotWritable, TextRelocations };
+
 struct Patch {
   FileIdentity Module;
   /// Jumps are in order of address.
   Span Code, Fixups, Jumps;
+  /// The runtime sets these if any process applied it, and if any could not.
+  uint32_t Applied;
+  Failure Failed;
 };
 
 /// The start of the plan.
 struct Header {
-  uint32_t Version, LoopCount;
-  Patch Loops[MaxLoops];
+  uint32_t Version, ProbeCount;
+  Span Patches;
 };
-
-enum class Failure : uint32_t { None, NoRoom, NotWritable, TextRelocations };
-
-/// The start of the counts. For each thread, LoopCount of LoopCounts follow.
-struct CountsHeader {
-  /// The threads that ran a probe. Those past MaxThreads share one more row.
-  uint64_t Threads;
-  struct {
-    /// Set if any process applied the patch, and if any could not.
-    uint32_t Applied;
-    Failure Failed;
-  } Loops[MaxLoops];
-};
-
-/// One cache line, so that threads share none.
-struct alignas(64) LoopCounts {
-  uint64_t Entries, Exits, Total, Min, Max;
-  /// Entries into an open instance, and exits from none.
-  uint64_t Unpaired;
-};
-
-inline constexpr size_t CountsOffset = 4096;
-static_assert(sizeof(CountsHeader) <= CountsOffset);
-
-constexpr size_t countsSize(uint32_t LoopCount) {
-  return CountsOffset + sizeof(LoopCounts) * LoopCount * (MaxThreads + 1);
-}
 
 } // namespace loopsmith::plan
 

@@ -1,121 +1,210 @@
-// Each thread counts in its own row of a shared file, so the counts need no
-// locks, and outlive exec, _exit and crashes.
+// Counts the instances that a probe's own code does not: a thread's first, the
+// sampled ones, the long ones, and those that overlap.
 //
-// This file is compiled for general registers only, and calls no library. So a
-// probe need not save vector state or align the stack, and is safe in a signal
-// handler.
+// An instance is known by its stack pointer. One that is entered while another
+// is open is recursive if it lies deeper. Otherwise an exception or longjmp
+// has left the other, which stays unfinished.
 
 #include "postlink/runtime/Probes.h"
 
-using namespace loopsmith;
+#include "postlink/runtime/System.h"
 
-namespace {
+namespace loopsmith::runtime {
 
-struct ThreadState {
-  /// 0 outside the loop. Inside, 1 plus the passes through its header.
-  volatile uint64_t Counters[plan::MaxLoops];
-  plan::LoopCounts *Row;
-  /// The value of *ProcessToken when Row was claimed.
-  uint64_t Token;
-};
+using probe::Event;
 
-} // namespace
+constexpr uint32_t MaxDepth = 1 << 20;
 
-[[gnu::tls_model("initial-exec")]] static thread_local ThreadState Self;
-static plan::CountsHeader *Shared;
-static uint32_t RowLength;
-/// Differs between a process and its children, which inherit Self.
-static uint64_t *ProcessToken;
-
-void runtime::connectProbes(plan::CountsHeader *Counts, uint32_t LoopCount,
-                            uint64_t *WipedOnFork) {
-  Shared = Counts;
-  RowLength = LoopCount;
-  ProcessToken = WipedOnFork;
+const char *wayFrom(const probe::Site &Site, unsigned Way) {
+  return probe::follow(reinterpret_cast<const int32_t *>(&Site + 1)[Way]);
 }
 
-int32_t runtime::counterOffset(uint32_t Loop) {
-  return reinterpret_cast<intptr_t>(&Self.Counters[Loop]) -
-         reinterpret_cast<intptr_t>(__builtin_thread_pointer());
+void Visit::goOn(unsigned Way) const { State.Return = wayFrom(Site, Way); }
+
+static uint64_t frameOf(const Visit &Now) {
+  return Now.State.Registers[StackPointer] - probe::FrameBytes;
 }
 
-static void claimRow() {
-  uint64_t Index = __atomic_fetch_add(&Shared->Threads, 1, __ATOMIC_RELAXED);
-  __sync_bool_compare_and_swap(ProcessToken, 0, Index + 1);
-  auto *Rows = reinterpret_cast<plan::LoopCounts *>(
-      reinterpret_cast<char *>(Shared) + plan::CountsOffset);
-  Self.Row =
-      Rows + RowLength * (Index < plan::MaxThreads ? Index : plan::MaxThreads);
+static uint64_t untagged(uint64_t Open) { return Open & ~uint64_t(1); }
+
+static void close(Row &Own) {
+  if (!Own.Depth) {
+    Own.Doing = Row::Nothing;
+    Own.Open = 0;
+    return;
+  }
+  --Own.Depth;
+  Own.Start = Own.Stack[Own.Depth].Start;
+  Own.Open = Own.Stack[Own.Depth].Open;
+}
+
+static void suspend(Row &Own) {
+  if (!Own.Stack)
+    Own.Stack =
+        reinterpret_cast<Suspended *>(mapMemory(MaxDepth * sizeof(Suspended)));
+  if (Own.Stack && Own.Depth < MaxDepth)
+    Own.Stack[Own.Depth++] = {Own.Open, Own.Start};
+  else
+    Own.Confused = true;
+}
+
+static void enter(const Visit &Now) {
+  Row &Own = Now.Own;
+  while (Own.Open && untagged(Own.Open) <= frameOf(Now))
+    close(Own);
+  bool IsNested = Own.Open;
+  if (IsNested)
+    suspend(Own);
+  Own.Start = Now.State.valueOf(Now.Subject.Counter);
+  Own.Open = frameOf(Now) | 1;
+  if (IsNested || Own.Countdown >= 0 || Now.Site.What == Event::EnterAside)
+    return;
+  if (Now.Subject.Variants)
+    beginTrial(Now);
+  else
+    Now.goOn(sampleInstance(Now));
+}
+
+uint64_t tripsAtExit(const Visit &Now) {
+  const probe::Subject &Loop = Now.Subject;
+  if (Loop.Counter == probe::None)
+    return Now.Own.Start + Now.Site.Offset;
+  uint64_t Distance =
+      Now.State.Registers[Now.Site.Base] + Now.Site.Offset - Now.Own.Start;
+  if (Loop.Step < 0)
+    Distance = -Distance;
+  if (Loop.IsNarrow)
+    Distance = uint32_t(Distance);
+  return Distance / (Loop.Step < 0 ? -Loop.Step : Loop.Step);
+}
+
+static void count(Row &Own, uint64_t Trips) {
+  if (Trips < record::SmallTrips) {
+    ++Own.Small[Trips];
+    return;
+  }
+  if (!Own.LargeMin || Trips < Own.LargeMin)
+    Own.LargeMin = Trips;
+  if (Trips > Own.LargeMax)
+    Own.LargeMax = Trips;
+  Own.LargeTotal += Trips;
+  ++Own.Large[63 - __builtin_clzll(Trips)];
+}
+
+static void leave(const Visit &Now) {
+  Row &Own = Now.Own;
+  while (Own.Depth && untagged(Own.Stack[Own.Depth - 1].Open) <= frameOf(Now))
+    close(Own);
+  if (!Own.Open ||
+      (untagged(Own.Open) != frameOf(Now) && !Now.Subject.MovesStack)) {
+    Own.Confused = true;
+    return;
+  }
+  if (!Own.Depth && Own.Doing == Row::Trying)
+    return continueTrial(Now);
+  uint64_t Trips = tripsAtExit(Now);
+  count(Own, Trips);
+  if (!Own.Depth && Own.Doing != Row::Nothing)
+    endSample(Now, Trips);
+  close(Own);
+}
+
+static void dispatch(const Visit &Now) {
+  switch (Now.Site.What) {
+  case Event::Enter:
+  case Event::EnterAside:
+    return enter(Now);
+  case Event::Leave:
+    return leave(Now);
+  case Event::Pass:
+  case Event::Block:
+  case Event::Access:
+    return Now.goOn(watchEvent(Now));
+  case Event::Call:
+    return sampleArguments(Now);
+  case Event::Check:
+  case Event::Bail:
+    return continueTrial(Now);
+  }
+}
+
+/// Only an entry makes a row: a child process may be born inside a loop.
+static Row *findRow(Thread &Self, const probe::Site &Site, uint32_t Index) {
+  Row *&Own = (&Self.Rows[0])[Index];
+  bool Enters = Site.What == Event::Enter || Site.What == Event::EnterAside ||
+                Site.What == Event::Call;
+  if (Own || !Enters)
+    return Own;
+  Own = static_cast<Row *>(
+      append(Self, record::Kind::Counts, sizeof(Row), Index));
+  if (Own)
+    Own->Countdown = -1;
+  return Own;
+}
+
+extern "C" [[gnu::used, gnu::visibility("hidden")]] void
+loopsmithHandle(Frame &State) {
+  auto Address = reinterpret_cast<uintptr_t>(State.Return);
+  const auto &Site = *reinterpret_cast<const probe::Site *>(
+      Address + -Address % probe::SiteAlignment);
+  const auto &Subject =
+      *reinterpret_cast<const probe::Subject *>(probe::follow(Site.ToSubject));
+  State.Registers[StackPointer] =
+      reinterpret_cast<uintptr_t>(&State + 1) + probe::RedZone;
+  State.Return = wayFrom(Site, probe::Plain);
+  Thread *Self = ownThread();
+  if (!Self)
+    return;
+  if (Self->IsBusy)
+    return markLost();
+  Self->IsBusy = true;
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
-  Self.Token = *ProcessToken;
-}
-
-static plan::LoopCounts &ownCounts(uint32_t Loop) {
-  if (!Self.Token || Self.Token != *ProcessToken)
-    claimRow();
-  return Self.Row[Loop];
-}
-
-// The counts change only while the counter is open, so a signal handler that
-// runs the same loop is noticed.
-
-extern "C" [[gnu::used]] void loopsmithEnter(uint32_t Loop) {
-  bool WasOpen = Self.Counters[Loop];
-  Self.Counters[Loop] = 1;
+  if (Row *Own = findRow(*Self, Site, Subject.Index))
+    dispatch({State, Site, Subject, *Self, *Own});
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
-  plan::LoopCounts &Counts = ownCounts(Loop);
-  ++Counts.Entries;
-  if (WasOpen)
-    ++Counts.Unpaired;
+  Self->IsBusy = false;
 }
 
-extern "C" [[gnu::used]] void loopsmithLeave(uint32_t Argument) {
-  uint32_t Loop = Argument % plan::LastPassIsTest;
-  plan::LoopCounts &Counts = ownCounts(Loop);
-  uint64_t Counter = Self.Counters[Loop];
-  if (Counter < 2)
-    ++Counts.Unpaired;
-  uint64_t Trips = Counter - 1 - Argument / plan::LastPassIsTest;
-  if (!Counts.Exits || Trips < Counts.Min)
-    Counts.Min = Trips;
-  if (Trips > Counts.Max)
-    Counts.Max = Trips;
-  Counts.Total += Trips;
-  ++Counts.Exits;
-  __atomic_signal_fence(__ATOMIC_SEQ_CST);
-  Self.Counters[Loop] = 0;
-}
+} // namespace loopsmith::runtime
 
-// The registers are those that the System V ABI lets a callee change
-// (https://gitlab.com/x86-psABIs/x86-64-ABI, "Register Usage"). lahf and seto
-// save the flags at a fraction of the cost of pushf.
+// The compiler may call memcpy and memset, and the C library's would change
+// vector registers.
 asm(R"(
-  .macro PROBE name, handler
   .pushsection .text
-  .globl \name
-  .hidden \name
-  .type \name, @function
+  .globl loopsmithHandler, memcpy, memset
+  .hidden loopsmithHandler, memcpy, memset
+  .type loopsmithHandler, @function
   .p2align 4
-\name:
-  push %rax
-  lahf
-  seto %al
-  .irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
+loopsmithHandler:
+  pushfq
+  .irp register, r15, r14, r13, r12, r11, r10, r9, r8, rdi, rsi, rbp, rax, rbx, rdx, rcx, rax
   push %\register
   .endr
-  mov 88(%rsp), %edi  # Above ten registers and the return address.
-  call \handler
-  .irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax
-  pop %\register
+  cld
+  mov %rsp, %rdi
+  mov %rsp, %rbx
+  and $-16, %rsp
+  call loopsmithHandle
+  mov %rbx, %rsp
+  .irp register, rax, rcx, rdx, rbx, rbp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
+  pop %\register      # The first rbp is in the stack pointer's place.
   .endr
-  add $127, %al       # Overflows exactly if seto wrote 1.
-  sahf
-  pop %rax
-  ret
-  .size \name, . - \name
-  .popsection
-  .endm
+  popfq
+  ret $128
+  .size loopsmithHandler, . - loopsmithHandler
 
-  PROBE loopsmithEnterProbe, loopsmithEnter
-  PROBE loopsmithLeaveProbe, loopsmithLeave
+memcpy:
+  mov %rdi, %rax
+  mov %rdx, %rcx
+  rep movsb
+  ret
+
+memset:
+  mov %rdi, %r8
+  mov %esi, %eax
+  mov %rdx, %rcx
+  rep stosb
+  mov %r8, %rax
+  ret
+  .popsection
 )");

@@ -1,6 +1,9 @@
 loopsmith_library(LoopsmithVariants
   SOURCES
+    AccessEditor.cpp
+    LoopSlices.cpp
+    MachineVariants.cpp
     Purpose.cpp
     Trace.cpp
     Variant.cpp
-  LINK LoopsmithLoops)
+  LINK LoopsmithLoops LoopsmithPlanFormat)

@@ -21,6 +21,17 @@ ArrayRef<VariantName> allVariants() {
   return Names;
 }
 
+bool isScalarOverhead(const Instruction &Code, const Usage &Use) {
+  return isScalarInteger(Code) &&
+         (!Use.Walks || Use.Walks->Kind == Stride::Zero) &&
+         Code.Op != Operation::Branch && Use.Why != Purpose::Control &&
+         Use.Why != Purpose::Other;
+}
+
+bool isDivideOrRoot(const Instruction &Code) {
+  return Code.Op == Operation::Divide || Code.Op == Operation::Root;
+}
+
 namespace {
 
 class Rewriter {
@@ -114,9 +125,7 @@ private:
         }))
       return;
     for (const auto &[Index, Node] : enumerate(Original.Nodes))
-      if (isScalarInteger(*Node.Code) && !movesData(Node) &&
-          Node.Code->Op != Operation::Branch &&
-          Node.Use.Why != Purpose::Control && Node.Use.Why != Purpose::Other)
+      if (isScalarOverhead(*Node.Code, Node.Use))
         replace(Index, nullptr);
   }
 
@@ -136,8 +145,7 @@ private:
 
   void removeDivides() {
     for (const auto &[Index, Node] : enumerate(Original.Nodes))
-      if (Node.Code->Op == Operation::Divide ||
-          Node.Code->Op == Operation::Root)
+      if (isDivideOrRoot(*Node.Code))
         replace(Index, Node.Code->loads() ? accessOf(Node, false) : nullptr);
   }
 

@@ -24,6 +24,10 @@ struct VariantName {
 };
 ArrayRef<VariantName> allVariants();
 
+/// What NoScalarInteger and NoDivide remove, in the model and in the machine.
+bool isScalarOverhead(const Instruction &Code, const Usage &Use);
+bool isDivideOrRoot(const Instruction &Code);
+
 /// Nothing if the variant would change nothing. \p VectorBits is the width to
 /// vectorize for. The nodes of \p Original keep their indices.
 std::optional<Trace> makeVariant(const Trace &Original, Variant Kind,

@@ -20,7 +20,7 @@
 // RUN: rm -rf %t.once
 // RUN: echo 50000000 | loopsmith analyze --force --depth trace -o %t.run -- \
 // RUN:   sh -c '%t && mkdir %t.once' | FileCheck %s --check-prefix=FAILS
-// FAILS: Warning Trip counts are unknown: the traced run exited with status 1.
+// FAILS: Warning Trip counts are unknown: the run with probes exited with
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -19,10 +19,8 @@
 // MISSED-SAME: started without LD_PRELOAD
 
 // RUN: clang -g -O1 %s %S/../Inputs/spin.c -pthread -static -o %t
-// RUN: loopsmith analyze --force --depth trace -o %t.run -- %t \
-// RUN:   | FileCheck %s --check-prefix=STATIC
-// STATIC: No trips for spin.c:5: the probes were not loaded: the program is
-// STATIC-SAME: linked
+// RUN: loopsmith analyze --force --depth trace -o %t.run -- %t
+// RUN: %S/Inputs/list-trips %t.run | FileCheck %s
 
 #include <pthread.h>
 #include <sys/syscall.h>

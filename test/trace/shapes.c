@@ -1,4 +1,4 @@
-// RUN: clang -O1 %s %S/Inputs/shapes.s -o %t
+// RUN: clang -O1 -I%S/../Inputs %s %S/Inputs/shapes.s -o %t
 // RUN: %t > %t.plain
 // RUN: loopsmith analyze --force --depth trace --rate 10000 -o %t.run -- %t
 // RUN: diff %t.plain %t.run/traced-output.txt
@@ -11,7 +11,7 @@
 // CHECK-DAG: jump_table: 20000 instances, 1000 to 1001 trips, 20010000 in all
 // CHECK-DAG: calls: 20000 instances, 1000 to 1001 trips, 20010000 in all
 // CHECK-DAG: too_short: the loop is too short to hold the jumps to its probes
-// CHECK-DAG: side_entry: the loop can be entered in its middle
+// CHECK-DAG: side_entry: 20000 instances, 1000 to 1000 trips, 20000000 in all
 // CHECK-DAG: entered_from_afar: another function may jump into the loop
 
 #include <stdio.h>

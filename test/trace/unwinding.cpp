@@ -1,5 +1,5 @@
-// Exceptions pass through a patched loop. An instance that does not end at an
-// exit makes the loop's counts unknown.
+// Exceptions pass through a patched loop, and recursion is counted. An instance
+// that does not end at an exit is left out.
 
 // RUN: clang++ -g -O1 %s -o %t
 // RUN: %t > %t.plain
@@ -7,9 +7,9 @@
 // RUN: diff %t.plain %t.run/traced-output.txt
 // RUN: %S/Inputs/list-trips %t.run | FileCheck %s
 
-// CHECK-DAG: thrown({{.*}}): the loop was entered again before it had ended
-// CHECK-DAG: recursive({{.*}}): the loop was entered again before it had ended
-// CHECK-DAG: last({{.*}}): a thread ended, forked or threw an exception inside
+// CHECK-DAG: thrown({{.*}}): 2 instances, 2000000 to 2000000 trips, 4000000 in all, 1 unfinished
+// CHECK-DAG: recursive({{.*}}): 16 instances, 61 to 2000000 trips, 3999937 in all{{$}}
+// CHECK-DAG: last({{.*}}): 0 instances, None to None trips, 0 in all, 1 unfinished
 
 #include <cstdio>
 #include <cstdlib>

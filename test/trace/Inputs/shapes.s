@@ -1,17 +1,6 @@
 # Loops of awkward shapes. Each function takes its trip count in rdi, and
 # returns a value that a careless probe would change.
-        .intel_syntax noprefix
-
-        .macro FUNCTION name
-        .text
-        .globl \name
-        .type \name, @function
-        .p2align 4
-\name:
-        .endm
-        .macro END name
-        .size \name, . - \name
-        .endm
+        .include "functions.inc"
 
 # Flags live into the loop, round it and out of it.
 FUNCTION live_flags
@@ -133,6 +122,7 @@ FUNCTION side_entry
         jnz 2f
 1:      add rax, rdi
 2:      imul rax, rax, 3
+        imul rax, rax, 5
         dec rdi
         jnz 1b
         ret
@@ -157,4 +147,3 @@ table:  .long .Lcase0 - table, .Lcase1 - table, .Lcase2 - table
         .data
 cell:   .quad 0
 slot:   .quad mix
-        .section .note.GNU-stack, "", @progbits

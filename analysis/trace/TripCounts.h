@@ -1,7 +1,7 @@
 // How often a loop was entered, and how often it went round.
 
-#ifndef LOOPSMITH_POSTLINK_PATCH_TRIPCOUNTS_H
-#define LOOPSMITH_POSTLINK_PATCH_TRIPCOUNTS_H
+#ifndef LOOPSMITH_ANALYSIS_TRACE_TRIPCOUNTS_H
+#define LOOPSMITH_ANALYSIS_TRACE_TRIPCOUNTS_H
 
 #include <cstdint>
 
@@ -13,6 +13,9 @@ struct TripCounts {
   uint64_t Instances = 0, Min = 0, Max = 0, Total = 0;
 
   double mean() const { return static_cast<double>(Total) / Instances; }
+  TripCounts times(unsigned Factor) const {
+    return {Instances, Min * Factor, Max * Factor, Total * Factor};
+  }
 };
 
 } // namespace loopsmith

@@ -1,0 +1,35 @@
+// Instrumented files: what goes into one, and how what its runs recorded joins
+// an experiment.
+
+#ifndef LOOPSMITH_ANALYSIS_TRACE_INSTRUMENTATION_H
+#define LOOPSMITH_ANALYSIS_TRACE_INSTRUMENTATION_H
+
+#include "analysis/Experiment.h"
+#include "analysis/trace/Buckets.h"
+
+namespace loopsmith {
+
+struct InstrumentOrder {
+  std::vector<const Function *> Functions;
+  /// If set, only those of their loops are taken that this run has.
+  const Experiment *From = nullptr;
+  BucketEdges Buckets;
+};
+
+/// Writes the copy to \p Path. Returns the loops that were taken, each with the
+/// reason in TripsUnknownBecause if it had to be skipped.
+Expected<std::vector<MeasuredLoop>> instrument(const Image &Binary,
+                                               const InstrumentOrder &Order,
+                                               const std::string &Path);
+
+bool hasProbeRecords(StringRef Directory);
+
+/// Adds the records in the experiment's folder to \p Run, which may be empty.
+/// They replace the traces that it has of the same loops.
+Error addProbeRecords(StringRef Directory, Experiment &Run);
+
+void removeProbeRecords(StringRef Directory);
+
+} // namespace loopsmith
+
+#endif

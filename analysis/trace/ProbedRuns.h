@@ -1,0 +1,28 @@
+// The runs that follow the sampled one: with probes, and then with variants.
+
+#ifndef LOOPSMITH_ANALYSIS_TRACE_PROBEDRUNS_H
+#define LOOPSMITH_ANALYSIS_TRACE_PROBEDRUNS_H
+
+#include "analysis/RunExperiment.h"
+#include "analysis/SampledModule.h"
+#include "postlink/sample/InputRecorder.h"
+
+namespace loopsmith {
+
+struct Rerun {
+  /// Without the launcher.
+  const ProcessSpec &Spec;
+  const ExperimentOptions &Options;
+  InputRecorder &Input;
+  /// For the runs' output.
+  std::string Folder;
+  ArrayRef<const SampledModule *> Modules;
+};
+
+/// What fails becomes a warning of \p Run, and a reason in its loops.
+void traceHotLoops(const Rerun &How, Experiment &Run);
+void varyHotLoops(const Rerun &How, Experiment &Run);
+
+} // namespace loopsmith
+
+#endif

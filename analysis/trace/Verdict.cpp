@@ -1,0 +1,128 @@
+#include "analysis/trace/Verdict.h"
+
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+
+using llvm::formatv;
+
+namespace loopsmith {
+
+/// A speedup that names a bound, and the least that its interval may reach.
+constexpr double Notable = 1.3, Certain = 1.15;
+/// A part that alone takes this share of the loop's time bounds it.
+constexpr double MostOfTheTime = 0.75;
+
+static bool gains(const VariantFigures *Variant, double Speedup = Notable) {
+  return Variant && Variant->Speedup >= Speedup &&
+         Variant->LeastSpeedup >= std::min(Certain, (1 + Speedup) / 2);
+}
+
+static std::string describeGain(const VariantFigures &Variant) {
+  return formatv("{0:f1}x on this loop, {1:f2}x overall", *Variant.Speedup,
+                 *Variant.OverallSpeedup);
+}
+
+/// Of the loop's time; 0 if unknown.
+static double shareOf(const VariantFigures *Variant) {
+  return Variant && Variant->Speedup ? std::min(1 / *Variant->Speedup, 1.0) : 0;
+}
+
+std::string describeArray(const StaticLoop &Loop, const VariantFigures &Array) {
+  if (!Array.Array.empty() || Array.Streams.empty() ||
+      Array.Streams[0] >= Loop.Streams.size())
+    return "'" + Array.Array + "'";
+  const StreamSummary &Stream = Loop.Streams[Array.Streams[0]];
+  std::string Text = formatv(
+      "the {0} {1}",
+      Stream.Stride == "indirect" ? Stream.Stride : Stream.Stride + "-stride",
+      Stream.Stores ? "store" : "load");
+  for (const AssemblyLine &Line : Loop.Assembly)
+    if (!Stream.Instructions.empty() && Line.Address == Stream.Instructions[0])
+      Text += Line.Line
+                  ? formatv(" at {0}:{1}", llvm::sys::path::filename(Line.File),
+                            Line.Line)
+                        .str()
+                  : formatv(" at {0:x}", Line.Address).str();
+  return Text;
+}
+
+static std::string explainDataBound(MeasuredLoop &Loop) {
+  constexpr double Helpful = 1.1;
+  LoopVariants &All = Loop.Variants;
+  std::string Text = "bound by data access; perfect blocking would give " +
+                     describeGain(*All.find("dl1"));
+  const VariantFigures *Worst = nullptr;
+  for (const VariantFigures &Array : All.Arrays)
+    if (gains(&Array, Helpful) && (!Worst || Array.Speedup > Worst->Speedup))
+      Worst = &Array;
+  if (Worst) {
+    All.Result->Culprit = Worst - All.Arrays.data();
+    Text += formatv("; with only {0} in L1, {1:f1}x",
+                    describeArray(Loop.Code, *Worst), *Worst->Speedup);
+  }
+  const std::pair<const std::string, VariantFigures> *Best = nullptr;
+  for (const auto &Kind : All.Kinds)
+    if (StringRef(Kind.first).starts_with("prefetch_") &&
+        gains(&Kind.second, Helpful) &&
+        (!Best || Kind.second.Speedup > Best->second.Speedup))
+      Best = &Kind;
+  if (Best)
+    Text += formatv("; prefetching {0} lines ahead, {1:f1}x",
+                    StringRef(Best->first).split('_').second,
+                    *Best->second.Speedup);
+  return Text;
+}
+
+static std::pair<const char *, std::string> findBound(MeasuredLoop &Loop) {
+  const LoopVariants &All = Loop.Variants;
+  const VariantFigures *InCache = All.find("dl1"),
+                       *NoDivide = All.find("no_divide");
+  double Control = shareOf(All.find("fes")),
+         Arithmetic = shareOf(All.find("fp")),
+         Accesses = shareOf(All.find("ls"));
+  if (gains(InCache) &&
+      !(gains(NoDivide) && NoDivide->Speedup > InCache->Speedup))
+    return {"data", explainDataBound(Loop)};
+  if (gains(NoDivide))
+    return {"divide",
+            "bound by divides and roots; without them it would gain " +
+                describeGain(*NoDivide)};
+  if (Control >= MostOfTheTime &&
+      Control * Notable > std::max(Arithmetic, Accesses) &&
+      (Loop.Code.Paths > 1 ||
+       std::max(Arithmetic, Accesses) < Control * Certain))
+    return {"control",
+            formatv("bound by its control; the tests and jumps, with "
+                    "what they need, take {0:p0} of its time",
+                    Control)};
+  if (!InCache || !InCache->Speedup)
+    return {"unknown",
+            "the variants that could run do not show what bounds it"};
+  const char *Blocking =
+      InCache->Speedup < Notable
+          ? "blocking would gain little"
+          : "the timings are too noisy to tell what blocking would gain";
+  if (Arithmetic >= MostOfTheTime && Arithmetic >= Accesses)
+    return {
+        "computation",
+        formatv("bound by computation; its arithmetic alone takes {0:p0} of "
+                "its time, and {1}",
+                Arithmetic, Blocking)};
+  if (Accesses >= MostOfTheTime)
+    return {"l1-access",
+            formatv("bound by the number of its loads and stores, which alone "
+                    "take {0:p0} of its time; {1}",
+                    Accesses, Blocking)};
+  if (!All.find("fp") && Accesses > 0)
+    return {"computation",
+            formatv("bound by integer computation; {0}", Blocking)};
+  return {"mixed",
+          formatv("bound by computation and accesses together; {0}", Blocking)};
+}
+
+void judge(MeasuredLoop &Loop) {
+  Verdict &Result = *Loop.Variants.Result;
+  std::tie(Result.Bound, Result.Message) = findBound(Loop);
+}
+
+} // namespace loopsmith

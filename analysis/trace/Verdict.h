@@ -1,0 +1,18 @@
+// Says in words what a loop's variants show.
+
+#ifndef LOOPSMITH_ANALYSIS_TRACE_VERDICT_H
+#define LOOPSMITH_ANALYSIS_TRACE_VERDICT_H
+
+#include "analysis/Experiment.h"
+
+namespace loopsmith {
+
+/// Fills in the bound, the culprit and the message of the loop's verdict.
+void judge(MeasuredLoop &Loop);
+
+/// "a", or without a name, "the stream at solver.c:12 (unit stride)".
+std::string describeArray(const StaticLoop &Loop, const VariantFigures &Array);
+
+} // namespace loopsmith
+
+#endif

@@ -1,0 +1,280 @@
+// Nothing in the file moves. The last segment's zeroed part grows to hold the
+// runtime's state, and a new segment follows it:
+//
+//   ... data, bss, state | runtime, patch, description
+//
+// There is no room for another program header, so a note's is taken. Both new
+// parts get section headers, without which `strip` would drop them.
+
+#include "postlink/patch/InstrumentedFile.h"
+
+#include "postlink/patch/CodeWriter.h"
+#include "postlink/runtime/ProbeFormat.h"
+#include "support/Files.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Object/ELF.h"
+#include "llvm/Support/FileSystem.h"
+
+using namespace llvm;
+using namespace llvm::ELF;
+
+namespace loopsmith {
+
+using Elf = object::ELF64LE;
+
+constexpr uint64_t PageSize = 4096;
+constexpr char StateSection[] = ".loopsmith.state",
+               CodeSection[] = ".loopsmith.probes";
+
+namespace {
+
+/// A file's bytes, and copies of its tables.
+struct Editable {
+  static Expected<Editable> read(const std::string &Path);
+
+  const Elf::Phdr *find(uint32_t Type) const {
+    auto Found = find_if(reverse(Segments),
+                         [&](auto &Each) { return Each.p_type == Type; });
+    return Found == Segments.rend() ? nullptr : &*Found;
+  }
+  /// Aligns the end of the file, and returns the offset of \p More there.
+  template <typename T> uint64_t append(ArrayRef<T> More, uint64_t Alignment) {
+    Bytes.resize(alignTo(Bytes.size(), Alignment));
+    Bytes.append(reinterpret_cast<const char *>(More.data()),
+                 More.size() * sizeof(T));
+    return Bytes.size() - More.size() * sizeof(T);
+  }
+
+  std::string Bytes, SectionNames;
+  Elf::Ehdr Header;
+  std::vector<Elf::Phdr> Segments;
+  std::vector<Elf::Shdr> Sections;
+  bool HasTextRelocations = false;
+};
+
+/// The runtime as it lies in memory, and the offsets of its entries.
+struct Runtime {
+  static Expected<Runtime> load();
+
+  std::vector<uint8_t> Bytes;
+  uint64_t Embedding = 0, Handler = 0, FindTable = 0;
+};
+
+} // namespace
+
+Expected<Editable> Editable::read(const std::string &Path) {
+  Editable File;
+  if (Error Failed = readFile(Path).moveInto(File.Bytes))
+    return Failed;
+  auto Parsed = object::ELF64LEFile::create(File.Bytes);
+  if (!Parsed)
+    return Parsed.takeError();
+  File.Header = Parsed->getHeader();
+  File.Segments =
+      expectedToOptional(Parsed->program_headers()).value_or(Elf::PhdrRange());
+  Elf::ShdrRange Sections =
+      expectedToOptional(Parsed->sections()).value_or(Elf::ShdrRange());
+  if (auto Names = expectedToOptional(Parsed->getSectionStringTable(Sections));
+      Names && File.Header.e_shstrndx && File.Header.e_shnum &&
+      Sections.size() + 2 < SHN_LORESERVE) {
+    File.Sections = Sections;
+    File.SectionNames = *Names;
+  }
+  for (const Elf::Dyn &Entry :
+       expectedToOptional(Parsed->dynamicEntries()).value_or(Elf::DynRange()))
+    File.HasTextRelocations |=
+        Entry.d_tag == DT_TEXTREL ||
+        (Entry.d_tag == DT_FLAGS && Entry.getVal() & DF_TEXTREL);
+  return File;
+}
+
+Expected<Runtime> Runtime::load() {
+  Expected<std::string> Path = findBundledLibrary("libloopsmith-embedded.so");
+  if (!Path)
+    return Path.takeError();
+  Expected<std::unique_ptr<Image>> Library = Image::open(*Path);
+  Expected<Editable> File =
+      Library ? Editable::read(*Path) : Library.takeError();
+  if (!File)
+    return File.takeError();
+  Runtime New;
+  for (const Segment &Part : (*Library)->segments()) {
+    if (Part.Writable)
+      continue;
+    New.Bytes.resize(Part.Address + Part.FileSize);
+    copy(StringRef(File->Bytes).substr(Part.Offset, Part.FileSize),
+         New.Bytes.begin() + Part.Address);
+  }
+  New.Bytes.resize(alignTo(New.Bytes.size(), CacheLine));
+  for (const Function &Code : (*Library)->functions())
+    if (Code.Symbol == "loopsmithEmbedding")
+      New.Embedding = Code.entry() + sizeof(uint64_t);
+    else if (Code.Symbol == "loopsmithEnterHandler")
+      New.Handler = Code.entry();
+    else if (Code.Symbol == "loopsmithFindTable")
+      New.FindTable = Code.entry();
+  if (!New.Embedding || !New.Handler || !New.FindTable ||
+      any_of(File->Sections, [](auto &Each) {
+        return Each.sh_type == SHT_RELA && Each.sh_size;
+      }))
+    return failure("'" + *Path + "' is damaged; install Loopsmith again");
+  return New;
+}
+
+static const Elf::Phdr *findSpareHeader(const Editable &File) {
+  // The properties promise a shadow stack, which the probes would upset.
+  const Elf::Phdr *Properties = File.find(PT_GNU_PROPERTY);
+  return Properties ? Properties : File.find(PT_NOTE);
+}
+
+static const char *findObstacle(const Image &Binary, const Editable &File) {
+  const Elf::Phdr *Last = File.find(PT_LOAD);
+  if (Binary.architecture() != Architecture::X86)
+    return "only x86-64 code can be patched";
+  if (!Last)
+    return "it is not linked yet; give a program or a shared library";
+  if (StringRef(File.SectionNames).contains(CodeSection))
+    return "it is instrumented already; give the original";
+  if (File.HasTextRelocations)
+    return "it has text relocations; compile it with -fPIC";
+  if (!(Last->p_flags & PF_W))
+    return "another tool has added a segment to it; instrument it first";
+  if (!findSpareHeader(File))
+    return "it has no note whose program header could be reused; link it with "
+           "-Wl,--build-id";
+  return nullptr;
+}
+
+static Expected<Editable> openForPatch(const Image &Binary) {
+  Expected<Editable> File = Editable::read(Binary.path());
+  if (const char *Obstacle = File ? findObstacle(Binary, *File) : nullptr)
+    return failure("cannot instrument '" + Binary.path() + "': " + Obstacle);
+  return File;
+}
+
+Error checkInstrumentable(const Image &Binary) {
+  return openForPatch(Binary).takeError();
+}
+
+bool isStaticProgram(const Image &Binary) {
+  std::optional<Editable> File =
+      expectedToOptional(Editable::read(Binary.path()));
+  return File && !File->find(PT_INTERP);
+}
+
+/// The new segment, for the address \p Start.
+static Expected<std::vector<uint8_t>> link(const ModulePatch &Patch,
+                                           const PlanIdentity &Plan,
+                                           const Runtime &Base, uint64_t State,
+                                           uint64_t Start) {
+  std::vector<uint8_t> Bytes = Base.Bytes;
+  append_range(Bytes, Patch.Code);
+  probe::Embedding Facts = {int64_t(State - (Start + Base.Embedding)),
+                            int64_t(Bytes.size() - Base.Embedding),
+                            Plan.Description.size(), Plan.Id, Plan.ProbeCount};
+  append_range(Bytes, Plan.Description);
+  std::memcpy(&Bytes[Base.Embedding], &Facts, sizeof Facts);
+  for (const plan::Fixup &Fixup : Patch.Fixups) {
+    uint64_t Offset = Base.Bytes.size() + Fixup.Offset;
+    int64_t Distance = Fixup.Value - (Start + Offset);
+    if (Fixup.Kind != plan::Fixup::ModuleAddress) {
+      bool IsCall = Fixup.Kind == plan::Fixup::ThreadTable;
+      Bytes[Offset] = IsCall ? 0xe8 : 0xe9; // call FindTable, or jmp Handler
+      copy(ArrayRef<uint8_t>({0x0f, 0x1f, 0x40, 0x00}), // nop
+           &Bytes[Offset + plan::NearJumpSize]);
+      Distance = (IsCall ? Base.FindTable : Base.Handler) -
+                 (Offset++ + plan::NearJumpSize);
+    }
+    if (!plan::writeDistance(&Bytes[Offset], Distance))
+      return failure("its static data is so large that the probes are out of "
+                     "reach of its code");
+  }
+  return Bytes;
+}
+
+static void addSection(Editable &File, StringRef Name, uint32_t Type,
+                       uint64_t Flags, uint64_t Address, uint64_t Offset,
+                       uint64_t Size) {
+  Elf::Shdr New = {};
+  New.sh_name = File.SectionNames.size();
+  New.sh_type = Type;
+  New.sh_flags = SHF_ALLOC | Flags;
+  New.sh_addr = Address;
+  New.sh_offset = Offset;
+  New.sh_size = Size;
+  New.sh_addralign = Type == SHT_NOBITS ? CacheLine : PageSize;
+  File.Sections.push_back(New);
+  File.SectionNames += Name.str() + '\0';
+}
+
+static void writeSections(Editable &File) {
+  Elf::Shdr &Names = File.Sections[File.Header.e_shstrndx];
+  Names.sh_offset = File.append(arrayRefFromStringRef(File.SectionNames), 1);
+  Names.sh_size = File.SectionNames.size();
+  File.Header.e_shoff = File.append(ArrayRef(File.Sections), alignof(uint64_t));
+  File.Header.e_shnum = File.Sections.size();
+  std::memcpy(File.Bytes.data(), &File.Header, sizeof File.Header);
+}
+
+static Error applyPatch(Editable &File, const ModulePatch &Patch,
+                        const PlanIdentity &Plan, const Runtime &Base) {
+  File.Segments.erase(File.Segments.begin() +
+                      (findSpareHeader(File) - File.Segments.data()));
+  auto Last =
+      File.Segments.begin() + (File.find(PT_LOAD) - File.Segments.data());
+  uint64_t State = alignTo(Last->p_vaddr + Last->p_memsz, CacheLine),
+           StateSize = probe::StateBytes + probe::tableBytes(Plan.ProbeCount),
+           Start = alignTo(State + StateSize, PageSize);
+  Last->p_memsz = State + StateSize - Last->p_vaddr;
+  Expected<std::vector<uint8_t>> Code = link(Patch, Plan, Base, State, Start);
+  if (!Code)
+    return Code.takeError();
+  for (const plan::Jump &Jump : Patch.Jumps)
+    for (const Elf::Phdr &Part : File.Segments)
+      if (uint64_t Inset = Jump.Address - Part.p_vaddr;
+          Part.p_type == PT_LOAD && Inset < Part.p_filesz)
+        Jump.write(
+            reinterpret_cast<uint8_t *>(&File.Bytes[Part.p_offset + Inset]),
+            Start + Base.Bytes.size());
+
+  Elf::Phdr New = {};
+  New.p_type = PT_LOAD;
+  New.p_flags = PF_R | PF_X;
+  New.p_offset = File.append(ArrayRef(*Code), PageSize);
+  New.p_vaddr = Start;
+  New.p_paddr = Start;
+  New.p_filesz = Code->size();
+  New.p_memsz = Code->size();
+  New.p_align = PageSize;
+  if (!File.Sections.empty()) {
+    addSection(File, StateSection, SHT_NOBITS, SHF_WRITE, State,
+               Last->p_offset + Last->p_filesz, StateSize);
+    addSection(File, CodeSection, SHT_PROGBITS, SHF_EXECINSTR, Start,
+               New.p_offset, Code->size());
+    writeSections(File);
+  }
+  File.Segments.insert(std::next(Last), New);
+  std::memcpy(&File.Bytes[File.Header.e_phoff], File.Segments.data(),
+              File.Segments.size() * sizeof New);
+  return Error::success();
+}
+
+Error writeInstrumentedFile(const Image &Binary, const ModulePatch &Patch,
+                            const PlanIdentity &Plan, const std::string &Path) {
+  Expected<Editable> File = openForPatch(Binary);
+  Expected<Runtime> Base = File ? Runtime::load() : File.takeError();
+  if (!Base)
+    return Base.takeError();
+  if (Error Failed = applyPatch(*File, Patch, Plan, *Base))
+    return failure("cannot instrument '" + Binary.path() +
+                   "': " + toString(std::move(Failed)));
+  if (Error Failed = writeFile(Path, File->Bytes))
+    return Failed;
+  if (auto Mode = sys::fs::getPermissions(Binary.path()))
+    if (auto Code = sys::fs::setPermissions(Path, *Mode & sys::fs::all_all))
+      return createFileError(Path, Code);
+  return Error::success();
+}
+
+} // namespace loopsmith
