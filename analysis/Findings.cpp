@@ -183,7 +183,7 @@ static RankedFinding rankIssue(const MeasuredLoop &Loop,
   const VariantFigures *Measured =
       Issue.Rule == "data-bound" ? Loop.Variants.find("dl1") : nullptr;
   std::optional<double> Saved =
-      Measured ? timeSaved(Loop.Coverage, Measured->Speedup.value_or(1))
+      Measured ? timeSaved(1, Measured->OverallSpeedup.value_or(1))
                : savingOf(Loop, Issue.WhatIf);
   RankedFinding Ranked = {
       {Issue.Rule, Loop.Code.File, Loop.Code.Line, Loop.Code.Id, Issue.Message,

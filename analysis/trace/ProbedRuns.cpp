@@ -136,7 +136,9 @@ void traceHotLoops(const Rerun &How, Experiment &Run) {
 void varyHotLoops(const Rerun &How, Experiment &Run) {
   ProbeList List(How);
   for (MeasuredLoop &Loop : Run.Loops) {
-    if (!Loop.isInnermost() || Loop.Coverage < VariedCoverage)
+    if (!Loop.isInnermost() ||
+        std::max(Loop.Coverage, Loop.CoverageWithCallees.value_or(0)) <
+            VariedCoverage)
       continue;
     if (!Loop.Trips)
       Loop.Variants.UnknownBecause = Loop.TripsUnknownBecause;

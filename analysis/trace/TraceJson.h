@@ -173,6 +173,8 @@ template <typename IO> void describe(IO &Fields, Verdict &Result) {
   Fields.field("message", Result.Message);
   Fields.field("culprit", Result.Culprit);
   Fields.field("cycles_per_instance", Result.InstanceCycles);
+  Fields.field("page_faults_per_instance", Result.InstancePageFaults);
+  Fields.field("page_fault_share", Result.PageFaultShare);
   Fields.derived("quality", durationQuality(Result.InstanceCycles));
   Fields.field("ref_to_original", Result.RefToOriginal);
   Fields.field("ref_differs", Result.RefDiffers);

@@ -154,14 +154,16 @@ struct VariantFigures {
 };
 
 struct Verdict {
-  /// "data", "divide", "control", "computation", "l1-access", "mixed" or
-  /// "unknown".
+  /// "page-faults", "data", "divide", "control", "computation", "l1-access",
+  /// "mixed" or "unknown".
   std::string Bound;
   std::string Message;
   /// The index in LoopVariants::Arrays of the one that is most to blame.
   std::optional<unsigned> Culprit;
-  /// The cycles of a usual instance.
-  double InstanceCycles = 0;
+  /// Those of a usual instance.
+  double InstanceCycles = 0, InstancePageFaults = 0;
+  /// Of REF's time, at the mean cost of a page fault in the sampled run.
+  double PageFaultShare = 0;
   /// The time of REF over that of the unpatched loop in the sampled run.
   std::optional<double> RefToOriginal;
   /// By over 5%, and by more than the samples' noise.

@@ -174,23 +174,45 @@ static void compare(Ratio Own, Ratio Base, double Coverage,
   Into.OverallSpeedup = speedupFromSaving(timeSaved(Coverage, *Into.Speedup));
 }
 
+/// The share of the time that the variants stand for.
+static double coverageOf(const Probe &Of, const MeasuredLoop &Loop) {
+  return std::max(Loop.Coverage,
+                  Of.VariesCallees ? Loop.CoverageWithCallees.value_or(0) : 0);
+}
+
+/// The kernel's time may have other causes, or be too short to have been seen.
+static double secondsPerPageFault(const Experiment &Run) {
+  constexpr double Least = 0.5e-6, Most = 5e-6;
+  return std::clamp(Run.Result.SystemSeconds /
+                        std::max<double>(Run.Result.PageFaults, 1),
+                    Least, Most);
+}
+
 static void checkReference(const TraceSource &Source, const Probe &Of,
                            const Experiment &Run, MeasuredLoop &Loop) {
   constexpr double Tolerance = 0.05;
-  WeightedValues Ticks, Durations;
+  WeightedValues Ticks, Durations, PageFaults, FaultsPerTick;
   for (const auto &[Name, History] : historiesOf(Source.Records, Of))
     for (const TimedInstance &Each : History->Timings)
       if (Each.Variant == record::Original && Each.Trips) {
         Ticks.add(Each.NetTicks / Each.Trips, Each.Trips);
         Durations.add(Each.Cycles, Each.Trips);
+        PageFaults.add(Each.PageFaults, Each.Trips);
+        FaultsPerTick.add(Each.PageFaults / Each.NetTicks, Each.Trips);
       }
   Verdict &Result = Loop.Variants.Result.emplace();
   Result.InstanceCycles = Durations.quantile(0.5);
+  Result.InstancePageFaults = PageFaults.quantile(0.5);
   std::optional<double> Original = Run.secondsPerIteration(Loop);
   if (!Original || !Source.Records.TicksPerSecond)
     return;
-  Result.RefToOriginal =
-      Ticks.spread().Mean / *Source.Records.TicksPerSecond / *Original;
+  Result.PageFaultShare =
+      std::min(FaultsPerTick.typical() * *Source.Records.TicksPerSecond *
+                   secondsPerPageFault(Run),
+               1.0);
+  *Original *= coverageOf(Of, Loop) / Loop.Coverage;
+  Result.RefToOriginal = Ticks.spread().Mean * (1 - Result.PageFaultShare) /
+                         *Source.Records.TicksPerSecond / *Original;
   Result.RefDiffers = std::abs(*Result.RefToOriginal - 1) >
                       std::max(Tolerance, 2 / std::sqrt(Loop.Samples));
 }
@@ -233,7 +255,7 @@ void measureVariants(const TraceSource &Source, const Probe &Of,
     Own.Assembly = Planned.Assembly;
     Ratios[Planned.Key] = findRatio(Runs);
     if (auto Base = Ratios.find(Own.Baseline); Base != Ratios.end())
-      compare(Ratios[Planned.Key], Base->second, Loop.Coverage, Own);
+      compare(Ratios[Planned.Key], Base->second, coverageOf(Of, Loop), Own);
   }
   if (Ratios.size() == 1) {
     std::string Reason = Result.Kinds["fes"].RefusedBecause;

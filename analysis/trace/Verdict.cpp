@@ -80,6 +80,11 @@ static std::pair<const char *, std::string> findBound(MeasuredLoop &Loop) {
   double Control = shareOf(All.find("fes")),
          Arithmetic = shareOf(All.find("fp")),
          Accesses = shareOf(All.find("ls"));
+  if (gains(InCache) && All.Result->PageFaultShare > (1 - shareOf(InCache)) / 2)
+    return {"page-faults",
+            formatv("slowed by page faults, {0:N0} in each instance; it uses "
+                    "new memory, so allocate its arrays once and reuse them",
+                    uint64_t(All.Result->InstancePageFaults))};
   if (gains(InCache) &&
       !(gains(NoDivide) && NoDivide->Speedup > InCache->Speedup))
     return {"data", explainDataBound(Loop)};
@@ -91,10 +96,11 @@ static std::pair<const char *, std::string> findBound(MeasuredLoop &Loop) {
       Control * Notable > std::max(Arithmetic, Accesses) &&
       (Loop.Code.Paths > 1 ||
        std::max(Arithmetic, Accesses) < Control * Certain))
-    return {"control",
-            formatv("bound by its control; the tests and jumps, with "
-                    "what they need, take {0:p0} of its time",
-                    Control)};
+    return {
+        "control",
+        formatv("bound by its control; the tests and jumps, with the loads and "
+                "arithmetic that they depend on, take {0:p0} of its time",
+                Control)};
   if (!InCache || !InCache->Speedup)
     return {"unknown",
             "the variants that could run do not show what bounds it"};
@@ -102,13 +108,13 @@ static std::pair<const char *, std::string> findBound(MeasuredLoop &Loop) {
       InCache->Speedup < Notable
           ? "blocking would gain little"
           : "the timings are too noisy to tell what blocking would gain";
-  if (Arithmetic >= MostOfTheTime && Arithmetic >= Accesses)
+  if (Arithmetic >= MostOfTheTime && Arithmetic >= Accesses * Certain)
     return {
         "computation",
         formatv("bound by computation; its arithmetic alone takes {0:p0} of "
                 "its time, and {1}",
                 Arithmetic, Blocking)};
-  if (Accesses >= MostOfTheTime)
+  if (Accesses >= MostOfTheTime && Accesses >= Arithmetic * Certain)
     return {"l1-access",
             formatv("bound by the number of its loads and stores, which alone "
                     "take {0:p0} of its time; {1}",

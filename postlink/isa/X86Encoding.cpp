@@ -155,20 +155,35 @@ std::optional<Instruction> withThreadOperand(const Instruction &Decoded,
   return x86Isa().decode(Bytes, Decoded.Address);
 }
 
-std::optional<Instruction> withVectorOperand(const Instruction &Decoded,
-                                             Register Source) {
-  Inspected Old(Decoded);
+static std::optional<Instruction>
+editMemory(const Inspected &Old,
+           llvm::function_ref<void(ZydisEncoderRequest &, Operand &)> Edit) {
   ZydisEncoderRequest Request = {};
   if (!ZYAN_SUCCESS(ZydisEncoderDecodedInstructionToEncoderRequest(
           &Old.Raw, Old.Operands, Old.Raw.operand_count_visible, &Request)))
     return std::nullopt;
-  bool Broadcasts = Old.Raw.avx.broadcast.mode != ZYDIS_BROADCAST_MODE_INVALID;
-  Request.evex.broadcast = ZYDIS_BROADCAST_MODE_INVALID;
   for (Operand &Each : Request.operands)
     if (Each.type == ZYDIS_OPERAND_TYPE_MEMORY)
-      Each = reg(Source,
-                 Broadcasts ? Old.Raw.avx.vector_length / 8 : Each.mem.size);
+      Edit(Request, Each);
   return assemble(Request);
+}
+
+std::optional<Instruction> withVectorOperand(const Instruction &Decoded,
+                                             Register Source) {
+  Inspected Old(Decoded);
+  bool Broadcasts = Old.Raw.avx.broadcast.mode != ZYDIS_BROADCAST_MODE_INVALID;
+  return editMemory(Old, [&](ZydisEncoderRequest &Request, Operand &Place) {
+    Request.evex.broadcast = ZYDIS_BROADCAST_MODE_INVALID;
+    Place = reg(Source,
+                Broadcasts ? Old.Raw.avx.vector_length / 8 : Place.mem.size);
+  });
+}
+
+std::optional<Instruction> withShiftedOperand(const Instruction &Decoded,
+                                              int64_t Shift) {
+  return editMemory(Inspected(Decoded), [&](auto &, Operand &Place) {
+    Place.mem.displacement += Shift;
+  });
 }
 
 std::optional<Instruction> withoutDivide(const Instruction &Decoded) {

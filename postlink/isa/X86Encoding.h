@@ -41,6 +41,9 @@ std::optional<Instruction> withThreadOperand(const Instruction &Decoded,
 /// With the vector register \p Source in place of its memory operand.
 std::optional<Instruction> withVectorOperand(const Instruction &Decoded,
                                              Register Source);
+/// With \p Shift added to the address of its memory operand.
+std::optional<Instruction> withShiftedOperand(const Instruction &Decoded,
+                                              int64_t Shift);
 /// An SSE or AVX divide or root, as a cheap instruction on the same operands.
 std::optional<Instruction> withoutDivide(const Instruction &Decoded);
 

@@ -29,7 +29,9 @@ static RegisterSet writesOf(const Image &Binary, const ControlFlow &Graph,
 }
 
 static void readBlocks(const Image &Binary, const ControlFlow &Graph,
-                       ArrayRef<Loop> Forest, const Loop &Of, LoopBody &Body) {
+                       ArrayRef<Loop> Forest, const Loop &Of,
+                       ArrayRef<std::vector<Instruction>> Decoded,
+                       LoopBody &Body) {
   SmallDenseMap<unsigned, Owner, 8> Owners;
   SmallVector<RegisterSet> InnerWrites;
   for (unsigned Child : Of.Children) {
@@ -43,7 +45,9 @@ static void readBlocks(const Image &Binary, const ControlFlow &Graph,
              .second)
       continue;
     unsigned Begin = Body.Instructions.size();
-    for (Instruction &Each : decodeBlock(Binary, Graph.Blocks[Index])) {
+    for (Instruction &Each : Decoded.empty()
+                                 ? decodeBlock(Binary, Graph.Blocks[Index])
+                                 : std::vector(Decoded[Index])) {
       Body.Writes |= Each.Writes;
       Body.Instructions.push_back(std::move(Each));
     }
@@ -105,9 +109,10 @@ static void findPaths(LoopBody &Body) {
 }
 
 LoopBody readLoopBody(const Image &Binary, const ControlFlow &Graph,
-                      ArrayRef<Loop> Forest, unsigned Index) {
+                      ArrayRef<Loop> Forest, unsigned Index,
+                      ArrayRef<std::vector<Instruction>> Decoded) {
   LoopBody Body;
-  readBlocks(Binary, Graph, Forest, Forest[Index], Body);
+  readBlocks(Binary, Graph, Forest, Forest[Index], Decoded, Body);
   findPaths(Body);
   if (!Body.Blocks.empty())
     findInductionsAndStreams(Binary, Graph, Forest[Index], Body);

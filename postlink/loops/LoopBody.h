@@ -72,8 +72,10 @@ struct LoopBody {
   RegisterSet Writes;
 };
 
+/// \p Decoded has the instructions of every block, or is empty.
 LoopBody readLoopBody(const Image &Binary, const ControlFlow &Graph,
-                      ArrayRef<Loop> Forest, unsigned Index);
+                      ArrayRef<Loop> Forest, unsigned Index,
+                      ArrayRef<std::vector<Instruction>> Decoded = {});
 
 } // namespace loopsmith
 

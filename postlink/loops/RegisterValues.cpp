@@ -68,7 +68,7 @@ State RegisterValues::run(const DecodedFunction &Code, unsigned Block,
                           State Now) {
   std::map<int64_t, ShiftedValue> Saved;
   for (const Instruction &Decoded : Code.Blocks[Block]) {
-    Before[Decoded.Address] = Now;
+    Before[&Decoded] = Now;
     const MemoryOperand *Slot =
         Decoded.Memory.size() == 1 ? &Decoded.Memory.front() : nullptr;
     if (Slot && (Slot->Base != x86::Rsp || Slot->Index != NoRegister))
@@ -102,7 +102,7 @@ State RegisterValues::run(const DecodedFunction &Code, unsigned Block,
 }
 
 State RegisterValues::before(const Instruction &Decoded) const {
-  auto Found = Before.find(Decoded.Address);
+  auto Found = Before.find(&Decoded);
   return Found == Before.end() ? State() : Found->second;
 }
 

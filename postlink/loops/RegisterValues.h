@@ -28,7 +28,7 @@ public:
   /// With \p AvoidsCalls, the paths through blocks with calls are left out.
   RegisterValues(const DecodedFunction &Code, unsigned Loop, bool AvoidsCalls);
 
-  /// Both are all unknown for what no path reaches.
+  /// Both are all unknown for what no path reaches. \p Decoded is no copy.
   State before(const Instruction &Decoded) const;
   State atEnd(unsigned Block) const;
   /// What each pass adds to \p Name, if it is the same on every path.
@@ -37,7 +37,7 @@ public:
 private:
   State run(const DecodedFunction &Code, unsigned Block, State Now);
 
-  std::map<uint64_t, State> Before;
+  std::map<const Instruction *, State> Before;
   std::map<unsigned, State> Ends;
   std::optional<State> Final;
 };

@@ -91,8 +91,9 @@ void CodeWriter::pointToModule(uint32_t Position, uint64_t Address) {
 Error CodeWriter::copy(const Instruction &Decoded) {
   ArrayRef<uint8_t> Bytes = Decoded.bytes();
   if (unsigned Field = Decoded.RelativeOffset; Decoded.RelativeSize) {
-    // A RIP-relative operand has mod 00 and r/m 101; `xbegin` has not.
-    if (Decoded.RelativeSize != FieldSize || (Bytes[Field - 1] & 0xc7) != 0x05)
+    // A RIP-relative operand has mod 00 and r/m 101, and a call is e8.
+    if (Decoded.RelativeSize != FieldSize ||
+        ((Bytes[Field - 1] & 0xc7) != 0x05 && Bytes[Field - 1] != 0xe8))
       return cannotMove(Decoded);
     pointToModule(Code.size() + Field,
                   Decoded.Address + Field + FieldSize +

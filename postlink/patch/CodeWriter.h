@@ -49,7 +49,7 @@ public:
   void loadThreadTable();
   void callHandler();
 
-  /// Copies an instruction that is neither a call nor a direct jump.
+  /// Copies an instruction that is no direct jump. A call returns to the copy.
   Error copy(const Instruction &Decoded);
   /// The same for a variant's, in which fs stands for probe::Scratch.
   Error copyWithScratch(const Instruction &Decoded);

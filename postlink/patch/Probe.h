@@ -44,6 +44,8 @@ struct Probe {
   std::vector<PlannedVariant> Variants;
   /// All variants run on one instance.
   bool AreTogether = false;
+  /// They include the functions that the loop calls.
+  bool VariesCallees = false;
   /// The original loop, of which only the patch's jumps may run.
   std::vector<AddressRange> Replaced;
 };

@@ -42,10 +42,11 @@ Error VariantWriter::findRegions() {
 
 /// Short instances are noisy and cheap, so they get more rounds.
 void VariantWriter::schedule(const VariantOrder &Order) {
-  constexpr double SecondsPerVariant = 0.02;
-  constexpr uint64_t FewestRounds = 5, UsualRounds = 31, MostRounds = 201;
+  constexpr double SecondsPerVariant = 0.02, LongSeconds = 2e-6;
+  constexpr uint64_t FewestRounds = 3, UsualRounds = 31, MostRounds = 201;
   uint64_t Trials = Variants.size() + 1 + Variants.size() / 4;
   auto Affordable = uint64_t(SecondsPerVariant / std::max(Order.Seconds, 1e-9));
+  CountsPageFaults = Order.Seconds > LongSeconds;
   Together = Order.Instances < FewestRounds * Trials;
   if (Together) {
     Trials = 1;
@@ -67,7 +68,7 @@ VariantWriter::list(const MachineVariant &Variant) const {
       if (auto Found = Variant.Code.find(Position); Found != Variant.Code.end())
         for (const Instruction &Each : Found->second)
           Lines.push_back(x86Isa().text(Each));
-    if (Original.Last.Control != Flow::Next &&
+    if (Original.Last.Control != Flow::Next && !Original.Last.isCall() &&
         !Slices->Bypasses.count(Original.Last.Address))
       Lines.push_back(x86Isa().text(Slices->Body.Instructions[Part->End - 1]));
   }
@@ -117,6 +118,7 @@ VariantWriter::create(const DecodedFunction &Code, unsigned Loop,
     return failure(std::exchange(Wanted.Variants, {}).front().Refusal);
   New->schedule(*Wanted.Order);
   Wanted.AreTogether = New->Together;
+  Wanted.VariesCallees = New->Slices->HasCallees;
   return New;
 }
 
@@ -216,7 +218,7 @@ Error VariantWriter::writeLoop(const MachineVariant &Variant, bool IsGuard,
           if (Error Failed = Writer.copyWithScratch(Each))
             return Failed;
     }
-    const Instruction &Last = Slices->Body.Instructions[Part->End - 1];
+    const Instruction &Last = Code.Blocks[Part->Block].back();
     uint64_t Next = Last.Control == Flow::Jump ? Last.Target : Last.end();
     if (auto Found = Slices->Bypasses.find(Last.Address);
         Found != Slices->Bypasses.end())
@@ -253,9 +255,13 @@ void VariantWriter::describe(probe::Subject Facts) {
   Facts.Variants = Variants.size();
   Facts.Regions = Regions.size();
   Facts.Together = Together;
+  Facts.WarmUp = probe::None;
+  Facts.CountsPageFaults = CountsPageFaults;
   Facts.Interval = Interval;
   Facts.Rounds = Rounds;
   for (const auto &[Index, Variant] : enumerate(Variants)) {
+    if (Together && Variant.Key == "ls")
+      Facts.WarmUp = Index;
     Facts.Guarded |= Variant.NeedsGuard << Index;
     Facts.Flushing |= Variant.MayFlush << Index;
   }

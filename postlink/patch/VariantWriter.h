@@ -52,7 +52,7 @@ private:
   std::map<unsigned, unsigned> RegionOf;
   std::vector<Label> Ways;
   Label Bail = 0;
-  bool Together = false;
+  bool Together = false, CountsPageFaults = false;
   uint32_t Interval = 1, Rounds = 1;
 };
 

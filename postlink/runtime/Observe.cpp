@@ -188,6 +188,10 @@ unsigned watchEvent(const Visit &Now) {
 
 void saveTiming(const Visit &Now, uint16_t Variant, uint64_t Trips,
                 record::Outcome Result) {
+  uint32_t PageFaults =
+      Now.Subject.CountsPageFaults && Variant == record::Original
+          ? countPageFaults() - Now.Own.EarlierPageFaults
+          : 0;
   calibrate(Now.Self);
   auto *New = appendSample<record::Timing>(Now, record::Kind::Timing);
   if (!New)
@@ -199,6 +203,7 @@ void saveTiming(const Visit &Now, uint16_t Variant, uint64_t Trips,
   New->Caller = Now.Own.Caller;
   New->Variant = Variant;
   New->Result = Result;
+  New->PageFaults = PageFaults;
 }
 
 void endSample(const Visit &Now, uint64_t Trips) {

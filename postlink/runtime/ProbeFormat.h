@@ -70,6 +70,9 @@ struct Subject {
 
   /// All variants run on one instance, not each on its own.
   bool Together;
+  /// Then this one, or None, runs first, so that all find the caches alike.
+  uint8_t WarmUp;
+  bool CountsPageFaults;
   /// The mean number of instances from one trial to the next, and the most
   /// times that each variant runs.
   uint32_t Interval, Rounds;

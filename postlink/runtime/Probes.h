@@ -2,7 +2,7 @@
 // Sandbox) and to be copied into a file (Embedded).
 //
 // All but Loader.cpp is compiled for general registers only, and calls no
-// library. So a probe need not save vector state.
+// library but for errno. So a probe need not save vector state.
 
 #ifndef LOOPSMITH_POSTLINK_RUNTIME_PROBES_H
 #define LOOPSMITH_POSTLINK_RUNTIME_PROBES_H
@@ -37,7 +37,7 @@ struct Row : record::Counts {
   /// Further instances that go the sample's way before one is kept, so that
   /// the probes' own branches are predicted.
   uint8_t Rehearsals;
-  uint64_t Samples, Instance, Weight, Caller, SkippedTrips;
+  uint64_t Samples, Instance, Weight, Caller, SkippedTrips, EarlierPageFaults;
 
   record::Watch *Watch;
   uint64_t Path;

@@ -83,6 +83,8 @@ struct Timing : Sample {
   uint64_t Caller;
   uint16_t Variant;
   Outcome Result;
+  /// Counted only in long instances of a loop with variants.
+  uint32_t PageFaults;
 };
 
 inline constexpr unsigned MaxPaths = 16;

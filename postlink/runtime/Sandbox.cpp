@@ -8,6 +8,9 @@
 
 #include "postlink/runtime/Faults.h"
 #include "postlink/runtime/Probes.h"
+#include "postlink/runtime/System.h"
+
+#include <cerrno>
 
 namespace loopsmith::runtime {
 
@@ -19,8 +22,10 @@ struct Trial {
   /// Null between trials.
   const probe::Site *Entry;
   Frame Saved;
-  uint16_t Queue[probe::MaxVariants], Waiting, Running;
-  bool IsGuarding, IsRehearsal, TimesOriginal;
+  /// A math function may set it.
+  int Errno;
+  uint16_t Queue[probe::MaxVariants + 1], Waiting, Running;
+  bool IsGuarding, IsWarming, IsRehearsal, TimesOriginal;
   /// For xsave: up to AVX-512's registers.
   alignas(64) uint8_t Vectors[2688];
 };
@@ -56,6 +61,8 @@ static void runNext(const Visit &Now) {
     Now.Own.Doing = Current.IsRehearsal     ? Row::Nothing
                     : Current.TimesOriginal ? Row::Timing
                                             : Row::Following;
+    if (Now.Subject.CountsPageFaults)
+      Now.Own.EarlierPageFaults = countPageFaults();
     Now.State.Return = wayFrom(Entry, probe::Stamped);
     return;
   }
@@ -114,6 +121,9 @@ static void chooseVariants(const Visit &Now) {
   for (uint16_t Variant = Loop.Variants; Variant--;)
     if (Loop.Together || Variant == Chosen)
       Current.Queue[Current.Waiting++] = Variant;
+  Current.IsWarming = Loop.WarmUp != probe::None;
+  if (Current.IsWarming)
+    Current.Queue[Current.Waiting++] = Loop.WarmUp;
 
   Current.IsRehearsal = Own.Rehearsals;
   if (Current.IsRehearsal) {
@@ -137,6 +147,7 @@ void beginTrial(const Visit &Now) {
   chooseVariants(Now);
   Current.Entry = &Now.Site;
   Current.Saved = Now.State;
+  Current.Errno = errno;
   asm volatile("xsave64 %0" : "+m"(Current.Vectors) : "a"(VectorState), "d"(0));
   Now.Own.Doing = Row::Trying;
   startCatching(probe::follow(Loop.ToVariants), probe::follow(Loop.ToBail));
@@ -159,6 +170,8 @@ static void dropGuarded(const Visit &Now, Outcome Result) {
       saveTiming(Now, Variant, record::UnknownTrips, Result);
   }
   Current.Waiting = Kept;
+  Current.IsWarming =
+      Current.IsWarming && !(Now.Subject.Guarded >> Now.Subject.WarmUp & 1);
 }
 
 void continueTrial(const Visit &Now) {
@@ -174,11 +187,14 @@ void continueTrial(const Visit &Now) {
   bool HasTrips = Result == Outcome::Done && Now.Subject.Counter != probe::None;
   if (Current.IsGuarding && Result != Outcome::Done)
     dropGuarded(Now, Result);
+  else if (!Current.IsGuarding && Current.IsWarming)
+    Current.IsWarming = false;
   else if (!Current.IsGuarding && !Current.IsRehearsal)
     saveTiming(Now, Current.Running,
                HasTrips ? tripsAtExit(Now) : record::UnknownTrips, Result);
   Current.IsGuarding = false;
   Now.State = Current.Saved;
+  errno = Current.Errno;
   asm volatile("xrstor64 %0" ::"m"(Current.Vectors), "a"(VectorState), "d"(0));
   runNext(Now);
 }

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdint>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 namespace loopsmith::runtime {
@@ -42,6 +43,13 @@ inline uint64_t maskSignals(int How, uint64_t Signals) {
   uint64_t Before = 0;
   systemCall(SYS_rt_sigprocmask, How, &Signals, &Before, sizeof Signals);
   return Before;
+}
+
+/// Of this thread, so far.
+inline uint64_t countPageFaults() {
+  rusage Usage = {};
+  systemCall(SYS_getrusage, RUSAGE_THREAD, &Usage);
+  return Usage.ru_minflt + Usage.ru_majflt;
 }
 
 inline uint64_t readTicks() {

@@ -1,7 +1,8 @@
 loopsmith_library(LoopsmithVariants
   SOURCES
     AccessEditor.cpp
-    LoopSlices.cpp
+    InlineCalls.cpp
+  LoopSlices.cpp
     MachineVariants.cpp
     Purpose.cpp
     Trace.cpp

@@ -9,6 +9,7 @@
 
 #include "postlink/loops/RegisterValues.h"
 #include "postlink/runtime/ProbeFormat.h"
+#include "postlink/variants/InlineCalls.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -93,15 +94,19 @@ Error LoopSlices::findBlocks(const DecodedFunction &Code) {
     }
   }
   return Repeats ? Error::success()
-                 : failure("the loop makes a call in every iteration");
+                 : failure("every iteration calls a function that is neither a "
+                           "math function nor free of jumps");
 }
 
 void LoopSlices::findAddresses(const DecodedFunction &Code, unsigned Loop) {
   RegisterValues Values(Code, Loop, /*AvoidsCalls=*/true);
   std::map<std::tuple<Register, Register, uint8_t, bool>, unsigned> Families;
   Addresses.resize(Body.Instructions.size());
+  std::vector<const Instruction *> Originals;
+  for (const BodyBlock &Part : Body.Blocks)
+    append_range(Originals, make_pointer_range(Code.Blocks[Part.Block]));
   for (unsigned Position : Positions) {
-    const Instruction &Each = Body.Instructions[Position];
+    const Instruction &Each = *Originals[Position];
     if (!Each.loads() && !Each.stores())
       continue;
     MemoryOperand Home = Each.Memory.front();
@@ -283,13 +288,14 @@ void LoopSlices::checkStores(Slice &Kept) const {
 }
 
 Expected<std::unique_ptr<LoopSlices>>
-LoopSlices::create(const DecodedFunction &Code, unsigned Loop,
-                   RegisterSet AtExits) {
+LoopSlices::create(DecodedFunction Code, unsigned Loop, RegisterSet AtExits) {
   const struct Loop &Of = Code.Forest[Loop];
   if (Of.Irreducible)
     return failure("the loop can be entered in its middle");
   std::unique_ptr<LoopSlices> New(new LoopSlices);
-  New->Body = readLoopBody(Code.Binary, Code.Graph, Code.Forest, Loop);
+  New->HasCallees = inlineCalls(Code, Loop);
+  New->Body =
+      readLoopBody(Code.Binary, Code.Graph, Code.Forest, Loop, Code.Blocks);
   New->Uses = findUsage(Code.Graph, Of, New->Body);
   if (Error Failed = New->findBlocks(Code))
     return Failed;

@@ -46,11 +46,13 @@ public:
   /// \p AtExits are the registers that the exits' probes read. An error says
   /// why no variant can be run.
   static Expected<std::unique_ptr<LoopSlices>>
-  create(const DecodedFunction &Code, unsigned Loop, RegisterSet AtExits);
+  create(DecodedFunction Code, unsigned Loop, RegisterSet AtExits);
 
   /// The positions in Body of what variants run.
   std::vector<unsigned> Positions;
   LoopBody Body;
+  /// It includes the work of functions that the loop calls.
+  bool HasCallees = false;
   std::vector<Usage> Uses;
   /// The blocks that they run. At any other, a variant gives up.
   std::vector<unsigned> Blocks;

@@ -237,7 +237,7 @@ std::vector<MachineVariant>
 makeMachineVariants(const LoopSlices &Loop,
                     ArrayRef<std::vector<uint64_t>> Arrays) {
   Maker Make(Loop);
-  // Those that leave the caches alone come first, for loops that run once.
+  // A variant comes after its baseline.
   std::vector<MachineVariant> Variants = {
       Make.control(),       Make.arithmetic(), Make.inCache(false),
       Make.inCache(true),   Make.accesses(),   Make.copy(),

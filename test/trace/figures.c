@@ -42,14 +42,14 @@ enum { Length = 4096 };
 
 #define KERNEL __attribute__((noinline))
 
-KERNEL double walk(const double *x, int n, long step) {
+KERNEL double walk(const volatile double *x, int n, long step) {
   double sum = 0;
   for (int i = 0; i < n; i++)
     sum += x[i * step];
   return sum;
 }
 
-KERNEL double gather(const double *x, const int *index, int n) {
+KERNEL double gather(const volatile double *x, const int *index, int n) {
   double sum = 0;
   for (int i = 0; i < n; i++)
     sum += x[index[i]];

@@ -8,7 +8,7 @@
 // CHECK: aliased: no copy, as the loop may store to memory that its path or
 // CHECK: apart: 1 threads ran copy, dl1, fes, ls,
 // CHECK: atomic: none, as the loop has an atomic, string or system instruction
-// CHECK: calling: none, as the loop makes a call in every iteration
+// CHECK: calling: none, as every iteration calls a function that is neither
 // CHECK: counter_in_memory: 1 threads ran copy, dl1, fes, ls,
 // CHECK: every_other: 2 threads ran copy, dl1, fes, ls,
 // CHECK: faulting: 1 threads ran copy, fes, ls,
@@ -16,12 +16,14 @@
 // CHECK: overflowing: 1 threads ran copy, dl1, fes, fp, ls,
 // CHECK: steered: none, as the loop's path or addresses depend on what it
 // CHECK: waiting: none, as the loop waits for another thread
+// CHECK: with_callee: 1 threads ran copy, dl1, fes, fp, ls,
 
 // RUN: %{build} -static
 // RUN: %S/Inputs/list-variants %t.run -- %t | FileCheck %s --check-prefix STATIC
 // STATIC: apart: none, as the program is linked statically
 
 #define _GNU_SOURCE
+#include <errno.h>
 #include <fenv.h>
 #include <pthread.h>
 #include <signal.h>
@@ -32,7 +34,7 @@ enum { Length = 1024, Rounds = 20000 };
 
 typedef long hazard(long *cells, const long *other, long trips);
 hazard aliased, apart, atomic, calling, counter_in_memory, every_other,
-    faulting, overflowing, steered;
+    faulting, overflowing, steered, with_callee;
 void waiting(const volatile long *flag);
 
 static long cells[2 * Length + 1], other[Length + 1];
@@ -44,7 +46,7 @@ static void run(hazard *loop, const long *second) {
     cells[i] = other[i] = i * 7 % Length;
   for (int round = 0; round < Rounds; round++)
     hash = hash * 31 + loop(cells, second, Length) + cells[round % Length];
-  printf("%lx\n", hash);
+  printf("%lx, errno %d\n", hash, errno);
 }
 
 static void *share(void *first) {
@@ -65,6 +67,8 @@ int main(void) {
   for (unsigned i = 0; i < sizeof loops / sizeof *loops; i++)
     run(loops[i], other);
   raise(SIGFPE);
+  errno = 0;
+  run(with_callee, other);
 
   feclearexcept(FE_ALL_EXCEPT);
   feenableexcept(FE_OVERFLOW | FE_INVALID);

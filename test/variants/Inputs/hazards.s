@@ -36,9 +36,54 @@ FUNCTION calling
         ret
 END calling
 FUNCTION callee
-2:      inc rax
+2:      test al, 1
+        jz 3f
+        inc rax
+3:      inc rax
         ret
 END callee
+
+# Its callee has a frame, stores, and calls a math function. On the number that
+# stands in for arrays, that sets errno.
+FUNCTION with_callee
+        push rbx
+        push r12
+        push r13
+        mov r12, rdi
+        mov r13, rsi
+        mov rbx, rdx
+        shr ebx, 3
+1:      lea rdi, [r12 + 8 * rbx]
+        movq xmm0, [r13 + 8 * rbx]
+        call straight
+        .rept 8
+        imul rax, rax
+        .endr
+        dec rbx
+        jne 1b
+        xor eax, eax
+        pop r13
+        pop r12
+        pop rbx
+        ret
+END with_callee
+FUNCTION straight
+        push rbp
+        mov rbp, rsp
+        push rbx
+        and rsp, -32
+        sub rsp, 64
+        mov rbx, rdi
+        psrlq xmm0, 20
+        psllq xmm0, 20
+        movaps [rsp + 16], xmm0
+        movaps xmm0, [rsp + 16]
+        call asin@PLT
+        inc qword ptr [rbx]
+        mov rbx, [rbp - 8]
+        leave
+        ret
+END straight
 
 FUNCTION counter_in_memory
         mov qword ptr [rsp - 8], 0

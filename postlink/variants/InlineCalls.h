@@ -1,0 +1,17 @@
+// Lets a loop that calls simple functions have variants.
+
+#ifndef LOOPSMITH_POSTLINK_VARIANTS_INLINECALLS_H
+#define LOOPSMITH_POSTLINK_VARIANTS_INLINECALLS_H
+
+#include "postlink/loops/DecodedFunction.h"
+
+namespace loopsmith {
+
+/// In the blocks of \p Loop, puts the instructions of each function that has no
+/// jump in the place of its call, and makes a call of a pure math function one
+/// instruction of arithmetic. Returns whether there was either.
+bool inlineCalls(DecodedFunction &Code, unsigned Loop);
+
+} // namespace loopsmith
+
+#endif
