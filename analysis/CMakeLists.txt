@@ -1,6 +1,10 @@
+loopsmith_embed(BuiltInRules.cpp rules/builtin analysis/rules/RuleBase.h
+  loopsmith::rules::builtInRuleFiles)
 loopsmith_library(LoopsmithAnalysis
   SOURCES
+    ${CMAKE_CURRENT_BINARY_DIR}/BuiltInRules.cpp
     Attribution.cpp
+    BoltProfile.cpp
     BuildOptions.cpp
     CallChains.cpp
     Categories.cpp
@@ -46,6 +50,15 @@ loopsmith_library(LoopsmithAnalysis
     parallel/ThreadTimes.cpp
     parallel/TraceReplay.cpp
     parallel/WaitStates.cpp
+    rules/Evaluation.cpp
+    rules/Expression.cpp
+    rules/Firing.cpp
+    rules/LoopMetrics.cpp
+    rules/Metrics.cpp
+    rules/Remedies.cpp
+    rules/RuleBase.cpp
+    rules/RuleFile.cpp
+    rules/Subjects.cpp
     trace/Buckets.cpp
     trace/InstanceTimes.cpp
     trace/Instrumentation.cpp

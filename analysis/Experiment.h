@@ -67,6 +67,8 @@ struct MeasuredLoop {
   std::string TripsUnknownBecause;
   std::optional<LoopTrace> Trace;
   LoopVariants Variants;
+  /// In a build with another compiler; not saved.
+  std::optional<double> OtherVectorizationRatio;
 
   bool isInnermost() const { return Code.Kind == "innermost"; }
   bool isRemainder() const {
@@ -75,6 +77,23 @@ struct MeasuredLoop {
   bool isUserCode() const { return Category == "user"; }
   /// It neither computes for the user nor in a math library: it may just spin.
   bool isRuntimeCode() const { return !isUserCode() && Category != "math"; }
+};
+
+/// What a solution rule proposes, with its parameters filled in.
+struct Remedy {
+  std::string Solution, Impact;
+  /// Transformations whose parameters are to be searched, and directives.
+  std::vector<std::string> Search, Apply;
+  /// The directives are for the loop around the finding's.
+  bool OnParent = false;
+  std::vector<std::string> Flags;
+  std::map<std::string, std::string> Environment;
+  /// "llvm" or "gnu"; "pgo" or "bolt"; or empty.
+  std::string Compiler, Step;
+  /// It can move floating-point results.
+  bool MayRound = false;
+  /// Of the whole program, as the rule estimates it.
+  std::optional<double> Speedup;
 };
 
 /// Something to do.
@@ -94,6 +113,13 @@ struct Finding {
   std::optional<double> Seconds;
   /// Speedup comes from a variant that was run, not from a model.
   bool IsMeasured = false;
+  /// The metrics that it rests on.
+  std::map<std::string, double> Evidence = {};
+  /// The best first.
+  std::vector<Remedy> Remedies = {};
+  /// The index of the function, region or the like that a rule fired on; not
+  /// saved.
+  std::optional<size_t> Subject = {};
 };
 
 /// What one what-if, applied to every loop, would gain. Modelled.

@@ -58,6 +58,20 @@ template <typename IO> static void describe(IO &Fields, MeasuredLoop &Loop) {
   Fields.field("instruction_samples", Loop.InstructionSamples);
 }
 
+template <typename IO> static void describe(IO &Fields, Remedy &Item) {
+  Fields.field("solution", Item.Solution);
+  Fields.field("speedup", Item.Speedup);
+  Fields.field("impact", Item.Impact);
+  Fields.field("rounding", Item.MayRound);
+  Fields.field("search", Item.Search);
+  Fields.field("apply", Item.Apply);
+  Fields.field("on_parent", Item.OnParent);
+  Fields.field("flags", Item.Flags);
+  Fields.field("environment", Item.Environment);
+  Fields.ifKnown("compiler", Item.Compiler);
+  Fields.ifKnown("step", Item.Step);
+}
+
 template <typename IO> static void describe(IO &Fields, Finding &Item) {
   Fields.field("rule", Item.Rule);
   Fields.ifKnown("file", Item.File);
@@ -70,6 +84,8 @@ template <typename IO> static void describe(IO &Fields, Finding &Item) {
   Fields.field("coverage", Item.Coverage);
   Fields.field("seconds", Item.Seconds);
   Fields.field("loop", Item.Loop);
+  Fields.field("evidence", Item.Evidence);
+  Fields.field("remedies", Item.Remedies);
 }
 
 template <typename IO> static void describe(IO &Fields, Potential &Gain) {

@@ -8,8 +8,9 @@
 #include "analysis/SampledModule.h"
 #include "analysis/WholeProgram.h"
 #include "analysis/parallel/ParallelFindings.h"
+#include "analysis/rules/Firing.h"
+#include "analysis/rules/Remedies.h"
 
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <set>
@@ -18,6 +19,8 @@ namespace loopsmith {
 
 /// The shares of the time that make a loop, and a kind of work, worth a word.
 constexpr double NotableLoop = 0.01, NotableShare = 0.15;
+/// The share of a loop's time that one penalty point is guessed to stand for.
+constexpr double SharePerPoint = 0.04;
 
 static Finding general(const char *Rule, std::string Message,
                        std::string Advice,
@@ -39,13 +42,13 @@ static void checkLength(const Experiment &Run, std::vector<Finding> &Findings) {
         "use an input that computes for a second or more"));
 }
 
-static std::string guessBuildCommand(const std::string &Directory) {
-  for (const char *Name : {"/Makefile", "/makefile", "/GNUmakefile"})
-    if (llvm::sys::fs::exists(Directory + Name))
-      return "make";
-  if (llvm::sys::fs::exists(Directory + "/CMakeLists.txt"))
-    return "cmake -B build && cmake --build build";
-  return "YOUR BUILD COMMAND";
+/// With the best remedy of each loop.
+static std::optional<double> findBestCase(const Experiment &Run) {
+  double Saved = 0;
+  for (const MeasuredLoop &Loop : Run.Loops)
+    if (Loop.isUserCode())
+      Saved += timeSaved(1, Loop.Gain.value_or(1));
+  return Saved > 0 ? std::optional(speedupFromSaving(Saved)) : std::nullopt;
 }
 
 static void offerOptimizer(const Experiment &Run,
@@ -57,90 +60,14 @@ static void offerOptimizer(const Experiment &Run,
       Coverage = std::min(Coverage + Loop.Coverage, 1.0);
   if (Coverage < NotableShare)
     return;
-  Finding &New = Findings.emplace_back(general(
+  Findings.push_back(general(
       "try-optimize",
       llvm::formatv("{0:p0} of the time is in the program's own loops",
                     Coverage),
       "from the project's root, let Loopsmith search for a faster, checked "
       "patch",
       Coverage));
-  std::vector<std::string> Words = {"loopsmith", "optimize", "--build",
-                                    guessBuildCommand(Run.Directory), "--"};
-  llvm::append_range(Words, Run.Launcher);
-  llvm::append_range(Words, Run.Command);
-  New.Command = quoteForShell(Words);
-}
-
-/// Of all time. Starting and ending MPI takes as long in any run.
-static double shareOfMpiSetup(const ParallelProfile &Profile) {
-  double Setup = 0, Total = 0;
-  for (const CallSite &Site : Profile.CallSites)
-    if (StringRef Name = StringRef(Site.Name).split('_').second;
-        Name.starts_with_insensitive("init") ||
-        Name.equals_insensitive("finalize"))
-      Setup += Site.Seconds;
-  for (const NodeTime &Node : Profile.Nodes)
-    Total += Node.total();
-  return Total > 0 ? Setup / Total : 0;
-}
-
-static void checkCategories(const Experiment &Run,
-                            std::vector<Finding> &Findings) {
-  static const struct {
-    const char *Category, *Rule, *What, *Advice;
-  } Checks[] = {
-      {"math", "time-in-math-library", "math libraries",
-       "move calls with unchanging arguments out of loops, write small powers "
-       "as products, or link a tuned library"},
-      {"memory", "time-in-allocator", "the memory allocator",
-       "allocate work arrays once, outside the hot loops"},
-      {"string", "time-in-copies", "copying, filling and comparing memory",
-       "look for temporary arrays, and for objects passed by value"},
-      {"io", "time-in-io", "formatting and transferring data",
-       "write less often, or in a binary format"},
-      {"openmp", "time-in-openmp", "the OpenMP runtime, mostly waiting",
-       "balance the threads' work, merge small parallel regions, and use no "
-       "more threads than cores"},
-      {"mpi", "time-in-mpi", "MPI, mostly waiting",
-       "balance the ranks' work, and send fewer and larger messages"},
-      {"pthread", "time-in-locks", "locks and other thread calls",
-       "give each thread its own data, and combine the results at the end"}};
-  for (const auto &Check : Checks) {
-    auto Share = Run.Categories.find(Check.Category);
-    if (Share == Run.Categories.end())
-      continue;
-    double Fixed = Share->first == "mpi" ? shareOfMpiSetup(Run.Parallel) : 0;
-    if (Share->second - Fixed < NotableShare)
-      continue;
-    Findings.push_back(general(Check.Rule,
-                               llvm::formatv("{0:p0} of the time is in {1}",
-                                             Share->second, Check.What),
-                               Check.Advice, Share->second));
-  }
-}
-
-static void checkKernelTime(const Experiment &Run,
-                            std::vector<Finding> &Findings) {
-  // Starting any program takes some milliseconds of the kernel's time.
-  constexpr double NotableSeconds = 0.1, SecondsPerFault = 0.25e-6;
-  const ProcessResult &Result = Run.Result;
-  double Seconds = Result.SystemSeconds;
-  for (const ThreadTime &Thread : Run.Threads)
-    Seconds -= Thread.RuntimeKernelSeconds;
-  double Share = Seconds / (Result.SystemSeconds + Result.UserSeconds);
-  if (Seconds < NotableSeconds || Share < NotableShare)
-    return;
-  bool Faults = Result.PageFaults * SecondsPerFault > Result.SystemSeconds / 20;
-  Findings.push_back(general(
-      "time-in-kernel",
-      llvm::formatv("{0:p0} of the CPU time is in the kernel, where no samples "
-                    "are taken; there were {1:N} page faults",
-                    Share, Result.PageFaults),
-      Faults ? "reuse large arrays instead of freeing them, or run with "
-               "MALLOC_TRIM_THRESHOLD_=4000000000 "
-               "MALLOC_MMAP_THRESHOLD_=4000000000"
-             : "count the system calls with 'strace -c -f'",
-      Share));
+  Findings.back().Speedup = findBestCase(Run);
 }
 
 namespace {
@@ -179,18 +106,16 @@ static bool skipsCacheLines(const StaticLoop &Loop) {
 
 static RankedFinding rankIssue(const MeasuredLoop &Loop,
                                const LoopIssue &Issue) {
-  constexpr double SharePerPoint = 0.04, LargestShare = 0.4;
-  const VariantFigures *Measured =
-      Issue.Rule == "data-bound" ? Loop.Variants.find("dl1") : nullptr;
-  std::optional<double> Saved =
-      Measured ? timeSaved(1, Measured->OverallSpeedup.value_or(1))
-               : savingOf(Loop, Issue.WhatIf);
+  constexpr double LargestShare = 0.4;
+  std::optional<double> Saved = savingOf(Loop, Issue.WhatIf);
   RankedFinding Ranked = {
       {Issue.Rule, Loop.Code.File, Loop.Code.Line, Loop.Code.Id, Issue.Message,
        Issue.Advice, "", Loop.Coverage, std::nullopt, std::nullopt},
       Saved.value_or(Loop.Coverage *
                      std::min(SharePerPoint * Issue.Penalty, LargestShare))};
-  Ranked.Item.IsMeasured = Measured;
+  if (Saved)
+    Ranked.Item.Evidence["what_if." + Issue.WhatIf] =
+        Loop.Code.WhatIfs.at(Issue.WhatIf);
   if (Saved)
     Ranked.Item.Speedup = speedupFromSaving(*Saved);
   // What keeps a loop from being vectorized comes before the fact that it is
@@ -203,7 +128,7 @@ static RankedFinding rankIssue(const MeasuredLoop &Loop,
     Ranked.Stake = Loop.Coverage;
   // While a loop waits for its data, the models' gains are out of reach.
   if (const auto &Result = Loop.Variants.Result;
-      Result && Result->Bound == "data" && Saved && !Measured) {
+      Result && Result->Bound == "data" && Saved) {
     Ranked.Item.Speedup.reset();
     Ranked.Stake = std::min(Ranked.Stake, Loop.Coverage * SharePerPoint);
   }
@@ -231,7 +156,14 @@ static void checkLoops(const Experiment &Run,
   }
 }
 
-void drawFindings(Experiment &Run) {
+static double stakeOf(const Finding &Item) {
+  if (!Item.Loop && !Item.Line)
+    return *Item.Coverage / 2;
+  return Item.Speedup ? timeSaved(1, *Item.Speedup)
+                      : *Item.Coverage * SharePerPoint;
+}
+
+void drawFindings(Experiment &Run, const rules::RuleBase &Rules) {
   Run.Findings.clear();
   Run.OptionsScore = scoreBuildOptions(Run);
   checkLength(Run, Run.Findings);
@@ -240,7 +172,9 @@ void drawFindings(Experiment &Run) {
   if (HasSamples)
     llvm::append_range(Run.Findings, checkBuildOptions(Run));
   std::vector<RankedFinding> Rest;
-  for (const Finding &Item : checkParallelism(Run.Parallel)) {
+  for (Finding &Item : checkParallelism(Run.Parallel)) {
+    if (!Item.Speedup)
+      Item.Speedup = speedupFromSaving(std::min(*Item.Coverage, 0.99));
     if (*Item.Coverage >= NotableShare)
       Run.Findings.push_back(Item);
     else
@@ -248,18 +182,21 @@ void drawFindings(Experiment &Run) {
   }
   if (HasSamples) {
     offerOptimizer(Run, Run.Findings);
-    std::vector<Finding> General;
-    checkCategories(Run, General);
-    checkKernelTime(Run, General);
-    for (const Finding &Item : General)
-      Rest.push_back({Item, *Item.Coverage / 2});
     checkLoops(Run, Rest);
   }
+  llvm::erase_if(Run.Findings,
+                 [&](auto &Each) { return Rules.findBottleneck(Each.Rule); });
+  llvm::erase_if(
+      Rest, [&](auto &Each) { return Rules.findBottleneck(Each.Item.Rule); });
+  for (const Finding &Item : rules::fireBottlenecks(Run, Rules))
+    if (HasSamples || !Rules.findBottleneck(Item.Rule)->IsBuiltIn)
+      Rest.push_back({Item, stakeOf(Item)});
   llvm::stable_sort(Rest, [](const RankedFinding &A, const RankedFinding &B) {
     return A.Stake > B.Stake;
   });
   for (RankedFinding &Ranked : Rest)
     Run.Findings.push_back(std::move(Ranked.Item));
+  rules::addRemedies(Run, Rules);
 }
 
 } // namespace loopsmith

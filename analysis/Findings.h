@@ -3,12 +3,13 @@
 #ifndef LOOPSMITH_ANALYSIS_FINDINGS_H
 #define LOOPSMITH_ANALYSIS_FINDINGS_H
 
-#include "analysis/Experiment.h"
+#include "analysis/rules/RuleBase.h"
 
 namespace loopsmith {
 
 /// Fills in the findings and the options score.
-void drawFindings(Experiment &Run);
+void drawFindings(Experiment &Run,
+                  const rules::RuleBase &Rules = rules::RuleBase::builtIn());
 
 } // namespace loopsmith
 

@@ -5,6 +5,7 @@
 
 #include "analysis/Speedup.h"
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -14,14 +15,38 @@ struct TriedCandidate {
   /// As the directives would read.
   std::string Transformations;
   /// "kept", "no-gain", "outrun", "wrong-output", "failed-run", "failed-build",
-  /// "unconfirmed" or "unfinished".
+  /// "unconfirmed", "unfinished", "pruned", "loses-on-input" or "not-tried".
   std::string Verdict = "unfinished";
   std::string Detail;
-  /// From one run, over the program with the nests kept before it.
+  /// From one run. For a nest's candidate, it is of the nest's own time.
   std::optional<double> FirstRatio;
   /// Only for a candidate that went to paired runs: it, and the program before
   /// it against itself.
   std::optional<Speedup> Gain, Control;
+  /// Of the nest's own time, from the race of its best candidates.
+  std::optional<Speedup> NestGain;
+};
+
+/// A remedy that is not a chain on one nest.
+struct TriedChange : TriedCandidate {
+  std::string Solution, Impact;
+  bool EditsSource = false;
+  /// As its rule estimates it.
+  std::optional<double> Expected;
+};
+
+/// One step from the original to the whole result.
+struct Share {
+  /// "patch", or the name of a solution.
+  std::string Name;
+  /// Over the step before it, from the confirmation.
+  Speedup Gain;
+  /// What to set, as words for the shell. Empty for the patch.
+  std::vector<std::string> CFlags = {}, FortranFlags = {}, LinkFlags = {};
+  std::map<std::string, std::string> Environment = {};
+  std::string Impact = {};
+  /// What is to be done beyond that.
+  std::vector<std::string> Steps = {};
 };
 
 struct TriedNest {
@@ -38,19 +63,32 @@ struct TriedNest {
 struct Optimization {
   std::string BuildCommand;
   std::vector<std::string> Command;
-  /// "faster", "no-gain", "out-of-time", "interrupted" or "failed".
+  /// "faster", "faster-by-settings", "no-gain", "out-of-time", "interrupted" or
+  /// "failed".
   std::string Outcome = "no-gain";
   /// Empty unless the outcome is "faster".
   std::string Patch;
+  /// The same change by change, each with a name for its file.
+  std::vector<std::pair<std::string, std::string>> PatchParts;
+  std::vector<Share> Shares;
+  /// Of all the shares together.
+  std::optional<Speedup> Total;
+  std::optional<double> SecondsWithSettings;
+  /// Printed digits differ, but not with contraction off on both sides.
+  bool MovedFusedOperations = false;
+  /// The largest relative difference that the tolerance let pass.
+  double Deviation = 0;
   /// What had been accepted when the run was cut short, and was not confirmed.
   std::string UnconfirmedPatch;
-  /// From the confirmation alone: the whole run, and the samples in the nests.
+  /// The patch's, from the confirmation alone: of the whole run, and of the
+  /// samples in the nests.
   std::optional<Speedup> Overall, InNests;
   std::optional<double> SecondsBefore, SecondsAfter;
   /// The lines that were compared, and those that change from run to run.
   size_t ComparedLines = 0;
   std::vector<std::string> VaryingLines;
   std::vector<TriedNest> Nests;
+  std::vector<TriedChange> Changes;
   std::vector<std::string> Warnings;
   double Seconds = 0;
 };

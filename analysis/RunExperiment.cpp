@@ -6,6 +6,8 @@
 #include "analysis/Merge.h"
 #include "analysis/StaticAnalyzer.h"
 #include "analysis/WholeProgram.h"
+#include "analysis/rules/Firing.h"
+#include "analysis/rules/Remedies.h"
 #include "analysis/trace/ProbedRuns.h"
 #include "support/Files.h"
 
@@ -82,11 +84,30 @@ static Experiment describeRun(const JobOrder &Order, Records Raw) {
 }
 
 /// Findings rest on the gains, and on the issues that only a run shows.
-static void conclude(Experiment &Run) {
-  keepSources(Run);
+static void conclude(Experiment &Run, const rules::RuleBase &Rules) {
   addRunIssues(Run);
   estimateWholeProgram(Run);
-  drawFindings(Run);
+  drawFindings(Run, Rules);
+}
+
+static void measureAsNeeded(Rerun Again, Experiment &Run) {
+  const rules::RuleBase &Rules = *Again.Options.Rules;
+  auto Needing = [&](rules::Source From) {
+    conclude(Run, Rules);
+    return rules::loopsFor(rules::findNeeds(Run, Rules, From));
+  };
+  // Variants are planned from a loop's trips.
+  Again.Wanted = Needing(rules::Source::Traced);
+  Again.Wanted->merge(Needing(rules::Source::Variant));
+  if (Again.Wanted->empty())
+    return;
+  Run.Depth = "trace";
+  traceHotLoops(Again, Run);
+  Again.Wanted = Needing(rules::Source::Variant);
+  if (Again.Wanted->empty())
+    return;
+  Run.Depth = "variants";
+  varyHotLoops(Again, Run);
 }
 
 Expected<Experiment> runExperiment(const ProcessSpec &Spec,
@@ -118,12 +139,19 @@ Expected<Experiment> runExperiment(const ProcessSpec &Spec,
       mergeRecords(Job->Result, Order.Cpu, Code, Run);
   if (Input) {
     Rerun Again = {Spec, Options, *Input, Scratch->path(), Modules};
-    Run.Depth = Options.Level == Depth::Trace ? "trace" : "variants";
-    traceHotLoops(Again, Run);
+    if (Options.Level == Depth::Auto) {
+      measureAsNeeded(Again, Run);
+    } else {
+      Run.Depth = Options.Level == Depth::Trace ? "trace" : "variants";
+      traceHotLoops(Again, Run);
+    }
     if (Options.Level == Depth::Variants)
       varyHotLoops(Again, Run);
   }
-  conclude(Run);
+  keepSources(Run);
+  conclude(Run, *Options.Rules);
+  if (Options.Level != Depth::Auto)
+    rules::warnOfUndecidedRules(Run, *Options.Rules);
   return Run;
 }
 
@@ -137,7 +165,8 @@ Expected<Experiment> mergeExperiment(const Inbox &Folder) {
                    "' yet; has the job started?");
   CodeMap Code;
   mergeRecords(std::nullopt, Order->Cpu, Code, Run);
-  conclude(Run);
+  keepSources(Run);
+  conclude(Run, rules::RuleBase::builtIn());
   return Run;
 }
 

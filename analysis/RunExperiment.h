@@ -3,19 +3,21 @@
 #ifndef LOOPSMITH_ANALYSIS_RUNEXPERIMENT_H
 #define LOOPSMITH_ANALYSIS_RUNEXPERIMENT_H
 
-#include "analysis/Experiment.h"
+#include "analysis/rules/RuleBase.h"
 #include "analysis/trace/Buckets.h"
 
 namespace loopsmith {
 
-/// Each adds a run, which gets the same input and timeout.
-enum class Depth { Sample, Trace, Variants };
+/// Each adds a run, which gets the same input and timeout. Auto adds them
+/// only for the loops on which a rule could still fire.
+enum class Depth { Sample, Trace, Variants, Auto };
 
 struct ExperimentOptions {
   Depth Level = Depth::Sample;
   /// How many of the hottest source loops are traced.
   unsigned TracedLoops = 128;
   BucketEdges Buckets;
+  const rules::RuleBase *Rules = &rules::RuleBase::builtIn();
   /// Words to put before the program's, as in {"mpirun", "-n", "4"}.
   std::vector<std::string> Launcher;
   /// As StaticOptions::Cpu.

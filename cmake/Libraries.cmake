@@ -19,3 +19,26 @@ function(loopsmith_library target)
   target_link_libraries(${target} PUBLIC ${ARG_LINK})
   loopsmith_expose_headers(${target} PUBLIC)
 endfunction()
+
+# loopsmith_embed(<output> <folder> <header> <function>)
+#
+# Writes a source whose <function> maps the name of each file of <folder> to its
+# text.
+function(loopsmith_embed output folder header function)
+  file(GLOB files CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  set(entries "")
+  foreach(path ${files})
+    get_filename_component(name ${path} NAME)
+    file(READ ${path} contents)
+    string(APPEND entries "{\"${name}\", R\"asset(${contents})asset\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${output} @ONLY CONTENT [[
+#include "@header@"
+const std::map<std::string_view, std::string_view> &@function@() {
+  static const std::map<std::string_view, std::string_view> Files = {
+@entries@};
+  return Files;
+}
+]])
+endfunction()

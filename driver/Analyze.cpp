@@ -3,15 +3,13 @@
 #include "analysis/ExperimentStore.h"
 #include "analysis/RunExperiment.h"
 #include "analysis/trace/Instrumentation.h"
-#include "driver/Command.h"
+#include "driver/RuleOptions.h"
 #include "postlink/sample/PerfEvents.h"
 #include "report/ExperimentReport.h"
 #include "support/Spelling.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/StringSaver.h"
 
 #include <cmath>
 
@@ -20,14 +18,6 @@ namespace loopsmith {
 /// The kernel throttles faster clocks, and slower ones say nothing.
 constexpr double MinRate = 1, MaxRate = 20000;
 constexpr unsigned MaxLoops = 4096;
-
-static std::vector<std::string> splitWords(StringRef Line) {
-  llvm::BumpPtrAllocator Allocator;
-  llvm::StringSaver Saver(Allocator);
-  llvm::SmallVector<const char *> Words;
-  llvm::cl::TokenizeGNUCommandLine(Line, Saver, Words);
-  return {Words.begin(), Words.end()};
-}
 
 /// As SampleOptions::Interfaces.
 static Expected<uint32_t> parseInterfaces(StringRef List) {
@@ -63,9 +53,11 @@ public:
     Options.text("-o,--output", Directory, "DIR",
                  "Folder for the experiment (default: loopsmith-run-N)");
     Options.flag("--force", Force, "Replace an experiment that is there");
-    Options.choice("--depth", Level, {"sample", "trace", "variants"},
+    Options.choice("--depth", Level, {"sample", "trace", "variants", "auto"},
                    "'trace' adds a run that counts and times instances, and "
-                   "'variants' one more that finds what bounds each loop");
+                   "'variants' one more that finds what bounds each loop; "
+                   "'auto' adds them where a rule needs them");
+    Rules.declare(Options);
     Options.positive("--loops", LoopCount, "N",
                      "Trace so many of the hottest loops (default: 128)");
     Options.text("--buckets", Buckets, "LIST",
@@ -96,6 +88,9 @@ public:
   Expected<ExitStatus> run() override {
     if (Error Misused = readOptions())
       return usageError(toString(std::move(Misused)));
+    if (!Rules.load())
+      return ExitFailure;
+    Settings.Rules = &Rules.Base;
     if (Error Failed = checkMachine())
       return Failed;
     if (Directory.empty())
@@ -146,6 +141,7 @@ private:
     Sampling.InDepth = Spec.RelaysSignals = true;
     Settings.Level = Level == "sample"  ? Depth::Sample
                      : Level == "trace" ? Depth::Trace
+                     : Level == "auto"  ? Depth::Auto
                                         : Depth::Variants;
     if (LoopCount != std::floor(LoopCount) || LoopCount > MaxLoops)
       return failure("--loops must be a whole number up to " + Twine(MaxLoops));
@@ -180,6 +176,7 @@ private:
 
   ProcessSpec Spec;
   ExperimentOptions Settings;
+  RuleOptions Rules;
   std::string Directory, Level = "sample", Launcher, Buckets;
   std::string Wrapped = llvm::join(ArrayRef(InterfaceNames), ","),
               Runtime = "own";

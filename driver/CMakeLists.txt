@@ -12,6 +12,7 @@ add_executable(loopsmith
   Report.cpp
   Rewrite.cpp
   RewriteInputs.cpp
+  RuleOptions.cpp
 )
 loopsmith_expose_headers(loopsmith PRIVATE)
 set_source_files_properties(Main.cpp PROPERTIES
@@ -20,7 +21,7 @@ set_source_files_properties(Analyze.cpp PROPERTIES
   COMPILE_DEFINITIONS LOOPSMITH_LLVM_LIBRARIES="${LLVM_LIBRARY_DIR}")
 target_link_libraries(loopsmith PRIVATE
   CLI11::CLI11
-  LoopsmithRewrite
+  LoopsmithTune
   LoopsmithReport
   LoopsmithSupport
 )

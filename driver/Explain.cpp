@@ -1,10 +1,7 @@
-// `loopsmith explain`: the catalogue of loop issues and of parallel ones.
+// `loopsmith explain`: the catalogue of rules and metrics.
 
-#include "analysis/IssueCatalogue.h"
-#include "analysis/parallel/ParallelFindings.h"
-#include "driver/Command.h"
-#include "report/Format.h"
-#include "report/LoopListing.h"
+#include "driver/RuleOptions.h"
+#include "report/RuleCatalogue.h"
 #include "support/Spelling.h"
 
 #include "llvm/Support/raw_ostream.h"
@@ -15,37 +12,33 @@ namespace {
 class Explain final : public Command {
 public:
   void declare(Options &Options) override {
-    Options.text("RULE", Name, "",
-                 "The rule to explain; all are listed without");
+    Options.text(
+        "RULE", Name, "",
+        "A rule or metric, or 'metrics'; the rules are listed without");
+    Rules.declare(Options);
   }
 
   Expected<ExitStatus> run() override {
-    if (Name.empty()) {
-      llvm::outs() << renderRuleList();
+    if (!Rules.load())
+      return ExitFailure;
+    std::string Text = Name.empty() ? renderRuleList(Rules.Base)
+                       : Name == "metrics"
+                           ? renderMetricList()
+                           : renderExplanation(Rules.Base, Name);
+    llvm::outs() << Text;
+    if (!Text.empty())
       return ExitSuccess;
-    }
-    std::vector<std::string> Known;
-    for (const IssueRule &Rule : allIssueRules()) {
-      if (Name == Rule.Name) {
-        llvm::outs() << renderRule(Rule);
-        return ExitSuccess;
-      }
-      Known.emplace_back(Rule.Name);
-    }
-    for (const ParallelRule &Rule : allParallelRules()) {
-      if (Name == Rule.Name) {
-        llvm::outs() << wrapText("", Name + ": " + Rule.Summary) << '\n'
-                     << wrapText("  ", asSentence(Rule.Advice));
-        return ExitSuccess;
-      }
-      Known.emplace_back(Rule.Name);
-    }
-    return usageError("unknown rule '" + Name + "'; " +
-                      suggestName(Name, Known));
+    std::vector<std::string> Known = Rules.Base.names();
+    for (const rules::Metric &Each : rules::allMetrics())
+      Known.push_back(Each.Name);
+    return usageError(
+        "unknown rule '" + Name + "'; " +
+        suggestName(Name, Known, "'loopsmith explain' lists them"));
   }
 
 private:
   std::string Name;
+  RuleOptions Rules;
 };
 
 } // namespace

@@ -1,13 +1,17 @@
 // loopsmith optimize: from a project to a patch that is checked and faster.
 
 #include "analysis/ExperimentStore.h"
-#include "assist/tune/Optimizer.h"
-#include "driver/Command.h"
+#include "assist/tune/Journal.h"
+#include "driver/RuleOptions.h"
 #include "report/ExperimentReport.h"
 #include "report/OptimizationReport.h"
+#include "report/SettingsFile.h"
 #include "support/Files.h"
+#include "support/Spelling.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/raw_ostream.h"
 
 namespace fs = llvm::sys::fs;
@@ -31,10 +35,29 @@ public:
     Options.text("--check", Settings.CheckCommand, "CMD",
                  "Run this after the program; it must succeed and print the "
                  "same");
-    Options.trailing(Settings.Program, "PROGRAM ARGS...", /*Required=*/true);
+    Options.text("--tolerance", Relative, "REL",
+                 "Let printed fractions move by this share, such as 1e-9");
+    Options.text("--absolute-tolerance", Absolute, "ABS",
+                 "Or by this amount, for results near zero");
+    Options.list(
+        "--input", Inputs, "ARGS",
+        "Other arguments for the program, on which no change may lose");
+    Options.text("--launcher", Launcher, "CMD",
+                 "Start the program through this, as in 'mpirun -n 4'");
+    Rules.declare(Options);
+    Options.text("--only", Only, "LIST",
+                 "Try only these solutions, those for these bottlenecks, "
+                 "'source' or 'settings'");
+    Options.flag("--resume", Settings.Resume,
+                 "Go on with the search whose results are in the folder");
+    Options.trailing(Program, "PROGRAM ARGS...", /*Required=*/true);
   }
 
   Expected<ExitStatus> run() override {
+    if (!Rules.load())
+      return ExitFailure;
+    if (Error Misused = readOptions())
+      return usageError(toString(std::move(Misused)));
     if (Settings.Directory.empty())
       Settings.Directory = firstFreeName("loopsmith-optimize-");
     if (Error Failed = prepareDirectory())
@@ -49,6 +72,9 @@ public:
     };
     Optimization Result;
     Error Failed = assist::optimize(Settings, Result);
+    // A search that cannot be resumed leaves the earlier results as they are.
+    if (Failed && Settings.Resume && !Result.SecondsBefore)
+      return Failed;
     Error Unsaved = save(Result);
     if (!Failed || !Result.Nests.empty())
       llvm::outs() << renderOptimizationSummary(Result, Settings.Directory);
@@ -63,26 +89,88 @@ private:
     return Settings.Directory + "/" + Name.str();
   }
 
+  static Error readTolerance(StringRef Option, StringRef Text, double &Into) {
+    if (!Text.empty() &&
+        (Text.getAsDouble(Into) || !(Into >= 0 && Into < 1e300)))
+      return failure(Option + " needs a number of 0 or more, not '" + Text +
+                     "'");
+    return Error::success();
+  }
+
+  Error readOptions() {
+    Settings.Rules = &Rules.Base;
+    Settings.Launcher = splitWords(Launcher);
+    if (Program.size() > 1 || Inputs.empty())
+      Settings.Inputs.push_back(Program);
+    for (const std::string &Each : Inputs)
+      llvm::append_range(Settings.Inputs.emplace_back(1, Program[0]),
+                         splitWords(Each));
+    std::vector<std::string> Known = Rules.Base.names();
+    llvm::append_values(Known, "source", "settings");
+    llvm::SmallVector<StringRef> Names;
+    llvm::SplitString(Only, Names, ", ");
+    for (StringRef Name : Names) {
+      if (!llvm::is_contained(Known, Name))
+        return failure(
+            "--only does not know '" + Name + "'; " +
+            suggestName(Name, Known, "'loopsmith explain' lists the rules"));
+      Settings.Only.push_back(Name.str());
+    }
+    if (Settings.Resume && (Force || Settings.Directory.empty()))
+      return failure("--resume needs the earlier search's folder after -o, and "
+                     "no --force");
+    if (Relative.empty() && Absolute.empty())
+      return Error::success();
+    assist::Tolerance &Allowed = Settings.Allowed.emplace();
+    return joinErrors(
+        readTolerance("--tolerance", Relative, Allowed.Relative),
+        readTolerance("--absolute-tolerance", Absolute, Allowed.Absolute));
+  }
+
   Error prepareDirectory() const {
-    if (!fs::exists(pathOf("optimize.json")))
-      return checkExperimentDirectory(Settings.Directory, Force);
+    if (!fs::exists(pathOf("optimize.json")) &&
+        !fs::exists(pathOf(assist::JournalName)))
+      return checkExperimentDirectory(Settings.Directory,
+                                      Force || Settings.Resume);
+    if (Settings.Resume)
+      return Error::success();
     if (!Force)
       return failure("'" + Settings.Directory +
-                     "' already holds results; add --force to replace them, or "
-                     "choose another folder with -o");
-    for (StringRef Name :
-         {"optimize.patch", "unconfirmed.patch", "build.log", "run.log"})
+                     "' already holds results; add --force to replace them, "
+                     "--resume to go on with that search, or choose another "
+                     "folder with -o");
+    removeResults();
+    for (StringRef Name : {assist::JournalName, "build.log", "run.log"})
       (void)fs::remove(pathOf(Name));
     return Error::success();
   }
 
+  void removeResults() const {
+    for (StringRef Name :
+         {"optimize.patch", "unconfirmed.patch", SettingsFileName})
+      (void)fs::remove(pathOf(Name));
+    std::error_code Unlisted;
+    for (fs::directory_iterator Entry(pathOf("changes"), Unlisted), End;
+         !Unlisted && Entry != End; Entry.increment(Unlisted))
+      if (StringRef(Entry->path()).ends_with(".patch"))
+        (void)fs::remove(Entry->path());
+  }
+
   Error save(const Optimization &Result) const {
-    std::vector<std::pair<StringRef, std::string>> Files = {
+    if (Settings.Resume)
+      removeResults();
+    std::vector<std::pair<std::string, std::string>> Files = {
         {"optimize.patch", Result.Patch},
         {"optimize.json", renderOptimizationJson(Result)},
         {"report/optimize.html", renderOptimizationHtml(Result)}};
     if (!Result.UnconfirmedPatch.empty())
       Files.emplace_back("unconfirmed.patch", Result.UnconfirmedPatch);
+    if (std::string Text = renderSettingsFile(Result); !Text.empty())
+      Files.emplace_back(SettingsFileName, Text);
+    for (const auto &[Index, Part] : llvm::enumerate(Result.PatchParts))
+      Files.emplace_back(
+          llvm::formatv("changes/{0,0+2}-{1}.patch", Index + 1, Part.first),
+          Part.second);
     for (const auto &[Name, Text] : Files)
       if (Error Failed = writeFile(pathOf(Name), Text))
         return Failed;
@@ -90,6 +178,9 @@ private:
   }
 
   assist::OptimizeOptions Settings;
+  RuleOptions Rules;
+  std::vector<std::string> Program, Inputs;
+  std::string Launcher, Only, Relative, Absolute;
   bool Force = false;
 };
 

@@ -1,9 +1,12 @@
 // loopsmith report: render an experiment again, with no run.
 
+#include "analysis/BoltProfile.h"
 #include "analysis/ExperimentJson.h"
 #include "analysis/ExperimentStore.h"
+#include "analysis/Findings.h"
 #include "analysis/RunExperiment.h"
-#include "driver/Command.h"
+#include "analysis/rules/Remedies.h"
+#include "driver/RuleOptions.h"
 #include "report/ExperimentReport.h"
 #include "support/Files.h"
 #include "support/Spelling.h"
@@ -37,8 +40,9 @@ public:
   void declare(Options &Options) override {
     Options.text("DIR", Directory, "", "The folder that 'analyze' wrote");
     Options.require();
-    Options.choice("--format", Format, {"text", "json", "html"},
+    Options.choice("--format", Format, {"text", "json", "html", "bolt"},
                    "What to write");
+    Rules.declare(Options);
     Options.text("--show", Shown, "LIST",
                  "Tables to print in place of the summary: " +
                      llvm::join(tableNames(), ", "));
@@ -58,12 +62,23 @@ public:
       if (!llvm::is_contained(Known, Name))
         return usageError("--show does not know '" + Name + "'; " +
                           suggestName(Name, Known));
+    if (!Rules.load())
+      return ExitFailure;
     Expected<Experiment> Run = open();
     if (!Run)
       return Run.takeError();
+    if (!Rules.Paths.empty()) {
+      drawFindings(*Run, Rules.Base);
+      rules::warnOfUndecidedRules(*Run, Rules.Base);
+    }
+    BoltProfile Layout;
+    if (Format == "bolt")
+      if (Error Failed = makeBoltProfile(*Run).moveInto(Layout))
+        return Failed;
     bool IsHtml = Format == "html";
     std::string Text = IsHtml             ? renderHtml(*Run)
                        : Format == "json" ? encodeExperiment(*Run)
+                       : Format == "bolt" ? Layout.Text
                                           : renderText(*Run, Names);
     if (Output.empty())
       Output = IsHtml ? htmlReportPath(Directory) : "-";
@@ -95,6 +110,7 @@ private:
   }
 
   std::string Directory, Format = "text", Output, Shown;
+  RuleOptions Rules;
 };
 
 } // namespace

@@ -1,4 +1,4 @@
-include(Assets.cmake)
+loopsmith_embed(Assets.cpp assets report/Assets.h loopsmith::reportAssets)
 loopsmith_library(LoopsmithReport
   SOURCES
     ${CMAKE_CURRENT_BINARY_DIR}/Assets.cpp
@@ -9,7 +9,9 @@ loopsmith_library(LoopsmithReport
     LoopListing.cpp
     LoopView.cpp
     OptimizationReport.cpp
+    RuleCatalogue.cpp
     RunTables.cpp
+    SettingsFile.cpp
     Summary.cpp
     Table.cpp
     TraceReport.cpp

@@ -32,15 +32,14 @@ std::string placeOf(const StaticLoop &Loop) {
 }
 
 std::string placeOf(const Experiment &Run, const Finding &Item) {
-  return Item.Loop                   ? placeOf(Run.Loops[*Item.Loop].Code)
-         : Item.Seconds && Item.Line ? formatPosition(Item.File, Item.Line)
-                                     : "";
+  return Item.Loop   ? placeOf(Run.Loops[*Item.Loop].Code)
+         : Item.Line ? formatPosition(Item.File, Item.Line)
+                     : "";
 }
 
 std::string describeFinding(const Finding &Item) {
-  return Item.Loop || (Item.Seconds && Item.Line)
-             ? StringRef(Item.Message).rtrim('.').str() + "."
-             : asSentence(Item.Message);
+  return Item.Loop || Item.Line ? StringRef(Item.Message).rtrim('.').str() + "."
+                                : asSentence(Item.Message);
 }
 
 std::string describeMeanTrips(const MeasuredLoop &Loop) {

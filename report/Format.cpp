@@ -20,6 +20,13 @@ std::string formatSpeedup(std::optional<double> Ratio) {
   return Ratio ? fixed(*Ratio, *Ratio < 10 ? 2 : 1) + "x" : UnknownFigure;
 }
 
+std::string formatInterval(const std::optional<Speedup> &Gain) {
+  if (!Gain)
+    return UnknownFigure;
+  return llvm::formatv("{0} ({1:f2} to {2:f2})", formatSpeedup(Gain->Ratio),
+                       Gain->Low, Gain->High);
+}
+
 std::string formatNumber(std::optional<double> Value) {
   if (!Value)
     return UnknownFigure;

@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_REPORT_FORMAT_H
 #define LOOPSMITH_REPORT_FORMAT_H
 
-#include "support/Error.h"
+#include "analysis/Speedup.h"
 
 #include <optional>
 #include <string>
@@ -18,6 +18,8 @@ std::string formatPercent(std::optional<double> Fraction,
                           unsigned Decimals = 1);
 /// "1.25x".
 std::string formatSpeedup(std::optional<double> Ratio);
+/// "1.25x (1.20 to 1.31)".
+std::string formatInterval(const std::optional<Speedup> &Gain);
 /// About three digits, and no needless zeros: "0.25", "12.5", "1,024".
 std::string formatNumber(std::optional<double> Value);
 /// "1.52 s", "15 ms", "3.1 ns".

@@ -290,36 +290,4 @@ std::string LoopListing::closing() const {
   return Text;
 }
 
-std::string renderRuleList() {
-  std::string Text;
-  for (const IssueRule &Rule : allIssueRules())
-    Text += wrapText(formatv("{0,-19}", Rule.Name).str(), Rule.Summary);
-  Text += "\nIn parallel runs:\n";
-  for (const ParallelRule &Rule : allParallelRules())
-    Text += Rule.Name + ("\n" + wrapText("    ", Rule.Summary));
-  return Text + "\n'loopsmith explain RULE' gives a rule's advice.\n";
-}
-
-std::string renderRule(const IssueRule &Rule) {
-  std::string Text = wrapText(std::string(Rule.Name) + ": ", Rule.Summary) +
-                     "Penalty: " + formatCount(Rule.Penalty, "point") + "\n" +
-                     "Categories: " + join(split(Rule.Categories, ' '), ", ") +
-                     "\n";
-  // Compilers with the same advice share a paragraph.
-  std::vector<std::pair<std::string, std::string>> Paragraphs;
-  for (StringRef Compiler : {"clang", "gcc", "flang", "gfortran"}) {
-    std::string Advice =
-        adviceFor(Rule, Compiler.contains('f') ? "fortran" : "c", Compiler);
-    auto Same =
-        find_if(Paragraphs, [&](auto &Each) { return Each.second == Advice; });
-    if (Same == Paragraphs.end())
-      Paragraphs.emplace_back(Compiler, Advice);
-    else
-      Same->first += ", " + Compiler.str();
-  }
-  for (const auto &[Compilers, Advice] : Paragraphs)
-    Text += "\nWith " + Compilers + ":\n" + wrapText("  ", Advice);
-  return Text;
-}
-
 } // namespace loopsmith

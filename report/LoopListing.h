@@ -1,4 +1,4 @@
-// The output of `loops` and `explain`.
+// The output of `loops`.
 
 #ifndef LOOPSMITH_REPORT_LOOPLISTING_H
 #define LOOPSMITH_REPORT_LOOPLISTING_H
@@ -25,9 +25,6 @@ private:
   std::string FunctionsJson;
   StaticTotals Totals;
 };
-
-std::string renderRuleList();
-std::string renderRule(const IssueRule &Rule);
 
 } // namespace loopsmith
 

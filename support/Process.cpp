@@ -11,11 +11,13 @@
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
+#include "llvm/Support/StringSaver.h"
 
 #include <chrono>
 #include <csignal>
@@ -286,6 +288,14 @@ void addPreload(ProcessSpec &Spec, std::string Library,
   Append("LD_PRELOAD", Library);
   // AddressSanitizer would refuse to start behind another library.
   Append("ASAN_OPTIONS", "verify_asan_link_order=0");
+}
+
+std::vector<std::string> splitWords(StringRef Line) {
+  llvm::BumpPtrAllocator Allocator;
+  llvm::StringSaver Saver(Allocator);
+  llvm::SmallVector<const char *> Words;
+  llvm::cl::TokenizeGNUCommandLine(Line, Saver, Words);
+  return {Words.begin(), Words.end()};
 }
 
 std::string hostName() {

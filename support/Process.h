@@ -67,6 +67,9 @@ void addPreload(ProcessSpec &Spec, std::string Library,
 /// \p Words as one line that a POSIX shell splits into the same words.
 std::string quoteForShell(ArrayRef<std::string> Words);
 
+/// Quotes group words; nothing is expanded.
+std::vector<std::string> splitWords(StringRef Line);
+
 std::string hostName();
 
 /// Seconds on a clock that never steps back.

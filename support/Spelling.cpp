@@ -4,7 +4,8 @@
 
 namespace loopsmith {
 
-std::string suggestName(StringRef Given, ArrayRef<std::string> Known) {
+std::string suggestName(StringRef Given, ArrayRef<std::string> Known,
+                        StringRef Otherwise) {
   const std::string *Nearest = nullptr;
   unsigned Best = std::max<unsigned>(2, Given.size() / 3) + 1;
   for (const std::string &Name : Known) {
@@ -16,7 +17,8 @@ std::string suggestName(StringRef Given, ArrayRef<std::string> Known) {
   }
   if (Nearest)
     return "did you mean '" + *Nearest + "'?";
-  return "choose from " + llvm::join(Known, ", ");
+  return Otherwise.empty() ? "choose from " + llvm::join(Known, ", ")
+                           : Otherwise.str();
 }
 
 } // namespace loopsmith

@@ -10,8 +10,10 @@
 namespace loopsmith {
 
 /// The end of a message about the unknown name \p Given: "did you mean 'x'?"
-/// when one of \p Known is close, or else the list of them.
-std::string suggestName(StringRef Given, ArrayRef<std::string> Known);
+/// when one of \p Known is close, or else \p Otherwise, or else the list of
+/// them.
+std::string suggestName(StringRef Given, ArrayRef<std::string> Known,
+                        StringRef Otherwise = "");
 
 } // namespace loopsmith
 

@@ -90,12 +90,17 @@ ProbeRecords ProbeList::run(StringRef Purpose, StringRef Figures,
 }
 
 /// The hottest, and with each the other loops that its source loop became.
-static std::vector<unsigned> chooseLoops(Experiment &Run, unsigned Limit) {
+static std::vector<unsigned> chooseLoops(const Rerun &How, Experiment &Run) {
+  unsigned Limit = How.Options.TracedLoops;
   std::vector<unsigned> Chosen;
-  std::set<unsigned> Groups;
+  std::set<unsigned> Groups, WantedGroups;
+  for (unsigned Id : How.Wanted.value_or(std::set<unsigned>()))
+    WantedGroups.insert(Run.Loops[Id].Code.Group);
   for (MeasuredLoop &Loop : Run.Loops) {
     if (Loop.isRuntimeCode()) {
       Loop.TripsUnknownBecause = "loops of runtime libraries are not traced";
+    } else if (How.Wanted && !WantedGroups.count(Loop.Code.Group)) {
+      Loop.TripsUnknownBecause = "no rule needs them";
     } else if (Groups.size() < Limit || Groups.count(Loop.Code.Group)) {
       Groups.insert(Loop.Code.Group);
       Chosen.push_back(Loop.Code.Id);
@@ -111,7 +116,7 @@ static std::vector<unsigned> chooseLoops(Experiment &Run, unsigned Limit) {
 void traceHotLoops(const Rerun &How, Experiment &Run) {
   ProbeList List(How);
   std::set<std::pair<std::string, uint64_t>> Functions;
-  for (unsigned Id : chooseLoops(Run, How.Options.TracedLoops)) {
+  for (unsigned Id : chooseLoops(How, Run)) {
     const StaticLoop &Code = Run.Loops[Id].Code;
     List.add(Code.Module, makeLoopProbe(Code), Id);
     Functions.emplace(Code.Module, Code.FunctionAddress);
@@ -137,6 +142,7 @@ void varyHotLoops(const Rerun &How, Experiment &Run) {
   ProbeList List(How);
   for (MeasuredLoop &Loop : Run.Loops) {
     if (!Loop.isInnermost() ||
+        (How.Wanted && !How.Wanted->count(Loop.Code.Id)) ||
         std::max(Loop.Coverage, Loop.CoverageWithCallees.value_or(0)) <
             VariedCoverage)
       continue;

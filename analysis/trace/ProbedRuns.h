@@ -17,6 +17,8 @@ struct Rerun {
   /// For the runs' output.
   std::string Folder;
   ArrayRef<const SampledModule *> Modules;
+  /// If set, only the loops of these ids are measured.
+  std::optional<std::set<unsigned>> Wanted = {};
 };
 
 /// What fails becomes a warning of \p Run, and a reason in its loops.

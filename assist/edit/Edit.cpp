@@ -6,12 +6,16 @@
 
 namespace loopsmith::assist {
 
-EditedText applyEdits(StringRef Original, std::vector<Edit> Edits) {
-  llvm::stable_sort(Edits, [](const Edit &A, const Edit &B) {
-    return std::tuple(A.Begin, A.End, !A.SharedIn) <
-           std::tuple(B.Begin, B.End, !B.SharedIn);
+EditedText applyEdits(StringRef Original, ArrayRef<Edit> Edits) {
+  std::vector<const Edit *> Sorted;
+  for (const Edit &Each : Edits)
+    Sorted.push_back(&Each);
+  llvm::stable_sort(Sorted, [](const Edit *A, const Edit *B) {
+    return std::tuple(A->Begin, A->End, !A->SharedIn) <
+           std::tuple(B->Begin, B->End, !B->SharedIn);
   });
   EditedText Result;
+  Result.Written.resize(Edits.size());
   unsigned Line = 1;
   auto Append = [&](StringRef Piece) {
     Result.Text += Piece;
@@ -19,17 +23,19 @@ EditedText applyEdits(StringRef Original, std::vector<Edit> Edits) {
   };
   std::set<std::pair<size_t, std::string>> Defined;
   size_t Copied = 0;
-  for (const Edit &Change : Edits) {
-    assert(Copied <= Change.Begin && "edits overlap");
-    if (Change.SharedIn &&
-        !Defined.emplace(*Change.SharedIn, Change.Text).second)
+  for (const Edit *Change : Sorted) {
+    assert((Copied <= Change->Begin || Change->Begin == Change->End) &&
+           "edits overlap");
+    if (Change->SharedIn &&
+        !Defined.emplace(*Change->SharedIn, Change->Text).second)
       continue;
-    Append(Original.slice(Copied, Change.Begin));
-    unsigned First = Line;
-    Append(Change.Text);
-    if (!Change.Text.empty())
-      Result.Written.push_back({First, Line - (Change.Text.back() == '\n')});
-    Copied = Change.End;
+    Append(Original.slice(Copied, Change->Begin));
+    LineRange &Written = Result.Written[Change - Edits.data()];
+    Written.First = Line;
+    Append(Change->Text);
+    if (!Change->Text.empty())
+      Written.Last = Line - (Change->Text.back() == '\n');
+    Copied = std::max(Copied, Change->End);
   }
   Append(Original.substr(Copied));
   return Result;

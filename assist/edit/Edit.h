@@ -34,12 +34,13 @@ struct LineRange {
 
 struct EditedText {
   std::string Text;
-  /// The lines of Text that the edits wrote.
+  /// For each edit, in the order given: the lines of Text that it wrote. For
+  /// one that wrote nothing, First is where it stands and Last is 0.
   std::vector<LineRange> Written;
 };
 
 /// The edits may come in any order, and must not overlap.
-EditedText applyEdits(StringRef Original, std::vector<Edit> Edits);
+EditedText applyEdits(StringRef Original, ArrayRef<Edit> Edits);
 
 } // namespace loopsmith::assist
 

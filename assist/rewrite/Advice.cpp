@@ -7,7 +7,7 @@
 
 #include "assist/rewrite/Advice.h"
 
-#include "assist/tune/LoopOrders.h"
+#include "assist/rewrite/LoopOrders.h"
 #include "support/Files.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -70,7 +70,7 @@ std::vector<CompileCommand> Advisor::commands() const {
 
 namespace {
 
-struct Remedy {
+struct Option {
   Directive What;
   size_t Loop;
   std::string Reason;
@@ -91,7 +91,7 @@ static std::unique_ptr<SourceNest> readNest(const SourceUnit &Unit,
 
 /// From the two loops around \p Inner at most, which leaves time steps alone.
 static void addReorderings(const SourceUnit &Unit, size_t Inner,
-                           std::vector<Remedy> &Into) {
+                           std::vector<Option> &Into) {
   const char *Reason = "a stride that skips elements";
   ArrayRef<SourceLoop> Loops = Unit.loops();
   std::optional<size_t> Parent = Loops[Inner].Parent;
@@ -128,10 +128,10 @@ static Directive countsOf(const MeasuredSourceLoop &Measured) {
   return What;
 }
 
-static std::vector<Remedy> remediesFor(const SourceUnit &Unit, size_t Loop,
+static std::vector<Option> remediesFor(const SourceUnit &Unit, size_t Loop,
                                        const MeasuredSourceLoop &Measured) {
   const StaticLoop &Code = Measured.Hottest->Code;
-  std::vector<Remedy> Remedies;
+  std::vector<Option> Remedies;
   double Trips = Measured.MeanTrips.value_or(HintedTrips + 1);
   if (Code.Strides.Constant + Code.Strides.Unknown > 0 && Trips > ShortTrips)
     addReorderings(Unit, Loop, Remedies);
@@ -175,7 +175,7 @@ void Advisor::advise(const SourceUnit &Unit, std::vector<Request> &Requests,
     std::optional<size_t> Loop = loopAt(Unit, Where);
     if (!Loop || !Advised.insert(Where).second)
       continue;
-    for (const Remedy &Each : remediesFor(Unit, *Loop, Measured)) {
+    for (const Option &Each : remediesFor(Unit, *Loop, Measured)) {
       const SourcePosition &Subject = Unit.loops()[Each.Loop].Position;
       Suggestion Offer{{Each.What, Subject, Subject, Each.Loop},
                        llvm::formatv("{0:p0} of the time, {1}",

@@ -2,10 +2,13 @@ loopsmith_library(LoopsmithRewrite
   SOURCES
     Advice.cpp
     Exchanges.cpp
+    HotNest.cpp
+    Languages.cpp
     Layouts.cpp
+    LoopOrders.cpp
     Plan.cpp
     Project.cpp
     Reorientation.cpp
     ShadowTree.cpp
     Verify.cpp
-  LINK LoopsmithTune)
+  LINK LoopsmithTransforms LoopsmithC LoopsmithFortran LoopsmithAnalysis)

@@ -7,9 +7,9 @@
 
 #include "assist/edit/Diff.h"
 #include "assist/rewrite/Exchanges.h"
+#include "assist/rewrite/Languages.h"
 #include "assist/rewrite/Layouts.h"
 #include "assist/rewrite/Reorientation.h"
-#include "assist/tune/Languages.h"
 #include "support/Files.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -243,7 +243,7 @@ private:
     for (auto &[File, Own] : Edits) {
       if (Error Failed = load(File))
         return Failed;
-      Changed[File] = applyEdits(Result.Files[File].Old, std::move(Own)).Text;
+      Changed[File] = applyEdits(Result.Files[File].Old, Own).Text;
     }
     return Error::success();
   }

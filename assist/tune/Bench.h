@@ -6,17 +6,26 @@
 #include "analysis/LineProfile.h"
 #include "assist/tune/Builder.h"
 #include "assist/tune/Optimizer.h"
-#include "assist/tune/Reference.h"
 
 namespace loopsmith::assist {
 
 struct RunResult {
-  enum { Good, WrongOutput, Failed } Verdict = Good;
+  /// Differs is for a run that succeeded, and passed the user's check, but
+  /// printed something else.
+  enum { Good, Differs, WrongOutput, Failed } Verdict = Good;
   /// What went wrong: "the program was killed by signal 11".
   std::string Problem;
   double Seconds = 0;
   /// Only if it was asked for.
-  LineProfile Profile;
+  LineProfile Profile = {};
+  Outputs Produced = {};
+  /// As for Reference::difference.
+  double Deviation = 0;
+
+  /// For TriedCandidate::Verdict, unless it is Good.
+  const char *fault() const {
+    return Verdict == Failed ? "failed-run" : "wrong-output";
+  }
 };
 
 struct RunOptions {
@@ -25,6 +34,16 @@ struct RunOptions {
   bool Sample = false;
   /// Before output is called wrong, runs the original once more.
   bool Recheck = true;
+  /// An index in OptimizeOptions::Inputs.
+  size_t Input = 0;
+};
+
+struct Baseline {
+  Experiment Run;
+  /// Of all processes, also on other nodes.
+  LineProfile Lines;
+  /// Of runs that were sampled as the candidates' will be.
+  std::vector<LineProfile> Plain;
 };
 
 /// An error means that no more can be measured: an interrupt, the end of the
@@ -33,39 +52,46 @@ class Bench {
 public:
   Bench(const Workspace &Space, const OptimizeOptions &Options, double Deadline)
       : Builds(Space, Options.BuildCommand, Deadline), Space(Space),
-        Options(Options), Deadline(Deadline) {}
+        Options(Options), Deadline(Deadline), Inputs(Options.Inputs.size()) {}
 
-  /// Builds and profiles the original, and learns its output and time.
-  Expected<LineProfile> measureOriginal();
+  /// Builds the original, and learns its output and time on each input.
+  Error learnOriginal(Baseline &Into);
+  /// With \p InDepth, also measures what the rules could still need.
+  Error profile(const Build &Version, bool InDepth, Baseline &Into);
   Expected<RunResult> run(const Build &Version, RunOptions How = {});
 
   const Build &original() const { return Original; }
-  double originalSeconds() const { return OriginalSeconds; }
-  const Reference &reference() const { return Known; }
+  double originalSeconds(size_t Input = 0) const {
+    return Inputs[Input].Seconds;
+  }
+  const Reference &reference(size_t Input = 0) const {
+    return Inputs[Input].Known;
+  }
   double secondsLeft() const { return Deadline - monotonicSeconds(); }
   /// An error if there was an interrupt or the budget is spent.
   Error checkStop() const;
 
   Builder Builds;
+  const Workspace &Space;
+  const OptimizeOptions &Options;
 
 private:
-  struct RawRun {
-    RunResult Result;
-    Outputs Produced;
+  struct KnownInput {
+    Reference Known;
+    double Seconds = 0;
   };
   using Launcher = llvm::function_ref<Expected<ProcessResult>(ProcessSpec &)>;
 
-  Expected<RawRun> execute(const Build &Version, bool Check, Launcher Launch);
+  Expected<RunResult> execute(const Build &Version, RunOptions How,
+                              Launcher Launch = {});
   Error collect(const ProcessSpec &Spec, const FileTimes &Before, bool Check,
-                RawRun &Into) const;
-  Expected<double> learnFrom(bool Check, Launcher Launch);
-  Error learnTimings();
+                RunResult &Into) const;
+  Expected<RunResult> learnFrom(RunOptions How);
+  Error learnTimings(size_t Input);
 
-  const Workspace &Space;
-  const OptimizeOptions &Options;
-  double Deadline, OriginalSeconds = 0;
+  double Deadline;
   Build Original;
-  Reference Known;
+  std::vector<KnownInput> Inputs;
 };
 
 } // namespace loopsmith::assist

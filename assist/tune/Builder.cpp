@@ -13,6 +13,14 @@ namespace fs = llvm::sys::fs;
 
 namespace loopsmith::assist {
 
+void Settings::add(const Settings &More) {
+  llvm::append_range(Flags, More.Flags);
+  for (const auto &[Name, Value] : More.BuildEnvironment)
+    BuildEnvironment[Name] = Value;
+  for (const auto &[Name, Value] : More.Environment)
+    Environment[Name] = Value;
+}
+
 std::string Builder::log() const {
   auto Text =
       llvm::expectedToOptional(readFile(Space.scratchPath("build.log")));
@@ -43,7 +51,10 @@ Expected<std::vector<CompileCommand>> Builder::run(bool Quiet) {
   Spec.Environment["LOOPSMITH_COMPILE_LOG"] = Records;
   Spec.Environment["LOOPSMITH_PROJECT"] = Space.project() + "/";
   Spec.Environment["LOOPSMITH_SCRATCH"] = Space.scratchPath("");
-  Spec.Environment["LOOPSMITH_COMPILE_FLAG"] = Quiet ? "-w" : "";
+  Spec.Environment["LOOPSMITH_COMPILE_FLAGS"] =
+      llvm::join(Current.Flags, "\n") + (Quiet ? "\n-w" : "");
+  for (const auto &[Name, Value] : Current.BuildEnvironment)
+    Spec.Environment[Name] = Value;
   // A cache would answer without running the compiler.
   Spec.Environment["CCACHE_DISABLE"] = "1";
   Spec.Stdout = Spec.Stderr = Space.scratchPath("build.log");
@@ -126,6 +137,7 @@ Expected<Build> Builder::buildOriginal() {
   FileTimes Before = Space.listFiles();
   if (Error Failed = run(/*Quiet=*/false).moveInto(Commands))
     return Failed;
+  FullSeconds = Seconds;
   llvm::erase_if(Commands, [&](const CompileCommand &Each) {
     return !Space.originalText(Each.File);
   });
@@ -137,23 +149,23 @@ Expected<Build> Builder::buildOriginal() {
   return snapshot(Before);
 }
 
-Expected<Build> Builder::build(const EditsByFile &Edits, bool Quiet) {
-  // Make must find the products that go with the objects it has.
-  if (Error Failed = install(Latest))
-    return Failed;
+/// Returns whether any has changed.
+Expected<bool> Builder::writeSources(const EditsByFile &Edits) {
   EditsByFile Wanted = Edits;
   for (const auto &[Path, Text] : Edited)
     Wanted.try_emplace(Path);
-  Edited.clear();
-  bool HasHeader = false;
+  bool HasChanged = false, HasHeader = false;
   for (const auto &[Path, Changes] : Wanted) {
     std::optional<std::string> Original = Space.originalText(Path);
     if (!Original)
       return failure("'" + Space.intoProject(Path) + "' has disappeared");
     std::string Text = applyEdits(*Original, Changes).Text;
-    if (Error Failed = writeFile(Path, Text))
+    std::string &Now = Edited.try_emplace(Path, *Original).first->second;
+    if (IsWhole && Now == Text)
+      continue;
+    if (Error Failed = writeFile(Path, Now = Text))
       return Failed;
-    Edited[Path] = Text;
+    HasChanged = true;
     HasHeader |= llvm::none_of(
         Commands, [&, &Path = Path](auto &Each) { return Each.File == Path; });
   }
@@ -161,23 +173,44 @@ Expected<Build> Builder::build(const EditsByFile &Edits, bool Quiet) {
   if (HasHeader)
     if (Error Failed = touchSources())
       return Failed;
-  FileTimes Before = Space.listFiles();
-  Expected<std::vector<CompileCommand>> Compiled = run(Quiet);
-  if (Compiled && Compiled->empty()) {
-    // The file system may keep times in whole seconds.
-    std::this_thread::sleep_for(std::chrono::seconds(1));
+  return HasChanged;
+}
+
+Expected<Build> Builder::build(const EditsByFile &Edits, const Settings &With,
+                               bool Quiet) {
+  // Make must find the products that go with the objects it has.
+  if (Error Failed = install(Latest))
+    return Failed;
+  Expected<bool> HasChanged = writeSources(Edits);
+  if (!HasChanged)
+    return HasChanged.takeError();
+  bool HasOtherFlags = With.Flags != Current.Flags ||
+                       With.BuildEnvironment != Current.BuildEnvironment;
+  if (HasOtherFlags)
     if (Error Failed = touchSources())
       return Failed;
-    Compiled = run(Quiet);
+  Current = With;
+  FileTimes Before = Space.listFiles();
+  if (*HasChanged || HasOtherFlags || !IsWhole) {
+    IsWhole = false;
+    Expected<std::vector<CompileCommand>> Compiled = run(Quiet);
+    if (Compiled && Compiled->empty()) {
+      // The file system may keep times in whole seconds.
+      std::this_thread::sleep_for(std::chrono::seconds(1));
+      if (Error Failed = touchSources())
+        return Failed;
+      Compiled = run(Quiet);
+    }
+    if (!Compiled)
+      return Compiled.takeError();
+    if (Compiled->empty())
+      return failure("the build did not compile the changed sources again");
+    IsWhole = true;
   }
-  if (!Compiled)
-    return Compiled.takeError();
-  if (Compiled->empty())
-    return failure("the build did not compile the changed sources again");
-  for (const auto &[Path, Changes] : Wanted)
-    if (Changes.empty())
-      Edited.erase(Path);
-  return snapshot(Before);
+  Expected<Build> Made = snapshot(Before);
+  if (Made)
+    Made->Environment = With.Environment;
+  return Made;
 }
 
 } // namespace loopsmith::assist

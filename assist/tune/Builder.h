@@ -5,16 +5,34 @@
 
 #include "assist/c/CompileCommand.h"
 #include "assist/edit/Edit.h"
+#include "assist/tune/Reference.h"
 #include "assist/tune/Workspace.h"
 
 namespace loopsmith::assist {
 
-/// By absolute path in the copy.
+/// What differs from the user's own build and run, apart from the sources.
+struct Settings {
+  /// A word may start with "c:", "fortran:", "llvm:" or "gnu:" to reach only
+  /// those compilers.
+  std::vector<std::string> Flags;
+  /// For the build and for the run.
+  std::map<std::string, std::string> BuildEnvironment, Environment;
+
+  void add(const Settings &More);
+  bool changesBuild() const {
+    return !Flags.empty() || !BuildEnvironment.empty();
+  }
+};
+
 /// The programs and shared libraries of one version, put aside. Every version
 /// runs from the same paths, so nothing but its code tells it from another.
 struct Build {
   std::string Folder;
+  /// By absolute path in the copy.
   std::vector<std::string> Products;
+  std::map<std::string, std::string> Environment = {};
+  /// For each input, the output of a version whose fused multiply-adds moved.
+  std::map<size_t, std::shared_ptr<const Reference>> Moved = {};
 };
 
 class Builder {
@@ -26,7 +44,8 @@ public:
   Expected<Build> buildOriginal();
   /// Builds the original sources with \p Edits. With \p Quiet, no warning can
   /// fail the build.
-  Expected<Build> build(const EditsByFile &Edits, bool Quiet = false);
+  Expected<Build> build(const EditsByFile &Edits, const Settings &With = {},
+                        bool Quiet = false);
   Error install(const Build &Version) const;
   void discard(const Build &Version) const;
 
@@ -35,18 +54,24 @@ public:
   std::string log() const;
   /// How long the last build took.
   double seconds() const { return Seconds; }
+  /// The same for the first, which compiled every source.
+  double fullSeconds() const { return FullSeconds; }
 
 private:
   Expected<std::vector<CompileCommand>> run(bool Quiet);
   Expected<Build> snapshot(const FileTimes &Before);
   Error touchSources() const;
+  Expected<bool> writeSources(const EditsByFile &Edits);
 
   const Workspace &Space;
   std::string Command;
-  double Deadline, Seconds = 0;
+  double Deadline, Seconds = 0, FullSeconds = 0;
   std::vector<CompileCommand> Commands;
-  /// The sources that now differ from the original.
+  /// The present text of the sources that were ever changed.
   std::map<std::string, std::string> Edited;
+  /// Those of the last build, and whether it succeeded.
+  Settings Current;
+  bool IsWhole = true;
   Build Latest;
   unsigned Count = 0;
 };

@@ -1,18 +1,30 @@
 loopsmith_library(LoopsmithTune
   SOURCES
     Bench.cpp
+    Blocking.cpp
+    BuildSteps.cpp
     Builder.cpp
+    BuiltLoops.cpp
     Candidates.cpp
+    Changes.cpp
+    Confirmation.cpp
     HotNests.cpp
-    Languages.cpp
-    LoopOrders.cpp
+    Journal.cpp
+    Judge.cpp
+    NestPlan.cpp
     NestSearch.cpp
+    NestTimes.cpp
     Optimizer.cpp
+    PrintedNumber.cpp
     Reference.cpp
+    Settings.cpp
+    SourceChanges.cpp
     Trial.cpp
     ValueProfile.cpp
     Workspace.cpp
-  LINK LoopsmithTransforms LoopsmithC LoopsmithFortran LoopsmithAnalysis)
+  LINK LoopsmithRewrite)
+set_source_files_properties(Settings.cpp PROPERTIES
+  COMPILE_DEFINITIONS LOOPSMITH_LLVM_TOOLS="${LLVM_TOOLS_BINARY_DIR}")
 
 # These two are loaded into the user's processes, and use the C library alone.
 add_library(loopsmith-compiler-watch MODULE preload/CompilerWatch.cpp)

@@ -1,6 +1,6 @@
 #include "assist/tune/Candidates.h"
 
-#include "assist/tune/LoopOrders.h"
+#include "assist/rewrite/LoopOrders.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -12,11 +12,8 @@ constexpr int64_t ValueLimits[] = {16, 64, INT64_MAX};
 /// A copy must serve this share of the nest's work, and all copies that share.
 constexpr double LeastShare = 0.15, LeastTotalShare = 0.6;
 constexpr size_t MostCopies = 3, MostOrders = 3;
-/// Two levels of it keep 16 sums in flight, which fits any vector register
-/// file.
-constexpr char JamFactor[] = "4";
 
-static Step stepOn(const Node &Loop, Directive What) {
+Step stepOn(const Node &Loop, Directive What) {
   return {std::move(What), Loop.Control.Line, Loop.Control.Column};
 }
 
@@ -25,7 +22,8 @@ std::string describeChain(const Chain &Steps) {
   for (const Step &Each : Steps) {
     Parts.push_back(Each.What.str());
     // The others name their loops, or are for the whole nest.
-    if (Each.What.Name == "unroll_and_jam" || Each.What.Name == "distribute")
+    if (!llvm::is_contained({"interchange", "specialize", "no_alias"},
+                            Each.What.Name))
       Parts.back() += "@" + std::to_string(Each.Line);
   }
   return llvm::join(Parts, " ");
@@ -123,35 +121,9 @@ std::vector<Chain> proposeSpecializations(const HotNest &Hot) {
   return Chains;
 }
 
-static const Version &firstVersion(const Rewrite &Changed) {
+const Version &firstVersion(const Rewrite &Changed) {
   return Changed.Specialized.empty() ? Changed.General
                                      : Changed.Specialized.front();
-}
-
-std::vector<Chain> proposeJams(const HotNest &Hot, const Chain &Start) {
-  std::optional<Rewrite> Started =
-      llvm::expectedToOptional(applyChain(Hot, Start));
-  if (!Started)
-    return {};
-  HotPath Deepest;
-  for (const HotPath &Path : findHotPaths(Hot, firstVersion(*Started)))
-    if (Path.size() > Deepest.size())
-      Deepest = Path;
-  // Jamming the loop around the innermost saves its stores, and the loop around
-  // that its loads.
-  std::vector<Chain> Chains;
-  for (const std::vector<size_t> &Heights :
-       {std::vector<size_t>{2, 1}, {1}, {2}}) {
-    if (Deepest.size() <= Heights[0])
-      continue;
-    Chain Steps = Start;
-    for (size_t Height : Heights)
-      Steps.push_back(stepOn(*Deepest.rbegin()[Height],
-                             {"unroll_and_jam", {{JamFactor, "", {}}}}));
-    if (!llvm::errorToBool(applyChain(Hot, Steps).takeError()))
-      Chains.push_back(Steps);
-  }
-  return Chains;
 }
 
 std::vector<Chain> proposeRestructurings(const HotNest &Hot, const Chain &Start,

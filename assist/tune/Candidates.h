@@ -18,9 +18,9 @@ std::vector<Chain> proposeSpecializations(const HotNest &Hot);
 std::vector<Chain> proposeRestructurings(const HotNest &Hot, const Chain &Start,
                                          std::vector<std::string> &Refusals);
 
-/// Legal ways to unroll and jam the deepest hot loops after \p Start.
-std::vector<Chain> proposeJams(const HotNest &Hot, const Chain &Start);
-
+Step stepOn(const Node &Loop, Directive What);
+/// The version that most of the work will run in.
+const Version &firstVersion(const Rewrite &Changed);
 Chain withNoAlias(const HotNest &Hot, Chain Start);
 
 Expected<Rewrite> applyChain(const HotNest &Hot, const Chain &Steps);

@@ -1,7 +1,7 @@
 #include "assist/tune/HotNests.h"
 
 #include "assist/nest/Aliasing.h"
-#include "assist/tune/Languages.h"
+#include "assist/rewrite/Languages.h"
 #include "support/Interrupt.h"
 
 #include "llvm/Support/Path.h"
@@ -10,11 +10,6 @@ namespace loopsmith::assist {
 
 /// No change to a loop with less could gain enough to be told from noise.
 constexpr double LeastCoverage = 0.03;
-
-double HotNest::shareOf(const Node &Inner) const {
-  auto Found = LoopCoverage.find({Inner.Control.Line, Inner.Control.Column});
-  return Found == LoopCoverage.end() ? 0 : Found->second / Coverage;
-}
 
 namespace {
 

@@ -1,343 +1,455 @@
-// Each candidate is built, checked and timed once. The best few then race, and
-// the winner of the race stands trial against the incumbent. Only the trial
-// decides: the earlier timings choose a candidate, so they flatter it.
+// Each build carries the next candidate of every nest, and runs once. The best
+// few of each nest then race, and the winners stand trial together. Only the
+// trial decides: the earlier timings choose candidates, so they flatter them.
 
 #include "assist/tune/NestSearch.h"
 
-#include "assist/tune/Candidates.h"
+#include "assist/tune/BuiltLoops.h"
+#include "assist/tune/NestTimes.h"
 #include "assist/tune/Trial.h"
 
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
 
 namespace loopsmith::assist {
 
-constexpr size_t Finalists = 3, OrdersPerSpecialization = 2;
+constexpr size_t Finalists = 3;
 /// A race goes on to the larger number of rounds while it is cheap.
-constexpr unsigned FewestRaceRounds = 3, MostRaceRounds = 15;
-constexpr double CheapRaceSeconds = 5;
-/// One run this much slower than the incumbent may still be noise.
-constexpr double WorstFirstRatio = 0.93;
+constexpr unsigned FewestRaceRounds = 4, MostRaceRounds = 10;
+constexpr double CheapRaceSeconds = 12;
+/// One run this much slower than the best may still be noise.
+constexpr double FirstRunNoise = 0.8;
 /// Candidates within this factor are equally fast, and the smaller one wins.
 constexpr double Tie = 1.04;
+/// Other factors are not timed if the model finds them so much slower.
+constexpr double PrunedPace = 1.3;
 
 namespace {
 
-struct Candidate {
-  Chain Steps;
-  EditsByFile Edits;
-  size_t Size = 0;
-  Build Built = {};
-  double Seconds = 0;
-  /// Its place in the log.
-  size_t Entry = 0;
-};
+/// For each nest, a candidate or null.
+using Batch = std::vector<Candidate *>;
+
+NestEdits editsOf(const Batch &Chosen) {
+  NestEdits Edits;
+  for (const Candidate *Each : Chosen)
+    Edits.push_back(Each ? &Each->Edits : nullptr);
+  return Edits;
+}
+
+size_t sizeOf(const Batch &Chosen) {
+  return Chosen.size() - llvm::count(Chosen, nullptr);
+}
+
+std::array<Batch, 2> halvesOf(const Batch &Whole) {
+  std::array<Batch, 2> Halves = {Whole, Whole};
+  for (size_t Index = 0, Count = 0; Index < Whole.size(); ++Index)
+    if (Whole[Index])
+      Halves[Count++ % 2][Index] = nullptr;
+  return Halves;
+}
 
 class NestSearch {
 public:
-  NestSearch(Bench &Runner, const OptimizeOptions &Options, const HotNest &Hot,
-             double Allowance, double Reserve, Incumbent &Best, TriedNest &Log)
-      : Runner(Runner), Options(Options), Hot(Hot), Best(Best), Log(Log),
-        LastStart(monotonicSeconds() + Allowance), Reserve(Reserve) {}
+  NestSearch(Judge &Referee, const NestJob &Job, NestOutcome &Outcome)
+      : Referee(Referee), Runner(Referee.Runner), Job(Job), Outcome(Outcome),
+        End(monotonicSeconds() + Job.Allowance) {
+    Topology Machine = readTopology().value_or(Topology());
+    for (auto [Hot, Orders] : llvm::zip(Job.Nests, Job.Orders))
+      Plans.emplace_back(Hot, Orders, Machine.CacheBytes);
+    std::vector<NestTimes> Runs;
+    for (const LineProfile &Each : Job.Profiles)
+      Runs.push_back(timesOf(Each, Batch(Plans.size())));
+    Original = NestTimes::mean(Runs);
+  }
 
-  Expected<SearchEnd> run() {
+  Error run() {
     if (Error Failed = explore())
       return Failed;
-    if (Error Failed = decide())
+    for (NestPlan &Plan : Plans)
+      for (Candidate *Each : Plan.fastest(Plan.Tried.size()))
+        Each->Log.Verdict = Each->ratio() < Tie ? "no-gain" : "outrun";
+    if (Error Failed = race())
       return Failed;
-    for (const Candidate &Each : Timed)
-      if (Log.Candidates[Each.Entry].Verdict != "kept")
-        Runner.Builds.discard(Each.Built);
-    return End;
+    return decide(winners());
+  }
+
+  void report() const {
+    for (const NestPlan &Plan : Plans) {
+      const SourceLoop &Loop = Plan.Hot.Loop;
+      TriedNest &Log = Outcome.Log.emplace_back(
+          TriedNest{*Runner.Space.relative(Loop.Position.File),
+                    Loop.Position.Line,
+                    Loop.Function,
+                    Plan.Hot.Coverage,
+                    Plan.Notes,
+                    {}});
+      for (const Candidate &Each : Plan.Tried)
+        Log.Candidates.push_back(Each.Log);
+    }
   }
 
 private:
-  /// A step that loses alone may win in a chain. So after the single changes
-  /// come each specialization with new orders and no_alias, then the best few
-  /// of all with no_alias, and last the very best unrolled and jammed.
-  Error explore() {
-    std::vector<std::string> Refusals;
-    std::vector<Chain> Specializations = proposeSpecializations(Hot);
-    std::vector<Chain> Singles = proposeRestructurings(Hot, {}, Refusals);
-    for (const std::string &Refusal : Refusals)
-      note(Refusal);
-    // With little time, the likeliest of each kind should have been tried.
-    Singles.insert(Singles.begin() + !Singles.empty(), Specializations.rbegin(),
-                   Specializations.rend());
-    Singles.push_back(withNoAlias(Hot, {}));
-    if (Error Failed = screenAll(Singles))
-      return Failed;
-    for (const Chain &Each : llvm::reverse(Specializations)) {
-      std::vector<Chain> Chains = proposeRestructurings(Hot, Each, Refusals);
-      Chains.resize(std::min(Chains.size(), OrdersPerSpecialization));
-      Chains.push_back(Each);
-      if (Error Failed = screenWithNoAlias(Chains))
-        return Failed;
-    }
-    for (const Candidate &Each : fastest(Finalists))
-      if (Each.Steps.back().What.Name != "no_alias")
-        if (Error Failed = screenAll({withNoAlias(Hot, Each.Steps)}))
-          return Failed;
-    Chain Start;
-    for (const Candidate &Each : fastest(1))
-      if (Best.Seconds / Each.Seconds > Tie)
-        Start = Each.Steps;
-    llvm::erase_if(Start,
-                   [](Step &Each) { return Each.What.Name == "no_alias"; });
-    return screenWithNoAlias(proposeJams(Hot, Start));
+  double secondsLeft() const {
+    return std::min(End - monotonicSeconds(), Referee.spareSeconds());
   }
 
-  /// Where it does not apply, the chain is taken as it is.
-  Error screenWithNoAlias(std::vector<Chain> Chains) {
-    for (Chain &Steps : Chains)
-      if (canBeWritten(withNoAlias(Hot, Steps)))
-        Steps = withNoAlias(Hot, Steps);
-    return screenAll(Chains);
+  double stepSeconds() const {
+    return Runner.Builds.seconds() + Original.Seconds;
   }
 
-  Expected<std::vector<Edit>> editsFor(const Chain &Steps) const {
-    Expected<Rewrite> Changed = applyChain(Hot, Steps);
-    return Changed ? Hot.Source->render(finish(std::move(*Changed)))
-                   : Changed.takeError();
+  std::string placeOf(size_t Nest) const {
+    const SourcePosition &Start = Job.Nests[Nest].Loop.Position;
+    return *Runner.Space.relative(Start.File) + ":" +
+           std::to_string(Start.Line);
   }
 
-  bool canBeWritten(const Chain &Steps) const {
-    return !llvm::errorToBool(editsFor(Steps).takeError());
+  std::string keyOf(const Batch &Chosen, size_t Nest) const {
+    return placeOf(Nest) + " " + Chosen[Nest]->Log.Transformations + "\n";
   }
 
-  void note(const std::string &Text) {
-    if (!llvm::is_contained(Log.Notes, Text))
-      Log.Notes.push_back(Text);
+  std::string keyOf(const Batch &Chosen) const {
+    std::string Key;
+    for (size_t Nest : membersOf(Chosen))
+      Key += keyOf(Chosen, Nest);
+    return Key;
   }
 
-  std::vector<Candidate> fastest(size_t Count) const {
-    std::vector<Candidate> Sorted = Timed;
-    llvm::stable_sort(Sorted, [](const Candidate &A, const Candidate &B) {
-      return A.Seconds < B.Seconds;
-    });
-    Sorted.resize(std::min(Count, Sorted.size()));
-    return Sorted;
+  static std::vector<size_t> membersOf(const Batch &Chosen) {
+    std::vector<size_t> Nests;
+    for (auto [Nest, Each] : llvm::enumerate(Chosen))
+      if (Each)
+        Nests.push_back(Nest);
+    return Nests;
   }
 
-  const Build &incumbent() const {
-    return Best.Built ? *Best.Built : Runner.original();
+  NestTimes timesOf(const LineProfile &Profile, const Batch &Chosen) const {
+    return NestTimes::of(Profile, Job.Nests,
+                         locateNests(Job.Nests, editsOf(Chosen), Runner.Space));
   }
 
-  bool hasTimeFor(double Seconds) const {
-    return Runner.secondsLeft() - Reserve > Seconds;
+  Expected<Build> build(const Batch &Chosen) {
+    if (auto Known = Built.find(keyOf(Chosen)); Known != Built.end())
+      return Known->second;
+    Expected<Build> Made =
+        Runner.Builds.build(joinEdits(Job.Nests, editsOf(Chosen)));
+    if (Made)
+      Built[keyOf(Chosen)] = *Made;
+    return Made;
   }
 
-  double trialSeconds() const {
-    double Challenger = Timed.empty() ? 0 : fastest(1)[0].Seconds;
-    return FewestRounds * (2 * Best.Seconds + Challenger);
-  }
-
-  EditsByFile onIncumbent(const std::vector<Edit> &Edits) const {
-    EditsByFile All = Best.Edits;
-    llvm::append_range(All[Hot.Loop.Position.File], Edits);
-    return All;
-  }
-
-  /// Whether the output changes when the nest is left out.
-  Expected<bool> isObserved() {
-    Expected<Build> Without = Runner.Builds.build(
-        onIncumbent(Hot.Source->renderSkipped()), /*Quiet=*/true);
-    if (!Without) {
-      consumeError(Without.takeError());
+  /// Whether the output changes when the nest is left out. A user who gives a
+  /// check has said what counts.
+  Expected<bool> isObserved(size_t Nest) {
+    if (!Runner.Options.CheckCommand.empty() || Observed.count(Nest))
       return true;
+    const HotNest &Hot = Job.Nests[Nest];
+    if (auto Without = llvm::expectedToOptional(Runner.Builds.build(
+            {{Hot.Loop.Position.File, Hot.Source->renderSkipped()}}, {},
+            /*Quiet=*/true))) {
+      Expected<RunResult> Run = Runner.run(*Without, {false, false, false});
+      if (!Run)
+        return Run.takeError();
+      Runner.Builds.discard(*Without);
+      if (Run->Verdict == RunResult::Good) {
+        Outcome.Unobserved.insert(Nest);
+        Plans[Nest].note(
+            "the output is the same without this nest, so it cannot show that "
+            "a change is right; give --output FILE or --check CMD");
+        return false;
+      }
     }
-    RunOptions How;
-    How.Recheck = false;
-    Expected<RunResult> Result = Runner.run(*Without, How);
-    if (!Result)
-      return Result.takeError();
-    Runner.Builds.discard(*Without);
-    return Result->Verdict != RunResult::Good;
+    Observed.insert(Nest);
+    return true;
   }
 
-  Error screenAll(ArrayRef<Chain> Chains) {
-    for (const Chain &Steps : Chains) {
-      Expected<std::vector<Edit>> Edits = editsFor(Steps);
-      if (!Edits) {
-        std::string Cause = toString(Edits.takeError());
-        if (Steps.size() == 1 && !StringRef(Cause).ends_with("[nothing-to-do]"))
-          note(Hot.Obstacle.empty() ? describeChain(Steps) + ": " + Cause
-                                    : Cause);
+  /// A nest that the samples do not see is timed alone.
+  Batch nextBatch() {
+    Batch Chosen(Plans.size());
+    for (auto [Nest, Plan] : llvm::enumerate(Plans)) {
+      if (Outcome.Unobserved.count(Nest) ||
+          (!Original.sees(Nest) && sizeOf(Chosen)))
         continue;
-      }
-      std::string Text;
-      for (const Edit &Each : *Edits)
-        Text += Each.Text;
-      if (End != SearchEnd::Finished || !Seen.insert(Text).second)
-        continue;
-      if (!hasTimeFor(Runner.Builds.seconds() + Best.Seconds +
-                      trialSeconds()) ||
-          (monotonicSeconds() > LastStart && !Timed.empty())) {
-        End = SearchEnd::OutOfTime;
-        note("not every candidate was tried; raise --budget");
-        continue;
-      }
-      if (Error Failed = screen({Steps, onIncumbent(*Edits), Text.size()}))
+      while ((Chosen[Nest] = Plan.next()) &&
+             Referee.Notes.recall(keyOf(Chosen, Nest), Chosen[Nest]->Log))
+        ;
+      if (Chosen[Nest] && !Original.sees(Nest))
+        break;
+    }
+    return Chosen;
+  }
+
+  Error explore() {
+    constexpr double RunsToDecide = 40;
+    // Finding that the output says nothing should not take the whole search.
+    for (size_t Nest = 0; Nest < Plans.size() && Observed.empty(); ++Nest)
+      if (Error Failed = isObserved(Nest).takeError())
         return Failed;
-    }
-    return Error::success();
-  }
-
-  void settle(const Candidate &Each, StringRef Verdict, StringRef Detail = "") {
-    TriedCandidate &Entry = Log.Candidates[Each.Entry];
-    Entry.Verdict = Verdict;
-    Entry.Detail = Detail;
-    if (!Detail.empty())
-      Options.Progress("  " + Entry.Transformations + ": dropped: " + Detail);
-  }
-
-  void drop(const Candidate &Each, const RunResult &Result) {
-    settle(Each,
-           Result.Verdict == RunResult::Failed ? "failed-run" : "wrong-output",
-           Result.Problem);
-  }
-
-  Error screen(Candidate New) {
-    // A user who gives a check has said what counts.
-    if (Log.Candidates.empty() && Options.CheckCommand.empty()) {
-      Expected<bool> Observed = isObserved();
-      if (!Observed)
-        return Observed.takeError();
-      if (!*Observed) {
-        End = SearchEnd::Unobserved;
-        note("the output is the same without this nest, so it cannot show that "
-             "a change is right; give --output FILE or --check CMD");
+    for (bool IsFirst = true;; IsFirst = false) {
+      Batch Chosen = nextBatch();
+      if (!sizeOf(Chosen))
+        return Error::success();
+      double Decision =
+          std::min(Job.Allowance / 2, (Finalists + 1) * stepSeconds() +
+                                          RunsToDecide * Original.Seconds);
+      if (secondsLeft() < stepSeconds() + (IsFirst ? 0 : Decision)) {
+        Outcome.RanOutOfTime = true;
+        for (size_t Nest : membersOf(Chosen)) {
+          Plans[Nest].Tried.pop_back();
+          Plans[Nest].note("not every candidate was tried; raise --budget");
+        }
         return Error::success();
       }
+      if (Error Failed = screen(Chosen))
+        return Failed;
     }
-    New.Entry = Log.Candidates.size();
-    Log.Candidates.emplace_back().Transformations = describeChain(New.Steps);
-    if (Error Failed = Runner.Builds.build(New.Edits).moveInto(New.Built)) {
-      std::string Cause = toString(std::move(Failed));
+  }
+
+  /// Of several, only the culprit is dropped.
+  Error drop(const Batch &Chosen, StringRef Verdict,
+             const std::string &Detail) {
+    if (sizeOf(Chosen) > 1 && secondsLeft() > 2 * stepSeconds()) {
+      for (const Batch &Half : halvesOf(Chosen))
+        if (Error Failed = screen(Half))
+          return Failed;
+      return Error::success();
+    }
+    for (size_t Nest : membersOf(Chosen)) {
+      TriedCandidate &Log = Chosen[Nest]->Log;
+      Log.Verdict = sizeOf(Chosen) > 1 ? "unfinished" : Verdict;
+      Log.Detail =
+          (sizeOf(Chosen) > 1 ? "with other nests' changes, " : "") + Detail;
+      Runner.Options.Progress("  " + placeOf(Nest) + " " + Log.Transformations +
+                              ": dropped: " + Log.Detail);
+      if (sizeOf(Chosen) == 1)
+        return Referee.Notes.note(keyOf(Chosen, Nest), Log);
+    }
+    return Error::success();
+  }
+
+  /// Empty unless the model rules out the one candidate of \p Chosen.
+  std::string whyPruned(const Batch &Chosen, const Build &Version) const {
+    size_t Nest = membersOf(Chosen)[0];
+    Candidate &Only = *Chosen[Nest];
+    if (sizeOf(Chosen) > 1 || Only.Jams.empty())
+      return "";
+    Only.Pace = modelledPace(
+        Version, Job.Nests[Nest].Loop.Position.File,
+        locateNests(Job.Nests, editsOf(Chosen), Runner.Space)[Nest]);
+    if (!Only.Parent || !Only.Parent->Pace ||
+        Only.Pace <= PrunedPace * *Only.Parent->Pace)
+      return "";
+    return llvm::formatv("its machine code is modelled {0:f1}x slower than "
+                         "that of {1}",
+                         *Only.Pace / *Only.Parent->Pace,
+                         Only.Parent->Log.Transformations);
+  }
+
+  Error screen(const Batch &Chosen) {
+    Expected<Build> Version = build(Chosen);
+    if (!Version) {
+      std::string Cause = toString(Version.takeError());
       if (Error Stopped = Runner.checkStop())
         return Stopped;
-      settle(New, "failed-build", Cause);
-      return Error::success();
+      return drop(Chosen, "failed-build", Cause);
     }
-    RunOptions How;
-    How.Check = true;
-    Expected<RunResult> Result = Runner.run(New.Built, How);
-    if (!Result)
-      return Result.takeError();
-    if (Result->Verdict != RunResult::Good) {
-      drop(New, *Result);
-      Runner.Builds.discard(New.Built);
-      return Error::success();
-    }
-    New.Seconds = Result->Seconds;
-    TriedCandidate &Entry = Log.Candidates.back();
-    Entry.FirstRatio = Best.Seconds / New.Seconds;
-    Options.Progress(llvm::formatv("  {0}: same output, {1:f2}x in one run",
-                                   Entry.Transformations, *Entry.FirstRatio));
-    Timed.push_back(std::move(New));
-    return Error::success();
-  }
-
-  /// Times \p Runs, or the incumbent if it is null. A candidate that misbehaves
-  /// is dropped, and stays out of all later runs.
-  Expected<double> time(const Candidate *Runs) {
-    if (Runs && isDropped(*Runs))
-      return Runner.originalSeconds();
-    Expected<RunResult> Result = Runner.run(Runs ? Runs->Built : incumbent());
-    if (!Result)
-      return Result.takeError();
-    if (Result->Verdict != RunResult::Good && !Runs)
-      return failure("a version that had passed failed in a later run: " +
-                     Result->Problem);
-    if (Result->Verdict != RunResult::Good)
-      drop(*Runs, *Result);
-    return Result->Seconds;
-  }
-
-  bool isDropped(const Candidate &Each) const {
-    return !Log.Candidates[Each.Entry].Detail.empty();
-  }
-
-  Error race(std::vector<Candidate> &Field) {
-    if (Field.size() < 2)
-      return Error::success();
-    double RoundSeconds = 0;
-    for (const Candidate &Each : Field)
-      RoundSeconds += Each.Seconds;
-    double Wanted = std::clamp<double>(CheapRaceSeconds / RoundSeconds,
-                                       FewestRaceRounds, MostRaceRounds);
-    Rounds Times(Field.size());
-    while (Times.count() < Wanted && hasTimeFor(RoundSeconds + trialSeconds()))
-      if (Error Failed = Times.add([&](size_t I) { return time(&Field[I]); }))
+    if (std::string Cause = whyPruned(Chosen, *Version); !Cause.empty())
+      return drop(Chosen, "pruned", Cause);
+    Expected<RunResult> Run =
+        Runner.run(*Version, {/*Check=*/true, /*Sample=*/true, !ExpectsFusing});
+    if (!Run)
+      return Run.takeError();
+    // After one such proof, the next is left to the winners.
+    if (Run->Verdict == RunResult::Differs && !ExpectsFusing)
+      if (Error Failed = Referee
+                             .movesOnlyFusedOperations(
+                                 joinEdits(Job.Nests, editsOf(Chosen)))
+                             .moveInto(ExpectsFusing))
         return Failed;
-    for (size_t I = 0; Times.count() > 0 && I < Field.size(); ++I)
-      Field[I].Seconds = median(Times.of(I));
-    llvm::erase_if(Field,
-                   [&](const Candidate &Each) { return isDropped(Each); });
+    bool IsFused = Run->Verdict == RunResult::Differs && ExpectsFusing;
+    if (Run->Verdict != RunResult::Good && !IsFused)
+      return drop(Chosen, Run->fault(), Run->Problem);
+    NestTimes Times = timesOf(Run->Profile, Chosen);
+    for (size_t Nest : membersOf(Chosen)) {
+      TriedCandidate &Log = Chosen[Nest]->Log;
+      if (IsFused)
+        Inexact.insert(Chosen[Nest]);
+      Log.FirstRatio = Original.ratio(Times, editsOf(Chosen), Nest);
+      Runner.Options.Progress(llvm::formatv(
+          "  {0} {1}: {2}, {3:f2}x in one run", placeOf(Nest),
+          Log.Transformations, IsFused ? "other digits" : "same output",
+          *Log.FirstRatio));
+      if (Error Failed = Referee.Notes.note(keyOf(Chosen, Nest), Log))
+        return Failed;
+    }
     return Error::success();
   }
 
-  Error decide() {
-    for (const Candidate &Each : Timed)
-      settle(Each,
-             Best.Seconds / Each.Seconds < SmallestGain ? "no-gain" : "outrun");
-    std::vector<Candidate> Field = fastest(Finalists);
-    llvm::erase_if(Field, [&](const Candidate &Each) {
-      return Best.Seconds / Each.Seconds < WorstFirstRatio;
+  /// The first has each nest's best, the next its second best, and so on.
+  std::vector<Batch> chooseField() {
+    size_t Places = std::clamp<double>(
+        secondsLeft() / 2 /
+            (stepSeconds() + FewestRaceRounds * Original.Seconds),
+        1, Finalists);
+    std::vector<Batch> Field(Places, Batch(Plans.size()));
+    for (auto [Nest, Plan] : llvm::enumerate(Plans)) {
+      std::vector<Candidate *> Best = Plan.fastest(Places);
+      for (auto [Place, Each] : llvm::enumerate(Best))
+        if (Each->ratio() > std::max(FirstRunNoise * Best[0]->ratio(), 0.97) &&
+            !Each->Log.NestGain) {
+          Batch &Own = Original.sees(Nest) ? Field[Place]
+                                           : Field.emplace_back(Plans.size());
+          Own[Nest] = Each;
+        }
+      if (llvm::any_of(Plan.Tried,
+                       [](auto &Each) { return Each.Log.NestGain; }))
+        for (Batch &Each : Field)
+          Each[Nest] = nullptr;
+    }
+    llvm::erase_if(Field, [](const Batch &Each) { return !sizeOf(Each); });
+    return Field;
+  }
+
+  Error race() {
+    std::vector<Batch> Field = {Batch(Plans.size())};
+    std::vector<Build> Versions = {Runner.original()};
+    for (const Batch &Each : chooseField())
+      if (auto Version = llvm::expectedToOptional(build(Each))) {
+        Field.push_back(Each);
+        Versions.push_back(*Version);
+      }
+    if (Field.size() == 1)
+      return Runner.checkStop();
+    Runner.Options.Progress("  racing the best candidates");
+    std::vector<std::vector<NestTimes>> Runs(Field.size());
+    auto Time = [&](size_t Who) -> Expected<double> {
+      Expected<RunResult> Run = Runner.run(Versions[Who], {false, true, false});
+      if (!Run)
+        return Run.takeError();
+      Runs[Who].push_back(timesOf(Run->Profile, Field[Who]));
+      return Run->Seconds;
+    };
+    Rounds Times(Field.size());
+    double Start = monotonicSeconds(), Spent = 0, Most = secondsLeft() / 2;
+    while (Times.count() < 2 ||
+           (Times.count() < MostRaceRounds && Spent < Most &&
+            (Times.count() < FewestRaceRounds || Spent < CheapRaceSeconds))) {
+      if (Error Failed = Times.add(Time))
+        return Failed;
+      Spent = monotonicSeconds() - Start;
+    }
+    for (auto [Chosen, Own] : llvm::zip(Field, Runs))
+      for (size_t Nest : membersOf(Chosen)) {
+        std::vector<double> Ratios;
+        for (auto [Old, New] : llvm::zip(Runs[0], Own))
+          Ratios.push_back(Old.ratio(New, editsOf(Chosen), Nest));
+        TriedCandidate &Log = Chosen[Nest]->Log;
+        Log.NestGain = pairedSpeedup(Ratios, std::vector(Ratios.size(), 1.0));
+        if (Error Failed = Referee.Notes.note(keyOf(Chosen, Nest), Log))
+          return Failed;
+      }
+    return Error::success();
+  }
+
+  /// Of those that are as fast, one with the very same output, and then the
+  /// smallest. The trial vouches only for the sum, so of several nests each
+  /// must have shown a gain of its own.
+  Candidate *winnerOf(NestPlan &Plan) const {
+    constexpr double SureGain = 1.2;
+    std::vector<Candidate *> Raced = Plan.fastest(Plan.Tried.size());
+    llvm::erase_if(Raced, [&](const Candidate *Each) {
+      const std::optional<Speedup> &Gain = Each->Log.NestGain;
+      return !Gain || Each->Log.Gain || Gain->Ratio < Tie ||
+             (Plans.size() > 1 && Gain->Low <= 1 && Gain->Ratio < SureGain);
     });
-    if (Error Failed = race(Field))
-      return Failed;
-    if (Field.empty())
-      return Error::success();
-    double Least = Field[0].Seconds;
-    for (const Candidate &Each : Field)
-      Least = std::min(Least, Each.Seconds);
-    const Candidate &Chosen =
-        *llvm::min_element(Field, [&](const Candidate &A, const Candidate &B) {
-          return std::pair(A.Seconds > Least * Tie, A.Size) <
-                 std::pair(B.Seconds > Least * Tie, B.Size);
-        });
-
-    TriedCandidate &Entry = Log.Candidates[Chosen.Entry];
-    Options.Progress("  paired runs of " + Entry.Transformations);
-    settle(Chosen, "unfinished");
-    Expected<TrialResult> Result = runTrial(
-        [&](size_t Who) { return time(Who == After ? &Chosen : nullptr); },
-        [&] { return !isDropped(Chosen) && hasTimeFor(3 * Best.Seconds); });
-    if (!Result || isDropped(Chosen))
-      return Result.takeError();
-    Entry.Gain = Result->Gain;
-    Entry.Control = Result->Control;
-    settle(Chosen, Result->Won ? "kept" : "no-gain");
-    Options.Progress(llvm::formatv(
-        "  {0}: {1:f2}x ({2:f2} to {3:f2}), control {4:f2}x, {5} rounds",
-        Result->Won ? "kept" : "not clear of noise", Result->Gain.Ratio,
-        Result->Gain.Low, Result->Gain.High, Result->Control.Ratio,
-        Result->Gain.Pairs));
-    if (Result->Won)
-      Best = {Chosen.Edits, Chosen.Built, Chosen.Seconds,
-              std::max(Best.Rounds, Result->Gain.Pairs)};
-    return Error::success();
+    auto Rank = [&](const Candidate *Each) {
+      return std::tuple(Each->ratio() * Tie < Raced[0]->ratio(),
+                        Inexact.count(Each), Each->Size);
+    };
+    return Raced.empty() ? nullptr
+                         : *llvm::min_element(Raced, [&](auto *A, auto *B) {
+                             return Rank(A) < Rank(B);
+                           });
   }
 
+  Batch winners() {
+    Batch Chosen;
+    for (NestPlan &Plan : Plans)
+      Chosen.push_back(winnerOf(Plan));
+    return Chosen;
+  }
+
+  Change changeOf(const Batch &Chosen) const {
+    Change Made{keyOf(Chosen), {}};
+    for (size_t Nest : membersOf(Chosen)) {
+      const SourcePosition &Start = Job.Nests[Nest].Loop.Position;
+      Made.Parts.push_back(
+          {llvm::formatv("{0}-{1}", llvm::sys::path::filename(Start.File),
+                         Start.Line),
+           {{Start.File, Chosen[Nest]->Edits}}});
+    }
+    return Made;
+  }
+
+  /// If they misbehave together, each half gets a trial of its own. If one
+  /// does, so does its nest's next best.
+  Error decide(Batch Chosen) {
+    for (size_t Nest : membersOf(Chosen)) {
+      Expected<bool> Counts = isObserved(Nest);
+      if (!Counts)
+        return Counts.takeError();
+      if (!*Counts)
+        Chosen[Nest] = nullptr;
+    }
+    if (!sizeOf(Chosen))
+      return Error::success();
+    size_t First = membersOf(Chosen)[0];
+    TriedCandidate Trial;
+    Trial.Transformations =
+        sizeOf(Chosen) == 1
+            ? Chosen[First]->Log.Transformations
+            : "the winners of " + std::to_string(sizeOf(Chosen)) + " nests";
+    Runner.Options.Progress("  paired runs of " + Trial.Transformations);
+    Error Stopped = Referee.challenge(changeOf(Chosen), Trial);
+    bool GoesOn = !Stopped && !Trial.Detail.empty() &&
+                  Referee.spareSeconds() > 3 * FewestRounds * stepSeconds();
+    if (GoesOn && sizeOf(Chosen) > 1) {
+      for (const Batch &Half : halvesOf(Chosen))
+        if (Error Failed = decide(Half))
+          return Failed;
+      return Error::success();
+    }
+    for (size_t Nest : membersOf(Chosen)) {
+      TriedCandidate &Log = Chosen[Nest]->Log;
+      std::tie(Log.Verdict, Log.Detail, Log.Gain, Log.Control) =
+          std::tie(Trial.Verdict, Trial.Detail, Trial.Gain, Trial.Control);
+    }
+    if (!GoesOn)
+      return Stopped;
+    Chosen[First] = winnerOf(Plans[First]);
+    return decide(Chosen);
+  }
+
+  Judge &Referee;
   Bench &Runner;
-  const OptimizeOptions &Options;
-  const HotNest &Hot;
-  Incumbent &Best;
-  TriedNest &Log;
-  double LastStart, Reserve;
-  SearchEnd End = SearchEnd::Finished;
-  std::set<std::string> Seen;
-  /// Those that gave the right output.
-  std::vector<Candidate> Timed;
+  const NestJob &Job;
+  NestOutcome &Outcome;
+  double End;
+  std::deque<NestPlan> Plans;
+  NestTimes Original;
+  std::map<std::string, Build> Built;
+  std::set<size_t> Observed;
+  /// They were in a build whose digits differed.
+  std::set<const Candidate *> Inexact;
+  bool ExpectsFusing = false;
 };
 
 } // namespace
 
-Expected<SearchEnd> searchNest(Bench &Runner, const OptimizeOptions &Options,
-                               const HotNest &Hot, double Allowance,
-                               double Reserve, Incumbent &Best,
-                               TriedNest &Log) {
-  return NestSearch(Runner, Options, Hot, Allowance, Reserve, Best, Log).run();
+Error searchNests(Judge &Referee, const NestJob &Job, NestOutcome &Into) {
+  NestSearch Search(Referee, Job, Into);
+  Error Failed = Search.run();
+  Search.report();
+  return Failed;
 }
 
 } // namespace loopsmith::assist

@@ -1,35 +1,32 @@
-// Looks for the fastest form of one nest, on top of the changes kept so far.
+// Looks for the fastest form of every hot nest, all at once.
 
 #ifndef LOOPSMITH_ASSIST_TUNE_NESTSEARCH_H
 #define LOOPSMITH_ASSIST_TUNE_NESTSEARCH_H
 
-#include "assist/tune/Bench.h"
-#include "assist/tune/HotNests.h"
+#include "assist/tune/Judge.h"
+#include "assist/tune/NestPlan.h"
 
 namespace loopsmith::assist {
 
-/// The best program so far.
-struct Incumbent {
-  EditsByFile Edits;
-  /// Absent while it is the original.
-  std::optional<Build> Built;
-  double Seconds = 0;
-  /// The most rounds that any of its changes needed to win.
-  unsigned Rounds = 0;
+struct NestJob {
+  ArrayRef<HotNest> Nests;
+  /// For each nest.
+  std::vector<NestOrders> Orders;
+  /// Sampled runs of the original.
+  ArrayRef<LineProfile> Profiles;
+  /// The seconds that it should take, with its trial.
+  double Allowance = 0;
 };
 
-enum class SearchEnd {
-  Finished,
-  OutOfTime,
-  /// The output is the same without the nest, so it can vouch for no change.
-  Unobserved
+struct NestOutcome {
+  std::vector<TriedNest> Log;
+  bool RanOutOfTime = false;
+  /// The nests whose absence the output does not notice.
+  std::set<size_t> Unobserved;
 };
 
-/// Plans to end with \p Reserve seconds of the budget left, and starts no new
-/// candidate after \p Allowance seconds. Updates \p Best if one wins.
-Expected<SearchEnd> searchNest(Bench &Runner, const OptimizeOptions &Options,
-                               const HotNest &Hot, double Allowance,
-                               double Reserve, Incumbent &Best, TriedNest &Log);
+/// \p Referee must have kept no change yet. \p Into is filled even on an error.
+Error searchNests(Judge &Referee, const NestJob &Job, NestOutcome &Into);
 
 } // namespace loopsmith::assist
 

@@ -1,19 +1,16 @@
 #include "assist/tune/Optimizer.h"
 
-#include "assist/edit/Diff.h"
+#include "analysis/Findings.h"
+#include "assist/tune/BuiltLoops.h"
+#include "assist/tune/Changes.h"
+#include "assist/tune/Confirmation.h"
 #include "assist/tune/NestSearch.h"
-#include "assist/tune/Trial.h"
 #include "assist/tune/ValueProfile.h"
 #include "support/Interrupt.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
 namespace loopsmith::assist {
-
-/// The confirmation narrows its interval for this long, if rounds are short.
-constexpr double ConfirmationSeconds = 10;
-/// With fewer samples in the nests, a run says too little about them.
-constexpr uint64_t FewestNestSamples = 10;
 
 static Error nothingToCompare(const Twine &Because) {
   return failure(Because +
@@ -28,44 +25,49 @@ public:
   Optimizer(const Workspace &Space, const OptimizeOptions &Options,
             double Deadline, Optimization &Result)
       : Space(Space), Options(Options), Runner(Space, Options, Deadline),
-        Result(Result) {}
+        Referee(Runner), Result(Result) {}
 
   /// The order of the work. Each step needs all before it.
   Error run() {
-    Expected<LineProfile> Profile = Runner.measureOriginal();
-    if (!Profile)
-      return Profile.takeError();
-    Result.SecondsBefore = Best.Seconds = Runner.originalSeconds();
-    if (!Runner.reference().comparedLines() && Options.CheckCommand.empty())
-      return nothingToCompare(Runner.reference().varyingLines().empty()
-                                  ? "the program prints nothing"
-                                  : "all that the program prints changes from "
-                                    "run to run");
-    Nests = findHotNests(*Profile, Runner.Builds.commands(), Space,
+    if (Error Failed = measureOriginal())
+      return Failed;
+    Nests = findHotNests(Measured.Lines, Runner.Builds.commands(), Space,
                          Result.Warnings);
     if (Nests.empty())
       Result.Warnings.push_back(
           llvm::formatv("no loop of the project holds 3% of the {0} samples",
-                        Profile->Samples));
-    else if (Error Failed = learnValues())
+                        Measured.Lines.Samples));
+    Work = makeAgenda(Runner, Measured.Run, Nests);
+    if (Error Failed = searchHotNests())
       return Failed;
-    if (Error Failed = search())
+    for (Proposal &Each : Work.Proposals) {
+      Error Failed = tryProposal(Referee, Each);
+      Result.Changes.push_back(Each.Log);
+      if (Failed)
+        return Failed;
+    }
+    if (Error Failed = confirm(Referee, Result, Confirmed))
       return Failed;
-    return Best.Built ? confirm() : Error::success();
+    IsComplete = true;
+    return Error::success();
   }
 
   /// Records what is known, however run() ended.
   void finish() {
     Result.ComparedLines = Runner.reference().comparedLines();
     Result.VaryingLines = Runner.reference().varyingLines();
-    if (Result.Outcome == "faster")
-      return;
-    if (!Result.Overall)
-      Result.UnconfirmedPatch = patch();
+    if (!IsComplete && !Referee.History.empty())
+      Result.UnconfirmedPatch = patchOf(Space, Referee.best().edits());
+    auto Settle = [](TriedCandidate &Each, bool Holds) {
+      if (Each.Verdict == "kept" && !Holds)
+        Each.Verdict = "unconfirmed";
+    };
     for (TriedNest &Nest : Result.Nests)
       for (TriedCandidate &Each : Nest.Candidates)
-        if (Each.Verdict == "kept")
-          Each.Verdict = "unconfirmed";
+        Settle(Each, Result.Outcome == "faster");
+    for (TriedChange &Each : Result.Changes)
+      Settle(Each,
+             Confirmed.count(Each.Solution + ": " + Each.Transformations));
   }
 
   bool ranOutOfTime() const {
@@ -73,150 +75,107 @@ public:
   }
 
 private:
-  Error learnValues() {
+  Error measureOriginal() {
+    // Probes and variants take some more runs.
+    constexpr double RunsInDepth = 5, MostOfBudget = 0.1;
+    if (Error Failed = Runner.learnOriginal(Measured))
+      return Failed;
+    if (Error Failed = Referee.start())
+      return Failed;
+    Options.Progress("profiling the original");
+    if (Error Failed = Runner.profile(Runner.original(),
+                                      RunsInDepth * Runner.originalSeconds() <
+                                          MostOfBudget * Runner.secondsLeft(),
+                                      Measured))
+      return Failed;
+    Error Unsaved = Options.SaveProfile(Measured.Run);
+    Measured.Run.Raw.discard();
+    if (Unsaved)
+      return Unsaved;
+    Result.SecondsBefore = Runner.originalSeconds();
+    if (Error Failed = checkOutput())
+      return Failed;
+    if (Error Failed = askOtherCompiler(Runner, Measured.Run))
+      return Failed;
+    drawFindings(Measured.Run, *Options.Rules);
+    return Error::success();
+  }
+
+  Error checkOutput() {
+    constexpr unsigned EnoughDigits = 10;
+    if (!Options.CheckCommand.empty())
+      return Error::success();
+    for (size_t Input = 0; Input < Options.Inputs.size(); ++Input)
+      if (const Reference &Known = Runner.reference(Input);
+          !Known.comparedLines())
+        return nothingToCompare(
+            Known.varyingLines().empty()
+                ? "the program prints nothing"
+                : "all that the program prints changes from run to run");
+    if (auto Digits = Runner.reference().mostDigits();
+        Digits && *Digits < EnoughDigits)
+      Result.Warnings.push_back(llvm::formatv(
+          "no result is printed with more than {0} significant digits, too few "
+          "to show a small change; print more, or give --output FILE",
+          *Digits));
+    return Error::success();
+  }
+
+  /// The nests' share of the time follows what is expected of the rest.
+  double allowanceForNests() const {
+    constexpr double UsualSaving = 0.25, Least = 0.4;
+    double Own = 0, Others = 0;
+    for (const HotNest &Hot : Nests)
+      Own += UsualSaving * Hot.Coverage;
+    for (const Proposal &Each : Work.Proposals)
+      if (Each.Log.Detail.empty())
+        Others += 1 - 1 / Each.Log.Expected.value_or(1);
+    return Referee.spareSeconds() * std::max(Own / (Own + Others), Least);
+  }
+
+  Error searchHotNests() {
+    for (size_t Index = Nests.size(); Index-- > 0;)
+      if (Work.Orders[Index].empty()) {
+        Nests.erase(Nests.begin() + Index);
+        Work.Orders.erase(Work.Orders.begin() + Index);
+      }
+    if (Nests.empty())
+      return Error::success();
     Options.Progress("profiling the values that drive the hot loops");
     if (Error Failed = profileValues(Runner, Space, Nests))
       Result.Warnings.push_back(
-          "no loop is specialized, since its values could "
-          "not be profiled: " +
+          "no loop is specialized, since its values could not be profiled: " +
           toString(std::move(Failed)));
-    return Runner.checkStop();
-  }
-
-  Error search() {
-    double CoverageLeft = 0;
+    if (Error Stopped = Runner.checkStop())
+      return Stopped;
     for (const HotNest &Hot : Nests)
-      CoverageLeft += Hot.Coverage;
-    bool Unobserved = false, Tried = false;
-    for (const HotNest &Hot : Nests) {
-      TriedNest &Log = Result.Nests.emplace_back();
-      Log.File = *Space.relative(Hot.Loop.Position.File);
-      Log.Line = Hot.Loop.Position.Line;
-      Log.Function = Hot.Loop.Function;
-      Log.Coverage = Hot.Coverage;
       Options.Progress(llvm::formatv("{0}:{1} in {2}, {3:P0} of the time",
-                                     Log.File, Log.Line, Log.Function,
-                                     Log.Coverage));
-      double Reserve =
-          Runner.Builds.seconds() +
-          FewestRounds * 1.2 * (Runner.originalSeconds() + Best.Seconds);
-      // Half of a nest's share of the time is for its race and trial.
-      double Allowance =
-          (Runner.secondsLeft() - Reserve) * Hot.Coverage / CoverageLeft / 2;
-      CoverageLeft -= Hot.Coverage;
-      Expected<SearchEnd> End =
-          searchNest(Runner, Options, Hot, Allowance, Reserve, Best, Log);
-      if (!End)
-        return End.takeError();
-      if (*End == SearchEnd::OutOfTime)
-        Result.Outcome = "out-of-time";
-      Unobserved |= *End == SearchEnd::Unobserved;
-      Tried |= !Log.Candidates.empty();
-    }
-    if (Unobserved && !Tried)
-      return nothingToCompare(
-          "the program's output is the same without its hot loops");
-    return Error::success();
-  }
-
-  std::string patch() const {
-    std::string Text;
-    for (const auto &[Path, Edits] : Best.Edits) {
-      std::string Old = Space.originalText(Path).value_or("");
-      Text += unifiedDiff(*Space.relative(Path), Space.intoProject(Old),
-                          Space.intoProject(applyEdits(Old, Edits).Text));
-    }
-    return Text;
-  }
-
-  /// The samples in the lines that the patch replaces, or in those it writes.
-  uint64_t samplesInNests(const LineProfile &Profile, bool Patched) const {
-    std::map<std::string, std::vector<LineRange>> Lines;
-    for (auto [Hot, Log] : llvm::zip(Nests, Result.Nests))
-      if (!Patched && llvm::any_of(Log.Candidates, [](auto &Each) {
-            return Each.Verdict == "kept";
-          }))
-        Lines[Hot.Loop.Position.File].push_back(
-            {Hot.Loop.Position.Line, Hot.Loop.LastLine});
-    for (const auto &[Path, Edits] : Best.Edits)
-      if (Patched)
-        Lines[Path] =
-            applyEdits(Space.originalText(Path).value_or(""), Edits).Written;
-    return samplesWithin(Profile, Lines);
-  }
-
-  /// Code with no line of its own, such as a call to memset that stands for a
-  /// loop, is missed; the figure is then too good, and only ever an aside.
-  static uint64_t
-  samplesWithin(const LineProfile &Profile,
-                std::map<std::string, std::vector<LineRange>> &Lines) {
-    uint64_t Samples = 0;
-    for (const LineProfile::Place &Each : Profile.Places)
-      if (llvm::any_of(Each.Chain, [&](const SourceFrame &Frame) {
-            return llvm::any_of(Lines[Frame.File], [&](LineRange Range) {
-              return Range.contains(Frame.Line);
-            });
-          }))
-        Samples += Each.Samples;
-    return Samples;
-  }
-
-  /// A fresh build and fresh runs, of a number fixed beforehand. Nothing was
-  /// chosen by these, so their figure is the one to report.
-  Error confirm() {
-    Options.Progress("confirming the whole patch against the original");
-    Expected<Build> Patched = Runner.Builds.build(Best.Edits);
-    if (!Patched)
-      return Patched.takeError();
-    double RoundSeconds = Runner.originalSeconds() + Best.Seconds;
-    unsigned Wanted = std::clamp<unsigned>(
-        std::max(1.5 * Best.Rounds, ConfirmationSeconds / RoundSeconds),
-        FewestRounds, MostRounds);
-    Rounds Times(After + 1);
-    std::vector<double> InNests[After + 1];
-    std::string Problem;
-    auto Time = [&](size_t Who) -> Expected<double> {
-      RunOptions How;
-      How.Sample = true;
-      How.Check = Who == After && Times.count() == 0;
-      Expected<RunResult> Run =
-          Runner.run(Who == After ? *Patched : Runner.original(), How);
-      if (!Run)
-        return Run.takeError();
-      if (Run->Verdict != RunResult::Good)
-        Problem = Run->Problem;
-      InNests[Who].push_back(samplesInNests(Run->Profile, Who == After));
-      return Run->Seconds;
-    };
-    while (Problem.empty() && Times.count() < Wanted &&
-           (Times.count() < 2 || Runner.secondsLeft() > 1.5 * RoundSeconds))
-      if (Error Failed = Times.add(Time))
-        return Failed;
-    if (!Problem.empty()) {
-      Best.Edits.clear();
-      Result.Warnings.push_back("the patch was dropped in its confirmation: " +
-                                Problem);
-      return Error::success();
-    }
-    Result.Overall = pairedSpeedup(Times.of(Before), Times.of(After));
-    Result.SecondsBefore = median(Times.of(Before));
-    Result.SecondsAfter = median(Times.of(After));
-    if (Result.Overall->Low <= 1 || Result.Overall->Ratio < SmallestGain)
-      return Error::success();
-    if (*llvm::min_element(InNests[Before]) >= FewestNestSamples &&
-        *llvm::min_element(InNests[After]) >= FewestNestSamples)
-      Result.InNests = pairedSpeedup(InNests[Before], InNests[After]);
-    Result.Outcome = "faster";
-    Result.Patch = patch();
-    return Error::success();
+                                     *Space.relative(Hot.Loop.Position.File),
+                                     Hot.Loop.Position.Line, Hot.Loop.Function,
+                                     Hot.Coverage));
+    NestOutcome Found;
+    Error Failed = searchNests(
+        Referee, {Nests, Work.Orders, Measured.Plain, allowanceForNests()},
+        Found);
+    Result.Nests = std::move(Found.Log);
+    if (Found.RanOutOfTime)
+      Result.Outcome = "out-of-time";
+    if (Failed || Found.Unobserved.size() < Nests.size())
+      return Failed;
+    return nothingToCompare(
+        "the program's output is the same without its hot loops");
   }
 
   const Workspace &Space;
   const OptimizeOptions &Options;
   Bench Runner;
+  Judge Referee;
   Optimization &Result;
+  Baseline Measured;
   std::vector<HotNest> Nests;
-  Incumbent Best;
+  Agenda Work;
+  std::set<std::string> Confirmed;
+  bool IsComplete = false;
 };
 
 } // namespace
@@ -240,7 +199,7 @@ Error optimize(const OptimizeOptions &Options, Optimization &Result) {
   deferInterrupts();
   double Start = monotonicSeconds();
   Result.BuildCommand = Options.BuildCommand;
-  Result.Command = Options.Program;
+  Result.Command = Options.Inputs[0];
   Error Failed = optimizeCopy(Options, Start + Options.BudgetSeconds, Result);
   if (Failed)
     Result.Outcome = interruptSignal() ? "interrupted" : "failed";

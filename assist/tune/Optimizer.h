@@ -4,19 +4,25 @@
 #define LOOPSMITH_ASSIST_TUNE_OPTIMIZER_H
 
 #include "analysis/Optimization.h"
+#include "analysis/rules/RuleBase.h"
+#include "assist/tune/Reference.h"
 
 #include <functional>
-
-namespace loopsmith {
-struct Experiment;
-} // namespace loopsmith
 
 namespace loopsmith::assist {
 
 struct OptimizeOptions {
   /// For the shell.
   std::string BuildCommand, CheckCommand;
-  std::vector<std::string> Program;
+  std::vector<std::string> Launcher;
+  /// The program with each set of arguments. The first is the one to speed up.
+  std::vector<std::vector<std::string>> Inputs;
+  std::optional<Tolerance> Allowed;
+  const rules::RuleBase *Rules = &rules::RuleBase::builtIn();
+  /// Unless empty: the solutions, bottlenecks, "source" or "settings" to try.
+  std::vector<std::string> Only;
+  /// Take up what the search that wrote to Directory had measured.
+  bool Resume = false;
   /// Files that the program writes, to be compared.
   std::vector<std::string> OutputFiles;
   /// Where the caller puts the results. It is not copied.

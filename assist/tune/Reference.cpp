@@ -1,9 +1,12 @@
 #include "assist/tune/Reference.h"
 
 #include "assist/edit/Diff.h"
+#include "assist/tune/PrintedNumber.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
+
+#include <cmath>
 
 namespace loopsmith::assist {
 
@@ -23,6 +26,39 @@ static std::string excerpt(StringRef Line) {
   return Line.size() > Longest ? Text + "..." : Text;
 }
 
+struct Reference::Comparison {
+  Tolerance Allowed;
+  double Deviation = 0;
+
+  bool isExact() const {
+    return Allowed.Relative == 0 && Allowed.Absolute == 0;
+  }
+
+  /// Whole numbers, and all that is no number, must be equal.
+  bool areClose(StringRef Mine, StringRef Theirs) {
+    while (Mine != Theirs) {
+      std::optional<PrintedNumber> A = takeNumber(Mine), B = takeNumber(Theirs);
+      if (!A && !B && !Mine.empty() &&
+          Theirs.consume_front(Mine.take_front())) {
+        Mine = Mine.drop_front();
+        continue;
+      }
+      if (!A || !B || isExact())
+        return false;
+      double Gap = std::abs(A->Value - B->Value);
+      if (!A->IsFraction && !B->IsFraction && A->Text != B->Text)
+        return false;
+      if (Gap <= Allowed.Absolute)
+        continue;
+      Gap /= std::max(std::abs(A->Value), std::abs(B->Value));
+      if (Gap > Allowed.Relative)
+        return false;
+      Deviation = std::max(Deviation, Gap);
+    }
+    return true;
+  }
+};
+
 void Reference::Line::learn(StringRef Other) {
   if (Other == Text)
     return;
@@ -33,15 +69,17 @@ void Reference::Line::learn(StringRef Other) {
       Varying.push_back(I);
 }
 
-bool Reference::Line::matches(StringRef Other) const {
-  if (Ignored || Other == Text || Varying.empty())
+bool Reference::Line::matches(StringRef Other, Comparison &How) const {
+  if (Ignored || Other == Text || (Varying.empty() && How.isExact()))
     return Ignored || Other == Text;
   llvm::SmallVector<StringRef> Mine = wordsOf(Text), Theirs = wordsOf(Other);
   if (Mine.size() != Theirs.size())
     return false;
   for (size_t I : Varying)
     Theirs[I] = Mine[I];
-  return Mine == Theirs;
+  return llvm::equal(Mine, Theirs, [&](StringRef A, StringRef B) {
+    return How.areClose(A, B);
+  });
 }
 
 void Reference::Stream::learn(StringRef Text) {
@@ -63,17 +101,19 @@ void Reference::Stream::learn(StringRef Text) {
     Lines[I].Ignored |= !Common[I];
 }
 
-std::optional<std::string> Reference::Stream::difference(StringRef Text) const {
+std::optional<std::string>
+Reference::Stream::difference(StringRef Text, Comparison &How) const {
   std::vector<StringRef> Others = splitLines(Text);
   size_t Next = 0;
   for (const Line &Wanted : Lines) {
     if (Elastic && Wanted.Ignored)
       continue;
-    while (Elastic && Next < Others.size() && !Wanted.matches(Others[Next]))
+    while (Elastic && Next < Others.size() &&
+           !Wanted.matches(Others[Next], How))
       ++Next;
     if (Next == Others.size())
       return "lacks '" + excerpt(Wanted.Text) + "'";
-    if (!Wanted.matches(Others[Next])) {
+    if (!Wanted.matches(Others[Next], How)) {
       // In a long line, show the part that differs.
       StringRef Got = Others[Next], Mine = Wanted.Text;
       size_t Same = llvm::mismatch(Got, Mine).first - Got.begin();
@@ -100,12 +140,58 @@ void Reference::learn(const Outputs &Run) {
   }
 }
 
-std::optional<std::string> Reference::difference(const Outputs &Run) const {
+std::optional<Reference> Reference::withValuesOf(const Outputs &Run) const {
+  Reference Moved = *this;
+  for (auto &[Name, Known] : Moved.Streams) {
+    auto Given = Run.find(Name);
+    if (Given == Run.end())
+      return std::nullopt;
+    if (Comparison Exactly; !Known.difference(Given->second, Exactly))
+      continue;
+    std::vector<StringRef> Others = splitLines(Given->second);
+    if (Known.Elastic || Others.size() != Known.Lines.size())
+      return std::nullopt;
+    for (auto [Mine, Other] : llvm::zip(Known.Lines, Others)) {
+      if (!Mine.Varying.empty() && !Mine.Ignored &&
+          wordsOf(Mine.Text).size() != wordsOf(Other).size())
+        return std::nullopt;
+      Mine.Text = Other;
+    }
+  }
+  return Moved;
+}
+
+std::optional<std::string> Reference::difference(const Outputs &Run,
+                                                 Tolerance Allowed,
+                                                 double *Deviation) const {
+  Comparison How{Allowed};
   for (const auto &[Name, Text] : Run)
     if (auto Known = Streams.find(Name); Known != Streams.end())
-      if (std::optional<std::string> Found = Known->second.difference(Text))
+      if (auto Found = Known->second.difference(Text, How))
         return Name + " " + *Found;
+  if (Deviation)
+    *Deviation = std::max(*Deviation, How.Deviation);
   return std::nullopt;
+}
+
+std::optional<unsigned> Reference::mostDigits() const {
+  constexpr size_t ShortestChecksum = 12;
+  std::optional<unsigned> Most;
+  for (const auto &[Name, Known] : Streams)
+    for (const Line &Each : Known.Lines)
+      for (auto [Index, Whole] : llvm::enumerate(wordsOf(Each.Text))) {
+        if (Each.Ignored || llvm::is_contained(Each.Varying, Index))
+          continue;
+        StringRef Word = Whole;
+        Word.consume_front("0x");
+        if (Word.contains('\0') || (Word.size() >= ShortestChecksum &&
+                                    llvm::all_of(Word, llvm::isHexDigit)))
+          return std::nullopt;
+        Word = Whole;
+        if (auto Found = takeNumber(Word); Found && Found->IsFraction)
+          Most = std::max(Most.value_or(0), Found->Digits);
+      }
+  return Most;
 }
 
 size_t Reference::comparedLines() const {

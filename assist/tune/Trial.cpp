@@ -1,10 +1,14 @@
 #include "assist/tune/Trial.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <random>
 
 namespace loopsmith::assist {
+
+/// Below this, a trial ends before its fewest rounds.
+constexpr double ClearLoss = 0.98;
 
 Error Rounds::add(TimeRun Run) {
   static std::mt19937 Random{std::random_device()()};
@@ -27,10 +31,13 @@ Expected<TrialResult> runTrial(TimeRun Run,
     if (Error Failed = Times.add(Run))
       return Failed;
     bool IsLast = Times.count() == MostRounds || !HasTime();
-    if (Times.count() < (IsLast ? 2 : FewestRounds))
+    if (Times.count() < 2)
       continue;
     TrialResult Result;
     Result.Gain = pairedSpeedup(Times.of(Before), Times.of(After));
+    if (!IsLast && Times.count() < FewestRounds &&
+        Result.Gain.Ratio > ClearLoss)
+      continue;
     Result.Control = pairedSpeedup(Times.of(Before), Times.of(BeforeAgain));
     // Looking after every round gives luck more chances, hence the stricter
     // interval.
@@ -39,7 +46,12 @@ Expected<TrialResult> runTrial(TimeRun Run,
             .Low;
     double Bias = std::max(Result.Control.Ratio, 1 / Result.Control.Ratio);
     Result.Won = Least > std::max(SmallestGain, Bias);
-    if (Result.Won || IsLast || Result.Gain.Ratio < SmallestGain)
+    // At the present mean and scatter, all the rounds would not do.
+    double Margin = std::log(Result.Gain.Ratio / Result.Gain.Low) *
+                    std::sqrt(double(Times.count()) / MostRounds);
+    bool IsHopeless = Times.count() >= 2 * FewestRounds &&
+                      std::log(Result.Gain.Ratio / SmallestGain) < Margin;
+    if (Result.Won || IsLast || IsHopeless || Result.Gain.Ratio < SmallestGain)
       return Result;
   }
 }

@@ -4,19 +4,6 @@
 
 namespace loopsmith::assist {
 
-std::optional<double> estimateTrips(const Node &Loop,
-                                    const SymbolValues &Values) {
-  const LoopControl &Control = Loop.Control;
-  std::optional<double> Fewest;
-  for (const Polynomial &Lower : Control.Lower)
-    for (const Polynomial &Upper : Control.Upper)
-      if (auto Span = (Upper - Lower).substitute(Values).asConstant()) {
-        int64_t Trips = *Span < 0 ? 0 : *Span / std::abs(Control.Step) + 1;
-        Fewest = std::min<double>(Trips, Fewest.value_or(Trips));
-      }
-  return Fewest;
-}
-
 /// Statements executed, counting a loop of unknown length as one iteration.
 static double estimateWork(const Node &Top, const SymbolValues &Values) {
   double Inside = 1;
@@ -78,7 +65,7 @@ Error profileValues(Bench &Runner, const Workspace &Space,
   }
   if (Edits.empty())
     return Error::success();
-  Expected<Build> Logging = Runner.Builds.build(Edits, /*Quiet=*/true);
+  Expected<Build> Logging = Runner.Builds.build(Edits, {}, /*Quiet=*/true);
   if (!Logging)
     return Logging.takeError();
   // Even a run that ends badly has logged real values.

@@ -12,10 +12,6 @@ namespace loopsmith::assist {
 Error profileValues(Bench &Runner, const Workspace &Space,
                     llvm::MutableArrayRef<HotNest> Nests);
 
-/// About how often \p Loop iterates, if \p Values decide that.
-std::optional<double> estimateTrips(const Node &Loop,
-                                    const SymbolValues &Values);
-
 } // namespace loopsmith::assist
 
 #endif

@@ -179,6 +179,15 @@ std::optional<Instruction> withVectorOperand(const Instruction &Decoded,
   });
 }
 
+std::optional<Instruction> withVectorIndex(const Instruction &Decoded,
+                                           Register Index) {
+  return editMemory(Inspected(Decoded), [&](auto &, Operand &Place) {
+    unsigned Bits =
+        ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, Place.mem.index);
+    Place.mem.index = reg(Index, Bits / 8).reg.value;
+  });
+}
+
 std::optional<Instruction> withShiftedOperand(const Instruction &Decoded,
                                               int64_t Shift) {
   return editMemory(Inspected(Decoded), [&](auto &, Operand &Place) {

@@ -41,6 +41,9 @@ std::optional<Instruction> withThreadOperand(const Instruction &Decoded,
 /// With the vector register \p Source in place of its memory operand.
 std::optional<Instruction> withVectorOperand(const Instruction &Decoded,
                                              Register Source);
+/// A gather or scatter, with its indices in \p Index.
+std::optional<Instruction> withVectorIndex(const Instruction &Decoded,
+                                           Register Index);
 /// With \p Shift added to the address of its memory operand.
 std::optional<Instruction> withShiftedOperand(const Instruction &Decoded,
                                               int64_t Shift);

@@ -14,7 +14,7 @@
 
 namespace loopsmith::runtime {
 
-constexpr int64_t EventsPerWatch = 1 << 15, EventsPerSample = 256;
+constexpr int64_t EventsPerWatch = 1 << 13, EventsPerSample = 64;
 
 template <typename T>
 static T *appendSample(const Visit &Now, record::Kind What,

@@ -171,9 +171,14 @@ void AccessEditor::moveToCache(unsigned Position) {
   uint32_t Loaded = offsetof(Scratch, Loaded) + Lines[Position],
            Stored = offsetof(Scratch, Stored) + Lines[Position];
   if (Memory.isGather()) {
-    Operand Index = reg(Memory.Index);
-    HasFailed |= Kept.LiveAfter[Position].contains(Memory.Index);
+    bool IsNeeded = Kept.LiveAfter[Position].contains(Memory.Index);
+    if (IsNeeded && SpareVector == NoRegister)
+      return add(std::nullopt);
+    Operand Index = reg(IsNeeded ? SpareVector : Memory.Index);
     add(encode(ZYDIS_MNEMONIC_VXORPS, {Index, Index, Index}));
+    if (IsNeeded)
+      return addOnScratch(withVectorIndex(Code, SpareVector),
+                          Memory.Stores ? Stored : Loaded);
   }
   if (Memory.Loads && Memory.Stores && !isRewritten(Position)) {
     Operand Place = mem(Rax, 0, Memory.Bytes);

@@ -5,9 +5,10 @@
 //
 // LOOPSMITH_COMPILE_LOG names the log. A record is the working directory, then
 // the words, each ended by a zero byte, then a 1 and a zero byte.
-// LOOPSMITH_COMPILE_FLAG holds one more flag to add, if any. A compiler that
-// would write under LOOPSMITH_PROJECT, and not under LOOPSMITH_SCRATCH, is
-// stopped.
+// LOOPSMITH_COMPILE_FLAGS holds flags to add, one on each line, and as in
+// Settings::Flags. LOOPSMITH_CC, LOOPSMITH_CXX and LOOPSMITH_FC name compilers
+// to start instead. A compiler that would write under LOOPSMITH_PROJECT, and
+// not under LOOPSMITH_SCRATCH, is stopped.
 
 #include <climits>
 #include <cstdio>
@@ -18,10 +19,14 @@
 #include <libgen.h>
 #include <unistd.h>
 
-static bool isCompiler(const char *Path) {
+static const char *baseName(const char *Path) {
   const char *Slash = strrchr(Path, '/');
+  return Slash ? Slash + 1 : Path;
+}
+
+static bool isCompiler(const char *Path) {
   char Name[NAME_MAX + 1] = {};
-  strncpy(Name, Slash ? Slash + 1 : Path, NAME_MAX);
+  strncpy(Name, baseName(Path), NAME_MAX);
   // x86_64-linux-gnu-gcc-12 is gcc.
   char *Last = strrchr(Name, '-');
   if (Last && fnmatch("-[0-9]*", Last, 0) == 0) {
@@ -87,6 +92,34 @@ static void protectProject(int Count, char **Words) {
   _exit(1);
 }
 
+static bool links(int Count, char **Words) {
+  for (int I = 1; I < Count; ++I)
+    if (fnmatch("-[cSEM]", Words[I], 0) == 0 || strcmp(Words[I], "-MM") == 0 ||
+        strcmp(Words[I], "-fsyntax-only") == 0)
+      return false;
+  return true;
+}
+
+static void addFlags(char *Lines, bool IsFortran, bool IsLlvm, bool Links,
+                     const char **Into) {
+  const char *Own[] = {IsFortran ? "fortran:" : "c:",
+                       IsLlvm ? "llvm:" : "gnu:"};
+  int Added = 0;
+  while (const char *Flag = strsep(&Lines, "\n")) {
+    for (const char *Prefix : Own)
+      if (strncmp(Flag, Prefix, strlen(Prefix)) == 0)
+        Flag += strlen(Prefix);
+    bool IsForOthers = Flag[0] != '-' && strchr(Flag, ':');
+    bool IsForLinker = fnmatch("-[lL]*", Flag, 0) == 0 ||
+                       strncmp(Flag, "-Wl,", 4) == 0 ||
+                       strncmp(Flag, "-fuse-ld=", 9) == 0;
+    if (*Flag && !IsForOthers && (Links || !IsForLinker))
+      Into[Added++] = Flag;
+  }
+  if (Added && IsLlvm && !IsFortran)
+    Into[Added] = "-Qunused-arguments";
+}
+
 // The GNU C library passes main's arguments to constructors.
 __attribute__((constructor)) static void watchCompiler(int Count,
                                                        char **Words) {
@@ -95,22 +128,33 @@ __attribute__((constructor)) static void watchCompiler(int Count,
     return;
   protectProject(Count, Words);
   logCommand(Log, Count, Words);
-  auto **Extended =
-      static_cast<const char **>(calloc(Count + 3, sizeof *Words));
-  if (!Extended)
-    return;
-  int Length = 0;
-  for (int I = 0; I < Count; ++I)
-    if (!hidesSource(Words[I]))
-      Extended[Length++] = Words[I];
-  Extended[Length++] = "-g";
-  const char *Flag = getenv("LOOPSMITH_COMPILE_FLAG");
-  if (Flag && *Flag)
-    Extended[Length] = Flag;
-  // Neither the compiler nor what it starts is watched again.
-  unsetenv("LOOPSMITH_COMPILE_LOG");
+  const char *Name = baseName(Words[0]);
+  bool IsFortran = strstr(Name, "fortran") || strstr(Name, "flang");
+  const char *Other = getenv(IsFortran            ? "LOOPSMITH_FC"
+                             : strstr(Name, "++") ? "LOOPSMITH_CXX"
+                                                  : "LOOPSMITH_CC");
   char Program[PATH_MAX] = {};
-  if (readlink("/proc/self/exe", Program, PATH_MAX - 1) > 0)
+  if (Other)
+    strncpy(Program, Other, PATH_MAX - 1);
+  else if (readlink("/proc/self/exe", Program, PATH_MAX - 1) <= 0)
+    return;
+  const char *Given = getenv("LOOPSMITH_COMPILE_FLAGS");
+  char *Flags = strdup(Given ? Given : "");
+  auto **Extended = static_cast<const char **>(
+      calloc(Count + (Flags ? strlen(Flags) : 0) + 3, sizeof *Words));
+  if (Extended) {
+    int Length = 0;
+    for (int I = 0; I < Count; ++I)
+      if (!hidesSource(Words[I]))
+        Extended[Length++] = I == 0 && Other ? Other : Words[I];
+    Extended[Length++] = "-g";
+    addFlags(Flags, IsFortran,
+             strstr(baseName(Program), "lang") || strncmp(Name, "ic", 2) == 0,
+             links(Count, Words), Extended + Length);
+    // Neither the compiler nor what it starts is watched again.
+    unsetenv("LOOPSMITH_COMPILE_LOG");
     execv(Program, const_cast<char **>(Extended));
+  }
   free(static_cast<void *>(Extended));
+  free(Flags);
 }

@@ -26,7 +26,8 @@ TEST(Edit, MakesASharedDefinitionOnce) {
   EditedText Result = applyEdits(
       "a\nb\n", {{2, 2, "def\n", 0}, {2, 3, "B"}, {0, 0, "def\n", 0}});
   EXPECT_EQ(Result.Text, "def\na\nB\n");
-  ASSERT_EQ(Result.Written.size(), 2U);
+  ASSERT_EQ(Result.Written.size(), 3U);
+  EXPECT_EQ(Result.Written[0].Last, 0U);
   EXPECT_EQ(Result.Written[1].First, 3U);
 }
 

@@ -24,7 +24,7 @@ static MeasuredLoop &addLoop(Experiment &Run, double Coverage) {
 }
 
 template <typename T>
-static std::vector<std::string> rules(const std::vector<T> &Items) {
+static std::vector<std::string> namesOf(const std::vector<T> &Items) {
   std::vector<std::string> Names;
   Names.reserve(Items.size());
   for (const T &Item : Items)
@@ -88,11 +88,13 @@ TEST(WholeProgram, RunIssuesNeedEvidence) {
     Tail.Code.Role = "tail";
     Tail.Code.Group = Group;
   }
+  for (MeasuredLoop &Loop : Run.Loops)
+    Loop.Code.Kind = "innermost";
   addRunIssues(Run);
-  EXPECT_THAT(rules(Run.Loops[0].Code.Issues), ElementsAre("low-trip-count"));
-  EXPECT_THAT(rules(Run.Loops[1].Code.Issues), ElementsAre());
-  EXPECT_THAT(rules(Run.Loops[2].Code.Issues), ElementsAre("peel-tail-time"));
-  EXPECT_THAT(rules(Run.Loops[3].Code.Issues), ElementsAre());
+  EXPECT_THAT(namesOf(Run.Loops[0].Code.Issues), ElementsAre("low-trip-count"));
+  EXPECT_THAT(namesOf(Run.Loops[1].Code.Issues), ElementsAre());
+  EXPECT_THAT(namesOf(Run.Loops[2].Code.Issues), ElementsAre("peel-tail-time"));
+  EXPECT_THAT(namesOf(Run.Loops[3].Code.Issues), ElementsAre());
 }
 
 TEST(Findings, AreRankedByWholeProgramGain) {
@@ -107,7 +109,7 @@ TEST(Findings, AreRankedByWholeProgramGain) {
   }
   Run.Categories["memory"] = 0.16;
   drawFindings(Run);
-  EXPECT_THAT(rules(Run.Findings),
+  EXPECT_THAT(namesOf(Run.Findings),
               ElementsAre("slow", "hot", "time-in-allocator"));
   EXPECT_DOUBLE_EQ(*Run.Findings[0].Speedup, 1.25);
 }
@@ -120,7 +122,7 @@ TEST(Findings, ACauseComesBeforeItsSymptom) {
   for (const char *Rule : {"not-vectorized", "unknown-stride"})
     Code.Issues.push_back(makeIssue(Rule, Code, ""));
   drawFindings(Run);
-  EXPECT_THAT(rules(Run.Findings),
+  EXPECT_THAT(namesOf(Run.Findings),
               ElementsAre("unknown-stride", "not-vectorized"));
   EXPECT_FALSE(Run.Findings[0].Speedup);
 }
@@ -134,7 +136,7 @@ TEST(Findings, AColumnWalkComesFirst) {
   for (const char *Rule : {"reduction-cycle", "non-unit-stride"})
     Code.Issues.push_back(makeIssue(Rule, Code, ""));
   drawFindings(Run);
-  EXPECT_THAT(rules(Run.Findings),
+  EXPECT_THAT(namesOf(Run.Findings),
               ElementsAre("non-unit-stride", "reduction-cycle"));
 }
 

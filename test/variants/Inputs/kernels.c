@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { Stride = 16 };
+enum { Stride = 9 };
 
 struct arrays {
   double *y, *x;

@@ -1,4 +1,4 @@
-#include "assist/tune/Languages.h"
+#include "assist/rewrite/Languages.h"
 
 #include "assist/c/Parse.h"
 #include "assist/fortran/Parse.h"

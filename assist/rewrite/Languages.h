@@ -1,7 +1,7 @@
 // Chooses the front end for a file.
 
-#ifndef LOOPSMITH_ASSIST_TUNE_LANGUAGES_H
-#define LOOPSMITH_ASSIST_TUNE_LANGUAGES_H
+#ifndef LOOPSMITH_ASSIST_REWRITE_LANGUAGES_H
+#define LOOPSMITH_ASSIST_REWRITE_LANGUAGES_H
 
 #include "assist/c/CompileCommand.h"
 #include "assist/nest/Frontend.h"

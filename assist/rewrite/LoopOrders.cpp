@@ -1,7 +1,6 @@
-#include "assist/tune/LoopOrders.h"
+#include "assist/rewrite/LoopOrders.h"
 
 #include "assist/nest/Sites.h"
-#include "assist/tune/ValueProfile.h"
 
 #include <numeric>
 
@@ -80,8 +79,7 @@ static double accessCost(const Nest &Source, const Access &What,
 std::vector<Step> proposeOrders(const HotNest &Hot, const Version &In,
                                 const HotPath &Path) {
   const Nest &Source = *In.Source;
-  SymbolValues Values =
-      Hot.Samples.empty() ? Source.knownValues() : Hot.Samples[0].Values;
+  SymbolValues Values = Hot.usualValues();
   std::vector<Site> Sites = sitesOf(In, *Path.back());
   std::vector<double> Costs;
   for (const Node *Loop : Path) {

@@ -1,10 +1,10 @@
 // Ranks the orders of a nest's loops by how they would walk through memory.
 
-#ifndef LOOPSMITH_ASSIST_TUNE_LOOPORDERS_H
-#define LOOPSMITH_ASSIST_TUNE_LOOPORDERS_H
+#ifndef LOOPSMITH_ASSIST_REWRITE_LOOPORDERS_H
+#define LOOPSMITH_ASSIST_REWRITE_LOOPORDERS_H
 
+#include "assist/rewrite/HotNest.h"
 #include "assist/transforms/Transforms.h"
-#include "assist/tune/HotNests.h"
 
 namespace loopsmith::assist {
 

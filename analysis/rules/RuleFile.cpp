@@ -1,0 +1,307 @@
+// Reads one YAML file of rules.
+
+#include "analysis/rules/RuleBase.h"
+#include "support/Spelling.h"
+#include "support/Yaml.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace loopsmith::rules {
+
+constexpr char RulesVersion[] = "1";
+
+namespace {
+
+/// Keeps the first problem, and reads on with defaults.
+class RuleReader {
+public:
+  RuleReader(StringRef Path, std::string Text, RuleBase &Into)
+      : Path(Path), Text(std::move(Text)), Into(Into) {
+    StringRef(this->Text).split(Lines, '\n');
+  }
+
+  Error run() {
+    std::optional<YamlProblem> Syntax;
+    std::vector<YamlValue> Documents = parseYaml(Text, Syntax);
+    if (Syntax)
+      return llvm::make_error<RuleError>(placeOf(Syntax->Line, Syntax->Column),
+                                         Syntax->Cause);
+    for (const YamlValue &Document : Documents)
+      if (Document.Kind != YamlValue::Null)
+        readDocument(Document);
+    if (Names.empty())
+      complain({}, "the file has no rule under 'bottlenecks:' or 'solutions:'");
+    if (Problem)
+      return llvm::make_error<RuleError>(Problem->first, Problem->second);
+    return Error::success();
+  }
+
+private:
+  using Fields = std::map<std::string, const YamlValue *>;
+
+  std::string placeOf(unsigned Line, unsigned Column) const {
+    return llvm::formatv("{0}:{1}:{2}", Path, Line, Column);
+  }
+
+  /// \p Offset counts in the value's text, which quotes and folding have
+  /// changed; so its bytes are looked for in the file, one after the other.
+  std::string placeOf(const YamlValue &Value, size_t Offset) const {
+    size_t Line = Value.Line - 1, Column = Value.Column - 1;
+    StringRef Wanted = StringRef(Value.Text).take_front(Offset + 1);
+    std::string Last = placeOf(Value.Line, Value.Column);
+    for (Wanted = Wanted.ltrim(); !Wanted.empty() && Line < Lines.size();) {
+      size_t Found = Lines[Line].find(Wanted[0], Column);
+      Column = Found + 1;
+      if (Found == StringRef::npos) {
+        ++Line;
+        continue;
+      }
+      Last = placeOf(Line + 1, Column);
+      Wanted = Wanted.drop_front().ltrim();
+    }
+    return Last;
+  }
+
+  void complain(const YamlValue &Place, const Twine &Cause) {
+    if (!Problem)
+      Problem.emplace(placeOf(Place.Line, Place.Column), Cause.str());
+  }
+
+  Fields fieldsOf(const YamlValue &Map, ArrayRef<std::string> Known,
+                  ArrayRef<const char *> Needed = {}) {
+    Fields Found;
+    if (Map.Kind != YamlValue::Map)
+      complain(Map, "expected lines of the form 'key: value'");
+    for (auto [Key, Value] : llvm::zip(Map.Keys, Map.Items))
+      if (!llvm::is_contained(Known, Key.Text))
+        complain(Key, "unknown key '" + Key.Text + "'; " +
+                          suggestName(Key.Text, Known));
+      else if (Value.Kind == YamlValue::Null)
+        complain(Key, "'" + Key.Text + "' has no value");
+      else if (!Found.emplace(Key.Text, &Value).second)
+        complain(Key, "'" + Key.Text + "' is set twice");
+    for (const char *Key : Needed)
+      if (!Found.count(Key))
+        complain(Map.Keys.empty() ? Map : Map.Keys[0],
+                 "the rule has no '" + Twine(Key) + "'");
+    return Found;
+  }
+
+  std::string textOf(const YamlValue *Value) {
+    if (Value && Value->Kind != YamlValue::Scalar)
+      complain(*Value, "expected one value; put it in quotes if it starts with "
+                       "a brace or a bracket");
+    return Value ? Value->Text : "";
+  }
+
+  std::string choiceOf(const YamlValue *Value, ArrayRef<std::string> Known) {
+    std::string Given = textOf(Value);
+    if (Value && !llvm::is_contained(Known, Given))
+      complain(*Value,
+               "unknown value '" + Given + "'; " + suggestName(Given, Known));
+    return Given;
+  }
+
+  bool truthOf(const YamlValue *Value) {
+    return choiceOf(Value, {"true", "false"}) == "true";
+  }
+
+  static ArrayRef<YamlValue> itemsOf(const YamlValue *Value) {
+    return !Value                           ? ArrayRef<YamlValue>()
+           : Value->Kind == YamlValue::List ? ArrayRef(Value->Items)
+                                            : ArrayRef(*Value);
+  }
+
+  template <typename T> T parse(const YamlValue &Value, Scope Kind) {
+    Expected<T> Parsed = T::parse(textOf(&Value), Kind);
+    if (Parsed)
+      return std::move(*Parsed);
+    handleAllErrors(Parsed.takeError(), [&](const FormulaError &Found) {
+      if (!Problem)
+        Problem.emplace(placeOf(Value, Found.Offset), Found.Cause);
+    });
+    return {};
+  }
+
+  std::optional<Expression> formulaOf(const YamlValue *Value, Scope Kind,
+                                      Type Wanted) {
+    if (!Value)
+      return std::nullopt;
+    auto Parsed = parse<Expression>(*Value, Kind);
+    if (Parsed.Gives != Wanted)
+      complain(*Value, Wanted == Type::Truth
+                           ? "the formula must be true or false, as a "
+                             "comparison is"
+                           : "the formula must give a number");
+    return Parsed;
+  }
+
+  std::string excerptOf(const YamlValue &Item) const {
+    std::string Excerpt;
+    const YamlValue &First = Item.Keys.empty() ? Item : Item.Keys[0];
+    for (size_t Line = First.Line - 1; Line < Lines.size(); ++Line) {
+      StringRef Own = Lines[Line].rtrim();
+      if (Line >= First.Line && Own.find_first_not_of(' ') + 1 < First.Column)
+        break;
+      Excerpt += Own.str() + "\n";
+    }
+    return Excerpt;
+  }
+
+  void readCommon(const YamlValue &Item, Fields &Keys, Rule &Made) {
+    Made.Name = textOf(Keys["name"]);
+    if (Keys["name"] &&
+        (Made.Name.empty() || !llvm::all_of(Made.Name, [](char C) {
+           return llvm::isLower(C) || llvm::isDigit(C) || C == '-';
+         })))
+      complain(*Keys["name"], "a name is lower-case words with hyphens");
+    if (!Names.insert(Made.Name).second && Keys["name"])
+      complain(*Keys["name"], "the file has two rules '" + Made.Name + "'");
+    Made.Summary = textOf(Keys["summary"]);
+    Made.Yaml = excerptOf(Item);
+    Made.When =
+        formulaOf(Keys["when"], Made.Kind, Type::Truth).value_or(Expression());
+    Made.Gain = formulaOf(Keys["gain"], Made.Kind, Type::Number);
+  }
+
+  template <typename T> static void add(std::vector<T> &Rules, T New) {
+    llvm::erase_if(Rules, [&](const T &Old) { return Old.Name == New.Name; });
+    Rules.push_back(std::move(New));
+  }
+
+  void readBottleneck(const YamlValue &Item) {
+    Fields Keys = fieldsOf(Item,
+                           {"name", "summary", "scope", "when", "share", "gain",
+                            "message", "advice"},
+                           {"name", "when"});
+    Bottleneck Made;
+    std::vector<std::string> Scopes(std::begin(ScopeNames),
+                                    std::end(ScopeNames));
+    auto Named = llvm::find(Scopes, choiceOf(Keys["scope"], Scopes));
+    Made.Kind =
+        Named == Scopes.end() ? Scope::Loop : Scope(Named - Scopes.begin());
+    readCommon(Item, Keys, Made);
+    if (auto Earlier = Into.findingScopes();
+        Earlier.count(Made.Name) && Earlier[Made.Name] != Made.Kind)
+      complain(*Keys["name"],
+               "the rule that this one replaces has the scope '" +
+                   Scopes[static_cast<size_t>(Earlier[Made.Name])] + "'");
+    Made.Share = formulaOf(Keys["share"], Made.Kind, Type::Number);
+    Made.Message.Rest = Made.Summary.empty() ? Made.When.Text : Made.Summary;
+    if (Keys["message"])
+      Made.Message = parse<Template>(*Keys["message"], Made.Kind);
+    if (Keys["advice"])
+      Made.Advice = parse<Template>(*Keys["advice"], Made.Kind);
+    add(Into.Bottlenecks, std::move(Made));
+  }
+
+  /// Bottlenecks of several scopes have only the program's metrics in common.
+  void readCauses(const YamlValue *List, Solution &Made) {
+    std::map<std::string, Scope> Known = Into.findingScopes();
+    std::set<Scope> Scopes;
+    for (const YamlValue &Each : itemsOf(List)) {
+      const std::string &Name = Made.For.emplace_back(textOf(&Each));
+      if (Known.count(Name)) {
+        Scopes.insert(Known[Name]);
+        continue;
+      }
+      complain(Each, "there is no bottleneck '" + Name + "'; " +
+                         suggestName(Name,
+                                     llvm::to_vector_of<std::string>(
+                                         llvm::make_first_range(Known)),
+                                     "'loopsmith explain' lists them"));
+    }
+    if (Scopes.size() == 1 && !Made.Always)
+      Made.Kind = *Scopes.begin();
+  }
+
+  void readEnvironment(const YamlValue &Map, Solution &Made) {
+    if (Map.Kind != YamlValue::Map)
+      return complain(Map, "expected lines of the form 'NAME: value'");
+    for (auto [Key, Value] : llvm::zip(Map.Keys, Map.Items)) {
+      if (Key.Text.empty() || llvm::isDigit(Key.Text[0]) ||
+          !llvm::all_of(Key.Text,
+                        [](char C) { return llvm::isAlnum(C) || C == '_'; }))
+        complain(Key, "'" + Key.Text + "' is no name of a variable");
+      Made.Environment[Key.Text] = parse<Template>(Value, Made.Kind);
+    }
+  }
+
+  void readSolution(const YamlValue &Item) {
+    Fields Keys = fieldsOf(Item,
+                           {"name", "summary", "for", "always", "when", "gain",
+                            "impact", "rounding", "search", "apply", "on",
+                            "flags", "environment", "compiler", "step"},
+                           {"name"});
+    Solution Made;
+    Made.Always = truthOf(Keys["always"]);
+    readCauses(Keys["for"], Made);
+    readCommon(Item, Keys, Made);
+    Remedy &Fixed = Made.Fixed;
+    Fixed.Solution = Made.Name;
+    Fixed.Impact = textOf(Keys["impact"]);
+    Fixed.MayRound = truthOf(Keys["rounding"]);
+    Fixed.OnParent = choiceOf(Keys["on"], {"loop", "parent"}) == "parent";
+    Fixed.Compiler = choiceOf(Keys["compiler"], {"llvm", "gnu"});
+    Fixed.Step = choiceOf(Keys["step"], {"pgo", "bolt"});
+    for (const YamlValue &Each : itemsOf(Keys["search"]))
+      Fixed.Search.push_back(
+          choiceOf(&Each, {"specialize", "interchange", "distribute",
+                           "no_alias", "unroll_and_jam", "tile"}));
+    for (const YamlValue &Each : itemsOf(Keys["apply"])) {
+      Made.Apply.push_back(parse<Template>(Each, Made.Kind));
+      Made.ApplyPlaces.push_back(placeOf(Each, 0));
+    }
+    for (const YamlValue &Each : itemsOf(Keys["flags"]))
+      Made.Flags.push_back(parse<Template>(Each, Made.Kind));
+    if (Keys["environment"])
+      readEnvironment(*Keys["environment"], Made);
+    checkSolution(Item.Keys.empty() ? Item : Item.Keys[0], Made);
+    add(Into.Solutions, std::move(Made));
+  }
+
+  void checkSolution(const YamlValue &Start, const Solution &Made) {
+    const Remedy &Fixed = Made.Fixed;
+    bool HasOthers = !Made.Apply.empty() || !Made.Flags.empty() ||
+                     !Made.Environment.empty() || !Fixed.Compiler.empty() ||
+                     !Fixed.Step.empty();
+    // This turns off the rule that it replaces.
+    if (Made.When.Text == "false")
+      return;
+    if (Made.For.empty() && !Made.Always)
+      complain(Start, "a solution needs 'for' or 'always: true'");
+    if (HasOthers == !Fixed.Search.empty())
+      complain(Start, "a solution needs either 'search', or some of 'apply', "
+                      "'flags', 'environment', 'compiler' and 'step'");
+    if (!Made.Apply.empty() && Made.Kind == Scope::Program)
+      complain(Start, "'apply' needs a place in the source: bottlenecks of one "
+                      "scope other than 'program', and no 'always'");
+  }
+
+  void readDocument(const YamlValue &Document) {
+    Fields Top = fieldsOf(Document, {"version", "bottlenecks", "solutions"});
+    if (Top["version"] && textOf(Top["version"]) != RulesVersion)
+      complain(*Top["version"], "this Loopsmith reads rules of version " +
+                                    Twine(RulesVersion) + ", not '" +
+                                    Top["version"]->Text + "'");
+    for (const YamlValue &Item : itemsOf(Top["bottlenecks"]))
+      readBottleneck(Item);
+    for (const YamlValue &Item : itemsOf(Top["solutions"]))
+      readSolution(Item);
+  }
+
+  std::string Path, Text;
+  llvm::SmallVector<StringRef> Lines;
+  RuleBase &Into;
+  std::set<std::string> Names;
+  std::optional<std::pair<std::string, std::string>> Problem;
+};
+
+} // namespace
+
+Error RuleBase::read(StringRef Path, std::string Text) {
+  return RuleReader(Path, std::move(Text), *this).run();
+}
+
+} // namespace loopsmith::rules

@@ -1,0 +1,27 @@
+#include "assist/rewrite/HotNest.h"
+
+namespace loopsmith::assist {
+
+double HotNest::shareOf(const Node &Inner) const {
+  auto Found = LoopCoverage.find({Inner.Control.Line, Inner.Control.Column});
+  return Found == LoopCoverage.end() ? 0 : Found->second / Coverage;
+}
+
+SymbolValues HotNest::usualValues() const {
+  return Samples.empty() ? Source->nest().knownValues() : Samples[0].Values;
+}
+
+std::optional<double> estimateTrips(const Node &Loop,
+                                    const SymbolValues &Values) {
+  const LoopControl &Control = Loop.Control;
+  std::optional<double> Fewest;
+  for (const Polynomial &Lower : Control.Lower)
+    for (const Polynomial &Upper : Control.Upper)
+      if (auto Span = (Upper - Lower).substitute(Values).asConstant()) {
+        int64_t Trips = *Span < 0 ? 0 : *Span / std::abs(Control.Step) + 1;
+        Fewest = std::min<double>(Trips, Fewest.value_or(Trips));
+      }
+  return Fewest;
+}
+
+} // namespace loopsmith::assist

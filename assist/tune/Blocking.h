@@ -1,0 +1,21 @@
+// Unroll-and-jam factors and tile sizes, from models of registers, pipelines
+// and caches. The models only rank; timing decides.
+
+#ifndef LOOPSMITH_ASSIST_TUNE_BLOCKING_H
+#define LOOPSMITH_ASSIST_TUNE_BLOCKING_H
+
+#include "assist/tune/Candidates.h"
+
+namespace loopsmith::assist {
+
+/// Legal steps to follow \p Start, for all the hot inner loops at once. The
+/// most promising come first.
+std::vector<Chain> proposeJams(const HotNest &Hot, const Chain &Start);
+
+/// The same for tiles that fit a cache of \p CacheBytes. Empty if the data that
+/// is used again fits as it is.
+Chain proposeTiles(const HotNest &Hot, const Chain &Start, uint64_t CacheBytes);
+
+} // namespace loopsmith::assist
+
+#endif

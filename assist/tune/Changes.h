@@ -1,0 +1,43 @@
+// From the findings' remedies to what the search tries.
+
+#ifndef LOOPSMITH_ASSIST_TUNE_CHANGES_H
+#define LOOPSMITH_ASSIST_TUNE_CHANGES_H
+
+#include "assist/tune/Judge.h"
+#include "assist/tune/NestPlan.h"
+
+namespace loopsmith::assist {
+
+/// A remedy that is no chain on one nest.
+struct Proposal {
+  Remedy What;
+  /// Its edits at each place. They are tried together.
+  std::vector<EditsByFile> Edits;
+  /// If it has a detail, it is not to be tried.
+  TriedChange Log;
+
+  /// It belongs to the patch's share of the gain.
+  bool isSourceOnly() const {
+    return What.Flags.empty() && What.Environment.empty() &&
+           What.Compiler.empty() && What.Step.empty();
+  }
+};
+
+struct Agenda {
+  /// For each hot nest.
+  std::vector<NestOrders> Orders;
+  /// Changes to the source alone, then the others, each by expected gain. PGO
+  /// and BOLT come last, since any other change outdates their profiles.
+  std::vector<Proposal> Proposals;
+};
+
+/// The copy's sources must be the original ones.
+Agenda makeAgenda(const Bench &Runner, const Experiment &Run,
+                  ArrayRef<HotNest> Nests);
+
+/// Has \p Referee try it, and completes its log.
+Error tryProposal(Judge &Referee, Proposal &Offered);
+
+} // namespace loopsmith::assist
+
+#endif

@@ -1,0 +1,20 @@
+// Measures the changes that were kept, together and share by share.
+
+#ifndef LOOPSMITH_ASSIST_TUNE_CONFIRMATION_H
+#define LOOPSMITH_ASSIST_TUNE_CONFIRMATION_H
+
+#include "assist/tune/Judge.h"
+
+namespace loopsmith::assist {
+
+/// Fills in the figures, the patches and the outcome. What does not hold is
+/// left out; \p Confirmed gets the keys of the rest.
+Error confirm(Judge &Referee, Optimization &Result,
+              std::set<std::string> &Confirmed);
+
+/// For `patch -p1` in the project.
+std::string patchOf(const Workspace &Space, const EditsByFile &Edits);
+
+} // namespace loopsmith::assist
+
+#endif

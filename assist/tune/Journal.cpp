@@ -1,0 +1,91 @@
+#include "assist/tune/Journal.h"
+
+#include "support/JsonFields.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace loopsmith {
+
+template <typename IO> static void describe(IO &Fields, Speedup &Gain) {
+  Fields.field("ratio", Gain.Ratio);
+  Fields.field("low", Gain.Low);
+  Fields.field("high", Gain.High);
+  Fields.field("pairs", Gain.Pairs);
+}
+
+template <typename IO> static void describe(IO &Fields, TriedCandidate &Each) {
+  Fields.field("transformations", Each.Transformations);
+  Fields.field("verdict", Each.Verdict);
+  Fields.field("detail", Each.Detail);
+  Fields.field("first_ratio", Each.FirstRatio);
+  Fields.field("speedup", Each.Gain);
+  Fields.field("control", Each.Control);
+  Fields.field("nest_speedup", Each.NestGain);
+}
+
+namespace assist {
+
+template <typename IO>
+static void describe(IO &Fields, Journal::Contents &Saved) {
+  Fields.field("format_version", Saved.Version);
+  Fields.field("subject", Saved.Subject);
+  Fields.field("entries", Saved.Entries);
+}
+
+static std::string describeSubject(const Bench &Runner) {
+  const OptimizeOptions &Options = Runner.Options;
+  Tolerance Allowed = Options.Allowed.value_or(Tolerance{-1, -1});
+  std::string Text = llvm::formatv(
+      "{0}\n{1}\n{2}\n{3}\n{4:e} {5:e}\n", Options.BuildCommand,
+      Options.CheckCommand, quoteForShell(Options.Launcher),
+      quoteForShell(Options.OutputFiles), Allowed.Relative, Allowed.Absolute);
+  for (const std::vector<std::string> &Words : Options.Inputs)
+    Text += quoteForShell(Words) + "\n";
+  for (const auto &[Path, Time] : Runner.Space.listFiles())
+    if (isSource(Path) || isCOrCxxHeader(Path))
+      Text += Runner.Space.intoProject(
+          Runner.Space.originalText(Path).value_or(""));
+  return digestOf(Text);
+}
+
+Error Journal::open(const Bench &Runner) {
+  Path = Runner.Options.Directory + "/" + JournalName;
+  std::string Subject = Saved.Subject = describeSubject(Runner);
+  if (!Runner.Options.Resume || !llvm::sys::fs::exists(Path))
+    return Error::success();
+  Expected<std::string> Text = readFile(Path);
+  if (!Text)
+    return Text.takeError();
+  const char *Advice = "; start afresh with --force in place of --resume";
+  try {
+    JsonReader::read(nlohmann::ordered_json::parse(*Text), Saved);
+  } catch (const std::exception &Problem) {
+    return failure("'" + Path +
+                   "' is damaged: " + describeJsonProblem(Problem) + Advice);
+  }
+  if (Saved.Version != Contents().Version)
+    return failure("'" + Path + "' is from a newer Loopsmith" + Advice);
+  if (Saved.Subject != Subject)
+    return failure("the sources or the commands have changed since the search "
+                   "in '" +
+                   Runner.Options.Directory + "'" + Advice);
+  Runner.Options.Progress("resuming, with " + Twine(Saved.Entries.size()) +
+                          " earlier measurements");
+  return Error::success();
+}
+
+bool Journal::recall(StringRef Key, TriedCandidate &Into) const {
+  auto Found = Saved.Entries.find(digestOf(Key));
+  if (Found != Saved.Entries.end())
+    Into = Found->second;
+  return Found != Saved.Entries.end();
+}
+
+Error Journal::note(StringRef Key, const TriedCandidate &Measured) {
+  Saved.Entries[digestOf(Key)] = Measured;
+  return writeFile(Path, toJsonText(JsonWriter::write(Saved), 1));
+}
+
+} // namespace assist
+} // namespace loopsmith

@@ -1,0 +1,36 @@
+// What a search has measured, saved at each step so that it can be resumed.
+
+#ifndef LOOPSMITH_ASSIST_TUNE_JOURNAL_H
+#define LOOPSMITH_ASSIST_TUNE_JOURNAL_H
+
+#include "assist/tune/Bench.h"
+
+namespace loopsmith::assist {
+
+inline constexpr char JournalName[] = "search.json";
+
+class Journal {
+public:
+  /// With OptimizeOptions::Resume it reads the earlier one, which must be of
+  /// the same sources and commands.
+  Error open(const Bench &Runner);
+
+  /// Fills in what was measured of \p Key, if anything was.
+  bool recall(StringRef Key, TriedCandidate &Into) const;
+  Error note(StringRef Key, const TriedCandidate &Measured);
+
+  struct Contents {
+    int Version = 1;
+    std::string Subject;
+    /// By the digests of their keys.
+    std::map<std::string, TriedCandidate> Entries;
+  };
+
+private:
+  std::string Path;
+  Contents Saved;
+};
+
+} // namespace loopsmith::assist
+
+#endif

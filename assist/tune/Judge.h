@@ -1,0 +1,76 @@
+// Keeps the best program so far, and decides whether a change improves it.
+
+#ifndef LOOPSMITH_ASSIST_TUNE_JUDGE_H
+#define LOOPSMITH_ASSIST_TUNE_JUDGE_H
+
+#include "assist/tune/Journal.h"
+
+namespace loopsmith::assist {
+
+struct Change {
+  /// Tells it from every other change, also in a later search.
+  std::string Key;
+  Remedy Origin;
+  /// Each becomes a patch of its own, under this name.
+  std::vector<std::pair<std::string, EditsByFile>> Parts = {};
+  Settings With = {};
+
+  /// It belongs to the patch's share of the gain.
+  bool isSourceOnly() const {
+    return !With.changesBuild() && With.Environment.empty() &&
+           Origin.Step.empty();
+  }
+};
+
+/// A version of the program: the original with some changes.
+struct Stage {
+  std::vector<Change> Changes;
+  Build Built;
+  double Seconds = 0;
+  /// The most rounds that any of its changes needed to win.
+  unsigned Rounds = 0;
+  double Deviation = 0;
+
+  EditsByFile edits() const;
+  Settings settings() const;
+};
+
+class Judge {
+public:
+  explicit Judge(Bench &Runner) : Runner(Runner) {}
+
+  /// Call when the original has been measured.
+  Error start();
+
+  /// Builds, checks and times \p New on top of the best, and keeps it if it
+  /// wins on the first input and loses on no other. \p Log gets the verdict.
+  Error challenge(const Change &New, TriedCandidate &Log);
+  /// \p Base with \p New, checked on every input. If that fails, the result is
+  /// empty and \p Log says why.
+  Expected<std::optional<Stage>> prepare(const Stage &Base, const Change &New,
+                                         TriedCandidate &Log);
+  /// Whether \p Edits give the original's output when neither side contracts
+  /// products and sums. Never, if the user has set a tolerance.
+  Expected<bool> movesOnlyFusedOperations(const EditsByFile &Edits);
+
+  /// Beyond what the confirmation will need.
+  double spareSeconds() const;
+  const Stage &best() const { return History.back(); }
+
+  Bench &Runner;
+  Journal Notes;
+  /// The original, then the program after each change that was kept.
+  std::vector<Stage> History;
+
+private:
+  Error learnUncontracted();
+  Expected<std::string> findLosingInput(const Stage &New);
+  Error compete(Stage &New, TriedCandidate &Log);
+
+  /// For each input; empty until needed.
+  std::vector<std::optional<Reference>> Uncontracted;
+};
+
+} // namespace loopsmith::assist
+
+#endif

@@ -1,0 +1,121 @@
+#include "assist/tune/Settings.h"
+
+#include "assist/tune/BuildSteps.h"
+
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/Path.h"
+
+namespace loopsmith::assist {
+
+namespace {
+
+struct Driver {
+  const char *Variable, *Gnu, *Llvm;
+};
+
+} // namespace
+
+constexpr Driver Drivers[] = {{"CC", "gcc", "clang"},
+                              {"CXX", "g++", "clang++"},
+                              {"FC", "gfortran", "flang"}};
+constexpr char PluginWord[] = "$plugin";
+
+Expected<std::string> findLlvmTool(StringRef Name) {
+  for (const std::string &Each :
+       {LOOPSMITH_LLVM_TOOLS "/" + Name.str(),
+        Name.str() + "-" + std::to_string(LLVM_VERSION_MAJOR)})
+    if (auto Found = llvm::expectedToOptional(findProgram(Each)))
+      return *Found;
+  return findProgram(Name);
+}
+
+static bool isLlvm(const CompileCommand &Command) {
+  std::string Path =
+      llvm::expectedToOptional(findProgram(Command.Words[0], Command.Directory))
+          .value_or(Command.Words[0]);
+  return llvm::sys::path::filename(canonicalPath(Path)).contains("lang");
+}
+
+bool usesLlvm(ArrayRef<CompileCommand> Commands) { return isLlvm(Commands[0]); }
+
+static bool isNeeded(const Driver &Each, ArrayRef<CompileCommand> Commands) {
+  return llvm::any_of(Commands, [&](const CompileCommand &Command) {
+    return Each.Variable ==
+           StringRef(isFortranSource(Command.File)                ? "FC"
+                     : StringRef(Command.Words[0]).contains("++") ? "CXX"
+                                                                  : "CC");
+  });
+}
+
+Expected<Settings> settingsFor(const Remedy &Asked,
+                               ArrayRef<CompileCommand> Commands) {
+  Settings Made{Asked.Flags, {}, Asked.Environment};
+  for (std::string &Flag : Made.Flags) {
+    if (Flag != PluginWord)
+      continue;
+    if (Error Failed = findBundledLibrary("loopsmith-plugin.so").moveInto(Flag))
+      return Failed;
+    Flag.insert(0, "llvm:-fpass-plugin=");
+  }
+  for (const Driver &Each : Drivers) {
+    if (Asked.Compiler.empty())
+      break;
+    Expected<std::string> Path = Asked.Compiler == "gnu"
+                                     ? findProgram(Each.Gnu)
+                                     : findLlvmTool(Each.Llvm);
+    if (Path)
+      Made.BuildEnvironment[std::string("LOOPSMITH_") + Each.Variable] = *Path;
+    else if (Error Missing = Path.takeError(); isNeeded(Each, Commands))
+      return Missing;
+    else
+      consumeError(std::move(Missing));
+  }
+  if (Asked.Step == "bolt")
+    if (Error Failed = findLlvmTool("llvm-bolt").takeError())
+      return Failed;
+  return Made;
+}
+
+Share describeSettings(const Stage &After, ArrayRef<CompileCommand> Commands) {
+  const Remedy &Asked = After.Changes.back().Origin;
+  Share Made{Asked.Solution, {}};
+  Made.Environment = Asked.Environment;
+  Made.Impact = Asked.Impact;
+  StringRef Family;
+  for (const Change &Each : After.Changes)
+    if (!Each.Origin.Compiler.empty())
+      Family = Each.Origin.Compiler;
+  auto IsLlvm = [&](const CompileCommand &Command) {
+    return Family.empty() ? isLlvm(Command) : Family == "llvm";
+  };
+  Made.Steps = describeStep(Asked.Step, IsLlvm(Commands[0]));
+  for (const Driver &Each : Drivers)
+    if (!Asked.Compiler.empty() && isNeeded(Each, Commands))
+      Made.Steps.push_back(std::string("Build with ") + Each.Variable + "=" +
+                           (Family == "gnu" ? Each.Gnu : Each.Llvm) + ".");
+  for (bool IsFortran : {false, true}) {
+    const auto *Example = llvm::find_if(Commands, [&](auto &Each) {
+      return isFortranSource(Each.File) == IsFortran;
+    });
+    for (StringRef Flag : Asked.Flags) {
+      if (Example == Commands.end())
+        break;
+      Flag.consume_front(IsFortran ? "fortran:" : "c:");
+      Flag.consume_front(IsLlvm(*Example) ? "llvm:" : "gnu:");
+      if (!Flag.starts_with("-") && Flag.contains(':'))
+        continue;
+      bool OnlyLinks = Flag.starts_with_insensitive("-l") ||
+                       Flag.starts_with("-Wl,") ||
+                       Flag.starts_with("-fuse-ld=");
+      if ((OnlyLinks || Flag.starts_with("-flto") || Flag == "-ffast-math") &&
+          !llvm::is_contained(Made.LinkFlags, Flag))
+        Made.LinkFlags.push_back(Flag.str());
+      if (!OnlyLinks)
+        (IsFortran ? Made.FortranFlags : Made.CFlags)
+            .push_back(Flag == PluginWord ? "$(loopsmith flags)" : Flag.str());
+    }
+  }
+  return Made;
+}
+
+} // namespace loopsmith::assist

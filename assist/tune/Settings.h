@@ -1,0 +1,25 @@
+// From a remedy's flags, environment and compiler to a build's, and back to
+// what the user is to set.
+
+#ifndef LOOPSMITH_ASSIST_TUNE_SETTINGS_H
+#define LOOPSMITH_ASSIST_TUNE_SETTINGS_H
+
+#include "assist/tune/Judge.h"
+
+namespace loopsmith::assist {
+
+/// Fails if a program that it needs is not installed.
+Expected<Settings> settingsFor(const Remedy &Asked,
+                               ArrayRef<CompileCommand> Commands);
+
+/// For the last change of \p After. Its gain is not filled in.
+Share describeSettings(const Stage &After, ArrayRef<CompileCommand> Commands);
+
+/// Whether Clang or flang compiles the first source.
+bool usesLlvm(ArrayRef<CompileCommand> Commands);
+
+Expected<std::string> findLlvmTool(StringRef Name);
+
+} // namespace loopsmith::assist
+
+#endif

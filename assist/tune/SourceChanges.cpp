@@ -1,0 +1,222 @@
+#include "assist/tune/SourceChanges.h"
+
+#include "assist/edit/Diff.h"
+#include "assist/rewrite/Languages.h"
+#include "assist/rewrite/Project.h"
+
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
+
+namespace loopsmith::assist {
+
+static bool isSchedule(StringRef Text) {
+  static const llvm::Regex Clause(
+      "^schedule\\((static|dynamic|guided)(, *[1-9][0-9]*)?\\)$");
+  return Clause.match(Text);
+}
+
+static Expected<Directive> readDirective(StringRef Text) {
+  Expected<Directive> What = parseDirective(Text);
+  if (What)
+    if (Error Failed = checkName(*What))
+      return Failed;
+  return What;
+}
+
+Error checkDirectives(const rules::RuleBase &Rules) {
+  for (const rules::Solution &Each : Rules.Solutions)
+    for (auto [Text, Place] : llvm::zip(Each.Apply, Each.ApplyPlaces)) {
+      std::string Example;
+      for (const rules::Template::Field &Field : Text.Fields)
+        Example += Field.Before +
+                   (Field.Formula.Gives == rules::Type::Number ? "2" : "x");
+      Example += Text.Rest;
+      if (isSchedule(Example) && Each.Apply.size() == 1)
+        continue;
+      if (Error Failed = readDirective(Example).takeError())
+        return llvm::make_error<rules::RuleError>(
+            Place,
+            StringRef(toString(std::move(Failed))).rsplit(" [").first.str());
+    }
+  return Error::success();
+}
+
+/// Whole lines, so that the edits of different changes can be combined.
+static std::vector<Edit> editsBetween(StringRef Old, StringRef New) {
+  std::vector<StringRef> Before = splitLines(Old), After = splitLines(New);
+  std::vector<std::pair<size_t, size_t>> Same = commonLines(Before, After);
+  Same.emplace_back(Before.size(), After.size());
+  auto OffsetOf = [](StringRef Text, ArrayRef<StringRef> Lines, size_t Line) {
+    return Line < Lines.size() ? size_t(Lines[Line].data() - Text.data())
+                               : Text.size();
+  };
+  std::vector<Edit> Edits;
+  std::pair<size_t, size_t> Next = {0, 0};
+  for (auto [Mine, Theirs] : Same) {
+    if (Next != std::pair(Mine, Theirs))
+      Edits.push_back({OffsetOf(Old, Before, Next.first),
+                       OffsetOf(Old, Before, Mine),
+                       New.slice(OffsetOf(New, After, Next.second),
+                                 OffsetOf(New, After, Theirs))
+                           .str()});
+    Next = {Mine + 1, Theirs + 1};
+  }
+  return Edits;
+}
+
+/// Only a combined `parallel for` is taken: no other loop can rely on its
+/// iterations going to the same threads.
+static Expected<EditsByFile> schedule(const std::string &File, StringRef Text,
+                                      unsigned Line, StringRef Clause,
+                                      bool MayRound) {
+  static const llvm::Regex Combined(
+      "^[ \t]*(#[ \t]*pragma[ \t]+omp|!\\$omp)[ \t]+parallel[ \t]+(for|do)"
+      "([ \t][^/!\\&]*)?$",
+      llvm::Regex::IgnoreCase),
+      Static("schedule *\\( *static *\\)", llvm::Regex::IgnoreCase);
+  std::vector<StringRef> Lines = splitLines(Text);
+  StringRef Old;
+  for (unsigned Near : {Line, Line - 1, Line + 1})
+    if (Old.empty() && Near - 1 < Lines.size() &&
+        Combined.match(Lines[Near - 1].rtrim()))
+      Old = Lines[Near - 1].rtrim();
+  if (Old.empty())
+    return failure("it is no 'parallel for' or 'parallel do' on one line");
+  std::string New = Old.contains_insensitive("schedule")
+                        ? Static.sub(Clause, Old)
+                        : (Old + " " + Clause).str();
+  if (New == Old)
+    return failure("the loop has a schedule of its own");
+  for (const char *Word : {"threadprivate", "omp_get_thread_num"})
+    if (Text.contains_insensitive(Word))
+      return failure("the file uses " + Twine(Word) +
+                     ", so it may matter which thread runs an iteration");
+  if (!MayRound && (Old.contains_insensitive("reduction") ||
+                    Text.contains_insensitive("omp atomic") ||
+                    Text.contains_insensitive("omp critical")))
+    return failure("sums would be formed in another order; give --tolerance");
+  size_t Begin = Old.data() - Text.data();
+  return EditsByFile{{File, {{Begin, Begin + Old.size(), New}}}};
+}
+
+/// The compilation of \p File, or of a source that names it.
+static const CompileCommand *findCommand(const Bench &Runner,
+                                         const std::string &File) {
+  for (const CompileCommand &Each : Runner.Builds.commands())
+    if (isSource(File)
+            ? Each.File == File
+            : StringRef(Runner.Space.originalText(Each.File).value_or(""))
+                  .contains(llvm::sys::path::filename(File)))
+      return &Each;
+  return nullptr;
+}
+
+/// The nearest above \p Line.
+static Expected<unsigned> findDeclaration(const SourceUnit &Unit,
+                                          const std::string &File,
+                                          StringRef Text, unsigned Line,
+                                          StringRef Array) {
+  std::vector<StringRef> Lines = splitLines(Text);
+  for (Line = std::min<size_t>(Line, Lines.size()); Line > 0; --Line) {
+    if (!Lines[Line - 1].contains_insensitive(Array))
+      continue;
+    Error Failed = Unit.layoutOf({File, Line, 0}, Array).takeError();
+    if (!Failed || Failed.isA<SourceError>()) {
+      consumeError(std::move(Failed));
+      return Line;
+    }
+    consumeError(std::move(Failed));
+  }
+  return failure("'" + Array + "' is no array that this file declares");
+}
+
+static Expected<PlanEntry> planFor(const Bench &Runner,
+                                   const CompileCommand &Command,
+                                   PlanEntry Entry, StringRef Text,
+                                   bool OnParent) {
+  const Request &Asked = Entry.Steps[0];
+  if (!OnParent && (!Asked.isForArrays() || Asked.What.Arguments.empty()))
+    return Entry;
+  auto Unit = parseSource(Command, Runner.Builds.commands());
+  if (!Unit)
+    return Unit.takeError();
+  if (!OnParent) {
+    if (Error Failed = findDeclaration(**Unit, Entry.File, Text, Entry.Line,
+                                       Asked.What.Arguments[0].Word)
+                           .moveInto(Entry.Line))
+      return Failed;
+    return Entry;
+  }
+  for (const SourceLoop &Loop : (*Unit)->loops())
+    if (Loop.Position.File == Entry.File && Loop.Position.Line == Entry.Line &&
+        Loop.Parent) {
+      Entry.Line = (*Unit)->loops()[*Loop.Parent].Position.Line;
+      return Entry;
+    }
+  return failure("there is no loop around it");
+}
+
+Expected<EditsByFile> rewriteAt(const Bench &Runner, const std::string &File,
+                                unsigned Line, const Remedy &Asked) {
+  std::optional<std::string> Text = Runner.Space.originalText(File);
+  const CompileCommand *Command = findCommand(Runner, File);
+  if (!Text || !Command || !Line)
+    return failure("it is in no source of the project");
+  if (isSchedule(Asked.Apply[0]))
+    return schedule(File, *Text, Line, Asked.Apply[0],
+                    Runner.Options.Allowed.has_value());
+  RewriteJob Job;
+  Job.Commands = {*Command};
+  Job.Build = Runner.Builds.commands();
+  for (const std::string &Each : Asked.Apply) {
+    Expected<Directive> What = readDirective(Each);
+    if (!What)
+      return What.takeError();
+    SourcePosition Origin{Asked.Solution, unsigned(Job.Plan.size() + 1), 1};
+    if (Error Failed =
+            planFor(Runner, *Command,
+                    {Origin, File, Line, "", "", {{*What, Origin, {}}}}, *Text,
+                    Asked.OnParent)
+                .moveInto(Job.Plan.emplace_back()))
+      return Failed;
+  }
+  Expected<ProjectRewrite> Done = rewriteProject(Job);
+  if (!Done)
+    return Done.takeError();
+  if (!Done->Refusals.empty())
+    return failure(Done->Refusals[0].Cause);
+  EditsByFile Edits;
+  for (const auto &[Path, Own] : Done->Files) {
+    if (Runner.Space.originalText(Path) != Own.Old)
+      return failure("'" + Path + "' is generated, or outside the project");
+    Edits[Path] = editsBetween(Own.Old, Own.New);
+  }
+  return Edits;
+}
+
+bool mergeEdits(EditsByFile &Edits, const EditsByFile &More,
+                const EditsByFile &Kept) {
+  EditsByFile Merged = Edits;
+  for (const auto &[File, Own] : More) {
+    std::vector<Edit> Others = Merged[File];
+    if (Kept.count(File))
+      llvm::append_range(Others, Kept.at(File));
+    for (const Edit &New : Own) {
+      if (llvm::any_of(Others, [&](const Edit &Old) {
+            return Old.Begin == New.Begin && Old.Text == New.Text;
+          }))
+        continue;
+      if (llvm::any_of(Others, [&](const Edit &Old) {
+            return Old.Begin < New.End && New.Begin < Old.End;
+          }))
+        return false;
+      Merged[File].push_back(New);
+    }
+    if (Merged[File].empty())
+      Merged.erase(File);
+  }
+  Edits = std::move(Merged);
+  return true;
+}
+
+} // namespace loopsmith::assist
