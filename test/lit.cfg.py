@@ -34,3 +34,6 @@ config.substitutions += [
     ("%exit", os.path.join(here, "Inputs", "expect-exit")),
     ("%fields", os.path.join(here, "Inputs", "loop-fields")),
 ]
+with open("/proc/cpuinfo") as cpus:
+    if "fma" in cpus.read().split():
+        config.available_features.add("x86-fma")

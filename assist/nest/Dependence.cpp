@@ -151,6 +151,11 @@ std::optional<std::string> findDependence(Version &In, const Site &First,
   if (A.Combines != Access::Plain && A.Combines == B.Combines &&
       ((A.Commutes && B.Commutes) || In.Allows.Reassociate) && !Pairs.Strict)
     return std::nullopt;
+  // Bodies that spell out small matrices have thousands of such pairs.
+  for (auto [Mine, Theirs] : llvm::zip(A.Subscripts, B.Subscripts))
+    if (Mine && Theirs && Mine->asConstant() && Theirs->asConstant() &&
+        Mine->asConstant() != Theirs->asConstant())
+      return std::nullopt;
   IntegerSystem System = orderedPairs(In, First, Second, Pairs);
   const Storage &Target = In.Source->Storages[A.Target];
   bool Exact = Target.Kind != Storage::Unknown;

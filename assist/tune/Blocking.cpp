@@ -216,10 +216,30 @@ static double reusedBytes(ArrayRef<Element> All, ArrayRef<const Node *> Band,
   return Sum;
 }
 
-Chain proposeTiles(const HotNest &Hot, const Chain &Start,
-                   uint64_t CacheBytes) {
-  // Vectors need long rows, so the innermost loop is cut last.
-  constexpr int64_t Largest = 4096, OuterTile = 128, Smallest = 8, RowBias = 4;
+/// Halves the sizes until the data takes half of the cache. It has no name if
+/// that leaves the rows too short for vectors.
+static Directive fitTiles(ArrayRef<Element> All, ArrayRef<const Node *> Band,
+                          std::vector<int64_t> Sizes, uint64_t CacheBytes,
+                          bool InnermostOnly) {
+  constexpr int64_t Largest = 4096, OuterTile = 128, Smallest = 8, RowBias = 4,
+                    ShortestRow = 32;
+  for (int64_t &Size :
+       llvm::drop_begin(Sizes, InnermostOnly ? Band.size() - 1 : 0))
+    Size = std::clamp<int64_t>(llvm::PowerOf2Ceil(Size), ShortestRow, Largest);
+  while (2 * reusedBytes(All, Band, Sizes) > CacheBytes) {
+    bool CutsMiddle = !InnermostOnly && Band.size() == 3 &&
+                      Sizes[1] * RowBias > Sizes[2] && Sizes[1] > Smallest;
+    if (!CutsMiddle && Sizes.back() <= ShortestRow)
+      return {};
+    (CutsMiddle ? Sizes[1] : Sizes.back()) /= 2;
+  }
+  Sizes[0] = OuterTile;
+  return InnermostOnly ? withNumbers("tile_inner", Sizes.back())
+                       : withNumbers("tile", Sizes);
+}
+
+Chain proposeTiles(const HotNest &Hot, const Chain &Start, uint64_t CacheBytes,
+                   bool InnermostOnly) {
   auto Started = llvm::expectedToOptional(applyChain(Hot, Start));
   if (!Started || !Hot.Obstacle.empty())
     return {};
@@ -240,16 +260,9 @@ Chain proposeTiles(const HotNest &Hot, const Chain &Start,
             estimateTrips(*Loop, Hot.usualValues()).value_or(Longest));
       if (reusedBytes(All, Band, Sizes) <= CacheBytes)
         continue;
-      for (int64_t &Size : Sizes)
-        Size = std::clamp<int64_t>(llvm::PowerOf2Ceil(Size), Smallest, Largest);
-      Sizes[0] = OuterTile;
-      while (2 * reusedBytes(All, Band, Sizes) > CacheBytes &&
-             Sizes.back() > Smallest)
-        (Depth == 3 && Sizes[1] * RowBias > Sizes[2] && Sizes[1] > Smallest
-             ? Sizes[1]
-             : Sizes.back()) /= 2;
-      if (extend(Hot, Start, Steps,
-                 {stepOn(*Band[0], withNumbers("tile", Sizes))}))
+      Directive What = fitTiles(All, Band, Sizes, CacheBytes, InnermostOnly);
+      if (!What.Name.empty() &&
+          extend(Hot, Start, Steps, {stepOn(*Band[0], What)}))
         break;
     }
   }

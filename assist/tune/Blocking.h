@@ -13,8 +13,10 @@ namespace loopsmith::assist {
 std::vector<Chain> proposeJams(const HotNest &Hot, const Chain &Start);
 
 /// The same for tiles that fit a cache of \p CacheBytes. Empty if the data that
-/// is used again fits as it is.
-Chain proposeTiles(const HotNest &Hot, const Chain &Start, uint64_t CacheBytes);
+/// is used again fits as it is. Only the loops that are not tiled can be
+/// jammed.
+Chain proposeTiles(const HotNest &Hot, const Chain &Start, uint64_t CacheBytes,
+                   bool InnermostOnly);
 
 } // namespace loopsmith::assist
 

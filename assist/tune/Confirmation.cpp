@@ -129,12 +129,9 @@ private:
     return pairedSpeedup(Times.of(From), Times.of(To));
   }
 
-  /// A setting has won its own trial, and the whole must hold too. The patch
-  /// must hold alone, since it may be used alone.
   bool holds(size_t Rung) const {
     Speedup Own = gain(Rung - 1, Rung);
-    return Problems[Rung].empty() && Own.Ratio >= SmallestGain &&
-           (Own.Low > 1 || Rung > 1);
+    return Problems[Rung].empty() && Own.Ratio >= SmallestGain && Own.Low > 1;
   }
 
   Error measure() {
@@ -143,13 +140,16 @@ private:
       RoundSeconds += Each.Seconds;
     unsigned Wanted = std::clamp<unsigned>(
         std::max(2.0 * Rungs.back().Rounds, ConfirmationSeconds / RoundSeconds),
-        FewestRounds, 2 * MostRounds);
+        FewestRounds, MostRounds);
     Times = Rounds(Rungs.size());
     InNests = {};
     Problems.assign(Rungs.size(), "");
-    // Only a nest's edits replace the lines that take the time.
+    // Only a nest's edits replace the lines that take the time. Starting the
+    // sampler would weigh on a very short run.
+    constexpr double ShortestSampled = 0.04;
     EditsByFile Edits = Rungs[1].edits();
-    bool Samples = isPatch(1) && llvm::all_of(Rungs[1].Changes, [](auto &Each) {
+    bool Samples = isPatch(1) && Rungs[1].Seconds >= ShortestSampled &&
+                   llvm::all_of(Rungs[1].Changes, [](auto &Each) {
                      return Each.Origin.Solution.empty();
                    });
     auto Time = [&](size_t Who) -> Expected<double> {

@@ -7,6 +7,9 @@
 
 namespace loopsmith::assist {
 
+/// Of the time that is left.
+constexpr double ShareOfOneTrial = 0.4;
+
 static const Settings NoContraction = {{"-ffp-contract=off"}, {}, {}};
 
 EditsByFile Stage::edits() const {
@@ -31,14 +34,13 @@ Error Judge::start() {
 }
 
 double Judge::spareSeconds() const {
-  constexpr double UsualRounds = 10;
+  double Rounds = std::max(2 * FewestRounds, 2 * best().Rounds);
   double Round = best().Seconds;
   for (const Stage &Each : History)
     Round += Each.Seconds;
   return Runner.secondsLeft() - Runner.Builds.fullSeconds() -
-         std::min(UsualRounds * Round,
-                  std::max(1.2 * FewestRounds * Round,
-                           Runner.Options.BudgetSeconds / 5));
+         std::min(Rounds * Round, std::max(1.2 * FewestRounds * Round,
+                                           Runner.Options.BudgetSeconds / 4));
 }
 
 Error Judge::learnUncontracted() {
@@ -165,7 +167,7 @@ Expected<std::string> Judge::findLosingInput(const Stage &New) {
         Gain = pairedSpeedup(Times.of(Before), Times.of(After));
     } while (Times.count() < FewestRounds ||
              (Gain.Low < SmallLoss && Gain.High > 1 &&
-              Times.count() < MostRounds && spareSeconds() > 0));
+              Times.count() < UsualRounds && spareSeconds() > 0));
     if (!Problem.empty())
       return "as '" + Name + "', " + Problem;
     if (Gain.Low < SmallLoss && Gain.Ratio < 1 / SmallestGain)
@@ -200,9 +202,12 @@ Error Judge::compete(Stage &New, TriedCandidate &Log) {
       Own.push_back(Run->Seconds);
     return Run->Seconds;
   };
-  Expected<TrialResult> Trial = runTrial(Time, [&] {
-    return Log.Detail.empty() && spareSeconds() > 3 * best().Seconds;
-  });
+  Expected<TrialResult> Trial = runTrial(
+      Time,
+      [&] { return Log.Detail.empty() && spareSeconds() > 3 * best().Seconds; },
+      std::clamp<double>(ShareOfOneTrial * spareSeconds() /
+                             (3 * best().Seconds),
+                         UsualRounds, MostRounds));
   if (!Trial || !Log.Detail.empty())
     return Trial.takeError();
   New.Seconds = median(Own);

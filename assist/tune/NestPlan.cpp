@@ -9,6 +9,8 @@
 namespace loopsmith::assist {
 
 constexpr size_t OrdersPerSpecialization = 2, ShapesToRefine = 2;
+/// Proving a new order legal takes time with the square of the accesses.
+constexpr size_t MostElements = 200;
 
 void NestPlan::note(const std::string &Text) {
   if (!llvm::is_contained(Notes, Text))
@@ -32,6 +34,8 @@ void NestPlan::offer(Candidate New, bool WithNoAlias) {
 }
 
 std::vector<Chain> NestPlan::restructurings(const Chain &Start) {
+  if (!searches("interchange") && !searches("distribute"))
+    return {};
   std::vector<std::string> Refusals;
   std::vector<Chain> Chains = proposeRestructurings(Hot, Start, Refusals);
   llvm::erase_if(Chains, [&](const Chain &Steps) {
@@ -45,6 +49,18 @@ std::vector<Chain> NestPlan::restructurings(const Chain &Start) {
 
 /// With little time, the likeliest of each kind should have been tried.
 void NestPlan::proposeSingles() {
+  size_t Elements = 0;
+  forEachNode(Hot.Source->nest().Root, [&](const Node &Each) {
+    Elements += llvm::count_if(
+        Each.Accesses, [](auto &What) { return !What.Subscripts.empty(); });
+  });
+  if (Elements > MostElements && searches("interchange")) {
+    note("its loops are not reordered, since it has over " +
+         std::to_string(MostElements) + " array accesses");
+    for (const char *Name :
+         {"interchange", "distribute", "unroll_and_jam", "tile"})
+      Orders.Search.erase(Name);
+  }
   if (searches("specialize"))
     Specializations = proposeSpecializations(Hot);
   std::vector<Chain> Singles = restructurings({});
@@ -120,7 +136,8 @@ void NestPlan::proposeTiling() {
       Start = {Each->Shape, {}, Each->Jams};
   for (unsigned Level : {2, 1})
     if (CacheBytes.count(Level)) {
-      Start.Tiles = proposeTiles(Hot, Start.Shape, CacheBytes[Level]);
+      Start.Tiles = proposeTiles(Hot, Start.Shape, CacheBytes[Level],
+                                 /*InnermostOnly=*/!Start.Jams.empty());
       if (!Start.Tiles.empty())
         offer(Start, true);
     }

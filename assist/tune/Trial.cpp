@@ -24,13 +24,13 @@ Error Rounds::add(TimeRun Run) {
   return Error::success();
 }
 
-Expected<TrialResult> runTrial(TimeRun Run,
-                               llvm::function_ref<bool()> HasTime) {
+Expected<TrialResult> runTrial(TimeRun Run, llvm::function_ref<bool()> HasTime,
+                               unsigned Most) {
   Rounds Times(BeforeAgain + 1);
   while (true) {
     if (Error Failed = Times.add(Run))
       return Failed;
-    bool IsLast = Times.count() == MostRounds || !HasTime();
+    bool IsLast = Times.count() == Most || !HasTime();
     if (Times.count() < 2)
       continue;
     TrialResult Result;
@@ -48,7 +48,7 @@ Expected<TrialResult> runTrial(TimeRun Run,
     Result.Won = Least > std::max(SmallestGain, Bias);
     // At the present mean and scatter, all the rounds would not do.
     double Margin = std::log(Result.Gain.Ratio / Result.Gain.Low) *
-                    std::sqrt(double(Times.count()) / MostRounds);
+                    std::sqrt(double(Times.count()) / Most);
     bool IsHopeless = Times.count() >= 2 * FewestRounds &&
                       std::log(Result.Gain.Ratio / SmallestGain) < Margin;
     if (Result.Won || IsLast || IsHopeless || Result.Gain.Ratio < SmallestGain)

@@ -13,7 +13,7 @@ namespace loopsmith::assist {
 
 /// A gain below this is not worth a change to the source.
 constexpr double SmallestGain = 1.02;
-constexpr unsigned FewestRounds = 4, MostRounds = 24;
+constexpr unsigned FewestRounds = 4, UsualRounds = 24, MostRounds = 64;
 
 /// Runs contestant \p Index and returns its seconds.
 using TimeRun = llvm::function_ref<Expected<double>(size_t Index)>;
@@ -39,7 +39,8 @@ struct TrialResult {
 
 /// Runs rounds until After has clearly won, cannot win, or \p HasTime says no.
 /// BeforeAgain is the control: what it shows is bias, which a gain must exceed.
-Expected<TrialResult> runTrial(TimeRun Run, llvm::function_ref<bool()> HasTime);
+Expected<TrialResult> runTrial(TimeRun Run, llvm::function_ref<bool()> HasTime,
+                               unsigned Most = UsualRounds);
 
 } // namespace loopsmith::assist
 

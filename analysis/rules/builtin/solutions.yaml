@@ -224,6 +224,7 @@ solutions:
     always: true
     when: compiler == "clang" or compiler == "flang"
     compiler: gnu
+    flags: fortran:-ffree-line-length-none fortran:-fallow-argument-mismatch
     rounding: true
     gain: 1.04
     impact: The build names other compilers.

@@ -34,6 +34,10 @@ int main(int argc, char **argv) {
     pause();
   result += REWRITTEN && is("FAULT", "wrong");
 
+  if (is("FAULT", "fuse")) {
+    volatile double tenth = 0.1, product = tenth * 10;
+    printf("rest %a\n", REWRITTEN ? tenth * 10 - 1 : product - 1);
+  }
   if (is("PRINT", "file")) {
     FILE *file = fopen("result.txt", "w");
     if (!file || fprintf(file, "%u\n", result) < 0 || fclose(file) != 0)

@@ -1,3 +1,4 @@
+#include "assist/tune/NestTimes.h"
 #include "assist/tune/Reference.h"
 #include "assist/tune/Trial.h"
 
@@ -80,4 +81,42 @@ TEST(Trial, AGainMustExceedTheControlsBias) {
     return Who == Before ? 1.2 : Who == After ? 1.1 : 1;
   };
   EXPECT_FALSE(cantFail(runTrial(Run, [] { return true; })).Won);
+}
+
+static Reference referenceOf(const std::string &Text) {
+  Reference Known;
+  Known.learn({{"stdout", Text}});
+  return Known;
+}
+
+TEST(Tolerance, LetsOnlyFractionsMove) {
+  Reference Known = referenceOf("step 100 e=[1.000000D+02]; rest -1e-20\n");
+  double Deviation = 0;
+  auto Passes = [&](const std::string &Text, Tolerance Allowed) {
+    return !Known.difference({{"stdout", Text + "\n"}}, Allowed, &Deviation);
+  };
+  EXPECT_FALSE(Passes("step 100 e=[1.000001D+02]; rest -1e-20", {}));
+  EXPECT_FALSE(Passes("step 100 e=[1.000001D+02]; rest -1e-20", {1e-7}));
+  EXPECT_TRUE(Passes("step 100 e=[1.000001D+02]; rest -1e-20", {1e-5}));
+  EXPECT_NEAR(Deviation, 1e-6, 1e-9);
+  EXPECT_FALSE(Passes("step 101 e=[1.000000D+02]; rest -1e-20", {0.5}));
+  EXPECT_FALSE(Passes("step 100 e=[nan]; rest -1e-20", {0.5, 1e9}));
+  EXPECT_FALSE(Passes("step 100 e=[1.000000D+02]; rest 3e-20", {1e-5}));
+  EXPECT_TRUE(Passes("step 100 e=[1.000000D+02]; rest 3e-20", {0, 1e-15}));
+}
+
+TEST(Reference, CountsTheDigitsToJudgeBy) {
+  EXPECT_EQ(referenceOf("n 1000000 e 0.00123 1.5e-100\n").mostDigits(), 3U);
+  EXPECT_EQ(referenceOf("e 0x1.8p+1\n").mostDigits(), 17U);
+  EXPECT_FALSE(referenceOf("e 1.5 sum 9f3a7c0155aa21fe\n").mostDigits());
+  EXPECT_FALSE(referenceOf("count 12\n").mostDigits());
+}
+
+TEST(NestTimes, UnchangedCodeShowsHowFastTheMachineWas) {
+  std::vector<Edit> Some;
+  NestEdits FirstOnly = {&Some, nullptr};
+  NestTimes Before{{400, 300}, 300, 0, 1};
+  EXPECT_DOUBLE_EQ(Before.ratio({{400, 600}, 600, 0, 2}, FirstOnly, 0), 2);
+  // The loop has only become a call of the library.
+  EXPECT_NEAR(Before.ratio({{0, 300}, 300, 400, 1}, FirstOnly, 0), 1, 0.01);
 }

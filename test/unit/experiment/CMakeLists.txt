@@ -1,1 +1,1 @@
-loopsmith_unit_test(Experiment SOURCES ExperimentTest.cpp LINK LoopsmithReport)
+loopsmith_unit_test(Experiment SOURCES ExperimentTest.cpp RulesTest.cpp VerdictTest.cpp LINK LoopsmithReport)

@@ -1,0 +1,181 @@
+#include "analysis/BoltProfile.h"
+#include "analysis/Findings.h"
+#include "analysis/rules/Firing.h"
+
+#include <gmock/gmock.h>
+
+using namespace loopsmith;
+using namespace loopsmith::rules;
+using testing::ElementsAre;
+
+/// One scalar loop with half of the time, which two threads share unevenly.
+static Experiment makeRun() {
+  Experiment Run;
+  Run.Samples = 1000;
+  Run.Depth = "sample";
+  Run.Command = {"./solver"};
+  MeasuredLoop &Loop = Run.Loops.emplace_back();
+  Loop.Category = "user";
+  Loop.Coverage = 0.5;
+  Loop.Code.Kind = "innermost";
+  Loop.Code.File = "solver.c";
+  Loop.Code.Line = 7;
+  Loop.Code.Calls = {"pow"};
+  Loop.Code.Work.Loads = 2;
+  Loop.Code.Work.VectorizationRatio = 0;
+  Loop.Code.WhatIfs["fully_vectorized"] = 4;
+  for (uint64_t Samples : {100, 400}) {
+    ThreadTime &Thread = Run.Threads.emplace_back();
+    Thread.Works = true;
+    Thread.Samples = 500;
+    Thread.Categories["user"] = 1;
+    Thread.Loops[0] = Samples;
+  }
+  return Run;
+}
+
+static void trace(Experiment &Run, uint64_t Trips) {
+  Run.Loops[0].Trace.emplace();
+  Run.Loops[0].Trips =
+      Run.Loops[0].SourceTrips = {10, Trips, Trips, 10 * Trips};
+}
+
+static Value valueOf(StringRef Formula) {
+  Experiment Run = makeRun();
+  return llvm::cantFail(Expression::parse(Formula, Scope::Loop))
+      .evaluate({&Run, Scope::Loop, 0});
+}
+
+static std::string problemOf(StringRef Formula) {
+  std::string Text;
+  handleAllErrors(Expression::parse(Formula, Scope::Loop).takeError(),
+                  [&](const FormulaError &Found) {
+                    Text = std::to_string(Found.Offset) + ": " + Found.Cause;
+                  });
+  return Text;
+}
+
+static const Finding *findingOf(const Experiment &Run, StringRef Rule) {
+  for (const Finding &Each : Run.Findings)
+    if (Each.Rule == Rule)
+      return &Each;
+  return nullptr;
+}
+
+TEST(Formula, BindsAsUsual) {
+  EXPECT_EQ(valueOf("1 + 2 * 3 - 8 / 2 / 2"), Value(5.0));
+  EXPECT_EQ(valueOf("-(1 - 3) * 50%"), Value(1.0));
+  EXPECT_EQ(valueOf("true or false and false"), Value(true));
+  EXPECT_EQ(valueOf("not coverage > 0.6 and role == 'main'"), Value(true));
+  EXPECT_EQ(valueOf("calls('po') and not calls('exp')"), Value(true));
+}
+
+TEST(Formula, TakesExtremesOverThreads) {
+  EXPECT_EQ(valueOf("max(coverage)"), Value(0.8));
+  EXPECT_EQ(valueOf("min(coverage)"), Value(0.2));
+  EXPECT_EQ(valueOf("mean(coverage)"), Value(0.5));
+  EXPECT_EQ(valueOf("max(coverage, 2)"), Value(2.0));
+}
+
+TEST(Formula, NeverTakesUnknownForZero) {
+  for (const char *Formula : {"trips < 4", "not trips < 4", "1 / 0 > 1",
+                              "trips < 4 and true", "max(trips) > 0"})
+    EXPECT_EQ(valueOf(Formula), Value()) << Formula;
+  EXPECT_EQ(valueOf("trips < 4 and false"), Value(false));
+  EXPECT_EQ(valueOf("trips < 4 or true"), Value(true));
+  EXPECT_EQ(valueOf("either(trips, 9)"), Value(9.0));
+}
+
+TEST(Formula, NamesWhatIsWrong) {
+  EXPECT_EQ(problemOf("1 < trps"),
+            "4: unknown metric 'trps'; did you mean 'trips'?");
+  EXPECT_EQ(problemOf("role > 1"),
+            "0: '>' needs a number, but 'role' is a text");
+  EXPECT_EQ(problemOf("depth = 1"), "6: write '==' to compare");
+  EXPECT_EQ(problemOf("(1 < 2"), "6: expected ')'");
+  EXPECT_EQ(problemOf(""), "0: expected a metric, a number or a text");
+  EXPECT_EQ(problemOf("imbalance > 1"),
+            "0: 'imbalance' is a metric of the scope 'region', not of 'loop'");
+  EXPECT_EQ(problemOf(std::string(100, '(')),
+            "65: the formula is nested more than 64 deep");
+}
+
+TEST(Rules, AskOnlyForWhatCouldMakeThemFire) {
+  Experiment Run = makeRun();
+  auto Needs = [&](Source From) {
+    return loopsFor(findNeeds(Run, RuleBase::builtIn(), From)).size();
+  };
+  EXPECT_EQ(Needs(Source::Traced), 1U);
+  EXPECT_EQ(Needs(Source::Variant), 1U);
+  // A loop that is as fast as its model does not wait for data.
+  trace(Run, 1000);
+  Run.Loops[0].Code.Time.emplace().Cycles = 4;
+  Run.Loops[0].Trace->Cycles = Spread{1, 3, 3, 3, 3};
+  EXPECT_EQ(Needs(Source::Variant), 0U);
+  Run = makeRun();
+  Run.Loops[0].Coverage = 0.001;
+  EXPECT_EQ(Needs(Source::Traced), 0U);
+}
+
+TEST(Rules, FewTripsLeadToShortVectors) {
+  Experiment Run = makeRun();
+  trace(Run, 7);
+  drawFindings(Run);
+  const Finding *Few = findingOf(Run, "few-iterations");
+  ASSERT_TRUE(Few);
+  EXPECT_EQ(Few->Message, "the loop has 7 iterations on average");
+  EXPECT_EQ(Few->Evidence.at("trips"), 7);
+  ASSERT_EQ(Few->Remedies.size(), 1U);
+  EXPECT_THAT(Few->Remedies[0].Apply, ElementsAre("short_vector"));
+  EXPECT_DOUBLE_EQ(*Few->Speedup, 1 / (0.5 + 0.5 / 3.5));
+  EXPECT_THAT(Few->Command,
+              testing::EndsWith("--only few-iterations -- ./solver"));
+}
+
+TEST(Rules, AnotherCompilersVectorsLeadToTheDirective) {
+  Experiment Run = makeRun();
+  drawFindings(Run);
+  EXPECT_FALSE(findingOf(Run, "vectorized-elsewhere"));
+  Run.Loops[0].OtherVectorizationRatio = 1;
+  drawFindings(Run);
+  const Finding *Missed = findingOf(Run, "vectorized-elsewhere");
+  ASSERT_TRUE(Missed);
+  EXPECT_THAT(Missed->Remedies.at(0).Apply, ElementsAre("vectorize"));
+}
+
+TEST(Rules, ALateSenderLeadsToOverlap) {
+  Experiment Run;
+  WaitState &Wait = Run.Parallel.WaitStates.emplace_back();
+  Wait.Rule = "late-sender";
+  Wait.Place = {"step", "solver", "solver.c", 9};
+  Wait.Seconds = 1;
+  Wait.Share = 0.2;
+  drawFindings(Run);
+  const Finding *Late = findingOf(Run, "late-sender");
+  ASSERT_TRUE(Late);
+  EXPECT_THAT(Late->Remedies.at(0).Apply, ElementsAre("overlap"));
+  EXPECT_DOUBLE_EQ(*Late->Speedup, 1.25);
+}
+
+TEST(Rules, AUsersRuleReplacesTheOneOfItsName) {
+  RuleBase Base = RuleBase::builtIn();
+  llvm::cantFail(Base.read("own.yaml",
+                           "bottlenecks: {name: few-iterations, when: false}"));
+  Experiment Run = makeRun();
+  trace(Run, 7);
+  drawFindings(Run, Base);
+  EXPECT_FALSE(findingOf(Run, "few-iterations"));
+}
+
+TEST(BoltProfile, HasEachSampleAtItsOffset) {
+  Experiment Run = makeRun();
+  Run.Modules.emplace_back();
+  MeasuredFunction &Code = Run.Functions.emplace_back();
+  Code.Symbol = "step";
+  Code.Address = Run.Loops[0].Code.FunctionAddress = 0x1000;
+  Code.Samples = 50;
+  Run.Loops[0].InstructionSamples = {{0x101a, 42}};
+  EXPECT_THAT(
+      llvm::cantFail(makeBoltProfile(Run)).Text,
+      testing::StartsWith("no_lbr cpu-clock:\n1 step 0 8\n1 step 1a 42\n"));
+}
