@@ -74,8 +74,8 @@ struct Optimization {
   /// Of all the shares together.
   std::optional<Speedup> Total;
   std::optional<double> SecondsWithSettings;
-  /// Printed digits differ, but not with contraction off on both sides.
-  bool MovedFusedOperations = false;
+  /// A difference in printed digits that contraction off on both sides removes.
+  std::string MovedLine;
   /// The largest relative difference that the tolerance let pass.
   double Deviation = 0;
   /// What had been accepted when the run was cut short, and was not confirmed.

@@ -156,6 +156,7 @@ static void addTrace(const LoopTrace &Trace, Json &Tables) {
   FactTable Paths(Tables, "Paths taken, by their blocks");
   for (const PathShare &Path : Trace.Paths) {
     std::vector<std::string> Blocks;
+    Blocks.reserve(Path.Blocks.size());
     for (uint64_t Address : Path.Blocks)
       Blocks.push_back(llvm::utohexstr(Address, /*LowerCase=*/true));
     if (Trace.Paths.size() > 1)

@@ -37,9 +37,11 @@ static std::string verdictOf(const Optimization &Result) {
 
 /// What the user must know of the results. Empty if they are the very same.
 static std::string roundingOf(const Optimization &Result) {
-  if (Result.MovedFusedOperations)
+  if (!Result.MovedLine.empty())
     return "The patch changes printed digits, because the compiler fuses other "
-           "multiplications and additions. With -ffp-contract=off on both "
+           "multiplications and additions: " +
+           Result.MovedLine +
+           ". With -ffp-contract=off on both "
            "sides, the outputs are identical. To rule this out, give "
            "--tolerance 0.";
   if (Result.Deviation > 0)
@@ -204,7 +206,7 @@ std::string renderOptimizationJson(const Optimization &Result) {
                 {"total_speedup", toJson(Result.Total)},
                 {"seconds_with_settings", toJson(Result.SecondsWithSettings)},
                 {"shares", Shares},
-                {"moved_fused_operations", Result.MovedFusedOperations},
+                {"moved_fused_operations", !Result.MovedLine.empty()},
                 {"deviation", Result.Deviation},
                 {"nests", Nests},
                 {"changes", Changes},

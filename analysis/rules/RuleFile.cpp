@@ -179,11 +179,12 @@ private:
     std::vector<std::string> Scopes(std::begin(ScopeNames),
                                     std::end(ScopeNames));
     auto Named = llvm::find(Scopes, choiceOf(Keys["scope"], Scopes));
-    Made.Kind =
-        Named == Scopes.end() ? Scope::Loop : Scope(Named - Scopes.begin());
+    std::map<std::string, Scope> Earlier = Into.findingScopes();
+    Scope Usual =
+        Earlier.emplace(textOf(Keys["name"]), Scope::Loop).first->second;
+    Made.Kind = Named == Scopes.end() ? Usual : Scope(Named - Scopes.begin());
     readCommon(Item, Keys, Made);
-    if (auto Earlier = Into.findingScopes();
-        Earlier.count(Made.Name) && Earlier[Made.Name] != Made.Kind)
+    if (Made.Kind != Usual && Into.findingScopes().count(Made.Name))
       complain(*Keys["name"],
                "the rule that this one replaces has the scope '" +
                    Scopes[static_cast<size_t>(Earlier[Made.Name])] + "'");

@@ -257,8 +257,9 @@ private:
     if (Ranges == 0)
       if (Error Failed = At.requireLoneElement())
         return Failed;
-    if (mayWalk(At))
-      Layout.Walks.push_back(At.position());
+    if (Walk Found = judgeWalk(At); Found != Walk::No)
+      (Found == Walk::Likely ? Layout.Walks : Layout.Doubts)
+          .push_back(At.position());
     if (IsRange(Selectors.back().Subscripts[0]) &&
         (At.call() || At.isAliased()))
       return At.escape("passes on a section here that is contiguous, and "

@@ -156,14 +156,28 @@ static bool staysInside(const Mention &At, const Tree &Subscript,
         *Upper - (Loop ? Value->substitute(*Name(*Loop->Parts[0].Means), *Limit)
                        : *Value);
     // A constant start is taken to be inside an extent that is a variable.
-    return Room.asConstant() ? *Room.asConstant() >= 0
-                             : Loop && Limit->asConstant() && Loops.size() == 1;
+    return Room.asConstant()
+               ? *Room.asConstant() >= 0
+               : Loop && Side == 1 && Limit->asConstant() &&
+                     Loops.size() == 1 &&
+                     (Loop->Parts.size() == 3 || Limit->constantTerm() <= 1);
   };
   const Tree *Loop = Loops.empty() ? nullptr : Loops[0];
   return Upper && Value && IsInside(Loop, 1) && IsInside(Loop, 2);
 }
 
-bool mayWalk(const Mention &At) {
+/// Every loop of \p Subscript ends at an extent or a bound of one dimension.
+static bool asksForExtent(const Mention &At, const Tree &Subscript) {
+  std::vector<const Tree *> Loops = loopsOf(At, Subscript);
+  return !Loops.empty() && llvm::all_of(Loops, [](const Tree *Each) {
+    const Tree *Call = Each->find("FunctionReference");
+    return Call && llvm::is_contained({"size", "lbound", "ubound"},
+                                      pureIntrinsicOf(*Call));
+  });
+}
+
+Walk judgeWalk(const Mention &At) {
+  Walk Found = Walk::No;
   std::vector<const Tree *> Subscripts =
       selectorsOf(At.above(1)).back().Subscripts;
   auto NumberIn = [](const Tree *Subscript) {
@@ -174,9 +188,13 @@ bool mayWalk(const Mention &At) {
         Subscripts[Next]->part("IntLiteralConstant") &&
         NumberIn(Subscripts[Next]) == Polynomial(1) &&
         At.entity().Lower[Next].value_or(1) == 1 && !NumberIn(Own) &&
-        !Own->is("SubscriptTriplet") && !staysInside(At, *Own, Next - 1))
-      return true;
-  return false;
+        !Own->is("SubscriptTriplet")) {
+      if (!staysInside(At, *Own, Next - 1))
+        return Walk::Likely;
+      if (At.entity().OpenShape && !asksForExtent(At, *Own))
+        Found = Walk::Possible;
+    }
+  return Found;
 }
 
 } // namespace loopsmith::assist::fortran

@@ -15,9 +15,11 @@ SubscriptList extentsOfDummy(const Mention &At);
 void describeCall(const Tree *Caller, const Tree &Call, const Entity &Array,
                   ArrayLayout::Link &Into);
 
+enum class Walk { No, Possible, Likely };
+
 /// Whether the element at \p At may be the old way to walk several dimensions
 /// with one subscript, as in `a(i,1)` for `i` up to the size of all of `a`.
-bool mayWalk(const Mention &At);
+Walk judgeWalk(const Mention &At);
 
 } // namespace loopsmith::assist::fortran
 

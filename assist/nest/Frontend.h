@@ -117,6 +117,8 @@ struct ArrayLayout {
   std::vector<Link> Links;
   /// Elements whose subscript may run on into the next dimension.
   std::vector<SourcePosition> Walks;
+  /// Those that show no sign of it, in an array whose extents are not stated.
+  std::vector<SourcePosition> Doubts;
   /// No file if it is declared in another.
   SourcePosition Declaration;
   unsigned Rank = 0;

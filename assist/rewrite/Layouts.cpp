@@ -96,6 +96,11 @@ Error Layouts::addMember(Family &Into, const SourceUnit &Unit,
           Each, Cause + "; if it does not, use --assume-safe");
     Result.Warnings.push_back({Each, "assumed safe: " + Cause});
   }
+  for (const SourcePosition &Each : Layout.Doubts)
+    Result.Warnings.push_back(
+        {Each, "the extents of '" + Layout.Name +
+                   "' are not known here; the transposition is right only if "
+                   "each subscript stays inside its own"});
   Expected<std::string> Sentence = Transposed.add(Into.Asked.What, Layout);
   if (!Sentence)
     return Sentence.takeError();

@@ -5,6 +5,8 @@
 
 #include "llvm/Support/FileSystem.h"
 
+#include <cmath>
+
 namespace fs = llvm::sys::fs;
 
 namespace loopsmith::assist {
@@ -216,7 +218,9 @@ Expected<RunResult> Bench::run(const Build &Version, RunOptions How) {
     if (Error Failed = learnFrom({false, false, false, How.Input}).takeError())
       return Failed;
   if (std::optional<std::string> Found = Difference()) {
-    Run->Verdict = RunResult::Differs;
+    Run->Verdict = Known.difference(Run->Produced, {0, HUGE_VAL})
+                       ? RunResult::WrongOutput
+                       : RunResult::Differs;
     Run->Problem = Space.intoProject(*Found);
   }
   return Run;

@@ -11,7 +11,7 @@ namespace loopsmith::assist {
 
 struct RunResult {
   /// Differs is for a run that succeeded, and passed the user's check, but
-  /// printed something else.
+  /// printed other fractions.
   enum { Good, Differs, WrongOutput, Failed } Verdict = Good;
   /// What went wrong: "the program was killed by signal 11".
   std::string Problem;

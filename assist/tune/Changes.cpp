@@ -190,9 +190,11 @@ Error tryProposal(Judge &Referee, Proposal &Offered) {
   double Builds = !Offered.What.Step.empty()                      ? 2
                   : New.With.changesBuild() || !New.Parts.empty() ? 1
                                                                   : 0;
-  if (Log.Detail.empty() &&
+  Offered.LackedTime =
+      Log.Detail.empty() &&
       Referee.spareSeconds() < Builds * Referee.Runner.Builds.fullSeconds() +
-                                   FewestRuns * Referee.best().Seconds)
+                                   FewestRuns * Referee.best().Seconds;
+  if (Offered.LackedTime)
     Log.Detail = "there was no time; raise --budget";
   if (!Log.Detail.empty()) {
     Log.Verdict = "not-tried";

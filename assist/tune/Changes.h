@@ -15,6 +15,7 @@ struct Proposal {
   std::vector<EditsByFile> Edits;
   /// If it has a detail, it is not to be tried.
   TriedChange Log;
+  bool LackedTime = false;
 
   /// It belongs to the patch's share of the gain.
   bool isSourceOnly() const {

@@ -17,12 +17,16 @@ constexpr double ConfirmationSeconds = 10;
 /// With fewer samples in the nests, a run says too little about them.
 constexpr uint64_t FewestNestSamples = 10;
 
-std::string patchOf(const Workspace &Space, const EditsByFile &Edits) {
+std::string patchOf(const Workspace &Space, const EditsByFile &Edits,
+                    EditsByFile Earlier) {
   std::string Text;
   for (const auto &[Path, Own] : Edits) {
-    std::string Old = Space.originalText(Path).value_or("");
-    Text += unifiedDiff(*Space.relative(Path), Space.intoProject(Old),
-                        Space.intoProject(applyEdits(Old, Own).Text));
+    std::string Original = Space.originalText(Path).value_or("");
+    std::string Old = applyEdits(Original, Earlier[Path]).Text;
+    llvm::append_range(Earlier[Path], Own);
+    Text += unifiedDiff(
+        *Space.relative(Path), Space.intoProject(Old),
+        Space.intoProject(applyEdits(Original, Earlier[Path]).Text));
   }
   return Text;
 }
@@ -96,7 +100,7 @@ public:
     Result.SecondsBefore = median(Times.of(0));
     Result.SecondsWithSettings = median(Times.of(Rungs.size() - 1));
     Result.Deviation = std::max(Top.Deviation, Deviation);
-    Result.MovedFusedOperations = !Top.Built.Moved.empty();
+    Result.MovedLine = Top.MovedLine;
     for (size_t Rung = 1; Rung < Rungs.size(); ++Rung) {
       Result.Shares.push_back(
           isPatch(Rung)
@@ -104,10 +108,15 @@ public:
               : describeSettings(Rungs[Rung], Runner.Builds.commands()));
       Result.Shares.back().Gain = gain(Rung - 1, Rung);
     }
+    EditsByFile Earlier;
     for (const Change &Each : Top.Changes) {
       Confirmed.insert(Each.Key);
-      for (const auto &[Name, Edits] : Each.Parts)
-        Result.PatchParts.emplace_back(Name, patchOf(Runner.Space, Edits));
+      for (const auto &[Name, Edits] : Each.Parts) {
+        Result.PatchParts.emplace_back(Name,
+                                       patchOf(Runner.Space, Edits, Earlier));
+        for (const auto &[File, Own] : Edits)
+          llvm::append_range(Earlier[File], Own);
+      }
     }
     Result.Patch = patchOf(Runner.Space, Top.edits());
     Result.Outcome = isPatch(1) ? "faster" : "faster-by-settings";

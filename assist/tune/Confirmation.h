@@ -12,8 +12,9 @@ namespace loopsmith::assist {
 Error confirm(Judge &Referee, Optimization &Result,
               std::set<std::string> &Confirmed);
 
-/// For `patch -p1` in the project.
-std::string patchOf(const Workspace &Space, const EditsByFile &Edits);
+/// For `patch -p1` in the project, once \p Earlier has been applied.
+std::string patchOf(const Workspace &Space, const EditsByFile &Edits,
+                    EditsByFile Earlier = {});
 
 } // namespace loopsmith::assist
 

@@ -42,6 +42,11 @@ static std::string describeSubject(const Bench &Runner) {
       quoteForShell(Options.OutputFiles), Allowed.Relative, Allowed.Absolute);
   for (const std::vector<std::string> &Words : Options.Inputs)
     Text += quoteForShell(Words) + "\n";
+  std::set<std::string> Compilations;
+  for (const CompileCommand &Each : Runner.Builds.commands())
+    Compilations.insert(Runner.Space.intoProject(quoteForShell(Each.Words)));
+  for (const std::string &Each : Compilations)
+    Text += Each + "\n";
   for (const auto &[Path, Time] : Runner.Space.listFiles())
     if (isSource(Path) || isCOrCxxHeader(Path))
       Text += Runner.Space.intoProject(

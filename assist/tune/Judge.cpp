@@ -60,10 +60,13 @@ Error Judge::learnUncontracted() {
   return Runner.checkStop();
 }
 
+bool Judge::hasTimeForProof() const {
+  return spareSeconds() >=
+         (Uncontracted.empty() ? 3 : 1) * Runner.Builds.fullSeconds();
+}
+
 Expected<bool> Judge::movesOnlyFusedOperations(const EditsByFile &Edits) {
-  if (Runner.Options.Allowed ||
-      spareSeconds() <
-          (Uncontracted.empty() ? 3 : 2) * Runner.Builds.fullSeconds())
+  if (Runner.Options.Allowed || !hasTimeForProof())
     return false;
   if (Error Failed = learnUncontracted())
     return Failed;
@@ -133,6 +136,11 @@ Judge::prepare(const Stage &Base, const Change &New, TriedCandidate &Log) {
     Drop(Run->fault(), Run->Problem);
     HasMoved = true;
   }
+  if (HasMoved && !Runner.Options.Allowed && !hasTimeForProof())
+    return Drop("unfinished", "its digits differ, and there was no time to see "
+                              "whether contraction is the cause");
+  if (HasMoved)
+    Made.MovedLine = Log.Detail;
   Expected<bool> IsRight =
       HasMoved ? movesOnlyFusedOperations(Made.edits()) : Expected<bool>(true);
   if (!IsRight)
@@ -245,8 +253,11 @@ Error Judge::challenge(const Change &New, TriedCandidate &Log) {
   else if (Log.Gain && Log.Control)
     Runner.Options.Progress(llvm::formatv(
         "  {0}: {1:f2}x ({2:f2} to {3:f2}), control {4:f2}x, {5} rounds",
-        Log.Verdict == "kept" ? "kept" : "not clear of noise", Log.Gain->Ratio,
-        Log.Gain->Low, Log.Gain->High, Log.Control->Ratio, Log.Gain->Pairs));
+        Log.Verdict == "kept" ? "kept"
+        : Log.Gain->High < 1  ? "slower"
+                              : "not clear of noise",
+        Log.Gain->Ratio, Log.Gain->Low, Log.Gain->High, Log.Control->Ratio,
+        Log.Gain->Pairs));
   if (Made && Log.Verdict == "kept") {
     Made->Rounds = std::max(Made->Rounds, Log.Gain ? Log.Gain->Pairs : 0);
     History.push_back(std::move(*Made));

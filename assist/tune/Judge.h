@@ -30,6 +30,8 @@ struct Stage {
   /// The most rounds that any of its changes needed to win.
   unsigned Rounds = 0;
   double Deviation = 0;
+  /// The first difference that contraction makes, if it makes one.
+  std::string MovedLine = {};
 
   EditsByFile edits() const;
   Settings settings() const;
@@ -63,6 +65,7 @@ public:
   std::vector<Stage> History;
 
 private:
+  bool hasTimeForProof() const;
   Error learnUncontracted();
   Expected<std::string> findLosingInput(const Stage &New);
   Error compete(Stage &New, TriedCandidate &Log);

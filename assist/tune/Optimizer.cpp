@@ -40,9 +40,14 @@ public:
     Work = makeAgenda(Runner, Measured.Run, Nests);
     if (Error Failed = searchHotNests())
       return Failed;
+    if (!Options.Only.empty() && Nests.empty() && Work.Proposals.empty())
+      Result.Warnings.emplace_back("nothing was tried, since no rule that "
+                                   "--only names fired in this run");
     for (Proposal &Each : Work.Proposals) {
       Error Failed = tryProposal(Referee, Each);
       Result.Changes.push_back(Each.Log);
+      if (Each.LackedTime)
+        Result.Outcome = "out-of-time";
       if (Failed)
         return Failed;
     }

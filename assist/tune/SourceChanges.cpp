@@ -94,7 +94,9 @@ static Expected<EditsByFile> schedule(const std::string &File, StringRef Text,
   if (!MayRound && (Old.contains_insensitive("reduction") ||
                     Text.contains_insensitive("omp atomic") ||
                     Text.contains_insensitive("omp critical")))
-    return failure("sums would be formed in another order; give --tolerance");
+    return failure(
+        "its threads combine their results, and floating-point sums would "
+        "change their order; give --tolerance, or --tolerance 0 for integers");
   size_t Begin = Old.data() - Text.data();
   return EditsByFile{{File, {{Begin, Begin + Old.size(), New}}}};
 }
@@ -185,6 +187,8 @@ Expected<EditsByFile> rewriteAt(const Bench &Runner, const std::string &File,
     return Done.takeError();
   if (!Done->Refusals.empty())
     return failure(Done->Refusals[0].Cause);
+  if (!Done->Warnings.empty())
+    return failure(Done->Warnings[0].Cause);
   EditsByFile Edits;
   for (const auto &[Path, Own] : Done->Files) {
     if (Runner.Space.originalText(Path) != Own.Old)

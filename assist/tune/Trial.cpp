@@ -1,5 +1,7 @@
 #include "assist/tune/Trial.h"
 
+#include "llvm/ADT/STLExtras.h"
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -7,7 +9,7 @@
 
 namespace loopsmith::assist {
 
-/// Below this, a trial ends before its fewest rounds.
+/// With every round below this, a trial ends before its fewest rounds.
 constexpr double ClearLoss = 0.98;
 
 Error Rounds::add(TimeRun Run) {
@@ -35,8 +37,10 @@ Expected<TrialResult> runTrial(TimeRun Run, llvm::function_ref<bool()> HasTime,
       continue;
     TrialResult Result;
     Result.Gain = pairedSpeedup(Times.of(Before), Times.of(After));
-    if (!IsLast && Times.count() < FewestRounds &&
-        Result.Gain.Ratio > ClearLoss)
+    bool AlwaysLost = llvm::equal(
+        Times.of(Before), Times.of(After),
+        [](double Old, double New) { return Old / New < ClearLoss; });
+    if (!IsLast && Times.count() < FewestRounds && !AlwaysLost)
       continue;
     Result.Control = pairedSpeedup(Times.of(Before), Times.of(BeforeAgain));
     // Looking after every round gives luck more chances, hence the stricter
@@ -44,8 +48,11 @@ Expected<TrialResult> runTrial(TimeRun Run, llvm::function_ref<bool()> HasTime,
     double Least =
         pairedSpeedup(Times.of(Before), Times.of(After), Confidence::Percent99)
             .Low;
-    double Bias = std::max(Result.Control.Ratio, 1 / Result.Control.Ratio);
-    Result.Won = Least > std::max(SmallestGain, Bias);
+    const Speedup &Control = Result.Control;
+    Result.Won =
+        Least > std::max({SmallestGain, Control.Low, 1 / Control.High}) &&
+        Result.Gain.Low >
+            std::max(Control.Ratio, 1 / Control.Ratio) / SmallestGain;
     // At the present mean and scatter, all the rounds would not do.
     double Margin = std::log(Result.Gain.Ratio / Result.Gain.Low) *
                     std::sqrt(double(Times.count()) / Most);

@@ -54,8 +54,8 @@ private:
     touches(Position) ? Editor.keepAddress(Position) : Editor.keep(Position);
   }
   std::string whyNoRealAccesses() const;
-  MachineVariant make(std::string Key, const Slice &Kept, const Recipe &How,
-                      std::string Baseline = "ref") const;
+  MachineVariant make(const std::string &Key, const Slice &Kept,
+                      const Recipe &How, std::string Baseline = "ref") const;
 
   const LoopSlices &Loop;
   RegisterSet AllUsed;
@@ -83,7 +83,7 @@ std::string Maker::whyNoRealAccesses() const {
   return Loop.Full.Refusal;
 }
 
-MachineVariant Maker::make(std::string Key, const Slice &Kept,
+MachineVariant Maker::make(const std::string &Key, const Slice &Kept,
                            const Recipe &How, std::string Baseline) const {
   if (std::string Reason =
           &Kept == &Loop.Full && How.Optional ? whyNoRealAccesses() : "";

@@ -22,7 +22,7 @@
 // RUN: %S/Inputs/list-variants %t.run -- %t | FileCheck %s --check-prefix STATIC
 // STATIC: apart: none, as the program is linked statically
 
-#define _GNU_SOURCE
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
 #include <errno.h>
 #include <fenv.h>
 #include <pthread.h>
@@ -57,6 +57,8 @@ static void *share(void *first) {
   return NULL;
 }
 
+// The program raises the signal itself, outside the C library.
+// NOLINTNEXTLINE(bugprone-signal-handler)
 static void on_signal(int number) { printf("own handler %d\n", number); }
 
 int main(void) {
