@@ -148,7 +148,8 @@ private:
     for (const Stage &Each : Rungs)
       RoundSeconds += Each.Seconds;
     unsigned Wanted = std::clamp<unsigned>(
-        std::max(2.0 * Rungs.back().Rounds, ConfirmationSeconds / RoundSeconds),
+        std::max<double>(Rungs.back().Rounds,
+                         ConfirmationSeconds / RoundSeconds),
         FewestRounds, MostRounds);
     Times = Rounds(Rungs.size());
     InNests = {};

@@ -34,7 +34,7 @@ Error Judge::start() {
 }
 
 double Judge::spareSeconds() const {
-  double Rounds = std::max(2 * FewestRounds, 2 * best().Rounds);
+  double Rounds = std::max(2 * FewestRounds, best().Rounds);
   double Round = best().Seconds;
   for (const Stage &Each : History)
     Round += Each.Seconds;
@@ -259,7 +259,8 @@ Error Judge::challenge(const Change &New, TriedCandidate &Log) {
         Log.Gain->Ratio, Log.Gain->Low, Log.Gain->High, Log.Control->Ratio,
         Log.Gain->Pairs));
   if (Made && Log.Verdict == "kept") {
-    Made->Rounds = std::max(Made->Rounds, Log.Gain ? Log.Gain->Pairs : 0);
+    Made->Rounds =
+        std::max(Made->Rounds, roundsToConfirm(Log.Gain.value_or(Speedup())));
     History.push_back(std::move(*Made));
   } else if (Made && Made->Built.Folder != best().Built.Folder) {
     Runner.Builds.discard(Made->Built);

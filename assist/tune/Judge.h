@@ -27,7 +27,7 @@ struct Stage {
   std::vector<Change> Changes;
   Build Built;
   double Seconds = 0;
-  /// The most rounds that any of its changes needed to win.
+  /// Those that the smallest of its gains needs in the confirmation.
   unsigned Rounds = 0;
   double Deviation = 0;
   /// The first difference that contraction makes, if it makes one.

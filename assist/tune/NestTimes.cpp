@@ -4,7 +4,7 @@
 
 namespace loopsmith::assist {
 
-constexpr double FewestToSee = 20;
+constexpr double FewestToSee = 20, VanishedShare = 0.05;
 /// Unchanged code is a yardstick with so many samples, and this share of all.
 constexpr double YardstickSamples = 500, YardstickShare = 0.2;
 
@@ -100,6 +100,11 @@ double NestTimes::ratio(const NestTimes &New, const NestEdits &Edits,
     (Own ? Changed : Same) += InNests[Index];
     SameNow += Own ? 0 : New.InNests[Index];
   }
+  // The samples of a small nest vanish if the compiler gives its code the lines
+  // of the code around it.
+  if (New.InNests[Nest] < VanishedShare * InNests[Nest] &&
+      InNests[Nest] < YardstickShare * (Same + Changed))
+    return Seconds / New.Seconds;
   double Slowness = 1;
   if (Same >= YardstickSamples && SameNow > 0 &&
       Same >= YardstickShare * (Same + Changed))

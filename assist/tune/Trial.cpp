@@ -63,4 +63,14 @@ Expected<TrialResult> runTrial(TimeRun Run, llvm::function_ref<bool()> HasTime,
   }
 }
 
+unsigned roundsToConfirm(const Speedup &Gain) {
+  // The scatter of one round's ratio on a shared machine, and how many standard
+  // errors leave little chance to fail.
+  constexpr double Scatter = 0.12, Errors = 4.5;
+  double Needed = std::pow(
+      Errors * Scatter / std::log(std::max(Gain.Low, SmallestGain)), 2);
+  return std::clamp<double>(std::max<double>(Needed, 2 * Gain.Pairs),
+                            FewestRounds, MostRounds);
+}
+
 } // namespace loopsmith::assist

@@ -42,6 +42,10 @@ struct TrialResult {
 Expected<TrialResult> runTrial(TimeRun Run, llvm::function_ref<bool()> HasTime,
                                unsigned Most = UsualRounds);
 
+/// How many fresh rounds should show \p Gain again. A trial that was won
+/// quickly may only have met a quiet spell.
+unsigned roundsToConfirm(const Speedup &Gain);
+
 } // namespace loopsmith::assist
 
 #endif

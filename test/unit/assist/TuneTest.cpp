@@ -119,4 +119,12 @@ TEST(NestTimes, UnchangedCodeShowsHowFastTheMachineWas) {
   EXPECT_DOUBLE_EQ(Before.ratio({{400, 600}, 600, 0, 2}, FirstOnly, 0), 2);
   // The loop has only become a call of the library.
   EXPECT_NEAR(Before.ratio({{0, 300}, 300, 400, 1}, FirstOnly, 0), 1, 0.01);
+  // Its code has only been given other lines.
+  NestTimes Small{{50, 0}, 950, 0, 1};
+  EXPECT_DOUBLE_EQ(Small.ratio({{0, 0}, 1000, 0, 1}, FirstOnly, 0), 1);
+}
+
+TEST(Trial, ASmallGainIsConfirmedAtLength) {
+  EXPECT_EQ(roundsToConfirm({3, 2.5, 3.5, 4}), 8U);
+  EXPECT_GT(roundsToConfirm({1.14, 1.11, 1.16, 4}), 20U);
 }
