@@ -97,8 +97,8 @@ std::vector<Remedy> findRemedies(const Experiment &Run, const RuleBase &Base,
   for (const Solution &Each : Base.Solutions)
     if (llvm::is_contained(Each.For, Item.Rule))
       if (std::optional<Subject> Of = subjectOf(Run, Each.Kind, Item))
-        if (auto Made =
-                makeRemedy(Each, *Of, Item.Coverage.value_or(1), Unused))
+        if (auto Made = makeRemedy(
+                Each, *Of, Each.Always ? 1 : Item.Coverage.value_or(1), Unused))
           Remedies.push_back(std::move(*Made));
   llvm::stable_sort(Remedies,
                     [](auto &A, auto &B) { return A.Speedup > B.Speedup; });

@@ -14,7 +14,8 @@
 // - at each other block that can be entered from outside;
 // - at each target of a jump table, which still holds the original addresses;
 // - after each call, which pushes an address in the original loop, so that
-//   exceptions and backtraces find the unwind tables.
+//   exceptions and backtraces find the unwind tables. That return is always
+//   mispredicted, so the call of a plain leaf returns to the copy.
 //
 // An entry probe may send an instance to a second copy, which is watched, or to
 // the variants. All copies share the probes of their exits.
@@ -23,6 +24,7 @@
 
 #include "postlink/patch/JumpPlacer.h"
 #include "postlink/patch/VariantWriter.h"
+#include "postlink/variants/InlineCalls.h"
 
 using namespace llvm;
 
@@ -221,6 +223,8 @@ Error NestCopier::findLandings() {
 /// Unwinders look up the byte before a return address, so any address after
 /// the call's first byte will do if the true one is taken.
 Error NestCopier::copyCall(const Instruction &Call) {
+  if (callsPlainLeaf(Code.Binary, Call))
+    return Writer.copy(Call);
   for (uint64_t Return = Call.end(); Return > Call.Address; --Return) {
     if (!Jumps.reserve(Return))
       continue;

@@ -170,6 +170,18 @@ bool Inliner::addFunction(uint64_t Entry) {
   return false;
 }
 
+bool callsPlainLeaf(const Image &Binary, const Instruction &Call) {
+  if (Call.Control != Flow::Call || !Call.Target)
+    return false;
+  if (asArithmetic(Binary, Call))
+    return true;
+  std::optional<Instruction> Code = decodeAt(Binary, Call.Target);
+  for (size_t Count = 0;
+       Code && Code->Control == Flow::Next && Count < LongestCallee; ++Count)
+    Code = decodeAt(Binary, Code->end());
+  return Code && Code->Control == Flow::Return;
+}
+
 bool inlineCalls(DecodedFunction &Code, unsigned Loop) {
   bool Changed = false;
   for (unsigned Block : Code.Forest[Loop].Blocks) {

@@ -12,6 +12,11 @@ namespace loopsmith {
 /// instruction of arithmetic. Returns whether there was either.
 bool inlineCalls(DecodedFunction &Code, unsigned Loop);
 
+/// Whether \p Call is a direct one of a pure math function or of a function
+/// with no jump or call. Nothing throws there, and no probe asks for the
+/// caller.
+bool callsPlainLeaf(const Image &Binary, const Instruction &Call);
+
 } // namespace loopsmith
 
 #endif

@@ -157,6 +157,17 @@ TEST(Rules, ALateSenderLeadsToOverlap) {
   EXPECT_DOUBLE_EQ(*Late->Speedup, 1.25);
 }
 
+TEST(Rules, AStandingSolutionEstimatesTheWholeProgram) {
+  Experiment Run = makeRun();
+  Run.Result.UserSeconds = Run.Result.SystemSeconds = 1;
+  Run.Result.PageFaults = 1000000;
+  drawFindings(Run);
+  const Finding *Faults = findingOf(Run, "time-in-kernel");
+  ASSERT_TRUE(Faults);
+  EXPECT_EQ(Faults->Remedies.at(0).Solution, "malloc-thresholds");
+  EXPECT_DOUBLE_EQ(*Faults->Speedup, 1 / (1 - 0.9 * 0.5));
+}
+
 TEST(Rules, AUsersRuleReplacesTheOneOfItsName) {
   RuleBase Base = RuleBase::builtIn();
   llvm::cantFail(Base.read("own.yaml",
