@@ -8,6 +8,7 @@ loopsmith_library(LoopsmithAnalysis
     BuildOptions.cpp
     CallChains.cpp
     Categories.cpp
+    Checks.cpp
     CodeMap.cpp
     CpuModel.cpp
     Experiment.cpp
@@ -41,6 +42,10 @@ loopsmith_library(LoopsmithAnalysis
     WholeProgram.cpp
     Workload.cpp
     ZenCosts.cpp
+    machine/Ceilings.cpp
+    machine/Kernels.cpp
+    machine/Measurement.cpp
+    machine/Roofline.cpp
     parallel/ClockOffsets.cpp
     parallel/Communication.cpp
     parallel/OpenMpConstructs.cpp
@@ -59,6 +64,16 @@ loopsmith_library(LoopsmithAnalysis
     rules/RuleBase.cpp
     rules/RuleFile.cpp
     rules/Subjects.cpp
+    studies/Comparison.cpp
+    studies/Contender.cpp
+    studies/Distribution.cpp
+    studies/FunctionMatching.cpp
+    studies/LoopDifferences.cpp
+    studies/LoopMatching.cpp
+    studies/Matching.cpp
+    studies/Scaling.cpp
+    studies/Series.cpp
+    studies/Stability.cpp
     trace/Buckets.cpp
     trace/InstanceTimes.cpp
     trace/Instrumentation.cpp

@@ -17,6 +17,11 @@ inline constexpr const char *CategoryNames[] = {
 /// its module is a known runtime library.
 StringRef categorize(StringRef ModulePath, StringRef Symbol, bool HasSource);
 
+/// Time there is mostly spent waiting for other threads or ranks.
+inline bool isRuntimeCategory(StringRef Name) {
+  return Name == "mpi" || Name == "openmp" || Name == "pthread";
+}
+
 /// The C library picks a version of memcpy, exp and the like for the CPU, and
 /// a stripped one has no names for those. This gives them, by entry address,
 /// if \p Library is one that our own process has loaded.

@@ -7,6 +7,7 @@
 
 #include "analysis/Records.h"
 #include "analysis/StaticLoop.h"
+#include "analysis/machine/Ceilings.h"
 #include "analysis/parallel/ParallelProfile.h"
 #include "analysis/trace/TraceProfile.h"
 
@@ -181,11 +182,14 @@ struct Experiment {
   /// By absolute path.
   std::map<std::string, SourceExcerpt> Sources;
 
+  /// Of the host, if they were measured.
+  std::optional<Ceilings> Machine;
   /// The elapsed times of the later runs.
   std::optional<double> TracedSeconds, VariantsSeconds;
 
   /// These are saved for the record, but not loaded again.
   Records Raw;
+
   /// What the later runs wrote to their standard output and error.
   std::optional<std::string> TracedOutput, VariantsOutput;
 

@@ -1,6 +1,8 @@
 #include "analysis/ExperimentJson.h"
 
+#include "analysis/Checks.h"
 #include "analysis/WholeProgram.h"
+#include "analysis/machine/Roofline.h"
 #include "analysis/trace/TraceJson.h"
 
 using Json = nlohmann::ordered_json;
@@ -99,6 +101,22 @@ template <typename IO> static void describe(IO &Fields, SourceExcerpt &Source) {
   Fields.field("lines", Source.Lines);
 }
 
+template <typename IO> static void describe(IO &Fields, Check &Item) {
+  Fields.field("name", Item.Name);
+  Fields.field("state", Item.State);
+  Fields.field("message", Item.Message);
+  Fields.ifKnown("advice", Item.Advice);
+}
+
+template <typename IO> static void describe(IO &Fields, RooflinePoint &Point) {
+  Fields.field("loop", Point.Loop);
+  Fields.field("operational_intensity", Point.Intensity);
+  Fields.field("flops_per_second", Point.Flops);
+  Fields.field("roof", Point.Roof);
+  Fields.field("roof_flops_per_second", Point.RoofFlops);
+  Fields.field("top_flops_per_second", Point.TopFlops);
+}
+
 template <typename IO> static void describe(IO &Fields, Experiment &Run) {
   Fields.derived("format", ExperimentFormat);
   Fields.derived("format_version", ExperimentVersion);
@@ -129,6 +147,7 @@ template <typename IO> static void describe(IO &Fields, Experiment &Run) {
   Fields.field("unit_stride_share", Run.UnitStrideShare);
   Fields.field("options_score", Run.OptionsScore);
   Fields.field("findings", Run.Findings);
+  Fields.field("machine", Run.Machine);
   Fields.field("modules", Run.Modules);
   Fields.field("threads", Run.Threads);
   describe(Fields, Run.Parallel);
@@ -152,6 +171,11 @@ std::string encodeExperiment(const Experiment &Run) {
         Run.perSecond(Loop, Work.BytesLoaded + Work.BytesStored));
   }
   Document["loops_by_gain"] = rankByGain(Run);
+  Document["run_checks"] = JsonWriter::write(checkRun(Run));
+  Document["strategy_checks"] = JsonWriter::write(checkStrategy(Run));
+  Document["roofline"] = JsonWriter::write(placeOnRoofline(Run));
+  for (const auto &[Name, Gain] : Run.Potentials)
+    Document["potential"][Name]["curve"] = gainCurve(Run, Name);
   return toJsonText(Document, 1);
 }
 

@@ -155,12 +155,21 @@ static Expected<Experiment> loadMainFile(StringRef Directory) {
   return Run;
 }
 
+/// A link could lead to a private file, which would end up in a report.
+static std::optional<std::string> readLog(const Twine &Path) {
+  if (fs::get_file_type(Path, /*Follow=*/false) != fs::file_type::regular_file)
+    return std::nullopt;
+  return llvm::expectedToOptional(readFile(Path));
+}
+
 Expected<Experiment> loadExperiment(StringRef Directory) {
   Expected<Experiment> Run = loadMainFile(Directory);
   if (Error Failed = Run ? addProbeRecords(Directory, *Run) : Run.takeError())
     return Failed;
   if (Run->Command.empty())
     return failure("'" + Directory + "' holds no experiment");
+  Run->TracedOutput = readLog(Directory + TracedOutputFile);
+  Run->VariantsOutput = readLog(Directory + VariantsOutputFile);
   return Run;
 }
 

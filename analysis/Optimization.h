@@ -3,6 +3,7 @@
 #ifndef LOOPSMITH_ANALYSIS_OPTIMIZATION_H
 #define LOOPSMITH_ANALYSIS_OPTIMIZATION_H
 
+#include "analysis/Experiment.h"
 #include "analysis/Speedup.h"
 
 #include <map>
@@ -60,6 +61,13 @@ struct TriedNest {
   std::vector<TriedCandidate> Candidates;
 };
 
+/// The innermost loops that a build made of the lines that a patch replaces or
+/// writes. Paths are relative to the project's root.
+struct PatchedLoops {
+  std::vector<StaticLoop> Loops;
+  std::map<std::string, SourceExcerpt> Sources;
+};
+
 struct Optimization {
   std::string BuildCommand;
   std::vector<std::string> Command;
@@ -70,6 +78,7 @@ struct Optimization {
   std::string Patch;
   /// The same change by change, each with a name for its file.
   std::vector<std::pair<std::string, std::string>> PatchParts;
+  PatchedLoops Before, After;
   std::vector<Share> Shares;
   /// Of all the shares together.
   std::optional<Speedup> Total;

@@ -14,8 +14,6 @@
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/TargetParser/Triple.h"
 
-#include <ctime>
-
 namespace loopsmith {
 
 /// Any program for this machine serves to try the name of the CPU.
@@ -54,14 +52,11 @@ static Error checkProgram(const ProcessSpec &Spec) {
 
 static JobOrder describeJob(const ProcessSpec &Spec,
                             const ExperimentOptions &Options) {
-  char Date[32] = {};
-  std::time_t Now = std::time(nullptr);
-  std::strftime(Date, sizeof Date, "%FT%TZ", std::gmtime(&Now));
   return {Options.Launcher,
           Spec.Words,
           canonicalPath(Spec.Directory.empty() ? "." : Spec.Directory),
           hostName(),
-          Date,
+          currentDate(),
           Options.Cpu,
           Options.Sampling};
 }

@@ -19,19 +19,42 @@ static double studentQuantile(unsigned Freedom, Confidence Level) {
               (((3 * Z2 + 19) * Z2 + 17) * Z2 - 15) / (384 * N * N * N));
 }
 
+/// The mean of the logarithms, and the variance of that mean.
+static std::pair<double, double> describeLogarithms(ArrayRef<double> Values) {
+  double Count = Values.size(), Mean = 0, Squares = 0;
+  for (double Value : Values)
+    Mean += std::log(Value) / Count;
+  for (double Value : Values)
+    Squares += std::pow(std::log(Value) - Mean, 2);
+  return {Mean, Squares / (Count - 1) / Count};
+}
+
 Speedup pairedSpeedup(ArrayRef<double> Before, ArrayRef<double> After,
                       Confidence Level) {
   assert(Before.size() == After.size() && Before.size() >= 2);
   unsigned Count = Before.size();
-  double Mean = 0, Squares = 0;
+  std::vector<double> Ratios;
   for (auto [Old, New] : llvm::zip(Before, After))
-    Mean += std::log(Old / New) / Count;
-  for (auto [Old, New] : llvm::zip(Before, After))
-    Squares += std::pow(std::log(Old / New) - Mean, 2);
-  double Margin = studentQuantile(Count - 1, Level) *
-                  std::sqrt(Squares / (Count - 1) / Count);
+    Ratios.push_back(Old / New);
+  auto [Mean, Variance] = describeLogarithms(Ratios);
+  double Margin = studentQuantile(Count - 1, Level) * std::sqrt(Variance);
   return {std::exp(Mean), std::exp(Mean - Margin), std::exp(Mean + Margin),
           Count};
+}
+
+Speedup unpairedSpeedup(ArrayRef<double> Before, ArrayRef<double> After,
+                        Confidence Level) {
+  assert(Before.size() >= 2 && After.size() >= 2);
+  auto [Old, OldVariance] = describeLogarithms(Before);
+  auto [New, NewVariance] = describeLogarithms(After);
+  double Variance = OldVariance + NewVariance;
+  double Spread = OldVariance * OldVariance / (Before.size() - 1) +
+                  NewVariance * NewVariance / (After.size() - 1);
+  double Freedom = Spread > 0 ? std::max(Variance * Variance / Spread, 1.0) : 1;
+  double Margin = studentQuantile(Freedom, Level) * std::sqrt(Variance);
+  return {std::exp(Old - New), std::exp(Old - New - Margin),
+          std::exp(Old - New + Margin),
+          unsigned(std::min(Before.size(), After.size()))};
 }
 
 double median(std::vector<double> Values) {

@@ -21,7 +21,20 @@ struct Speedup {
 Speedup pairedSpeedup(ArrayRef<double> Before, ArrayRef<double> After,
                       Confidence Level = Confidence::Percent95);
 
+/// The same for two samples of two or more that are not paired, with Welch's
+/// interval. Pairs is the size of the smaller.
+Speedup unpairedSpeedup(ArrayRef<double> Before, ArrayRef<double> After,
+                        Confidence Level = Confidence::Percent95);
+
 double median(std::vector<double> Values);
+
+/// For JsonFields.h.
+template <typename IO> void describe(IO &Fields, Speedup &Gain) {
+  Fields.field("ratio", Gain.Ratio);
+  Fields.ifKnown("low", Gain.Low);
+  Fields.ifKnown("high", Gain.High);
+  Fields.field("pairs", Gain.Pairs);
+}
 
 } // namespace loopsmith
 

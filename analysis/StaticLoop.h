@@ -62,12 +62,18 @@ struct ClassUse {
 struct Workload {
   double Instructions = 0, Flops = 0, Loads = 0, Stores = 0;
   double BytesLoaded = 0, BytesStored = 0, StackLoads = 0, StackStores = 0;
+  /// The part of Flops that is in single precision or less.
+  double SingleFlops = 0;
+  /// Of the widest instruction that counts in Flops.
+  unsigned FlopLanes = 0;
   /// Empty if nothing is packable.
   std::optional<double> VectorizationRatio, VectorLengthUse;
   /// Instructions by what they do: "add", "fma", "branch", ...
   std::map<std::string, double> Mix;
   /// "load", "store", "add", "multiply", "fma", "divide_root", "other".
   std::map<std::string, ClassUse> Classes;
+
+  bool isSinglePrecision() const { return 2 * SingleFlops > Flops; }
 };
 
 /// The modelled cycles of one machine iteration, with all data in L1.

@@ -97,6 +97,8 @@ static void describePrice(IO &Fields, Workload &Work,
   Fields.field("flops_per_iteration", Work.Flops);
   Fields.derived("cycles_per_iteration",
                  Time ? std::optional(Time->Cycles) : std::nullopt);
+  Fields.field("single_precision_flops", Work.SingleFlops);
+  Fields.field("flop_lanes", Work.FlopLanes);
   Fields.field("instructions", Work.Instructions);
   Fields.field("loads", Work.Loads);
   Fields.field("stores", Work.Stores);

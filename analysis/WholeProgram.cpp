@@ -6,6 +6,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <set>
 
 namespace loopsmith {
 
@@ -94,8 +95,30 @@ void addRunIssues(Experiment &Run) {
   checkRemainders(Run);
 }
 
-static Potential sumSavings(std::vector<double> Savings) {
+/// The shares of all time that \p WhatIf saves in the user's loops, the most
+/// first.
+static std::vector<double> listSavings(const Experiment &Run,
+                                       const std::string &WhatIf) {
+  std::vector<double> Savings;
+  for (const MeasuredLoop &Loop : Run.Loops)
+    if (auto Own = Loop.Code.WhatIfs.find(WhatIf);
+        Loop.isUserCode() && Own != Loop.Code.WhatIfs.end())
+      Savings.push_back(timeSaved(Loop.Coverage, Own->second));
   llvm::sort(Savings, std::greater<>());
+  return Savings;
+}
+
+std::vector<double> gainCurve(const Experiment &Run,
+                              const std::string &WhatIf) {
+  std::vector<double> Curve;
+  double Sum = 0;
+  for (double Saved : listSavings(Run, WhatIf))
+    if (Saved > 0)
+      Curve.push_back(speedupFromSaving(Sum += Saved));
+  return Curve;
+}
+
+static Potential sumSavings(ArrayRef<double> Savings) {
   double Total = std::accumulate(Savings.begin(), Savings.end(), 0.0);
   Potential Result = {speedupFromSaving(Total), 0};
   constexpr double Rounding = 1e-12;
@@ -131,20 +154,20 @@ static void rateArrayAccess(Experiment &Run) {
 }
 
 void estimateWholeProgram(Experiment &Run) {
-  std::map<std::string, std::vector<double>> Savings;
+  std::set<std::string> WhatIfs;
   for (MeasuredLoop &Loop : Run.Loops) {
     if (!Loop.isUserCode())
       continue;
     for (const auto &[Name, Speedup] : Loop.Code.WhatIfs) {
       double Saved = timeSaved(Loop.Coverage, Speedup);
-      Savings[Name].push_back(Saved);
+      WhatIfs.insert(Name);
       // Dropping all but the arithmetic is a bound, not a remedy.
       if (Name != "fp_only")
         Loop.Gain = std::max(Loop.Gain.value_or(1), speedupFromSaving(Saved));
     }
   }
-  for (auto &[Name, Saved] : Savings)
-    Run.Potentials[Name] = sumSavings(std::move(Saved));
+  for (const std::string &Name : WhatIfs)
+    Run.Potentials[Name] = sumSavings(listSavings(Run, Name));
   rateArrayAccess(Run);
 }
 

@@ -20,6 +20,10 @@ void addRunIssues(Experiment &Run);
 /// Fills in the potentials, each loop's gain and the array access figures.
 void estimateWholeProgram(Experiment &Run);
 
+/// The whole program's speedup from a what-if in the best loop, the best two,
+/// and so on, as long as it grows.
+std::vector<double> gainCurve(const Experiment &Run, const std::string &WhatIf);
+
 /// The ids of all loops, by falling whole-program gain and then by time.
 std::vector<unsigned> rankByGain(const Experiment &Run);
 

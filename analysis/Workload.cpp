@@ -77,7 +77,11 @@ static Workload meanWork(ArrayRef<Trace> Paths, ArrayRef<double> Weights,
       double Scale = Code.IsScalable ? Cpu.VectorBits / 128 : 1;
       Sum.Instructions += Share;
       Sum.Mix[mixName(Code)] += Share;
-      Sum.Flops += Share * Scale * flopsPerLane(Code) * Code.Lanes;
+      if (double Flops = Share * Scale * flopsPerLane(Code) * Code.Lanes) {
+        Sum.Flops += Flops;
+        Sum.SingleFlops += Code.ElementBits <= 32 ? Flops : 0;
+        Sum.FlopLanes = std::max<unsigned>(Sum.FlopLanes, Scale * Code.Lanes);
+      }
       countMemory(Node, Share, Scale, Sum);
       if (!Node.Use.isPackable())
         continue;

@@ -20,12 +20,13 @@ function(loopsmith_library target)
   loopsmith_expose_headers(${target} PUBLIC)
 endfunction()
 
-# loopsmith_embed(<output> <folder> <header> <function>)
+# loopsmith_embed(<output> <folder> <header> <function> [<file>...])
 #
-# Writes a source whose <function> maps the name of each file of <folder> to its
-# text.
+# Writes a source whose <function> maps the name of each file of <folder>, and of
+# each <file>, to its text.
 function(loopsmith_embed output folder header function)
   file(GLOB files CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*)
+  list(APPEND files ${ARGN})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
   set(entries "")
   foreach(path ${files})

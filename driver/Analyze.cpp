@@ -2,10 +2,12 @@
 
 #include "analysis/ExperimentStore.h"
 #include "analysis/RunExperiment.h"
+#include "analysis/machine/Roofline.h"
 #include "analysis/trace/Instrumentation.h"
+#include "driver/HostCeilings.h"
 #include "driver/RuleOptions.h"
 #include "postlink/sample/PerfEvents.h"
-#include "report/ExperimentReport.h"
+#include "report/experiment/ExperimentReport.h"
 #include "support/Spelling.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -57,6 +59,8 @@ public:
                    "'trace' adds a run that counts and times instances, and "
                    "'variants' one more that finds what bounds each loop; "
                    "'auto' adds them where a rule needs them");
+    Options.flag("--roofline", WantsRoofline,
+                 "Trace, and place the hot loops under this host's ceilings");
     Rules.declare(Options);
     Options.positive("--loops", LoopCount, "N",
                      "Trace so many of the hottest loops (default: 128)");
@@ -104,6 +108,12 @@ public:
     Expected<Experiment> Run = runExperiment(Spec, Settings);
     if (!Run)
       return Run.takeError();
+    if (WantsRoofline && !Run->isPartial())
+      if (Error Failed =
+              findHostCeilings(/*Afresh=*/false).moveInto(Run->Machine))
+        Run->Warnings.push_back("there is no roofline: " +
+                                toString(std::move(Failed)));
+    adoptCachedCeilings(*Run);
 
     // If the disk is full, the summary is all that is left of the run.
     Error Unsaved = saveWithReport(*Run, Directory);
@@ -139,6 +149,8 @@ private:
     Sampling.DelaySeconds = std::min(Sampling.DelaySeconds, Unlimited);
     Sampling.TraceBytes = std::min(TraceMegabytes, Unlimited) * 1e6;
     Sampling.InDepth = Spec.RelaysSignals = true;
+    if (WantsRoofline && Level != "variants")
+      Level = "trace";
     Settings.Level = Level == "sample"  ? Depth::Sample
                      : Level == "trace" ? Depth::Trace
                      : Level == "auto"  ? Depth::Auto
@@ -181,7 +193,7 @@ private:
   std::string Wrapped = llvm::join(ArrayRef(InterfaceNames), ","),
               Runtime = "own";
   double Rate = 0, TraceMegabytes = 100, LoopCount = Settings.TracedLoops;
-  bool Force = false;
+  bool Force = false, WantsRoofline = false;
 };
 
 } // namespace

@@ -1,18 +1,25 @@
 add_executable(loopsmith
   Analyze.cpp
   Commands.cpp
+  Compare.cpp
   ConfigFile.cpp
   Explain.cpp
   Flags.cpp
   FunctionFilter.cpp
+  HostCeilings.cpp
   Instrument.cpp
   Loops.cpp
+  Machine.cpp
   Main.cpp
   Optimize.cpp
+  OutputOptions.cpp
   Report.cpp
   Rewrite.cpp
   RewriteInputs.cpp
   RuleOptions.cpp
+  Scale.cpp
+  SeriesOptions.cpp
+  Stability.cpp
 )
 loopsmith_expose_headers(loopsmith PRIVATE)
 set_source_files_properties(Main.cpp PROPERTIES

@@ -4,6 +4,7 @@ namespace loopsmith {
 
 // Each is defined in the file of its name.
 std::unique_ptr<Command> createAnalyze();
+std::unique_ptr<Command> createCompare();
 std::unique_ptr<Command> createExplain();
 std::unique_ptr<Command> createFlags();
 std::unique_ptr<Command> createInstrument();
@@ -11,6 +12,9 @@ std::unique_ptr<Command> createLoops();
 std::unique_ptr<Command> createReport();
 std::unique_ptr<Command> createRewrite();
 std::unique_ptr<Command> createOptimize();
+std::unique_ptr<Command> createMachine();
+std::unique_ptr<Command> createScale();
+std::unique_ptr<Command> createStability();
 
 ArrayRef<CommandEntry> allCommands() {
   static const std::vector<CommandEntry> Entries = {
@@ -20,6 +24,13 @@ ArrayRef<CommandEntry> allCommands() {
        createRewrite},
       {"optimize", "Search for a source patch that is checked and faster",
        createOptimize},
+      {"compare", "Set runs, compilers or flags side by side", createCompare},
+      {"scale", "Find what stops scaling with threads, ranks or data",
+       createScale},
+      {"stability", "Run many times, and find what makes the time vary",
+       createStability},
+      {"machine", "Measure this host's ceilings for the roofline",
+       createMachine},
       {"loops", "Explain the loops of a binary, with no run", createLoops},
       {"instrument", "Write a copy of a binary with probes in its loops",
        createInstrument},

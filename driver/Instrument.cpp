@@ -4,7 +4,7 @@
 #include "analysis/trace/Instrumentation.h"
 #include "driver/Command.h"
 #include "driver/FunctionFilter.h"
-#include "report/TraceReport.h"
+#include "report/experiment/TraceReport.h"
 
 #include "llvm/Support/FileSystem.h"
 

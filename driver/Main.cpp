@@ -169,7 +169,7 @@ static void printOverview(llvm::raw_ostream &Stream) {
   Stream << "Loopsmith finds the loops that cost time and rewrites them.\n\n"
             "Usage: loopsmith COMMAND [OPTIONS]\n\nCommands:\n";
   for (const CommandEntry &Entry : allCommands())
-    Stream << "  " << llvm::left_justify(Entry.Name, 10) << Entry.Summary
+    Stream << "  " << llvm::left_justify(Entry.Name, 12) << Entry.Summary
            << '\n';
   Stream << "\n'loopsmith COMMAND --help' lists a command's options.\n";
 }

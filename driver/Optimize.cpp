@@ -3,9 +3,9 @@
 #include "analysis/ExperimentStore.h"
 #include "assist/tune/Journal.h"
 #include "driver/RuleOptions.h"
-#include "report/ExperimentReport.h"
 #include "report/OptimizationReport.h"
 #include "report/SettingsFile.h"
+#include "report/experiment/ExperimentReport.h"
 #include "support/Files.h"
 #include "support/Spelling.h"
 

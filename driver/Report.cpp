@@ -1,97 +1,58 @@
-// loopsmith report: render an experiment again, with no run.
+// loopsmith report: render an experiment or a series again, with no run.
 
 #include "analysis/BoltProfile.h"
 #include "analysis/ExperimentJson.h"
 #include "analysis/ExperimentStore.h"
 #include "analysis/Findings.h"
 #include "analysis/RunExperiment.h"
+#include "analysis/machine/Roofline.h"
 #include "analysis/rules/Remedies.h"
 #include "driver/RuleOptions.h"
-#include "report/ExperimentReport.h"
-#include "support/Files.h"
-#include "support/Spelling.h"
-
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
+#include "driver/SeriesOptions.h"
+#include "report/experiment/ExperimentReport.h"
 
 namespace loopsmith {
-
-static std::vector<std::string> tableNames() {
-  std::vector<std::string> Names;
-  for (const RunTable &Each : allRunTables())
-    Names.emplace_back(Each.Name);
-  return Names;
-}
-
-static std::string renderText(const Experiment &Run,
-                              ArrayRef<StringRef> Tables) {
-  std::vector<std::string> Parts;
-  for (StringRef Name : Tables)
-    for (const RunTable &Each : allRunTables())
-      if (Name == Each.Name)
-        Parts.push_back(renderTable(Run, Each));
-  return Parts.empty() ? renderSummary(Run) : llvm::join(Parts, "\n");
-}
 
 namespace {
 
 class Report final : public Command {
 public:
   void declare(Options &Options) override {
-    Options.text("DIR", Directory, "", "The folder that 'analyze' wrote");
+    Options.text("DIR", Directory, "",
+                 "The folder that 'analyze', 'scale' or 'stability' wrote");
     Options.require();
-    Options.choice("--format", Format, {"text", "json", "html", "bolt"},
-                   "What to write");
+    Output.declare(Options, {"bolt"});
     Rules.declare(Options);
-    Options.text("--show", Shown, "LIST",
-                 "Tables to print in place of the summary: " +
-                     llvm::join(tableNames(), ", "));
-    Options.text("-o,--output", Output, "PATH",
-                 "Write here; '-' is the standard output, which is the "
-                 "default but for HTML (DIR/report/index.html)");
   }
 
   Expected<ExitStatus> run() override {
-    if (!Shown.empty() && Format != "text")
-      return usageError(
-          "--show is for text; the other formats hold every table");
-    std::vector<std::string> Known = tableNames();
-    llvm::SmallVector<StringRef> Names;
-    llvm::SplitString(Shown, Names, ", ");
-    for (StringRef Name : Names)
-      if (!llvm::is_contained(Known, Name))
-        return usageError("--show does not know '" + Name + "'; " +
-                          suggestName(Name, Known));
+    std::string Stem =
+        StringRef(htmlReportPath(Directory)).rsplit('.').first.str();
+    if (holdsSeries(Directory)) {
+      if (Output.Format == "bolt")
+        return usageError("a profile for BOLT comes from one run, such as '" +
+                          seriesRunPath(Directory, 0) + "'");
+      Expected<Renderings> Study = studySeries(Directory);
+      return Study ? Output.write(*Study, Stem) : Study.takeError();
+    }
     if (!Rules.load())
       return ExitFailure;
     Expected<Experiment> Run = open();
     if (!Run)
       return Run.takeError();
+    adoptCachedCeilings(*Run);
     if (!Rules.Paths.empty()) {
       drawFindings(*Run, Rules.Base);
       rules::warnOfUndecidedRules(*Run, Rules.Base);
     }
-    BoltProfile Layout;
-    if (Format == "bolt")
-      if (Error Failed = makeBoltProfile(*Run).moveInto(Layout))
-        return Failed;
-    bool IsHtml = Format == "html";
-    std::string Text = IsHtml             ? renderHtml(*Run)
-                       : Format == "json" ? encodeExperiment(*Run)
-                       : Format == "bolt" ? Layout.Text
-                                          : renderText(*Run, Names);
-    if (Output.empty())
-      Output = IsHtml ? htmlReportPath(Directory) : "-";
-    else if (IsHtml && (llvm::sys::fs::is_directory(Output) ||
-                        StringRef(Output).ends_with("/")))
-      Output = StringRef(Output).rtrim('/').str() + "/index.html";
-    if (Output == "-") {
-      llvm::outs() << Text;
-      return ExitSuccess;
-    }
-    if (Error Failed = writeFile(Output, Text))
+    if (Output.Format != "bolt" || !Output.Shown.empty())
+      return Output.write({[&] { return makeDocument(*Run); },
+                           [&] { return encodeExperiment(*Run); },
+                           [&] { return renderSummary(*Run); }},
+                          Stem);
+    Expected<BoltProfile> Layout = makeBoltProfile(*Run);
+    if (Error Failed = Layout ? Output.put(Layout->Text) : Layout.takeError())
       return Failed;
-    printProgress("wrote " + Output);
     return ExitSuccess;
   }
 
@@ -109,7 +70,8 @@ private:
     return Run;
   }
 
-  std::string Directory, Format = "text", Output, Shown;
+  std::string Directory;
+  OutputOptions Output;
   RuleOptions Rules;
 };
 

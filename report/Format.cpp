@@ -2,6 +2,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
 #include "llvm/Support/Path.h"
 
 #include <cmath>
@@ -30,9 +31,9 @@ std::string formatInterval(const std::optional<Speedup> &Gain) {
 std::string formatNumber(std::optional<double> Value) {
   if (!Value)
     return UnknownFigure;
-  if (*Value >= 100)
+  if (std::abs(*Value) >= 100)
     return llvm::formatv("{0:N}", std::llround(*Value));
-  std::string Text = fixed(*Value, *Value < 10 ? 2 : 1);
+  std::string Text = fixed(*Value, std::abs(*Value) < 10 ? 2 : 1);
   return StringRef(Text).rtrim('0').rtrim('.').str();
 }
 
@@ -41,7 +42,7 @@ std::string formatSeconds(std::optional<double> Seconds) {
     return UnknownFigure;
   double Value = *Seconds;
   for (const char *Unit : {" s", " ms", " us"}) {
-    if (Value >= 1 || Value == 0)
+    if (std::abs(Value) >= 1 || Value == 0)
       return formatNumber(Value) + Unit;
     Value *= 1000;
   }
@@ -85,26 +86,6 @@ std::string shorten(StringRef Text, size_t Width) {
   return (Text.take_front(Head) + "..." + Text.drop_front(Tail)).str();
 }
 
-std::string briefFunctionName(StringRef Name) {
-  std::string Brief;
-  int Depth = 0;
-  while (!Name.empty()) {
-    if (Name.consume_front("(anonymous namespace)::"))
-      continue;
-    size_t Length = 1;
-    if (!Depth && Name.starts_with("operator"))
-      Length = Name.starts_with("operator()") ? 10 : Name.find('(');
-    else if (Name[0] == '(' || Name[0] == '<')
-      ++Depth;
-    bool Closes = Depth && (Name[0] == ')' || Name[0] == '>');
-    if (!Depth)
-      Brief += Name.take_front(Length);
-    Depth -= Closes;
-    Name = Name.substr(Length);
-  }
-  return Brief;
-}
-
 std::string wrapText(StringRef Lead, StringRef Text, size_t Width) {
   std::string Lines, Line = Lead.str();
   for (StringRef Word : llvm::split(Text, ' ')) {
@@ -113,6 +94,20 @@ std::string wrapText(StringRef Lead, StringRef Text, size_t Width) {
     Line += (Line.size() > Lead.size() ? " " : "") + Word.str();
   }
   return Lines + Line + "\n";
+}
+
+std::string formatBytes(uint64_t Bytes) {
+  double Value = Bytes;
+  for (const char *Unit : {" B", " KiB", " MiB"}) {
+    if (Value < 1024)
+      return formatNumber(Value) + Unit;
+    Value /= 1024;
+  }
+  return formatNumber(Value) + " GiB";
+}
+
+std::string validUtf8(StringRef Text) {
+  return llvm::json::isUTF8(Text) ? Text.str() : llvm::json::fixUTF8(Text);
 }
 
 std::string withoutControls(std::string Text) {

@@ -4,6 +4,7 @@
 #define LOOPSMITH_REPORT_FORMAT_H
 
 #include "analysis/Speedup.h"
+#include "postlink/image/Names.h"
 
 #include <optional>
 #include <string>
@@ -35,10 +36,12 @@ std::string formatPosition(StringRef File, unsigned Line);
 std::string asSentence(StringRef Text);
 /// \p Text in at most \p Width bytes, with "..." in its middle if it is cut.
 std::string shorten(StringRef Text, size_t Width);
-/// A C++ function's name without its parameters and template arguments.
-std::string briefFunctionName(StringRef Name);
 /// Lines of at most \p Width, after \p Lead and then indented as far.
 std::string wrapText(StringRef Lead, StringRef Text, size_t Width = 80);
+/// "32 KiB", "1.5 GiB".
+std::string formatBytes(uint64_t Bytes);
+/// Names and source text may be in any encoding.
+std::string validUtf8(StringRef Text);
 /// Names come from the binary, and must not drive the terminal.
 std::string withoutControls(std::string Text);
 

@@ -13,8 +13,7 @@ using namespace llvm;
 namespace loopsmith {
 
 static std::string quoted(StringRef Text) {
-  return formatv("{0}", json::Value(json::isUTF8(Text) ? Text.str()
-                                                       : json::fixUTF8(Text)));
+  return formatv("{0}", json::Value(validUtf8(Text)));
 }
 
 static std::string hex(uint64_t Address) {

@@ -1,7 +1,7 @@
 #include "report/OptimizationReport.h"
 
 #include "report/Format.h"
-#include "report/Html.h"
+#include "report/OptimizationWords.h"
 #include "report/SettingsFile.h"
 #include "support/Process.h"
 
@@ -16,57 +16,6 @@ namespace loopsmith {
 using Json = nlohmann::ordered_json;
 
 constexpr size_t MostListedLines = 8;
-
-static std::string verdictOf(const Optimization &Result) {
-  if (Result.Total)
-    return llvm::formatv(
-        "Speedup: {0}, from {1} to {2}. Measured on the whole run, with the "
-        "95% interval of {3} fresh pairs.",
-        formatInterval(Result.Total), formatSeconds(Result.SecondsBefore),
-        formatSeconds(Result.SecondsWithSettings), Result.Total->Pairs);
-  std::string Cause = "No change was measurably faster";
-  if (Result.Overall)
-    Cause = "The gain did not hold in fresh runs, at " +
-            formatInterval(Result.Overall);
-  else if (Result.Outcome == "out-of-time")
-    Cause = "The budget ran out before a gain was confirmed";
-  else if (Result.Outcome != "no-gain")
-    Cause = "The search did not finish";
-  return Cause + ", so the patch is empty.";
-}
-
-/// What the user must know of the results. Empty if they are the very same.
-static std::string roundingOf(const Optimization &Result) {
-  if (!Result.MovedLine.empty())
-    return "The patch changes printed digits, because the compiler fuses other "
-           "multiplications and additions: " +
-           Result.MovedLine +
-           ". With -ffp-contract=off on both "
-           "sides, the outputs are identical. To rule this out, give "
-           "--tolerance 0.";
-  if (Result.Deviation > 0)
-    return llvm::formatv("Results moved within the tolerance, by a share of up "
-                         "to {0:e1}.",
-                         Result.Deviation);
-  return "";
-}
-
-static bool hasSettings(const Optimization &Result) {
-  return !Result.Shares.empty() && Result.Shares.back().Name != "patch";
-}
-
-static std::string checkOf(const Optimization &Result) {
-  std::string Text = "Compared with the original's output: " +
-                     formatCount(Result.ComparedLines, "line") + ".";
-  if (!Result.VaryingLines.empty())
-    Text += " Left out, because they differ between runs of the original:";
-  return Text;
-}
-
-static std::string placeOf(const TriedNest &Nest) {
-  return llvm::formatv("{0}:{1} in {2}, {3} of the time", Nest.File, Nest.Line,
-                       Nest.Function, formatPercent(Nest.Coverage, 0));
-}
 
 static std::string summarize(const TriedNest &Nest) {
   std::string Text = placeOf(Nest) + "\n";
@@ -165,6 +114,20 @@ static Json toJson(const TriedCandidate &Each) {
           {"control", toJson(Each.Control)}};
 }
 
+static Json toJson(const PatchedLoops &Own) {
+  Json List = Json::array();
+  for (const StaticLoop &Loop : Own.Loops)
+    List.push_back(
+        {{"file", Loop.File},
+         {"line", Loop.Line},
+         {"function", Loop.Function},
+         {"vectorization_ratio", toJson(Loop.Work.VectorizationRatio)},
+         {"flops_per_iteration", Loop.Work.Flops},
+         {"cycles_per_iteration",
+          Loop.Time ? Json(Loop.Time->Cycles) : Json()}});
+  return List;
+}
+
 std::string renderOptimizationJson(const Optimization &Result) {
   Json Nests = Json::array(), Changes = Json::array(), Shares = Json::array();
   for (const TriedChange &Each : Result.Changes) {
@@ -209,71 +172,12 @@ std::string renderOptimizationJson(const Optimization &Result) {
                 {"moved_fused_operations", !Result.MovedLine.empty()},
                 {"deviation", Result.Deviation},
                 {"nests", Nests},
+                {"loops_before", toJson(Result.Before)},
+                {"loops_after", toJson(Result.After)},
                 {"changes", Changes},
                 {"warnings", Result.Warnings},
                 {"search_seconds", Result.Seconds}};
   return Whole.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
-
-static Json viewRow(const TriedCandidate &Each) {
-  return {{"transformations", Each.Transformations},
-          {"verdict", Each.Verdict},
-          {"tone", Each.Verdict == "kept" ? "good"
-                   : Each.Detail.empty() || Each.Verdict == "pruned" ||
-                           Each.Verdict == "not-tried"
-                       ? "muted"
-                       : "bad"},
-          {"detail", Each.Detail},
-          {"first", formatSpeedup(Each.FirstRatio)},
-          {"race", formatInterval(Each.NestGain)},
-          {"gain", formatInterval(Each.Gain)},
-          {"control", formatInterval(Each.Control)}};
-}
-
-std::string renderOptimizationHtml(const Optimization &Result) {
-  Json Nests = Json::array(), Patch = Json::array(), Changes = Json::array(),
-       Shares = Json::array();
-  for (const TriedChange &Each : Result.Changes) {
-    Changes.push_back(viewRow(Each));
-    Changes.back().update({{"solution", Each.Solution},
-                           {"impact", Each.Impact},
-                           {"expected", formatSpeedup(Each.Expected)}});
-  }
-  for (const Share &Each : Result.Shares)
-    Shares.push_back(
-        {{"name", Each.Name}, {"gain", formatInterval(Each.Gain)}});
-  for (const TriedNest &Nest : Result.Nests) {
-    Json Rows = Json::array();
-    for (const TriedCandidate &Each : Nest.Candidates)
-      Rows.push_back(viewRow(Each));
-    Nests.push_back({{"place", placeOf(Nest)},
-                     {"notes", Nest.Notes},
-                     {"tried", !Rows.empty()},
-                     {"rows", Rows}});
-  }
-  for (StringRef Line : llvm::split(StringRef(Result.Patch).rtrim(), '\n'))
-    Patch.push_back({{"text", Line.rtrim('\r').str()},
-                     {"tone", Line.starts_with("+")   ? "added"
-                              : Line.starts_with("-") ? "removed"
-                                                      : "context"}});
-  return renderPage(
-      "Loopsmith: optimize", "optimize.html",
-      {{"build", Result.BuildCommand},
-       {"command", quoteForShell(Result.Command)},
-       {"verdict", verdictOf(Result)},
-       {"in_nests", Result.InNests ? formatInterval(Result.InNests) : ""},
-       {"profiled", Result.SecondsBefore.has_value()},
-       {"warnings", Result.Warnings},
-       {"has_patch", !Result.Patch.empty()},
-       {"patch", Patch},
-       {"nests", Nests},
-       {"shares", Shares},
-       {"settings", renderSettingsFile(Result)},
-       {"rounding", roundingOf(Result)},
-       {"has_changes", !Changes.empty()},
-       {"changes", Changes},
-       {"check", checkOf(Result)},
-       {"varying", Result.VaryingLines}});
 }
 
 } // namespace loopsmith

@@ -146,6 +146,36 @@ inline std::string describeJsonProblem(const std::exception &Problem) {
   return Cause.str();
 }
 
+/// \p Value's fields, after the name and the version of its format.
+template <typename T>
+std::string writeDocument(const char *Format, unsigned Version,
+                          const T &Value) {
+  nlohmann::ordered_json Document = {{"format", Format},
+                                     {"format_version", Version}};
+  Document.update(JsonWriter::write(Value));
+  return toJsonText(Document, 1);
+}
+
+/// The counterpart of writeDocument(). An error completes "the file ...".
+template <typename T>
+Error readDocument(StringRef Text, const char *Format, unsigned Newest,
+                   T &Into) {
+  try {
+    auto Document = nlohmann::ordered_json::parse(Text);
+    if (!Document.is_object() || Document["format"] != Format)
+      return failure(Twine("is not of the format '") + Format + "'");
+    auto Version = Document.at("format_version").get<uint64_t>();
+    if (Version > Newest)
+      return failure("has format version " + Twine(Version) +
+                     ", but this Loopsmith reads only up to " + Twine(Newest) +
+                     "; use a newer Loopsmith");
+    JsonReader::read(Document, Into);
+    return Error::success();
+  } catch (const std::exception &Problem) {
+    return failure("is damaged (" + describeJsonProblem(Problem) + ")");
+  }
+}
+
 } // namespace loopsmith
 
 #endif

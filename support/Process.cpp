@@ -37,6 +37,13 @@ namespace loopsmith {
 /// we send one, and the time after which the program is killed.
 constexpr double ForwardAfterSeconds = 0.1, KillAfterSeconds = 2;
 
+std::string currentDate() {
+  char Date[32] = {};
+  std::time_t Now = std::time(nullptr);
+  std::strftime(Date, sizeof Date, "%FT%TZ", std::gmtime(&Now));
+  return Date;
+}
+
 double monotonicSeconds() {
   auto Now = std::chrono::steady_clock::now().time_since_epoch();
   return std::chrono::duration<double>(Now).count();

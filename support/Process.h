@@ -71,6 +71,8 @@ std::string quoteForShell(ArrayRef<std::string> Words);
 std::vector<std::string> splitWords(StringRef Line);
 
 std::string hostName();
+/// As in "2026-01-31T12:00:00Z".
+std::string currentDate();
 
 /// Seconds on a clock that never steps back.
 double monotonicSeconds();

@@ -28,6 +28,7 @@ config.environment["PATH"] = os.pathsep.join([
 for name in ("OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM",
              "OMPI_MCA_rmaps_base_oversubscribe"):
     config.environment[name] = "1"
+config.environment["XDG_CACHE_HOME"] = os.path.join(build, "test", "cache")
 config.substitutions += [
     ("%examples", os.path.join(os.path.dirname(here), "examples")),
     # `%exit 2 command` passes if the command exits with that status.

@@ -1,6 +1,7 @@
 #include "analysis/trace/InstanceTimes.h"
 
 #include "postlink/image/Names.h"
+#include "postlink/loops/DecodedFunction.h"
 
 #include <cmath>
 
@@ -142,10 +143,28 @@ static const char *findVariation(std::vector<Timed> All) {
                                               : "call-site";
 }
 
-void describeTimes(const TraceSource &Source,
-                   ArrayRef<const ProbeHistory *> Threads, TraceFigures &Into) {
+/// The end of the call that \p Return is in or behind; 0 if it is another
+/// file's. Each copy of a probed loop has its calls return to a byte of its
+/// own.
+static uint64_t findCallSite(const Image *Binary, uint64_t Return) {
   // Another file's addresses differ from process to process.
   constexpr uint64_t ModuleReach = uint64_t(1) << 31;
+  if (!Binary)
+    return Return < ModuleReach ? Return : 0;
+  const Function *Code = Binary->functionAt(Return - 1);
+  if (!Code)
+    return 0;
+  DecodedFunction Caller(*Binary, *Code);
+  for (const std::vector<Instruction> &Block : Caller.Blocks)
+    for (const Instruction &Each : Block)
+      if (Each.isCall() && Each.Address < Return && Return <= Each.end())
+        return Each.end();
+  return Return;
+}
+
+void describeTimes(const TraceSource &Source,
+                   ArrayRef<const ProbeHistory *> Threads, TraceFigures &Into) {
+  std::map<uint64_t, uint64_t> Sites;
   std::vector<Timed> All;
   WeightedValues Cycles, Durations, Ticks;
   for (const ProbeHistory *Thread : Threads)
@@ -154,12 +173,12 @@ void describeTimes(const TraceSource &Source,
           !Each.Weight)
         continue;
       double Trips = Each.Trips - Each.SkippedTrips;
-      bool IsOwn = Source.Binary
-                       ? Source.Binary->functionAt(Each.Caller - 1) != nullptr
-                       : Each.Caller < ModuleReach;
-      const Timed &New = All.emplace_back(
-          Timed{Each.Instance, Each.Trips, IsOwn ? Each.Caller : 0,
-                double(Each.Weight), Each.Cycles / Trips});
+      auto [Site, IsNew] = Sites.try_emplace(Each.Caller);
+      if (IsNew)
+        Site->second = findCallSite(Source.Binary, Each.Caller);
+      const Timed &New =
+          All.emplace_back(Timed{Each.Instance, Each.Trips, Site->second,
+                                 double(Each.Weight), Each.Cycles / Trips});
       Cycles.add(New.Cycles, New.iterations());
       Ticks.add(Each.NetTicks / Trips, New.iterations());
       Durations.add(Each.Cycles, New.iterations());

@@ -4,18 +4,21 @@
 #include "analysis/rules/Firing.h"
 #include "assist/tune/Settings.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 namespace loopsmith::assist {
 
 /// Those of the functions that are defined in \p Files.
 static std::vector<StaticLoop>
-innermostLoops(const Build &Version, const std::set<std::string> &Files) {
+innermostLoops(const Build &Version, const std::set<std::string> &Files,
+               const StaticOptions &Options = {}) {
   std::vector<StaticLoop> Loops;
   for (const std::string &Path : Version.Products) {
     auto Binary = llvm::expectedToOptional(Image::open(Version.Folder + Path));
     if (!Binary)
       continue;
     auto Analyzer =
-        llvm::expectedToOptional(StaticAnalyzer::create(**Binary, {}));
+        llvm::expectedToOptional(StaticAnalyzer::create(**Binary, Options));
     for (const Function &Code : (*Binary)->functions())
       if (auto Chain = (*Binary)->sourceAt(Code.entry());
           Analyzer && !Code.IsFragment && !Chain.empty() &&
@@ -38,6 +41,68 @@ std::optional<double> modelledPace(const Build &Version,
       Best = std::min(Pace, Best.value_or(Pace));
     }
   return Best;
+}
+
+LinesByFile editedLines(const Workspace &Space, const EditsByFile &Edits,
+                        bool Patched) {
+  LinesByFile Lines;
+  for (const auto &[Path, Own] : Edits) {
+    std::string Text = Space.originalText(Path).value_or("");
+    auto LineAt = [&](size_t Offset) -> unsigned {
+      return 1 + StringRef(Text).take_front(Offset).count('\n');
+    };
+    if (Patched)
+      Lines[Path] = applyEdits(Text, Own).Written;
+    for (const Edit &Each : Own)
+      if (!Patched && Each.End > Each.Begin)
+        Lines[Path].push_back({LineAt(Each.Begin), LineAt(Each.End - 1)});
+  }
+  return Lines;
+}
+
+bool holdsAny(const LinesByFile &Lines, ArrayRef<SourceFrame> Chain) {
+  return llvm::any_of(Chain, [&](const SourceFrame &Frame) {
+    auto Own = Lines.find(Frame.File);
+    return Own != Lines.end() &&
+           llvm::any_of(Own->second, [&](LineRange Range) {
+             return Range.contains(Frame.Line);
+           });
+  });
+}
+
+PatchedLoops findPatchedLoops(const Workspace &Space, const Build &Version,
+                              const EditsByFile &Edits, bool Patched) {
+  LinesByFile Lines = editedLines(Space, Edits, Patched);
+  auto Relative = [&](const std::string &Path) {
+    return Space.relative(canonicalPath(Path)).value_or(Path);
+  };
+  PatchedLoops Found;
+  std::set<std::string> Files;
+  for (const auto &[Path, Own] : Edits) {
+    Files.insert(Path);
+    std::string Text = Space.originalText(Path).value_or("");
+    Text = Space.intoProject(Patched ? applyEdits(Text, Own).Text : Text);
+    std::map<unsigned, std::string> &Kept = Found.Sources[Relative(Path)].Lines;
+    for (StringRef Line : llvm::split(Text, '\n'))
+      Kept.emplace(Kept.size() + 1, Line.rtrim('\r'));
+  }
+  StaticOptions Options;
+  Options.Assembly = true;
+  for (StaticLoop &Loop : innermostLoops(Version, Files, Options)) {
+    for (SourceFrame &Frame : Loop.InlineChain)
+      Frame.File = canonicalPath(Frame.File);
+    if (Loop.Role == "peel" || Loop.Role == "tail" ||
+        !holdsAny(Lines, Loop.InlineChain))
+      continue;
+    Loop.File = Relative(Loop.File);
+    for (AssemblyLine &Line : Loop.Assembly)
+      Line.File = Line.Line ? Relative(Line.File) : "";
+    Found.Loops.push_back(std::move(Loop));
+  }
+  llvm::stable_sort(Found.Loops, [](auto &A, auto &B) {
+    return std::tie(A.File, A.Line) < std::tie(B.File, B.Line);
+  });
+  return Found;
 }
 
 Error askOtherCompiler(Bench &Runner, Experiment &Run) {

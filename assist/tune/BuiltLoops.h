@@ -3,6 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_TUNE_BUILTLOOPS_H
 #define LOOPSMITH_ASSIST_TUNE_BUILTLOOPS_H
 
+#include "analysis/Optimization.h"
 #include "assist/tune/Bench.h"
 
 namespace loopsmith::assist {
@@ -12,6 +13,17 @@ namespace loopsmith::assist {
 std::optional<double> modelledPace(const Build &Version,
                                    const std::string &File,
                                    ArrayRef<LineRange> Lines);
+
+using LinesByFile = std::map<std::string, std::vector<LineRange>>;
+
+/// Those that \p Edits replace, or those that they write.
+LinesByFile editedLines(const Workspace &Space, const EditsByFile &Edits,
+                        bool Patched);
+bool holdsAny(const LinesByFile &Lines, ArrayRef<SourceFrame> Chain);
+
+/// \p Version was built with \p Edits if \p Patched is set, and else without.
+PatchedLoops findPatchedLoops(const Workspace &Space, const Build &Version,
+                              const EditsByFile &Edits, bool Patched);
 
 /// If a rule asks for it, builds the project with the other family of compilers
 /// and notes in \p Run's loops how far those vectorize them.

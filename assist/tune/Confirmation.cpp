@@ -5,6 +5,7 @@
 #include "assist/tune/Confirmation.h"
 
 #include "assist/edit/Diff.h"
+#include "assist/tune/BuiltLoops.h"
 #include "assist/tune/Settings.h"
 #include "assist/tune/Trial.h"
 
@@ -36,25 +37,10 @@ std::string patchOf(const Workspace &Space, const EditsByFile &Edits,
 /// loop, is missed; the figure is then too good, and only ever an aside.
 static double samplesIn(const LineProfile &Profile, const Workspace &Space,
                         const EditsByFile &Edits, bool Patched) {
-  std::map<std::string, std::vector<LineRange>> Lines;
-  for (const auto &[Path, Own] : Edits) {
-    std::string Text = Space.originalText(Path).value_or("");
-    auto LineAt = [&](size_t Offset) -> unsigned {
-      return 1 + StringRef(Text).take_front(Offset).count('\n');
-    };
-    if (Patched)
-      Lines[Path] = applyEdits(Text, Own).Written;
-    for (const Edit &Each : Own)
-      if (!Patched && Each.End > Each.Begin)
-        Lines[Path].push_back({LineAt(Each.Begin), LineAt(Each.End - 1)});
-  }
+  LinesByFile Lines = editedLines(Space, Edits, Patched);
   double Samples = 0;
   for (const LineProfile::Place &Each : Profile.Places)
-    if (llvm::any_of(Each.Chain, [&](const SourceFrame &Frame) {
-          return llvm::any_of(Lines[Frame.File], [&](LineRange Range) {
-            return Range.contains(Frame.Line);
-          });
-        }))
+    if (holdsAny(Lines, Each.Chain))
       Samples += Each.Samples;
   return Samples;
 }
@@ -122,6 +108,10 @@ public:
     Result.Outcome = isPatch(1) ? "faster" : "faster-by-settings";
     if (!isPatch(1))
       return;
+    Result.Before = findPatchedLoops(Runner.Space, Rungs[0].Built,
+                                     Rungs[1].edits(), /*Patched=*/false);
+    Result.After = findPatchedLoops(Runner.Space, Rungs[1].Built,
+                                    Rungs[1].edits(), /*Patched=*/true);
     Result.Overall = gain(0, 1);
     Result.SecondsAfter = median(Times.of(1));
     if (std::min(*llvm::min_element(InNests[0]),

@@ -7,13 +7,6 @@
 
 namespace loopsmith {
 
-template <typename IO> static void describe(IO &Fields, Speedup &Gain) {
-  Fields.field("ratio", Gain.Ratio);
-  Fields.field("low", Gain.Low);
-  Fields.field("high", Gain.High);
-  Fields.field("pairs", Gain.Pairs);
-}
-
 template <typename IO> static void describe(IO &Fields, TriedCandidate &Each) {
   Fields.field("transformations", Each.Transformations);
   Fields.field("verdict", Each.Verdict);

@@ -67,4 +67,24 @@ std::string sourceName(const Image &Binary, const Function &Code) {
                              : sourceName(Binary, Code.entry(), Code.Symbol);
 }
 
+std::string briefFunctionName(StringRef Name) {
+  std::string Brief;
+  int Depth = 0;
+  while (!Name.empty()) {
+    if (Name.consume_front("(anonymous namespace)::"))
+      continue;
+    size_t Length = 1;
+    if (!Depth && Name.starts_with("operator"))
+      Length = Name.starts_with("operator()") ? 10 : Name.find('(');
+    else if (Name[0] == '(' || Name[0] == '<')
+      ++Depth;
+    bool Closes = Depth && (Name[0] == ')' || Name[0] == '>');
+    if (!Depth)
+      Brief += Name.take_front(Length);
+    Depth -= Closes;
+    Name = Name.substr(Length);
+  }
+  return Brief;
+}
+
 } // namespace loopsmith

@@ -14,6 +14,9 @@ std::string sourceName(const Image &Binary, uint64_t Address, StringRef Symbol);
 /// Like Function::name(), but in the function's own language.
 std::string sourceName(const Image &Binary, const Function &Code);
 
+/// A C++ function's name without its parameters and template arguments.
+std::string briefFunctionName(StringRef Name);
+
 } // namespace loopsmith
 
 #endif

@@ -1,58 +1,64 @@
+// Shows the page that the address names after its '#'.
 "use strict";
 
-// Sorts a table of class "sortable" by the column whose heading is clicked. A
-// cell's data-value, if it has one, stands for its text. Unknowns go last.
-function sortBy(heading) {
-  const table = heading.closest("table");
-  const numeric = heading.classList.contains("number");
-  const current = heading.getAttribute("aria-sort");
-  const descending = current ? current === "ascending" : numeric;
-  const key = (row) => {
-    const cell = row.cells[heading.cellIndex];
-    const text = cell.dataset.value ?? cell.textContent;
-    return numeric ? parseFloat(text.replaceAll(",", "")) : text;
-  };
-  const rows = [...table.tBodies[0].rows].map((row) => [key(row), row]);
-  rows.sort(([a], [b]) => {
-    if (Number.isNaN(a) || Number.isNaN(b))
-      return Number.isNaN(a) - Number.isNaN(b);
-    const order = numeric ? a - b : a.localeCompare(b, "en", {numeric: true});
-    return descending ? -order : order;
-  });
-  table.tBodies[0].append(...rows.map(([, row]) => row));
-  for (const other of heading.parentElement.cells)
-    other.removeAttribute("aria-sort");
-  heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
+const chunks = new Map();
+for (const chunk of document.querySelectorAll("script[data-pages]"))
+  for (const id of chunk.dataset.pages.trim().split(" "))
+    chunks.set(id, chunk);
+
+async function loadPage(id) {
+  const chunk = chunks.get(id);
+  if (chunk.dataset.coding === "json")
+    return JSON.parse(chunk.textContent)[id];
+  const bytes = Uint8Array.from(atob(chunk.textContent), (letter) => letter.charCodeAt(0));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return (await new Response(stream).json())[id];
 }
 
-for (const heading of document.querySelectorAll("table.sortable th")) {
-  heading.tabIndex = 0;
-  heading.addEventListener("click", () => sortBy(heading));
-  heading.addEventListener("keydown", (event) => {
-    if (event.key === "Enter")
-      sortBy(heading);
-  });
+const drawers = {
+  paragraph: drawParagraph, tiles: drawTiles, items: drawItems, table: drawTable,
+  chart: drawChart, listing: drawListing, flame: drawFlame,
+};
+
+function drawBlocks(blocks, pending) {
+  const parts = [];
+  let pair = null;
+  for (const block of blocks) {
+    const made = drawers[block.kind](block, pending);
+    if (block.side === "wide") {
+      parts.push(made);
+      pair = null;
+      continue;
+    }
+    // A left block after a right one starts a new row.
+    if (!pair || (block.side === "left" && pair.lastChild.firstChild))
+      parts.push(pair = element("div", "pair", element("div"), element("div")));
+    (block.side === "left" ? pair.firstChild : pair.lastChild).append(made);
+  }
+  return parts;
 }
 
-// Marks the source line and the instructions that belong together.
-document.addEventListener("mouseover", (event) => {
-  for (const row of document.querySelectorAll("tr.linked"))
-    row.classList.remove("linked");
-  const row = event.target.closest("tr[data-line]");
-  if (!row?.dataset.line)
+let charts = [];
+
+async function showPage() {
+  const links = [...document.querySelectorAll("nav a")];
+  const hash = location.hash;
+  const id = chunks.has(hash.slice(1)) ? hash.slice(1) : links[0].hash.slice(1);
+  const page = await loadPage(id);
+  if (hash !== location.hash)
     return;
-  for (const other of row.closest(".columns").querySelectorAll("tr"))
-    if (other.dataset.line === row.dataset.line)
-      other.classList.add("linked");
-});
-
-// A link to a closed <details> opens it.
-function openTarget(hash) {
-  const target = document.getElementById(hash.slice(1));
-  if (target instanceof HTMLDetailsElement)
-    target.open = true;
+  charts.forEach((chart) => chart.destroy());
+  const main = document.querySelector("main");
+  const pending = [];
+  main.replaceChildren(element("h1", "", page.title), ...drawBlocks(page.blocks, pending));
+  charts = pending.map((draw) => draw());
+  // The page "loop-3" is under "loops".
+  for (const link of links)
+    link.classList.toggle("current", link.hash === "#" + id.replace(/-\d+$/, "s") || link.hash === "#" + id);
+  scrollTo(0, 0);
+  main.dataset.page = id;
 }
-document.addEventListener("click", (event) =>
-  openTarget(event.target.closest("a")?.hash ?? ""));
-addEventListener("hashchange", () => openTarget(location.hash));
-openTarget(location.hash);
+
+addEventListener("hashchange", showPage);
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", showPage);
+showPage();

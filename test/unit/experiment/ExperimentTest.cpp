@@ -4,8 +4,9 @@
 #include "analysis/IssueCatalogue.h"
 #include "analysis/LineProfile.h"
 #include "analysis/WholeProgram.h"
-#include "report/ExperimentReport.h"
 #include "report/Format.h"
+#include "report/document/Formats.h"
+#include "report/experiment/ExperimentReport.h"
 
 #include <gmock/gmock.h>
 
@@ -66,7 +67,8 @@ TEST(WholeProgram, ReportsRankLoopsByGain) {
               testing::HasSubstr("\"loops_by_gain\": [\n  7,\n  1,\n  0,"));
   const char *Order = "a.c:17.*25\\*.*a.c:11.*a.c:10.*a.c:12";
   EXPECT_THAT(renderSummary(Run), testing::ContainsRegex(Order));
-  EXPECT_THAT(renderHtml(Run), testing::ContainsRegex(Order));
+  EXPECT_THAT(renderText(makeDocument(Run).Pages.at(6), 160),
+              testing::ContainsRegex(Order));
 }
 
 TEST(WholeProgram, ArrayAccessIsWeightedByTime) {

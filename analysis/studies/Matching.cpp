@@ -1,0 +1,43 @@
+#include "analysis/studies/Matching.h"
+
+#include "postlink/image/Names.h"
+
+#include <numeric>
+
+namespace loopsmith {
+
+std::string portableName(StringRef Name) {
+  Name.consume_back(" [OpenMP]");
+  std::string Brief = briefFunctionName(Name);
+  StringRef Rest = Brief;
+  while (Rest.consume_back(" const") || Rest.consume_back(" &"))
+    ;
+  // A template's name starts with its result.
+  size_t Space = Rest.take_front(Rest.find("operator")).rfind(' ');
+  return (Space == StringRef::npos || Rest.starts_with("[")
+              ? Rest
+              : Rest.substr(Space + 1))
+      .str();
+}
+
+std::string ownerOf(const StaticLoop &Loop) {
+  bool IsInlined =
+      Loop.InlineChain.size() > 1 && !Loop.InlineChain[0].Function.empty();
+  return portableName(IsInlined ? Loop.InlineChain[0].Function : Loop.Function);
+}
+
+void convertSamples(const Experiment &Run, ArrayRef<double> ByThread,
+                    RunShare &Share) {
+  if (!Share.Samples || !Run.Samples)
+    return;
+  Share.Coverage = std::min(double(Share.Samples) / Run.Samples, 1.0);
+  Share.Seconds = Share.Samples / Run.SampleRate;
+  double Sum = std::accumulate(ByThread.begin(), ByThread.end(), 0.0);
+  // Threads that are started again and again each have a small part.
+  double Least = 1.0 / std::max(Run.Parallel.Width, 1U);
+  Share.SlowestSeconds =
+      Share.Seconds *
+      (Sum > 0 ? std::max(*llvm::max_element(ByThread) / Sum, Least) : Least);
+}
+
+} // namespace loopsmith

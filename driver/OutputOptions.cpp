@@ -1,0 +1,140 @@
+#include "driver/OutputOptions.h"
+
+#include "report/document/Formats.h"
+#include "support/Files.h"
+#include "support/Spelling.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/raw_ostream.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+namespace loopsmith {
+
+size_t outputWidth() {
+  constexpr size_t Narrowest = 40, Elsewhere = 160;
+  size_t Columns = 0;
+  if (winsize Size = {}; !ioctl(STDOUT_FILENO, TIOCGWINSZ, &Size))
+    Columns = Size.ws_col;
+  (void)StringRef(std::getenv("COLUMNS")).getAsInteger(10, Columns);
+  return Columns ? std::max(Columns, Narrowest) : Elsewhere;
+}
+
+void OutputOptions::declare(Options &Options, ArrayRef<const char *> More) {
+  std::vector<std::string> Formats = {"text", "json", "html", "xlsx", "csv"};
+  llvm::append_range(Formats, More);
+  Options.choice("--format", Format, Formats, "What to write");
+  Options.text("--show", Shown, "LIST",
+               "For text and CSV, the tables to write, such as "
+               "loops,functions; 'list' names them");
+  Options.text("-o,--output", Path, "PATH",
+               "Write to this file, or into this folder. '-' is the standard "
+               "output, the default but for HTML and XLSX");
+}
+
+static Error putIn(const std::string &Path, StringRef Text) {
+  if (Path.empty() || Path == "-") {
+    llvm::outs() << Text;
+    return Error::success();
+  }
+  if (Error Failed = writeFile(Path, Text))
+    return Failed;
+  printProgress("wrote " + Path);
+  return Error::success();
+}
+
+Error OutputOptions::put(StringRef Text) const { return putIn(Path, Text); }
+
+static Expected<ExitStatus> finish(Error Failed) {
+  if (Failed)
+    return Failed;
+  return ExitSuccess;
+}
+
+static Expected<std::vector<const Table *>> chooseTables(const Document &Report,
+                                                         StringRef List) {
+  std::vector<const Table *> All = Report.tables(), Chosen;
+  std::vector<std::string> Known(All.size());
+  llvm::transform(All, Known.begin(), [](auto *Each) { return Each->Name; });
+  llvm::SmallVector<StringRef> Names;
+  llvm::SplitString(List, Names, ", ");
+  for (StringRef Name : Names) {
+    auto Found = llvm::find(Known, Name);
+    if (Found == Known.end())
+      return failure("--show does not know '" + Name + "'; " +
+                     suggestName(Name, Known));
+    Chosen.push_back(All[Found - Known.begin()]);
+  }
+  return Chosen;
+}
+
+static std::string listTables(const Document &Report) {
+  Table Names = {"", "", {"name", ">rows", "title"}, {}};
+  for (const Table *Each : Report.tables())
+    Names.Rows.push_back(
+        {Each->Name, Cell::count(Each->Rows.size()), Each->Title});
+  return renderRows(Names, outputWidth());
+}
+
+/// Without a choice, all that have rows.
+static Error writeCsvFiles(const Document &Report,
+                           std::vector<const Table *> Chosen,
+                           const std::string &Folder) {
+  if (Chosen.empty())
+    llvm::copy_if(Report.tables(), std::back_inserter(Chosen),
+                  [](auto *Each) { return !Each->Rows.empty(); });
+  for (const Table *Each : Chosen)
+    if (Error Failed = putIn(Folder + Each->Name + ".csv", renderCsv(*Each)))
+      return Failed;
+  return Error::success();
+}
+
+Expected<ExitStatus> OutputOptions::write(const Renderings &Report,
+                                          const std::string &Stem) const {
+  if (!Shown.empty() && Format != "text" && Format != "csv")
+    return usageError(
+        "--show is for text and CSV; the other formats hold every table");
+  bool IsFolder =
+      StringRef(Path).ends_with("/") || llvm::sys::fs::is_directory(Path);
+  std::string Folder = StringRef(Path).rtrim('/').str() + "/",
+              Own = Stem + "." + (Format == "text" ? "txt" : Format);
+  std::string Target = IsFolder ? Folder + llvm::sys::path::filename(Own).str()
+                       : Path.empty() && (Format == "html" || Format == "xlsx")
+                           ? Own
+                           : Path;
+  if (Format == "json")
+    return finish(putIn(Target, Report.MakeJson()));
+  if (Format == "text" && Shown.empty() && Report.MakeSummary)
+    return finish(putIn(Target, Report.MakeSummary()));
+  Document Made = Report.MakeDocument();
+  if (Format == "html")
+    return finish(putIn(Target, renderHtml(Made)));
+  if (Format == "xlsx") {
+    Expected<std::string> Bytes = renderXlsx(Made);
+    return finish(Bytes ? putIn(Target, *Bytes) : Bytes.takeError());
+  }
+  if (Shown == "list")
+    return finish(putIn("-", listTables(Made)));
+  bool IsCsv = Format == "csv";
+  auto Chosen = chooseTables(
+      Made, IsCsv && !IsFolder && Shown.empty() ? Made.MainTable : Shown);
+  if (!Chosen)
+    return usageError(toString(Chosen.takeError()));
+  if (IsCsv && IsFolder)
+    return finish(writeCsvFiles(Made, *Chosen, Folder));
+  if (IsCsv && Chosen->size() != 1)
+    return usageError(
+        "a CSV file holds one table; for several, give -o a folder");
+  std::vector<std::string> Parts;
+  for (const Table *Each : *Chosen)
+    Parts.push_back(IsCsv ? renderCsv(*Each)
+                          : renderText(*Each, outputWidth()));
+  return finish(putIn(Target, Parts.empty()
+                                  ? renderText(Made.Pages[0], outputWidth())
+                                  : llvm::join(Parts, "\n")));
+}
+
+} // namespace loopsmith

@@ -1,0 +1,36 @@
+// The options that say how and where a report is written.
+
+#ifndef LOOPSMITH_DRIVER_OUTPUTOPTIONS_H
+#define LOOPSMITH_DRIVER_OUTPUTOPTIONS_H
+
+#include "driver/Command.h"
+#include "report/document/Document.h"
+
+namespace loopsmith {
+
+/// A report in its forms. Each is made only if it is asked for.
+struct Renderings {
+  std::function<Document()> MakeDocument;
+  std::function<std::string()> MakeJson;
+  /// If it is not set, the document's first page is the text.
+  std::function<std::string()> MakeSummary = {};
+};
+
+struct OutputOptions {
+  std::string Format = "text", Shown, Path;
+
+  /// \p More are formats that the caller writes itself, with put().
+  void declare(Options &Options, ArrayRef<const char *> More = {});
+  /// Without -o, HTML and XLSX go to \p Stem with their suffix.
+  Expected<ExitStatus> write(const Renderings &Report,
+                             const std::string &Stem) const;
+  Error put(StringRef Text) const;
+};
+
+/// The columns of the terminal, or a generous number if the output goes
+/// elsewhere.
+size_t outputWidth();
+
+} // namespace loopsmith
+
+#endif

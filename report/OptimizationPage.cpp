@@ -1,0 +1,145 @@
+// The HTML report of `optimize`.
+
+#include "report/Format.h"
+#include "report/OptimizationReport.h"
+#include "report/OptimizationWords.h"
+#include "report/SettingsFile.h"
+#include "report/document/Formats.h"
+#include "report/experiment/ExperimentWords.h"
+#include "report/experiment/LoopCode.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace loopsmith {
+
+static Cell intervalCell(const std::optional<Speedup> &Gain) {
+  Cell Made = Cell::ratio(Gain ? std::optional(Gain->Ratio) : std::nullopt);
+  Made.Text = formatInterval(Gain);
+  return Made;
+}
+
+static Cell verdictCell(const TriedCandidate &Each) {
+  return Cell(Each.Verdict + (Each.Detail.empty() ? "" : ": " + Each.Detail))
+      .toned(Each.Verdict == "kept" ? "good"
+             : Each.Detail.empty() || Each.Verdict == "pruned" ||
+                     Each.Verdict == "not-tried"
+                 ? "muted"
+                 : "bad");
+}
+
+static Page makeCandidatesPage(const Optimization &Result) {
+  Page Made = {"candidates", "Candidates"};
+  Made.add(Paragraph{
+      "One run and the race give the nest's own speedup, and only pick what to "
+      "measure further. The paired runs "
+      "are of the whole program, with the winners of all nests. The control is "
+      "the program before them against itself. Intervals are 95% ones.",
+      "muted"});
+  for (const TriedNest &Nest : Result.Nests) {
+    Table Tried = {placeOf(Nest),
+                   "",
+                   {"transformations", "verdict", ">one run", ">race",
+                    ">paired runs", ">control"},
+                   {}};
+    for (const TriedCandidate &Each : Nest.Candidates)
+      Tried.Rows.push_back(
+          {Each.Transformations, verdictCell(Each),
+           Cell::ratio(Each.FirstRatio), intervalCell(Each.NestGain),
+           intervalCell(Each.Gain), intervalCell(Each.Control)});
+    ItemList Untried = {"Not tried at " + placeOf(Nest)};
+    for (const std::string &Note : Nest.Notes)
+      Untried.Items.push_back({"", asSentence(Note)});
+    Made.add(std::move(Tried));
+    Made.add(std::move(Untried));
+  }
+  Table Others = {"Other remedies, each on top of those kept before it",
+                  "The expected gain is the rule's estimate.",
+                  {"solution", "change", "verdict", ">expected", ">paired runs",
+                   ">control", "impact"},
+                  {}};
+  for (const TriedChange &Each : Result.Changes)
+    Others.Rows.push_back({Each.Solution, Each.Transformations,
+                           verdictCell(Each), Cell::ratio(Each.Expected),
+                           intervalCell(Each.Gain), intervalCell(Each.Control),
+                           Each.Impact});
+  Made.add(std::move(Others));
+  return Made;
+}
+
+static Listing listPatch(StringRef Patch) {
+  Listing Made = listText("Patch", Patch);
+  for (Listing::Line &Each : Made.Lines)
+    Each.Tone = Each.Text[0] == '+'   ? "good"
+                : Each.Text[0] == '-' ? "bad"
+                : Each.Text[0] == '@' ? "muted"
+                                      : nullptr;
+  return Made;
+}
+
+/// Adds a page for each loop to \p Report.
+static Table listLoops(const std::string &When, const PatchedLoops &Own,
+                       Document &Report) {
+  Table Loops = {"Innermost loops " + When,
+                 "Modelled with all data in L1, without remainders.",
+                 {"loop", ">vectorized", ">vector use", ">FLOP per cycle",
+                  ">FLOP per access"},
+                 {}};
+  for (const StaticLoop &Loop : Own.Loops) {
+    std::string Id = loopPageId(Report.Details.size());
+    const Workload &Work = Loop.Work;
+    Loops.Rows.push_back(
+        {loopCell(Loop).linked(Id), Cell::share(Work.VectorizationRatio),
+         Cell::share(Work.VectorLengthUse),
+         Loop.Time ? Cell::count(Work.Flops / Loop.Time->Cycles)
+                   : UnknownFigure,
+         Cell::count(Work.Flops / (Work.Loads + Work.Stores))});
+    Report.Details.emplace_back([&Loop, &Own, Id, When] {
+      Page Made = {Id,
+                   placeOf(Loop) + " in " + briefFunctionName(Loop.Function) +
+                       ", " + When,
+                   {{listIssues(Loop)},
+                    {listSource(Loop, Own.Sources), Block::Left},
+                    {listAssembly(Loop), Block::Right}}};
+      addModel(Loop, std::nullopt, Made);
+      return Made;
+    });
+  }
+  return Loops;
+}
+
+std::string renderOptimizationHtml(const Optimization &Result) {
+  Document Report = {"Optimization", quoteForShell(Result.Command) +
+                                         ", built with " + Result.BuildCommand};
+  if (Result.SecondsBefore)
+    Report.Neighbour = {"Original's profile", "index.html"};
+  Page Summary = {
+      "summary",
+      "Summary",
+      {{Paragraph{verdictOf(Result), Result.Total ? "good" : nullptr}}}};
+  Tiles Gains;
+  for (const Share &Each : Result.Shares)
+    Gains.push_back({"From " + Each.Name, intervalCell(Each.Gain),
+                     "measured on the whole run"});
+  if (Result.InNests)
+    Gains.push_back({"The rewritten loops alone", intervalCell(Result.InNests),
+                     "by their samples"});
+  Summary.add(std::move(Gains));
+  Summary.add(Paragraph{roundingOf(Result), "warn"});
+  Summary.addWarnings(Result.Warnings);
+  Summary.add(listText("Settings", renderSettingsFile(Result)));
+  Summary.add(listPatch(Result.Patch));
+  Page Loops = {"loops", "Before and after"};
+  Loops.add(listLoops("before the patch", Result.Before, Report), Block::Left);
+  Loops.add(listLoops("after the patch", Result.After, Report), Block::Right);
+  Report.Pages = {
+      std::move(Summary),
+      std::move(Loops),
+      makeCandidatesPage(Result),
+      {"check",
+       "Result check",
+       {{Paragraph{checkOf(Result)}},
+        {listText("Lines left out", llvm::join(Result.VaryingLines, "\n"))}}}};
+  return renderHtml(Report);
+}
+
+} // namespace loopsmith

@@ -1,0 +1,89 @@
+// Charts, drawn by Chart.js in the colours of the style sheet.
+"use strict";
+
+function colour(name) {
+  return getComputedStyle(document.documentElement).getPropertyValue("--" + name).trim();
+}
+
+function brief(value) {
+  return Number(value.toPrecision(3)).toLocaleString("en", {maximumFractionDigits: 9});
+}
+
+function makeDataset(series, index, hasBars) {
+  const shade = colour("series-" + index % 8);
+  const isPoints = series.style === "points";
+  return {
+    label: series.name,
+    data: series.points.map(([x, y]) => hasBars ? y : {x, y}),
+    backgroundColor: shade,
+    borderColor: shade,
+    borderWidth: hasBars ? 0 : series.style === "guide" ? 1.5 : 2,
+    borderDash: series.style === "guide" ? [6, 4] : [],
+    showLine: !isPoints,
+    pointRadius: isPoints ? 5 : series.style === "line" && series.points.length < 40 ? 3 : 0,
+    maxBarThickness: 56,
+  };
+}
+
+function makeAxis(block, title, isCategory, values) {
+  const axis = {title: {display: Boolean(title), text: title}, stacked: block.shape === "bars"};
+  if (isCategory)
+    return {...axis, grid: {display: false}, ticks: {autoSkip: block.shape !== "bars"}};
+  if (block.shape !== "log-plot")
+    return {...axis, ticks: values.every(Number.isInteger) ? {precision: 0} : {}};
+  const isRound = (value) => /^[13]/.test(value.toExponential(0));
+  return {...axis, type: "logarithmic", ticks: {callback: (value) => isRound(value) ? brief(value) : null}};
+}
+
+function configureChart(block) {
+  const isFlat = block.shape === "bars";
+  const hasBars = isFlat || block.shape === "columns";
+  const points = block.series.flatMap((series) => series.points);
+  const pointAt = ({datasetIndex, index, dataIndex}) => block.series[datasetIndex].points[dataIndex ?? index];
+  const across = makeAxis(block, block.x, hasBars, points.map(([x]) => x));
+  const up = makeAxis(block, block.y, false, points.map(([, y]) => y));
+  const describe = (item) => {
+    const [x, y, label] = pointAt(item);
+    return hasBars ? `${item.dataset.label}: ${brief(y)}`
+      : `${label || item.dataset.label}: ${brief(x)}, ${brief(y)}`;
+  };
+  return {
+    type: hasBars ? "bar" : "scatter",
+    data: {
+      labels: hasBars ? block.series[0].points.map(([, , label]) => label) : [],
+      datasets: block.series.map((series, index) => makeDataset(series, index, hasBars)),
+    },
+    options: {
+      animation: false,
+      maintainAspectRatio: false,
+      indexAxis: isFlat ? "y" : "x",
+      scales: isFlat ? {x: up, y: across} : {x: across, y: up},
+      plugins: {
+        legend: {display: block.series.length > 1, position: "bottom", labels: {boxWidth: 12}},
+        tooltip: {callbacks: {label: describe}},
+      },
+      onClick(event, [item]) {
+        const link = item && pointAt(item)[3];
+        if (link)
+          location.hash = link;
+      },
+    },
+  };
+}
+
+// A chart can be drawn only once it is in the page, so it is put into `pending`.
+function drawChart(block, pending) {
+  const canvas = element("canvas");
+  canvas.setAttribute("role", "img");
+  canvas.ariaLabel = block.title;
+  const holder = element("div", "chart " + block.shape, canvas);
+  if (block.shape === "bars")
+    holder.style.height = 60 + 30 * (block.series.length > 1) + 22 * block.series[0].points.length + "px";
+  pending.push(() => {
+    Chart.defaults.color = colour("muted");
+    Chart.defaults.borderColor = colour("line");
+    Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
+    return new Chart(canvas, configureChart(block));
+  });
+  return card(block, holder);
+}

@@ -1,0 +1,25 @@
+// An experiment, for people to read.
+
+#ifndef LOOPSMITH_REPORT_EXPERIMENT_EXPERIMENTREPORT_H
+#define LOOPSMITH_REPORT_EXPERIMENT_EXPERIMENTREPORT_H
+
+#include "analysis/Experiment.h"
+#include "report/document/Document.h"
+
+namespace loopsmith {
+
+/// One screen: where the time goes, and what to do first.
+std::string renderSummary(const Experiment &Run);
+
+/// Its detail pages refer to \p Run.
+Document makeDocument(const Experiment &Run);
+
+/// saveExperiment(), and the HTML report.
+Error saveWithReport(const Experiment &Run, StringRef Directory);
+
+/// "Directory/report/index.html".
+std::string htmlReportPath(StringRef Directory);
+
+} // namespace loopsmith
+
+#endif

@@ -1,0 +1,33 @@
+// The blocks that show a machine loop, with or without a run.
+
+#ifndef LOOPSMITH_REPORT_EXPERIMENT_LOOPCODE_H
+#define LOOPSMITH_REPORT_EXPERIMENT_LOOPCODE_H
+
+#include "analysis/Experiment.h"
+#include "report/document/Document.h"
+
+namespace loopsmith {
+
+/// Samples by address; empty without a run.
+using SampleMap = std::map<uint64_t, uint64_t>;
+
+/// The loop's own lines, then those that were inlined or moved into it. Without
+/// any, it has a note that says why.
+Listing listSource(const StaticLoop &Loop,
+                   const std::map<std::string, SourceExcerpt> &Sources,
+                   const SampleMap &Samples = {});
+Listing listAssembly(const StaticLoop &Loop, const SampleMap &Samples = {});
+ItemList listIssues(const StaticLoop &Loop);
+ItemList listRemarks(const StaticLoop &Loop);
+
+/// Port pressure, work, what-ifs, streams and paths. \p Coverage is the loop's,
+/// if it was run.
+void addModel(const StaticLoop &Loop, std::optional<double> Coverage,
+              Page &Into);
+
+/// "401a0 401c8".
+std::string describeBlocks(ArrayRef<uint64_t> Addresses);
+
+} // namespace loopsmith
+
+#endif

@@ -1,0 +1,160 @@
+// The first screen of the HTML report, and the list of all that can be done.
+
+#include "analysis/Checks.h"
+#include "report/Format.h"
+#include "report/experiment/ExperimentWords.h"
+#include "report/experiment/Pages.h"
+#include "report/experiment/TraceReport.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+namespace loopsmith {
+
+static const char *toneOf(StringRef State) {
+  return State == "good"   ? "good"
+         : State == "warn" ? "warn"
+         : State == "bad"  ? "bad"
+                           : "muted";
+}
+
+static ItemList listChecks(std::string Title, ArrayRef<Check> Checks) {
+  ItemList List = {std::move(Title)};
+  for (const Check &Each : Checks)
+    List.Items.push_back({Cell("").toned(toneOf(Each.State)),
+                          asSentence(Each.Message), asSentence(Each.Advice)});
+  return List;
+}
+
+static Cell placeCell(const Experiment &Run, const Finding &Found) {
+  return Cell(placeOf(Run, Found))
+      .linked(Found.Loop ? loopPageId(*Found.Loop) : "");
+}
+
+static const char *basisOf(const Finding &Found) {
+  return Found.IsMeasured ? "measured" : "modelled";
+}
+
+static Tile answerTrust(ArrayRef<Check> Checks, bool HasWarnings) {
+  auto Count = [&](StringRef State) {
+    return llvm::count_if(Checks,
+                          [&](auto &Each) { return Each.State == State; });
+  };
+  // A fault of the build is there to be found; it does not spoil the
+  // measurement.
+  bool IsSpoilt = llvm::any_of(Checks, [](auto &Each) {
+    return Each.State == "bad" &&
+           (Each.Name == "complete" || Each.Name == "length");
+  });
+  return {
+      "Can I trust this run?",
+      IsSpoilt ? Cell("No").toned("bad")
+      : Count("bad") + Count("warn") || HasWarnings
+          ? Cell("With care").toned("warn")
+          : Cell("Yes").toned("good"),
+      llvm::formatv("{0} of {1} checks pass", Count("good"), Checks.size())};
+}
+
+static Tile answerWhere(const Experiment &Run) {
+  Tile Answer = {"Where does the time go?", "Unknown", "there are no samples"};
+  if (!Run.Samples)
+    return Answer;
+  Answer.Value = Cell(formatPercent(Run.loopCoverage(false), 0) + " in loops")
+                     .linked("loops");
+  Answer.Detail = formatSeconds(Run.Result.WallSeconds) + " elapsed; " +
+                  describeCategories(Run.Categories);
+  return Answer;
+}
+
+/// Advice on the whole build often has no figure, so the gain is that of the
+/// first action that has one.
+static void answerAction(const Experiment &Run,
+                         ArrayRef<const Finding *> Actions, Tiles &Answers) {
+  if (Actions.empty())
+    return Answers.push_back({"What do I do first?", "Nothing stands out"});
+  const Finding &First = *Actions[0];
+  std::string Place = placeOf(Run, First);
+  Answers.push_back({"What do I do first?",
+                     Place.empty() ? Cell(First.Rule) : placeCell(Run, First),
+                     Place.empty() ? "for the whole program" : First.Rule});
+  const auto *Priced =
+      llvm::find_if(Actions, [](auto *Each) { return Each->Speedup; });
+  if (Priced == Actions.end())
+    return Answers.push_back(
+        {"What will it gain?", "Unknown", "only a new run can tell"});
+  Answers.push_back(
+      {"What will it gain?", Cell::ratio((*Priced)->Speedup),
+       llvm::formatv("overall from action {0}, {1}",
+                     Priced - Actions.begin() + 1, basisOf(**Priced))});
+}
+
+static ItemList listActions(const Experiment &Run,
+                            ArrayRef<const Finding *> Actions) {
+  ItemList List = {"What to do", {}, /*IsRanked=*/true};
+  for (const Finding *Found : Actions) {
+    Item New = {placeCell(Run, *Found),
+                asSentence(Found->Message),
+                asSentence(Found->Advice),
+                {Found->Rule},
+                Found->Command};
+    if (Found->Loop && Found->Coverage)
+      New.Tags.push_back(formatPercent(Found->Coverage) + " of the time");
+    if (Found->Speedup)
+      New.Tags.push_back(formatSpeedup(Found->Speedup) + " overall, " +
+                         basisOf(*Found));
+    List.Items.push_back(std::move(New));
+  }
+  return List;
+}
+
+static Table hottestFunctions(const RunIndex &Index) {
+  constexpr size_t Shown = 5;
+  Table Top = {"Where the time goes", "", {"function", ">time"}, {}};
+  for (const MeasuredFunction &Each :
+       ArrayRef(Index.Run.Functions).take_front(Shown))
+    if (Each.Samples)
+      Top.Rows.push_back({Index.functionCell(Each.Module, Each.Name),
+                          Cell::share(Each.Coverage, Each.Samples)});
+  return Top;
+}
+
+Page makeSummaryPage(const RunIndex &Index) {
+  constexpr size_t ShownActions = 5, ShownTrips = 12;
+  const Experiment &Run = Index.Run;
+  Page Summary = {"summary", "Summary"};
+  if (!Run.wasSampled()) {
+    Summary.add(Paragraph{"These are the runs of an instrumented file, which "
+                          "have trips and cycles but no samples."});
+    Summary.addWarnings(listWarnings(Run));
+    Summary.add(tripTable(Run).excerpt(ShownTrips));
+    return Summary;
+  }
+  std::vector<Check> Checks = checkRun(Run);
+  std::vector<const Finding *> Actions = chooseActions(Run, ShownActions);
+  Tiles Answers = {answerTrust(Checks, !Run.Warnings.empty()),
+                   answerWhere(Run)};
+  answerAction(Run, Actions, Answers);
+  Summary.add(std::move(Answers));
+  Summary.addWarnings(listWarnings(Run));
+  Summary.add(listActions(Run, Actions), Block::Left);
+  Summary.add(hottestFunctions(Index), Block::Right);
+  Summary.add(listChecks("The run and the build", Checks), Block::Right);
+  Summary.add(listChecks("Can tuning loops pay?", checkStrategy(Run)),
+              Block::Right);
+  return Summary;
+}
+
+Page makeActionsPage(const Experiment &Run) {
+  Table Findings = {
+      "All findings",
+      "In the order in which to act on them. The gain is the whole program's.",
+      {"at", "rule", ">time", ">gain", "basis", "found", "advice"},
+      {}};
+  for (const Finding &Each : Run.Findings)
+    Findings.Rows.push_back(
+        {placeCell(Run, Each), Each.Rule, Cell::share(Each.Coverage),
+         Cell::ratio(Each.Speedup), Each.Speedup ? basisOf(Each) : "",
+         asSentence(Each.Message), asSentence(Each.Advice)});
+  return {"actions", "Actions", {{named("findings", std::move(Findings))}}};
+}
+
+} // namespace loopsmith

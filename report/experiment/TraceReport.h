@@ -1,0 +1,34 @@
+// What probes and variants showed, as tables and phrases.
+
+#ifndef LOOPSMITH_REPORT_EXPERIMENT_TRACEREPORT_H
+#define LOOPSMITH_REPORT_EXPERIMENT_TRACEREPORT_H
+
+#include "analysis/Experiment.h"
+#include "report/document/Table.h"
+
+namespace loopsmith {
+
+/// Each has no rows if the run has nothing of the kind.
+Table tripTable(const Experiment &Run);
+Table bucketTable(const Experiment &Run);
+Table streamTable(const Experiment &Run);
+Table argumentTable(const Experiment &Run);
+Table variantTable(ArrayRef<MeasuredLoop> Loops);
+
+/// A loop's variants in the order to read them in, each with its title.
+std::vector<std::pair<std::string, const VariantFigures *>>
+listVariants(const MeasuredLoop &Loop);
+
+/// "8 to 16", "over 100".
+std::string describeBucket(double From, std::optional<double> To);
+
+/// With what limits the trust in it, or else why there is none. Empty if the
+/// loop was not chosen.
+std::string describeVerdict(const MeasuredLoop &Loop);
+
+/// What `instrument` prints.
+std::string renderInstrumented(ArrayRef<MeasuredLoop> Loops, StringRef Path);
+
+} // namespace loopsmith
+
+#endif

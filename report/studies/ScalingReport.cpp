@@ -1,0 +1,220 @@
+// How the time follows workers and data, and what stops scaling.
+
+#include "report/Format.h"
+#include "report/experiment/ExperimentWords.h"
+#include "report/studies/StudyReports.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace loopsmith {
+
+using llvm::formatv;
+
+static std::string describeWorkers(const RunSetting &Setting) {
+  if (Setting.Ranks && Setting.Threads)
+    return formatCount(Setting.Ranks, "rank") + " x " +
+           formatCount(Setting.Threads, "thread");
+  return Setting.Ranks     ? formatCount(Setting.Ranks, "rank")
+         : Setting.Threads ? formatCount(Setting.Threads, "thread")
+                           : "as it is";
+}
+
+namespace {
+
+class SweepView {
+public:
+  /// \p Number tells the sweeps of a study apart; it is 0 for the only one.
+  SweepView(const Sweep &Own, bool IsWeak, size_t Number)
+      : Own(Own), IsWeak(IsWeak),
+        Suffix(Number > 1 ? "-" + std::to_string(Number) : ""),
+        Scope(Number ? ", for " + Own.Points[0].Data : "") {}
+
+  void addTo(Page &Summary, Page &Functions, Page &Loops) const {
+    Summary.add(pointTable());
+    Summary.add(Paragraph{describeFit()});
+    Summary.add(listLosses(Own.Functions, "Functions"), Block::Left);
+    Summary.add(listLosses(Own.Loops, "Loops"), Block::Right);
+    Summary.add(speedupChart(), Block::Left);
+    Summary.add(timeChart(), Block::Right);
+    Functions.add(partTable(Own.Functions, /*AreLoops=*/false));
+    Loops.add(partTable(Own.Loops, /*AreLoops=*/true));
+  }
+
+private:
+  std::string label(const ScalingPoint &Point) const {
+    return Own.IsOverData ? Point.Data : describeWorkers(Point);
+  }
+
+  static Cell nameOf(const ScalingPart &Part) {
+    return Part.File.empty() ? Cell(Part.Function)
+                             : Cell::position(Part.File, Part.Line);
+  }
+
+  Table pointTable() const {
+    Table Points = {(Own.IsOverData ? "Data sets"
+                     : IsWeak       ? "Weak scaling"
+                                    : "Strong scaling") +
+                        Scope,
+                    "Medians, measured under the profiler. Low and high bound "
+                    "the speedup's 95% interval.",
+                    {"workers"},
+                    {}};
+    bool HasData = !Own.Points[0].Data.empty();
+    if (HasData)
+      Points.Headings.emplace_back("data");
+    llvm::append_values(Points.Headings, ">runs", ">time", ">speedup", ">low",
+                        ">high");
+    if (!Own.IsOverData) {
+      llvm::append_values(Points.Headings, ">efficiency", ">gap");
+      Points.Note += " The gap is what perfect scaling would gain.";
+    }
+    for (const ScalingPoint &Each : Own.Points) {
+      auto Bound = [&](double Value) {
+        return Each.Gain.Pairs ? Cell::ratio(Value) : UnknownFigure;
+      };
+      std::vector<Cell> &Row = Points.Rows.emplace_back(
+          1, describeWorkers(Each) + (Each.IsCrowded ? " (crowded)" : ""));
+      if (HasData)
+        Row.emplace_back(Each.Data);
+      llvm::append_values(Row, Cell::count(Each.AllSeconds.size()),
+                          Cell::seconds(Each.Seconds),
+                          Cell::ratio(Each.Gain.Ratio), Bound(Each.Gain.Low),
+                          Bound(Each.Gain.High));
+      if (!Own.IsOverData)
+        llvm::append_values(Row, Cell::share(Each.Efficiency),
+                            Cell::ratio(Each.Gap));
+    }
+    return named("points" + Suffix, std::move(Points));
+  }
+
+  std::string describeFit() const {
+    if (Own.Exponent)
+      return formatv("The time grows with the size to the power of {0:f2}.",
+                     *Own.Exponent);
+    if (!Own.SerialFraction)
+      return Own.IsOverData ? ""
+                            : "A serial fraction needs two numbers of workers "
+                              "that each had a CPU.";
+    std::string Text = formatv(
+        "The fitted serial fraction is {0}, by {1}'s law.",
+        formatPercent(Own.SerialFraction), IsWeak ? "Gustafson" : "Amdahl");
+    if (Own.Limit)
+      Text += " No number of workers gives more than " +
+              formatSpeedup(Own.Limit) + " over one.";
+    if (llvm::count_if(Own.Points,
+                       [](auto &Each) { return !Each.IsCrowded; }) == 2)
+      Text += " It rests on two points, so nothing tests the law.";
+    return Text;
+  }
+
+  ItemList listLosses(ArrayRef<ScalingPart> Parts,
+                      const std::string &What) const {
+    constexpr size_t Shown = 4;
+    constexpr double NotableShare = 0.02, Scales = 0.9;
+    const ScalingPoint &Judged = Own.Points[Own.Judged];
+    ItemList List = {
+        What +
+            (Own.IsOverData ? " that outgrow the rest" : " that stop scaling") +
+            Scope,
+        {},
+        /*IsRanked=*/true};
+    for (const ScalingPart &Part : Parts)
+      if (List.Items.size() < Shown &&
+          Part.LostSeconds >= NotableShare * Judged.Seconds &&
+          !(Part.Efficiency >= Scales) && !isRuntimeCategory(Part.Category))
+        List.Items.push_back(
+            {nameOf(Part),
+             formatv("{0}takes {1} with {2} and {3} with {4}, a loss of {5}.",
+                     Part.File.empty() ? "" : "in " + Part.Function + ", ",
+                     formatSeconds(Part.Seconds[0]), label(Own.Points[0]),
+                     formatSeconds(Part.Seconds[Own.Judged]), label(Judged),
+                     formatSeconds(Part.LostSeconds))});
+    return List;
+  }
+
+  Table partTable(ArrayRef<ScalingPart> Parts, bool AreLoops) const {
+    Table Made = {
+        (AreLoops ? "Loops" : "Functions") + Scope,
+        "The time of the slowest thread. Loss and efficiency are those with " +
+            label(Own.Points[Own.Judged]) +
+            " (~ under 300 samples, ? under 100).",
+        {AreLoops ? "loop" : "function", ">loss", ">efficiency"},
+        {}};
+    for (const ScalingPoint &Point : Own.Points)
+      Made.Headings.push_back(">" + label(Point));
+    Made.Headings.emplace_back(AreLoops ? "function" : ">in runtimes");
+    for (const ScalingPart &Part : Parts) {
+      std::vector<Cell> Row = {nameOf(Part),
+                               Cell::seconds(Part.LostSeconds, Part.Samples),
+                               Cell::share(Part.Efficiency, Part.Samples)};
+      for (double Seconds : Part.Seconds)
+        Row.push_back(Cell::seconds(Seconds));
+      Row.push_back(AreLoops ? Cell(Part.Function)
+                             : Cell::seconds(Part.RuntimeSeconds));
+      Made.Rows.push_back(std::move(Row));
+    }
+    return named((AreLoops ? "loops" : "functions") + Suffix, std::move(Made));
+  }
+
+  Chart speedupChart() const {
+    Chart Made = {"Speedup" + Scope, Chart::Plot, "workers", "speedup"};
+    if (Own.IsOverData)
+      return Made;
+    Made.Series = {{"measured"}, {"perfect", {}, ChartSeries::Guide}};
+    if (Own.SerialFraction)
+      Made.Series.push_back({"fitted", {}, ChartSeries::Guide});
+    double First = Own.Points[0].workers();
+    for (const ScalingPoint &Point : Own.Points) {
+      double Workers = Point.workers();
+      Made.Series[0].Values.push_back(
+          {Workers, Point.Gain.Ratio, label(Point)});
+      Made.Series[1].Values.push_back({Workers, Workers / First});
+      if (Own.SerialFraction)
+        Made.Series[2].Values.push_back(
+            {Workers,
+             fittedSpeedup(*Own.SerialFraction, IsWeak, First, Workers)});
+    }
+    return Made;
+  }
+
+  Chart timeChart() const {
+    Chart Made = {"Time of the mean thread" + Scope, Chart::Bars, "",
+                  "seconds"};
+    std::map<std::string, double> All;
+    for (const ScalingPoint &Point : Own.Points)
+      for (const auto &[Name, Share] : Point.Categories)
+        All[Name] += Share;
+    for (const auto &[Name, Sum] : rankCategories(All)) {
+      Made.Series.push_back({Name});
+      for (const ScalingPoint &Point : Own.Points)
+        Made.Series.back().Values.push_back(
+            {0,
+             Point.Categories.count(Name)
+                 ? Point.Categories.at(Name) * Point.Seconds
+                 : 0,
+             label(Point)});
+    }
+    return Made;
+  }
+
+  const Sweep &Own;
+  bool IsWeak;
+  std::string Suffix, Scope;
+};
+
+} // namespace
+
+Document makeDocument(const ScalingStudy &Study) {
+  Document Report = startDocument(Study.Done, "Scaling");
+  Report.MainTable = "points";
+  Report.Pages = {
+      {"summary", "Summary"}, {"functions", "Functions"}, {"loops", "Loops"}};
+  Report.Pages[0].addWarnings(Study.Warnings);
+  for (const auto &[Index, Own] : llvm::enumerate(Study.Sweeps))
+    SweepView(Own, Study.isWeak(), Study.Sweeps.size() > 1 ? Index + 1 : 0)
+        .addTo(Report.Pages[0], Report.Pages[1], Report.Pages[2]);
+  return Report;
+}
+
+} // namespace loopsmith
