@@ -119,10 +119,15 @@ static RankedFinding rankIssue(const MeasuredLoop &Loop,
   if (Saved)
     Ranked.Item.Speedup = speedupFromSaving(*Saved);
   // What keeps a loop from being vectorized comes before the fact that it is
-  // not.
-  if (isRoadblock(Issue) && Loop.Code.Work.VectorizationRatio < 0.5)
-    Ranked.Stake =
-        std::max(Ranked.Stake, savingOf(Loop, "fully_vectorized").value_or(0));
+  // not, and has that gain.
+  if (double Unlocked = savingOf(Loop, "fully_vectorized").value_or(0);
+      isRoadblock(Issue) && Loop.Code.Work.VectorizationRatio < 0.5 &&
+      Unlocked > Saved.value_or(0)) {
+    Ranked.Stake = std::max(Ranked.Stake, Unlocked);
+    Ranked.Item.Speedup = speedupFromSaving(Unlocked);
+    Ranked.Item.Evidence["what_if.fully_vectorized"] =
+        Loop.Code.WhatIfs.at("fully_vectorized");
+  }
   if (Issue.Rule == "non-unit-stride" && Loop.isInnermost() &&
       skipsCacheLines(Loop.Code))
     Ranked.Stake = Loop.Coverage;

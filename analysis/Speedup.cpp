@@ -50,7 +50,8 @@ Speedup unpairedSpeedup(ArrayRef<double> Before, ArrayRef<double> After,
   double Variance = OldVariance + NewVariance;
   double Spread = OldVariance * OldVariance / (Before.size() - 1) +
                   NewVariance * NewVariance / (After.size() - 1);
-  double Freedom = Spread > 0 ? std::max(Variance * Variance / Spread, 1.0) : 1;
+  constexpr double Rounding = 1e-6;
+  double Freedom = Spread > 0 ? Variance * Variance / Spread + Rounding : 1;
   double Margin = studentQuantile(Freedom, Level) * std::sqrt(Variance);
   return {std::exp(Old - New), std::exp(Old - New - Margin),
           std::exp(Old - New + Margin),

@@ -33,6 +33,8 @@ config.substitutions += [
     ("%examples", os.path.join(os.path.dirname(here), "examples")),
     # `%exit 2 command` passes if the command exits with that status.
     ("%exit", os.path.join(here, "Inputs", "expect-exit")),
+    ("%query", os.path.join(here, "Inputs", "query")),
+    ("%browse", os.path.join(here, "Inputs", "browse")),
     ("%fields", os.path.join(here, "Inputs", "loop-fields")),
 ]
 with open("/proc/cpuinfo") as cpus:

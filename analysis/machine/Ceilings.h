@@ -1,4 +1,4 @@
-// The most that a host was measured to compute and to move in a second.
+// What a host was measured to compute and to move in a second, at its peak.
 
 #ifndef LOOPSMITH_ANALYSIS_MACHINE_CEILINGS_H
 #define LOOPSMITH_ANALYSIS_MACHINE_CEILINGS_H

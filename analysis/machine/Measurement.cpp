@@ -1,9 +1,11 @@
-// A ceiling is the best of many short windows. Other work on the host only ever
-// lowers a window, and often for long, so the windows of one kernel are spread
-// over the whole measurement.
+// A ceiling is the upper quartile of many short windows. Other work on the host
+// lowers some, and often for long, so the windows of one kernel are spread over
+// the whole measurement. The very best would be a burst that no program
+// sustains.
 
 #include "analysis/machine/Ceilings.h"
 #include "analysis/machine/Kernels.h"
+#include "analysis/trace/Spread.h"
 #include "postlink/sample/Topology.h"
 #include "support/Process.h"
 
@@ -19,7 +21,7 @@
 namespace loopsmith {
 
 constexpr double WindowSeconds = 0.01;
-constexpr unsigned Rounds = 5, WindowsInRound = 2;
+constexpr unsigned Rounds = 8, WindowsInRound = 2;
 
 namespace {
 
@@ -28,8 +30,9 @@ struct Task {
   std::function<void(char *, size_t)> Run;
   /// FLOP or bytes.
   double WorkPerPass;
-  double *Best;
+  double *Result;
   size_t Passes = 1;
+  WeightedValues Rates = {};
 };
 
 /// Threads that each stay on one core, and do everything at the same moment.
@@ -54,6 +57,8 @@ public:
             measure(Each, Own, /*Leads=*/Index == 0);
       });
     llvm::for_each(Threads, std::mem_fn(&std::thread::join));
+    for (Task &Each : Tasks)
+      *Each.Result = Each.Rates.quantile(0.75);
   }
 
 private:
@@ -80,8 +85,7 @@ private:
       bool Counts = Seconds >= WindowSeconds / 2;
       Window += Counts;
       if (Leads && Counts)
-        *Own.Best = std::max(*Own.Best,
-                             Own.WorkPerPass * Passes * Cpus.size() / Seconds);
+        Own.Rates.add(Own.WorkPerPass * Passes * Cpus.size() / Seconds);
       else if (Leads)
         Own.Passes = Passes * std::clamp(WindowSeconds / Seconds, 2.0, 100.0);
     }

@@ -15,7 +15,12 @@ listMemoryRoofs(const Ceilings &Machine, unsigned Threads) {
 }
 
 static void findRoofs(const Ceilings &Machine, unsigned Threads,
-                      const Workload &Work, RooflinePoint &Point) {
+                      const MeasuredLoop &Loop, RooflinePoint &Point) {
+  const Workload &Work = Loop.Code.Work;
+  const std::optional<Verdict> &Bound = Loop.Variants.Result;
+  bool IsInL1 = Bound && llvm::is_contained(
+                             {"divide", "control", "computation", "l1-access"},
+                             Bound->Bound);
   double Own = 0, Widest = 0;
   for (const FlopPeak &Peak : Machine.Peaks) {
     if ((Peak.Precision == "single") != Work.isSinglePrecision())
@@ -36,7 +41,8 @@ static void findRoofs(const Ceilings &Machine, unsigned Threads,
     double Flops = Level.second * *Point.Intensity;
     if (!Index)
       Point.TopFlops = std::min(Widest, Flops);
-    if (Flops < Point.RoofFlops && (!Index || Flops >= Point.Flops)) {
+    if (Flops < Point.RoofFlops &&
+        (!Index || (Flops >= Point.Flops && !IsInL1))) {
       Point.Roof = Level.first;
       Point.RoofFlops = Flops;
     }
@@ -57,7 +63,7 @@ std::vector<RooflinePoint> placeOnRoofline(const Experiment &Run) {
     Point.Flops = *Flops;
     if (double Bytes = Work.BytesLoaded + Work.BytesStored; Bytes > 0)
       Point.Intensity = Work.Flops / Bytes;
-    findRoofs(*Run.Machine, Run.Parallel.Width, Work, Point);
+    findRoofs(*Run.Machine, Run.Parallel.Width, Loop, Point);
   }
   return Points;
 }

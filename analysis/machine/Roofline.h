@@ -15,7 +15,8 @@ struct RooflinePoint {
   std::optional<double> Intensity;
   double Flops = 0;
   /// The lowest ceiling above the loop: a level of memory, or "compute" for the
-  /// peak of the instructions that it uses.
+  /// peak of the instructions that it uses. Variants can rule out the levels
+  /// past L1.
   std::string Roof;
   double RoofFlops = 0;
   /// With all data in L1 and the widest vectors.

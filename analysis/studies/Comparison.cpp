@@ -141,6 +141,7 @@ static void checkConditions(const ComparedRun &First, const ComparedRun &Own,
   };
   Differ("arguments", quoteForShell(ArrayRef(A.Command).drop_front()),
          quoteForShell(ArrayRef(B.Command).drop_front()));
+  Differ("depths, which decide what issues are looked for", A.Depth, B.Depth);
   Differ("hosts", A.Host, B.Host);
   Differ("working threads", std::to_string(std::max(A.Parallel.Width, 1U)),
          std::to_string(std::max(B.Parallel.Width, 1U)));

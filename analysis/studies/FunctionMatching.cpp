@@ -69,8 +69,9 @@ private:
 /// Enters one run in the rows.
 class FunctionCharger {
 public:
-  FunctionCharger(FunctionRows &Table, const Experiment &Run, size_t Index)
-      : Table(Table), Run(Run), Index(Index) {}
+  FunctionCharger(FunctionRows &Table, const Experiment &Run, size_t Index,
+                  bool IsOneBuild)
+      : Table(Table), Run(Run), Index(Index), IsOneBuild(IsOneBuild) {}
 
   void charge() {
     for (const MeasuredFunction &Function : Run.Functions) {
@@ -136,13 +137,18 @@ private:
       Owner.SleepSeconds += At.InRuntime ? 0 : Sleep;
       Owner.RuntimeSeconds += At.InRuntime ? Waiting : 0;
       Owner.LockSeconds += At.InLock ? Waiting : 0;
-      if (At.InLibrary || !At.Host || At.Host == At.Owner)
-        continue;
-      uint64_t Moved = std::min(Node.Samples, cell(*At.Host).Samples);
-      cell(*At.Host).Samples -= Moved;
-      Owner.Samples += Moved;
-      HostOf[*At.Owner] = *At.Host;
+      if (!IsOneBuild && !At.InLibrary && At.Host)
+        handBack(Node.Samples, *At.Host, *At.Owner);
     }
+  }
+
+  void handBack(uint64_t Samples, size_t Host, size_t Owner) {
+    if (Host == Owner)
+      return;
+    Samples = std::min(Samples, cell(Host).Samples);
+    cell(Host).Samples -= Samples;
+    cell(Owner).Samples += Samples;
+    HostOf[Owner] = Host;
   }
 
   void countLoops() {
@@ -152,6 +158,9 @@ private:
       std::optional<size_t> Row =
           Loop.isUserCode() ? Table.findOwn(ownerOf(Code)) : std::nullopt;
       LoopOwners.push_back(Row);
+      if (auto Host = Table.findOwn(portableName(Code.Function));
+          IsOneBuild && Host && Row)
+        handBack(Loop.Samples, *Host, *Row);
       if (Row)
         cell(*Row).Loops +=
             Seen.emplace(*Row, Code.Line, Code.Line ? 0 : Code.Group).second;
@@ -192,6 +201,7 @@ private:
   FunctionRows &Table;
   const Experiment &Run;
   size_t Index;
+  bool IsOneBuild;
   std::map<std::pair<StringRef, StringRef>, StringRef> Categories;
   std::map<size_t, size_t> HostOf;
   std::vector<std::optional<size_t>> LoopOwners;
@@ -201,8 +211,13 @@ private:
 
 std::vector<MatchedFunction> matchFunctions(RunList Runs) {
   FunctionRows Table(Runs);
+  bool IsOneBuild = llvm::all_of(Runs, [&](const Experiment *Run) {
+    return llvm::all_of(Run->Modules, [&](const MeasuredModule &Module) {
+      return Module.IsSystem || isSameBuild(*Run, *Runs[0], Module.Path);
+    });
+  });
   for (const auto &[Index, Run] : llvm::enumerate(Runs))
-    FunctionCharger(Table, *Run, Index).charge();
+    FunctionCharger(Table, *Run, Index, IsOneBuild).charge();
   sortByTime(Table.Rows);
   return std::move(Table.Rows);
 }

@@ -53,21 +53,24 @@ private:
 
   bool isFaster() {
     constexpr double Notable = 1.1, Deviations = 3;
-    if (!Run.wasSampled() || !OtherRun.wasSampled()) {
-      auto Cycles = cyclesPerSourceIteration(Code),
-           OtherCycles = cyclesPerSourceIteration(OtherCode);
-      if (Cycles > 0 && OtherCycles && Code.Calls == OtherCode.Calls)
-        Base.Speedup = *OtherCycles / *Cycles;
-      return Base.Speedup.value_or(Notable) >= Notable;
+    if (Run.wasSampled() && OtherRun.wasSampled()) {
+      double Seconds = secondsWithCallees(Run, Own),
+             OtherSeconds = secondsWithCallees(OtherRun, Other);
+      double Noise = Deviations * std::sqrt(Seconds / Run.SampleRate +
+                                            OtherSeconds / OtherRun.SampleRate);
+      if (OtherSeconds + Noise <= Notable * Seconds)
+        return false;
+      if (Seconds > 0 && OtherSeconds - Seconds > Noise) {
+        Base.Speedup = OtherSeconds / Seconds;
+        Base.IsMeasured = true;
+        return Base.Speedup >= Notable;
+      }
     }
-    double Seconds = secondsWithCallees(Run, Own),
-           OtherSeconds = secondsWithCallees(OtherRun, Other);
-    double Noise = std::sqrt(Seconds / Run.SampleRate +
-                             OtherSeconds / OtherRun.SampleRate);
-    if (Seconds > 0)
-      Base.Speedup = OtherSeconds / Seconds;
-    return Base.Speedup >= Notable &&
-           OtherSeconds - Seconds > Deviations * Noise;
+    auto Cycles = cyclesPerSourceIteration(Code),
+         OtherCycles = cyclesPerSourceIteration(OtherCode);
+    if (Cycles > 0 && OtherCycles && Code.Calls == OtherCode.Calls)
+      Base.Speedup = *OtherCycles / *Cycles;
+    return Base.Speedup.value_or(Notable) >= Notable;
   }
 
   LoopDifference &add(const char *Kind, std::string Message,

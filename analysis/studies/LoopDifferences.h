@@ -20,9 +20,10 @@ struct LoopDifference {
   /// else compiler flags. Both may be empty.
   std::string Directive, Flags, File;
   unsigned Line = 0;
-  /// Of the loop, in the run that has it over the other: measured if both ran,
-  /// and else modelled.
+  /// Of the loop, in the run that has it over the other.
   std::optional<double> Speedup;
+  /// The samples show the speedup beyond their noise. Otherwise it is modelled.
+  bool IsMeasured = false;
 };
 
 /// In the order of \p Loops. What is no faster is left out.

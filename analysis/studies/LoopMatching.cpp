@@ -204,17 +204,6 @@ private:
 
 } // namespace
 
-static bool isSameBuild(const Experiment &A, const Experiment &B,
-                        StringRef Module) {
-  auto Own =
-      llvm::find_if(A.Modules, [&](auto &Each) { return Each.Path == Module; });
-  return Own != A.Modules.end() &&
-         llvm::any_of(B.Modules, [&](const MeasuredModule &Other) {
-           return Other.BuildId == Own->BuildId &&
-                  (!Own->BuildId.empty() || Other.Path == Module);
-         });
-}
-
 static void absorbUnrolled(RunList Runs, ArrayRef<Statement> Known,
                            std::vector<MatchedLoop> &Rows) {
   std::vector<UnrolledLoops> Indices;

@@ -26,6 +26,16 @@ std::string ownerOf(const StaticLoop &Loop) {
   return portableName(IsInlined ? Loop.InlineChain[0].Function : Loop.Function);
 }
 
+bool isSameBuild(const Experiment &A, const Experiment &B, StringRef Module) {
+  auto Own =
+      llvm::find_if(A.Modules, [&](auto &Each) { return Each.Path == Module; });
+  return Own != A.Modules.end() &&
+         llvm::any_of(B.Modules, [&](const MeasuredModule &Other) {
+           return Other.BuildId == Own->BuildId &&
+                  (!Own->BuildId.empty() || Other.Path == Module);
+         });
+}
+
 void convertSamples(const Experiment &Run, ArrayRef<double> ByThread,
                     RunShare &Share) {
   if (!Share.Samples || !Run.Samples)

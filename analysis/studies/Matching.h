@@ -66,6 +66,9 @@ std::string portableName(StringRef Name);
 /// That of the function in whose text \p Loop stands.
 std::string ownerOf(const StaticLoop &Loop);
 
+/// Whether \p B ran the very file that \p A has as \p Module.
+bool isSameBuild(const Experiment &A, const Experiment &B, StringRef Module);
+
 /// Fills in the times that follow from Samples. \p ByThread has a weight for
 /// each thread, which is 0 if it is too small to be recorded.
 void convertSamples(const Experiment &Run, ArrayRef<double> ByThread,

@@ -145,11 +145,26 @@ static void addCalls(const FunctionInRun &Own, double Workers,
 }
 
 template <typename T>
+static double growthOf(const std::vector<Matched<T>> &Rows, size_t Point) {
+  double Before = 0, After = 0;
+  for (const Matched<T> &Row : Rows) {
+    Before += Row.in(0).SlowestSeconds;
+    After += Row.in(Point).SlowestSeconds;
+  }
+  return Before > 0 ? After / Before : 1;
+}
+
+/// Of the slowest thread's time, from the number of its samples.
+static double varianceOf(const RunShare &Own) {
+  return Own.Samples ? Own.SlowestSeconds * Own.Seconds / Own.Samples : 0;
+}
+
+template <typename T>
 static std::vector<ScalingPart> listParts(const std::vector<Matched<T>> &Rows,
                                           const Sweep &Own, bool IsWeak) {
   const ScalingPoint &First = Own.Points[0], &Judged = Own.Points[Own.Judged];
   // Over data, a part loses what it grows faster than the whole.
-  double Ideal = Own.IsOverData ? Judged.Seconds / First.Seconds
+  double Ideal = Own.IsOverData ? growthOf(Rows, Own.Judged)
                  : IsWeak       ? 1
                                 : double(First.workers()) / Judged.workers();
   std::vector<ScalingPart> Parts;
@@ -170,6 +185,13 @@ static std::vector<ScalingPart> listParts(const std::vector<Matched<T>> &Rows,
     Part.LostSeconds = Taken - Perfect;
     if (Perfect > 0 && Taken > 0 && !Own.IsOverData)
       Part.Efficiency = Perfect / Taken;
+    constexpr double NotableShare = 0.02, Scales = 0.9, Deviations = 3;
+    double Noise = std::sqrt(varianceOf(Row.in(Own.Judged)) +
+                             Ideal * Ideal * varianceOf(Row.in(0)));
+    Part.StopsScaling =
+        !isRuntimeCategory(Part.Category) && Perfect < Scales * Taken &&
+        Part.LostSeconds >=
+            std::max(NotableShare * Judged.Seconds, Deviations * Noise);
     if (*llvm::max_element(Part.Seconds) > 0 || Part.RuntimeSeconds > 0)
       Parts.push_back(std::move(Part));
   }
@@ -178,6 +200,15 @@ static std::vector<ScalingPart> listParts(const std::vector<Matched<T>> &Rows,
   };
   llvm::stable_sort(Parts, [&](auto &A, auto &B) { return Rank(A) > Rank(B); });
   return Parts;
+}
+
+static void findLosses(Sweep &Own, bool IsWeak) {
+  const ScalingPoint &First = Own.Points[0], &Judged = Own.Points[Own.Judged];
+  double Ideal = IsWeak ? 1 : double(First.workers()) / Judged.workers();
+  for (const auto &[Name, Share] : Judged.Categories)
+    Own.LostSeconds[Name] += Share * Judged.Seconds;
+  for (const auto &[Name, Share] : First.Categories)
+    Own.LostSeconds[Name] -= Share * First.Seconds * Ideal;
 }
 
 static void checkWorkers(const Sweep &Own, ArrayRef<Experiment> Runs,
@@ -200,10 +231,12 @@ ScalingStudy studyScaling(const Series &Done, ArrayRef<Experiment> Runs) {
   std::set<std::string> Warnings;
   for (Sweep &Own : Study.Sweeps) {
     relateToFirst(Own, Study.isWeak());
-    if (Own.IsOverData)
+    if (Own.IsOverData) {
       fitExponent(Own);
-    else
+    } else {
       fitSerialFraction(Own, Study.isWeak());
+      findLosses(Own, Study.isWeak());
+    }
     std::vector<const Experiment *> Medians;
     Medians.reserve(Own.Points.size());
     for (const ScalingPoint &Point : Own.Points)

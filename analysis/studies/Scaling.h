@@ -40,6 +40,8 @@ struct ScalingPart {
   /// Its time beyond what perfect scaling leaves, and its efficiency.
   double LostSeconds = 0;
   std::optional<double> Efficiency;
+  /// The loss is a notable part of the whole, and more than the samples' noise.
+  bool StopsScaling = false;
   /// The mean thread's time in the function's calls to MPI, OpenMP and
   /// pthreads.
   double RuntimeSeconds = 0;
@@ -57,6 +59,9 @@ struct Sweep {
   std::optional<double> SerialFraction, Limit;
   /// If the data sets are numbers: time grows with this power of them.
   std::optional<double> Exponent;
+  /// By category, at the judged point: the mean thread's time beyond perfect
+  /// scaling.
+  std::map<std::string, double> LostSeconds;
   /// By falling loss. The runtimes' own come last, since they only wait.
   std::vector<ScalingPart> Functions, Loops;
 };

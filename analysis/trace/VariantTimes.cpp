@@ -190,7 +190,7 @@ static double secondsPerPageFault(const Experiment &Run) {
 
 static void checkReference(const TraceSource &Source, const Probe &Of,
                            const Experiment &Run, MeasuredLoop &Loop) {
-  constexpr double Tolerance = 0.05;
+  constexpr double Tolerance = 0.05, MostSubtracted = 0.5;
   WeightedValues Ticks, Durations, PageFaults, FaultsPerTick;
   for (const auto &[Name, History] : historiesOf(Source.Records, Of))
     for (const TimedInstance &Each : History->Timings)
@@ -210,6 +210,10 @@ static void checkReference(const TraceSource &Source, const Probe &Of,
       std::min(FaultsPerTick.typical() * *Source.Records.TicksPerSecond *
                    secondsPerPageFault(Run),
                1.0);
+  // Samples leave the faults out, and their cost is too rough to subtract much
+  // of it.
+  if (Result.PageFaultShare > MostSubtracted)
+    return;
   *Original *= coverageOf(Of, Loop) / Loop.Coverage;
   Result.RefToOriginal = Ticks.spread().Mean * (1 - Result.PageFaultShare) /
                          *Source.Records.TicksPerSecond / *Original;

@@ -9,9 +9,9 @@ function brief(value) {
   return Number(value.toPrecision(3)).toLocaleString("en", {maximumFractionDigits: 9});
 }
 
-function makeDataset(series, index, hasBars) {
-  const shade = colour("series-" + index % 8);
+function makeDataset(series, index, hasBars, isMarked) {
   const isPoints = series.style === "points";
+  const shade = colour(isPoints ? "text" : "series-" + index % 8);
   return {
     label: series.name,
     data: series.points.map(([x, y]) => hasBars ? y : {x, y}),
@@ -20,7 +20,7 @@ function makeDataset(series, index, hasBars) {
     borderWidth: hasBars ? 0 : series.style === "guide" ? 1.5 : 2,
     borderDash: series.style === "guide" ? [6, 4] : [],
     showLine: !isPoints,
-    pointRadius: isPoints ? 5 : series.style === "line" && series.points.length < 40 ? 3 : 0,
+    pointRadius: isPoints ? 5 : series.style === "line" && isMarked ? 3 : 0,
     maxBarThickness: 56,
   };
 }
@@ -51,7 +51,8 @@ function configureChart(block) {
     type: hasBars ? "bar" : "scatter",
     data: {
       labels: hasBars ? block.series[0].points.map(([, , label]) => label) : [],
-      datasets: block.series.map((series, index) => makeDataset(series, index, hasBars)),
+      datasets: block.series.map((series, index) =>
+        makeDataset(series, index, hasBars, block.shape === "plot" && series.points.length < 40)),
     },
     options: {
       animation: false,

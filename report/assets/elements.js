@@ -53,7 +53,8 @@ function drawTiles(block) {
 
 function drawItems(block) {
   const items = block.items.map((item) => element("li", `is-${item.lead.tone}`,
-    item.lead.text && drawCell("b", {...item.lead, tone: ""}), " ", item.text,
+    item.lead.text && drawCell("b", {...item.lead, tone: ""}),
+    item.lead.text && ": ", item.text,
     ...item.tags.flatMap((tag) => [" ", element("span", "tag", tag)]),
     item.advice && element("div", "advice", item.advice),
     item.command && element("pre", "", item.command)));

@@ -48,8 +48,14 @@ Table loopTable(const RunIndex &Index, ArrayRef<unsigned> Ids) {
       Penalty += Issue.Penalty;
     auto Worst = llvm::max_element(
         Code.Issues, [](auto &A, auto &B) { return A.Penalty < B.Penalty; });
+    Cell Function = Index.functionCell(Code.Module, Code.Function);
+    if (Code.InlineChain.size() > 1 && !Code.InlineChain[0].Function.empty()) {
+      Function.Text = briefFunctionName(Code.InlineChain[0].Function);
+      Function.Full =
+          Code.InlineChain[0].Function + ", inlined in " + Code.Function;
+    }
     Loops.Rows.push_back(
-        {loopCell(Code), Index.functionCell(Code.Module, Code.Function),
+        {loopCell(Code), std::move(Function),
          timeCell(Run, Loop.Coverage, Loop.Samples),
          timeCell(Run, Loop.InclusiveCoverage, Loop.InclusiveSamples),
          Cell::ratio(Loop.Gain), tripsCell(Loop),

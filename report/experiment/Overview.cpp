@@ -6,6 +6,7 @@
 #include "report/experiment/Pages.h"
 #include "report/experiment/TraceReport.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace loopsmith {
@@ -45,13 +46,13 @@ static Tile answerTrust(ArrayRef<Check> Checks, bool HasWarnings) {
     return Each.State == "bad" &&
            (Each.Name == "complete" || Each.Name == "length");
   });
-  return {
-      "Can I trust this run?",
-      IsSpoilt ? Cell("No").toned("bad")
-      : Count("bad") + Count("warn") || HasWarnings
-          ? Cell("With care").toned("warn")
-          : Cell("Yes").toned("good"),
-      llvm::formatv("{0} of {1} checks pass", Count("good"), Checks.size())};
+  return {"Can I trust this run?",
+          IsSpoilt ? Cell("No").toned("bad")
+          : Count("bad") + Count("warn") || HasWarnings
+              ? Cell("With care").toned("warn")
+              : Cell("Yes").toned("good"),
+          llvm::formatv("{0} of {1} checks pass{2}", Count("good"),
+                        Checks.size(), HasWarnings ? ", but see below" : "")};
 }
 
 static Tile answerWhere(const Experiment &Run) {
@@ -72,10 +73,12 @@ static void answerAction(const Experiment &Run,
   if (Actions.empty())
     return Answers.push_back({"What do I do first?", "Nothing stands out"});
   const Finding &First = *Actions[0];
-  std::string Place = placeOf(Run, First);
-  Answers.push_back({"What do I do first?",
-                     Place.empty() ? Cell(First.Rule) : placeCell(Run, First),
-                     Place.empty() ? "for the whole program" : First.Rule});
+  Cell Headline = placeCell(Run, First);
+  if (Headline.Text.empty())
+    Headline.Text = asSentence(llvm::join(llvm::split(First.Rule, '-'), " "))
+                        .substr(0, First.Rule.size());
+  Answers.push_back({"What do I do first?", Headline,
+                     StringRef(First.Message).split(';').first.str()});
   const auto *Priced =
       llvm::find_if(Actions, [](auto *Each) { return Each->Speedup; });
   if (Priced == Actions.end())

@@ -211,7 +211,7 @@ static Item describeDifference(const Comparison &Result,
   if (Own.Speedup)
     Made.Tags.push_back(formatv("{0} in the loop, {1}",
                                 formatSpeedup(Own.Speedup),
-                                Result.isTimed() ? "measured" : "modelled"));
+                                Own.IsMeasured ? "measured" : "modelled"));
   Made.Command = Own.Directive.empty() ? Own.Flags : Own.Directive;
   if (!Own.Directive.empty())
     Made.Advice = formatv(
@@ -224,17 +224,21 @@ static Item describeDifference(const Comparison &Result,
 }
 
 static Table differenceTable(const Comparison &Result) {
-  Table Made = {
-      "What one build did that another did not",
-      "The speedup is the loop's, from all that differs in it.",
-      {"loop", "has", "lacks", ">speedup", "what", "import with", "at"},
-      {}};
+  Table Made = {"What one build did that another did not",
+                "The speedup is the loop's, from all that differs in it.",
+                {"loop", "has", "lacks", ">speedup", "basis", "what",
+                 "import with", "at"},
+                {}};
   for (const LoopDifference &Each : Result.Differences)
-    Made.Rows.push_back(
-        {loopCell(Result, Each.Loop), letterOf(Each.Has), letterOf(Each.Lacks),
-         Cell::ratio(Each.Speedup), Each.Message, Each.Directive + Each.Flags,
-         Each.Directive.empty() ? Cell("")
-                                : Cell::position(Each.File, Each.Line)});
+    Made.Rows.push_back({loopCell(Result, Each.Loop), letterOf(Each.Has),
+                         letterOf(Each.Lacks), Cell::ratio(Each.Speedup),
+                         !Each.Speedup     ? ""
+                         : Each.IsMeasured ? "measured"
+                                           : "modelled",
+                         Each.Message, Each.Directive + Each.Flags,
+                         Each.Directive.empty()
+                             ? Cell("")
+                             : Cell::position(Each.File, Each.Line)});
   return named("differences", std::move(Made));
 }
 
@@ -315,9 +319,11 @@ Document makeDocument(const Comparison &Result) {
         Issues = issueTable(Result);
   ItemList Differences = {
       "What one build did that another did not", {}, /*IsRanked=*/true};
-  for (const LoopDifference &Each :
-       ArrayRef(Result.Differences).take_front(ShownDifferences))
-    Differences.Items.push_back(describeDifference(Result, Each));
+  for (bool Measured : {true, false})
+    for (const LoopDifference &Each : Result.Differences)
+      if (Each.IsMeasured == Measured && (Each.Speedup || !Result.isTimed()) &&
+          Differences.Items.size() < ShownDifferences)
+        Differences.Items.push_back(describeDifference(Result, Each));
   Page Summary = {"summary", "Summary", {{runTable(Result)}}};
   for (size_t Index = 1; Index < Count; ++Index)
     Summary.add(Paragraph{describeVerdict(Result, Index)});

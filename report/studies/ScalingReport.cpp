@@ -17,7 +17,7 @@ static std::string describeWorkers(const RunSetting &Setting) {
            formatCount(Setting.Threads, "thread");
   return Setting.Ranks     ? formatCount(Setting.Ranks, "rank")
          : Setting.Threads ? formatCount(Setting.Threads, "thread")
-                           : "as it is";
+                           : "unchanged";
 }
 
 namespace {
@@ -33,6 +33,7 @@ public:
   void addTo(Page &Summary, Page &Functions, Page &Loops) const {
     Summary.add(pointTable());
     Summary.add(Paragraph{describeFit()});
+    Summary.add(Paragraph{describeLosses()});
     Summary.add(listLosses(Own.Functions, "Functions"), Block::Left);
     Summary.add(listLosses(Own.Loops, "Loops"), Block::Right);
     Summary.add(speedupChart(), Block::Left);
@@ -108,10 +109,24 @@ private:
     return Text;
   }
 
+  std::string describeLosses() const {
+    constexpr double NotableShare = 0.03;
+    const ScalingPoint &Judged = Own.Points[Own.Judged];
+    std::vector<std::string> Parts;
+    for (const auto &[Name, Seconds] : rankCategories(Own.LostSeconds))
+      if (Seconds >= NotableShare * Judged.Seconds)
+        Parts.push_back(Name + " " + formatSeconds(Seconds));
+    if (Parts.empty())
+      return "";
+    return formatv(
+        "With {0}, the mean thread's time beyond perfect scaling is in: {1}. "
+        "'loopsmith report DIR/runs/{2}' explains that run.",
+        label(Judged), llvm::join(Parts, ", "), Judged.Run + 1);
+  }
+
   ItemList listLosses(ArrayRef<ScalingPart> Parts,
                       const std::string &What) const {
     constexpr size_t Shown = 4;
-    constexpr double NotableShare = 0.02, Scales = 0.9;
     const ScalingPoint &Judged = Own.Points[Own.Judged];
     ItemList List = {
         What +
@@ -120,9 +135,7 @@ private:
         {},
         /*IsRanked=*/true};
     for (const ScalingPart &Part : Parts)
-      if (List.Items.size() < Shown &&
-          Part.LostSeconds >= NotableShare * Judged.Seconds &&
-          !(Part.Efficiency >= Scales) && !isRuntimeCategory(Part.Category))
+      if (List.Items.size() < Shown && Part.StopsScaling)
         List.Items.push_back(
             {nameOf(Part),
              formatv("{0}takes {1} with {2} and {3} with {4}, a loss of {5}.",

@@ -89,6 +89,7 @@ static void describe(JsonWriter &Fields, const ScalingPart &Part) {
   describePlace(Fields, Part);
   Fields.field("lost_seconds", Part.LostSeconds);
   Fields.field("efficiency", Part.Efficiency);
+  Fields.field("stops_scaling", Part.StopsScaling);
   Fields.field("runtime_seconds", Part.RuntimeSeconds);
   Fields.field("quality", std::string(sampleQuality(Part.Samples)));
   Fields.field("seconds", Part.Seconds);
@@ -101,6 +102,7 @@ static void describe(JsonWriter &Fields, const Sweep &Own) {
   Fields.field("serial_fraction", Own.SerialFraction);
   Fields.field("amdahl_limit", Own.Limit);
   Fields.field("exponent", Own.Exponent);
+  Fields.field("lost_seconds", Own.LostSeconds);
   Fields.field("functions", Own.Functions);
   Fields.field("loops", Own.Loops);
 }
@@ -134,6 +136,7 @@ static void describe(JsonWriter &Fields, const LoopDifference &Own) {
   Fields.field("kind", Own.Kind);
   Fields.field("message", Own.Message);
   Fields.field("speedup", Own.Speedup);
+  Fields.field("speedup_is_measured", Own.IsMeasured);
   Fields.ifKnown("directive", Own.Directive);
   Fields.ifKnown("flags", Own.Flags);
   Fields.ifKnown("file", Own.File);

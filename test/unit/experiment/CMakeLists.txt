@@ -1,1 +1,3 @@
-loopsmith_unit_test(Experiment SOURCES ExperimentTest.cpp RulesTest.cpp VerdictTest.cpp LINK LoopsmithReport)
+loopsmith_unit_test(Experiment
+  SOURCES ExperimentTest.cpp RulesTest.cpp StudiesTest.cpp VerdictTest.cpp
+  LINK LoopsmithReport)

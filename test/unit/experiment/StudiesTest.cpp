@@ -1,0 +1,187 @@
+// Statistics, fits, checks and roofs, on made-up runs.
+
+#include "analysis/Checks.h"
+#include "analysis/machine/Roofline.h"
+#include "analysis/studies/Scaling.h"
+#include "analysis/studies/Stability.h"
+#include "report/OptimizationReport.h"
+
+#include <cmath>
+#include <gmock/gmock.h>
+
+using namespace loopsmith;
+
+/// With 1% of noise on each of 31 values.
+static Variation classify(const std::function<double(unsigned)> &Value) {
+  std::vector<double> Values(31);
+  for (auto [Index, Each] : llvm::enumerate(Values))
+    Each = Value(Index) * (1 + 0.002 * (Index * 7 % 11));
+  return classifyVariation(Values);
+}
+
+TEST(Distribution, TellsTheKindsOfVariationApart) {
+  EXPECT_EQ(classify([](unsigned) { return 1; }).Kind, "steady");
+  EXPECT_EQ(classify([](unsigned Run) { return 1 + 0.01 * Run; }).Kind,
+            "drift");
+  EXPECT_EQ(classify([](unsigned Run) { return Run % 3 ? 1 : 1.5; }).Kind,
+            "two-modes");
+  EXPECT_EQ(
+      classify([](unsigned Run) { return 1 + 0.01 * (Run * 13 % 31); }).Kind,
+      "scatter");
+  Variation Outliers =
+      classify([](unsigned Run) { return Run % 20 == 4 ? 2 : 1; });
+  EXPECT_EQ(Outliers.Kind, "outliers");
+  EXPECT_THAT(Outliers.Members, testing::ElementsAre(4, 24));
+  EXPECT_EQ(classifyVariation({1, 2, 3}).Kind, "unknown");
+}
+
+TEST(Distribution, InterpolatesDeciles) {
+  Distribution Spread = describeValues({30, 10, 20});
+  EXPECT_THAT(Spread.Deciles,
+              testing::Pointwise(testing::DoubleNear(1e-9),
+                                 {10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30}));
+  EXPECT_DOUBLE_EQ(Spread.Deviation, 10);
+}
+
+/// Its functions take so many seconds, summed over \p Threads that share the last.
+static Experiment makeRun(ArrayRef<std::pair<const char *, double>> Times,
+                          unsigned Threads = 1) {
+  Experiment Run;
+  Run.Date = "today";
+  Run.SampleRate = 1000;
+  Run.Parallel.Width = Threads;
+  Run.Threads.resize(Threads);
+  for (const auto &[Index, Own] : llvm::enumerate(Times)) {
+    MeasuredFunction &Function = Run.Functions.emplace_back();
+    Function.Name = Own.first;
+    Function.Category = "user";
+    Function.Samples = std::lround(Own.second * Run.SampleRate);
+    Run.Samples += Function.Samples;
+    unsigned Sharers = Index + 1 == Times.size() ? Threads : 1;
+    for (unsigned Thread = 0; Thread < Sharers; ++Thread)
+      Run.Threads[Thread].Functions[Index] = Function.Samples / Sharers;
+  }
+  return Run;
+}
+
+static Sweep scale(const char *Kind) {
+  Series Done;
+  Done.Kind = Kind;
+  Done.Cpus = 8;
+  std::vector<Experiment> Runs;
+  for (unsigned Threads : {1, 2, 4, 8, 16}) {
+    double Work = Done.Kind == "weak" ? 8 * Threads : 8;
+    Done.Runs.push_back({{Threads, 0, ""}, 2 + Work / std::min(Threads, 8U)});
+    Runs.push_back(makeRun({{"serial", 2}, {"parallel", Work}}, Threads));
+  }
+  return studyScaling(Done, Runs).Sweeps.at(0);
+}
+
+TEST(Scaling, FitsAmdahlsLawWithoutTheCrowdedRuns) {
+  Sweep Own = scale("strong");
+  EXPECT_NEAR(*Own.SerialFraction, 0.2, 1e-9);
+  EXPECT_NEAR(*Own.Limit, 5, 1e-9);
+  EXPECT_DOUBLE_EQ(Own.Points[2].Gain.Ratio, 2.5);
+  EXPECT_DOUBLE_EQ(*Own.Points[2].Efficiency, 0.625);
+  EXPECT_DOUBLE_EQ(*Own.Points[2].Gap, 1.6);
+  EXPECT_TRUE(Own.Points[4].IsCrowded);
+  EXPECT_EQ(Own.Functions[0].Function, "serial");
+  EXPECT_DOUBLE_EQ(Own.Functions[0].LostSeconds, 1.75);
+  EXPECT_TRUE(Own.Functions[0].StopsScaling);
+  EXPECT_FALSE(Own.Functions[1].StopsScaling);
+}
+
+TEST(Scaling, AConstantTimeIsPerfectWeakScaling) {
+  Sweep Own = scale("weak");
+  EXPECT_DOUBLE_EQ(Own.Points[3].Gain.Ratio, 8);
+  EXPECT_DOUBLE_EQ(*Own.Points[3].Efficiency, 1);
+  EXPECT_FALSE(Own.Limit);
+}
+
+static StabilityStudy repeat(double OfLarge, double OfSmall) {
+  Series Done;
+  std::vector<Experiment> Runs;
+  for (unsigned Run = 0; Run < 10; ++Run) {
+    double Large = 2 * (Run % 2 ? OfLarge : 1), Small = Run % 2 ? OfSmall : 1;
+    Done.Runs.push_back({{}, Large + Small});
+    Runs.push_back(makeRun({{"large", Large}, {"small", Small}}));
+  }
+  return studyStability(Done, Runs);
+}
+
+TEST(Stability, BlamesAFunctionOrElseTheMachine) {
+  StabilityStudy One = repeat(1, 1.5), All = repeat(1.3, 1.3);
+  EXPECT_EQ(One.Causes, 1U);
+  EXPECT_EQ(One.Functions[0].Function, "small");
+  EXPECT_NEAR(One.Functions[0].VarianceShare, 1, 1e-9);
+  EXPECT_EQ(All.Causes, 0U);
+  EXPECT_TRUE(All.VariesInStep);
+  EXPECT_EQ(repeat(1, 1).Causes, 0U);
+}
+
+TEST(Speedup, WelchsIntervalMatchesTheTables) {
+  double Step = std::exp(0.1);
+  Speedup Gain = unpairedSpeedup({2 / Step, 2, 2 * Step}, {1 / Step, 1, Step});
+  EXPECT_NEAR(Gain.Ratio, 2, 1e-9);
+  EXPECT_NEAR(std::log(Gain.High / 2), 2.776 * 0.1 * std::sqrt(2.0 / 3), 1e-6);
+}
+
+TEST(Matching, NamesAreTheSameUnderAnyCompiler) {
+  EXPECT_EQ(portableName("double ns::sum<float>(int) const"), "ns::sum");
+  EXPECT_EQ(portableName("solve(Grid&) [OpenMP]"), "solve");
+}
+
+TEST(Roofline, TheRoofIsTheLowestCeilingAbove) {
+  auto Place = [](double Flops, double Bytes, uint64_t Trips,
+                  const char *Bound = "data") {
+    Experiment Run = makeRun({});
+    Run.Machine = {"host",
+                   "",
+                   "",
+                   1,
+                   {{{10, 10}, "double", 1}, {{40, 40}, "double", 4}},
+                   {{{100, 100}, "L1", "load"}, {{10, 10}, "memory", "load"}}};
+    MeasuredLoop &Loop = Run.Loops.emplace_back();
+    Loop.Category = "user";
+    Loop.Code.Kind = "innermost";
+    Loop.Code.Work.Flops = Flops;
+    Loop.Code.Work.FlopLanes = 1;
+    Loop.Code.Work.BytesLoaded = Bytes;
+    Loop.Coverage = 1;
+    Loop.Samples = 1000;
+    Loop.Trips.emplace().Total = Trips;
+    Loop.Variants.Result.emplace().Bound = Bound;
+    RooflinePoint Point = placeOnRoofline(Run).at(0);
+    return std::tuple(Point.Roof, Point.RoofFlops, Point.TopFlops);
+  };
+  EXPECT_THAT(Place(1, 16, 2), testing::FieldsAre("L1", 6.25, 6.25));
+  EXPECT_THAT(Place(1, 4, 2), testing::FieldsAre("memory", 2.5, 25));
+  EXPECT_THAT(Place(1, 4, 2, "computation"),
+              testing::FieldsAre("compute", 10, 25));
+  EXPECT_THAT(Place(4, 1, 2), testing::FieldsAre("compute", 10, 40));
+}
+
+TEST(Checks, KnowBlasByItsLevel) {
+  Experiment Run = makeRun({{"daxpy_", 1}, {"dgemm_", 1}});
+  Run.Functions[0].Coverage = 0.6;
+  Run.Functions[1].Coverage = 0.05;
+  std::map<std::string, std::string> States;
+  for (const Check &Each : checkStrategy(Run))
+    States[Each.Name] = Each.State;
+  EXPECT_EQ(States["loops"], "warn");
+  EXPECT_EQ(States["BLAS 1 and 2"], "warn");
+  EXPECT_EQ(States["BLAS 3 and LAPACK"], "good");
+}
+
+TEST(OptimizationPage, HasThePatchAndItsLoops) {
+  Optimization Result;
+  Result.Patch = "-old\n+new\n";
+  StaticLoop &Loop = Result.After.Loops.emplace_back();
+  Loop.File = "a.c";
+  Loop.Line = 7;
+  Loop.Kind = "innermost";
+  EXPECT_THAT(renderOptimizationHtml(Result),
+              testing::AllOf(
+                  testing::HasSubstr(R"({"text":"+new","tone":"good"})"),
+                  testing::HasSubstr(R"({"text":"a.c:7","link":"loop-0"})")));
+}
