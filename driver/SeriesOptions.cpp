@@ -63,15 +63,12 @@ static Error report(const std::string &Directory, StringRef Format) {
 
 Expected<ExitStatus> SeriesOptions::run(ArrayRef<RunSetting> Plan,
                                         StringRef Prefix) {
-  constexpr uint64_t TraceBytes = 100'000'000;
   if (Directory.empty())
     Directory = firstFreeName(Prefix);
   Done.Launcher = splitWords(Launcher);
   ExperimentOptions Settings;
   Settings.Progress = printProgress;
   Settings.Sampling.MayLowerRate = Settings.Sampling.InDepth = true;
-  Settings.Sampling.Interfaces = (1U << std::size(InterfaceNames)) - 1;
-  Settings.Sampling.TraceBytes = TraceBytes;
   Error Stopped = runSeries(Plan, Directory, Force, Settings, Done);
   if (!Done.Runs.empty())
     Stopped = joinErrors(std::move(Stopped), report(Directory, Format));

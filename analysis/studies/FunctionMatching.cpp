@@ -1,5 +1,6 @@
 // One compiler inlines what another calls. The call tree knows inlined frames,
-// so their samples are handed back to the function that they came from.
+// so their samples are handed back to the function that they came from. The
+// tree rests on part of the samples, so runs of one build go by their loops.
 
 #include "analysis/Categories.h"
 #include "analysis/SampledModule.h"
@@ -212,9 +213,11 @@ private:
 std::vector<MatchedFunction> matchFunctions(RunList Runs) {
   FunctionRows Table(Runs);
   bool IsOneBuild = llvm::all_of(Runs, [&](const Experiment *Run) {
-    return llvm::all_of(Run->Modules, [&](const MeasuredModule &Module) {
-      return Module.IsSystem || isSameBuild(*Run, *Runs[0], Module.Path);
+    auto Hottest = llvm::find_if(Run->Functions, [](const auto &Function) {
+      return Function.Category == "user";
     });
+    return Hottest == Run->Functions.end() ||
+           isSameBuild(*Run, *Runs[0], Hottest->Module);
   });
   for (const auto &[Index, Run] : llvm::enumerate(Runs))
     FunctionCharger(Table, *Run, Index, IsOneBuild).charge();

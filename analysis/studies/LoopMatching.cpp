@@ -4,13 +4,12 @@
 // paired:
 //
 // 1. by line, in files whose digests are equal, or by address, in equal
-// binaries;
+//    binaries;
 // 2. in other files, within each function: by the text of the line, then by the
 //    distance that most of them have moved, and last by order if there are as
 //    many;
 // 3. a statement that one run lacks, but whose body it has inside another loop,
-// was
-//    unrolled there, and is counted with that loop in every run.
+//    was unrolled there, and is counted with that loop in every run.
 
 #include "analysis/studies/Matching.h"
 

@@ -120,8 +120,8 @@ private:
       return "";
     return formatv(
         "With {0}, the mean thread's time beyond perfect scaling is in: {1}. "
-        "'loopsmith report DIR/runs/{2}' explains that run.",
-        label(Judged), llvm::join(Parts, ", "), Judged.Run + 1);
+        "'loopsmith analyze' at that setting says where the workers wait.",
+        label(Judged), llvm::join(Parts, ", "));
   }
 
   ItemList listLosses(ArrayRef<ScalingPart> Parts,
