@@ -1,7 +1,6 @@
-// A ceiling is the upper quartile of many short windows. Other work on the host
-// lowers some, and often for long, so the windows of one kernel are spread over
-// the whole measurement. The very best would be a burst that no program
-// sustains.
+// A ceiling is the median of many short windows. Other work on the host lowers
+// some, and often for long, so the windows of one kernel are spread over the
+// whole measurement. The best would be a burst that no program sustains.
 
 #include "analysis/machine/Ceilings.h"
 #include "analysis/machine/Kernels.h"
@@ -58,7 +57,7 @@ public:
       });
     llvm::for_each(Threads, std::mem_fn(&std::thread::join));
     for (Task &Each : Tasks)
-      *Each.Result = Each.Rates.quantile(0.75);
+      *Each.Result = Each.Rates.quantile(0.5);
   }
 
 private:

@@ -126,7 +126,7 @@ TEST(Findings, ACauseComesBeforeItsSymptom) {
   drawFindings(Run);
   EXPECT_THAT(namesOf(Run.Findings),
               ElementsAre("unknown-stride", "not-vectorized"));
-  EXPECT_FALSE(Run.Findings[0].Speedup);
+  EXPECT_EQ(Run.Findings[0].Speedup, Run.Findings[1].Speedup);
 }
 
 TEST(Findings, AColumnWalkComesFirst) {
