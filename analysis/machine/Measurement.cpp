@@ -44,6 +44,7 @@ public:
   /// its node's memory.
   void run(char *Data, size_t Bytes) {
     std::vector<std::thread> Threads;
+    Threads.reserve(Cpus.size());
     for (size_t Index = 0; Index < Cpus.size(); ++Index)
       Threads.emplace_back([this, Index, Own = Data + Index * Bytes, Bytes] {
         cpu_set_t Set;

@@ -79,11 +79,10 @@ static std::string print(std::vector<Column> Columns, size_t Width) {
 
 std::string renderRows(const Table &Figures, size_t Width) {
   constexpr size_t Readable = 24;
-  std::vector<Column> All;
-  for (size_t Index = 0;
-       Index < (Figures.Headings.empty() ? 2 : Figures.Headings.size());
-       ++Index)
-    All.push_back(makeColumn(Figures, Index));
+  std::vector<Column> All(Figures.Headings.empty() ? 2
+                                                   : Figures.Headings.size());
+  for (auto [Index, Each] : llvm::enumerate(All))
+    Each = makeColumn(Figures, Index);
   auto Fits = [&](std::vector<Column> Columns, size_t Least) {
     return fit(Columns, Width, Least);
   };
