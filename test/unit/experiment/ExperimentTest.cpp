@@ -126,7 +126,8 @@ TEST(Findings, ACauseComesBeforeItsSymptom) {
   drawFindings(Run);
   EXPECT_THAT(namesOf(Run.Findings),
               ElementsAre("unknown-stride", "not-vectorized"));
-  EXPECT_EQ(Run.Findings[0].Speedup, Run.Findings[1].Speedup);
+  for (const Finding &Each : Run.Findings)
+    EXPECT_DOUBLE_EQ(Each.Speedup.value_or(0), 1 / (0.1 + 0.9 / 4));
 }
 
 TEST(Findings, AColumnWalkComesFirst) {
