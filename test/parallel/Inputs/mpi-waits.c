@@ -15,8 +15,26 @@ enum { LARGE = 1 << 15 };
 static double data[LARGE], sums[1];
 static int rank, planted;
 
+// How often rank 0 has begun to lose time. Rank 1 reads it in shared memory,
+// which no trace shows, and so is late even where rank 0 gets little of a core.
+static volatile int *losses;
+
+static void await_loss(void) {
+  static int seen;
+  while (*losses == seen)
+    ;
+  seen++;
+}
+
 // A twin's ranks all do the late rank's work.
-static void stagger(void) { work(rank == 1 || !planted ? STEP + DELAY : STEP); }
+static void stagger(void) {
+  work(STEP);
+  if (planted && rank == 0)
+    ++*losses;
+  else if (planted)
+    await_loss();
+  work(rank == 1 || !planted ? DELAY : 0);
+}
 
 static void late_sender(void) {
   stagger();
@@ -48,6 +66,7 @@ static void late_receiver(void) {
 
 static void detain(int signal) {
   (void)signal;
+  ++*losses;
   work(STEP / 2 + DELAY);
 }
 
@@ -58,6 +77,8 @@ static void linger(void) {
     setitimer(ITIMER_REAL, &soon, NULL);
   else
     work(STEP);
+  if (rank == 1 && planted)
+    await_loss();
 }
 
 static void collective(const char *rule) {
@@ -93,6 +114,16 @@ static void step(const char *rule, MPI_Comm reversed) {
   }
 }
 
+static void share_losses(void) {
+  MPI_Win window;
+  MPI_Aint size;
+  int unit;
+  MPI_Win_allocate_shared(sizeof *losses, 1, MPI_INFO_NULL, WORLD,
+                          (void *)&losses, &window);
+  *losses = 0;
+  MPI_Win_shared_query(window, 0, &size, &unit, (void *)&losses);
+}
+
 static void work_at(const char *rule, const char *name) {
   if (is(rule, name) && (rank == 1 || !planted))
     work(ROUNDS * DELAY);
@@ -109,6 +140,7 @@ int main(int argc, char **argv) {
   PLANT(MPI_Init(&argc, &argv));
   MPI_Comm reversed;
   MPI_Comm_rank(WORLD, &rank);
+  share_losses();
   MPI_Comm_split(WORLD, 0, -rank, &reversed);
   for (int round = 0; round < ROUNDS; round++)
     step(rule, reversed);
