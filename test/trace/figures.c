@@ -28,7 +28,8 @@
 // RUN: loopsmith analyze --force --depth trace --buckets 0.01,1000 \
 // RUN:   --loops 1 -o %t.run -- %t
 // RUN: %query %t.run "loops[0]['trace']['buckets'][0]" \
-// RUN:   "loops[-1]['trips_unknown_because']" | FileCheck %s --check-prefix=OWN
+// RUN:   "[loop.get('trips_unknown_because') for loop in loops]" \
+// RUN:   | FileCheck %s --check-prefix=OWN
 // OWN: 'from': 0.01, 'to': 1000.0,
 // OWN: it is not among the 1 hottest loops; see --loops
 
