@@ -263,10 +263,8 @@ void keepSources(Experiment &Run) {
       Want(Line.File, Line.Line, Line.Line);
   }
   for (const auto &[Path, File] : Files) {
-    // The path comes from the binary, and may name a pipe or a device.
-    if (!llvm::sys::fs::is_regular_file(Path))
-      continue;
-    std::optional<std::string> Text = llvm::expectedToOptional(readFile(Path));
+    std::optional<std::string> Text =
+        llvm::expectedToOptional(readRegularFile(Path));
     if (!Text)
       continue;
     SourceExcerpt &Excerpt = Run.Sources[Path];

@@ -43,6 +43,7 @@ loopsmith_library(LoopsmithAnalysis
     Workload.cpp
     ZenCosts.cpp
     machine/Ceilings.cpp
+    machine/HostChecks.cpp
     machine/Kernels.cpp
     machine/Measurement.cpp
     machine/Roofline.cpp
@@ -87,3 +88,5 @@ loopsmith_library(LoopsmithAnalysis
     LoopsmithVariants
     nlohmann_json::nlohmann_json
 )
+set_property(SOURCE machine/HostChecks.cpp PROPERTY COMPILE_DEFINITIONS
+  LOOPSMITH_FORTRAN=$<BOOL:${LOOPSMITH_FORTRAN}>)

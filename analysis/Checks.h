@@ -20,6 +20,14 @@ std::vector<Check> checkRun(const Experiment &Run);
 /// On where the time is.
 std::vector<Check> checkStrategy(const Experiment &Run);
 
+/// For JsonFields.h.
+template <typename IO> void describe(IO &Fields, Check &Item) {
+  Fields.field("name", Item.Name);
+  Fields.field("state", Item.State);
+  Fields.field("message", Item.Message);
+  Fields.ifKnown("advice", Item.Advice);
+}
+
 } // namespace loopsmith
 
 #endif

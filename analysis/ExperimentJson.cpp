@@ -101,13 +101,6 @@ template <typename IO> static void describe(IO &Fields, SourceExcerpt &Source) {
   Fields.field("lines", Source.Lines);
 }
 
-template <typename IO> static void describe(IO &Fields, Check &Item) {
-  Fields.field("name", Item.Name);
-  Fields.field("state", Item.State);
-  Fields.field("message", Item.Message);
-  Fields.ifKnown("advice", Item.Advice);
-}
-
 template <typename IO> static void describe(IO &Fields, RooflinePoint &Point) {
   Fields.field("loop", Point.Loop);
   Fields.field("operational_intensity", Point.Intensity);
@@ -208,7 +201,7 @@ Expected<Experiment> decodeExperiment(StringRef Text) {
     return failure("is damaged (" + Cause + "); run 'loopsmith analyze' again");
   };
   try {
-    Json Document = Json::parse(Text);
+    Json Document = parseJson(Text);
     if (!Document.is_object() || Document["format"] != ExperimentFormat)
       return failure("is not an experiment of Loopsmith's");
     auto Version = Document.at("format_version").get<uint64_t>();

@@ -22,6 +22,8 @@ constexpr char TracedOutputFile[] = "/traced-output.txt",
 
 /// Looks only at the start, so that a damaged experiment can be replaced.
 static bool holdsExperiment(StringRef Directory) {
+  if (!fs::is_regular_file(Directory + MainFile))
+    return false;
   auto File = llvm::MemoryBuffer::getFile(Directory + MainFile);
   return File && (*File)->getBuffer().take_front(64).contains(ExperimentFormat);
 }
@@ -43,12 +45,8 @@ static Error checkWritable(StringRef Directory) {
 /// The ranks of one job make its inbox while others of them look.
 static bool isVacant(StringRef Directory, StringRef Job) {
   std::string Own = Inbox::of(Directory, Job).path();
-  std::error_code Code;
-  for (fs::directory_iterator It(canonicalPath(Directory), Code), End;
-       It != End && !Code; It.increment(Code))
-    if (It->path() != Own)
-      return false;
-  return true;
+  return llvm::all_of(listFolder(canonicalPath(Directory)),
+                      [&](const std::string &Path) { return Path == Own; });
 }
 
 std::string chooseExperimentDirectory(const std::optional<JobPlace> &Place) {
@@ -81,11 +79,8 @@ Error checkExperimentDirectory(StringRef Directory, bool Force, StringRef Job) {
 static void removeRecords(StringRef Directory) {
   (void)fs::remove(Directory + TracedOutputFile);
   (void)fs::remove(Directory + VariantsOutputFile);
-  std::error_code Code;
-  for (fs::directory_iterator It(Directory + ProcessFolder, Code), End;
-       It != End && !Code; It.increment(Code))
-    if (StringRef(It->path()).ends_with(".json"))
-      (void)fs::remove(It->path());
+  for (const std::string &Path : listFolder(Directory + ProcessFolder, ".json"))
+    removeInside(Directory, Path);
 }
 
 static Error saveProcesses(const Records &Raw, StringRef Directory) {
@@ -98,9 +93,9 @@ static Error saveProcesses(const Records &Raw, StringRef Directory) {
       if (unsigned Earlier = Uses[Name]++)
         Name += "-" + std::to_string(Earlier);
       if (Problem.empty())
-        Problem =
-            toString(writeFile(Directory + ProcessFolder + "/" + Name + ".json",
-                               encodeProcess(Record, Process)));
+        Problem = toString(writeInside(
+            Directory, Directory + ProcessFolder + "/" + Name + ".json",
+            encodeProcess(Record, Process)));
     }
   });
   return Problem.empty() ? Error::success() : failure(Problem);
@@ -110,7 +105,8 @@ Error saveExperiment(const Experiment &Run, StringRef Directory) {
   // The main file is whole by itself, so it goes first: a failure here leaves
   // the old experiment, and a later one leaves the new.
   bool Replaces = holdsExperiment(Directory);
-  if (Error Failed = writeFile(Directory + MainFile, encodeExperiment(Run)))
+  if (Error Failed =
+          writeInside(Directory, Directory + MainFile, encodeExperiment(Run)))
     return Failed;
   if (Replaces)
     removeRecords(Directory);
@@ -119,8 +115,9 @@ Error saveExperiment(const Experiment &Run, StringRef Directory) {
   for (const auto &[Name, Output] :
        {std::pair(TracedOutputFile, &Run.TracedOutput),
         {VariantsOutputFile, &Run.VariantsOutput}})
-    if (Error Failed =
-            *Output ? writeFile(Directory + Name, **Output) : Error::success())
+    if (Error Failed = *Output
+                           ? writeInside(Directory, Directory + Name, **Output)
+                           : Error::success())
       return Failed;
   return Error::success();
 }
@@ -146,7 +143,7 @@ static Expected<Experiment> loadMainFile(StringRef Directory) {
                     : fs::is_directory(Directory) ? "holds no experiment"
                                                   : "is not a folder") +
                    "; give the folder that 'loopsmith analyze' wrote");
-  Expected<std::string> Text = readFile(Path);
+  Expected<std::string> Text = readRegularFile(Path);
   if (!Text)
     return Text.takeError();
   Expected<Experiment> Run = decodeExperiment(*Text);
@@ -159,7 +156,7 @@ static Expected<Experiment> loadMainFile(StringRef Directory) {
 static std::optional<std::string> readLog(const Twine &Path) {
   if (fs::get_file_type(Path, /*Follow=*/false) != fs::file_type::regular_file)
     return std::nullopt;
-  return llvm::expectedToOptional(readFile(Path));
+  return llvm::expectedToOptional(readRegularFile(Path));
 }
 
 Expected<Experiment> loadExperiment(StringRef Directory) {

@@ -63,7 +63,7 @@ std::optional<StaleSource> findStaleSource(const Experiment &Run,
     const StaticLoop &Code = Each.Hottest->Code;
     auto Kept = Run.Sources.find(Code.File);
     std::optional<std::string> Text =
-        llvm::expectedToOptional(readFile(Code.File));
+        llvm::expectedToOptional(readRegularFile(Code.File));
     const char *How =
         !Text                          ? "cannot be read"
         : Kept == Run.Sources.end()    ? "was not there for the run"

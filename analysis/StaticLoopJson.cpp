@@ -251,7 +251,7 @@ void appendJson(std::string &Text, const StaticLoop &Loop) {
 void to_json(Json &Object, const StaticLoop &Loop) {
   std::string Text;
   appendJson(Text, Loop);
-  Object = Json::parse(Text);
+  Object = parseJson(Text);
 }
 
 void from_json(const Json &Object, StaticLoop &Loop) {

@@ -12,12 +12,25 @@ function(loopsmith_expose_headers target scope)
   target_include_directories(${target} ${scope} ${root})
 endfunction()
 
+# loopsmith_sanitize(<target>)
+#
+# Never for code that is loaded into a compiler or into the user's program.
+function(loopsmith_sanitize target)
+  if(LOOPSMITH_SANITIZE)
+    target_compile_options(${target} PRIVATE
+      -fsanitize=${LOOPSMITH_SANITIZE} -fno-sanitize-recover=all
+      -gline-tables-only)
+    target_link_options(${target} PUBLIC -fsanitize=${LOOPSMITH_SANITIZE})
+  endif()
+endfunction()
+
 # loopsmith_library(<target> SOURCES <file>... LINK <target>...)
 function(loopsmith_library target)
   cmake_parse_arguments(ARG "" "" "SOURCES;LINK" ${ARGN})
   add_library(${target} STATIC ${ARG_SOURCES})
   target_link_libraries(${target} PUBLIC ${ARG_LINK})
   loopsmith_expose_headers(${target} PUBLIC)
+  loopsmith_sanitize(${target})
 endfunction()
 
 # loopsmith_embed(<output> <folder> <header> <function> [<file>...])

@@ -8,6 +8,7 @@
 #include "driver/RuleOptions.h"
 #include "postlink/sample/PerfEvents.h"
 #include "report/experiment/ExperimentReport.h"
+#include "support/Installation.h"
 #include "support/Spelling.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -36,15 +37,6 @@ static Expected<uint32_t> parseInterfaces(StringRef List) {
       Bits |= 1U << (Found - Known.begin());
   }
   return Bits;
-}
-
-static Expected<std::string> findOpenMpRuntime() {
-  for (const char *Path : {LOOPSMITH_LLVM_LIBRARIES "/libomp.so.5",
-                           LOOPSMITH_LLVM_LIBRARIES "/libomp.so"})
-    if (llvm::sys::fs::exists(Path))
-      return Path;
-  return failure("LLVM's OpenMP runtime is not in '" LOOPSMITH_LLVM_LIBRARIES
-                 "'; install it (libomp-22-dev)");
 }
 
 namespace {
@@ -182,7 +174,7 @@ private:
         if (Error Failed = checkEvent(Name))
           return Failed;
     if (Runtime == "llvm")
-      return findOpenMpRuntime().moveInto(Sampling.OpenMpRuntime);
+      return findLlvmOpenMpRuntime().moveInto(Sampling.OpenMpRuntime);
     return Error::success();
   }
 

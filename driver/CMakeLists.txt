@@ -2,7 +2,9 @@ add_executable(loopsmith
   Analyze.cpp
   Commands.cpp
   Compare.cpp
+  Completion.cpp
   ConfigFile.cpp
+  Doctor.cpp
   Explain.cpp
   Flags.cpp
   FunctionFilter.cpp
@@ -11,7 +13,9 @@ add_executable(loopsmith
   Loops.cpp
   Machine.cpp
   Main.cpp
+  Man.cpp
   Optimize.cpp
+  OptionList.cpp
   OutputOptions.cpp
   Report.cpp
   Rewrite.cpp
@@ -22,10 +26,9 @@ add_executable(loopsmith
   Stability.cpp
 )
 loopsmith_expose_headers(loopsmith PRIVATE)
-set_source_files_properties(Main.cpp PROPERTIES
-  COMPILE_DEFINITIONS LOOPSMITH_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(Analyze.cpp PROPERTIES
-  COMPILE_DEFINITIONS LOOPSMITH_LLVM_LIBRARIES="${LLVM_LIBRARY_DIR}")
+loopsmith_sanitize(loopsmith)
+target_compile_definitions(loopsmith PRIVATE
+  LOOPSMITH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(loopsmith PRIVATE
   CLI11::CLI11
   LoopsmithTune

@@ -5,6 +5,8 @@ namespace loopsmith {
 // Each is defined in the file of its name.
 std::unique_ptr<Command> createAnalyze();
 std::unique_ptr<Command> createCompare();
+std::unique_ptr<Command> createCompletion();
+std::unique_ptr<Command> createDoctor();
 std::unique_ptr<Command> createExplain();
 std::unique_ptr<Command> createFlags();
 std::unique_ptr<Command> createInstrument();
@@ -13,6 +15,7 @@ std::unique_ptr<Command> createReport();
 std::unique_ptr<Command> createRewrite();
 std::unique_ptr<Command> createOptimize();
 std::unique_ptr<Command> createMachine();
+std::unique_ptr<Command> createMan();
 std::unique_ptr<Command> createScale();
 std::unique_ptr<Command> createStability();
 
@@ -35,7 +38,11 @@ ArrayRef<CommandEntry> allCommands() {
       {"instrument", "Write a copy of a binary with probes in its loops",
        createInstrument},
       {"flags", "Print the compiler flags that load the plugin", createFlags},
-      {"explain", "Describe the issues that a loop can have", createExplain},
+      {"explain", "Describe the rules and metrics", createExplain},
+      {"doctor", "Say what works on this machine, and how to mend the rest",
+       createDoctor},
+      {"completion", "Print a shell's completion script", createCompletion},
+      {"man", "Print the man page", createMan},
   };
   return Entries;
 }

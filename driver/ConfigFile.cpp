@@ -95,7 +95,7 @@ Expected<std::vector<ConfigSetting>> readConfigFile(StringRef Path,
     if (!llvm::sys::fs::exists(Path))
       return std::vector<ConfigSetting>();
   }
-  Expected<std::string> Text = readFile(Path);
+  Expected<std::string> Text = readFile(Path, MostYamlBytes);
   if (!Text)
     return Text.takeError();
   return ConfigReader(Path, CommandName).read(std::move(*Text));

@@ -5,7 +5,11 @@
 #include "driver/Command.h"
 #include "llvm-plugin/TripHints.h"
 #include "support/Files.h"
+#include "support/Installation.h"
 
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <cmath>
@@ -13,26 +17,60 @@
 namespace loopsmith {
 namespace {
 
+bool survivesShell(StringRef Path) {
+  return Path.find_first_of(" \t\n,;'\"\\$`*?[()<>&|#") == StringRef::npos;
+}
+
+/// Nothing quotes the flags, so a path that needs quotes is reached by a link.
+Expected<std::string> findPluginFolder() {
+  Expected<std::string> Plugin = findBundledLibrary(PluginFile);
+  if (!Plugin)
+    return Plugin.takeError();
+  std::string Folder = llvm::sys::path::parent_path(*Plugin).str();
+  if (survivesShell(Folder))
+    return Folder;
+  llvm::SmallString<128> Cache;
+  if (llvm::sys::path::cache_directory(Cache) && survivesShell(Cache)) {
+    std::string Link = (Cache + "/loopsmith/lib-" + digestOf(Folder)).str();
+    (void)llvm::sys::fs::create_directories(Cache + "/loopsmith");
+    (void)llvm::sys::fs::create_link(Folder, Link);
+    if (canonicalPath(Link) == Folder)
+      return Link;
+  }
+  return failure("the plugin's path '" + *Plugin +
+                 "' has a character that would split the flag; set "
+                 "XDG_CACHE_HOME to a folder with a plain name, for a link");
+}
+
 class Flags final : public Command {
 public:
   void declare(Options &Options) override {
     Options.flag("--link", ForLinker,
                  "Print the flags for the link step, which LTO needs");
+    Options.text("--for", Compiler, "CC",
+                 "Print what suits this compiler: only -g, if it cannot load "
+                 "the plugin");
     Options.text("--from", ExperimentPath, "DIR",
                  "Also hand the optimizer this experiment's trip counts");
   }
 
   Expected<ExitStatus> run() override {
-    Expected<std::string> Plugin = findBundledLibrary("loopsmith-plugin.so");
-    if (!Plugin)
-      return Plugin.takeError();
-    Expected<std::string> Defaults = findBundledLibrary("loopsmith.cfg");
-    if (!Defaults)
-      return Defaults.takeError();
-    if (Plugin->find_first_of(" \t\n,") != std::string::npos)
-      return failure("the plugin's path '" + *Plugin +
-                     "' has a space or a comma, which would split the flag; "
-                     "move Loopsmith to a folder without them");
+    if (!Compiler.empty()) {
+      Expected<CompilerVersion> Version = askCompilerVersion(Compiler);
+      if (!Version)
+        return Version.takeError();
+      if (!Version->LoadsPlugin) {
+        printProgress("the plugin is for LLVM " + Twine(LLVM_VERSION_MAJOR) +
+                      ", not '" + Version->Banner +
+                      "'; loops will be analysed from DWARF alone");
+        llvm::outs() << (ForLinker ? "\n" : "-g\n");
+        return ExitSuccess;
+      }
+    }
+    Expected<std::string> Folder = findPluginFolder();
+    if (!Folder)
+      return Folder.takeError();
+    std::string Plugin = *Folder + "/" + PluginFile;
     std::string Counts;
     if (!ExperimentPath.empty())
       if (Error Failed = countsFlag().moveInto(Counts))
@@ -40,10 +78,11 @@ public:
     // Only lld can load a plugin. The file asks for line tables: compilers read
     // it before their other flags, so that the user's -g wins wherever it is.
     if (ForLinker)
-      llvm::outs() << "-fuse-ld=lld -Wl,--load-pass-plugin=" << *Plugin << '\n';
+      llvm::outs() << "-fuse-ld=lld -Wl,--load-pass-plugin=" << Plugin << '\n';
     else
-      llvm::outs() << "--config=" << *Defaults << " -fpass-plugin=" << *Plugin
-                   << Counts << '\n';
+      llvm::outs() << "--config " << *Folder
+                   << "/loopsmith.cfg -fpass-plugin=" << Plugin << Counts
+                   << '\n';
     return ExitSuccess;
   }
 
@@ -69,7 +108,7 @@ private:
     return " " + encodeTripFlag(Counts);
   }
 
-  std::string ExperimentPath;
+  std::string Compiler, ExperimentPath;
   bool ForLinker = false;
 };
 

@@ -2,17 +2,20 @@
 
 #include "driver/Command.h"
 #include "driver/ConfigFile.h"
+#include "report/Format.h"
+#include "support/Files.h"
 #include "support/Interrupt.h"
 #include "support/Spelling.h"
 
 #include "llvm/Support/raw_ostream.h"
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 
 using namespace loopsmith;
 
 void loopsmith::printProgress(const Twine &Message) {
-  llvm::errs() << ("loopsmith: " + Message + "\n").str();
+  llvm::errs() << withoutControls(("loopsmith: " + Message + "\n").str());
 }
 
 void loopsmith::printWarning(const Twine &Message) {
@@ -134,7 +137,20 @@ private:
            (Trailing ? "; put '--' before " + TrailingName : "");
   }
 
+  /// An experiment may be someone else's, and its files choose no options.
+  bool readsWorkingDirectory() const {
+    for (const CLI::Option *Option : App.get_options())
+      for (const std::string &Word : Option->results())
+        if (Option->get_positional() &&
+            StringRef(canonicalPath(".") + "/")
+                .starts_with(canonicalPath(Word) + "/"))
+          return true;
+    return false;
+  }
+
   Error applyConfigFile() {
+    if (ConfigPath.empty() && readsWorkingDirectory())
+      return Error::success();
     Expected<std::vector<ConfigSetting>> Settings =
         readConfigFile(ConfigPath, Name);
     if (!Settings)
@@ -212,7 +228,9 @@ static ExitStatus dispatch(ArrayRef<std::string> Words) {
 }
 
 int main(int Count, char **Arguments) {
-  ExitStatus Status = ExitFailure;
+  // A reader that leaves early must not cost a run its results.
+  catchSignal(SIGPIPE);
+  int Status = ExitFailure;
   try {
     Status =
         dispatch(std::vector<std::string>(Arguments + 1, Arguments + Count));
@@ -222,8 +240,11 @@ int main(int Count, char **Arguments) {
   llvm::outs().flush();
   if (std::error_code Code = llvm::outs().error()) {
     llvm::outs().clear_error();
-    printProgress("error: cannot write the output: " + Code.message());
-    Status = ExitFailure;
+    bool IsClosed = Code == std::errc::broken_pipe;
+    if (!IsClosed)
+      printProgress("error: cannot write the output: " + Code.message());
+    Status = IsClosed ? 128 + SIGPIPE : ExitFailure;
   }
+  llvm::errs().clear_error();
   return interruptSignal() ? 128 + interruptSignal() : Status;
 }

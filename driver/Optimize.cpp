@@ -67,7 +67,7 @@ public:
       return saveWithReport(Run, Settings.Directory);
     };
     Settings.SaveLog = [&](StringRef Name, StringRef Text) {
-      if (Error Failed = writeFile(pathOf(Name), Text))
+      if (Error Failed = writeInside(Settings.Directory, pathOf(Name), Text))
         printWarning(toString(std::move(Failed)));
     };
     Optimization Result;
@@ -149,11 +149,8 @@ private:
     for (StringRef Name :
          {"optimize.patch", "unconfirmed.patch", SettingsFileName})
       (void)fs::remove(pathOf(Name));
-    std::error_code Unlisted;
-    for (fs::directory_iterator Entry(pathOf("changes"), Unlisted), End;
-         !Unlisted && Entry != End; Entry.increment(Unlisted))
-      if (StringRef(Entry->path()).ends_with(".patch"))
-        (void)fs::remove(Entry->path());
+    for (const std::string &Path : listFolder(pathOf("changes"), ".patch"))
+      removeInside(Settings.Directory, Path);
   }
 
   Error save(const Optimization &Result) const {
@@ -172,7 +169,7 @@ private:
           llvm::formatv("changes/{0,0+2}-{1}.patch", Index + 1, Part.first),
           Part.second);
     for (const auto &[Name, Text] : Files)
-      if (Error Failed = writeFile(pathOf(Name), Text))
+      if (Error Failed = writeInside(Settings.Directory, pathOf(Name), Text))
         return Failed;
     return Error::success();
   }

@@ -35,12 +35,15 @@ void OutputOptions::declare(Options &Options, ArrayRef<const char *> More) {
                "output, the default but for HTML and XLSX");
 }
 
-static Error putIn(const std::string &Path, StringRef Text) {
+/// \p Within is set if the user did not choose \p Path.
+static Error putIn(const std::string &Path, StringRef Text,
+                   StringRef Within = "") {
   if (Path.empty() || Path == "-") {
     llvm::outs() << Text;
     return Error::success();
   }
-  if (Error Failed = writeFile(Path, Text))
+  if (Error Failed = Within.empty() ? writeFile(Path, Text)
+                                    : writeInside(Within, Path, Text))
     return Failed;
   printProgress("wrote " + Path);
   return Error::success();
@@ -87,13 +90,15 @@ static Error writeCsvFiles(const Document &Report,
     llvm::copy_if(Report.tables(), std::back_inserter(Chosen),
                   [](auto *Each) { return !Each->Rows.empty(); });
   for (const Table *Each : Chosen)
-    if (Error Failed = putIn(Folder + Each->Name + ".csv", renderCsv(*Each)))
+    if (Error Failed =
+            putIn(Folder + Each->Name + ".csv", renderCsv(*Each), Folder))
       return Failed;
   return Error::success();
 }
 
 Expected<ExitStatus> OutputOptions::write(const Renderings &Report,
-                                          const std::string &Stem) const {
+                                          const std::string &Stem,
+                                          StringRef Home) const {
   if (!Shown.empty() && Format != "text" && Format != "csv")
     return usageError(
         "--show is for text and CSV; the other formats hold every table");
@@ -105,16 +110,22 @@ Expected<ExitStatus> OutputOptions::write(const Renderings &Report,
                        : Path.empty() && (Format == "html" || Format == "xlsx")
                            ? Own
                            : Path;
+  auto Put = [&](StringRef Text) {
+    return finish(putIn(Target, Text,
+                        IsFolder       ? Folder
+                        : Path.empty() ? Home
+                                       : ""));
+  };
   if (Format == "json")
-    return finish(putIn(Target, Report.MakeJson()));
+    return Put(Report.MakeJson());
   if (Format == "text" && Shown.empty() && Report.MakeSummary)
-    return finish(putIn(Target, Report.MakeSummary()));
+    return Put(Report.MakeSummary());
   Document Made = Report.MakeDocument();
   if (Format == "html")
-    return finish(putIn(Target, renderHtml(Made)));
+    return Put(renderHtml(Made));
   if (Format == "xlsx") {
     Expected<std::string> Bytes = renderXlsx(Made);
-    return finish(Bytes ? putIn(Target, *Bytes) : Bytes.takeError());
+    return Bytes ? Put(*Bytes) : Bytes.takeError();
   }
   if (Shown == "list")
     return finish(putIn("-", listTables(Made)));
@@ -132,9 +143,8 @@ Expected<ExitStatus> OutputOptions::write(const Renderings &Report,
   for (const Table *Each : *Chosen)
     Parts.push_back(IsCsv ? renderCsv(*Each)
                           : renderText(*Each, outputWidth()));
-  return finish(putIn(Target, Parts.empty()
-                                  ? renderText(Made.Pages[0], outputWidth())
-                                  : llvm::join(Parts, "\n")));
+  return Put(Parts.empty() ? renderText(Made.Pages[0], outputWidth())
+                           : llvm::join(Parts, "\n"));
 }
 
 } // namespace loopsmith

@@ -21,9 +21,10 @@ struct OutputOptions {
 
   /// \p More are formats that the caller writes itself, with put().
   void declare(Options &Options, ArrayRef<const char *> More = {});
-  /// Without -o, HTML and XLSX go to \p Stem with their suffix.
-  Expected<ExitStatus> write(const Renderings &Report,
-                             const std::string &Stem) const;
+  /// Without -o, HTML and XLSX go to \p Stem with their suffix, and no link may
+  /// lead them out of \p Home.
+  Expected<ExitStatus> write(const Renderings &Report, const std::string &Stem,
+                             StringRef Home = "") const;
   Error put(StringRef Text) const;
 };
 

@@ -33,7 +33,7 @@ public:
         return usageError("a profile for BOLT comes from one run, such as '" +
                           seriesRunPath(Directory, 0) + "'");
       Expected<Renderings> Study = studySeries(Directory);
-      return Study ? Output.write(*Study, Stem) : Study.takeError();
+      return Study ? Output.write(*Study, Stem, Directory) : Study.takeError();
     }
     if (!Rules.load())
       return ExitFailure;
@@ -49,7 +49,7 @@ public:
       return Output.write({[&] { return makeDocument(*Run); },
                            [&] { return encodeExperiment(*Run); },
                            [&] { return renderSummary(*Run); }},
-                          Stem);
+                          Stem, Directory);
     Expected<BoltProfile> Layout = makeBoltProfile(*Run);
     if (Error Failed = Layout ? Output.put(Layout->Text) : Layout.takeError())
       return Failed;

@@ -53,7 +53,8 @@ static Error report(const std::string &Directory, StringRef Format) {
   llvm::outs() << (Format == "json"
                        ? Study->MakeJson()
                        : "\n" + renderText(Made.Pages[0], outputWidth()));
-  if (Error Failed = writeFile(htmlReportPath(Directory), renderHtml(Made)))
+  if (Error Failed =
+          writeInside(Directory, htmlReportPath(Directory), renderHtml(Made)))
     return Failed;
   if (Format != "json")
     llvm::outs() << "\nFull report: " << htmlReportPath(Directory) << '\n';

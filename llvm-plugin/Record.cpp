@@ -8,6 +8,10 @@ using namespace llvm;
 namespace loopsmith {
 namespace {
 
+/// Records nest 5 deep, and their shared strings expand some tens of times.
+constexpr int DeepestNesting = 64;
+constexpr size_t MostExpansion = 1000;
+
 /// Names and messages repeat, so each is stored once and given by its index.
 class Writer {
 public:
@@ -83,10 +87,11 @@ private:
 
 class Reader {
 public:
-  explicit Reader(const json::Object &Root)
-      : Root(Root), Strings(Root.getArray("strings")) {}
+  Reader(const json::Object &Root, size_t Bytes)
+      : Root(Root), Strings(Root.getArray("strings")),
+        Room(Bytes * MostExpansion) {}
 
-  UnitRecord read() const {
+  std::optional<UnitRecord> read() {
     UnitRecord Unit;
     Unit.Source = text(Root.get("source"));
     Unit.Directory = text(Root.get("directory"));
@@ -97,37 +102,42 @@ public:
         Unit.Command.push_back(text(&Word));
     objects(Root, "loops", Unit.Loops);
     objects(Root, "remarks", Unit.Remarks);
-    return Unit;
+    for (const auto &[Index, Loop] : enumerate(Unit.Loops))
+      if (Loop.Parent && *Loop.Parent >= Index)
+        return std::nullopt;
+    return Room ? std::optional(std::move(Unit)) : std::nullopt;
   }
 
 private:
-  std::string text(const json::Value *Index) const {
+  std::string text(const json::Value *Index) {
     std::optional<uint64_t> Position =
         Index ? Index->getAsUINT64() : std::nullopt;
     if (!Strings || !Position || *Position >= Strings->size())
       return "";
-    return (*Strings)[*Position].getAsString().value_or("").str();
+    StringRef Text =
+        (*Strings)[*Position].getAsString().value_or("").take_front(Room);
+    Room -= Text.size();
+    return Text.str();
   }
   template <typename T>
-  void objects(const json::Object &From, StringRef Key,
-               std::vector<T> &Items) const {
+  void objects(const json::Object &From, StringRef Key, std::vector<T> &Items) {
     if (const json::Array *Values = From.getArray(Key))
       for (const json::Value &Value : *Values)
         if (const json::Object *Fields = Value.getAsObject())
           fields(*Fields, Items.emplace_back());
   }
-  void chain(const json::Object &From, std::vector<SourceFrame> &Chain) const {
+  void chain(const json::Object &From, std::vector<SourceFrame> &Chain) {
     objects(From, "chain", Chain);
     if (Chain.empty())
       Chain.emplace_back();
   }
-  void fields(const json::Object &From, SourceFrame &Frame) const {
+  void fields(const json::Object &From, SourceFrame &Frame) {
     Frame.Function = text(From.get("function"));
     Frame.File = text(From.get("file"));
     Frame.Line = From.getInteger("line").value_or(0);
     Frame.Column = From.getInteger("column").value_or(0);
   }
-  void fields(const json::Object &From, LoopRecord &Loop) const {
+  void fields(const json::Object &From, LoopRecord &Loop) {
     Loop.Symbol = text(From.get("symbol"));
     chain(From, Loop.Chain);
     Loop.EndLine = From.getInteger("end_line").value_or(0);
@@ -135,7 +145,7 @@ private:
     Loop.TripCount = From.getInteger("trip_count");
     Loop.WasTransformed = From.getBoolean("transformed").value_or(false);
   }
-  void fields(const json::Object &From, RemarkRecord &Remark) const {
+  void fields(const json::Object &From, RemarkRecord &Remark) {
     Remark.Symbol = text(From.get("symbol"));
     chain(From, Remark.Chain);
     Remark.Pass = text(From.get("pass"));
@@ -146,9 +156,25 @@ private:
 
   const json::Object &Root;
   const json::Array *Strings;
+  size_t Room;
 };
 
 } // namespace
+
+/// LLVM's parser recurses with no limit.
+static bool isShallow(StringRef Text) {
+  int Depth = 0;
+  bool IsQuoted = false;
+  for (size_t At = 0; At < Text.size() && Depth <= DeepestNesting; ++At) {
+    char Letter = Text[At];
+    At += Letter == '\\';
+    IsQuoted ^= Letter == '"';
+    if (!IsQuoted)
+      Depth +=
+          (Letter == '[' || Letter == '{') - (Letter == ']' || Letter == '}');
+  }
+  return Depth <= DeepestNesting;
+}
 
 std::string encodeRecord(const UnitRecord &Unit) {
   std::string Text;
@@ -162,7 +188,8 @@ Expected<std::vector<UnitRecord>> decodeRecords(StringRef Section) {
   SmallVector<StringRef> Texts;
   Section.split(Texts, '\0', -1, /*KeepEmpty=*/false);
   for (StringRef Text : Texts) {
-    std::optional<json::Value> Parsed = expectedToOptional(json::parse(Text));
+    std::optional<json::Value> Parsed =
+        isShallow(Text) ? expectedToOptional(json::parse(Text)) : std::nullopt;
     const json::Object *Root = Parsed ? Parsed->getAsObject() : nullptr;
     std::optional<int64_t> Version =
         Root ? Root->getInteger("version") : std::nullopt;
@@ -172,7 +199,10 @@ Expected<std::vector<UnitRecord>> decodeRecords(StringRef Section) {
       return createStringError("they have version " + Twine(*Version) +
                                " and this Loopsmith reads " + "up to version " +
                                Twine(RecordVersion) + "; upgrade Loopsmith");
-    Units.push_back(Reader(*Root).read());
+    std::optional<UnitRecord> Unit = Reader(*Root, Text.size()).read();
+    if (!Unit)
+      return createStringError("they are damaged");
+    Units.push_back(std::move(*Unit));
   }
   return Units;
 }

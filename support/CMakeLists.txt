@@ -1,4 +1,15 @@
 loopsmith_library(LoopsmithSupport
   SOURCES
-    Files.cpp Interrupt.cpp Process.cpp SignalRelay.cpp Spelling.cpp Yaml.cpp
+    Files.cpp
+    Installation.cpp
+    Interrupt.cpp
+    Json.cpp
+    Process.cpp
+    SignalRelay.cpp
+    Spelling.cpp
+    Yaml.cpp
   LINK LLVM nlohmann_json::nlohmann_json)
+set_property(SOURCE Installation.cpp PROPERTY COMPILE_DEFINITIONS
+  LOOPSMITH_LLVM_HEADERS="${LLVM_INCLUDE_DIR}"
+  LOOPSMITH_LLVM_LIBRARIES="${LLVM_LIBRARY_DIR}"
+  LOOPSMITH_LLVM_TOOLS="${LLVM_TOOLS_BINARY_DIR}")

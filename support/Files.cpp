@@ -1,10 +1,10 @@
 #include "support/Files.h"
 
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/raw_ostream.h"
 #include "llvm/Support/xxhash.h"
@@ -18,12 +18,35 @@ namespace path = llvm::sys::path;
 
 namespace loopsmith {
 
-Expected<std::string> readFile(const Twine &Path) {
-  auto Buffer = llvm::MemoryBuffer::getFileAsStream(Path);
-  if (!Buffer)
-    return failure("cannot read '" + Path +
-                   "': " + Buffer.getError().message());
-  return (*Buffer)->getBuffer().str();
+Expected<std::string> readFile(const Twine &Path, size_t MostBytes) {
+  auto Refuse = [&](const Twine &Cause) {
+    return failure("cannot read '" + Path + "': " + Cause);
+  };
+  int Descriptor = -1;
+  if (std::error_code Code = fs::openFileForRead(Path, Descriptor))
+    return Refuse(Code.message());
+  llvm::scope_exit Close([&] { close(Descriptor); });
+  fs::file_status Status;
+  uint64_t Size = fs::status(Descriptor, Status) ? 0 : Status.getSize();
+  std::string Text;
+  if (Size <= MostBytes)
+    Text.reserve(Size);
+  for (char Part[1 << 16]; Size <= MostBytes; Size = Text.size()) {
+    Expected<size_t> Count = fs::readNativeFile(Descriptor, Part);
+    if (!Count)
+      return Refuse(toString(Count.takeError()));
+    if (!*Count)
+      return Text;
+    Text.append(Part, *Count);
+  }
+  return Refuse("it is larger than the limit of " + Twine(MostBytes >> 20) +
+                " MiB");
+}
+
+Expected<std::string> readRegularFile(const Twine &Path) {
+  if (fs::exists(Path) && !fs::is_regular_file(Path))
+    return failure("cannot read '" + Path + "': it is not a regular file");
+  return readFile(Path);
 }
 
 static std::error_code writeAndClose(int Descriptor, StringRef Contents) {
@@ -72,6 +95,47 @@ Error writeFile(const Twine &Path, StringRef Contents) {
   return Error::success();
 }
 
+/// The links are resolved in as much of \p Path as exists.
+static std::string resolve(const Twine &Path) {
+  std::string Whole = canonicalPath(Path);
+  StringRef Existing = Whole;
+  while (Existing.size() > 1 && !fs::exists(Existing))
+    Existing = path::parent_path(Existing);
+  return (StringRef(canonicalPath(Existing)).rtrim('/') + "/" +
+          StringRef(Whole).drop_front(Existing.size()).ltrim('/'))
+      .str();
+}
+
+static bool liesInside(const Twine &Folder, const Twine &Path) {
+  return StringRef(resolve(Path))
+      .starts_with(StringRef(resolve(Folder)).rtrim('/').str() + "/");
+}
+
+Error writeInside(const Twine &Folder, const Twine &Path, StringRef Contents) {
+  if (!liesInside(Folder, Path))
+    return failure("cannot write '" + Path + "': a link leads out of '" +
+                   Folder + "'; remove it, or write elsewhere with -o");
+  if (std::error_code Code = replaceFile(canonicalPath(Path), Contents))
+    return failure("cannot write '" + Path + "': " + Code.message());
+  return Error::success();
+}
+
+void removeInside(const Twine &Folder, const Twine &Path) {
+  if (liesInside(Folder, Path) && fs::remove(Path))
+    (void)fs::remove_directories(Path);
+}
+
+std::vector<std::string> listFolder(const Twine &Folder, StringRef Suffix) {
+  std::vector<std::string> Paths;
+  std::error_code Code;
+  for (fs::directory_iterator It(Folder, Code), End; It != End && !Code;
+       It.increment(Code))
+    if (StringRef(It->path()).ends_with(Suffix))
+      Paths.push_back(It->path());
+  llvm::sort(Paths);
+  return Paths;
+}
+
 std::string canonicalPath(const Twine &Path, StringRef Base) {
   llvm::SmallString<256> Absolute;
   Path.toVector(Absolute);
@@ -93,15 +157,6 @@ std::string firstFreeName(StringRef Prefix) {
   for (unsigned Number = 1;; ++Number)
     if (!fs::exists(Prefix + Twine(Number)))
       return (Prefix + Twine(Number)).str();
-}
-
-Expected<std::string> findBundledLibrary(StringRef Name) {
-  std::string Program = canonicalPath("/proc/self/exe");
-  llvm::SmallString<256> Path(path::parent_path(path::parent_path(Program)));
-  path::append(Path, "lib", Name);
-  if (!fs::exists(Path))
-    return failure("'" + Path + "' is missing; build Loopsmith again");
-  return Path.str().str();
 }
 
 Expected<ScratchDirectory> ScratchDirectory::create() {

@@ -4,16 +4,33 @@
 #define LOOPSMITH_SUPPORT_FILES_H
 
 #include "support/Error.h"
+#include "support/Limits.h"
 
 #include <string>
+#include <vector>
 
 namespace loopsmith {
 
-Expected<std::string> readFile(const Twine &Path);
+/// A pipe is read to its end, too.
+Expected<std::string> readFile(const Twine &Path,
+                               size_t MostBytes = MostFileBytes);
+/// For a path that the user did not give, which could name a pipe or a device.
+Expected<std::string> readRegularFile(const Twine &Path);
 
 /// Readers see the old contents or the new, never a part. Missing parent
 /// folders are made, and an existing file keeps its permissions.
 Error writeFile(const Twine &Path, StringRef Contents);
+
+/// writeFile() for a folder that may come from someone else. It fails if a link
+/// leads out of \p Folder.
+Error writeInside(const Twine &Folder, const Twine &Path, StringRef Contents);
+
+/// Removes a file, or a folder with its contents, unless a link leads out.
+void removeInside(const Twine &Folder, const Twine &Path);
+
+/// The paths of a folder's entries that end in \p Suffix, sorted. None if it
+/// cannot be read.
+std::vector<std::string> listFolder(const Twine &Folder, StringRef Suffix = "");
 
 /// The absolute form of \p Path, with symbolic links resolved if it exists.
 /// A relative path is taken from \p Base, or else the working directory.
@@ -24,9 +41,6 @@ std::string digestOf(StringRef Contents);
 
 /// \p Prefix with the lowest number from 1 that gives the name of no file.
 std::string firstFreeName(StringRef Prefix);
-
-/// The path of a file that ships in the `lib` folder beside `bin/loopsmith`.
-Expected<std::string> findBundledLibrary(StringRef Name);
 
 /// A folder only this user can enter, removed with its contents at scope exit.
 class ScratchDirectory {

@@ -6,10 +6,9 @@
 #ifndef LOOPSMITH_SUPPORT_JSONFIELDS_H
 #define LOOPSMITH_SUPPORT_JSONFIELDS_H
 
-#include "support/Error.h"
+#include "support/Json.h"
 
 #include <map>
-#include <nlohmann/json.hpp>
 #include <optional>
 
 namespace loopsmith {
@@ -114,9 +113,10 @@ struct JsonWriter {
   }
   template <typename K, typename T>
   static Json write(const std::map<K, T> &Values) {
-    Json Map = Json::object();
+    Json::object_t Map;
+    Map.reserve(Values.size());
     for (const auto &[Key, Value] : Values)
-      Map[Twine(Key).str()] = write(Value);
+      Map.emplace_back(Twine(Key).str(), write(Value));
     return Map;
   }
   template <typename T> static Json write(const T &Value) {
@@ -129,22 +129,6 @@ struct JsonWriter {
     }
   }
 };
-
-/// Names and source text may be in any encoding.
-inline std::string toJsonText(const nlohmann::ordered_json &Document,
-                              int Indent) {
-  return Document.dump(Indent, ' ', /*ensure_ascii=*/false,
-                       nlohmann::ordered_json::error_handler_t::replace) +
-         "\n";
-}
-
-/// The cause of a failure to parse or read, without the library's prefix.
-inline std::string describeJsonProblem(const std::exception &Problem) {
-  StringRef Cause = Problem.what();
-  if (Cause.starts_with("[json.exception"))
-    Cause = Cause.split("] ").second.split("; last read").first;
-  return Cause.str();
-}
 
 /// \p Value's fields, after the name and the version of its format.
 template <typename T>
@@ -161,7 +145,7 @@ template <typename T>
 Error readDocument(StringRef Text, const char *Format, unsigned Newest,
                    T &Into) {
   try {
-    auto Document = nlohmann::ordered_json::parse(Text);
+    auto Document = parseJson(Text);
     if (!Document.is_object() || Document["format"] != Format)
       return failure(Twine("is not of the format '") + Format + "'");
     auto Version = Document.at("format_version").get<uint64_t>();

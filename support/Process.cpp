@@ -110,14 +110,12 @@ Expected<std::string> findProgram(StringRef Name, StringRef Directory) {
 
 static std::vector<pid_t> ourChildren() {
   std::vector<pid_t> Children;
-  std::error_code Code;
-  for (fs::directory_iterator It("/proc", Code), End; It != End && !Code;
-       It.increment(Code)) {
+  for (const std::string &Path : listFolder("/proc")) {
     pid_t Id = 0, Parent = 0;
-    if (llvm::sys::path::filename(It->path()).getAsInteger(10, Id))
+    if (llvm::sys::path::filename(Path).getAsInteger(10, Id))
       continue;
     // "id (name) state parent ...", where the name may hold anything.
-    auto Status = llvm::expectedToOptional(readFile(It->path() + "/stat"));
+    auto Status = llvm::expectedToOptional(readFile(Path + "/stat"));
     StringRef Rest = Status ? StringRef(*Status).rsplit(") ").second : "";
     Rest = Rest.split(' ').second;
     if (!Rest.consumeInteger(10, Parent) && Parent == getpid())
@@ -267,6 +265,21 @@ Expected<ProcessResult> runProcess(const ProcessSpec &Spec,
   if (read(Channel[0], &Number, sizeof Number) == sizeof Number)
     return Refuse(Number);
   return awaitChild(Child, Start, Spec, Hooks, Relay ? &*Relay : nullptr);
+}
+
+Expected<std::string> captureOutput(ProcessSpec Spec) {
+  Expected<ScratchDirectory> Scratch = ScratchDirectory::create();
+  if (!Scratch)
+    return Scratch.takeError();
+  Spec.Stdin = "/dev/null";
+  Spec.Stdout = Spec.Stderr = Scratch->path() + "/output";
+  Expected<ProcessResult> Result = runProcess(Spec);
+  if (!Result)
+    return Result.takeError();
+  Expected<std::string> Output = readFile(Spec.Stdout);
+  if (!Output || Result->succeeded())
+    return Output;
+  return failure(Spec.Words[0] + " " + Result->describe() + "\n" + *Output);
 }
 
 void endLike(const ProcessResult &Result) {

@@ -56,6 +56,10 @@ Expected<std::string> findProgram(StringRef Name, StringRef Directory = "");
 Expected<ProcessResult> runProcess(const ProcessSpec &Spec,
                                    const ProcessHooks &Hooks = {});
 
+/// Runs \p Spec with no input, and gives all that it printed. If it fails, the
+/// error holds that text.
+Expected<std::string> captureOutput(ProcessSpec Spec);
+
 /// Ends this process the way that a program ended.
 [[noreturn]] void endLike(const ProcessResult &Result);
 

@@ -1,5 +1,7 @@
 #include "support/Yaml.h"
 
+#include "support/Limits.h"
+
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/SourceMgr.h"
@@ -10,8 +12,6 @@ namespace yaml = llvm::yaml;
 namespace loopsmith {
 
 namespace {
-
-constexpr unsigned DeepestNesting = 32;
 
 struct Reader {
   std::optional<YamlProblem> &FirstProblem;
@@ -36,7 +36,7 @@ struct Reader {
     llvm::SMLoc Start = Node->getSourceRange().Start;
     std::tie(Made.Line, Made.Column) = positionOf(Start);
     llvm::SmallString<64> Storage;
-    if (Depth > DeepestNesting) {
+    if (Depth > DeepestYaml) {
       complain(Start, "the values are nested too deeply");
     } else if (auto *Plain = llvm::dyn_cast<yaml::ScalarNode>(Node)) {
       Made.Kind = YamlValue::Scalar;

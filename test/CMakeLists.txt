@@ -11,6 +11,7 @@ function(loopsmith_unit_test name)
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/unit)
   target_link_libraries(${name}Tests PRIVATE
     ${ARG_LINK} GTest::gmock GTest::gtest_main)
+  loopsmith_sanitize(${name}Tests)
   add_dependencies(unit-tests ${name}Tests)
 endfunction()
 
@@ -19,3 +20,5 @@ foreach(file ${unit_folders})
   get_filename_component(folder ${file} DIRECTORY)
   add_subdirectory(${folder})
 endforeach()
+
+add_subdirectory(fuzz)

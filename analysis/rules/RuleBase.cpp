@@ -51,7 +51,7 @@ const RuleBase &RuleBase::builtIn() {
 Expected<RuleBase> RuleBase::load(ArrayRef<std::string> Paths) {
   RuleBase Base = builtIn();
   for (const std::string &Path : Paths) {
-    Expected<std::string> Text = readFile(Path);
+    Expected<std::string> Text = readFile(Path, MostYamlBytes);
     if (!Text)
       return Text.takeError();
     if (Error Failed = Base.read(Path, std::move(*Text)))

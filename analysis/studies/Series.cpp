@@ -44,10 +44,9 @@ std::string seriesRunPath(StringRef Directory, size_t Index) {
 
 bool holdsSeries(StringRef Directory) {
   std::string Path = (Directory + SeriesFile).str();
-  return fs::is_regular_file(Path) &&
-         StringRef(llvm::expectedToOptional(readFile(Path)).value_or(""))
-             .take_front(64)
-             .contains(SeriesFormat);
+  return StringRef(llvm::expectedToOptional(readRegularFile(Path)).value_or(""))
+      .take_front(64)
+      .contains(SeriesFormat);
 }
 
 static Error prepareDirectory(StringRef Directory, bool Force) {
@@ -64,7 +63,7 @@ static Error prepareDirectory(StringRef Directory, bool Force) {
                    "choose another folder with -o");
   for (size_t Index = 0; fs::is_directory(seriesRunPath(Directory, Index));
        ++Index)
-    (void)fs::remove_directories(seriesRunPath(Directory, Index));
+    removeInside(Directory, seriesRunPath(Directory, Index));
   return Error::success();
 }
 
@@ -119,8 +118,8 @@ Error runSeries(ArrayRef<RunSetting> Plan, StringRef Directory, bool Force,
   Done.Planned = Plan.size();
   Done.Cpus = llvm::hardware_concurrency().compute_thread_count();
   auto Save = [&] {
-    return writeFile(Directory + SeriesFile,
-                     writeDocument(SeriesFormat, SeriesVersion, Done));
+    return writeInside(Directory, Directory + SeriesFile,
+                       writeDocument(SeriesFormat, SeriesVersion, Done));
   };
   std::optional<InputRecorder> Input;
   auto Measure = [&](const RunSetting &Setting) -> Expected<double> {
@@ -137,7 +136,7 @@ Error runSeries(ArrayRef<RunSetting> Plan, StringRef Directory, bool Force,
     Spec.Stdout = Spec.Stderr = Options.Directory + "/output.txt";
     if (Error Failed = Save())
       return Failed;
-    if (Error Failed = writeFile(Spec.Stdout, ""))
+    if (Error Failed = writeInside(Directory, Spec.Stdout, ""))
       return Failed;
     ExperimentOptions Quiet = Options;
     Quiet.Progress = [](const Twine &) {};
@@ -180,7 +179,7 @@ Expected<Series> decodeSeries(StringRef Text) {
 
 Expected<Series> loadSeries(StringRef Directory) {
   std::string Path = (Directory.rtrim('/') + SeriesFile).str();
-  Expected<std::string> Text = readFile(Path);
+  Expected<std::string> Text = readRegularFile(Path);
   if (!Text)
     return Text.takeError();
   Expected<Series> Done = decodeSeries(*Text);

@@ -89,12 +89,12 @@ static Expected<Description> decode(StringRef Bytes) {
   SmallVector<uint8_t> Text;
   uint64_t Size =
       Bytes.size() < 8 ? 0 : support::endian::read64le(Bytes.data());
-  if (!Size || Size / BestRatio > Bytes.size() ||
+  if (!Size || Size > MostFileBytes || Size / BestRatio > Bytes.size() ||
       errorToBool(compression::zlib::decompress(
           arrayRefFromStringRef(Bytes.substr(8)), Text, Size)))
     return failure("is damaged; remove it and run the instrumented file again");
   try {
-    auto Document = nlohmann::ordered_json::parse(toStringRef(Text));
+    auto Document = parseJson(toStringRef(Text));
     if (Document.at("format_version").get<uint64_t>() > DescriptionVersion)
       return failure("has a newer format; use a newer Loopsmith");
     Description Plan;
@@ -213,14 +213,7 @@ Expected<std::vector<MeasuredLoop>> instrument(const Image &Binary,
 
 static std::vector<std::string> listFiles(StringRef Directory,
                                           StringRef Suffix) {
-  std::vector<std::string> Paths;
-  std::error_code Code;
-  for (sys::fs::directory_iterator It(Directory + record::Folder, Code), End;
-       It != End && !Code; It.increment(Code))
-    if (StringRef(It->path()).ends_with(Suffix))
-      Paths.push_back(It->path());
-  sort(Paths);
-  return Paths;
+  return listFolder(Directory + record::Folder, Suffix);
 }
 
 bool hasProbeRecords(StringRef Directory) {
@@ -231,7 +224,7 @@ void removeProbeRecords(StringRef Directory) {
   for (const char *Suffix :
        {record::ChunkSuffix, record::LoopsSuffix, record::LostSuffix})
     for (const std::string &Path : listFiles(Directory, Suffix))
-      (void)sys::fs::remove(Path);
+      removeInside(Directory, Path);
   (void)sys::fs::remove(Directory + record::Folder);
 }
 
@@ -347,7 +340,7 @@ Error addProbeRecords(StringRef Directory, Experiment &Run) {
     Expected<ProbeRecords> Records =
         readProbeRecords(sys::path::parent_path(Path), Id);
     Expected<std::string> Bytes =
-        Records ? readFile(Path) : Records.takeError();
+        Records ? readRegularFile(Path) : Records.takeError();
     if (!Bytes)
       return Bytes.takeError();
     Expected<Description> Plan = decode(*Bytes);

@@ -33,5 +33,3 @@ loopsmith_library(LoopsmithC
     ValueModel.cpp
     Variables.cpp
   LINK LoopsmithNest clang-cpp)
-set_source_files_properties(CompileCommand.cpp PROPERTIES COMPILE_DEFINITIONS
-  CLANG_RESOURCES="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}")

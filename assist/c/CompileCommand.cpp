@@ -1,6 +1,7 @@
 #include "assist/c/CompileCommand.h"
 
 #include "support/Files.h"
+#include "support/Installation.h"
 
 #include "clang/Options/Options.h"
 #include "clang/Tooling/JSONCompilationDatabase.h"
@@ -151,8 +152,8 @@ std::vector<std::string> wordsForObject(const CompileCommand &Command,
 
 std::vector<std::string> parserArguments(const CompileCommand &Command) {
   std::vector<std::string> Arguments = {
-      "-working-directory", Command.Directory, "-resource-dir", CLANG_RESOURCES,
-      "-w",
+      "-working-directory", Command.Directory, "-resource-dir",
+      clangResourcePath(), "-w",
       // GCC 12 only warns of these.
       "-Wno-implicit-function-declaration", "-Wno-implicit-int",
       "-Wno-int-conversion", "-Wno-incompatible-pointer-types",

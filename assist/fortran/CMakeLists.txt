@@ -1,3 +1,8 @@
+if(NOT LOOPSMITH_FORTRAN)
+  loopsmith_library(LoopsmithFortran SOURCES Absent.cpp LINK LoopsmithNest)
+  return()
+endif()
+
 find_package(MLIR REQUIRED CONFIG HINTS ${LLVM_LIBRARY_DIR}/cmake/mlir)
 find_package(Flang REQUIRED CONFIG HINTS ${LLVM_LIBRARY_DIR}/cmake/flang)
 
@@ -33,6 +38,4 @@ loopsmith_library(LoopsmithFortran
   LINK LoopsmithNest FortranSemantics)
 # Its speed does not matter, and optimizing it doubles the time to build it.
 set_source_files_properties(Flang.cpp PROPERTIES
-  COMPILE_OPTIONS -O0
-  COMPILE_DEFINITIONS
-    "FLANG_LITTLE_ENDIAN=1;FLANG_MODULES=\"${LLVM_INCLUDE_DIR}/flang\"")
+  COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS FLANG_LITTLE_ENDIAN=1)

@@ -3,6 +3,8 @@
 
 #include "assist/fortran/Flang.h"
 
+#include "support/Installation.h"
+
 #include "flang/Evaluate/fold.h"
 #include "flang/Parser/parse-tree-visitor.h"
 #include "flang/Parser/parsing.h"
@@ -464,7 +466,7 @@ Tree Flang::resolve(ArrayRef<size_t> Used, size_t Main,
   }
   semantics::SemanticsContext Context(Own->Kinds, Own->Features, Own->Language,
                                       Own->Cooked);
-  Context.set_intrinsicModuleDirectories({FLANG_MODULES})
+  Context.set_intrinsicModuleDirectories({flangModulePath()})
       .set_moduleDirectory(Own->Scratch);
   semantics::Semantics(Context, Whole).Perform();
   Whole.v.erase(Whole.v.begin(), FirstOwn);

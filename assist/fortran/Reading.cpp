@@ -201,14 +201,8 @@ private:
     Candidates = Others;
     std::vector<std::string> Folders = Given.Options.IncludeFolders;
     Folders.insert(Folders.begin(), path::parent_path(Path).str());
-    for (const std::string &Folder : Folders) {
-      std::set<std::string> Files;
-      std::error_code Unlisted;
-      for (fs::directory_iterator Entry(Folder, Unlisted), End;
-           !Unlisted && Entry != End; Entry.increment(Unlisted))
-        Files.insert(Entry->path());
-      llvm::append_range(Candidates, Files);
-    }
+    for (const std::string &Folder : Folders)
+      llvm::append_range(Candidates, listFolder(Folder));
     llvm::erase_if(Candidates, [&](const std::string &Each) {
       return Each == Path || !isFortranSource(Each) ||
              !fs::is_regular_file(Each);

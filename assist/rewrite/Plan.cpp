@@ -144,7 +144,7 @@ private:
 } // namespace
 
 Expected<std::vector<PlanEntry>> readPlan(StringRef Path) {
-  Expected<std::string> Text = readFile(Path);
+  Expected<std::string> Text = readFile(Path, MostYamlBytes);
   if (!Text)
     return Text.takeError();
   return PlanReader(Path).read(std::move(*Text));

@@ -26,12 +26,9 @@ Error makeShadowTree(const std::string &Root, const Overlay &Changed,
     if (std::error_code Code = fs::create_directories(Root + Folder))
       return failure("cannot make '" + Root + Folder + "': " + Code.message());
     // A folder that cannot be listed may still be passed through.
-    std::error_code Unlisted;
-    for (fs::directory_iterator Entry(Folder, Unlisted, false), End;
-         !Unlisted && Entry != End; Entry.increment(Unlisted))
-      if (!Real.count(Entry->path()) && !Changed.count(Entry->path()))
-        if (std::error_code Code =
-                fs::create_link(Entry->path(), Root + Entry->path()))
+    for (const std::string &Path : listFolder(Folder))
+      if (!Real.count(Path) && !Changed.count(Path))
+        if (std::error_code Code = fs::create_link(Path, Root + Path))
           return failure("cannot make a link in '" + Root + Folder +
                          "': " + Code.message());
   }

@@ -4,6 +4,7 @@
 #include "assist/fortran/Parse.h"
 #include "assist/rewrite/ShadowTree.h"
 #include "support/Files.h"
+#include "support/Installation.h"
 #include "support/Process.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -29,8 +30,7 @@ class Verifier {
 public:
   /// \p Root is put before the paths of the sources.
   Verifier(const ScratchDirectory &Scratch, const std::string &Root)
-      : Root(Root), Log(Scratch.path() + "/log"),
-        Object(Scratch.path() + "/unit.o"),
+      : Root(Root), Object(Scratch.path() + "/unit.o"),
         Modules(Scratch.path() + (Root.empty() ? "/old" : "/new")) {}
 
   /// Writes the module files of a Fortran source. If that fails, those of the
@@ -52,13 +52,16 @@ public:
     });
     Made.Compiler +=
         " " + (Level == Words.rend() ? Words.emplace_back("-O2") : *Level);
-    Expected<std::string> Version = run({Words[0], "--version"}, Command);
+    // A compiler may be named by a path from the real folder.
+    if (Error Failed =
+            findProgram(Words[0], Command.Directory).moveInto(Words[0]))
+      return Failed;
+    Expected<CompilerVersion> Version = askCompilerVersion(Words[0]);
     if (!Version)
       return Version.takeError();
-    Made.HasPlugin = StringRef(*Version).contains(
-        "lang version " + std::to_string(LLVM_VERSION_MAJOR) + ".");
+    Made.HasPlugin = Version->LoadsPlugin;
     if (Made.HasPlugin) {
-      Expected<std::string> Plugin = findBundledLibrary("loopsmith-plugin.so");
+      Expected<std::string> Plugin = findBundledLibrary(PluginFile);
       if (!Plugin)
         return Plugin.takeError();
       Words.push_back("-fpass-plugin=" + *Plugin);
@@ -89,32 +92,23 @@ private:
     std::string Shadow = canonicalPath(Root + Folder.str());
     if (Root.empty() || !StringRef(Shadow).starts_with(canonicalPath(Root)))
       return;
-    std::error_code Unlisted;
-    for (fs::directory_iterator Entry(Modules, Unlisted), End;
-         !Unlisted && Entry != End; Entry.increment(Unlisted))
-      (void)fs::remove(Shadow + "/" + path::filename(Entry->path()));
+    for (const std::string &Path : listFolder(Modules))
+      (void)fs::remove(Shadow + "/" + path::filename(Path));
   }
 
   Expected<std::string> run(std::vector<std::string> Words,
                             const CompileCommand &Command) {
     ProcessSpec Spec;
     Spec.Words = std::move(Words);
-    // A compiler may be named by a path from the real folder.
     if (Error Failed = findProgram(Spec.Words[0], Command.Directory)
                            .moveInto(Spec.Words[0]))
       return Failed;
     Spec.Directory = Root + canonicalPath(Command.Directory);
-    Spec.Stdin = "/dev/null";
-    Spec.Stdout = Spec.Stderr = Log;
-    Expected<ProcessResult> Result = runProcess(Spec);
-    if (!Result)
-      return Result.takeError();
-    Expected<std::string> Output = readFile(Log);
-    if (!Output || Result->succeeded())
+    Expected<std::string> Output = captureOutput(Spec);
+    if (Output || Root.empty())
       return Output;
-    return failure(
-        Spec.Words[0] + " " + Result->describe() + "\n" +
-        (Root.empty() ? *Output : llvm::join(llvm::split(*Output, Root), "")));
+    std::string Problem = toString(Output.takeError());
+    return failure(llvm::join(llvm::split(Problem, Root), ""));
   }
 
   Error analyze(Compiled &Into) {

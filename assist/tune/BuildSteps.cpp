@@ -2,6 +2,7 @@
 
 #include "analysis/BoltProfile.h"
 #include "assist/tune/Settings.h"
+#include "support/Installation.h"
 
 #include "llvm/Support/FileSystem.h"
 
@@ -58,11 +59,7 @@ static Error train(Bench &Runner, Stage &Made) {
   std::vector<std::string> Merge = {"llvm-profdata", "merge", "-o",
                                     Folder + "/merged.profdata"};
   size_t Fixed = Merge.size();
-  std::error_code Unlisted;
-  for (fs::directory_iterator Entry(Folder, Unlisted), End;
-       !Unlisted && Entry != End; Entry.increment(Unlisted))
-    if (StringRef(Entry->path()).ends_with(".profraw"))
-      Merge.push_back(Entry->path());
+  llvm::append_range(Merge, listFolder(Folder, ".profraw"));
   if (Merge.size() == Fixed)
     return Error::success();
   Flags.push_back("llvm:-fprofile-use=" + Merge[Fixed - 1]);

@@ -23,8 +23,6 @@ loopsmith_library(LoopsmithTune
     ValueProfile.cpp
     Workspace.cpp
   LINK LoopsmithRewrite)
-set_source_files_properties(Settings.cpp PROPERTIES
-  COMPILE_DEFINITIONS LOOPSMITH_LLVM_TOOLS="${LLVM_TOOLS_BINARY_DIR}")
 
 # These two are loaded into the user's processes, and use the C library alone.
 add_library(loopsmith-compiler-watch MODULE preload/CompilerWatch.cpp)

@@ -4,6 +4,7 @@
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
 
 namespace loopsmith {
 
@@ -52,12 +53,12 @@ Error Journal::open(const Bench &Runner) {
   std::string Subject = Saved.Subject = describeSubject(Runner);
   if (!Runner.Options.Resume || !llvm::sys::fs::exists(Path))
     return Error::success();
-  Expected<std::string> Text = readFile(Path);
+  Expected<std::string> Text = readRegularFile(Path);
   if (!Text)
     return Text.takeError();
   const char *Advice = "; start afresh with --force in place of --resume";
   try {
-    JsonReader::read(nlohmann::ordered_json::parse(*Text), Saved);
+    JsonReader::read(parseJson(*Text), Saved);
   } catch (const std::exception &Problem) {
     return failure("'" + Path +
                    "' is damaged: " + describeJsonProblem(Problem) + Advice);
@@ -82,7 +83,8 @@ bool Journal::recall(StringRef Key, TriedCandidate &Into) const {
 
 Error Journal::note(StringRef Key, const TriedCandidate &Measured) {
   Saved.Entries[digestOf(Key)] = Measured;
-  return writeFile(Path, toJsonText(JsonWriter::write(Saved), 1));
+  return writeInside(llvm::sys::path::parent_path(Path), Path,
+                     toJsonText(JsonWriter::write(Saved), 1));
 }
 
 } // namespace assist

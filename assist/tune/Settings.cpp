@@ -1,6 +1,7 @@
 #include "assist/tune/Settings.h"
 
 #include "assist/tune/BuildSteps.h"
+#include "support/Installation.h"
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/Path.h"
@@ -19,15 +20,6 @@ constexpr Driver Drivers[] = {{"CC", "gcc", "clang"},
                               {"CXX", "g++", "clang++"},
                               {"FC", "gfortran", "flang"}};
 constexpr char PluginWord[] = "$plugin";
-
-Expected<std::string> findLlvmTool(StringRef Name) {
-  for (const std::string &Each :
-       {LOOPSMITH_LLVM_TOOLS "/" + Name.str(),
-        Name.str() + "-" + std::to_string(LLVM_VERSION_MAJOR)})
-    if (auto Found = llvm::expectedToOptional(findProgram(Each)))
-      return *Found;
-  return findProgram(Name);
-}
 
 static bool isLlvm(const CompileCommand &Command) {
   std::string Path =
@@ -53,7 +45,7 @@ Expected<Settings> settingsFor(const Remedy &Asked,
   for (std::string &Flag : Made.Flags) {
     if (Flag != PluginWord)
       continue;
-    if (Error Failed = findBundledLibrary("loopsmith-plugin.so").moveInto(Flag))
+    if (Error Failed = findBundledLibrary(PluginFile).moveInto(Flag))
       return Failed;
     Flag.insert(0, "llvm:-fpass-plugin=");
   }

@@ -18,8 +18,6 @@ Share describeSettings(const Stage &After, ArrayRef<CompileCommand> Commands);
 /// Whether Clang or flang compiles the first source.
 bool usesLlvm(ArrayRef<CompileCommand> Commands);
 
-Expected<std::string> findLlvmTool(StringRef Name);
-
 } // namespace loopsmith::assist
 
 #endif

@@ -1,5 +1,6 @@
 #include "assist/tune/Workspace.h"
 
+#include "support/Installation.h"
 #include "support/Interrupt.h"
 
 #include "llvm/ADT/StringExtras.h"

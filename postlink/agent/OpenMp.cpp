@@ -217,11 +217,13 @@ static void onImplicitTask(ompt_scope_endpoint_t Endpoint, ompt_data_t *Region,
 
 /// A task's value says whether it is waiting.
 static void onWait(ompt_sync_region_t Kind, ompt_scope_endpoint_t Endpoint,
-                   ompt_data_t *, ompt_data_t *Task, const void *) {
+                   ompt_data_t *Region, ompt_data_t *Task, const void *) {
   Membership *Own = current();
   bool Begins = Endpoint == ompt_scope_begin;
   bool IsLast = Kind == ompt_sync_region_barrier_implicit_parallel;
-  if (!Own || (IsLast && !Begins))
+  // OpenMP 5.0 has one kind for all implicit barriers, and marks the end of a
+  // region's last by passing no region.
+  if (!Own || (!Begins && (IsLast || !Region)))
     return;
   uint64_t Time = now();
   if (Task)

@@ -11,6 +11,7 @@
 #include "postlink/patch/CodeWriter.h"
 #include "postlink/runtime/ProbeFormat.h"
 #include "support/Files.h"
+#include "support/Installation.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Object/ELF.h"

@@ -108,13 +108,10 @@ Expected<ProbeRecords> readProbeRecords(StringRef Folder, uint64_t Id) {
   std::string Stem = recordStem(Folder, Id);
   using ThreadKey = std::tuple<int, uint64_t, uint32_t, std::string>;
   std::map<ThreadKey, std::map<uint32_t, std::string>> Paths;
-  std::error_code Code;
-  for (fs::directory_iterator It(Folder, Code), End; It != End && !Code;
-       It.increment(Code)) {
-    StringRef Path = It->path();
-    if (!Path.starts_with(Stem) || !Path.ends_with(record::ChunkSuffix))
+  for (StringRef Path : listFolder(Folder, record::ChunkSuffix)) {
+    if (!Path.starts_with(Stem))
       continue;
-    Expected<std::string> Bytes = readFile(Path);
+    Expected<std::string> Bytes = readRegularFile(Path);
     if (!Bytes)
       return Bytes.takeError();
     // A process was killed before it could use this one.
@@ -140,7 +137,7 @@ Expected<ProbeRecords> readProbeRecords(StringRef Folder, uint64_t Id) {
     const auto &[Rank, Born, Process, Host] = Key;
     ThreadReader Reader;
     for (const auto &[Number, Path] : Chunks) {
-      Expected<std::string> Bytes = readFile(Path);
+      Expected<std::string> Bytes = readRegularFile(Path);
       if (!Bytes)
         return Bytes.takeError();
       if (!Reader.read(StringRef(*Bytes).substr(sizeof(record::Chunk))))

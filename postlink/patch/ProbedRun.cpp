@@ -7,6 +7,7 @@
 #include "postlink/patch/InstrumentedFile.h"
 #include "postlink/sample/Sampler.h"
 #include "support/Files.h"
+#include "support/Installation.h"
 
 #include "llvm/Support/MathExtras.h"
 #include "llvm/Support/Path.h"

@@ -8,6 +8,7 @@
 #include "postlink/sample/Inbox.h"
 
 #include "support/Files.h"
+#include "support/Installation.h"
 #include "support/JsonFields.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -94,15 +95,6 @@ Inbox Inbox::of(StringRef Directory, StringRef Job) {
                digestOf(Job).substr(0, 8));
 }
 
-static std::vector<std::string> listFolder(const Twine &Folder) {
-  std::vector<std::string> Paths;
-  std::error_code Code;
-  for (fs::directory_iterator It(Folder, Code), End; It != End && !Code;
-       It.increment(Code))
-    Paths.push_back(It->path());
-  return Paths;
-}
-
 std::vector<Inbox> Inbox::allIn(StringRef Directory) {
   std::vector<Inbox> Found;
   for (const std::string &Path : listFolder(Directory))
@@ -128,11 +120,11 @@ Error Inbox::create(const JobOrder &Order) const {
 }
 
 Expected<JobOrder> Inbox::order() const {
-  Expected<std::string> Text = readFile(Path + OrderFile);
+  Expected<std::string> Text = readRegularFile(Path + OrderFile);
   if (!Text)
     return Text.takeError();
   try {
-    auto Document = nlohmann::ordered_json::parse(*Text);
+    auto Document = parseJson(*Text);
     JobOrder Order;
     JsonReader::read(Document, Order);
     JsonReader::require(
@@ -232,10 +224,10 @@ bool Inbox::isAlive(const std::string &Record) {
 }
 
 Expected<SampledRun> Inbox::read(const std::string &Record) {
-  Expected<std::string> Text = readFile(Record + Running);
+  Expected<std::string> Text = readRegularFile(Record + Running);
   if (!Text || isFinished(Record)) {
     llvm::consumeError(Text.takeError());
-    Text = readFile(Record + Finished);
+    Text = readRegularFile(Record + Finished);
   }
   if (!Text)
     return Text.takeError();

@@ -170,7 +170,7 @@ static void checkReport(const SampledRun &Run, const AgentReport &Report) {
 
 Expected<SampledRun> decodeRun(StringRef Text) {
   try {
-    auto Document = nlohmann::ordered_json::parse(Text);
+    auto Document = parseJson(Text);
     JsonReader::require(Document.at("format_version") == RecordVersion,
                         "format version");
     SampledRun Run;

@@ -4,6 +4,7 @@
 #include "postlink/sample/PerfEvents.h"
 #include "postlink/sample/ThreadWatcher.h"
 #include "support/Files.h"
+#include "support/Installation.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

@@ -89,7 +89,7 @@ Error saveWithReport(const Experiment &Run, StringRef Directory) {
       std::async([&Run] { return renderHtml(makeDocument(Run)); });
   if (Error Failed = saveExperiment(Run, Directory))
     return Failed;
-  return writeFile(htmlReportPath(Directory), Html.get());
+  return writeInside(Directory, htmlReportPath(Directory), Html.get());
 }
 
 std::string htmlReportPath(StringRef Directory) {
