@@ -37,16 +37,19 @@ static Error checkWritable(StringRef Directory) {
     return failure("cannot write an experiment to '" + Directory + "': '" +
                    Existing + "' is not a folder");
   if (access(Existing.str().c_str(), R_OK | W_OK | X_OK) != 0)
-    return failure("cannot write an experiment to '" + Directory +
-                   "': " + llvm::sys::StrError());
+    return failure("cannot write an experiment to '" + Directory + "': " +
+                   llvm::sys::StrError() + "; choose another folder with -o");
   return Error::success();
 }
 
 /// The ranks of one job make its inbox while others of them look.
 static bool isVacant(StringRef Directory, StringRef Job) {
   std::string Own = Inbox::of(Directory, Job).path();
-  return llvm::all_of(listFolder(canonicalPath(Directory)),
-                      [&](const std::string &Path) { return Path == Own; });
+  return llvm::all_of(
+      listFolder(canonicalPath(Directory)), [&](const std::string &Path) {
+        return Path == Own ||
+               llvm::sys::path::filename(Path).contains(PartialMark);
+      });
 }
 
 std::string chooseExperimentDirectory(const std::optional<JobPlace> &Place) {

@@ -242,21 +242,18 @@ private:
     return Error::success();
   }
 
-  /// After a failure, the files that were written get their old text back.
   static Error writeFiles(const ProjectRewrite &Result) {
-    for (const auto &[Path, Made] : Result.Files)
+    std::map<std::string, std::string> Contents;
+    for (const auto &[Path, Made] : Result.Files) {
       if (!fs::can_write(Path) ||
           !fs::can_write(llvm::sys::path::parent_path(Path)))
         return failure("cannot change '" + displayPath(Path) +
                        "': it or its folder is read-only; nothing was changed");
+      Contents[Path] = Made.New;
+    }
     deferInterrupts();
-    for (auto File = Result.Files.begin(); File != Result.Files.end(); ++File)
-      if (Error Failed = writeFile(File->first, File->second.New)) {
-        for (const auto &[Path, Made] :
-             llvm::make_range(Result.Files.begin(), File))
-          Failed = joinErrors(std::move(Failed), writeFile(Path, Made.Old));
-        return Failed;
-      }
+    if (Error Failed = replaceFiles(Contents))
+      return Failed;
     for (const auto &[Path, Made] : Result.Files)
       printProgress("rewrote " + displayPath(Path));
     return Error::success();

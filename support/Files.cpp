@@ -65,24 +65,65 @@ static std::error_code writeStream(const std::string &Path,
   return Code ? Code : writeAndClose(Descriptor, Contents);
 }
 
+namespace {
+
+/// New contents that wait beside their file. They are removed unless they are
+/// moved into its place.
+class StagedFile {
+public:
+  explicit StagedFile(std::string Path) : Path(std::move(Path)) {}
+  StagedFile(const StagedFile &) = delete;
+  ~StagedFile() {
+    if (!Partial.empty())
+      unlink(Partial.c_str());
+  }
+
+  std::error_code write(StringRef Contents) {
+    if (std::error_code Code = fs::create_directories(path::parent_path(Path)))
+      return Code;
+    int Descriptor = -1;
+    std::string Name =
+        Path + PartialMark + llvm::utohexstr(std::random_device()());
+    if (std::error_code Code =
+            fs::openFileForWrite(Name, Descriptor, fs::CD_CreateNew))
+      return Code;
+    Partial = Name;
+    if (auto Permissions = fs::getPermissions(Path))
+      (void)fs::setPermissions(Descriptor, *Permissions);
+    return writeAndClose(Descriptor, Contents);
+  }
+
+  std::error_code commit() const { return fs::rename(Partial, Path); }
+
+private:
+  std::string Path, Partial;
+};
+
+} // namespace
+
 static std::error_code replaceFile(const std::string &Path,
                                    StringRef Contents) {
-  if (std::error_code Code = fs::create_directories(path::parent_path(Path)))
-    return Code;
-  int Descriptor = -1;
-  std::string Partial =
-      Path + ".partial-" + llvm::utohexstr(std::random_device()());
-  if (std::error_code Code =
-          fs::openFileForWrite(Partial, Descriptor, fs::CD_CreateNew))
-    return Code;
-  if (auto Permissions = fs::getPermissions(Path))
-    (void)fs::setPermissions(Descriptor, *Permissions);
-  std::error_code Code = writeAndClose(Descriptor, Contents);
-  if (!Code)
-    Code = fs::rename(Partial, Path);
-  if (Code)
-    unlink(Partial.c_str());
-  return Code;
+  StagedFile File(Path);
+  std::error_code Code = File.write(Contents);
+  return Code ? Code : File.commit();
+}
+
+Error replaceFiles(const std::map<std::string, std::string> &Contents) {
+  std::map<std::string, StagedFile> Staged;
+  for (const auto &[Path, Text] : Contents)
+    if (std::error_code Code = Staged.try_emplace(Path, canonicalPath(Path))
+                                   .first->second.write(Text))
+      return failure("cannot write '" + Path + "': " + Code.message() +
+                     "; nothing was changed");
+  std::string Done;
+  for (const auto &[Path, File] : Staged) {
+    if (std::error_code Code = File.commit())
+      return failure("cannot replace '" + Path + "': " + Code.message() +
+                     (Done.empty() ? "; nothing was changed"
+                                   : "; only these were changed:" + Done));
+    Done += " '" + Path + "'";
+  }
+  return Error::success();
 }
 
 Error writeFile(const Twine &Path, StringRef Contents) {

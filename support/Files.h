@@ -6,10 +6,14 @@
 #include "support/Error.h"
 #include "support/Limits.h"
 
+#include <map>
 #include <string>
 #include <vector>
 
 namespace loopsmith {
+
+/// In the name of a file whose writing is under way, or was cut off by a kill.
+inline constexpr char PartialMark[] = ".partial-";
 
 /// A pipe is read to its end, too.
 Expected<std::string> readFile(const Twine &Path,
@@ -20,6 +24,10 @@ Expected<std::string> readRegularFile(const Twine &Path);
 /// Readers see the old contents or the new, never a part. Missing parent
 /// folders are made, and an existing file keeps its permissions.
 Error writeFile(const Twine &Path, StringRef Contents);
+
+/// Files by their paths. All are written out before the first is replaced, so a
+/// full disk changes none.
+Error replaceFiles(const std::map<std::string, std::string> &Contents);
 
 /// writeFile() for a folder that may come from someone else. It fails if a link
 /// leads out of \p Folder.

@@ -17,18 +17,24 @@ struct Reader {
   std::optional<YamlProblem> &FirstProblem;
   llvm::SourceMgr Sources = {};
 
-  std::pair<unsigned, unsigned> positionOf(llvm::SMLoc Place) const {
-    return Sources.FindBufferContainingLoc(Place)
-               ? Sources.getLineAndColumn(Place)
-               : std::pair(1U, 1U);
+  std::pair<unsigned, unsigned> positionOf(llvm::SMLoc Place) {
+    unsigned Buffer = Sources.FindBufferContainingLoc(Place);
+    if (!Buffer)
+      return {1, 1};
+    // getLineAndColumn() would search a long line anew for each of its values.
+    unsigned Line = Sources.FindLineNumber(Place, Buffer);
+    llvm::SMLoc Start = Sources.FindLocForLineAndColumn(Buffer, Line, 1);
+    return {Line, Place.getPointer() - Start.getPointer() + 1};
   }
 
-  void complain(llvm::SMLoc Place, StringRef Cause) {
+  void complain(llvm::SMLoc Place, const Twine &Cause) {
     auto [Line, Column] = positionOf(Place);
     if (!FirstProblem)
       FirstProblem = {Line, Column, Cause.str()};
   }
 
+  /// After a problem no iterator may advance: it would skip the rest of the
+  /// value, by a recursion with no bound.
   YamlValue read(yaml::Node *Node, unsigned Depth) {
     YamlValue Made;
     if (!Node || FirstProblem)
@@ -37,7 +43,8 @@ struct Reader {
     std::tie(Made.Line, Made.Column) = positionOf(Start);
     llvm::SmallString<64> Storage;
     if (Depth > DeepestYaml) {
-      complain(Start, "the values are nested too deeply");
+      complain(Start, "the values are nested more than " + Twine(DeepestYaml) +
+                          " deep");
     } else if (auto *Plain = llvm::dyn_cast<yaml::ScalarNode>(Node)) {
       Made.Kind = YamlValue::Scalar;
       Made.Text = Plain->getValue(Storage);
@@ -46,13 +53,19 @@ struct Reader {
       Made.Text = Block->getValue().rtrim();
     } else if (auto *Items = llvm::dyn_cast<yaml::SequenceNode>(Node)) {
       Made.Kind = YamlValue::List;
-      for (yaml::Node &Item : *Items)
+      for (yaml::Node &Item : *Items) {
         Made.Items.push_back(read(&Item, Depth + 1));
+        if (FirstProblem)
+          break;
+      }
     } else if (auto *Entries = llvm::dyn_cast<yaml::MappingNode>(Node)) {
       Made.Kind = YamlValue::Map;
       for (yaml::KeyValueNode &Entry : *Entries) {
         Made.Keys.push_back(read(Entry.getKey(), Depth + 1));
-        Made.Items.push_back(read(Entry.getValue(), Depth + 1));
+        Made.Items.push_back(
+            read(FirstProblem ? nullptr : Entry.getValue(), Depth + 1));
+        if (FirstProblem)
+          break;
       }
     } else if (!llvm::isa<yaml::NullNode>(Node)) {
       complain(Start, "aliases are not supported; write the value out");
@@ -80,8 +93,11 @@ std::vector<YamlValue> parseYaml(std::string Text,
       &Values);
   std::vector<YamlValue> Documents;
   yaml::Stream Stream(Body, Values.Sources);
-  for (yaml::Document &Document : Stream)
+  for (yaml::Document &Document : Stream) {
     Documents.push_back(Values.read(Document.getRoot(), 0));
+    if (FirstProblem)
+      break;
+  }
   return Documents;
 }
 

@@ -22,3 +22,10 @@ foreach(file ${unit_folders})
 endforeach()
 
 add_subdirectory(fuzz)
+
+# What only a build without Flang links must still compile.
+if(LOOPSMITH_FORTRAN)
+  add_library(WithoutFlang OBJECT ${PROJECT_SOURCE_DIR}/assist/fortran/Absent.cpp)
+  target_link_libraries(WithoutFlang PRIVATE LoopsmithFortran)
+  add_dependencies(unit-tests WithoutFlang)
+endif()

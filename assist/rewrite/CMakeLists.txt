@@ -7,6 +7,7 @@ loopsmith_library(LoopsmithRewrite
     Layouts.cpp
     LoopOrders.cpp
     Plan.cpp
+    PlanSubjects.cpp
     Project.cpp
     Reorientation.cpp
     ShadowTree.cpp

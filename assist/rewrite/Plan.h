@@ -22,13 +22,6 @@ struct PlanEntry {
 /// What is wrong in the file is a SourceError.
 Expected<std::vector<PlanEntry>> readPlan(StringRef Path);
 
-/// \p Step, one of those of \p Entry, with its subject in \p Unit.
-Expected<Request> locate(const PlanEntry &Entry, Request Step,
-                         const SourceUnit &Unit);
-
-/// Whether \p Unit has a function in the entry's file.
-bool hasCodeOf(const PlanEntry &Entry, const SourceUnit &Unit);
-
 } // namespace loopsmith::assist
 
 #endif

@@ -9,6 +9,7 @@
 #include "assist/rewrite/Exchanges.h"
 #include "assist/rewrite/Languages.h"
 #include "assist/rewrite/Layouts.h"
+#include "assist/rewrite/PlanSubjects.h"
 #include "assist/rewrite/Reorientation.h"
 #include "support/Files.h"
 

@@ -127,7 +127,7 @@ private:
     return Error::success();
   }
 
-  std::string Root, Log, Object, Modules;
+  std::string Root, Object, Modules;
   std::set<std::string> Prepared;
 };
 

@@ -58,13 +58,14 @@ Error Journal::open(const Bench &Runner) {
     return Text.takeError();
   const char *Advice = "; start afresh with --force in place of --resume";
   try {
-    JsonReader::read(parseJson(*Text), Saved);
+    auto Document = parseJson(*Text);
+    if (Document.at("format_version") != Saved.Version)
+      return failure("'" + Path + "' is from a newer Loopsmith" + Advice);
+    JsonReader::read(Document, Saved);
   } catch (const std::exception &Problem) {
     return failure("'" + Path +
                    "' is damaged: " + describeJsonProblem(Problem) + Advice);
   }
-  if (Saved.Version != Contents().Version)
-    return failure("'" + Path + "' is from a newer Loopsmith" + Advice);
   if (Saved.Subject != Subject)
     return failure("the sources or the commands have changed since the search "
                    "in '" +
