@@ -1,6 +1,17 @@
 cmake_minimum_required(VERSION 3.25)
+
+# Unless another is named, take the Clang of the LLVM that Loopsmith uses.
+if(NOT DEFINED ENV{CXX} AND NOT CMAKE_CXX_COMPILER)
+  find_program(CMAKE_C_COMPILER NAMES clang-22 clang)
+  find_program(CMAKE_CXX_COMPILER NAMES clang++-22 clang++)
+endif()
 project(Loopsmith VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Finds the loops that cost time, and rewrites them")
+
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  message(FATAL_ERROR "Loopsmith is built with Clang, not ${CMAKE_CXX_COMPILER}. "
+    "Configure a new folder with CC=clang-22 CXX=clang++-22.")
+endif()
 
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

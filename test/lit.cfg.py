@@ -15,7 +15,7 @@ lit_config.maxIndividualTestTime = 600
 config.name = "loopsmith"
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".c", ".cpp", ".f90", ".s", ".test"]
-config.excludes = ["Inputs", "unit"]
+config.excludes = ["Inputs", "unit", "Fuzzer.cpp"]
 config.test_source_root = here
 config.test_exec_root = os.path.join(build, "test", "lit")
 
@@ -31,6 +31,11 @@ for name in ("OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM",
 config.environment["XDG_CACHE_HOME"] = os.path.join(build, "test", "cache")
 config.substitutions += [
     ("%examples", os.path.join(os.path.dirname(here), "examples")),
+    ("%utils", os.path.join(os.path.dirname(here), "utils")),
+    ("%build", build),
+    # Root obeys permissions only without these capabilities.
+    ("%unprivileged", "env" if os.geteuid() else
+     "setpriv --bounding-set=-dac_override,-dac_read_search --inh-caps=-all"),
     # `%exit 2 command` passes if the command exits with that status.
     ("%exit", os.path.join(here, "Inputs", "expect-exit")),
     ("%query", os.path.join(here, "Inputs", "query")),

@@ -1,0 +1,7 @@
+version: 1
+rewrites:
+  - file: solver.c
+    line: 7
+    function: relax
+    loop: j
+    apply: [interchange(i,j), "unroll_and_jam(2)"]
