@@ -5,14 +5,18 @@
 
 namespace loopsmith {
 
-static bool isKnownNoReturn(StringRef Name) {
+static bool isKnownNoReturn(const Image &Binary, StringRef Name) {
+  // C does not reserve these names, so a program may have its own `err`.
+  if (Name == "err" || Name == "errx" || Name == "verr" || Name == "verrx")
+    return llvm::none_of(Binary.functions(), [&](const Function &Own) {
+      return Own.Symbol == Name;
+    });
   static const llvm::StringSet<> Names = {
       // C and POSIX.
       "_Exit", "__assert", "__assert_fail", "__assert_perror_fail",
       "__chk_fail", "__fortify_fail", "__libc_start_main", "__longjmp_chk",
-      "__stack_chk_fail", "_exit", "_longjmp", "abort", "err", "errx", "exit",
-      "longjmp", "pthread_exit", "quick_exit", "siglongjmp", "thrd_exit",
-      "verr", "verrx",
+      "__stack_chk_fail", "_exit", "_longjmp", "abort", "exit", "longjmp",
+      "pthread_exit", "quick_exit", "siglongjmp", "thrd_exit",
       // C++.
       "_Unwind_Resume", "_ZSt9terminatev", "__cxa_bad_cast", "__cxa_bad_typeid",
       "__cxa_call_unexpected", "__cxa_pure_virtual", "__cxa_rethrow",
@@ -58,13 +62,14 @@ static bool hasNoWayOut(const Image &Binary, const Function &Code) {
 bool neverReturns(const Image &Binary, uint64_t Target) {
   const Function *Callee = Binary.functionAt(Target);
   if (!Callee || Callee->entry() != Target)
-    return isKnownNoReturn(Binary.calleeAt(Target));
+    return isKnownNoReturn(Binary, Binary.calleeAt(Target));
   enum : uint8_t { NotAsked, Returns, Never };
   std::atomic<uint8_t> &Memo = Binary.returnMemo(*Callee);
   if (Memo == NotAsked)
-    Memo = isKnownNoReturn(Callee->Symbol) || hasNoWayOut(Binary, *Callee)
-               ? Never
-               : Returns;
+    Memo =
+        isKnownNoReturn(Binary, Callee->Symbol) || hasNoWayOut(Binary, *Callee)
+            ? Never
+            : Returns;
   return Memo == Never;
 }
 
