@@ -38,6 +38,11 @@ static bool isStubSection(const Region &Part) {
   return Part.Name.starts_with(".plt") || Part.Name == ".iplt";
 }
 
+/// A stub is no function, though mold gives it a symbol such as "exp$plt".
+static bool holdsFunctions(const Region &Part) {
+  return Part.Executable && !isStubSection(Part);
+}
+
 SymbolTable::SymbolTable(const ElfFile &File, const ElfFile *Debug)
     : File(File) {
   std::vector<Symbol> Code;
@@ -75,7 +80,7 @@ void SymbolTable::readSymbols(const ElfFile &From, std::vector<Symbol> &Code) {
       const Region *Part = File.regionAt(Address);
       if (Entry.getType() == ELF::STT_OBJECT)
         Variables.push_back(Found);
-      else if (Part && Part->Executable &&
+      else if (Part && holdsFunctions(*Part) &&
                (Entry.getType() == ELF::STT_FUNC ||
                 Entry.getType() == ELF::STT_GNU_IFUNC ||
                 (Entry.getType() == ELF::STT_NOTYPE && !IsLocal)))
@@ -93,8 +98,7 @@ void SymbolTable::addUnnamed(std::vector<Symbol> &Code) const {
   for (const UnwindEntry &Entry : Entries) {
     const Region *Part = File.regionAt(Entry.Range.Begin);
     const Symbol *Before = lastAtOrBefore(Code, Entry.Range.Begin);
-    if (Entry.Range.Begin && Part && Part->Executable &&
-        !isStubSection(*Part) &&
+    if (Entry.Range.Begin && Part && holdsFunctions(*Part) &&
         !(Before && Before->Range.contains(Entry.Range.Begin)))
       Unnamed.push_back({Entry.Range, "", UINT_MAX, 0, Entry.StartsInFrame});
   }
@@ -197,7 +201,9 @@ std::optional<uint64_t> SymbolTable::slotOfStub(uint64_t Address) const {
   StringRef Stub = toStringRef(File.bytesAt(Address));
   size_t Size = Stub.size();
   if (File.Target == Architecture::X86) {
-    Stub.consume_front("\xf3\x0f\x1e\xfa");                 // endbr64
+    Stub.consume_front("\xf3\x0f\x1e\xfa"); // endbr64
+    if (Stub.starts_with("\x41\xbb"))       // mov r11d, index
+      Stub = Stub.substr(6);
     Stub.consume_front("\xf2");                             // bnd
     if (!Stub.consume_front("\xff\x25") || Stub.size() < 4) // jmp [rip+N]
       return std::nullopt;

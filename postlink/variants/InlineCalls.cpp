@@ -44,19 +44,11 @@ static unsigned pureArity(StringRef Name) {
   return Find(Name) ? Find(Name) : Name.consume_back("f") ? Find(Name) : 0;
 }
 
-static bool isImported(const Image &Binary, const Instruction &Call) {
-  if (Call.Control == Flow::IndirectCall)
-    return true;
-  std::optional<Instruction> First = decodeAt(Binary, Call.Target);
-  if (First && formOf(*First).Mnemonic == ZYDIS_MNEMONIC_ENDBR64)
-    First = decodeAt(Binary, First->end());
-  return First && First->Control == Flow::IndirectJump;
-}
-
 static std::optional<Instruction> asArithmetic(const Image &Binary,
                                                Instruction Call) {
   unsigned Arity = Call.Target ? pureArity(Binary.calleeAt(Call.Target)) : 0;
-  if (!Arity || !isImported(Binary, Call))
+  // Only an import is known by its name.
+  if (!Arity || Binary.functionAt(Call.Target))
     return std::nullopt;
   Call.Control = Flow::Next;
   Call.Op = Operation::Other;
