@@ -78,6 +78,11 @@ ElfFile::create(std::unique_ptr<MemoryBuffer> Buffer, StringRef Name) {
   if (Error Failed =
           File->elf().program_headers().moveInto(File->ProgramHeaders))
     return Damaged(std::move(Failed));
+  for (const Elf::Shdr &Section : File->Sections)
+    if (Section.sh_type == ELF::SHT_SYMTAB_SHNDX &&
+        Section.sh_link < File->Sections.size())
+      File->LargeIndices[&File->Sections[Section.sh_link]] =
+          orEmpty(File->elf().getSHNDXTable(Section));
   if (File->isRelocatable())
     if (Error Failed = layOutObject(*File))
       return Damaged(std::move(Failed));
@@ -146,6 +151,26 @@ StringRef ElfFile::contents(StringRef SectionName) const {
   const Elf::Shdr *Section = findSection(SectionName);
   return Section ? toStringRef(orEmpty(elf().getSectionContents(*Section)))
                  : "";
+}
+
+SymbolList ElfFile::symbols(const Elf::Shdr &Table) const {
+  return {orEmpty(elf().symbols(&Table)),
+          orEmpty(elf().getStringTableForSymtab(Table)), Sections,
+          LargeIndices.lookup(&Table)};
+}
+
+StringRef SymbolList::nameOf(const Elf::Sym &Symbol) const {
+  return orEmpty(Symbol.getName(Names));
+}
+
+const Elf::Shdr *SymbolList::sectionOf(const Elf::Sym &Symbol) const {
+  uint32_t Index = Symbol.st_shndx;
+  size_t Position = &Symbol - Entries.data();
+  if (Index == ELF::SHN_XINDEX && Position < LargeIndices.size())
+    Index = LargeIndices[Position];
+  else if (Index >= ELF::SHN_LORESERVE)
+    return nullptr;
+  return Index && Index < Sections.size() ? &Sections[Index] : nullptr;
 }
 
 std::string ElfFile::buildId() const {

@@ -21,6 +21,20 @@ struct Region {
   uint64_t SectionIndex;
 };
 
+/// A symbol table. What is damaged in it reads as empty.
+struct SymbolList {
+  /// \p Symbol must be one of Entries.
+  StringRef nameOf(const Elf::Sym &Symbol) const;
+  /// Null for an undefined, absolute or common symbol.
+  const Elf::Shdr *sectionOf(const Elf::Sym &Symbol) const;
+
+  ArrayRef<Elf::Sym> Entries;
+  StringRef Names;
+  ArrayRef<Elf::Shdr> Sections;
+  /// By symbol: the section indices that do not fit in 16 bits.
+  ArrayRef<Elf::Word> LargeIndices;
+};
+
 class ElfFile {
 public:
   /// \p Name stands for the file in messages.
@@ -36,6 +50,7 @@ public:
   const Elf::Shdr *findSection(StringRef Name) const;
   /// Empty if there is no such section.
   StringRef contents(StringRef SectionName) const;
+  SymbolList symbols(const Elf::Shdr &Table) const;
   std::string buildId() const;
 
   std::unique_ptr<llvm::MemoryBuffer> Buffer;
@@ -50,6 +65,9 @@ public:
 
 private:
   Error findRegions();
+
+  /// The contents of each SHT_SYMTAB_SHNDX section, by its symbol table.
+  llvm::DenseMap<const Elf::Shdr *, ArrayRef<Elf::Word>> LargeIndices;
 };
 
 /// Links a relocatable file in place: gives its sections addresses and applies

@@ -126,22 +126,20 @@ Error layOutObject(ElfFile &File) {
       return Bytes.takeError();
     MutableArrayRef<uint8_t> Writable(const_cast<uint8_t *>(Bytes->data()),
                                       Bytes->size());
-    const Elf::Shdr &SymbolTable = File.Sections[Table.sh_link];
-    ArrayRef<Elf::Sym> Symbols = orEmpty(File.elf().symbols(&SymbolTable));
-    StringRef Names = orEmpty(File.elf().getStringTableForSymtab(SymbolTable));
+    SymbolList Symbols = File.symbols(File.Sections[Table.sh_link]);
 
     for (const Elf::Rela &Entry : orEmpty(File.elf().relas(Table))) {
       uint32_t Index = Entry.getSymbol(false);
-      if (Index >= Symbols.size() || Entry.r_offset >= Writable.size())
+      if (Index >= Symbols.Entries.size() || Entry.r_offset >= Writable.size())
         return failure("a relocation points outside its section");
       if (Writable.size() - Entry.r_offset < 4)
         continue;
-      const Elf::Sym &Symbol = Symbols[Index];
+      const Elf::Sym &Symbol = Symbols.Entries[Index];
       uint64_t Value = FirstImport + (Index + 1) * ImportSpacing;
-      if (Symbol.isDefined() && Symbol.st_shndx < File.Sections.size())
-        Value = File.Sections[Symbol.st_shndx].sh_addr + Symbol.st_value;
+      if (const Elf::Shdr *Home = Symbols.sectionOf(Symbol))
+        Value = Home->sh_addr + Symbol.st_value;
       else
-        File.Imports[Value] = orEmpty(Symbol.getName(Names));
+        File.Imports[Value] = Symbols.nameOf(Symbol);
       Relocate(Entry.getType(false), Writable.drop_front(Entry.r_offset),
                Section.sh_addr + Entry.r_offset, Value + Entry.r_addend);
     }

@@ -61,17 +61,18 @@ void SymbolTable::readSymbols(const ElfFile &From, std::vector<Symbol> &Code) {
   for (const Elf::Shdr &Table : From.Sections) {
     if (Table.sh_type != ELF::SHT_SYMTAB && Table.sh_type != ELF::SHT_DYNSYM)
       continue;
-    StringRef Names = orEmpty(From.elf().getStringTableForSymtab(Table));
+    SymbolList Symbols = From.symbols(Table);
     unsigned Scope = 0;
-    for (const Elf::Sym &Entry : orEmpty(From.elf().symbols(&Table))) {
+    for (const Elf::Sym &Entry : Symbols.Entries) {
       Scope += Entry.getType() == ELF::STT_FILE;
-      if (Entry.isUndefined() || Entry.st_shndx >= From.Sections.size())
+      const Elf::Shdr *Home = Symbols.sectionOf(Entry);
+      if (!Home)
         continue;
       uint64_t Address = Entry.st_value;
       if (From.isRelocatable())
-        Address += From.Sections[Entry.st_shndx].sh_addr;
+        Address += Home->sh_addr;
       bool IsLocal = Entry.getBinding() == ELF::STB_LOCAL;
-      StringRef Name = orEmpty(Entry.getName(Names)).split('@').first;
+      StringRef Name = Symbols.nameOf(Entry).split('@').first;
       unsigned Underscores = Name.size() - Name.ltrim('_').size();
       Symbol Found{{Address, Address + Entry.st_size},
                    Name,
@@ -164,17 +165,15 @@ void SymbolTable::readDynamicRelocations() {
     if (Table.sh_type != ELF::SHT_RELA || !(Table.sh_flags & ELF::SHF_ALLOC) ||
         Table.sh_link >= File.Sections.size())
       continue;
-    const Elf::Shdr &Linked = File.Sections[Table.sh_link];
-    ArrayRef<Elf::Sym> Symbols = orEmpty(File.elf().symbols(&Linked));
-    StringRef Names = orEmpty(File.elf().getStringTableForSymtab(Linked));
+    SymbolList Symbols = File.symbols(File.Sections[Table.sh_link]);
     for (const Elf::Rela &Entry : orEmpty(File.elf().relas(Table))) {
       uint32_t Index = Entry.getSymbol(false);
       if (Entry.getType(false) == Relative)
         Pointers.emplace_back(Entry.r_offset, Entry.r_addend);
       else if (!File.regionAt(Entry.r_offset))
         continue;
-      else if (Index && Index < Symbols.size())
-        Slots[Entry.r_offset] = orEmpty(Symbols[Index].getName(Names));
+      else if (Index && Index < Symbols.Entries.size())
+        Slots[Entry.r_offset] = Symbols.nameOf(Symbols.Entries[Index]);
       else if (const Function *Resolver = functionAt(Entry.r_addend);
                Resolver && Resolver->entry() == uint64_t(Entry.r_addend))
         Slots[Entry.r_offset] = Resolver->Symbol;
