@@ -17,13 +17,23 @@ static void setField(uint8_t *Word, unsigned Shift, unsigned Bits,
   write32le(Word, (read32le(Word) & ~Mask) | (Value << Shift & Mask));
 }
 
-/// References through the GOT get the symbol's own address for the slot's.
+static void setDoubleWord(MutableArrayRef<uint8_t> Hole, uint64_t Value) {
+  if (Hole.size() >= 8)
+    write64le(Hole.data(), Value);
+}
+
+/// The GOT is taken to start at address 0. References through it get the
+/// symbol's own address for the slot's.
 static void relocateX86(uint32_t Type, MutableArrayRef<uint8_t> Hole,
                         uint64_t Place, uint64_t Value) {
   switch (Type) {
   case ELF::R_X86_64_64:
-    if (Hole.size() >= 8)
-      write64le(Hole.data(), Value);
+  case ELF::R_X86_64_GOTOFF64:
+    setDoubleWord(Hole, Value);
+    break;
+  case ELF::R_X86_64_PC64:
+  case ELF::R_X86_64_GOTPC64:
+    setDoubleWord(Hole, Value - Place);
     break;
   case ELF::R_X86_64_32:
   case ELF::R_X86_64_32S:
@@ -31,6 +41,7 @@ static void relocateX86(uint32_t Type, MutableArrayRef<uint8_t> Hole,
     break;
   case ELF::R_X86_64_PC32:
   case ELF::R_X86_64_PLT32:
+  case ELF::R_X86_64_GOTPC32:
   case ELF::R_X86_64_GOTPCREL:
   case ELF::R_X86_64_GOTPCRELX:
   case ELF::R_X86_64_REX_GOTPCRELX:
@@ -47,18 +58,22 @@ static void relocateAArch64(uint32_t Type, MutableArrayRef<uint8_t> Hole,
   uint64_t InPage = Value & 0xfff, Pages = (Value >> 12) - (Place >> 12);
   switch (Type) {
   case ELF::R_AARCH64_ABS64:
-    if (Hole.size() >= 8)
-      write64le(Word, Value);
-    return;
+    return setDoubleWord(Hole, Value);
+  case ELF::R_AARCH64_PREL64:
+    return setDoubleWord(Hole, Value - Place);
   case ELF::R_AARCH64_PREL32:
     return write32le(Word, Value - Place);
   case ELF::R_AARCH64_CALL26:
   case ELF::R_AARCH64_JUMP26:
     return setField(Word, 0, 26, (Value - Place) >> 2);
   case ELF::R_AARCH64_CONDBR19:
+  case ELF::R_AARCH64_LD_PREL_LO19:
     return setField(Word, 5, 19, (Value - Place) >> 2);
   case ELF::R_AARCH64_TSTBR14:
     return setField(Word, 5, 14, (Value - Place) >> 2);
+  case ELF::R_AARCH64_ADR_PREL_LO21:
+    setField(Word, 29, 2, Value - Place);
+    return setField(Word, 5, 19, (Value - Place) >> 2);
   case ELF::R_AARCH64_ADR_PREL_PG_HI21:
     setField(Word, 29, 2, Pages);
     return setField(Word, 5, 19, Pages >> 2);
@@ -138,6 +153,8 @@ Error layOutObject(ElfFile &File) {
       uint64_t Value = FirstImport + (Index + 1) * ImportSpacing;
       if (const Elf::Shdr *Home = Symbols.sectionOf(Symbol))
         Value = Home->sh_addr + Symbol.st_value;
+      else if (Symbols.nameOf(Symbol) == "_GLOBAL_OFFSET_TABLE_")
+        Value = 0;
       else
         File.Imports[Value] = Symbols.nameOf(Symbol);
       Relocate(Entry.getType(false), Writable.drop_front(Entry.r_offset),

@@ -14,6 +14,8 @@
 // RUN: %arm -g -O2 -shared -fPIC %s -o %t && %{check}
 // RUN: %arm -g -O0 -shared -fPIC %s -o %t && %{check}
 // RUN: %arm -g -O2 -c -Qunused-arguments %s -o %t && %{check}
+// RUN: %arm -g -O2 -c -Qunused-arguments -mcmodel=tiny %s -o %t && %{check}
+// RUN: clang -g -O2 -c -fPIC -mcmodel=large %s -o %t && %{check}
 
 #define CASE(number)                                                           \
   case (number):                                                               \
