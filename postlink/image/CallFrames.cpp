@@ -43,25 +43,21 @@ CallFrames::~CallFrames() = default;
 
 const std::string &CallFrames::buildId() const { return Contents->BuildId; }
 
-static std::unique_ptr<MemoryBuffer> readImage(const std::string &Path) {
-  if (Path != "[vdso]") {
-    auto Buffer = MemoryBuffer::getFile(Path, false, false);
-    return Buffer ? std::move(*Buffer) : nullptr;
-  }
+static std::unique_ptr<ElfFile> openOwnVdso() {
   const auto *Header =
       reinterpret_cast<const Elf::Ehdr *>(getauxval(AT_SYSINFO_EHDR));
   if (!Header)
     return nullptr;
-  return MemoryBuffer::getMemBuffer(
-      {reinterpret_cast<const char *>(Header),
-       Header->e_shoff + Header->e_shnum * sizeof(Elf::Shdr)},
-      Path, /*RequiresNullTerminator=*/false);
+  StringRef Bytes(reinterpret_cast<const char *>(Header),
+                  Header->e_shoff + Header->e_shnum * sizeof(Elf::Shdr));
+  return orEmpty(ElfFile::create(
+      MemoryBuffer::getMemBuffer(Bytes, "", /*RequiresNullTerminator=*/false),
+      ""));
 }
 
 std::unique_ptr<CallFrames> CallFrames::open(const std::string &Path) {
-  std::unique_ptr<MemoryBuffer> Buffer = readImage(Path);
   std::unique_ptr<ElfFile> File =
-      Buffer ? orEmpty(ElfFile::create(std::move(Buffer), Path)) : nullptr;
+      Path == "[vdso]" ? openOwnVdso() : ElfFile::tryOpen(Path);
   if (!File)
     return nullptr;
   std::unique_ptr<CallFrames> New(new CallFrames);

@@ -11,16 +11,11 @@ using namespace llvm::dwarf;
 
 namespace loopsmith {
 
-static std::unique_ptr<ElfFile> tryOpen(const Twine &Path) {
-  auto Buffer = MemoryBuffer::getFile(Path, false, false);
-  return Buffer ? orEmpty(ElfFile::create(std::move(*Buffer), "")) : nullptr;
-}
-
 std::unique_ptr<ElfFile> findDebugFile(const ElfFile &File, StringRef Path) {
   const std::string Root = "/usr/lib/debug", Id = File.buildId();
   if (Id.size() > 2)
-    if (auto Found = tryOpen(Root + "/.build-id/" + Id.substr(0, 2) + "/" +
-                             Id.substr(2) + ".debug"))
+    if (auto Found = ElfFile::tryOpen(Root + "/.build-id/" + Id.substr(0, 2) +
+                                      "/" + Id.substr(2) + ".debug"))
       return Found;
 
   StringRef Link = File.contents(".gnu_debuglink");
@@ -29,7 +24,7 @@ std::unique_ptr<ElfFile> findDebugFile(const ElfFile &File, StringRef Path) {
   uint32_t Checksum = support::endian::read32le(Link.end() - 4);
   std::string Folder = sys::path::parent_path(Path).str();
   for (const std::string &Place : {Folder, Folder + "/.debug", Root + Folder})
-    if (auto Found = tryOpen(Place + "/" + Link.split('\0').first))
+    if (auto Found = ElfFile::tryOpen(Place + "/" + Link.split('\0').first))
       if (crc32(arrayRefFromStringRef(Found->Buffer->getBuffer())) == Checksum)
         return Found;
   return nullptr;
@@ -123,6 +118,9 @@ std::vector<SourceFrame> DebugInfo::sourceAt(uint64_t Address) {
 }
 
 static Language languageOf(uint64_t Code) {
+  // LLVM's isC() is undefined for a language that it does not know.
+  if (Code > DW_LANG_hi_user || LanguageString(Code).empty())
+    return Language::Unknown;
   auto Lang = static_cast<SourceLanguage>(Code);
   if (isFortran(Lang))
     return Language::Fortran;

@@ -3,6 +3,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Object/BuildID.h"
+#include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
 
@@ -91,6 +92,14 @@ ElfFile::create(std::unique_ptr<MemoryBuffer> Buffer, StringRef Name) {
   return File;
 }
 
+std::unique_ptr<ElfFile> ElfFile::tryOpen(const Twine &Path) {
+  if (!sys::fs::is_regular_file(Path))
+    return nullptr;
+  auto Buffer = MemoryBuffer::getFile(Path, /*IsText=*/false,
+                                      /*RequiresNullTerminator=*/false);
+  return Buffer ? orEmpty(create(std::move(*Buffer), "")) : nullptr;
+}
+
 Error ElfFile::findRegions() {
   for (const auto &[Index, Section] : enumerate(Sections)) {
     if (!(Section.sh_flags & ELF::SHF_ALLOC) ||
@@ -121,6 +130,10 @@ Error ElfFile::findRegions() {
     return failure("a section lies beyond the address space");
   sort(Regions,
        [](const Region &A, const Region &B) { return A.Address < B.Address; });
+  for (size_t Next = 1; Next < Regions.size(); ++Next) {
+    Region &Part = Regions[Next - 1];
+    Part.Bytes = Part.Bytes.take_front(Regions[Next].Address - Part.Address);
+  }
   return Error::success();
 }
 

@@ -40,6 +40,9 @@ public:
   /// \p Name stands for the file in messages.
   static Expected<std::unique_ptr<ElfFile>>
   create(std::unique_ptr<llvm::MemoryBuffer> Buffer, StringRef Name);
+  /// For a path that the user did not give. Null unless it is a regular file
+  /// that create() accepts.
+  static std::unique_ptr<ElfFile> tryOpen(const Twine &Path);
 
   const llvm::object::ELF64LEFile &elf() const { return Object->getELFFile(); }
   bool isRelocatable() const {
@@ -58,7 +61,7 @@ public:
   Architecture Target = Architecture::X86;
   ArrayRef<Elf::Shdr> Sections;
   ArrayRef<Elf::Phdr> ProgramHeaders;
-  /// In order of address.
+  /// In order of address. None overlaps the next.
   std::vector<Region> Regions;
   /// The addresses that stand for an object file's undefined symbols.
   llvm::DenseMap<uint64_t, StringRef> Imports;

@@ -122,6 +122,14 @@ static Error checkRelocationTables(const ElfFile &File) {
   return Error::success();
 }
 
+/// Relocating such a section would change headers that were already checked.
+static bool overlapsHeaders(const ElfFile &File, const Elf::Shdr &Section) {
+  uint64_t Table = File.elf().getHeader().e_shoff;
+  return Section.sh_offset < sizeof(Elf::Ehdr) ||
+         (Section.sh_offset < Table + File.Sections.size() * sizeof Section &&
+          Table < Section.sh_offset + Section.sh_size);
+}
+
 Error layOutObject(ElfFile &File) {
   if (Error Failed = checkRelocationTables(File))
     return Failed;
@@ -139,6 +147,8 @@ Error layOutObject(ElfFile &File) {
     Expected<ArrayRef<uint8_t>> Bytes = File.elf().getSectionContents(Section);
     if (!Bytes)
       return Bytes.takeError();
+    if (!Bytes->empty() && overlapsHeaders(File, Section))
+      return failure("a section overlaps the headers");
     MutableArrayRef<uint8_t> Writable(const_cast<uint8_t *>(Bytes->data()),
                                       Bytes->size());
     SymbolList Symbols = File.symbols(File.Sections[Table.sh_link]);
