@@ -124,9 +124,38 @@ Expected<Runtime> Runtime::load() {
 }
 
 static const Elf::Phdr *findSpareHeader(const Editable &File) {
-  // The properties promise a shadow stack, which the probes would upset.
+  // The properties are a note too, and on x86-64 the loader looks there.
   const Elf::Phdr *Properties = File.find(PT_GNU_PROPERTY);
   return Properties ? Properties : File.find(PT_NOTE);
+}
+
+/// A file may declare that it can run with a shadow stack and with checked
+/// indirect branches. Probes change return addresses and overwrite `endbr64`.
+/// The format is in https://gitlab.com/x86-psABIs/x86-64-ABI, "Program
+/// Property".
+static void withdrawBranchProtection(Editable &File) {
+  constexpr size_t HeaderSize = 8, Alignment = 8;
+  constexpr char Features =
+      GNU_PROPERTY_X86_FEATURE_1_IBT | GNU_PROPERTY_X86_FEATURE_1_SHSTK;
+  auto Parsed = cantFail(object::ELF64LEFile::create(File.Bytes));
+  for (const Elf::Phdr &Notes : File.Segments) {
+    if (Notes.p_type != PT_NOTE)
+      continue;
+    Error Failed = Error::success();
+    for (const Elf::Note &Note : Parsed.notes(Notes, Failed)) {
+      if (Note.getName() != "GNU" || Note.getType() != NT_GNU_PROPERTY_TYPE_0)
+        continue;
+      for (StringRef Rest = Note.getDescAsStringRef(Alignment);
+           Rest.size() > HeaderSize;) {
+        uint32_t Type = support::endian::read32le(Rest.data()),
+                 Size = support::endian::read32le(Rest.data() + sizeof Type);
+        if (Type == GNU_PROPERTY_X86_FEATURE_1_AND)
+          File.Bytes[Rest.data() + HeaderSize - File.Bytes.data()] &= ~Features;
+        Rest = Rest.substr(HeaderSize + alignTo(uint64_t(Size), Alignment));
+      }
+    }
+    consumeError(std::move(Failed));
+  }
 }
 
 static const char *findObstacle(const Image &Binary, const Editable &File) {
@@ -220,6 +249,7 @@ static void writeSections(Editable &File) {
 
 static Error applyPatch(Editable &File, const ModulePatch &Patch,
                         const PlanIdentity &Plan, const Runtime &Base) {
+  withdrawBranchProtection(File);
   File.Segments.erase(File.Segments.begin() +
                       (findSpareHeader(File) - File.Segments.data()));
   auto Last =

@@ -8,9 +8,11 @@ endif()
 
 add_library(LoopsmithRuntimeOptions INTERFACE)
 target_link_libraries(LoopsmithRuntimeOptions INTERFACE LoopsmithPlanFormat)
+# Probes change return addresses, so a process that loads them must not get a
+# shadow stack. Some compilers would mark the library as fit for one.
 target_compile_options(LoopsmithRuntimeOptions INTERFACE
   -O2 -fno-exceptions -fno-rtti -fno-stack-protector -fno-sanitize=all
-  -fvisibility=hidden)
+  -fcf-protection=none -fvisibility=hidden)
 
 add_library(LoopsmithProbes OBJECT Observe.cpp Probes.cpp Store.cpp)
 set_target_properties(LoopsmithProbes PROPERTIES POSITION_INDEPENDENT_CODE ON)
