@@ -77,8 +77,7 @@ Expected<Editable> Editable::read(const std::string &Path) {
   Elf::ShdrRange Sections =
       expectedToOptional(Parsed->sections()).value_or(Elf::ShdrRange());
   if (auto Names = expectedToOptional(Parsed->getSectionStringTable(Sections));
-      Names && File.Header.e_shstrndx && File.Header.e_shnum &&
-      Sections.size() + 2 < SHN_LORESERVE) {
+      Names && File.Header.e_shstrndx && !Sections.empty()) {
     File.Sections = Sections;
     File.SectionNames = *Names;
   }
@@ -166,6 +165,12 @@ static const char *findObstacle(const Image &Binary, const Editable &File) {
     return "it is not linked yet; give a program or a shared library";
   if (StringRef(File.SectionNames).contains(CodeSection))
     return "it is instrumented already; give the original";
+  if (any_of(File.Segments, [&](const Elf::Phdr &Part) {
+        return Part.p_type == PT_LOAD &&
+               (Part.p_offset > File.Bytes.size() ||
+                Part.p_filesz > File.Bytes.size() - Part.p_offset);
+      }))
+    return "it is damaged: a segment lies beyond its end";
   if (File.HasTextRelocations)
     return "it has text relocations; compile it with -fPIC";
   if (!(Last->p_flags & PF_W))
@@ -238,13 +243,29 @@ static void addSection(Editable &File, StringRef Name, uint32_t Type,
   File.SectionNames += Name.str() + '\0';
 }
 
+/// Numbers too large for the file's header stand in the first section's.
 static void writeSections(Editable &File) {
-  Elf::Shdr &Names = File.Sections[File.Header.e_shstrndx];
+  Elf::Shdr &First = File.Sections.front();
+  size_t Count = File.Sections.size(), NamesIndex = File.Header.e_shstrndx;
+  if (NamesIndex == SHN_XINDEX)
+    NamesIndex = First.sh_link;
+  File.Header.e_shnum = Count < SHN_LORESERVE ? Count : 0;
+  First.sh_size = Count < SHN_LORESERVE ? 0 : Count;
+  Elf::Shdr &Names = File.Sections[NamesIndex];
   Names.sh_offset = File.append(arrayRefFromStringRef(File.SectionNames), 1);
   Names.sh_size = File.SectionNames.size();
   File.Header.e_shoff = File.append(ArrayRef(File.Sections), alignof(uint64_t));
-  File.Header.e_shnum = File.Sections.size();
   std::memcpy(File.Bytes.data(), &File.Header, sizeof File.Header);
+}
+
+/// The bytes of the file that are loaded at \p Address, or null.
+static uint8_t *findLoaded(Editable &File, uint64_t Address, uint64_t Size) {
+  for (const Elf::Phdr &Part : File.Segments)
+    if (uint64_t Inset = Address - Part.p_vaddr; Part.p_type == PT_LOAD &&
+                                                 Inset < Part.p_filesz &&
+                                                 Size <= Part.p_filesz - Inset)
+      return reinterpret_cast<uint8_t *>(&File.Bytes[Part.p_offset + Inset]);
+  return nullptr;
 }
 
 static Error applyPatch(Editable &File, const ModulePatch &Patch,
@@ -261,13 +282,12 @@ static Error applyPatch(Editable &File, const ModulePatch &Patch,
   Expected<std::vector<uint8_t>> Code = link(Patch, Plan, Base, State, Start);
   if (!Code)
     return Code.takeError();
-  for (const plan::Jump &Jump : Patch.Jumps)
-    for (const Elf::Phdr &Part : File.Segments)
-      if (uint64_t Inset = Jump.Address - Part.p_vaddr;
-          Part.p_type == PT_LOAD && Inset < Part.p_filesz)
-        Jump.write(
-            reinterpret_cast<uint8_t *>(&File.Bytes[Part.p_offset + Inset]),
-            Start + Base.Bytes.size());
+  for (const plan::Jump &Jump : Patch.Jumps) {
+    uint8_t *Bytes = findLoaded(File, Jump.Address, Jump.Size);
+    if (!Bytes)
+      return failure("it is damaged: a loop lies in no segment");
+    Jump.write(Bytes, Start + Base.Bytes.size());
+  }
 
   Elf::Phdr New = {};
   New.p_type = PT_LOAD;
