@@ -165,12 +165,14 @@ unsigned Reader::accessedBytes() const {
   if (Value.Class == 'p')
     return VectorBits / 64;
   // The last letter may narrow each element, as in ldrsb and ld1w.
-  unsigned Narrow = Mnemonic == "ldadd" ? 0 : bitsOfLetter(Mnemonic.back());
+  unsigned Narrow =
+      is({"ldadd", "stadd", "cas"}) ? 0 : bitsOfLetter(Mnemonic.back());
   unsigned Bits = Narrow ? Narrow : Value.ElementBits;
   bool Broadcasts = Mnemonic.size() > 3 && isDigit(Mnemonic[2]) &&
                     Mnemonic[3] == 'r' && !Mnemonic.starts_with("ld1rq");
   bool Gathers = any_of(Address, [](auto &Part) { return isVector(Part.Reg); });
-  bool IsPair = Mnemonic.ends_with("p") || Mnemonic == "ldpsw";
+  bool IsPair = (Mnemonic.ends_with("p") && Mnemonic != "swp") ||
+                Mnemonic == "ldpsw" || Mnemonic.starts_with("casp");
   return Bits / 8 * (Broadcasts || Gathers ? 1 : Value.Lanes) *
          (IsPair ? 2 : Value.Count);
 }

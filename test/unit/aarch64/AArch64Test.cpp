@@ -133,6 +133,21 @@ TEST(AArch64, Decodes) {
   }
 }
 
+TEST(AArch64, KnowsTheSizesOfAtomics) {
+  const std::pair<uint32_t, unsigned> Cases[] = {
+      {0xf8208041, 8},   // swp x0, x1, [x2]
+      {0x38208041, 1},   // swpb w0, w1, [x2]
+      {0xc8a07c41, 8},   // cas x0, x1, [x2]
+      {0xb820005f, 4},   // stadd w0, [x2]
+      {0x4860fc82, 16}}; // caspal x0, x1, x2, x3, [x4]
+  for (auto [Word, Bytes] : Cases) {
+    std::optional<Instruction> Decoded = decode(Word);
+    ASSERT_TRUE(Decoded && Decoded->Memory.size() == 1);
+    EXPECT_EQ(unsigned(Decoded->Memory[0].Bytes), Bytes)
+        << isa().text(*Decoded);
+  }
+}
+
 TEST(AArch64, RefusesWhatIsNoInstruction) {
   EXPECT_FALSE(decode(0xffffffff));
   const uint8_t Nop[] = {0x1f, 0x20, 0x03, 0xd5};
