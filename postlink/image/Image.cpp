@@ -55,9 +55,8 @@ Image::Parts::load(std::unique_ptr<MemoryBuffer> Buffer, StringRef Name,
 
   for (const Elf::Phdr &Header : File.ProgramHeaders)
     if (Header.p_type == ELF::PT_LOAD)
-      New->Segments.push_back(
-          {Header.p_vaddr, Header.p_memsz, Header.p_offset, Header.p_filesz,
-           bool(Header.p_flags & ELF::PF_X), bool(Header.p_flags & ELF::PF_W)});
+      New->Segments.push_back({Header.p_vaddr, Header.p_offset, Header.p_filesz,
+                               bool(Header.p_flags & ELF::PF_W)});
 
   const ElfFile &Recorded = File.findSection(RecordSectionName) ? File : Debug;
   if (Error Failed = decodeRecords(Recorded.contents(RecordSectionName))

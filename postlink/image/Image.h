@@ -26,8 +26,8 @@ struct AddressRange {
 };
 
 struct Segment {
-  uint64_t Address, MemorySize, Offset, FileSize;
-  bool Executable, Writable;
+  uint64_t Address, Offset, FileSize;
+  bool Writable;
 };
 
 struct Function {

@@ -37,7 +37,6 @@ int64_t Linear::coefficient(unsigned Symbol) const {
 
 SymbolicValues::SymbolicValues(const LoopBody &Body)
     : MaxFollowed(Body.PathCount == 1 ? SIZE_MAX : 20000 / Body.Blocks.size()) {
-
   Values.reserve(FirstForwarded + 2 * Body.Instructions.size());
   std::vector<std::optional<State>> Before(Body.Blocks.size());
   State &Start = Before.front().emplace();
@@ -131,7 +130,6 @@ SymbolicValues::ValueId SymbolicValues::evaluate(const State &Now,
 
 /// Every join of paths copies the stores, so their number must be bounded.
 void SymbolicValues::store(State &Now, ValueId Address, ValueId Value) {
-
   if (Followed.size() < MaxFollowed || Followed.count(Address)) {
     Followed.insert(Address);
     Now.Stored[Address] = Value;

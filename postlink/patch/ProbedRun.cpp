@@ -97,8 +97,6 @@ static Error prepareRun(llvm::MutableArrayRef<PatchedBinary> Binaries,
       Each.refuse(toString(std::move(Failed)));
   }
   Spec.Environment[plan::FolderVariable] = Folder + record::Folder;
-  if (Error Failed = writeFile(Folder + record::Folder + PlanFile, ""))
-    return Failed;
   return writeFile(Spec.Environment[plan::PlanVariable] =
                        Folder + record::Folder + PlanFile,
                    encodePlan(Binaries, ProbeCount));

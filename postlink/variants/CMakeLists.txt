@@ -2,7 +2,7 @@ loopsmith_library(LoopsmithVariants
   SOURCES
     AccessEditor.cpp
     InlineCalls.cpp
-  LoopSlices.cpp
+    LoopSlices.cpp
     MachineVariants.cpp
     Purpose.cpp
     Trace.cpp
