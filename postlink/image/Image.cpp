@@ -196,6 +196,10 @@ StringRef Image::calleeAt(uint64_t Address) const {
   return Contents->Symbols->calleeAt(Address);
 }
 
+bool Image::definesCallee(uint64_t Address) const {
+  return Contents->Symbols->definesCallee(Address);
+}
+
 StringRef Image::variableAt(uint64_t Address) const {
   return Contents->Symbols->variableAt(Address);
 }

@@ -94,6 +94,9 @@ public:
   /// The symbol that a call to \p Address, or through the slot at \p Address,
   /// ends up in. Empty if unknown.
   StringRef calleeAt(uint64_t Address) const;
+  /// Whether such a call ends up in this file, as far as the file tells. A
+  /// shared library calls its own functions through stubs too.
+  bool definesCallee(uint64_t Address) const;
   /// The symbol of the variable that covers \p Address, or empty.
   StringRef variableAt(uint64_t Address) const;
 

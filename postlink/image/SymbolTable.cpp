@@ -168,15 +168,18 @@ void SymbolTable::readDynamicRelocations() {
     SymbolList Symbols = File.symbols(File.Sections[Table.sh_link]);
     for (const Elf::Rela &Entry : orEmpty(File.elf().relas(Table))) {
       uint32_t Index = Entry.getSymbol(false);
-      if (Entry.getType(false) == Relative)
+      if (Entry.getType(false) == Relative) {
         Pointers.emplace_back(Entry.r_offset, Entry.r_addend);
-      else if (!File.regionAt(Entry.r_offset))
+      } else if (!File.regionAt(Entry.r_offset)) {
         continue;
-      else if (Index && Index < Symbols.Entries.size())
+      } else if (Index && Index < Symbols.Entries.size()) {
         Slots[Entry.r_offset] = Symbols.nameOf(Symbols.Entries[Index]);
-      else if (const Function *Resolver = functionAt(Entry.r_addend);
-               Resolver && Resolver->entry() == uint64_t(Entry.r_addend))
+        if (Symbols.Entries[Index].isDefined())
+          OwnSlots.insert(Entry.r_offset);
+      } else if (const Function *Resolver = functionAt(Entry.r_addend);
+                 Resolver && Resolver->entry() == uint64_t(Entry.r_addend)) {
         Slots[Entry.r_offset] = Resolver->Symbol;
+      }
     }
   }
   sort(Pointers);
@@ -225,6 +228,11 @@ StringRef SymbolTable::calleeAt(uint64_t Address) const {
   if (Address >= DenseMapInfo<uint64_t>::getTombstoneKey())
     return "";
   return (File.isRelocatable() ? File.Imports : Slots).lookup(Address);
+}
+
+bool SymbolTable::definesCallee(uint64_t Address) const {
+  return functionAt(Address) ||
+         OwnSlots.count(slotOfStub(Address).value_or(Address));
 }
 
 StringRef SymbolTable::variableAt(uint64_t Address) const {

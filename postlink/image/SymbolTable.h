@@ -5,6 +5,8 @@
 
 #include "postlink/image/ElfFile.h"
 
+#include <set>
+
 namespace loopsmith {
 
 class SymbolTable {
@@ -15,6 +17,7 @@ public:
   ArrayRef<Function> functions() const { return Functions; }
   const Function *functionAt(uint64_t Address) const;
   StringRef calleeAt(uint64_t Address) const;
+  bool definesCallee(uint64_t Address) const;
   StringRef variableAt(uint64_t Address) const;
   /// What the loader stores at \p Address, if it is an address in this file.
   std::optional<uint64_t> relocatedPointer(uint64_t Address) const;
@@ -42,6 +45,8 @@ private:
   std::vector<std::pair<AddressRange, unsigned>> Owners;
   std::vector<Symbol> Variables;
   llvm::DenseMap<uint64_t, StringRef> Slots;
+  /// The slots whose symbols this file defines.
+  std::set<uint64_t> OwnSlots;
   std::vector<std::pair<uint64_t, uint64_t>> Pointers;
 };
 

@@ -5,12 +5,11 @@
 
 namespace loopsmith {
 
-static bool isKnownNoReturn(const Image &Binary, StringRef Name) {
+static bool isKnownNoReturn(const Image &Binary, uint64_t Target) {
+  StringRef Name = Binary.calleeAt(Target);
   // C does not reserve these names, so a program may have its own `err`.
   if (Name == "err" || Name == "errx" || Name == "verr" || Name == "verrx")
-    return llvm::none_of(Binary.functions(), [&](const Function &Own) {
-      return Own.Symbol == Name;
-    });
+    return !Binary.definesCallee(Target);
   static const llvm::StringSet<> Names = {
       // C and POSIX.
       "_Exit", "__assert", "__assert_fail", "__assert_perror_fail",
@@ -62,14 +61,13 @@ static bool hasNoWayOut(const Image &Binary, const Function &Code) {
 bool neverReturns(const Image &Binary, uint64_t Target) {
   const Function *Callee = Binary.functionAt(Target);
   if (!Callee || Callee->entry() != Target)
-    return isKnownNoReturn(Binary, Binary.calleeAt(Target));
+    return isKnownNoReturn(Binary, Target);
   enum : uint8_t { NotAsked, Returns, Never };
   std::atomic<uint8_t> &Memo = Binary.returnMemo(*Callee);
   if (Memo == NotAsked)
-    Memo =
-        isKnownNoReturn(Binary, Callee->Symbol) || hasNoWayOut(Binary, *Callee)
-            ? Never
-            : Returns;
+    Memo = isKnownNoReturn(Binary, Target) || hasNoWayOut(Binary, *Callee)
+               ? Never
+               : Returns;
   return Memo == Never;
 }
 

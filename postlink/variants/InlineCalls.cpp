@@ -48,7 +48,7 @@ static std::optional<Instruction> asArithmetic(const Image &Binary,
                                                Instruction Call) {
   unsigned Arity = Call.Target ? pureArity(Binary.calleeAt(Call.Target)) : 0;
   // Only an import is known by its name.
-  if (!Arity || Binary.functionAt(Call.Target))
+  if (!Arity || Binary.definesCallee(Call.Target))
     return std::nullopt;
   Call.Control = Flow::Next;
   Call.Op = Operation::Other;
