@@ -132,6 +132,13 @@ Function *hidden(std::atomic<void *> &Cache, const char *Name) {
   return reinterpret_cast<Function *>(Found);
 }
 
+/// Defines the \p Cache of a function of the C library, and fills it when the
+/// agent is loaded. Its first call is too late: dlsym() frees the text of
+/// dlerror(), which that call may be printing, and is not for signal handlers.
+#define FIND_AT_LOAD(Cache, Name)                                              \
+  static std::atomic<void *> Cache;                                            \
+  [[gnu::constructor]] static void find##Cache() { hidden<void>(Cache, Name); }
+
 /// Each part's share of starting a process, and of starting afresh in the
 /// child of a fork.
 void startTimers();

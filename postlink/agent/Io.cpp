@@ -7,7 +7,9 @@
 #include "postlink/agent/Sites.h"
 #include "postlink/agent/Table.h"
 
+#include <charconv>
 #include <climits>
+#include <csignal>
 #include <cstdarg>
 #include <cstdio>
 #include <cstring>
@@ -37,16 +39,17 @@ static void forget(int Descriptor) {
 }
 
 /// Null for what is no file of the user's, such as a socket.
-static const char *nameOf(int Descriptor, char (&Path)[PATH_MAX]) {
+/// \p Path has room for PATH_MAX bytes.
+static const char *nameOf(int Descriptor, char *Path) {
   static const char *const Standard[] = {"[stdin]", "[stdout]", "[stderr]"};
   struct stat Status = {};
   if (fstat(Descriptor, &Status) != 0)
     return nullptr;
   if (!S_ISREG(Status.st_mode))
     return Descriptor <= STDERR_FILENO ? Standard[Descriptor] : nullptr;
-  char Link[32];
-  snprintf(Link, sizeof Link, "/proc/self/fd/%d", Descriptor);
-  ssize_t Length = readlink(Link, Path, sizeof Path - 1);
+  char Link[32] = "/proc/self/fd/";
+  std::to_chars(Link + strlen(Link), Link + sizeof Link - 1, Descriptor);
+  ssize_t Length = readlink(Link, Path, PATH_MAX - 1);
   if (Length <= 0)
     return nullptr;
   Path[Length] = '\0';
@@ -54,11 +57,8 @@ static const char *nameOf(int Descriptor, char (&Path)[PATH_MAX]) {
   return IsKernel ? nullptr : Path;
 }
 
-[[gnu::noinline]] static uint16_t identify(int Descriptor) {
-  KeepErrno Keep;
-  char Path[PATH_MAX];
-  const char *Name = nameOf(Descriptor, Path);
-  Slot *Own = Name ? ownSlot() : nullptr;
+static uint16_t enterFile(const char *Name) {
+  Slot *Own = ownSlot();
   if (!Own)
     return Ignored;
   Locked Guard(FileLock);
@@ -75,6 +75,22 @@ static const char *nameOf(int Descriptor, char (&Path)[PATH_MAX]) {
   if (uint16_t *Kept = FilesByName.insert(Hash))
     *Kept = Own->FileCount + 1;
   return ++Own->FileCount;
+}
+
+/// It may run in a signal handler, on a stack with no room for a path.
+[[gnu::noinline]] static uint16_t identify(int Descriptor) {
+  KeepErrno Keep;
+  auto *Path = static_cast<char *>(allocate(PATH_MAX));
+  const char *Name = Path ? nameOf(Descriptor, Path) : nullptr;
+  uint16_t Entry = Name ? enterFile(Name) : Ignored;
+  release(Path, PATH_MAX);
+  return Entry;
+}
+
+static bool isOnSignalStack() {
+  stack_t Stack = {};
+  sigaltstack(nullptr, &Stack);
+  return Stack.ss_flags & SS_ONSTACK;
 }
 
 static bool isMeasured() {
@@ -122,7 +138,8 @@ static void count(File &Used, Direction Way, int64_t Bytes, uint64_t Time) {
   Add(Sums.SmallCalls, 1);
   // The latest power of two most likely falls to the busiest line.
   uint64_t Small = Sums.SmallCalls.load(Relaxed);
-  if (Small >= FirstLook && !(Small & (Small - 1)) && ownSlot())
+  if (Small >= FirstLook && !(Small & (Small - 1)) && ownSlot() &&
+      !isOnSignalStack())
     Used.SmallSite = findUserSite("", Io);
 }
 
@@ -188,11 +205,11 @@ static size_t lengthOf(Word Text) {
 constexpr size_t LineBytes = 256;
 
 using PrintFunction = int(FILE *, int, const char *, va_list);
+FIND_AT_LOAD(HiddenPrint, "__vfprintf_chk")
 
 /// \p Check is the level of _FORTIFY_SOURCE's checks, 0 for none.
 static int print(FILE *Stream, int Check, const char *Format, va_list Values) {
-  static std::atomic<void *> Cache;
-  auto *Real = hidden<PrintFunction>(Cache, "__vfprintf_chk");
+  auto *Real = hidden<PrintFunction>(HiddenPrint, "__vfprintf_chk");
   return stream(
       Stream, Writes, LineBytes,
       [&] { return Real(Stream, Check, Format, Values); },
@@ -217,10 +234,11 @@ static int scan(std::atomic<void *> &Cache, const char *Name, FILE *Stream,
 // of the C library's headers.
 // NOLINTBEGIN(bugprone-macro-parentheses,bugprone-reserved-identifier)
 #define WRAP(Name, ...)                                                        \
+  FIND_AT_LOAD(Hidden_##Name, #Name)                                           \
   AGENT_EXPORT Word wrap_##Name(Word, Word, Word, Word, Word) asm(#Name);      \
   Word wrap_##Name(Word A, Word B, Word C, Word D, Word E) {                   \
-    static std::atomic<void *> Cache;                                          \
-    auto *Hidden = hidden<Word(Word, Word, Word, Word, Word)>(Cache, #Name);   \
+    auto *Hidden =                                                             \
+        hidden<Word(Word, Word, Word, Word, Word)>(Hidden_##Name, #Name);      \
     auto Real = [&] { return Hidden(A, B, C, D, E); };                         \
     return __VA_ARGS__;                                                        \
   }

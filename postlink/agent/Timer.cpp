@@ -50,10 +50,14 @@ static Range Known[MostRanges];
 static std::atomic<unsigned> KnownCount;
 static std::atomic<bool> ReadingMaps;
 
+FIND_AT_LOAD(HiddenSigaction, "sigaction")
+FIND_AT_LOAD(HiddenSignal, "signal")
+FIND_AT_LOAD(HiddenCreate, "pthread_create")
+
 static int realSigaction(int Signal, const struct sigaction *New,
                          struct sigaction *Old) {
-  static std::atomic<void *> Cache;
-  return hidden<decltype(sigaction)>(Cache, "sigaction")(Signal, New, Old);
+  return hidden<decltype(sigaction)>(HiddenSigaction, "sigaction")(Signal, New,
+                                                                   Old);
 }
 
 template <typename Filler> static void sendTick(Slot &Own, Filler Fill) {
@@ -232,8 +236,7 @@ AGENT_EXPORT int createThread(pthread_t *, const pthread_attr_t *,
                               void *(*)(void *), void *) asm("pthread_create");
 int createThread(pthread_t *Id, const pthread_attr_t *Attributes,
                  void *(*Body)(void *), void *Argument) {
-  static std::atomic<void *> Cache;
-  auto *Real = hidden<decltype(createThread)>(Cache, "pthread_create");
+  auto *Real = hidden<decltype(createThread)>(HiddenCreate, "pthread_create");
   // A library's constructor may start threads before ours has run.
   connect();
   void *Memory = IsStarted ? allocate(sizeof(ThreadStart)) : nullptr;
@@ -270,9 +273,9 @@ int setAction(int Signal, const struct sigaction *New, struct sigaction *Old) {
 
 AGENT_EXPORT sighandler_t setHandler(int, sighandler_t) asm("signal");
 sighandler_t setHandler(int Signal, sighandler_t Handler) {
-  static std::atomic<void *> Cache;
   if (!IsStarted || Signal != TimerSignal)
-    return hidden<decltype(setHandler)>(Cache, "signal")(Signal, Handler);
+    return hidden<decltype(setHandler)>(HiddenSignal, "signal")(Signal,
+                                                                Handler);
   struct sigaction New = {}, Old = {};
   New.sa_handler = Handler;
   setAction(Signal, &New, &Old);
