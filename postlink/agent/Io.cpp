@@ -156,8 +156,11 @@ static auto transfer(int Descriptor, Direction Way, bool IsBrief, Body Real,
   return Result;
 }
 
+/// As fileno(), without setting errno. In a stream that is in memory, the field
+/// holds anything.
 static int descriptorOf(const FILE *Stream) {
-  return Stream ? Stream->_fileno : -1;
+  constexpr int IsFile = 0x2000; // glibc's _IO_IS_FILEBUF
+  return Stream && (Stream->_flags & IsFile) ? Stream->_fileno : -1;
 }
 
 /// A call is brief if the stream's buffer serves it.
