@@ -13,6 +13,8 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstring>
+#include <dlfcn.h>
+#include <gnu/libc-version.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -197,6 +199,19 @@ template <typename Body> static Word closing(int Descriptor, Body Real) {
   return Result;
 }
 
+/// ISO C leaves some names to the program, whose function of that name need not
+/// take a stream.
+template <std::atomic<void *> &Cache> static bool isInCLibrary() {
+  auto ModuleOf = [](const void *Address) {
+    Dl_info Place = {};
+    dladdr(Address, &Place);
+    return Place.dli_fbase;
+  };
+  static const bool IsThere =
+      ModuleOf(Cache) == ModuleOf(gnu_get_libc_version());
+  return IsThere;
+}
+
 static FILE *asStream(Word Argument) {
   return reinterpret_cast<FILE *>(Argument);
 }
@@ -249,6 +264,10 @@ static int scan(std::atomic<void *> &Cache, const char *Name, FILE *Stream,
 #define DIRECT(Name, Way) WRAP(Name, transfer(A, Way, false, Real, GIVES(R)))
 #define STREAM(Name, Way, Stream, Expected, Moved)                             \
   WRAP(Name, stream(asStream(Word(Stream)), Way, Expected, Real, GIVES(Moved)))
+#define LINE(Name, Stream)                                                     \
+  WRAP(Name,                                                                   \
+       stream(isInCLibrary<Hidden_##Name>() ? asStream(Stream) : nullptr,      \
+              Reads, LineBytes, Real, GIVES(R)))
 #define OPEN(Name) WRAP(Name, opening(Real, GIVES(int(R))))
 #define OPEN_STREAM(Name)                                                      \
   WRAP(Name, opening(Real, GIVES(descriptorOf(asStream(R)))))

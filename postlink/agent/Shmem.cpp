@@ -6,7 +6,15 @@
 
 namespace loopsmith::agent {
 
-static bool isMeasured() { return !Self.InRuntime && wants(Pgas) && ownSlot(); }
+/// Other libraries for shared memory also have a shmem_init or a shmem_free.
+static bool hasOpenShmem() {
+  static const bool Has = findHidden("shmem_my_pe");
+  return Has;
+}
+
+static bool isMeasured() {
+  return !Self.InRuntime && wants(Pgas) && hasOpenShmem() && ownSlot();
+}
 
 /// Runs \p Real, and then \p After on its RuntimeCall.
 template <typename Body, typename Epilogue>
