@@ -148,18 +148,47 @@ static void takeSample(Slot &Own, const mcontext_t &Context, unsigned Weight) {
   });
 }
 
-static void onSignal(int Signal, siginfo_t *Info, void *Context) {
-  if (Info->si_code == SI_TIMER && Info->si_value.sival_ptr == &TimerKey) {
-    KeepErrno Keep;
-    if (Slot *Own = ownSlot())
-      takeSample(*Own, static_cast<ucontext_t *>(Context)->uc_mcontext,
-                 1 + Info->si_overrun);
-  } else if (ProgramAction.sa_flags & SA_SIGINFO) {
-    ProgramAction.sa_sigaction(Signal, Info, Context);
-  } else if (ProgramAction.sa_handler != SIG_DFL &&
-             ProgramAction.sa_handler != SIG_IGN) {
-    ProgramAction.sa_handler(Signal);
+static bool isHandled(const struct sigaction &Action) {
+  return Action.sa_handler != SIG_DFL && Action.sa_handler != SIG_IGN;
+}
+
+static void onSignal(int Signal, siginfo_t *Info, void *Context);
+
+/// Ours calls the program's handler, so it takes on that one's stack, its mask,
+/// and its choice to interrupt system calls.
+static void installHandler() {
+  struct sigaction Ours = {};
+  Ours.sa_sigaction = onSignal;
+  Ours.sa_flags = SA_SIGINFO | SA_RESTART;
+  if (isHandled(ProgramAction)) {
+    Ours.sa_mask = ProgramAction.sa_mask;
+    Ours.sa_flags =
+        SA_SIGINFO | (ProgramAction.sa_flags & (SA_ONSTACK | SA_RESTART));
   }
+  realSigaction(TimerSignal, &Ours, nullptr);
+}
+
+static void callProgramHandler(int Signal, siginfo_t *Info, void *Context) {
+  struct sigaction Action = ProgramAction;
+  if (!isHandled(Action))
+    return;
+  if (Action.sa_flags & SA_RESETHAND) {
+    ProgramAction.sa_handler = SIG_DFL;
+    installHandler();
+  }
+  if (Action.sa_flags & SA_SIGINFO)
+    Action.sa_sigaction(Signal, Info, Context);
+  else
+    Action.sa_handler(Signal);
+}
+
+static void onSignal(int Signal, siginfo_t *Info, void *Context) {
+  if (Info->si_code != SI_TIMER || Info->si_value.sival_ptr != &TimerKey)
+    return callProgramHandler(Signal, Info, Context);
+  KeepErrno Keep;
+  if (Slot *Own = ownSlot())
+    takeSample(*Own, static_cast<ucontext_t *>(Context)->uc_mcontext,
+               1 + Info->si_overrun);
 }
 
 static void startOwnTimer() {
@@ -206,10 +235,8 @@ void startTimers() {
     pthread_key_create(&TimerKey, [](void *Timer) {
       syscall(SYS_timer_delete, reinterpret_cast<intptr_t>(Timer) - 1);
     });
-    struct sigaction Ours = {};
-    Ours.sa_sigaction = onSignal;
-    Ours.sa_flags = SA_SIGINFO | SA_RESTART;
-    realSigaction(TimerSignal, &Ours, &ProgramAction);
+    realSigaction(TimerSignal, nullptr, &ProgramAction);
+    installHandler();
     IsStarted = true;
   }
   sendMaps(*Own);
@@ -264,8 +291,10 @@ int setAction(int Signal, const struct sigaction *New, struct sigaction *Old) {
   if (!IsStarted || Signal != TimerSignal)
     return realSigaction(Signal, New, Old);
   struct sigaction Previous = ProgramAction;
-  if (New)
+  if (New) {
     ProgramAction = *New;
+    installHandler();
+  }
   if (Old)
     *Old = Previous;
   return 0;
@@ -278,6 +307,7 @@ sighandler_t setHandler(int Signal, sighandler_t Handler) {
                                                                 Handler);
   struct sigaction New = {}, Old = {};
   New.sa_handler = Handler;
+  New.sa_flags = SA_RESTART;
   setAction(Signal, &New, &Old);
   return Old.sa_handler;
 }
