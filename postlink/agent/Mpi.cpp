@@ -93,8 +93,6 @@ static void finish(const Request &Done, Word Statuses, size_t Index,
   if (Kind != EventKind::Receive && Kind != EventKind::Probe)
     return Trace.complete(Done.Number);
   ReceiveStatus Status = Library.statusAt(Statuses, Index);
-  if (Status.Cancelled && Kind == EventKind::Receive)
-    return Trace.drop(Done.Number);
   Trace.complete(Done.Number, Status.Source, Status.Tag);
   if (Kind == EventKind::Receive)
     addBytes(*Done.Place, Status.Bytes);
@@ -170,10 +168,24 @@ static void postCollective(MpiCall &Call, EventKind Kind, Site &Place,
          Trace);
 }
 
-static void startRequests(const Word *Handles, int Count, Site &Place,
-                          TraceWriter &Trace) {
+/// Open MPI gives a request a new handle if it is started while its last
+/// message is still in a buffer.
+static Request *followRequest(Word Before, Word After) {
+  Request *Known = Requests.find(Before);
+  if (!Known || Before == After)
+    return Known;
+  Request Moved = *Known;
+  Requests.erase(Before);
+  if ((Known = Requests.insert(After)))
+    *Known = Moved;
+  return Known;
+}
+
+static void startRequests(MpiCall &Call, const Word *Handles, int Count,
+                          Site &Place, TraceWriter &Trace) {
   for (int Index = 0; Index < Count; ++Index) {
-    Request *Known = Requests.find(Handles[Index]);
+    Request *Known =
+        followRequest(Handles[Index], Library.handleAt(Call['q'], Index));
     if (!Known)
       continue;
     Known->Number = Trace.begin(Known->What);
@@ -188,6 +200,7 @@ static void finishRequests(MpiCall &Call, const Word *Handles, int Count,
                            TraceWriter &Trace) {
   if (Call.has('f') && !Call.integerAt('f'))
     return;
+  Word Statuses = Call[Call.has('S') ? 'S' : 's'];
   // MPI_UNDEFINED, as a number or an index, is negative.
   int Done = Call.has('y') ? Call.integerAt('y') : Call.has('x') ? 1 : Count;
   for (int Each = 0; Each < Done; ++Each) {
@@ -195,7 +208,12 @@ static void finishRequests(MpiCall &Call, const Word *Handles, int Count,
     Request *Known = Index < 0 ? nullptr : Requests.find(Handles[Index]);
     if (!Known || !Known->Number)
       continue;
-    finish(*Known, Call[Call.has('S') ? 'S' : 's'], Each, Trace);
+    // Other calls may leave the flag as they found it.
+    if (Known->What.Kind == EventKind::Receive &&
+        Library.statusAt(Statuses, Each).Cancelled)
+      Trace.drop(Known->Number);
+    else
+      finish(*Known, Statuses, Each, Trace);
     Known->Number = 0;
     if (!Known->IsPersistent)
       Requests.erase(Handles[Index]);
@@ -225,7 +243,7 @@ static void record(MpiCall &Call, const RuntimeCall &Timed, const Word *Handles,
   case Role::Probe:
     return postReceive(Call, EventKind::Probe, Place, Trace);
   case Role::Start:
-    return startRequests(Handles, Count, Place, Trace);
+    return startRequests(Call, Handles, Count, Place, Trace);
   case Role::Finish:
     return finishRequests(Call, Handles, Count, Trace);
   case Role::Forget:
@@ -250,6 +268,9 @@ static void record(MpiCall &Call, const RuntimeCall &Timed, const Word *Handles,
   case Role::Destroy:
     return Communicators.erase(Handles[0]);
   case Role::Access:
+    if (Call.integer('p') != Library.NoProcess)
+      addBytes(Place, bytesOf(Call, 1));
+    return;
   case Role::File:
     if (Call.has('t'))
       addBytes(Place, bytesOf(Call, 1));
