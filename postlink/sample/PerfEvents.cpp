@@ -260,7 +260,9 @@ int PerfEvents::join(perf_event_attr &Event, Source Kind) {
 
 bool PerfEvents::mapRings(size_t Bytes) {
   for (Ring &Ring : Rings) {
-    Ring.Bytes = getpagesize() + (Ring.IsLikely ? Bytes : SmallRingBytes);
+    // The kernel wraps the data around whole pages, which may have 64 KB.
+    size_t Page = getpagesize();
+    Ring.Bytes = Page + std::max(Page, Ring.IsLikely ? Bytes : SmallRingBytes);
     void *Memory = mmap(nullptr, Ring.Bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
                         Ring.Descriptor, 0);
     if (Memory == MAP_FAILED) {
