@@ -233,10 +233,20 @@ void PerfEvents::stopEarlyClock() {
     ioctl(Descriptor, PERF_EVENT_IOC_DISABLE, 0);
 }
 
+static bool isOnlyInKernel(const perf_event_attr &Event) {
+  return Event.exclude_user ||
+         (Event.type == PERF_TYPE_SOFTWARE &&
+          (Event.config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+           Event.config == PERF_COUNT_SW_CPU_MIGRATIONS));
+}
+
 Error PerfEvents::addEvent(const std::string &Name, unsigned Index) {
   Expected<perf_event_attr> Event = namedEvent(Name);
   if (!Event)
     return Event.takeError();
+  if (isOnlyInKernel(*Event))
+    return failure("the event '" + Name +
+                   "' happens only in the kernel, which is not sampled");
   if (int Errno =
           join(*Event, {false, Index, Event->freq ? 0 : Event->sample_period}))
     return refuseEvent(Name, Errno);
