@@ -96,7 +96,7 @@ ClockOffsets::ClockOffsets(ArrayRef<RankTrace> Ranks) {
   // A trace starts with the two events of MPI_Init.
   auto LeftInit = [](const RankTrace &Rank) -> Instant {
     auto Events = readEvents(Rank.Path, 1, 1);
-    return Events.empty() ? 0 : Events[0].Time & (UINT64_MAX >> 3);
+    return Events.empty() ? 0 : boundedTime(Events[0].Time);
   };
   Start = LeftInit(Ranks[0]);
   std::map<unsigned, Instant> Added;

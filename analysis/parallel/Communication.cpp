@@ -132,7 +132,8 @@ void Communication::analyzeJobs(int Size, Roster &Ranks, Experiment &Run) {
   }
   auto Start = [](const Member &Each) -> Instant {
     auto First = readEvents(Each.Trace.Path, 0, 1);
-    return First.empty() ? INT64_MAX : First[0].Time - Each.Trace.Epoch;
+    return First.empty() ? INT64_MAX
+                         : boundedTime(First[0].Time) - Each.Trace.Epoch;
   };
   for (auto &[Rank, Members] : Ranks)
     llvm::stable_sort(Members, [&](const Member &A, const Member &B) {

@@ -22,8 +22,7 @@ static const ParallelRule Rules[] = {
     {"late-sender-wrong-order-same-source",
      "A receive waits while an older message from the same rank lies ready.",
      "receive the messages in the order in which they are sent, or send them "
-     "in "
-     "the order in which they are needed"},
+     "in the order in which they are needed"},
     {"late-sender-wrong-order-different-sources",
      "A receive waits while an older message from another rank lies ready.",
      "take messages as they come, with MPI_ANY_SOURCE or with MPI_Irecv and "
@@ -59,8 +58,7 @@ static const ParallelRule Rules[] = {
      "ranks"},
     {"pgas-imbalance", "OpenSHMEM's processes wait at a barrier for the last.",
      "balance the work before the barrier, or wait only for the processes "
-     "whose "
-     "data is needed"},
+     "whose data is needed"},
     {"small-remote-accesses",
      "One line makes many remote accesses of a few bytes each.",
      "gather the elements in a local buffer, and move that with one put or get "
@@ -68,8 +66,8 @@ static const ParallelRule Rules[] = {
     {"openmp-imbalance",
      "Threads wait at a barrier for the one with most work.",
      "if iterations differ in cost, use schedule(dynamic) or "
-     "schedule(static,1); "
-     "if there are few, use collapse; and shorten single and master parts"},
+     "schedule(static,1); if there are few, use collapse; and shorten single "
+     "and master parts"},
     {"openmp-overhead",
      "A region's overhead is over half its time: it is not worth "
      "parallelizing.",

@@ -87,8 +87,7 @@ public:
 
 private:
   Instant timeOf(unsigned Rank, uint64_t Time) const {
-    // A damaged file must not make sums overflow.
-    return ToCommonTime(Ranks[Rank].Clock, Time & (UINT64_MAX >> 3));
+    return ToCommonTime(Ranks[Rank].Clock, boundedTime(Time));
   }
   Party partyOf(unsigned Rank, const TraceEvent &Event) const;
   const TraceEvent *peek(unsigned Rank);

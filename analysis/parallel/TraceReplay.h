@@ -18,6 +18,9 @@ namespace loopsmith {
 /// In nanoseconds.
 using Instant = int64_t;
 
+/// A time from a trace. That of a damaged file must not make sums overflow.
+inline Instant boundedTime(uint64_t Time) { return Time & (UINT64_MAX >> 3); }
+
 struct RankTrace {
   std::string Path;
   /// Ranks with the same number read the same clock.

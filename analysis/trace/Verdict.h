@@ -10,7 +10,7 @@ namespace loopsmith {
 /// Fills in the bound, the culprit and the message of the loop's verdict.
 void judge(MeasuredLoop &Loop);
 
-/// "a", or without a name, "the stream at solver.c:12 (unit stride)".
+/// "'a'", or without a name, "the unit-stride load at solver.c:12".
 std::string describeArray(const StaticLoop &Loop, const VariantFigures &Array);
 
 } // namespace loopsmith

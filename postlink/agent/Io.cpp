@@ -142,7 +142,7 @@ static void count(File &Used, Direction Way, int64_t Bytes, uint64_t Time) {
   uint64_t Small = Sums.SmallCalls.load(Relaxed);
   if (Small >= FirstLook && !(Small & (Small - 1)) && ownSlot() &&
       !isOnSignalStack())
-    Used.SmallSite = findUserSite("", Io);
+    Used.SmallSite = findIoSite();
 }
 
 /// \p Moved gives the bytes for what \p Real returned.

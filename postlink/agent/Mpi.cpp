@@ -15,12 +15,12 @@ namespace {
 
 struct Request {
   Operation What;
-  /// 0 while a persistent request is at rest.
-  uint32_t Number;
-  bool IsPersistent;
   /// The site that a receive's bytes go to, and a persistent send's bytes.
   Site *Place;
-  uint64_t Bytes;
+  uint64_t Bytes = 0;
+  /// 0 while a persistent request is at rest.
+  uint32_t Number = 0;
+  bool IsPersistent = false;
 };
 
 /// Room for the requests or statuses of one call.
@@ -125,8 +125,6 @@ static void postSend(MpiCall &Call, Site &Place, TraceWriter &Trace) {
   post(Call,
        {{EventKind::Send, Group.Outward, Group.Rank, Call.integer('p'),
          Call.integer('g')},
-        0,
-        false,
         &Place,
         Bytes},
        Trace);
@@ -143,10 +141,7 @@ static void postReceive(MpiCall &Call, EventKind Kind, Site &Place,
        {{Kind, Group.Inward, Group.Rank,
          Source == Library.AnySource ? Wildcard : Source,
          Call.integer(Call.has('G') ? 'G' : 'g')},
-        0,
-        false,
-        &Place,
-        0},
+        &Place},
        Trace);
 }
 
@@ -159,12 +154,7 @@ static void postCollective(MpiCall &Call, EventKind Kind, Site &Place,
     addBytes(Place, bytesOf(Call, Group.Size));
   int Peer = Call.has('p') ? Call.integer('p') : 0;
   if (Group.Size > 1)
-    post(Call,
-         {{Kind, Group.Outward, Group.Rank, Peer, Group.Size},
-          0,
-          false,
-          &Place,
-          0},
+    post(Call, {{Kind, Group.Outward, Group.Rank, Peer, Group.Size}, &Place},
          Trace);
 }
 

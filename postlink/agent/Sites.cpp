@@ -187,11 +187,11 @@ Site &siteAt(uintptr_t Address, const char *Called, Interface Of,
   return ownSlot()->Sites[Index];
 }
 
-uint32_t findUserSite(const char *Called, Interface Of) {
+uint32_t findIoSite() {
   uintptr_t Caller = findCaller([](uintptr_t Address) {
     return isSystemLibrary(locate(Address).Module);
   });
-  return Caller ? indexAt(Caller, Called, Of, SiteKind::Place) : 0;
+  return Caller ? indexAt(Caller, "", Io, SiteKind::Place) : 0;
 }
 
 RuntimeCall::RuntimeCall(Site &Place, bool IsBrief)

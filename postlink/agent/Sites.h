@@ -13,8 +13,8 @@ namespace loopsmith::agent {
 Site &siteAt(uintptr_t Address, const char *Called, Interface Of,
              SiteKind Kind);
 
-/// The nearest caller outside the system's libraries; slow.
-uint32_t findUserSite(const char *Called, Interface Of);
+/// The nearest caller of an I/O function outside the system's libraries; slow.
+uint32_t findIoSite();
 
 inline uint32_t indexOf(const Site &Place) { return &Place - ownSlot()->Sites; }
 
