@@ -7,7 +7,6 @@
 #include "postlink/agent/Sites.h"
 #include "postlink/agent/Table.h"
 
-#include <charconv>
 #include <climits>
 #include <csignal>
 #include <cstdarg>
@@ -49,8 +48,13 @@ static const char *nameOf(int Descriptor, char *Path) {
     return nullptr;
   if (!S_ISREG(Status.st_mode))
     return Descriptor <= STDERR_FILENO ? Standard[Descriptor] : nullptr;
+  // snprintf() is not for signal handlers.
+  static_assert(MostDescriptors <= 100000);
   char Link[32] = "/proc/self/fd/";
-  std::to_chars(Link + strlen(Link), Link + sizeof Link - 1, Descriptor);
+  char *Next = Link + strlen(Link);
+  for (int Unit = 10000; Unit; Unit /= 10)
+    if (Descriptor >= Unit || Unit == 1)
+      *Next++ = '0' + Descriptor / Unit % 10;
   ssize_t Length = readlink(Link, Path, PATH_MAX - 1);
   if (Length <= 0)
     return nullptr;
