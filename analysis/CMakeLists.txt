@@ -12,6 +12,7 @@ loopsmith_library(LoopsmithAnalysis
     CodeMap.cpp
     CpuModel.cpp
     Experiment.cpp
+    ExperimentDamage.cpp
     ExperimentJson.cpp
     ExperimentStore.cpp
     Findings.cpp

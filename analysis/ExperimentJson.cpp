@@ -1,6 +1,7 @@
 #include "analysis/ExperimentJson.h"
 
 #include "analysis/Checks.h"
+#include "analysis/ExperimentDamage.h"
 #include "analysis/WholeProgram.h"
 #include "analysis/machine/Roofline.h"
 #include "analysis/trace/TraceJson.h"
@@ -172,30 +173,6 @@ std::string encodeExperiment(const Experiment &Run) {
   return toJsonText(Document, 1);
 }
 
-/// What the reports take for granted.
-static void checkReferences(const Experiment &Run) {
-  JsonReader::require(!Run.Command.empty(), "command");
-  JsonReader::require(Run.SampleRate > 0, "sample rate");
-  size_t Count = Run.Loops.size();
-  for (const auto &[Index, Loop] : llvm::enumerate(Run.Loops))
-    JsonReader::require(Loop.Code.Id == Index && Loop.Code.Group < Count &&
-                            Loop.Code.Parent.value_or(0) < Count,
-                        "loop id");
-  for (const Finding &Item : Run.Findings)
-    JsonReader::require(!Item.Loop || *Item.Loop < Count, "loop id");
-  for (const auto &[Index, Node] : llvm::enumerate(Run.CallTree))
-    JsonReader::require(!Node.Caller || *Node.Caller < Index, "caller");
-  for (const OpenMpConstruct &Construct : Run.Parallel.OpenMp)
-    JsonReader::require(
-        Construct.Region.value_or(0) < Run.Parallel.OpenMp.size(), "region");
-  for (const ThreadTime &Thread : Run.Threads) {
-    for (const auto &[Index, Samples] : Thread.Functions)
-      JsonReader::require(Index < Run.Functions.size(), "function index");
-    for (const auto &[Id, Samples] : Thread.Loops)
-      JsonReader::require(Id < Count, "loop id");
-  }
-}
-
 Expected<Experiment> decodeExperiment(StringRef Text) {
   auto Damaged = [](StringRef Cause) {
     return failure("is damaged (" + Cause + "); run 'loopsmith analyze' again");
@@ -214,7 +191,8 @@ Expected<Experiment> decodeExperiment(StringRef Text) {
         return Damaged(std::string("no ") + Key);
     Experiment Run;
     JsonReader::read(Document, Run);
-    checkReferences(Run);
+    if (const char *Part = findDamage(Run))
+      return Damaged(std::string("bad ") + Part);
     return Run;
   } catch (const std::exception &Problem) {
     return Damaged(describeJsonProblem(Problem));

@@ -12,6 +12,7 @@
 #include "analysis/rules/Remedies.h"
 
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <set>
 
@@ -95,12 +96,13 @@ static bool isRoadblock(const LoopIssue &Issue) {
 
 /// The models have all data in L1, so they miss what such a stride costs.
 static bool skipsCacheLines(const StaticLoop &Loop) {
-  constexpr int64_t FarBytes = 256;
+  constexpr uint64_t FarBytes = 256;
   return llvm::any_of(Loop.Streams, [&](const StreamSummary &Stream) {
     unsigned Copies = Loop.SourceIterations.value_or(
         std::max({Stream.Loads, Stream.Stores, 1U}));
     return Stream.Stride == "constant" &&
-           std::abs(Stream.StepBytes.value_or(0)) >= FarBytes * Copies;
+           llvm::AbsoluteValue(Stream.StepBytes.value_or(0)) >=
+               FarBytes * Copies;
   });
 }
 

@@ -58,6 +58,9 @@ static std::optional<Subject> subjectOf(const Experiment &Run, Scope Kind,
                                         const Finding &Item) {
   if (Kind == Scope::Program)
     return Subject{&Run, Kind, 0};
+  // A stored loop may have an issue that is named like a rule of another scope.
+  if (Item.Loop && Kind != Scope::Loop)
+    return std::nullopt;
   if (Item.Loop || Item.Subject)
     return Subject{&Run, Kind, Item.Loop ? *Item.Loop : *Item.Subject};
   for (const Subject &Each : subjectsOf(Run, Kind))

@@ -129,8 +129,8 @@ static const ArgumentValues *mostBiased(const MeasuredFunction &Code) {
   for (size_t I = 0; Code.Trace && I < Code.Trace->Arguments.size(); ++I)
     if (const ArgumentValues &Each = Code.Trace->Arguments[I];
         !Each.Values.empty() &&
-        (!Best || std::pair(Each.Values[0].Share, -Each.Values[0].Value) >
-                      std::pair(Best->Values[0].Share, -Best->Values[0].Value)))
+        (!Best || std::pair(Each.Values[0].Share, Best->Values[0].Value) >
+                      std::pair(Best->Values[0].Share, Each.Values[0].Value)))
       Best = &Each;
   return Best;
 }

@@ -164,15 +164,22 @@ Error runSeries(ArrayRef<RunSetting> Plan, StringRef Directory, bool Force,
   return Error::success();
 }
 
-Expected<Series> decodeSeries(StringRef Text) {
+/// Within these bounds workers() does not wrap, and ratios of times are finite.
+static bool isPossible(const SeriesRun &Run) {
+  constexpr unsigned MostOfEach = 65535;
+  constexpr double FewestSeconds = 1e-9, MostSeconds = 1e12;
+  return std::max(Run.Threads, Run.Ranks) <= MostOfEach &&
+         Run.Seconds >= FewestSeconds && Run.Seconds <= MostSeconds;
+}
+
+/// An error completes "the file ...".
+static Expected<Series> decodeSeries(StringRef Text) {
   Series Done;
   if (Error Failed = readDocument(Text, SeriesFormat, SeriesVersion, Done))
     return Failed;
   if (Done.Command.empty() ||
       !llvm::is_contained({"stability", "strong", "weak"}, Done.Kind) ||
-      llvm::any_of(Done.Runs, [](auto &Run) {
-        return !(Run.Seconds > 0) || !Run.workers();
-      }))
+      !llvm::all_of(Done.Runs, isPossible))
     return failure("is damaged (bad command, kind or run)");
   return Done;
 }

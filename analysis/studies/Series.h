@@ -54,8 +54,6 @@ bool holdsSeries(StringRef Directory);
 Error runSeries(ArrayRef<RunSetting> Plan, StringRef Directory, bool Force,
                 ExperimentOptions Options, Series &Done);
 
-/// An error completes "the file ...".
-Expected<Series> decodeSeries(StringRef Text);
 /// Fails if no run has finished.
 Expected<Series> loadSeries(StringRef Directory);
 
