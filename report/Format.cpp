@@ -13,12 +13,18 @@ static std::string fixed(double Value, unsigned Decimals) {
   return llvm::formatv("{0}", llvm::format("%.*f", Decimals, Value));
 }
 
+static bool isKnown(std::optional<double> Value) {
+  return Value && std::isfinite(*Value);
+}
+
 std::string formatPercent(std::optional<double> Fraction, unsigned Decimals) {
-  return Fraction ? fixed(100 * *Fraction, Decimals) + "%" : UnknownFigure;
+  return isKnown(Fraction) ? fixed(100 * *Fraction, Decimals) + "%"
+                           : UnknownFigure;
 }
 
 std::string formatSpeedup(std::optional<double> Ratio) {
-  return Ratio ? fixed(*Ratio, *Ratio < 10 ? 2 : 1) + "x" : UnknownFigure;
+  return isKnown(Ratio) ? fixed(*Ratio, *Ratio < 10 ? 2 : 1) + "x"
+                        : UnknownFigure;
 }
 
 std::string formatInterval(const std::optional<Speedup> &Gain) {
@@ -29,8 +35,11 @@ std::string formatInterval(const std::optional<Speedup> &Gain) {
 }
 
 std::string formatNumber(std::optional<double> Value) {
-  if (!Value)
+  constexpr double LargestWhole = 9e18;
+  if (!isKnown(Value))
     return UnknownFigure;
+  if (std::abs(*Value) > LargestWhole)
+    return llvm::formatv("{0}", llvm::format("%.3g", *Value));
   if (std::abs(*Value) >= 100)
     return llvm::formatv("{0:N}", std::llround(*Value));
   std::string Text = fixed(*Value, std::abs(*Value) < 10 ? 2 : 1);
@@ -38,7 +47,7 @@ std::string formatNumber(std::optional<double> Value) {
 }
 
 std::string formatSeconds(std::optional<double> Seconds) {
-  if (!Seconds)
+  if (!isKnown(Seconds))
     return UnknownFigure;
   double Value = *Seconds;
   for (const char *Unit : {" s", " ms", " us"}) {
@@ -110,10 +119,23 @@ std::string validUtf8(StringRef Text) {
   return llvm::json::isUTF8(Text) ? Text.str() : llvm::json::fixUTF8(Text);
 }
 
+/// The bytes of the control character that \p Text starts with, or 0.
+static size_t controlLength(StringRef Text) {
+  auto Byte = [&](size_t At) { return static_cast<unsigned char>(Text[At]); };
+  if (Byte(0) < ' ' || Byte(0) == 0x7f)
+    return Text[0] != '\n';
+  // U+009B is ESC [ to a terminal.
+  if (Text.size() > 1 && Byte(0) == 0xc2 && Byte(1) >= 0x80 && Byte(1) < 0xa0)
+    return 2;
+  // XML allows neither U+FFFE nor U+FFFF.
+  return Text.starts_with("\xef\xbf\xbe") || Text.starts_with("\xef\xbf\xbf")
+             ? 3
+             : 0;
+}
+
 std::string withoutControls(std::string Text) {
-  llvm::transform(Text, Text.begin(), [](char C) {
-    return C != '\n' && static_cast<unsigned char>(C) < ' ' ? '?' : C;
-  });
+  for (size_t At = 0; At < Text.size(); ++At)
+    std::fill_n(&Text[At], controlLength(StringRef(Text).substr(At)), '?');
   return Text;
 }
 

@@ -42,7 +42,8 @@ std::string wrapText(StringRef Lead, StringRef Text, size_t Width = 80);
 std::string formatBytes(uint64_t Bytes);
 /// Names and source text may be in any encoding.
 std::string validUtf8(StringRef Text);
-/// Names come from the binary, and must not drive the terminal.
+/// Names come from the binary, and must not drive the terminal. Each byte of a
+/// control character but the line feed becomes '?', so columns stay aligned.
 std::string withoutControls(std::string Text);
 
 } // namespace loopsmith

@@ -243,7 +243,7 @@ std::string LoopListing::function(const Image &Binary, const Function &Code,
     ++LoopCount;
     LocatedCount += Loop.Line != 0;
   }
-  return Text;
+  return Chosen == Json ? Text : withoutControls(std::move(Text));
 }
 
 static std::string totalsAsJson(const StaticTotals &Totals) {

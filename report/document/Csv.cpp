@@ -10,11 +10,11 @@
 namespace loopsmith {
 
 static std::string quote(std::string Text) {
-  Text = validUtf8(Text);
+  Text = withoutControls(validUtf8(Text));
   if (StringRef Start = StringRef(Text).ltrim(' ');
-      !Start.empty() && StringRef("=+-@\t\r\n").contains(Start[0]))
+      !Start.empty() && StringRef("=+-@\n").contains(Start[0]))
     Text.insert(0, "'");
-  if (Text.find_first_of(",;\"\t\r\n") == std::string::npos)
+  if (Text.find_first_of(",;\"\n") == std::string::npos)
     return Text;
   return "\"" + llvm::join(llvm::split(Text, '"'), "\"\"") + "\"";
 }

@@ -30,7 +30,7 @@ static Column makeColumn(const Table &Figures, size_t Index) {
   };
   Column Made;
   if (!Figures.Headings.empty())
-    Made = {{Figures.heading(Index) + Mark(nullptr)},
+    Made = {{shorten(Figures.heading(Index), ProseWidth) + Mark(nullptr)},
             Figures.holdsFigures(Index)};
   for (const std::vector<Cell> &Row : Figures.Rows)
     Made.Words.push_back(Row[Index].Text + Mark(Row[Index].Quality));
@@ -74,7 +74,7 @@ static std::string print(std::vector<Column> Columns, size_t Width) {
     Text.resize(StringRef(Text).rtrim(' ').size());
     Text += '\n';
   }
-  return Text;
+  return withoutControls(std::move(Text));
 }
 
 std::string renderRows(const Table &Figures, size_t Width) {

@@ -13,6 +13,11 @@
 
 namespace loopsmith {
 
+static std::string storable(StringRef Text) {
+  constexpr size_t LongestCell = 32000;
+  return withoutControls(validUtf8(shorten(Text, LongestCell)));
+}
+
 namespace {
 
 class Workbook {
@@ -86,7 +91,7 @@ public:
         addSeries(Plot, Each, Made, std::exchange(Column, Column + 2));
         Longest = std::max(Longest, Each.Values.size());
       }
-    chart_title_set_name(Made, validUtf8(Plot.Title).c_str());
+    chart_title_set_name(Made, storable(Plot.Title).c_str());
     for (auto [Axis, Title] : {std::pair(Made->x_axis, &Plot.XTitle),
                                {Made->y_axis, &Plot.YTitle}}) {
       if (!Title->empty() && Plot.Kind != Chart::Bars)
@@ -135,10 +140,7 @@ private:
 
   static void writeText(lxw_worksheet *Sheet, lxw_row_t Row, lxw_col_t Column,
                         StringRef Text, lxw_format *Style) {
-    constexpr size_t LongestCell = 32000;
-    worksheet_write_string(
-        Sheet, Row, Column,
-        withoutControls(validUtf8(shorten(Text, LongestCell))).c_str(), Style);
+    worksheet_write_string(Sheet, Row, Column, storable(Text).c_str(), Style);
   }
 
   void writeRow(lxw_worksheet *Sheet, lxw_row_t Row, ArrayRef<Cell> Cells,

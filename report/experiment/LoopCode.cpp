@@ -72,8 +72,11 @@ Listing listSource(const StaticLoop &Loop,
                           formatPosition(At.first, At.second), "",
                           Counts.count(At) ? Counts[At] : 0});
   };
-  unsigned First = std::max(Loop.Line, 2U) - 1,
-           Last = std::max(Loop.Line, Loop.EndLine) + 1;
+  // Past these, only the lines with instructions of the loop's are listed.
+  constexpr uint64_t MostLines = 2000;
+  uint64_t First = std::max(Loop.Line, 2U) - 1,
+           Last = std::min(uint64_t(std::max(Loop.Line, Loop.EndLine)) + 1,
+                           First + MostLines - 1);
   if (auto File = Sources.find(Loop.File); File != Sources.end())
     for (auto It = File->second.Lines.lower_bound(First);
          It != File->second.Lines.end() && It->first <= Last; ++It)

@@ -89,6 +89,7 @@ Table fileTable(const Experiment &Run) {
 
 Table callTree(const Experiment &Run) {
   constexpr double ShownShare = 0.005;
+  constexpr unsigned DeepestIndent = 256;
   Table Tree = {"Call tree",
                 "Shares of the samples, with called functions and without.",
                 {">total", ">self", ">asleep", "function", "called at"},
@@ -117,7 +118,7 @@ Table callTree(const Experiment &Run) {
          Cell::share(Node.Samples / Total, Node.Samples),
          Cell::seconds(Node.SleepSeconds > 0 ? std::optional(Node.SleepSeconds)
                                              : std::nullopt),
-         std::string(Depths.back(), ' ') + Name +
+         std::string(std::min(Depths.back(), DeepestIndent), ' ') + Name +
              (Node.IsInlined ? " (inlined)" : ""),
          Node.Place.Line ? describePlace(Node.Place) : ""});
   }

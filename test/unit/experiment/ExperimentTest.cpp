@@ -7,7 +7,10 @@
 #include "report/Format.h"
 #include "report/document/Formats.h"
 #include "report/experiment/ExperimentReport.h"
+#include "report/experiment/LoopCode.h"
+#include "report/experiment/RunTables.h"
 
+#include <cmath>
 #include <gmock/gmock.h>
 
 using namespace loopsmith;
@@ -181,4 +184,51 @@ TEST(Format, Names) {
   EXPECT_EQ(briefFunctionName("operator<(A, A)"), "operator<");
   EXPECT_EQ(briefFunctionName("step(Grid&) [OpenMP]"), "step [OpenMP]");
   EXPECT_EQ(shorten("aéééb", 6), "a...b");
+}
+
+TEST(Format, FiguresBeyondIntegers) {
+  EXPECT_EQ(formatNumber(-1e300), "-1e+300");
+  EXPECT_EQ(formatNumber(std::nan("")), "-");
+  EXPECT_EQ(formatSeconds(HUGE_VAL), "-");
+  EXPECT_EQ(formatSpeedup(HUGE_VAL), "-");
+  EXPECT_EQ(formatPercent(std::nan("")), "-");
+}
+
+TEST(Format, ControlsReachNoTerminalAndNoSheet) {
+  EXPECT_EQ(withoutControls("\x1b[\x7f \xc2\x9b \xef\xbf\xbf \xc2\xb5\n"),
+            "?[? ?? ??? \xc2\xb5\n");
+  Table Names = {"", "", {"name"}, {}};
+  Names.Rows.emplace_back(1, Cell("\x1b[2J"));
+  EXPECT_EQ(renderCsv(Names), "name\r\n?[2J\r\n");
+  EXPECT_EQ(renderRows(Names, 80), "  name\n  ?[2J\n");
+}
+
+TEST(Reports, ADeepTreeIsIndentedOnlySoFar) {
+  Experiment Run;
+  Run.Samples = 1;
+  Run.CallTree.resize(1000);
+  for (auto [Index, Node] : llvm::enumerate(Run.CallTree)) {
+    Node.Place.Function = "f";
+    Node.InclusiveSamples = 1;
+    if (Index)
+      Node.Caller = Index - 1;
+  }
+  Table Tree = callTree(Run);
+  EXPECT_EQ(Tree.Rows.at(2).at(3).Text, "  f");
+  EXPECT_EQ(Tree.Rows.at(999).at(3).Text, std::string(256, ' ') + "f");
+}
+
+TEST(Reports, AHugeLoopListsItsStartAndItsLinesWithCode) {
+  StaticLoop Loop;
+  Loop.File = "a.c";
+  Loop.Line = 2;
+  Loop.EndLine = UINT32_MAX;
+  Loop.Assembly.push_back({0, "nop", "a.c", 2500});
+  std::map<std::string, SourceExcerpt> Sources;
+  for (unsigned Line = 1; Line <= 3000; ++Line)
+    Sources["a.c"].Lines[Line] = ";";
+  Listing Shown = listSource(Loop, Sources);
+  ASSERT_EQ(Shown.Lines.size(), 2002U);
+  EXPECT_EQ(Shown.Lines[1999].Number, "2000");
+  EXPECT_EQ(Shown.Lines.back().Number, "2500");
 }
