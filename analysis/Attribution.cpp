@@ -1,12 +1,10 @@
 #include "analysis/Attribution.h"
 
 #include "analysis/Categories.h"
+#include "analysis/LoopLocator.h"
 #include "analysis/StaticAnalyzer.h"
 #include "postlink/image/Names.h"
-#include "support/Files.h"
 
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Parallel.h"
 
 #include <set>
@@ -19,37 +17,33 @@ constexpr double SimulatedCoverage = 0.005;
 /// The system's libraries are large, so their source positions and loops are
 /// read only for functions with this share of the time.
 constexpr double SystemDetailCoverage = 0.01;
-/// The source lines to keep around a loop.
-constexpr unsigned ContextLines = 2;
-
-static bool holds(ArrayRef<AddressRange> Ranges, uint64_t Address) {
-  return llvm::any_of(
-      Ranges, [&](AddressRange Range) { return Range.contains(Address); });
-}
 
 /// \p Found are one function's loops, each before its children.
 static std::vector<MeasuredLoop> chargeLoops(std::vector<StaticLoop> Found,
                                              const AddressSamples &Samples) {
   std::vector<MeasuredLoop> Loops(Found.size());
-  for (auto [Loop, Code] : llvm::zip(Loops, Found))
+  LoopLocator Locator;
+  for (auto [Loop, Code] : llvm::zip(Loops, Found)) {
+    Locator.add(Code);
     Loop.Code = std::move(Code);
-  for (const auto &[Address, Count] : Samples) {
-    MeasuredLoop *Deepest = nullptr;
-    for (MeasuredLoop &Loop : Loops)
-      if (holds(Loop.Code.Ranges, Address))
-        (Deepest = &Loop)->InclusiveSamples += Count;
-    if (Deepest) {
-      Deepest->Samples += Count;
-      Deepest->InstructionSamples[Address] = Count;
-    }
   }
-  // An inner loop has its own listing.
-  for (const MeasuredLoop &Loop : Loops)
-    if (std::optional<unsigned> Parent = Loop.Code.Parent)
-      llvm::erase_if(Loops[*Parent - Loops.front().Code.Id].Code.Assembly,
-                     [&](const AssemblyLine &Line) {
-                       return holds(Loop.Code.Ranges, Line.Address);
-                     });
+  auto LoopOf = [&](unsigned Id) -> MeasuredLoop & {
+    return Loops[Id - Loops.front().Code.Id];
+  };
+  for (const auto &[Address, Count] : Samples)
+    if (std::optional<unsigned> Id = Locator.innermostAt(Address)) {
+      LoopOf(*Id).Samples += Count;
+      LoopOf(*Id).InstructionSamples[Address] = Count;
+    }
+  for (MeasuredLoop &Loop : llvm::reverse(Loops)) {
+    Loop.InclusiveSamples += Loop.Samples;
+    if (Loop.Code.Parent)
+      LoopOf(*Loop.Code.Parent).InclusiveSamples += Loop.InclusiveSamples;
+    // An inner loop has its own listing.
+    llvm::erase_if(Loop.Code.Assembly, [&](const AssemblyLine &Line) {
+      return Locator.innermostAt(Line.Address) > Loop.Code.Id;
+    });
+  }
   return Loops;
 }
 
@@ -237,46 +231,6 @@ void attributeSamples(ArrayRef<const SampledModule *> Modules,
   for (MeasuredLoop &Loop : Run.Loops) {
     Loop.Coverage = Loop.Samples / Total;
     Loop.InclusiveCoverage = Loop.InclusiveSamples / Total;
-  }
-}
-
-void keepSources(Experiment &Run) {
-  struct Wanted {
-    std::set<unsigned> Lines;
-    uint64_t Built = UINT64_MAX;
-  };
-  std::map<std::string, Wanted> Files;
-  for (const MeasuredLoop &Loop : Run.Loops) {
-    const StaticLoop &Code = Loop.Code;
-    uint64_t Built = modificationTime(Code.Module);
-    auto Want = [&](const std::string &Path, unsigned First, unsigned Last) {
-      if (!First)
-        return;
-      Wanted &File = Files[Path];
-      File.Built = std::min(File.Built, Built);
-      for (unsigned Line = First - std::min(First - 1, ContextLines);
-           Line <= Last + ContextLines; ++Line)
-        File.Lines.insert(Line);
-    };
-    Want(Code.File, Code.Line, std::max(Code.Line, Code.EndLine));
-    for (const AssemblyLine &Line : Code.Assembly)
-      Want(Line.File, Line.Line, Line.Line);
-  }
-  for (const auto &[Path, File] : Files) {
-    std::optional<std::string> Text =
-        llvm::expectedToOptional(readRegularFile(Path));
-    if (!Text)
-      continue;
-    SourceExcerpt &Excerpt = Run.Sources[Path];
-    Excerpt.NewerThanBinary = modificationTime(Path) > File.Built;
-    Excerpt.Digest = digestOf(*Text);
-    StringRef Rest = *Text, Line;
-    Rest.consume_front("\xef\xbb\xbf");
-    for (unsigned Number = 1; !Rest.empty(); ++Number) {
-      std::tie(Line, Rest) = Rest.split('\n');
-      if (File.Lines.count(Number))
-        Excerpt.Lines[Number] = Line.rtrim();
-    }
   }
 }
 

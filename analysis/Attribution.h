@@ -13,9 +13,6 @@ namespace loopsmith {
 void attributeSamples(ArrayRef<const SampledModule *> Modules,
                       const std::string &Cpu, Experiment &Run);
 
-/// Keeps the source text of the loops of \p Run.
-void keepSources(Experiment &Run);
-
 } // namespace loopsmith
 
 #endif

@@ -20,6 +20,7 @@ loopsmith_library(LoopsmithAnalysis
     Issues.cpp
     Launch.cpp
     LineProfile.cpp
+    LoopLocator.cpp
     LoopStatements.cpp
     Merge.cpp
     Outcome.cpp
@@ -31,6 +32,7 @@ loopsmith_library(LoopsmithAnalysis
     RunExperiment.cpp
     SampledModule.cpp
     Simulation.cpp
+    SourceExcerpts.cpp
     SourceLoops.cpp
     SourceMapper.cpp
     SourcePace.cpp

@@ -95,8 +95,12 @@ void CodeMap::link(const Experiment &Run) {
   for (const auto &[Index, Function] : llvm::enumerate(Run.Functions))
     if (const Routine *Found = Find(Function.Module, Function.Address))
       Routines[{Found->Module, Found->Code}].Measured = Index;
-  for (const MeasuredLoop &Loop : Run.Loops)
-    Loops[Find(Loop.Code.Module, Loop.Code.Header)].push_back(&Loop.Code);
+  auto OuterFirst = llvm::to_vector(llvm::make_pointer_range(Run.Loops));
+  llvm::stable_sort(OuterFirst, [](auto *A, auto *B) {
+    return A->Code.Depth < B->Code.Depth;
+  });
+  for (const MeasuredLoop *Loop : OuterFirst)
+    Loops[Find(Loop->Code.Module, Loop->Code.Header)].add(Loop->Code);
 }
 
 const Spot &CodeMap::spotAt(CodePlace Place) {
@@ -111,13 +115,7 @@ const Spot &CodeMap::spotAt(CodePlace Place) {
     if (auto Address = Module.Binary->addressOfOffset(Place.second))
       Code = Module.Binary->functionAt(New.Address = *Address);
   New.In = &routineAt(Module, Code);
-  const StaticLoop *Deepest = nullptr;
-  for (const StaticLoop *Loop : Loops[New.In])
-    if ((!Deepest || Loop->Depth > Deepest->Depth) &&
-        llvm::any_of(Loop->Ranges, [&](AddressRange Range) {
-          return Range.contains(New.Address);
-        }))
-      New.Loop = (Deepest = Loop)->Id;
+  New.Loop = Loops[New.In].innermostAt(New.Address);
   return New;
 }
 

@@ -5,6 +5,7 @@
 #define LOOPSMITH_ANALYSIS_CODEMAP_H
 
 #include "analysis/Experiment.h"
+#include "analysis/LoopLocator.h"
 #include "analysis/SampledModule.h"
 
 #include <deque>
@@ -64,7 +65,7 @@ private:
   std::map<std::pair<const SampledModule *, const Function *>, Routine>
       Routines;
   std::map<const SampledModule *, std::map<uint64_t, std::string>> Dispatched;
-  std::map<const Routine *, std::vector<const StaticLoop *>> Loops;
+  std::map<const Routine *, LoopLocator> Loops;
   std::map<CodePlace, Spot> Spots;
 };
 

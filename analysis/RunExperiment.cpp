@@ -1,9 +1,9 @@
 #include "analysis/RunExperiment.h"
 
-#include "analysis/Attribution.h"
 #include "analysis/Findings.h"
 #include "analysis/Launch.h"
 #include "analysis/Merge.h"
+#include "analysis/SourceExcerpts.h"
 #include "analysis/StaticAnalyzer.h"
 #include "analysis/WholeProgram.h"
 #include "analysis/rules/Firing.h"

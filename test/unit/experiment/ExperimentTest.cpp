@@ -3,6 +3,7 @@
 #include "analysis/Findings.h"
 #include "analysis/IssueCatalogue.h"
 #include "analysis/LineProfile.h"
+#include "analysis/LoopLocator.h"
 #include "analysis/WholeProgram.h"
 #include "report/Format.h"
 #include "report/document/Formats.h"
@@ -166,6 +167,24 @@ TEST(LineProfile, CountsASampleOnce) {
   EXPECT_EQ(Profile.samplesIn("/a.c", 1, 10), 5U);
   EXPECT_EQ(Profile.samplesIn("/a.c", 9, 9), 5U);
   EXPECT_EQ(Profile.samplesIn("/a.c", 4, 8), 0U);
+}
+
+TEST(LoopLocator, FindsTheInnermostLoop) {
+  LoopLocator Locator;
+  auto Add = [&](unsigned Id, std::vector<AddressRange> Ranges) {
+    StaticLoop Loop;
+    Loop.Id = Id;
+    Loop.Ranges = std::move(Ranges);
+    Locator.add(Loop);
+  };
+  Add(1, {{1, 7}, {8, 10}});
+  Add(2, {{1, 3}});
+  Add(3, {{4, 7}});
+  Add(4, {{5, 6}});
+  std::string Ids;
+  for (uint64_t Address = 0; Address <= 10; ++Address)
+    Ids += std::to_string(Locator.innermostAt(Address).value_or(0));
+  EXPECT_EQ(Ids, "02213430110");
 }
 
 TEST(Format, Figures) {
