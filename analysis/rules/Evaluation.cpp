@@ -10,19 +10,28 @@ namespace loopsmith::rules {
 
 static bool isUnknown(const Value &Given) { return Given.index() == 0; }
 
-static Value readMetric(const Expression &Node, const Subject &Asker) {
-  std::optional<Subject> Of = Node.Reads->subjectFor(Asker);
-  if (!Of)
-    return {};
+static Value measure(const Expression &Node, const Subject &Of) {
   if (Node.Operation.empty())
-    return Node.Reads->Read(*Of, Node.Argument);
-  std::vector<double> Values = Node.Reads->ByThread(*Of);
+    return Node.Reads->Read(Of, Node.Argument);
+  std::vector<double> Values = Node.Reads->ByThread(Of);
   if (Values.empty())
     return {};
   if (Node.Operation == "mean")
     return std::accumulate(Values.begin(), Values.end(), 0.0) / Values.size();
   return Node.Operation == "min" ? *llvm::min_element(Values)
                                  : *llvm::max_element(Values);
+}
+
+static Value readMetric(const Expression &Node, const Subject &Asker) {
+  std::optional<Subject> Of = Node.Reads->subjectFor(Asker);
+  if (!Of)
+    return {};
+  if (Of->Kind != Scope::Program)
+    return measure(Node, *Of);
+  auto [Entry, IsNew] = Of->Known->OfProgram.try_emplace(Node.Text);
+  if (IsNew)
+    Entry->second = measure(Node, *Of);
+  return Entry->second;
 }
 
 static Value compute(StringRef Operation, ArrayRef<Value> Given) {

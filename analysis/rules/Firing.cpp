@@ -54,15 +54,16 @@ std::vector<Finding> fireBottlenecks(const Experiment &Run,
   return Findings;
 }
 
-static std::optional<Subject> subjectOf(const Experiment &Run, Scope Kind,
+static std::optional<Subject> subjectOf(const Subject &Program, Scope Kind,
                                         const Finding &Item) {
+  const Experiment &Run = *Program.Run;
   if (Kind == Scope::Program)
-    return Subject{&Run, Kind, 0};
+    return Program;
   // A stored loop may have an issue that is named like a rule of another scope.
   if (Item.Loop && Kind != Scope::Loop)
     return std::nullopt;
   if (Item.Loop || Item.Subject)
-    return Subject{&Run, Kind, Item.Loop ? *Item.Loop : *Item.Subject};
+    return Program.other(Kind, Item.Loop ? *Item.Loop : *Item.Subject);
   for (const Subject &Each : subjectsOf(Run, Kind))
     if (Each.place().File == Item.File && Each.place().Line == Item.Line &&
         (Kind != Scope::Wait ||
@@ -93,13 +94,13 @@ static std::optional<Remedy> makeRemedy(const Solution &Own, const Subject &Of,
   return IsWhole ? std::optional(Made) : std::nullopt;
 }
 
-std::vector<Remedy> findRemedies(const Experiment &Run, const RuleBase &Base,
+std::vector<Remedy> findRemedies(const Subject &Program, const RuleBase &Base,
                                  const Finding &Item) {
   std::vector<Remedy> Remedies;
   Reading Unused;
   for (const Solution &Each : Base.Solutions)
     if (llvm::is_contained(Each.For, Item.Rule))
-      if (std::optional<Subject> Of = subjectOf(Run, Each.Kind, Item))
+      if (std::optional<Subject> Of = subjectOf(Program, Each.Kind, Item))
         if (auto Made = makeRemedy(
                 Each, *Of, Each.Always ? 1 : Item.Coverage.value_or(1), Unused))
           Remedies.push_back(std::move(*Made));
@@ -133,11 +134,12 @@ std::vector<Need> findNeeds(const Experiment &Run, const RuleBase &Base,
       if (Read.Missing.count(From))
         Needs.push_back({&Each, Of});
     }
+  Subject Program = {&Run};
   for (const Finding &Item : Run.Findings)
     for (const Solution &Each : Base.Solutions) {
       std::optional<Subject> Of;
       if (llvm::is_contained(Each.For, Item.Rule))
-        Of = subjectOf(Run, Each.Kind, Item);
+        Of = subjectOf(Program, Each.Kind, Item);
       if (Reading Read;
           Of && !makeRemedy(Each, *Of, 1, Read) && Read.Missing.count(From))
         Needs.push_back({&Each, *Of});

@@ -12,8 +12,8 @@ namespace loopsmith::rules {
 std::vector<Finding> fireBottlenecks(const Experiment &Run,
                                      const RuleBase &Base);
 
-/// The remedies for \p Item, best first.
-std::vector<Remedy> findRemedies(const Experiment &Run, const RuleBase &Base,
+/// The remedies for \p Item, best first. \p Program is the whole experiment.
+std::vector<Remedy> findRemedies(const Subject &Program, const RuleBase &Base,
                                  const Finding &Item);
 
 /// Those of the solutions that need no bottleneck.

@@ -78,6 +78,18 @@ static void addStatic(MetricTable<Loop> Table) {
             &Loop::OtherVectorizationRatio);
 }
 
+static double calleeCoverage(const Loop &L, const Subject &Asker) {
+  std::map<StringRef, double> &Coverage = Asker.Known->CoverageByName;
+  if (Coverage.empty())
+    for (const MeasuredFunction &Each : Asker.Run->Functions)
+      Coverage[Each.Name] += Each.Category == "user" ? Each.Coverage : 0;
+  double Sum = 0;
+  for (StringRef Name : L.Code.Calls)
+    if (auto Found = Coverage.find(Name); Found != Coverage.end())
+      Sum += Found->second;
+  return std::min(Sum, L.CoverageWithCallees.value_or(1));
+}
+
 static void addSampled(MetricTable<Loop> Table) {
   Table
       .add("coverage", "Its share of the time, without inner loops.",
@@ -95,16 +107,7 @@ static void addSampled(MetricTable<Loop> Table) {
             &Loop::CoverageWithCallees);
   Table.add("callee_coverage",
             "The share of the program's own functions that it calls directly.",
-            [](const Loop &L, const Experiment &Run) {
-              double Sum = 0;
-              for (size_t I = 0;
-                   !L.Code.Calls.empty() && I < Run.Functions.size(); ++I)
-                if (const MeasuredFunction &Each = Run.Functions[I];
-                    Each.Category == "user" &&
-                    llvm::is_contained(L.Code.Calls, Each.Name))
-                  Sum += Each.Coverage;
-              return std::min(Sum, L.CoverageWithCallees.value_or(1));
-            });
+            calleeCoverage);
   Table.add("samples", "Without inner loops.", &Loop::Samples);
   Table.From = Source::Counters;
   Table.add(

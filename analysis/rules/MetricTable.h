@@ -43,6 +43,9 @@ template <typename Item> struct MetricTable {
         return std::invoke(Read, Find(Asker));
       else if constexpr (std::is_invocable_v<Reader, const Item &, StringRef>)
         return Read(Find(Asker), Text);
+      else if constexpr (std::is_invocable_v<Reader, const Item &,
+                                             const Subject &>)
+        return Read(Find(Asker), Asker);
       else
         return Read(Find(Asker), *Asker.Run);
     };

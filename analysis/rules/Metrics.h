@@ -31,12 +31,33 @@ inline constexpr const char *SourceNames[] = {
     "static", "sampled", "traced",   "variant", "mpi",
     "openmp", "io",      "counters", "remarks", "other-compiler"};
 
+enum class Type { Truth, Number, Text };
+/// The first stands for unknown.
+using Value = std::variant<std::monostate, bool, double, std::string>;
+
+/// What would else take a pass over the experiment for each subject. Each part
+/// is filled when it is first needed.
+struct Lookups {
+  /// The program's metrics, by their spelling.
+  std::map<std::string, Value> OfProgram;
+  /// Indices of functions, by module and address.
+  std::map<std::pair<StringRef, uint64_t>, size_t> FunctionAt;
+  /// That of the user's functions, by name.
+  std::map<StringRef, double> CoverageByName;
+};
+
 /// One function, loop or the like, by its index in the experiment's list.
 struct Subject {
   const Experiment *Run = nullptr;
   Scope Kind = Scope::Program;
   size_t Index = 0;
+  /// The experiment's figures must not change while this is in use.
+  std::shared_ptr<Lookups> Known = std::make_shared<Lookups>();
 
+  /// Another of the same experiment, which shares the lookups.
+  Subject other(Scope NewKind, size_t NewIndex) const {
+    return {Run, NewKind, NewIndex, Known};
+  }
   SourcePlace place() const;
   /// Its share of the time.
   double coverage() const;
@@ -48,10 +69,6 @@ struct Subject {
 
 /// Of loops and functions, only those in the user's code.
 std::vector<Subject> subjectsOf(const Experiment &Run, Scope Kind);
-
-enum class Type { Truth, Number, Text };
-/// The first stands for unknown.
-using Value = std::variant<std::monostate, bool, double, std::string>;
 
 struct Metric {
   std::string Name;

@@ -34,12 +34,13 @@ static std::string commandFor(const Experiment &Run, const RuleBase &Base,
 
 void addRemedies(Experiment &Run, const RuleBase &Base) {
   std::string Build = guessBuildCommand(Run.Directory);
+  Subject Program = {&Run};
   for (Finding &Item : Run.Findings) {
     if (Item.Coverage)
       Item.Evidence.emplace("coverage", *Item.Coverage);
     if (Item.Seconds)
       Item.Evidence.emplace("seconds", *Item.Seconds);
-    Item.Remedies = findRemedies(Run, Base, Item);
+    Item.Remedies = findRemedies(Program, Base, Item);
     if (Item.Remedies.empty())
       continue;
     Item.Command = commandFor(Run, Base, Item, Build);

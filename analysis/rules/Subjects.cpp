@@ -56,10 +56,13 @@ std::optional<Subject> Subject::function() const {
   if (Kind != Scope::Loop)
     return *this;
   const StaticLoop &Code = Run->Loops[Index].Code;
-  for (const auto &[Number, Each] : llvm::enumerate(Run->Functions))
-    if (Each.Address == Code.FunctionAddress && Each.Module == Code.Module)
-      return Subject{Run, Scope::Function, Number};
-  return std::nullopt;
+  if (Known->FunctionAt.empty())
+    for (const auto &[Number, Each] : llvm::enumerate(Run->Functions))
+      Known->FunctionAt.try_emplace({Each.Module, Each.Address}, Number);
+  auto Found = Known->FunctionAt.find({Code.Module, Code.FunctionAddress});
+  if (Found == Known->FunctionAt.end())
+    return std::nullopt;
+  return other(Scope::Function, Found->second);
 }
 
 std::vector<Subject> subjectsOf(const Experiment &Run, Scope Kind) {
@@ -71,12 +74,13 @@ std::vector<Subject> subjectsOf(const Experiment &Run, Scope Kind) {
                            Parallel.WaitStates.size(),
                            Parallel.CallSites.size(),
                            Parallel.Files.size()};
+  Subject Program = {&Run};
   std::vector<Subject> All;
   for (size_t Index = 0; Index < Counts[static_cast<size_t>(Kind)]; ++Index)
     if (Kind == Scope::Loop       ? Run.Loops[Index].isUserCode()
         : Kind == Scope::Function ? Run.Functions[Index].Category == "user"
                                   : true)
-      All.push_back({&Run, Kind, Index});
+      All.push_back(Program.other(Kind, Index));
   return All;
 }
 
@@ -87,7 +91,7 @@ bool Metric::isFor(Scope Kind) const {
 
 std::optional<Subject> Metric::subjectFor(const Subject &Asker) const {
   if (Of == Scope::Program)
-    return Subject{Asker.Run, Scope::Program, 0};
+    return Asker.other(Scope::Program, 0);
   return Of == Asker.Kind ? Asker : Asker.function();
 }
 

@@ -100,6 +100,29 @@ TEST(Formula, NamesWhatIsWrong) {
             "65: the formula is nested more than 64 deep");
 }
 
+TEST(Formula, SubjectsShareLookupsButNotValues) {
+  Experiment Run = makeRun();
+  Run.Loops.push_back(MeasuredLoop(Run.Loops[0]));
+  Run.Loops[1].Code.FunctionAddress = 1;
+  Run.Loops[1].Code.Calls = {"exp", "step"};
+  for (const char *Name : {"pow", "step", "exp"}) {
+    MeasuredFunction &Code = Run.Functions.emplace_back();
+    Code.Name = Name;
+    Code.Address = Run.Functions.size() - 1;
+    Code.Category = Code.Name == "exp" ? "math" : "user";
+    Code.Coverage = 0.125 * Run.Functions.size();
+  }
+  Run.Events = {{"a", 1}, {"b", 2}};
+  Template Text = llvm::cantFail(Template::parse(
+      "{function} {callee_coverage} {run_event('a')} {run_event('b')}",
+      Scope::Loop));
+  std::vector<std::string> Filled;
+  Reading Unused;
+  for (const Subject &Each : subjectsOf(Run, Scope::Loop))
+    Filled.push_back(Text.fill(Each, Unused));
+  EXPECT_THAT(Filled, ElementsAre("pow 0.125 1 2", "step 0.250 1 2"));
+}
+
 TEST(Rules, AskOnlyForWhatCouldMakeThemFire) {
   Experiment Run = makeRun();
   auto Needs = [&](Source From) {
