@@ -13,6 +13,8 @@ namespace loopsmith::rules {
 
 /// Both bound the depth of the tree, which is walked by recursion.
 constexpr size_t MostBytes = 4096, MostNesting = 64;
+/// A template is filled for every finding.
+constexpr size_t MostTemplateBytes = 16384;
 
 static const char *nameOf(Type Kind) {
   return Kind == Type::Truth    ? "true or false"
@@ -81,6 +83,10 @@ private:
         fail(Whole.find(Each.Text, Start),
              "'" + Operation + "' needs " + nameOf(Takes) + ", but '" +
                  Each.Text + "' is " + nameOf(Each.Gives));
+    // Each link of a long chain would else keep the text of all before it.
+    for (Expression &Each : Operands)
+      if (!Each.Reads)
+        std::string().swap(Each.Text);
     Expression Node;
     Node.Operation = Operation;
     Node.Gives = Gives;
@@ -244,6 +250,10 @@ Expected<Expression> Expression::parse(StringRef Text, Scope Kind) {
 }
 
 Expected<Template> Template::parse(StringRef Text, Scope Kind) {
+  if (Text.size() > MostTemplateBytes)
+    return llvm::make_error<FormulaError>(
+        0, "the text is longer than " + std::to_string(MostTemplateBytes) +
+               " bytes");
   Template Made;
   Made.Text = Text;
   for (size_t At = 0; At < Text.size(); ++At) {

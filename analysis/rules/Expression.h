@@ -46,7 +46,7 @@ struct Expression {
   const Metric *Reads = nullptr;
   std::string Argument;
   std::vector<Expression> Operands;
-  /// As it was written.
+  /// As it was written. Of operands, only metrics keep it.
   std::string Text;
 
   /// Names and types are checked. Fails with a FormulaError.

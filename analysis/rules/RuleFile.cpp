@@ -10,10 +10,13 @@
 namespace loopsmith::rules {
 
 constexpr char RulesVersion[] = "1";
+/// Each rule is checked against all before it, and keeps its lines, which in
+/// flow style it may share with all others.
+constexpr size_t MostRules = 1000, LongestKeptLine = 16384;
 
 namespace {
 
-/// Keeps the first problem, and reads on with defaults.
+/// Keeps the first problem, and reads that rule to its end with defaults.
 class RuleReader {
 public:
   RuleReader(StringRef Path, std::string Text, RuleBase &Into)
@@ -28,7 +31,7 @@ public:
       return llvm::make_error<RuleError>(placeOf(Syntax->Line, Syntax->Column),
                                          Syntax->Cause);
     for (const YamlValue &Document : Documents)
-      if (Document.Kind != YamlValue::Null)
+      if (!Problem && Document.Kind != YamlValue::Null)
         readDocument(Document);
     if (Names.empty())
       complain({}, "the file has no rule under 'bottlenecks:' or 'solutions:'");
@@ -141,7 +144,7 @@ private:
     std::string Excerpt;
     const YamlValue &First = Item.Keys.empty() ? Item : Item.Keys[0];
     for (size_t Line = First.Line - 1; Line < Lines.size(); ++Line) {
-      StringRef Own = Lines[Line].rtrim();
+      StringRef Own = Lines[Line].take_front(LongestKeptLine).rtrim();
       if (Line >= First.Line && Own.find_first_not_of(' ') + 1 < First.Column)
         break;
       Excerpt += Own.str() + "\n";
@@ -212,6 +215,7 @@ private:
                                      llvm::to_vector_of<std::string>(
                                          llvm::make_first_range(Known)),
                                      "'loopsmith explain' lists them"));
+      break;
     }
     if (Scopes.size() == 1 && !Made.Always)
       Made.Kind = *Scopes.begin();
@@ -280,6 +284,14 @@ private:
                       "scope other than 'program', and no 'always'");
   }
 
+  bool mayRead(const YamlValue &Item) {
+    if (Names.size() == MostRules)
+      complain(Item.Keys.empty() ? Item : Item.Keys[0],
+               "the file has more than " + Twine(MostRules) +
+                   " rules; split it");
+    return !Problem;
+  }
+
   void readDocument(const YamlValue &Document) {
     Fields Top = fieldsOf(Document, {"version", "bottlenecks", "solutions"});
     if (Top["version"] && textOf(Top["version"]) != RulesVersion)
@@ -287,9 +299,11 @@ private:
                                     Twine(RulesVersion) + ", not '" +
                                     Top["version"]->Text + "'");
     for (const YamlValue &Item : itemsOf(Top["bottlenecks"]))
-      readBottleneck(Item);
+      if (mayRead(Item))
+        readBottleneck(Item);
     for (const YamlValue &Item : itemsOf(Top["solutions"]))
-      readSolution(Item);
+      if (mayRead(Item))
+        readSolution(Item);
   }
 
   std::string Path, Text;

@@ -100,6 +100,28 @@ TEST(Formula, NamesWhatIsWrong) {
             "65: the formula is nested more than 64 deep");
 }
 
+TEST(Formula, HasALimitOfSize) {
+  std::string Sum = "10";
+  while (Sum.size() < 4096)
+    Sum += "+1";
+  EXPECT_EQ(valueOf(Sum), Value(2057.0));
+  EXPECT_EQ(problemOf(Sum + "0"), "0: the formula is longer than 4096 bytes");
+  EXPECT_EQ(
+      toString(
+          Template::parse(std::string(16385, 'a'), Scope::Loop).takeError()),
+      "the text is longer than 16384 bytes");
+}
+
+TEST(Rules, AFileHasALimitOfRules) {
+  std::string Text = "bottlenecks:\n";
+  for (unsigned Number = 0; Number < 1000; ++Number)
+    Text += "- name: r" + std::to_string(Number) + "\n  when: true\n";
+  EXPECT_EQ(toString(RuleBase().read("own.yaml", Text)), "");
+  EXPECT_EQ(toString(RuleBase().read("own.yaml", Text + "- name: last\n")),
+            "own.yaml:2002:3: error: the file has more than 1000 rules; split "
+            "it [bad-rule]");
+}
+
 TEST(Formula, SubjectsShareLookupsButNotValues) {
   Experiment Run = makeRun();
   Run.Loops.push_back(MeasuredLoop(Run.Loops[0]));
