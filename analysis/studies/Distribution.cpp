@@ -3,6 +3,7 @@
 #include "analysis/Speedup.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <cmath>
 #include <numeric>
@@ -83,25 +84,27 @@ static double meanDistance(ArrayRef<double> Residuals) {
 /// Mann and Kendall's test, with the median of all slopes as the line.
 static std::optional<Fit> fitDrift(ArrayRef<double> Values, double Middle) {
   constexpr double Significant = 2.8;
-  double Count = Values.size(), Rises = 0;
+  // Every pair has a slope, so a long series is thinned.
+  constexpr size_t MostTested = 1000;
+  size_t Step = llvm::divideCeil(Values.size(), MostTested);
+  double Count = llvm::divideCeil(Values.size(), Step), Rises = 0;
   std::vector<double> Slopes, Residuals;
-  for (size_t Late = 0; Late < Values.size(); ++Late)
-    for (size_t Early = 0; Early < Late; ++Early) {
+  for (size_t Late = 0; Late < Values.size(); Late += Step)
+    for (size_t Early = 0; Early < Late; Early += Step) {
       Slopes.push_back((Values[Late] - Values[Early]) / (Late - Early));
       Rises += (Slopes.back() > 0) - (Slopes.back() < 0);
     }
-  double Slope = median(Slopes);
+  double Slope = median(Slopes), Change = Slope * (Values.size() - 1);
   if (std::abs(Rises) <
           Significant * std::sqrt(Count * (Count - 1) * (2 * Count + 5) / 18) ||
-      std::abs(Slope) * (Count - 1) < Notable * Middle)
+      std::abs(Change) < Notable * Middle)
     return std::nullopt;
   for (const auto &[Index, Value] : llvm::enumerate(Values))
     Residuals.push_back(Value - Slope * Index);
   double Start = median(Residuals);
   for (double &Each : Residuals)
     Each -= Start;
-  return Fit{{"drift", Start, Start + Slope * (Count - 1)},
-             meanDistance(Residuals)};
+  return Fit{{"drift", Start, Start + Change}, meanDistance(Residuals)};
 }
 
 /// The best cut of the sorted values, if it leaves two groups that are large,
@@ -112,15 +115,22 @@ static std::optional<Fit> fitModes(ArrayRef<double> Values, double Middle) {
   std::vector<double> Sorted = Values;
   llvm::sort(Sorted);
   size_t Fewest = std::max<size_t>(std::ceil(SmallestMode * Sorted.size()), 3);
+  std::vector<double> Sums(Sorted.size() + 1);
+  std::partial_sum(Sorted.begin(), Sorted.end(), Sums.begin() + 1);
+  // A group's median, and the sum of the distances from that: its upper half
+  // less its lower.
+  auto Describe = [&](size_t Begin, size_t End) {
+    size_t Half = (End - Begin) / 2;
+    return std::pair((Sorted[Begin + Half] + Sorted[End - Half - 1]) / 2,
+                     (Sums[End] - Sums[End - Half]) -
+                         (Sums[Begin + Half] - Sums[Begin]));
+  };
   std::optional<Fit> Best;
   double Border = 0;
   for (size_t Cut = Fewest; Cut + Fewest <= Sorted.size(); ++Cut) {
-    double Low = median(ArrayRef(Sorted).take_front(Cut)),
-           High = median(ArrayRef(Sorted).drop_front(Cut));
-    std::vector<double> Residuals = Sorted;
-    for (auto [Index, Value] : llvm::enumerate(Residuals))
-      Value -= Index < Cut ? Low : High;
-    double Misfit = meanDistance(Residuals);
+    auto [Low, LowDistance] = Describe(0, Cut);
+    auto [High, HighDistance] = Describe(Cut, Sorted.size());
+    double Misfit = (LowDistance + HighDistance) / Sorted.size();
     if (!Best || Misfit < Best->Misfit) {
       Best = {{"two-modes", Low, High}, Misfit};
       Border = Sorted[Cut];

@@ -8,7 +8,6 @@
 
 #include "llvm/Support/Path.h"
 
-#include <cmath>
 #include <set>
 
 namespace loopsmith {
@@ -172,19 +171,14 @@ private:
   /// more where they have most of the time, since they are not blurred by
   /// inlining.
   void divideAmongThreads() {
-    using Weights = std::map<size_t, std::vector<double>>;
-    Weights InLoops, InCode;
+    std::map<size_t, ThreadSamples> InLoops, InCode;
     std::map<size_t, uint64_t> LoopSamples;
-    auto Add = [&](Weights &Into, size_t Row, size_t Thread, uint64_t Samples) {
-      Into.try_emplace(Row, Run.Threads.size()).first->second[Thread] +=
-          Samples;
-    };
     for (const auto &[Number, Thread] : llvm::enumerate(Run.Threads)) {
       for (auto [Function, Samples] : Thread.Functions)
-        Add(InCode, Table.of(Run.Functions[Function]), Number, Samples);
+        InCode[Table.of(Run.Functions[Function])][Number] += Samples;
       for (auto [Id, Samples] : Thread.Loops)
         if (std::optional<size_t> Row = LoopOwners[Id]) {
-          Add(InLoops, *Row, Number, Samples);
+          InLoops[*Row][Number] += Samples;
           LoopSamples[*Row] += Samples;
         }
     }

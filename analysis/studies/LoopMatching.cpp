@@ -72,13 +72,19 @@ static std::vector<Statement> listStatements(const Experiment &Run) {
   return {Values.begin(), Values.end()};
 }
 
+/// A loop is tried against no more than about so many of the other version's,
+/// so that the time stays linear in a function with thousands.
+constexpr size_t MostRivals = 128;
+
 /// How far most of a function's loops have moved.
 static int64_t commonShift(ArrayRef<const Statement *> Known,
                            ArrayRef<Statement *> New) {
   std::map<int64_t, unsigned> Votes = {{0, 0}};
-  for (const Statement *Old : Known)
+  size_t Step = Known.size() / (MostRivals + 1) + 1;
+  for (size_t Index = 0; Index < Known.size(); Index += Step)
     for (const Statement *Each : New)
-      Votes[int64_t(Each->Line) - Old->Line] += Old->Text == Each->Text;
+      Votes[int64_t(Each->Line) - Known[Index]->Line] +=
+          Known[Index]->Text == Each->Text;
   auto Rank = [](auto &Vote) {
     return std::pair(Vote.second, -std::abs(Vote.first));
   };
@@ -92,13 +98,24 @@ static void pairChanged(ArrayRef<const Statement *> Known,
                         ArrayRef<Statement *> New) {
   int64_t Shift = commonShift(Known, New);
   std::vector<std::tuple<bool, int64_t, size_t, size_t>> Pairs;
-  for (const auto &[From, Old] : llvm::enumerate(Known))
-    for (const auto &[To, Each] : llvm::enumerate(New)) {
-      int64_t Distance = std::abs(int64_t(Each->Line) - Old->Line - Shift);
+  std::vector<std::pair<int64_t, size_t>> ByLine;
+  for (const auto &[To, Each] : llvm::enumerate(New))
+    ByLine.emplace_back(Each->Line, To);
+  llvm::sort(ByLine);
+  for (const auto &[From, Old] : llvm::enumerate(Known)) {
+    size_t Nearest =
+        llvm::lower_bound(ByLine, std::pair(Old->Line + Shift, size_t(0))) -
+        ByLine.begin();
+    for (auto [Line, To] : ArrayRef(ByLine)
+                               .take_front(Nearest + MostRivals)
+                               .take_back(2 * MostRivals)) {
+      const Statement *Each = New[To];
+      int64_t Distance = std::abs(Line - Old->Line - Shift);
       bool ReadsAlike = !Old->Text.empty() && Old->Text == Each->Text;
       if (Old->Line && Each->Line && (ReadsAlike || !Distance))
         Pairs.emplace_back(!ReadsAlike, Distance, From, To);
     }
+  }
   llvm::sort(Pairs);
   std::vector<bool> Taken(Known.size());
   for (auto [Differs, Distance, From, To] : Pairs)
@@ -238,15 +255,25 @@ static void absorbUnrolled(RunList Runs, ArrayRef<Statement> Known,
   llvm::erase_if(Rows, [](auto &Row) { return Row.Runs.empty(); });
 }
 
-static void addTime(const Experiment &Run, LoopInRun &Own) {
-  std::vector<double> ByThread(Run.Threads.size());
-  for (unsigned Id : llvm::concat<unsigned>(Own.Parts, Own.Absorbed)) {
-    Own.Samples += Run.Loops[Id].Samples;
-    for (auto [Weight, Thread] : llvm::zip(ByThread, Run.Threads))
-      if (auto Found = Thread.Loops.find(Id); Found != Thread.Loops.end())
-        Weight += Found->second;
+/// \p Index is that of \p Run in each row.
+static void addTimes(const Experiment &Run, size_t Index,
+                     std::vector<MatchedLoop> &Rows) {
+  std::vector<ThreadSamples> ByLoop(Run.Loops.size());
+  for (const auto &[Number, Thread] : llvm::enumerate(Run.Threads))
+    for (auto [Id, Samples] : Thread.Loops)
+      ByLoop[Id][Number] = Samples;
+  for (MatchedLoop &Row : Rows) {
+    std::optional<LoopInRun> &Own = Row.Runs[Index];
+    if (!Own)
+      continue;
+    ThreadSamples ByThread;
+    for (unsigned Id : llvm::concat<unsigned>(Own->Parts, Own->Absorbed)) {
+      Own->Samples += Run.Loops[Id].Samples;
+      for (auto [Thread, Samples] : ByLoop[Id])
+        ByThread[Thread] += Samples;
+    }
+    convertSamples(Run, ByThread, *Own);
   }
-  convertSamples(Run, ByThread, Own);
 }
 
 std::vector<MatchedLoop> matchLoops(RunList Runs) {
@@ -273,10 +300,8 @@ std::vector<MatchedLoop> matchLoops(RunList Runs) {
     }
   }
   absorbUnrolled(Runs, Known, Rows);
-  for (MatchedLoop &Row : Rows)
-    for (auto [Own, Run] : llvm::zip(Row.Runs, Runs))
-      if (Own)
-        addTime(*Run, *Own);
+  for (const auto &[Index, Run] : llvm::enumerate(Runs))
+    addTimes(*Run, Index, Rows);
   sortByTime(Rows);
   return Rows;
 }

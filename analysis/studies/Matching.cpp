@@ -2,8 +2,6 @@
 
 #include "postlink/image/Names.h"
 
-#include <numeric>
-
 namespace loopsmith {
 
 std::string portableName(StringRef Name) {
@@ -36,18 +34,21 @@ bool isSameBuild(const Experiment &A, const Experiment &B, StringRef Module) {
          });
 }
 
-void convertSamples(const Experiment &Run, ArrayRef<double> ByThread,
+void convertSamples(const Experiment &Run, const ThreadSamples &ByThread,
                     RunShare &Share) {
   if (!Share.Samples || !Run.Samples)
     return;
   Share.Coverage = std::min(double(Share.Samples) / Run.Samples, 1.0);
   Share.Seconds = Share.Samples / Run.SampleRate;
-  double Sum = std::accumulate(ByThread.begin(), ByThread.end(), 0.0);
+  double Sum = 0, Most = 0;
+  for (auto [Thread, Samples] : ByThread) {
+    Sum += Samples;
+    Most = std::max(Most, Samples);
+  }
   // Threads that are started again and again each have a small part.
   double Least = 1.0 / std::max(Run.Parallel.Width, 1U);
   Share.SlowestSeconds =
-      Share.Seconds *
-      (Sum > 0 ? std::max(*llvm::max_element(ByThread) / Sum, Least) : Least);
+      Share.Seconds * (Sum > 0 ? std::max(Most / Sum, Least) : Least);
 }
 
 } // namespace loopsmith

@@ -69,9 +69,11 @@ std::string ownerOf(const StaticLoop &Loop);
 /// Whether \p B ran the very file that \p A has as \p Module.
 bool isSameBuild(const Experiment &A, const Experiment &B, StringRef Module);
 
-/// Fills in the times that follow from Samples. \p ByThread has a weight for
-/// each thread, which is 0 if it is too small to be recorded.
-void convertSamples(const Experiment &Run, ArrayRef<double> ByThread,
+/// By the index of the thread; without those too small to be recorded.
+using ThreadSamples = std::map<size_t, double>;
+
+/// Fills in the times that follow from Samples.
+void convertSamples(const Experiment &Run, const ThreadSamples &ByThread,
                     RunShare &Share);
 
 template <typename T> void sortByTime(std::vector<Matched<T>> &Rows) {

@@ -35,6 +35,22 @@ TEST(Distribution, TellsTheKindsOfVariationApart) {
   EXPECT_EQ(classifyVariation({1, 2, 3}).Kind, "unknown");
 }
 
+TEST(Distribution, TakesTheLongestSeries) {
+  std::vector<double> Rising(65535), Split(65535);
+  for (size_t Run = 0; Run < Rising.size(); ++Run) {
+    Rising[Run] = 1 + Run / 65534.0;
+    Split[Run] = Run % 3 ? 1 : 1.5;
+  }
+  Variation Drift = classifyVariation(Rising), Modes = classifyVariation(Split);
+  EXPECT_EQ(Drift.Kind, "drift");
+  EXPECT_NEAR(Drift.From, 1, 1e-9);
+  EXPECT_NEAR(Drift.To, 2, 1e-9);
+  EXPECT_EQ(Modes.Kind, "two-modes");
+  EXPECT_EQ(Modes.From, 1);
+  EXPECT_EQ(Modes.To, 1.5);
+  EXPECT_EQ(Modes.Members.size(), 21845U);
+}
+
 TEST(Distribution, InterpolatesDeciles) {
   Distribution Spread = describeValues({30, 10, 20});
   EXPECT_THAT(Spread.Deciles,
@@ -129,6 +145,42 @@ TEST(Speedup, WelchsIntervalMatchesTheTables) {
 TEST(Matching, NamesAreTheSameUnderAnyCompiler) {
   EXPECT_EQ(portableName("double ns::sum<float>(int) const"), "ns::sum");
   EXPECT_EQ(portableName("solve(Grid&) [OpenMP]"), "solve");
+}
+
+static MeasuredLoop &addLoop(Experiment &Run, unsigned Line, uint64_t Samples) {
+  MeasuredLoop &Loop = Run.Loops.emplace_back();
+  Loop.Category = "user";
+  Loop.Samples = Samples;
+  Loop.Code.Id = Loop.Code.Group = Run.Loops.size() - 1;
+  Loop.Code.Function = "outer";
+  Loop.Code.File = "/home/a.c";
+  Loop.Code.Line = Line;
+  return Loop;
+}
+
+TEST(Matching, ALoopTakesTheTimeOfItsSlowestThread) {
+  Experiment Run = makeRun({{"outer", 1}}, 4);
+  addLoop(Run, 7, 600);
+  addLoop(Run, 7, 200);
+  Run.Threads[0].Loops = {{0, 400}};
+  Run.Threads[3].Loops = {{0, 200}, {1, 200}};
+  LoopInRun Own = matchLoops(&Run).at(0).in(0);
+  EXPECT_DOUBLE_EQ(Own.Seconds, 0.8);
+  EXPECT_DOUBLE_EQ(Own.SlowestSeconds, 0.4);
+}
+
+TEST(Matching, FollowsThousandsOfLoopsThatMoved) {
+  Experiment Old = makeRun({}), New = Old;
+  for (unsigned Index = 0; Index < 3000; ++Index) {
+    addLoop(Old, 10 + 5 * Index, 0);
+    addLoop(New, 12 + 5 * Index, 0);
+  }
+  // With one more, their order alone pairs none.
+  addLoop(New, 1, 0);
+  size_t Paired = 0;
+  for (const MatchedLoop &Row : matchLoops({&Old, &New}))
+    Paired += Row.isInAll() && Row.in(0).Parts == Row.in(1).Parts;
+  EXPECT_EQ(Paired, 3000U);
 }
 
 TEST(Roofline, TheRoofIsTheLowestCeilingAbove) {
