@@ -245,7 +245,7 @@ static void absorbUnrolled(RunList Runs, ArrayRef<Statement> Known,
     std::optional<size_t> Host = Indices[Lacks].hostOf(Loop.Code);
     if (!Other.wasSampled() && Loop.isInnermost() && Loop.Code.Parent)
       Host = Indices[Has].RowOf.at(*Loop.Code.Parent);
-    if (!Host || !Rows[*Host].isInAll())
+    if (!Host || Rows[*Host].Runs.empty() || !Rows[*Host].isInAll())
       continue;
     for (auto [From, Into] : llvm::zip(Row.Runs, Rows[*Host].Runs))
       if (From)
