@@ -183,6 +183,37 @@ TEST(Matching, FollowsThousandsOfLoopsThatMoved) {
   EXPECT_EQ(Paired, 3000U);
 }
 
+/// By its loop, `inner` has 600 samples of `outer`; by the call tree, 500. A
+/// library is hotter, and another module of the user's is colder.
+static Experiment makeBuild(const char *Library, const char *Hot,
+                            const char *Cold) {
+  Experiment Run = makeRun({{"exp", 2}, {"outer", 1}, {"helper", 0.1}});
+  Run.Modules = {
+      {"/lib/libm.so.6", Library}, {"/home/hot", Hot}, {"/home/cold", Cold}};
+  for (auto [Function, Module] : llvm::zip(Run.Functions, Run.Modules))
+    Function.Module = Module.Path;
+  Run.Functions[0].Category = "math";
+  addLoop(Run, 7, 600).Code.InlineChain = {{"inner", "/home/a.c", 7, 0},
+                                           {"outer", "/home/a.c", 20, 0}};
+  Run.CallTree = {
+      {std::nullopt, {"outer", "/home/hot", "", 0}, false, 500, 1000},
+      {0, {"inner", "/home/hot", "", 0}, true, 500, 500}};
+  return Run;
+}
+
+TEST(Matching, RunsAreOfOneBuildIfTheirHottestUserModuleIs) {
+  auto InnerSamples = [](const Experiment &Other) -> uint64_t {
+    Experiment First = makeBuild("1", "2", "3");
+    for (const MatchedFunction &Row : matchFunctions({&First, &Other}))
+      if (Row.Function == "inner")
+        return Row.in(0).Samples;
+    return 0;
+  };
+  EXPECT_EQ(InnerSamples(makeBuild("1", "2", "3")), 600U);
+  EXPECT_EQ(InnerSamples(makeBuild("new", "2", "newer")), 600U);
+  EXPECT_EQ(InnerSamples(makeBuild("1", "new", "3")), 500U);
+}
+
 TEST(Roofline, TheRoofIsTheLowestCeilingAbove) {
   auto Place = [](double Flops, double Bytes, uint64_t Trips,
                   const char *Bound = "data") {
