@@ -4,6 +4,7 @@ loopsmith_library(LoopsmithAnalysis
   SOURCES
     ${CMAKE_CURRENT_BINARY_DIR}/BuiltInRules.cpp
     Attribution.cpp
+    BatchScript.cpp
     BoltProfile.cpp
     BuildOptions.cpp
     CallChains.cpp

@@ -115,11 +115,11 @@ static RankedFinding rankIssue(const MeasuredLoop &Loop,
        Issue.Advice, "", Loop.Coverage, std::nullopt, std::nullopt},
       Saved.value_or(Loop.Coverage *
                      std::min(SharePerPoint * Issue.Penalty, LargestShare))};
-  if (Saved)
+  if (Saved) {
     Ranked.Item.Evidence["what_if." + Issue.WhatIf] =
         Loop.Code.WhatIfs.at(Issue.WhatIf);
-  if (Saved)
     Ranked.Item.Speedup = speedupFromSaving(*Saved);
+  }
   // What keeps a loop from being vectorized comes before the fact that it is
   // not, and has that gain.
   if (double Unlocked = savingOf(Loop, "fully_vectorized").value_or(0);

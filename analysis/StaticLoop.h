@@ -158,7 +158,7 @@ struct StaticLoop {
 void appendJson(std::string &Text, const StaticLoop &Loop);
 void to_json(nlohmann::ordered_json &Json, const StaticLoop &Loop);
 /// Ignores fields that it does not know, and leaves missing ones at their
-/// defaults. Throws nlohmann::json::exception on a value of the wrong type.
+/// defaults. Throws on a value of the wrong type.
 void from_json(const nlohmann::ordered_json &Json, StaticLoop &Loop);
 
 } // namespace loopsmith

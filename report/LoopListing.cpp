@@ -1,5 +1,4 @@
 #include "report/LoopListing.h"
-#include "analysis/parallel/ParallelFindings.h"
 #include "postlink/image/Names.h"
 #include "postlink/variants/Variant.h"
 #include "report/Format.h"

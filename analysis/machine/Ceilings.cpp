@@ -11,7 +11,7 @@ namespace loopsmith {
 constexpr char MachineFormat[] = "loopsmith-machine";
 constexpr unsigned MachineVersion = 1;
 
-Expected<std::string> ceilingsCachePath(StringRef Host) {
+static Expected<std::string> ceilingsCachePath(StringRef Host) {
   llvm::SmallString<128> Path;
   if (!llvm::sys::path::cache_directory(Path))
     return failure("there is no folder for the cache; set XDG_CACHE_HOME");

@@ -51,8 +51,6 @@ struct Ceilings {
 /// Runs kernels for about ten seconds, on each core that this process may use.
 Expected<Ceilings> measureCeilings();
 
-/// In the user's cache folder.
-Expected<std::string> ceilingsCachePath(StringRef Host);
 /// Empty unless they were measured on a host of this name and processor.
 std::optional<Ceilings> findCachedCeilings(StringRef Host, StringRef Model);
 Error cacheCeilings(const Ceilings &Measured);

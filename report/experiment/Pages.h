@@ -13,8 +13,6 @@ class RunIndex {
 public:
   explicit RunIndex(const Experiment &Run);
 
-  /// The index of the function with samples that has this module and name.
-  std::optional<size_t> findFunction(StringRef Module, StringRef Name) const;
   /// Its name, linked to its page if it has one.
   Cell functionCell(StringRef Module, const std::string &Name) const;
 
@@ -27,6 +25,9 @@ public:
   std::vector<std::vector<unsigned>> Versions;
 
 private:
+  /// The index of the function with samples that has this module and name.
+  std::optional<size_t> findFunction(StringRef Module, StringRef Name) const;
+
   std::map<std::pair<StringRef, StringRef>, size_t> Functions;
 };
 

@@ -1,6 +1,5 @@
 // Who contains and calls whom.
 
-#include "report/Format.h"
 #include "report/experiment/ExperimentWords.h"
 #include "report/experiment/Pages.h"
 

@@ -1,0 +1,67 @@
+// Makes a user's batch script start the program under collectors.
+
+#include "analysis/Launch.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+
+namespace path = llvm::sys::path;
+
+namespace loopsmith {
+
+/// Where a line of shell runs \p Program: as its command, or after a launcher.
+static std::optional<std::pair<size_t, size_t>> findRun(StringRef Line,
+                                                        StringRef Program) {
+  static constexpr StringRef Starters[] = {
+      "srun", "mpirun", "mpiexec", "oshrun",  "cafrun", "time",
+      "exec", "env",    "taskset", "numactl", "timeout"};
+  llvm::SmallVector<StringRef> Words;
+  llvm::SplitString(Line, Words);
+  bool MayRun = true, IsStarted = false;
+  for (StringRef Word : Words) {
+    if (Word.starts_with("#"))
+      break;
+    StringRef Bare = Word.rtrim(";&");
+    if (MayRun && Bare.trim("\"'") == Program)
+      return std::pair(Word.begin() - Line.begin(), Bare.size());
+    IsStarted |=
+        llvm::is_contained(Starters, path::filename(Word).split('.').first);
+    bool Separates = Bare != Word || Word == "|" || Word == "||" ||
+                     Word == "do" || Word == "then" || Word == "else";
+    IsStarted &= !Separates;
+    MayRun = IsStarted || Separates || (MayRun && Word.contains('='));
+  }
+  return std::nullopt;
+}
+
+std::string fillBatchScript(StringRef Script, StringRef Program,
+                            StringRef StandIn, StringRef Command) {
+  constexpr StringRef Marker = "<run_command>";
+  Script.consume_front("\xef\xbb\xbf");
+  std::vector<std::string> Lines;
+  bool Continues = false;
+  for (StringRef Line : llvm::split(Script, '\n')) {
+    Line.consume_back("\r");
+    if (!Continues)
+      Lines.emplace_back();
+    Continues = !Line.ltrim().starts_with("#") && Line.consume_back("\\");
+    Lines.back() += Line;
+  }
+  auto IsMarked = [&](StringRef Line) {
+    return Line.contains(Marker) && !Line.ltrim().starts_with("#");
+  };
+  bool HasMarker = llvm::any_of(Lines, IsMarked), Runs = HasMarker;
+  for (std::string &Line : Lines) {
+    if (IsMarked(Line)) {
+      Line = llvm::join(llvm::split(Line, Marker), Command);
+    } else if (auto Word = HasMarker ? std::nullopt : findRun(Line, Program)) {
+      Line.replace(Word->first, Word->second, StandIn);
+      Runs = true;
+    }
+  }
+  if (!Runs)
+    Lines.push_back((Command + "\n").str());
+  return llvm::join(Lines, "\n");
+}
+
+} // namespace loopsmith
