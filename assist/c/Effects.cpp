@@ -201,10 +201,13 @@ private:
     Made.Sure = !Conditional;
     if (auto Found = Updates.find(&Object); Found != Updates.end()) {
       Made.Combines = Found->second.Combines;
-      Made.Commutes = Found->second.Commutes;
+      Made.Commutes = Found->second.Commutes && !Where.Overlaid;
     }
     if (!Made.Subscripts.empty())
       noteElement(Object, Made);
+    // Equal subscripts do not make these the same, so no copy stands for both.
+    if (Where.Overlaid)
+      Made.TypeName.clear();
     llvm::append_range(Into.Assumes, Where.Assumes);
     Into.Accesses.push_back(std::move(Made));
   }

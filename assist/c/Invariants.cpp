@@ -16,12 +16,16 @@ using namespace clang;
 namespace loopsmith::assist {
 
 ValueModel::Path ValueModel::pathOf(const Expr &Given) {
-  static const char This = 0;
+  static const char This = 0, Union = 0;
   const Expr &Object = *Given.IgnoreParenImpCasts();
   auto Below = [](Path Base, const void *Step) {
     if (!Base.empty())
       Base.push_back(Step);
     return Base;
+  };
+  // All that lies in a union is one place, unlike what its pointers reach.
+  auto Within = [&](Path Base, const void *Step) {
+    return !Base.empty() && Base.back() == &Union ? Base : Below(Base, Step);
   };
   if (const VarDecl *Variable = variableOf(&Object))
     return {Variable};
@@ -34,15 +38,21 @@ ValueModel::Path ValueModel::pathOf(const Expr &Given) {
     Path Base = pathOf(*Member->getBase());
     if (Member->isArrow())
       Base = Below(Base, nullptr);
-    return Field->getParent()->isUnion() ? Base : Below(Base, Field);
+    return Field->getParent()->isUnion() ? Within(Base, &Union)
+                                         : Within(Base, Field);
   }
-  if (const auto *Element = dyn_cast<ArraySubscriptExpr>(&Object))
-    return Below(pathOf(*Element->getBase()), nullptr);
+  if (const auto *Element = dyn_cast<ArraySubscriptExpr>(&Object)) {
+    const Expr &Base = *Element->getBase()->IgnoreParenImpCasts();
+    return Base.getType()->isPointerType() ? Below(pathOf(Base), nullptr)
+                                           : Within(pathOf(Base), nullptr);
+  }
   if (const auto *Unary = dyn_cast<UnaryOperator>(&Object);
       Unary && Unary->getOpcode() == UO_Deref)
     return Below(pathOf(*Unary->getSubExpr()), nullptr);
   CallKind Call = classifyCall(Object);
-  if (Call == CallKind::ArrayElement || Call == CallKind::VectorElement)
+  if (Call == CallKind::ArrayElement)
+    return Within(pathOf(containerOf(Object)), nullptr);
+  if (Call == CallKind::VectorElement)
     return Below(pathOf(containerOf(Object)), nullptr);
   return Call == CallKind::Accessor ? pathOf(*expansionOf(Object)) : Path();
 }

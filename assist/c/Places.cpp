@@ -173,18 +173,47 @@ static bool keepsObject(const CastExpr &Cast) {
       Cast.getCastKind());
 }
 
+/// Whether \p Class has a base with fields more than once. \p Seen are the
+/// bases so far.
+static bool repeatsBase(const CXXRecordDecl &Class,
+                        std::set<const CXXRecordDecl *> &Seen) {
+  return llvm::any_of(Class.bases(), [&](const CXXBaseSpecifier &Each) {
+    const CXXRecordDecl *Base = Each.getType()->getAsCXXRecordDecl();
+    return Base && Base->hasDefinition() && !Base->isEmpty() &&
+           (!Seen.insert(Base).second || repeatsBase(*Base, Seen));
+  });
+}
+
+/// The copies of a repeated base have the same numbers for their fields.
+static Place throughCast(const CastExpr &Cast, Place Operand) {
+  if (Cast.getCastKind() == CK_NoOp)
+    return Operand;
+  QualType From = Cast.getSubExpr()->getType();
+  const CXXRecordDecl *Class = From->isPointerType()
+                                   ? From->getPointeeCXXRecordDecl()
+                                   : From->getAsCXXRecordDecl();
+  std::set<const CXXRecordDecl *> Seen;
+  Operand.Overlaid |= Class && repeatsBase(*Class, Seen);
+  return Operand;
+}
+
 Place ValueModel::place(const Expr &Given) {
   const Expr &Object = *Given.IgnoreParens();
   if (const auto *Cast = dyn_cast<CastExpr>(&Object))
-    return keepsObject(*Cast) ? place(*Cast->getSubExpr()) : unknown();
+    return keepsObject(*Cast) ? throughCast(*Cast, place(*Cast->getSubExpr()))
+                              : unknown();
   if (const VarDecl *Variable = variableOf(dyn_cast<DeclRefExpr>(&Object)))
     return variable(*Variable);
   if (const auto *Member = dyn_cast<MemberExpr>(&Object))
     return member(*Member);
   if (const auto *Element = dyn_cast<ArraySubscriptExpr>(&Object)) {
     const Expr &Base = *Element->getBase();
-    if (!Base.getType()->isPointerType())
-      return place(Base);
+    if (!Base.getType()->isPointerType()) {
+      // A lane of a vector type.
+      Place Whole = place(Base);
+      Whole.Overlaid = true;
+      return Whole;
+    }
     return offset(pointee(Base), *Element->getIdx(), 1,
                   !Base.IgnoreParenImpCasts()->getType()->isArrayType());
   }
@@ -209,7 +238,7 @@ Place ValueModel::pointee(const Expr &Given) {
   const Expr &Pointer = *Given.IgnoreParens();
   const auto *Cast = dyn_cast<CastExpr>(&Pointer);
   if (Cast && keepsObject(*Cast))
-    return pointee(*Cast->getSubExpr());
+    return throughCast(*Cast, pointee(*Cast->getSubExpr()));
   if (Cast && Cast->getCastKind() == CK_ArrayToPointerDecay) {
     Place Row = descend(place(*Cast->getSubExpr()), 0);
     const auto *Sized =

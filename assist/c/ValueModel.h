@@ -121,7 +121,8 @@ public:
   bool isInNest(clang::SourceLocation Place) const;
 
 private:
-  /// A variable or `this`, then fields, with null for each subscript.
+  /// A variable or `this`, then fields, with null for each subscript. One mark
+  /// stands for all the parts of a union.
   using Path = std::vector<const void *>;
   /// What evaluating an invariant involves.
   struct Evaluation {
