@@ -10,6 +10,7 @@
 #include "assist/c/Updates.h"
 
 #include "clang/AST/ASTContext.h"
+#include "clang/AST/Attr.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/StmtOpenMP.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -130,6 +131,8 @@ private:
              "static-local", Hazard::Copying);
     } else if (Variable->needsDestruction(State.Context.AST)) {
       sideEffect(Code, "the destructor of '" + Variable->getName() + "'");
+    } else if (Variable->hasAttr<CleanupAttr>()) {
+      sideEffect(Code, "the cleanup of '" + Variable->getName() + "'");
     }
     if (Variable && Variable->getInit())
       visit(*Variable->getInit());

@@ -4,6 +4,7 @@
 #include "assist/c/ValueModel.h"
 
 #include "clang/AST/ASTContext.h"
+#include "clang/AST/Attr.h"
 #include "clang/AST/ExprCXX.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -19,12 +20,13 @@ StorageId ValueModel::addStorage(const std::string &Key, const Storage &New) {
 }
 
 bool ValueModel::isExposed(const VarDecl &Variable) const {
-  // A constructor is given the object's address.
+  // A constructor or a cleanup function is given the object's address.
   const CXXRecordDecl *Class =
       Variable.getType()->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
   return (Class && Class->hasDefinition() && !Class->isTrivial() &&
           complexPartOf(Variable.getType()).isNull()) ||
          Variable.getType()->isReferenceType() ||
+         Variable.hasAttr<CleanupAttr>() ||
          !isAutomaticIn(Variable, Context.Function) ||
          Escaping.count(&Variable);
 }
