@@ -1,4 +1,5 @@
 #include "assist/fortran/ArraySyntax.h"
+#include "assist/nest/Overlap.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -159,6 +160,27 @@ static bool needsTemporary(const Nest &Source, const Node &Statement) {
       });
 }
 
+/// The same for an integer that the statement does not change by its own name,
+/// but may through a pointer or an equivalence.
+static bool changesSymbols(const Nest &Source, const Node &Statement,
+                           ArrayRef<LoopControl> Loops) {
+  std::set<SymbolId> Ids = Statement.Mentions;
+  // The limits of the outermost loop are evaluated once.
+  for (const LoopControl &Loop : Loops.drop_back()) {
+    Ids.merge(Loop.Lower[0].symbols());
+    Ids.merge(Loop.Upper[0].symbols());
+  }
+  const Access &Write = Statement.Accesses.back();
+  return llvm::any_of(Ids, [&](SymbolId Id) {
+    return llvm::any_of(Source.Symbols[Id].Memory, [&](const Access &Load) {
+      return Load.Target != Write.Target &&
+             mayOverlap(Source, Load.Target, Write.Target) &&
+             (Load.TypeClass == Write.TypeClass || Load.TypeClass.empty() ||
+              Write.TypeClass.empty());
+    });
+  });
+}
+
 Expected<Node> expandArrayAssignment(EffectState &State, const Dialect &Style,
                                      const Tree &Statement, Span Whole) {
   const Tree &Assignment = *Statement.part("AssignmentStmt");
@@ -179,7 +201,8 @@ Expected<Node> expandArrayAssignment(EffectState &State, const Dialect &Style,
   if (!Expands || !Made.Hazards.empty())
     return failure("has a stride, a vector subscript or a function that is not "
                    "understood");
-  if (needsTemporary(State.Result, Made))
+  if (needsTemporary(State.Result, Made) ||
+      changesSymbols(State.Result, Made, Sections.Loops))
     return failure("reads elements of the array that it changes");
   for (const LoopControl &Control : Sections.Loops) {
     Node Loop;

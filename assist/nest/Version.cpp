@@ -1,5 +1,6 @@
 #include "assist/nest/Version.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace loopsmith::assist {
@@ -17,8 +18,15 @@ StorageId Version::freshVariable(StringRef Stem, StringRef TypeName,
                                  std::optional<unsigned> First) {
   std::string Base = Stem.str() + (llvm::isDigit(Stem.back()) ? "_" : "");
   std::string Name = First ? Base + std::to_string(*First) : Stem.str();
+  // The program does not have the counters that a front end has made up.
+  auto IsCounter = [&](const Symbol &Each) {
+    return Each.Kind == Symbol::Counter &&
+           StringRef(Each.Name).equals_insensitive(Name);
+  };
   for (unsigned Number = First.value_or(1) + 1;
-       Source->IsNameTaken(Name) || !AddedNames.insert(Name).second; ++Number)
+       Source->IsNameTaken(Name) || llvm::any_of(Source->Symbols, IsCounter) ||
+       !AddedNames.insert(Name).second;
+       ++Number)
     Name = Base + std::to_string(Number);
   for (auto [Id, Each] : llvm::enumerate(Source->Storages))
     if (Each.Name == Name && Each.TypeName == TypeName)
