@@ -119,12 +119,21 @@ static std::string printHunk(ArrayRef<Row> Rows) {
                        Rows[0].NewLine + (NewCount > 0), NewCount, Body);
 }
 
+/// Both tools read a quoted name as a C string. In a plain one, a tab tells
+/// patch where a name with spaces ends.
+static std::string headerName(const std::string &Name) {
+  if (llvm::none_of(Name, [](unsigned char C) { return C < ' '; }))
+    return StringRef(Name).contains(' ') ? Name + "\t" : Name;
+  std::string Escaped;
+  llvm::raw_string_ostream(Escaped).write_escaped(Name);
+  return '"' + Escaped + '"';
+}
+
 std::string unifiedDiff(StringRef Path, StringRef Old, StringRef New) {
   if (Old == New)
     return "";
-  // A tab tells patch where a name with spaces ends.
-  std::string Patch = llvm::formatv("--- a/{0}{1}\n+++ b/{0}{1}\n", Path,
-                                    Path.contains(' ') ? "\t" : "");
+  std::string Patch = "--- " + headerName("a/" + Path.str()) + "\n+++ " +
+                      headerName("b/" + Path.str()) + "\n";
   std::vector<Row> Rows = diffRows(splitLines(Old), splitLines(New));
   for (size_t First = 0; First < Rows.size(); ++First) {
     if (Rows[First].Mark == ' ')

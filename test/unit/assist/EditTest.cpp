@@ -15,6 +15,16 @@ TEST(Diff, PrintsOneHunkForEachDistantChange) {
   EXPECT_EQ(unifiedDiff("f", "same\n", "same\n"), "");
 }
 
+TEST(Diff, QuotesOnlyNamesWithControlCharacters) {
+  auto Header = [](const char *Path) {
+    std::string Patch = unifiedDiff(Path, "x\n", "y\n");
+    return Patch.substr(0, Patch.find('\n'));
+  };
+  EXPECT_EQ(Header("l'\xC3\xA9t\xC3\xA9 \"x\".c"),
+            "--- a/l'\xC3\xA9t\xC3\xA9 \"x\".c\t");
+  EXPECT_EQ(Header("a\t\"b\n\xC3\xA9.c"), R"(--- "a/a\t\"b\n\303\251.c")");
+}
+
 TEST(Diff, FindsALongestCommonSubsequence) {
   EXPECT_EQ(commonLines(splitLines("a\nb\nc\na\nb\nb\na\n"),
                         splitLines("c\nb\na\nb\na\nc\n"))
