@@ -15,7 +15,11 @@ using namespace clang;
 
 namespace loopsmith::assist {
 
-constexpr unsigned DeepestAccessor = 5;
+constexpr unsigned DeepestAccessor = 5, MostExpandedNodes = 4000;
+
+/// Of the outermost call that is being looked at. A local counts at each use,
+/// since the expansion has its value there.
+static thread_local unsigned ExpandedNodes = 0;
 
 static bool isLoadOf(const Stmt &Code, const VarDecl *&Variable) {
   const auto *Cast = dyn_cast<ImplicitCastExpr>(&Code);
@@ -39,9 +43,13 @@ static bool onlyLoads(const Stmt &Code, const VarDecl &Variable) {
 }
 
 static bool canSubstitute(const Stmt &Code, const FunctionDecl &Callee) {
+  if (++ExpandedNodes > MostExpandedNodes)
+    return false;
   const VarDecl *Loaded = nullptr;
   if (isLoadOf(Code, Loaded) && Loaded->getDeclContext() == &Callee)
-    return !Loaded->getType().getNonReferenceType().isVolatileQualified();
+    return !Loaded->getType().getNonReferenceType().isVolatileQualified() &&
+           (isa<ParmVarDecl>(Loaded) || !Loaded->getInit() ||
+            canSubstitute(*Loaded->getInit(), Callee));
   if (const auto *Name = dyn_cast<DeclRefExpr>(&Code)) {
     const auto *Variable = dyn_cast<VarDecl>(Name->getDecl());
     return Variable ? Variable->getDeclContext() != &Callee ||
@@ -76,8 +84,8 @@ static bool isPreamble(const Stmt &Code, const FunctionDecl &Callee) {
             const auto *Local = dyn_cast<VarDecl>(Each);
             return Local && Local->hasLocalStorage() && Local->getInit() &&
                    Local->getType()->isScalarType() &&
-                   onlyLoads(*Local->getInit(), *Local) &&
-                   canSubstitute(*Local->getInit(), Callee);
+                   canSubstitute(*Local->getInit(), Callee) &&
+                   onlyLoads(*Local->getInit(), *Local);
           }));
 }
 
@@ -108,6 +116,8 @@ static bool seesCaller(const CXXMethodDecl &Operator, const CallExpr &Call) {
 
 bool isAccessorCall(const Expr &Value) {
   static thread_local unsigned Depth = 0;
+  if (Depth == 0)
+    ExpandedNodes = 0;
   llvm::SaveAndRestore Deeper(Depth, Depth + 1);
   const auto *Call = dyn_cast<CallExpr>(&Value);
   const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;

@@ -76,10 +76,12 @@ static Text leftoverText(const Nest &Source, LoopControl Control,
 /// The least of \p Values if \p Relation is " < ", and the greatest if " > ".
 static Text extremeText(const Nest &Source, ArrayRef<Polynomial> Values,
                         const char *Relation) {
-  Text First = sumText(Source, Values.front());
   if (Values.size() == 1)
-    return First;
-  Text Rest = extremeText(Source, Values.drop_front(), Relation);
+    return sumText(Source, Values.front());
+  // Each operand is written twice, so a chain would double with each value.
+  size_t Half = Values.size() / 2;
+  Text First = extremeText(Source, Values.take_front(Half), Relation);
+  Text Rest = extremeText(Source, Values.drop_front(Half), Relation);
   return "(" + First + Relation + Rest + " ? " + First + " : " + Rest + ")";
 }
 

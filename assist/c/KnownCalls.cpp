@@ -8,6 +8,7 @@
 #include "clang/AST/ExprCXX.h"
 #include "clang/Basic/Builtins.h"
 #include "llvm/ADT/StringSwitch.h"
+#include <set>
 
 using namespace clang;
 
@@ -89,17 +90,22 @@ static bool isOnComplex(const CXXMethodDecl &Method) {
          llvm::all_of(Method.parameters(), isNumber);
 }
 
-static bool isPure(const FunctionDecl &Callee, unsigned Depth);
+/// The bodies that were found self-contained, and at which depth of calls.
+using PureBodies = std::set<std::pair<const Stmt *, unsigned>>;
+
+static bool isPure(const FunctionDecl &Callee, unsigned Depth,
+                   PureBodies &Known);
 
 /// Whether \p Code only computes on its function's own variables.
-static bool isSelfContained(const Stmt *Code, unsigned Depth) {
+static bool isSelfContained(const Stmt *Code, unsigned Depth,
+                            PureBodies &Known) {
   if (!Code)
     return true;
   if (const auto *Call = dyn_cast<CallExpr>(Code))
     return Call->getDirectCallee() &&
-           isPure(*Call->getDirectCallee(), Depth + 1) &&
+           isPure(*Call->getDirectCallee(), Depth + 1, Known) &&
            llvm::all_of(Call->arguments(), [&](const Expr *Argument) {
-             return isSelfContained(Argument, Depth);
+             return isSelfContained(Argument, Depth, Known);
            });
   if (const auto *Name = dyn_cast<DeclRefExpr>(Code)) {
     const auto *Variable = dyn_cast<VarDecl>(Name->getDecl());
@@ -116,11 +122,12 @@ static bool isSelfContained(const Stmt *Code, unsigned Depth) {
              UnaryOperator, BinaryOperator, ConditionalOperator,
              ExprWithCleanups, MaterializeTemporaryExpr>(Code) &&
          llvm::all_of(Code->children(), [&](const Stmt *Part) {
-           return isSelfContained(Part, Depth);
+           return isSelfContained(Part, Depth, Known);
          });
 }
 
-static bool isPure(const FunctionDecl &Callee, unsigned Depth) {
+static bool isPure(const FunctionDecl &Callee, unsigned Depth,
+                   PureBodies &Known) {
   bool TakesNumbers = llvm::all_of(Callee.parameters(), isNumber);
   const auto *Method = dyn_cast<CXXMethodDecl>(&Callee);
   if (!TakesNumbers || Callee.isVariadic() || (Method && !Method->isStatic()))
@@ -142,9 +149,13 @@ static bool isPure(const FunctionDecl &Callee, unsigned Depth) {
     return !Callee.getReturnType()->isReferenceType();
   if (!Callee.getReturnType()->isArithmeticType())
     return false;
-  return Callee.hasAttr<ConstAttr>() ||
-         (Depth < DeepestPureCall && Callee.getBody() && !Callee.isWeak() &&
-          isSelfContained(Callee.getBody(), Depth));
+  if (Callee.hasAttr<ConstAttr>())
+    return true;
+  // The first failure ends the search, so a body seen before has passed.
+  const Stmt *Body = Callee.getBody();
+  return Depth < DeepestPureCall && Body && !Callee.isWeak() &&
+         (!Known.emplace(Body, Depth).second ||
+          isSelfContained(Body, Depth, Known));
 }
 
 static CallKind classifyMethod(const CXXMethodDecl &Method, const Expr &Call) {
@@ -185,8 +196,9 @@ CallKind classifyCall(const Expr &Value) {
   if (const auto *Method = dyn_cast<CXXMethodDecl>(Callee);
       Method && !Method->isStatic())
     Kind = classifyMethod(*Method, Value);
-  else if (isa<DeclRefExpr>(Call->getCallee()->IgnoreParenImpCasts()) &&
-           isPure(*Callee, 0))
+  else if (PureBodies Known;
+           isa<DeclRefExpr>(Call->getCallee()->IgnoreParenImpCasts()) &&
+           isPure(*Callee, 0, Known))
     Kind = CallKind::Pure;
   return Kind == CallKind::Unknown && isAccessorCall(Value) ? CallKind::Accessor
                                                             : Kind;

@@ -63,6 +63,10 @@ static Error requireModelValues(Version &In, ArrayRef<Site> Inner) {
 }
 
 Error requireUnchanged(Version &In, SymbolId Id) {
+  if (llvm::none_of(In.Source->Symbols[Id].Memory, [&](const Access &Load) {
+        return In.Source->Storages[Load.Target].Exposed;
+      }))
+    return Error::success();
   Version Trial = In;
   if (Error Failed = requireApart(Trial, {}, {Id}))
     return Failed;

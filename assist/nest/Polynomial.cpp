@@ -5,13 +5,13 @@
 
 namespace loopsmith::assist {
 
-constexpr size_t MostTerms = 256;
+constexpr size_t MostTerms = 256, HighestDegree = 32;
 
 void Polynomial::add(const Monomial &Factors, int64_t Coefficient) {
   int64_t &Sum = Terms[Factors];
   // INT64_MIN is left out so that every coefficient can be negated.
   if (__builtin_add_overflow(Sum, Coefficient, &Sum) || Sum == INT64_MIN ||
-      Terms.size() > MostTerms)
+      Terms.size() > MostTerms || Factors.size() > HighestDegree)
     Valid = false;
   if (Sum == 0 || !Valid)
     Terms.erase(Factors);

@@ -24,8 +24,8 @@ public:
   static Polynomial term(const Monomial &Factors, int64_t Coefficient = 1);
   static Polynomial symbol(SymbolId Id) { return term({Id}); }
 
-  /// False once a coefficient has overflowed or the terms grew too many. The
-  /// value then means nothing, nor does any computed from it.
+  /// False once a coefficient has overflowed or the terms grew too many or too
+  /// long. The value then means nothing, nor does any computed from it.
   bool valid() const { return Valid; }
   const std::map<Monomial, int64_t> &terms() const { return Terms; }
   std::optional<int64_t> asConstant() const;

@@ -43,28 +43,44 @@ static Node *nthDecided(Version &In, const std::set<SymbolId> &Steady,
   return Found;
 }
 
+static void dropDeadArm(Version &In, Node &Branch,
+                        const std::set<SymbolId> &Steady) {
+  size_t Taken = !*In.When.decide(Branch.Test, Steady);
+  std::vector<Node> Live;
+  if (Taken < Branch.Blocks.size())
+    Live = scoped(*In.Source, Branch.Blocks[Taken].Nodes);
+  Block &Holder = blockOf(In, Branch);
+  if (&Holder != &In.Top.Blocks[0])
+    In.Source->Language->delimit(Holder);
+  (void)replaceNode(In, Branch, std::move(Live));
+}
+
+/// Whether \p Trial, which is \p In with less code, leaves nothing unused.
+static bool canReplace(const Version &In, const Version &Trial) {
+  auto Left = readsOf(Trial);
+  return !Trial.Top.body().empty() &&
+         llvm::none_of(readsOf(In), [&](auto Read) {
+           return !Left.count(Read) &&
+                  (Read.first ||
+                   !In.Source->Storages[Read.second].DeclaredInside ||
+                   declaresAny(Trial, Read.second));
+         });
+}
+
 void dropDeadBranches(Version &In, const std::set<SymbolId> &Steady) {
+  // An unrolled nest has thousands, too many for a trial each.
+  Version All = In;
+  while (Node *Branch = nthDecided(All, Steady, 0))
+    dropDeadArm(All, *Branch, Steady);
+  if (canReplace(In, All))
+    In = std::move(All);
   for (size_t Kept = 0; nthDecided(In, Steady, Kept);) {
     Version Trial = In;
-    Node &Branch = *nthDecided(Trial, Steady, Kept);
-    size_t Taken = !*In.When.decide(Branch.Test, Steady);
-    std::vector<Node> Live;
-    if (Taken < Branch.Blocks.size())
-      Live = scoped(*In.Source, Branch.Blocks[Taken].Nodes);
-    Block &Holder = blockOf(Trial, Branch);
-    if (&Holder != &Trial.Top.Blocks[0])
-      In.Source->Language->delimit(Holder);
-    (void)replaceNode(Trial, Branch, std::move(Live));
-    auto Left = readsOf(Trial);
-    bool Orphans = llvm::any_of(readsOf(In), [&](auto Read) {
-      return !Left.count(Read) &&
-             (Read.first || !In.Source->Storages[Read.second].DeclaredInside ||
-              declaresAny(Trial, Read.second));
-    });
-    if (Orphans || Trial.Top.body().empty())
-      ++Kept;
-    else
+    dropDeadArm(Trial, *nthDecided(Trial, Steady, Kept), Steady);
+    if (canReplace(In, Trial))
       In = std::move(Trial);
+    else
+      ++Kept;
   }
   // What skipped only in a dead arm no longer does.
   std::vector<Node *> Branches;

@@ -78,7 +78,11 @@ Error requireSameFinalCounters(Version &In, const Node &Top) {
   return Error::success();
 }
 
-bool isPreparation(const Version &In, const Node &Loop, const Node &Child) {
+/// \p Seen have passed, since the first failure ends the search.
+static bool isPreparation(const Version &In, const Node &Loop,
+                          const Node &Child, std::set<const Node *> &Seen) {
+  if (!Seen.insert(&Child).second)
+    return true;
   if (Child.Kind != Node::Definition && Child.Kind != Node::Filter)
     return false;
   return llvm::all_of(Child.Accesses, [&](const Access &What) {
@@ -89,8 +93,14 @@ bool isPreparation(const Version &In, const Node &Loop, const Node &Child) {
     if (Writer == &Child)
       return !readsIncomingValue(Child, What.Target) &&
              isPrivate(In, Loop, What.Target);
-    return !Writer || (Writer < &Child && isPreparation(In, Loop, *Writer));
+    return !Writer ||
+           (Writer < &Child && isPreparation(In, Loop, *Writer, Seen));
   });
+}
+
+bool isPreparation(const Version &In, const Node &Loop, const Node &Child) {
+  std::set<const Node *> Seen;
+  return isPreparation(In, Loop, Child, Seen);
 }
 
 /// Whether the later of two nodes needs the earlier in its own iteration, for
