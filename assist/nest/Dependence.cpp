@@ -18,6 +18,9 @@
 
 namespace loopsmith::assist {
 
+/// Each takes isl a fraction of a millisecond.
+constexpr size_t MostPairs = 250000;
+
 /// \p Value divided by the integer that makes it smallest and positive.
 static std::pair<Polynomial, int64_t> primitivePart(const Polynomial &Value) {
   int64_t Factor = 0;
@@ -142,6 +145,38 @@ static IntegerSystem orderedPairs(const Version &In, const Site &First,
   return System;
 }
 
+/// Bodies that spell out small matrices have thousands of such pairs.
+static bool differInConstants(const Access &A, const Access &B) {
+  for (auto [Mine, Theirs] : llvm::zip(A.Subscripts, B.Subscripts))
+    if (Mine && Theirs && Mine->asConstant() && Theirs->asConstant() &&
+        Mine->asConstant() != Theirs->asConstant())
+      return true;
+  return false;
+}
+
+Error requireFewPairs(const Node &Top) {
+  std::map<StorageId, std::vector<const Access *>> ByArray;
+  forEachNode(Top, [&](const Node &Each) {
+    for (const Access &What : Each.Accesses)
+      if (!What.Subscripts.empty())
+        ByArray[What.Target].push_back(&What);
+  });
+  size_t Pairs = 0;
+  for (const auto &[Id, Accesses] : ByArray)
+    for (const Access *First : Accesses) {
+      if (!First->writes())
+        continue;
+      for (const Access *Second : Accesses)
+        Pairs += !differInConstants(*First, *Second);
+      if (Pairs > MostPairs)
+        return refuse("too-large",
+                      "its pairs of array accesses would pass the limit of " +
+                          Twine(MostPairs) +
+                          "; split the loop, or unroll it last");
+    }
+  return Error::success();
+}
+
 std::optional<std::string> findDependence(Version &In, const Site &First,
                                           const Site &Second,
                                           const IterationPairs &Pairs) {
@@ -151,11 +186,8 @@ std::optional<std::string> findDependence(Version &In, const Site &First,
   if (A.Combines != Access::Plain && A.Combines == B.Combines &&
       ((A.Commutes && B.Commutes) || In.Allows.Reassociate) && !Pairs.Strict)
     return std::nullopt;
-  // Bodies that spell out small matrices have thousands of such pairs.
-  for (auto [Mine, Theirs] : llvm::zip(A.Subscripts, B.Subscripts))
-    if (Mine && Theirs && Mine->asConstant() && Theirs->asConstant() &&
-        Mine->asConstant() != Theirs->asConstant())
-      return std::nullopt;
+  if (differInConstants(A, B))
+    return std::nullopt;
   IntegerSystem System = orderedPairs(In, First, Second, Pairs);
   const Storage &Target = In.Source->Storages[A.Target];
   bool Exact = Target.Kind != Storage::Unknown;

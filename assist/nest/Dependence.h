@@ -28,6 +28,9 @@ std::optional<std::string> findDependence(Version &In, const Site &First,
                                           const Site &Second,
                                           const IterationPairs &Pairs);
 
+/// Fails if the elements at or below \p Top are too many to compare in pairs.
+Error requireFewPairs(const Node &Top);
+
 } // namespace loopsmith::assist
 
 #endif

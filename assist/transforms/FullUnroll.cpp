@@ -122,6 +122,13 @@ static Error unrollFully(Version &In, const Node &Loop) {
 Error fullUnroll(Version &In, const Step &Request) {
   if (Error Failed = Request.requireNoArguments())
     return Failed;
+  // A loop with no constant count, or too high a one, has its own refusal.
+  auto Copies = [&](const Node &Loop) {
+    int64_t Trips = constantTrips(In, Loop).value_or(1);
+    return Trips > MostCopies ? 1 : Trips;
+  };
+  if (Error Failed = Request.requireRoom(In, Copies))
+    return Failed;
   std::string Name;
   size_t Emptied = 0, Targets = Request.findTargets(In).size();
   Error Outcome = Request.forEachTarget(In, [&](const Node &Loop) -> Error {

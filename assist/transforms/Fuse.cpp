@@ -180,6 +180,8 @@ static Error fusePair(Version &In, Node &First, Node &Second) {
     return mismatch(First, Second, "have different steps");
   if (Error Failed = requireNoSkip(First))
     return Failed;
+  if (Error Failed = requireFewPairs(In.Top))
+    return Failed;
   if (Error Failed = requireExactModel(In, In.Top))
     return Failed;
   if (Error Failed = shareCounter(In, First, Second))

@@ -56,6 +56,15 @@ Error requireExactLimits(Version &In, const Node &Loop) {
   return Error::success();
 }
 
+Error requireShortStep(const Node &Loop, int64_t Factor) {
+  if (std::abs(Loop.Control.Step) <= INT32_MAX / Factor)
+    return Error::success();
+  return refuse("too-large", Twine(Factor) + " steps of the loop on line " +
+                                 Twine(Loop.Line) +
+                                 " would pass the limit of " +
+                                 Twine(INT32_MAX) + "; use a smaller number");
+}
+
 std::optional<int64_t> constantTrips(const Version &In, const Node &Loop) {
   LoopControl Control = Loop.Control;
   if (!Control.Start || Control.farLimits().empty() || Control.LeftoverOf)

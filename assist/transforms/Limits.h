@@ -11,6 +11,9 @@ namespace loopsmith::assist {
 /// be written from them.
 Error requireExactLimits(Version &In, const Node &Loop);
 
+/// Fails unless \p Factor steps of \p Loop fit the 32 bits of a plain literal.
+Error requireShortStep(const Node &Loop, int64_t Factor);
+
 /// How often \p Loop iterates, if the version's guard settles that.
 std::optional<int64_t> constantTrips(const Version &In, const Node &Loop);
 

@@ -143,6 +143,8 @@ static Error addPrefetches(Version &In, Node &Loop, StringRef Array,
   if (constantTrips(In, Loop).value_or(Distance + 1) <= Distance)
     return refuse("nothing-to-do", "the loop has no more than " +
                                        Twine(Distance) + " iterations");
+  if (Error Failed = requireShortStep(Loop, Distance))
+    return Failed;
   LoopControl &Control = Loop.Control;
   int64_t Ahead = Distance * Control.Step;
   std::vector<Node> Requests;

@@ -193,6 +193,8 @@ Error reorderLoops(Version &In, Band Loops, std::vector<unsigned> NewOrder) {
   for (size_t I = Loops.size() - 1; I-- > 0;)
     if (Error Failed = isolate(In, llvm::MutableArrayRef(Loops).drop_front(I)))
       return Failed;
+  if (Error Failed = requireFewPairs(*Loops[0]))
+    return Failed;
   if (Error Failed = requireExactModel(In, *Loops[0]))
     return Failed;
   if (Error Failed = requireSameFinalCounters(In, *Loops[0]))

@@ -177,7 +177,8 @@ void replaceScalars(Version &In) {
       return;
     Loop->Control.Jammed = false;
     Guard Before = In.When;
-    if (llvm::errorToBool(requireExactModel(In, *Loop))) {
+    if (llvm::errorToBool(requireFewPairs(*Loop)) ||
+        llvm::errorToBool(requireExactModel(In, *Loop))) {
       In.When = Before;
       continue;
     }

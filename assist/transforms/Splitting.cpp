@@ -124,6 +124,8 @@ static bool sharesValue(const Node &Loop, size_t Earlier, size_t Later,
 Expected<BodyOrder> BodyOrder::of(Version &In, const Node &Loop) {
   if (Error Failed = requireMovable(Loop))
     return Failed;
+  if (Error Failed = requireFewPairs(Loop))
+    return Failed;
   if (Error Failed = requireExactModel(In, Loop))
     return Failed;
   if (Error Failed = requireSameFinalCounters(In, Loop))

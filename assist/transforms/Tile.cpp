@@ -43,6 +43,8 @@ static Error makeStrips(Version &In, Node &Loop, int64_t Size,
     return Failed;
   if (Error Failed = requireSameFinalCounters(In, Loop))
     return Failed;
+  if (Error Failed = requireShortStep(Loop, Size))
+    return Failed;
   SymbolId Strips = *In.Source->Symbols[Loop.Control.Counter].TileCounter;
   if (Loop.Mentions.count(Strips) || !Loop.Control.Start)
     return refuse("fixed-loop", "the loop on line " + Twine(Loop.Line) +

@@ -7,6 +7,8 @@
 
 namespace loopsmith::assist {
 
+constexpr int64_t MostStatements = 20000, MostMegabytes = 4;
+
 bool Step::targets(const Node &Loop) const {
   const LoopControl &Control = Loop.Control;
   return Line &&
@@ -33,6 +35,32 @@ Error Step::forEachTarget(Version &In,
   while (Count-- > 0)
     if (Error Failed = Change(*findTargets(In)[Count]))
       return Failed;
+  return Error::success();
+}
+
+Error Step::requireRoom(
+    Version &In, llvm::function_ref<int64_t(const Node &)> Copies) const {
+  int64_t Statements = 0, Bytes = 0;
+  auto Add = [&](const Node &Parent, int64_t Times) {
+    for (const Node &Child : Parent.body())
+      forEachNode(Child, [&](const Node &Each) {
+        Statements += Times;
+        Bytes += Times * Each.Code.Characters.size();
+        for (const Block &Inner : Each.Blocks)
+          Bytes += Times * Inner.Head.Characters.size();
+      });
+  };
+  Add(In.Top, 1);
+  for (const Node *Loop : findTargets(In))
+    if (Loop->Kind == Node::Loop)
+      Add(*Loop, Copies(*Loop) - 1);
+  if (Statements > MostStatements)
+    return refuse("too-large", "the nest would have " + Twine(Statements) +
+                                   " statements, and the limit is " +
+                                   Twine(MostStatements) + "; unroll less");
+  if (Bytes > MostMegabytes * 1000 * 1000)
+    return refuse("too-large", "the nest's code would pass the limit of " +
+                                   Twine(MostMegabytes) + " MB; unroll less");
   return Error::success();
 }
 

@@ -21,6 +21,10 @@ struct Step {
   /// none.
   Error forEachTarget(Version &In,
                       llvm::function_ref<Error(Node &)> Change) const;
+  /// Fails if the version would be too large with so many \p Copies of the body
+  /// of each target.
+  Error requireRoom(Version &In,
+                    llvm::function_ref<int64_t(const Node &)> Copies) const;
   /// The arguments as sizes or factors from 2 to \p Largest; at most \p Most.
   Expected<std::vector<int64_t>> factors(size_t Most, int64_t Largest) const;
   Error requireNoArguments() const;

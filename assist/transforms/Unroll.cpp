@@ -44,6 +44,8 @@ public:
   Error check() {
     if (Error Failed = requireExactLimits(In, Loop))
       return Failed;
+    if (Error Failed = requireShortStep(Loop, Factor))
+      return Failed;
     bool Reorders = Jams || Source.counterStorage(Loop).LiveAfter;
     if (Error Failed = requireNoHazard(
             In, Loop, Reorders ? Hazard::Reordering : Hazard::Copying))
@@ -60,6 +62,8 @@ public:
       return Failed;
     if (!Jams)
       return Error::success();
+    if (Error Failed = requireFewPairs(Loop))
+      return Failed;
     if (Error Failed = requireExactModel(In, Loop))
       return Failed;
     return checkJam(Loop, {});
@@ -260,6 +264,11 @@ static Error unrollTargets(Version &In, const Step &Request, bool Jams) {
   if (!Factors)
     return Factors.takeError();
   int64_t Factor = Factors->front();
+  auto WithLeftover = [&](const Node &Loop) -> int64_t {
+    return Loop.Control.Unrolled ? 1 : Factor + 1;
+  };
+  if (Error Failed = Request.requireRoom(In, WithLeftover))
+    return Failed;
   std::string Note;
   Error Outcome = Request.forEachTarget(In, [&](const Node &Loop) -> Error {
     if (Error Failed = requireMovable(Loop))

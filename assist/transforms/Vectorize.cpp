@@ -60,6 +60,8 @@ static Expected<VectorHint> requireVectorizable(Version &In, const Node &Loop) {
     return Failed;
   if (Error Failed = requireInnermost(Loop))
     return Failed;
+  if (Error Failed = requireFewPairs(Loop))
+    return Failed;
   if (Error Failed = requireExactModel(In, Loop))
     return Failed;
   unsigned Rounds = 0;
