@@ -183,7 +183,7 @@ private:
   static bool escapes(const VarDecl &Reference) {
     const auto *Owner =
         cast_or_null<Decl>(Reference.getParentFunctionOrMethod());
-    return !Owner || !Owner->getBody() ||
+    return !Owner || !Owner->getBody() || isTooDeep(*Owner->getBody()) ||
            escapingIn(*Owner->getBody()).count(&Reference);
   }
 

@@ -125,6 +125,9 @@ static std::string variableName(const Stmt &Loop) {
 }
 
 void Catalogue::addLoops(CodeInTree &At, SourceLoop Around, bool IsInstance) {
+  // No nest of such a function is read.
+  if (At.Parents.size() > DeepestCode)
+    return;
   const Stmt &Code = *At.Code;
   if (const auto *Lambda = dyn_cast<LambdaExpr>(&Code)) {
     CodeInTree Body{fileOf(Lambda->getBody()->getBeginLoc()),

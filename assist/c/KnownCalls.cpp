@@ -1,6 +1,7 @@
 #include "assist/c/KnownCalls.h"
 
 #include "assist/c/Accessors.h"
+#include "assist/c/Variables.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
@@ -155,7 +156,7 @@ static bool isPure(const FunctionDecl &Callee, unsigned Depth,
   const Stmt *Body = Callee.getBody();
   return Depth < DeepestPureCall && Body && !Callee.isWeak() &&
          (!Known.emplace(Body, Depth).second ||
-          isSelfContained(Body, Depth, Known));
+          (!isTooDeep(*Body) && isSelfContained(Body, Depth, Known)));
 }
 
 static CallKind classifyMethod(const CXXMethodDecl &Method, const Expr &Call) {

@@ -335,6 +335,12 @@ static bool mayRunAtCompileTime(const FunctionDecl &Function) {
 
 Expected<std::unique_ptr<CNest>> readNest(const NestContext &Context,
                                           Exchange *Calls) {
+  if (isTooDeep(*Context.Function.getBody()))
+    return refuse(
+        "too-large",
+        "the function nests statements or operators deeper than the limit of " +
+            Twine(DeepestCode) +
+            "; split its longest expression or chain of 'else if'");
   const FileText &File = Context.File;
   std::optional<Span> Whole;
   for (const Stmt *Each : Context.Statements) {

@@ -27,9 +27,22 @@ std::vector<const Stmt *> partsOf(const Stmt &Code) {
 
 void forEachPart(const Stmt &Code,
                  llvm::function_ref<void(const Stmt &)> Visit) {
-  Visit(Code);
-  for (const Stmt *Part : partsOf(Code))
-    forEachPart(*Part, Visit);
+  std::vector<const Stmt *> Waiting = {&Code};
+  while (!Waiting.empty()) {
+    const Stmt &Next = *Waiting.back();
+    Waiting.pop_back();
+    Visit(Next);
+    std::vector<const Stmt *> Parts = partsOf(Next);
+    Waiting.insert(Waiting.end(), Parts.rbegin(), Parts.rend());
+  }
+}
+
+bool isTooDeep(const Stmt &Code) {
+  std::vector<const Stmt *> Level = {&Code};
+  for (size_t Depth = 0; Depth < DeepestCode && !Level.empty(); ++Depth)
+    for (const Stmt *Each : std::exchange(Level, {}))
+      llvm::append_range(Level, partsOf(*Each));
+  return !Level.empty();
 }
 
 const VarDecl *variableOf(const Expr *Value) {

@@ -26,6 +26,11 @@ std::vector<const clang::Stmt *> partsOf(const clang::Stmt &Code);
 void forEachPart(const clang::Stmt &Code,
                  llvm::function_ref<void(const clang::Stmt &)> Visit);
 
+/// Most walks recurse, and deeper code could exhaust the stack. Each term of a
+/// sum is a level, as is each `else if`.
+constexpr size_t DeepestCode = 4000;
+bool isTooDeep(const clang::Stmt &Code);
+
 /// The variable that \p Value is, apart from parentheses and implicit casts.
 const clang::VarDecl *variableOf(const clang::Expr *Value);
 /// What an assignment, increment or decrement writes; null for other code.
