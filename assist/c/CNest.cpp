@@ -144,7 +144,7 @@ bool CNest::keepsOriginal(const Rewrite &Result) const {
 Expected<std::string> CNest::printBranch(Version In, size_t Number, int Indent,
                                          std::vector<Edit> &Edits) const {
   keepCountersUsed(In, /*HasOriginal=*/true);
-  substituteValues(In);
+  In.substituteValues();
   std::vector<std::string> Tests = printGuard(Model, In.When, DisjointMacro);
   if (!InstanceTest.empty() && !llvm::is_contained(Tests, InstanceTest))
     Tests.insert(Tests.begin(), InstanceTest);

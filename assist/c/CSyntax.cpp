@@ -5,21 +5,9 @@
 
 namespace loopsmith::assist {
 
-static Text nameText(const Nest &Source, SymbolId Id) {
-  Text Name = Source.Symbols[Id].Name;
-  Name.Uses.push_back({Text::Use::Value, 0, Name.Characters.size(), Id});
-  return Name;
-}
-
 Text sumText(const Nest &Source, const Polynomial &Value) {
-  std::vector<std::pair<Polynomial::Monomial, int64_t>> Terms(
-      Value.terms().begin(), Value.terms().end());
-  llvm::stable_sort(Terms, [](const auto &A, const auto &B) {
-    return std::tuple(A.first.empty(), A.second < 0, B.first.size()) <
-           std::tuple(B.first.empty(), B.second < 0, A.first.size());
-  });
   Text Sum;
-  for (const auto &[Factors, Coefficient] : Terms) {
+  for (const auto &[Factors, Coefficient] : Value.termsAsWritten()) {
     bool IsFirst = Sum.Characters.empty(), Scales = std::abs(Coefficient) != 1;
     bool Widens = IsFirst ? !Value.asSymbol() : Factors.size() + Scales > 1;
     Sum = Sum + (IsFirst           ? (Coefficient < 0 ? "-" : "")
@@ -29,20 +17,17 @@ Text sumText(const Nest &Source, const Polynomial &Value) {
       const Symbol &Factor = Source.Symbols[Id];
       bool Casts = Factor.Unsigned || (Widens && !Index && Factor.Bits < 64);
       Sum = Sum + (Index ? " * " : "") + (Casts ? "(long)" : "") +
-            nameText(Source, Id);
+            Source.symbolText(Id);
     }
     if (Scales || Factors.empty())
       Sum = Sum + (Factors.empty() ? "" : " * ") +
             std::to_string(std::abs(Coefficient));
   }
-  return Terms.empty() ? "0" : Sum;
+  return Value.terms().empty() ? "0" : Sum;
 }
 
 Text comparisonText(const Nest &Source, const Polynomial &Value) {
-  Polynomial Plus;
-  for (const auto &[Factors, Coefficient] : Value.terms())
-    if (!Factors.empty() && Coefficient > 0)
-      Plus = Plus + Polynomial::term(Factors, Coefficient);
+  Polynomial Plus = Value.addedSymbols();
   int64_t Constant = Value.constantTerm();
   Polynomial Minus = Plus + Constant - Value;
   bool Strict = Constant == -1 || (Constant < 0 && !Source.isInvariant(Minus));
@@ -118,7 +103,7 @@ public:
 
   Text shifted(const Nest &Source, const Text::Use &Place,
                int64_t By) const override {
-    Text Sum = nameText(Source, Place.Id) + (By < 0 ? " - " : " + ") +
+    Text Sum = Source.symbolText(Place.Id) + (By < 0 ? " - " : " + ") +
                std::to_string(std::abs(By));
     Sum.Uses[0].RejectsConstant = Place.RejectsConstant || Place.RejectsZero;
     return Place.Enclosed ? Sum : "(" + Sum + ")";
@@ -158,10 +143,7 @@ public:
 
   Text declareScalar(const Nest &Source, StorageId Id,
                      const Text &Value) const override {
-    const Storage &Variable = Source.Storages[Id];
-    Text Name = Variable.Name;
-    Name.Uses.push_back({Text::Use::Variable, 0, Variable.Name.size(), Id});
-    Text Head = Variable.TypeName + " " + Name;
+    Text Head = Source.Storages[Id].TypeName + " " + Source.variableText(Id);
     return Value.Characters.empty() ? Head + ";" : assign(Head, Value);
   }
 

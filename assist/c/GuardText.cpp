@@ -116,15 +116,4 @@ std::vector<std::string> defineMacros(const Guard &When, StringRef Name,
   return Macros;
 }
 
-void substituteValues(Version &In) {
-  replaceUses(In.Top, Text::Use::Value,
-              [&](const Text::Use &Use) -> std::optional<Text> {
-                auto Found = In.When.values().find(Use.Id);
-                if (Found == In.When.values().end() ||
-                    In.Source->Symbols[Use.Id].Known)
-                  return std::nullopt;
-                return cSyntax().literal(*In.Source, Use, Found->second);
-              });
-}
-
 } // namespace loopsmith::assist

@@ -16,9 +16,6 @@ std::vector<std::string> printGuard(const Nest &Source, const Guard &When,
 std::vector<std::string> defineMacros(const Guard &When, StringRef Name,
                                       const Layout &Style);
 
-/// Writes the values that the version's guard fixes into its text.
-void substituteValues(Version &In);
-
 } // namespace loopsmith::assist
 
 #endif

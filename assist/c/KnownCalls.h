@@ -25,8 +25,7 @@ enum class CallKind {
   /// `operator[]` of a `std::array`.
   ArrayElement,
   /// `operator[]`, `size` and `data` of a `std::vector` or `std::span`, and
-  /// what
-  /// a `std::unique_ptr` to an array has for them.
+  /// what a `std::unique_ptr` to an array has for them.
   VectorElement,
   VectorSize,
   VectorData

@@ -249,12 +249,6 @@ private:
            });
   }
 
-  static bool mayLeave(const Node &Top) {
-    bool Found = Top.Skips;
-    forEachNode(Top, [&](const Node &Each) { Found |= !Each.Hazards.empty(); });
-    return Found;
-  }
-
   void loop(const ForStmt &For, Node &Made) {
     const CountedLoop &Counted = Loops.Counted.at(&For);
     const VarDecl &Variable = *Counted.Variable;
@@ -331,7 +325,7 @@ private:
             const std::optional<LongForm> &Form, Node &Made) {
     LoopControl &Control = Made.Control;
     auto Reached = Model.Reached;
-    enter(Control);
+    State.Result.enterLoop(Control, Model.Reached);
     llvm::SaveAndRestore<std::optional<unsigned>> Outer(State.BreakLine,
                                                         std::nullopt);
     block(File.spanOf(Head)->End, Code, Made, Made.Blocks[0]);
@@ -343,19 +337,6 @@ private:
       Control.farLimits().clear();
     }
     Model.Reached = mayLeave(Made) ? std::nullopt : Reached;
-  }
-
-  /// The body is reached if the loop is, and is not empty.
-  void enter(const LoopControl &Control) {
-    if (!Control.Fixed.empty())
-      Model.Reached.reset();
-    for (const Polynomial &Lower : Control.Lower)
-      for (const Polynomial &Upper : Control.Upper) {
-        if (!State.Result.isInvariant(Upper - Lower))
-          Model.Reached.reset();
-        if (Model.Reached)
-          Model.Reached->push_back(Upper - Lower);
-      }
   }
 
   EffectState &State;

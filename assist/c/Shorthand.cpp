@@ -10,12 +10,6 @@ using namespace clang;
 
 namespace loopsmith::assist {
 
-static Text named(const std::string &Name, Text::Use::Role Is, unsigned Id) {
-  Text Made = Name;
-  Made.Uses.push_back({Is, 0, Name.size(), Id});
-  return Made;
-}
-
 static void declare(StorageId Id, const Storage &Variable, Node &Into) {
   Access &Made = Into.Accesses.emplace_back();
   Made.Does = Access::Declare;
@@ -86,16 +80,17 @@ std::optional<LongForm> expandRange(EffectState &State,
     Array = "(" + Array + ")";
   if (std::optional<SymbolId> Data = Result.Storages[Where.Target].Pointer;
       Data && Where.Subscripts.size() == 1) {
-    Array = named(Array.Characters, Text::Use::Value, *Data);
+    Array = Text::naming(Array.Characters, Text::Use::Value, *Data);
     Made.Mentions.insert(*Data);
   }
-  Text Index = named(Result.Symbols[Counter].Name, Text::Use::Value, Counter);
+  Text Index =
+      Text::naming(Result.Symbols[Counter].Name, Text::Use::Value, Counter);
   Index.Uses[0].Enclosed = true;
   StorageId Id = Model.storage(Variable);
   Result.Storages[Id].Expandable = false;
   Made.Code = File.slice({Declared->Begin, Declared->End - Name.size()}) +
-              named(Name, Text::Use::Variable, Id) + " = " + Array + "[" +
-              Index + "];";
+              Text::naming(Name, Text::Use::Variable, Id) + " = " + Array +
+              "[" + Index + "];";
   Where.Subscripts.back() = Polynomial::symbol(Counter);
   if (Variable.getType()->isReferenceType()) {
     Made.Kind = Node::Definition;
@@ -160,11 +155,12 @@ LongForm expandFollowers(EffectState &State, const ForStmt &For,
         !isa<ConditionalOperator>(Bare) &&
         (!Binary || Binary->isAdditiveOp() || Binary->isMultiplicativeOp());
     Text Start = TextOf(*Each->getInit());
-    Made.Code = Counter.DeclaredAs + " " +
-                named(Each->getNameAsString(), Text::Use::Variable, Id) +
-                " = " + (Binds ? Start : "(" + Start + ")") + " + " +
-                named(Counter.Name, Text::Use::Value, Loop.Control.Counter) +
-                ";";
+    Made.Code =
+        Counter.DeclaredAs + " " +
+        Text::naming(Each->getNameAsString(), Text::Use::Variable, Id) + " = " +
+        (Binds ? Start : "(" + Start + ")") + " + " +
+        Text::naming(Counter.Name, Text::Use::Value, Loop.Control.Counter) +
+        ";";
   }
   return Form;
 }

@@ -11,7 +11,6 @@
 namespace clang {
 class ASTContext;
 class BinaryOperator;
-class DeclaratorDecl;
 class CastExpr;
 class FieldDecl;
 class MemberExpr;

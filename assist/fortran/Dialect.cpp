@@ -4,25 +4,13 @@
 
 namespace loopsmith::assist::fortran {
 
-static Text nameText(const Nest &Source, SymbolId Id) {
-  Text Name = Source.Symbols[Id].Name;
-  Name.Uses.push_back({Text::Use::Value, 0, Name.Characters.size(), Id});
-  return Name;
-}
-
 std::string Dialect::word(StringRef Words) const {
   return UpperCase ? Words.upper() : Words.str();
 }
 
 Text Dialect::sum(const Nest &Source, const Polynomial &Value) const {
-  std::vector<std::pair<Polynomial::Monomial, int64_t>> Terms(
-      Value.terms().begin(), Value.terms().end());
-  llvm::stable_sort(Terms, [](const auto &A, const auto &B) {
-    return std::tuple(A.first.empty(), A.second < 0, B.first.size()) <
-           std::tuple(B.first.empty(), B.second < 0, A.first.size());
-  });
   Text Sum;
-  for (const auto &[Factors, Coefficient] : Terms) {
+  for (const auto &[Factors, Coefficient] : Value.termsAsWritten()) {
     Sum = Sum + (Sum.Characters.empty() ? (Coefficient < 0 ? "-" : "")
                  : Coefficient < 0      ? " - "
                                         : " + ");
@@ -31,9 +19,9 @@ Text Dialect::sum(const Nest &Source, const Polynomial &Value) const {
     if (Scales)
       Sum = Sum + (std::to_string(Size) + (Size > INT32_MAX ? "_8" : ""));
     for (auto [Index, Id] : llvm::enumerate(Factors))
-      Sum = Sum + (Index || Scales ? "*" : "") + nameText(Source, Id);
+      Sum = Sum + (Index || Scales ? "*" : "") + Source.symbolText(Id);
   }
-  return Terms.empty() ? "0" : Sum;
+  return Value.terms().empty() ? "0" : Sum;
 }
 
 Text Dialect::comparison(const Nest &Source, const Polynomial &Value,
@@ -41,10 +29,7 @@ Text Dialect::comparison(const Nest &Source, const Polynomial &Value,
   auto Relation = [&](const char *Sign, const char *Dotted) {
     return " " + word(DottedOperators ? Dotted : Sign) + " ";
   };
-  Polynomial Plus;
-  for (const auto &[Factors, Coefficient] : Value.terms())
-    if (!Factors.empty() && Coefficient > 0)
-      Plus = Plus + Polynomial::term(Factors, Coefficient);
+  Polynomial Plus = Value.addedSymbols();
   int64_t Constant = Value.constantTerm();
   if (Plus == 0 && !Zero)
     return sum(Source, Constant - Value) + Relation("<=", ".le.") +
@@ -114,7 +99,7 @@ Text Dialect::loopHead(const Nest &Source, LoopControl Control) const {
 
 Text Dialect::shifted(const Nest &Source, const Text::Use &Place,
                       int64_t By) const {
-  Text Sum = nameText(Source, Place.Id) + (By < 0 ? "-" : "+") +
+  Text Sum = Source.symbolText(Place.Id) + (By < 0 ? "-" : "+") +
              std::to_string(std::abs(By));
   Sum.Uses[0].RejectsConstant = Place.RejectsConstant;
   return Place.Enclosed ? Sum : "(" + Sum + ")";
@@ -147,10 +132,9 @@ Text Dialect::assign(const Text &Target, const Text &Value) const {
 
 Text Dialect::declareScalar(const Nest &Source, StorageId Variable,
                             const Text &Value) const {
-  Text Name = Source.Storages[Variable].Name;
-  Name.Uses.push_back(
-      {Text::Use::Variable, 0, Name.Characters.size(), Variable});
-  return Value.Characters.empty() ? Text() : assign(Name, Value);
+  return Value.Characters.empty()
+             ? Text()
+             : assign(Source.variableText(Variable), Value);
 }
 
 Text Dialect::declareArray(const Storage &, int64_t Size) const {

@@ -261,14 +261,7 @@ private:
   }
 
   void version(Version In, int At, Writer &Out) const {
-    replaceUses(In.Top, Text::Use::Value,
-                [&](const Text::Use &Use) -> std::optional<Text> {
-                  auto Found = In.When.values().find(Use.Id);
-                  if (Found == In.When.values().end() ||
-                      Model.Symbols[Use.Id].Known)
-                    return std::nullopt;
-                  return Style.literal(Model, Use, Found->second);
-                });
+    In.substituteValues();
     auto Declared = declaredIn(In.Top);
     if (Declared.empty())
       return Out.nodes(In.Top.body(), At);

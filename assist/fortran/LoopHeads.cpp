@@ -95,15 +95,7 @@ void LoopHeads::read(const Tree &Bounds, Node &Made) {
                Source.slice(*Source.spanOf(Limit), State.Uses);
   }
   Made.Blocks.emplace_back().Head = Style.word("do ") + Limits;
-  if (!Loop.Fixed.empty())
-    Model.Reached.reset();
-  for (const Polynomial &Lower : Loop.Lower)
-    for (const Polynomial &Upper : Loop.Upper) {
-      if (!State.Result.isInvariant(Upper - Lower))
-        Model.Reached.reset();
-      if (Model.Reached)
-        Model.Reached->push_back(Upper - Lower);
-    }
+  State.Result.enterLoop(Loop, Model.Reached);
 }
 
 /// Its variable becomes one of a BLOCK, which must hide no other.

@@ -174,12 +174,6 @@ private:
            });
   }
 
-  static bool mayLeave(const Node &Top) {
-    bool Found = Top.Skips;
-    forEachNode(Top, [&](const Node &Each) { Found |= !Each.Hazards.empty(); });
-    return Found;
-  }
-
   void children(const Tree &Code, Node &Owner, Block &Made, bool InLoop) {
     auto Before = Model.Bound;
     for (const Tree &Each : Code.Parts) {

@@ -15,6 +15,12 @@ Text operator+(Text Left, const Text &Right) {
   return Left;
 }
 
+Text Text::naming(std::string Name, Use::Role Is, unsigned Id) {
+  Text Made(std::move(Name));
+  Made.Uses.push_back({Is, 0, Made.Characters.size(), Id});
+  return Made;
+}
+
 void Text::replace(Speller Spell) {
   // Of two uses that start together, the one around the other comes first.
   llvm::sort(Uses, [](const Use &A, const Use &B) {
@@ -81,6 +87,19 @@ SymbolValues Nest::knownValues() const {
   return Values;
 }
 
+void Nest::enterLoop(const LoopControl &Loop,
+                     std::optional<std::vector<Polynomial>> &Reached) const {
+  if (!Loop.Fixed.empty())
+    Reached.reset();
+  for (const Polynomial &Lower : Loop.Lower)
+    for (const Polynomial &Upper : Loop.Upper) {
+      if (!isInvariant(Upper - Lower))
+        Reached.reset();
+      if (Reached)
+        Reached->push_back(Upper - Lower);
+    }
+}
+
 template <typename NodeType>
 static void walk(NodeType &Top, llvm::function_ref<void(NodeType &)> Visit) {
   Visit(Top);
@@ -101,6 +120,12 @@ void forEachNode(Node &Top, llvm::function_ref<void(Node &)> Visit) {
 bool contains(const Node &Top, const Node &Inner) {
   bool Found = false;
   forEachNode(Top, [&](const Node &Other) { Found |= &Other == &Inner; });
+  return Found;
+}
+
+bool mayLeave(const Node &Top) {
+  bool Found = Top.Skips;
+  forEachNode(Top, [&](const Node &Each) { Found |= !Each.Hazards.empty(); });
   return Found;
 }
 

@@ -149,6 +149,9 @@ struct Text {
   Text(std::string Characters = "") : Characters(std::move(Characters)) {}
   Text(const char *Characters) : Characters(Characters) {}
 
+  /// A text that is one use and no more.
+  static Text naming(std::string Name, Use::Role Is, unsigned Id);
+
   /// Replaces each use for which \p Spell returns a text.
   void replace(Speller Spell);
   /// The text of one use, with the uses inside it.
@@ -319,14 +322,28 @@ struct Nest {
   bool isCounter(SymbolId Id) const {
     return Symbols[Id].Kind == Symbol::Counter;
   }
+  /// Names, as texts that can be replaced in their turn.
+  Text symbolText(SymbolId Id) const {
+    return Text::naming(Symbols[Id].Name, Text::Use::Value, Id);
+  }
+  Text variableText(StorageId Id) const {
+    return Text::naming(Storages[Id].Name, Text::Use::Variable, Id);
+  }
   bool isInvariant(const Polynomial &Value) const;
   SymbolValues knownValues() const;
+  /// Adds to \p Reached, the tests under which \p Loop is reached, those for
+  /// its body. Leaves it absent if there are none that can be made before the
+  /// nest.
+  void enterLoop(const LoopControl &Loop,
+                 std::optional<std::vector<Polynomial>> &Reached) const;
 };
 
 /// Visits \p Top and all below it, parents first.
 void forEachNode(const Node &Top, llvm::function_ref<void(const Node &)> Visit);
 void forEachNode(Node &Top, llvm::function_ref<void(Node &)> Visit);
 bool contains(const Node &Top, const Node &Inner);
+/// Whether what follows \p Top may not be reached.
+bool mayLeave(const Node &Top);
 /// Calls Text::replace on every text at or below \p Top, for uses in one role.
 void replaceUses(Node &Top, Text::Use::Role Is, Text::Speller Spell);
 

@@ -1,7 +1,9 @@
 #include "assist/nest/Polynomial.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include <algorithm>
 #include <iterator>
+#include <tuple>
 
 namespace loopsmith::assist {
 
@@ -20,6 +22,24 @@ void Polynomial::add(const Monomial &Factors, int64_t Coefficient) {
 Polynomial Polynomial::term(const Monomial &Factors, int64_t Coefficient) {
   Polynomial Result;
   Result.add(Factors, Coefficient);
+  return Result;
+}
+
+std::vector<std::pair<Polynomial::Monomial, int64_t>>
+Polynomial::termsAsWritten() const {
+  std::vector<std::pair<Monomial, int64_t>> Sorted(Terms.begin(), Terms.end());
+  llvm::stable_sort(Sorted, [](const auto &A, const auto &B) {
+    return std::tuple(A.first.empty(), A.second < 0, B.first.size()) <
+           std::tuple(B.first.empty(), B.second < 0, A.first.size());
+  });
+  return Sorted;
+}
+
+Polynomial Polynomial::addedSymbols() const {
+  Polynomial Result;
+  for (const auto &[Factors, Coefficient] : Terms)
+    if (!Factors.empty() && Coefficient > 0)
+      Result.add(Factors, Coefficient);
   return Result;
 }
 

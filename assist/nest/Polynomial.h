@@ -28,6 +28,10 @@ public:
   /// long. The value then means nothing, nor does any computed from it.
   bool valid() const { return Valid; }
   const std::map<Monomial, int64_t> &terms() const { return Terms; }
+  /// Added terms before subtracted ones, high degrees first, the constant last.
+  std::vector<std::pair<Monomial, int64_t>> termsAsWritten() const;
+  /// The terms with a positive coefficient, apart from the constant.
+  Polynomial addedSymbols() const;
   std::optional<int64_t> asConstant() const;
   std::optional<SymbolId> asSymbol() const;
   int64_t constantTerm() const;

@@ -1,4 +1,5 @@
 #include "assist/nest/Version.h"
+#include "assist/nest/Syntax.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -37,6 +38,16 @@ StorageId Version::freshVariable(StringRef Stem, StringRef TypeName,
   Made.DeclaredInside = Made.Renamable = true;
   Made.Exposed = Made.LiveAfter = false;
   return Source->Storages.size() - 1;
+}
+
+void Version::substituteValues() {
+  replaceUses(
+      Top, Text::Use::Value, [&](const Text::Use &Use) -> std::optional<Text> {
+        auto Found = When.values().find(Use.Id);
+        if (Found == When.values().end() || Source->Symbols[Use.Id].Known)
+          return std::nullopt;
+        return Source->Language->literal(*Source, Use, Found->second);
+      });
 }
 
 std::vector<const Version *> Rewrite::versions() const {

@@ -36,6 +36,9 @@ struct Version {
   StorageId freshVariable(StringRef Stem, StringRef TypeName,
                           std::optional<unsigned> First = std::nullopt);
 
+  /// Writes the values that the guard fixes into the text.
+  void substituteValues();
+
 private:
   std::set<std::string> AddedNames;
 };

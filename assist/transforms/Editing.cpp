@@ -80,13 +80,6 @@ std::vector<Node> scoped(const Nest &Source, std::vector<Node> Nodes) {
   return {Scope};
 }
 
-Text nameOf(const Nest &Source, StorageId Variable) {
-  Text Name = Source.Storages[Variable].Name;
-  Name.Uses.push_back(
-      {Text::Use::Variable, 0, Name.Characters.size(), Variable});
-  return Name;
-}
-
 void dropComments(Node &Copy) {
   Copy.After.clear();
   if (!Copy.Control.Tied && Copy.Before.find('#') == std::string::npos)
@@ -109,7 +102,7 @@ void renameVariable(const Nest &Source, Node &Top, StorageId Old,
               [&](const Text::Use &Use) -> std::optional<Text> {
                 if (Use.Id != Old)
                   return std::nullopt;
-                return nameOf(Source, New);
+                return Source.variableText(New);
               });
   forEachNode(Top, [&](Node &Each) {
     for (Access &What : Each.Accesses) {

@@ -24,9 +24,6 @@ Node declarationNear(const Node &Near, Text Code, StorageId Declared);
 Node wrap(Block Wrapper, std::vector<Node> Nodes);
 /// \p Nodes, in a scope of their own if they declare anything.
 std::vector<Node> scoped(const Nest &Source, std::vector<Node> Nodes);
-/// The name of \p Variable, as a text that can be renamed in its turn.
-Text nameOf(const Nest &Source, StorageId Variable);
-
 /// For a second copy of a statement. A pragma stays with its loop.
 void dropComments(Node &Copy);
 /// Adds \p By to \p Counter at and below \p Top, in the model and in the text.

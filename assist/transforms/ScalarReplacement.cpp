@@ -133,7 +133,7 @@ private:
     for (auto [User, Spelling] : Each.Spellings) {
       auto Spell = [&, Spelling = Spelling](const Text::Use &Use) {
         return Use.Is == Text::Use::Element && Use.Id == Spelling
-                   ? std::optional(nameOf(Source, Id))
+                   ? std::optional(Source.variableText(Id))
                    : std::nullopt;
       };
       User->Code.replace(Spell);
@@ -144,7 +144,8 @@ private:
         Loop, Source.Language->declareScalar(Source, Id, *Each.Element), Id));
     if (Each.IsWritten)
       Stores.push_back(statementNear(
-          Loop, Source.Language->assign(*Each.Element, nameOf(Source, Id))));
+          Loop,
+          Source.Language->assign(*Each.Element, Source.variableText(Id))));
   }
 
   Version &In;
