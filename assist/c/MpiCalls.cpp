@@ -201,8 +201,13 @@ static void addMessages(const NestContext &Context, ValueModel &Model,
       Model.lineOf(Code), CallReader(Context, Model, cast<CallExpr>(Call),
                                      Assigns ? Assignment->getLHS() : nullptr)
                               .read());
+  std::optional<Span> Written = Context.File.spanOf(Code.getSourceRange());
   if (!IsNew)
     Entry->second.Obstacle = "shares its line with another";
+  else if (Written)
+    Entry->second.Code = Context.File.slice(*Written).Characters;
+  else if (Entry->second.Obstacle.empty())
+    Entry->second.Obstacle = "comes from a macro";
 }
 
 void readMessages(const NestContext &Context, ValueModel &Model,

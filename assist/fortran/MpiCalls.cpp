@@ -198,13 +198,18 @@ std::vector<std::string> readMessages(EffectState &State, const Dialect &Style,
   State.Model.Reached.reset();
   for (const Tree *Statement : State.Context.Statements)
     Statement->walk([&](const Tree &Each) {
-      if (!isMessage(Each))
+      if (!Each.is("Statement") || Each.Parts.empty() ||
+          !isMessage(Each.Parts[0]))
         return true;
+      const Tree &Call = Each.Parts[0];
       auto [Entry, IsNew] = Into.Messages.try_emplace(
-          State.Model.lineOf(Each),
-          CallReader(State, Style, Each, NoStatus).read());
+          State.Model.lineOf(Call),
+          CallReader(State, Style, Call, NoStatus).read());
+      const SourceLines &Source = State.Context.File.Source;
       if (!IsNew)
         Entry->second.Obstacle = "shares its line with another";
+      else if (std::optional<Span> Written = Source.spanOf(Each))
+        Entry->second.Code = Source.slice(*Written).Characters;
       return false;
     });
   if (!HasList)

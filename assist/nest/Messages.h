@@ -33,6 +33,8 @@ struct Message {
   std::vector<Transfer> Transfers;
   /// Why it must stay as it is, to follow "the call on line 9 ".
   std::string Obstacle;
+  /// How its node's code starts, since other nodes may be on its line.
+  std::string Code = {};
 };
 
 /// A nest of the statements from an MPI call on, as far as they could overlap

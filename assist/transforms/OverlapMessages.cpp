@@ -68,10 +68,12 @@ public:
 private:
   const Message *messageOf(const Node &Each) const {
     auto Found = Calls.Messages.find(Each.Line);
-    return Found == Calls.Messages.end() || !Each.Blocks.empty() ||
-                   Each.Hazards.empty()
-               ? nullptr
-               : &Found->second;
+    if (Found == Calls.Messages.end() || !Each.Blocks.empty() ||
+        Each.Hazards.empty())
+      return nullptr;
+    const Message &Call = Found->second;
+    return StringRef(Each.Code.Characters).starts_with(Call.Code) ? &Call
+                                                                  : nullptr;
   }
 
   bool communicates(const Node &Top) const {
@@ -107,8 +109,30 @@ private:
             if (needs(Child, *Each))
               return "line " + std::to_string(Child.Line) +
                      " needs a call in its own branch";
+        for (const Node &Earlier : ArrayRef(Arm.Nodes).take_front(Index))
+          for (const Transfer *Each : transfersOf(Child))
+            if (const Access *Local = declarationFor(Earlier, *Each))
+              return "'" + Local->Text + "' (line " +
+                     std::to_string(Local->Line) +
+                     ") would be gone before its message is complete; declare "
+                     "it outside the branch";
       }
     return "";
+  }
+
+  /// Of a variable of \p Statement that \p User may need until its wait.
+  const Access *declarationFor(const Node &Statement,
+                               const Transfer &User) const {
+    for (const Access &What : Statement.Accesses) {
+      auto MayBe = [&](const Access &Used) {
+        return Used.Target == What.Target ||
+               mayOverlap(Source, Used.Target, What.Target);
+      };
+      if (What.Does == Access::Declare &&
+          (MayBe(User.Buffer) || llvm::any_of(User.Results, MayBe)))
+        return &What;
+    }
+    return nullptr;
   }
 
   std::vector<const Transfer *> transfersOf(const Node &Top) const {
