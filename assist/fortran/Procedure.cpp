@@ -214,7 +214,7 @@ std::vector<Path> writtenIn(const Tree &Code) {
 
 Procedure::Procedure(const ParsedFile &File, const Tree &Code)
     : Code(Code), Body(Code.part("ExecutionPart")->Parts[0]),
-      Incomplete(File.Incomplete) {
+      Entities(File.Entities), Incomplete(File.Incomplete) {
   if (const Tree &Head = Code.Parts[0]; Head.is("Statement")) {
     if (const Tree *Own = Head.Parts[0].part("Name"))
       Name = Own->Text;
@@ -246,8 +246,22 @@ unsigned Procedure::references(uint64_t Label) const {
   return Found == References.end() ? 0 : Found->second;
 }
 
+/// Whether \p Named belongs to a module or procedure around \p Inner.
+static bool isOfHost(const Entity &Named, const Entity &Inner) {
+  StringRef Host = Named.LinkName, Rest = Inner.LinkName;
+  return Rest.consume_front(Host.take_front(Host.find_last_of(":/#"))) &&
+         (Rest.starts_with(":") || Rest.starts_with("/"));
+}
+
 bool Procedure::hidesIntrinsic(StringRef Word) const {
-  bool Found = false;
+  // A generic name only adds to the intrinsic function.
+  const Entity *Own = procedureOf(Code);
+  bool Found = Own && llvm::any_of(Entities, [&](const Entity &Each) {
+                 return Each.Name == Word &&
+                        (Each.Callable || Each.Is == Entity::Variable ||
+                         Each.Is == Entity::Constant) &&
+                        isOfHost(Each, *Own);
+               });
   Code.forEachName([&](const Tree &Each) {
     Found |= Each.Text == Word && Each.Means->Is != Entity::Intrinsic &&
              Each.Means->Is != Entity::Component;

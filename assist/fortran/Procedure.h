@@ -64,6 +64,7 @@ public:
   bool IsPure = false;
 
 private:
+  const std::deque<Entity> &Entities;
   bool Incomplete;
   /// Named by internal procedures, statement functions or ASSOCIATE.
   std::set<const Entity *> Shared;
