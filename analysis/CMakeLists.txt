@@ -83,7 +83,9 @@ loopsmith_library(LoopsmithAnalysis
     trace/InstanceTimes.cpp
     trace/Instrumentation.cpp
     trace/LoopTraces.cpp
+    trace/ProbeDescription.cpp
     trace/ProbedRuns.cpp
+    trace/StoredProbes.cpp
     trace/Spread.cpp
     trace/VariantTimes.cpp
     trace/Verdict.cpp

@@ -1,7 +1,7 @@
 #include "analysis/ExperimentStore.h"
 
 #include "analysis/ExperimentJson.h"
-#include "analysis/trace/Instrumentation.h"
+#include "analysis/trace/StoredProbes.h"
 #include "support/Files.h"
 
 #include "llvm/Support/Errno.h"

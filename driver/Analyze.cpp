@@ -3,7 +3,7 @@
 #include "analysis/ExperimentStore.h"
 #include "analysis/RunExperiment.h"
 #include "analysis/machine/Roofline.h"
-#include "analysis/trace/Instrumentation.h"
+#include "analysis/trace/StoredProbes.h"
 #include "driver/HostCeilings.h"
 #include "driver/RuleOptions.h"
 #include "postlink/sample/PerfEvents.h"

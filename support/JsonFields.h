@@ -71,13 +71,27 @@ struct JsonReader {
     }
   }
   template <typename T> static void read(const Json &From, T &Value) {
-    if constexpr (IsJsonScalar<T>) {
+    if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+      require(!From.is_number() || fits<T>(From), "whole number");
+      From.get_to(Value);
+    } else if constexpr (IsJsonScalar<T>) {
       From.get_to(Value);
     } else {
       require(From.is_object(), "record");
       JsonReader Fields = {From};
       describe(Fields, Value);
     }
+  }
+
+private:
+  template <typename T> static bool fits(const Json &Number) {
+    using Range = std::numeric_limits<T>;
+    if (Number.is_number_unsigned())
+      return Number.get<uint64_t>() <= uint64_t(Range::max());
+    double Value = Number.get<double>();
+    return Value >= double(Range::min()) &&
+           (Number.is_number_integer() ? Value <= double(Range::max())
+                                       : Value < double(Range::max()));
   }
 };
 

@@ -293,11 +293,12 @@ private:
   }
 
   void readDocument(const YamlValue &Document) {
+    // A newer file may have keys that mean nothing here.
+    for (auto [Key, Given] : llvm::zip(Document.Keys, Document.Items))
+      if (Key.Text == "version" && textOf(&Given) != RulesVersion)
+        complain(Given, "this Loopsmith reads rules of version " +
+                            Twine(RulesVersion) + ", not '" + Given.Text + "'");
     Fields Top = fieldsOf(Document, {"version", "bottlenecks", "solutions"});
-    if (Top["version"] && textOf(Top["version"]) != RulesVersion)
-      complain(*Top["version"], "this Loopsmith reads rules of version " +
-                                    Twine(RulesVersion) + ", not '" +
-                                    Top["version"]->Text + "'");
     for (const YamlValue &Item : itemsOf(Top["bottlenecks"]))
       if (mayRead(Item))
         readBottleneck(Item);

@@ -1,5 +1,4 @@
-// Instrumented files: what goes into one, and how what its runs recorded joins
-// an experiment.
+// Chooses the probes of an instrumented file, and writes it.
 
 #ifndef LOOPSMITH_ANALYSIS_TRACE_INSTRUMENTATION_H
 #define LOOPSMITH_ANALYSIS_TRACE_INSTRUMENTATION_H
@@ -21,14 +20,6 @@ struct InstrumentOrder {
 Expected<std::vector<MeasuredLoop>> instrument(const Image &Binary,
                                                const InstrumentOrder &Order,
                                                const std::string &Path);
-
-bool hasProbeRecords(StringRef Directory);
-
-/// Adds the records in the experiment's folder to \p Run, which may be empty.
-/// They replace the traces that it has of the same loops.
-Error addProbeRecords(StringRef Directory, Experiment &Run);
-
-void removeProbeRecords(StringRef Directory);
 
 } // namespace loopsmith
 

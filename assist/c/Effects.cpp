@@ -13,6 +13,7 @@
 #include "clang/AST/Attr.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/StmtOpenMP.h"
+#include "clang/Lex/Lexer.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
@@ -39,6 +40,8 @@ public:
     llvm::SaveAndRestore Outer(Parent, Current);
     llvm::SaveAndRestore Inner(
         Current, isa<ParenExpr, ImplicitCastExpr>(Code) ? Current : &Code);
+    if (isCounter(Code))
+      hazard(Code, "the use of __COUNTER__", "macro", Hazard::Copying);
     if (const auto *Value = dyn_cast<Expr>(&Code))
       expression(*Value);
     else
@@ -46,6 +49,15 @@ public:
   }
 
 private:
+  /// Each copy of its text has another value.
+  bool isCounter(const Stmt &Code) const {
+    const ASTContext &AST = State.Context.AST;
+    return isa<IntegerLiteral>(Code) && Code.getBeginLoc().isMacroID() &&
+           Lexer::getImmediateMacroName(Code.getBeginLoc(),
+                                        AST.getSourceManager(),
+                                        AST.getLangOpts()) == "__COUNTER__";
+  }
+
   void hazard(const Stmt &Code, const Twine &What, StringRef Rule,
               Hazard::Limit Prevents = Hazard::Reordering) {
     Into.Hazards.push_back(

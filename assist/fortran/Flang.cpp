@@ -251,6 +251,47 @@ Entity describe(const semantics::Symbol &Named) {
   return Made;
 }
 
+/// A generic name adds to an intrinsic function, and hides it only for the
+/// types that it takes.
+bool hidesForIntegers(const semantics::Symbol &Named) {
+  const auto *Generic = Named.detailsIf<semantics::GenericDetails>();
+  if (!Generic)
+    return !Named.attrs().test(semantics::Attr::INTRINSIC);
+  return llvm::any_of(
+      Generic->specificProcs(), [](const semantics::Symbol &Each) {
+        const auto *Details =
+            Each.GetUltimate().detailsIf<semantics::SubprogramDetails>();
+        return !Details ||
+               llvm::all_of(Details->dummyArgs(),
+                            [](const semantics::Symbol *Argument) {
+                              return Argument && Argument->GetType() &&
+                                     Argument->GetType()->IsNumeric(
+                                         common::TypeCategory::Integer);
+                            });
+      });
+}
+
+void addHidingNames(const semantics::Scope &Around,
+                    std::deque<Entity> &Entities) {
+  for (const semantics::Scope &Inner : Around.children()) {
+    if (Inner.IsDerivedType())
+      continue;
+    for (StringRef Word :
+         {"min", "max", "mod", "kind", "size", "lbound", "ubound"})
+      if (auto Found = Inner.find(parser::CharBlock(Word.data(), Word.size()));
+          Found != Inner.end() &&
+          hidesForIntegers(Found->second->GetUltimate())) {
+        Entity &Made = Entities.emplace_back();
+        Made.Name = Word;
+        Made.LinkName = linkNameOf(Inner) + "/" + Made.Name;
+        Made.Hides = true;
+        if (Inner.kind() == semantics::Scope::Kind::MainProgram)
+          Made.Owner = "<main>";
+      }
+    addHidingNames(Inner, Entities);
+  }
+}
+
 /// An operator such as `+` can be overloaded, for intrinsic types too.
 bool callsUsersProcedure(const parser::Expr &Node) {
   const auto *Typed = Node.typedExpr.get();
@@ -481,6 +522,7 @@ Tree Flang::resolve(ArrayRef<size_t> Used, size_t Main,
                               Range->start()));
   });
   Places.addErrors(Context.messages(), /*OnlyOwn=*/true, Errors);
+  addHidingNames(Context.globalScope(), Entities);
   Copier Copy(Places, &Entities);
   parser::Walk(std::as_const(Whole), Copy);
   return Copy.take();

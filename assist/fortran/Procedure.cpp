@@ -246,22 +246,19 @@ unsigned Procedure::references(uint64_t Label) const {
   return Found == References.end() ? 0 : Found->second;
 }
 
-/// Whether \p Named belongs to a module or procedure around \p Inner.
-static bool isOfHost(const Entity &Named, const Entity &Inner) {
-  StringRef Host = Named.LinkName, Rest = Inner.LinkName;
-  return Rest.consume_front(Host.take_front(Host.find_last_of(":/#"))) &&
-         (Rest.starts_with(":") || Rest.starts_with("/"));
+/// Whether \p Named belongs to \p Inner, or to a module or procedure around it.
+static bool isSeenBy(const Entity &Named, const Entity &Inner) {
+  StringRef Rest = Inner.LinkName;
+  return Rest.consume_front(StringRef(Named.LinkName).rsplit('/').first) &&
+         (Rest.empty() || Rest.starts_with(":") || Rest.starts_with("/"));
 }
 
 bool Procedure::hidesIntrinsic(StringRef Word) const {
-  // A generic name only adds to the intrinsic function.
   const Entity *Own = procedureOf(Code);
-  bool Found = Own && llvm::any_of(Entities, [&](const Entity &Each) {
-                 return Each.Name == Word &&
-                        (Each.Callable || Each.Is == Entity::Variable ||
-                         Each.Is == Entity::Constant) &&
-                        isOfHost(Each, *Own);
-               });
+  bool Found = llvm::any_of(Entities, [&](const Entity &Each) {
+    return Each.Hides && Each.Name == Word &&
+           (Own ? isSeenBy(Each, *Own) : Each.Owner == "<main>");
+  });
   Code.forEachName([&](const Tree &Each) {
     Found |= Each.Text == Word && Each.Means->Is != Entity::Intrinsic &&
              Each.Means->Is != Entity::Component;

@@ -54,6 +54,10 @@ struct Entity {
   /// An array whose type has a final procedure.
   bool Finalized = false;
 
+  /// It only says that the scope in LinkName, or its USE statements, give
+  /// another meaning to the name of an intrinsic function that patches call.
+  bool Hides = false;
+
   /// It is one procedure of the program, and no pointer to one.
   bool Callable = false;
   /// A function of numbers that touches no other memory.

@@ -200,6 +200,10 @@ bool Image::definesCallee(uint64_t Address) const {
   return Contents->Symbols->definesCallee(Address);
 }
 
+bool Image::callsGlibc(uint64_t Address) const {
+  return Contents->Symbols->callsGlibc(Address);
+}
+
 StringRef Image::variableAt(uint64_t Address) const {
   return Contents->Symbols->variableAt(Address);
 }

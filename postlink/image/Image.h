@@ -97,6 +97,9 @@ public:
   /// Whether such a call ends up in this file, as far as the file tells. A
   /// shared library calls its own functions through stubs too.
   bool definesCallee(uint64_t Address) const;
+  /// Whether such a call was linked against the GNU C library, by the version
+  /// of its symbol.
+  bool callsGlibc(uint64_t Address) const;
   /// The symbol of the variable that covers \p Address, or empty.
   StringRef variableAt(uint64_t Address) const;
 

@@ -159,7 +159,28 @@ void SymbolTable::makeFunctions(ArrayRef<Symbol> Code) {
     }
 }
 
+/// Indices into the dynamic symbols.
+static std::set<size_t> findGlibcSymbols(const ElfFile &File) {
+  std::set<unsigned> Versions;
+  for (const Elf::Shdr &Section : File.Sections)
+    if (Section.sh_type == ELF::SHT_GNU_verneed)
+      for (const object::VerNeed &Library :
+           orEmpty(File.elf().getVersionDependencies(Section)))
+        for (const object::VernAux &Version : Library.AuxV)
+          if (StringRef(Version.Name).starts_with("GLIBC_"))
+            Versions.insert(Version.Other);
+  std::set<size_t> Found;
+  for (const Elf::Shdr &Section : File.Sections)
+    if (Section.sh_type == ELF::SHT_GNU_versym)
+      for (auto [Index, Entry] : enumerate(orEmpty(
+               File.elf().getSectionContentsAsArray<Elf::Versym>(Section))))
+        if (Versions.count(Entry.vs_index & ELF::VERSYM_VERSION))
+          Found.insert(Index);
+  return Found;
+}
+
 void SymbolTable::readDynamicRelocations() {
+  std::set<size_t> FromGlibc = findGlibcSymbols(File);
   uint32_t Relative = File.elf().getRelativeRelocationType();
   for (const Elf::Shdr &Table : File.Sections) {
     if (Table.sh_type != ELF::SHT_RELA || !(Table.sh_flags & ELF::SHF_ALLOC) ||
@@ -176,6 +197,8 @@ void SymbolTable::readDynamicRelocations() {
         Slots[Entry.r_offset] = Symbols.nameOf(Symbols.Entries[Index]);
         if (Symbols.Entries[Index].isDefined())
           OwnSlots.insert(Entry.r_offset);
+        else if (FromGlibc.count(Index))
+          GlibcSlots.insert(Entry.r_offset);
       } else if (const Function *Resolver = functionAt(Entry.r_addend);
                  Resolver && Resolver->entry() == uint64_t(Entry.r_addend)) {
         Slots[Entry.r_offset] = Resolver->Symbol;
@@ -233,6 +256,10 @@ StringRef SymbolTable::calleeAt(uint64_t Address) const {
 bool SymbolTable::definesCallee(uint64_t Address) const {
   return functionAt(Address) ||
          OwnSlots.count(slotOfStub(Address).value_or(Address));
+}
+
+bool SymbolTable::callsGlibc(uint64_t Address) const {
+  return GlibcSlots.count(slotOfStub(Address).value_or(Address));
 }
 
 StringRef SymbolTable::variableAt(uint64_t Address) const {

@@ -18,6 +18,7 @@ public:
   const Function *functionAt(uint64_t Address) const;
   StringRef calleeAt(uint64_t Address) const;
   bool definesCallee(uint64_t Address) const;
+  bool callsGlibc(uint64_t Address) const;
   StringRef variableAt(uint64_t Address) const;
   /// What the loader stores at \p Address, if it is an address in this file.
   std::optional<uint64_t> relocatedPointer(uint64_t Address) const;
@@ -45,8 +46,8 @@ private:
   std::vector<std::pair<AddressRange, unsigned>> Owners;
   std::vector<Symbol> Variables;
   llvm::DenseMap<uint64_t, StringRef> Slots;
-  /// The slots whose symbols this file defines.
-  std::set<uint64_t> OwnSlots;
+  /// The slots whose symbols this file defines, and those that glibc does.
+  std::set<uint64_t> OwnSlots, GlibcSlots;
   std::vector<std::pair<uint64_t, uint64_t>> Pointers;
 };
 

@@ -47,8 +47,8 @@ static unsigned pureArity(StringRef Name) {
 static std::optional<Instruction> asArithmetic(const Image &Binary,
                                                Instruction Call) {
   unsigned Arity = Call.Target ? pureArity(Binary.calleeAt(Call.Target)) : 0;
-  // Only an import is known by its name.
-  if (!Arity || Binary.definesCallee(Call.Target))
+  // Any other library may mean something else by the name.
+  if (!Arity || !Binary.callsGlibc(Call.Target))
     return std::nullopt;
   Call.Control = Flow::Next;
   Call.Op = Operation::Other;
