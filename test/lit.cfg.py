@@ -28,6 +28,11 @@ config.environment["PATH"] = os.pathsep.join([
 for name in ("OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM",
              "OMPI_MCA_rmaps_base_oversubscribe"):
     config.environment[name] = "1"
+config.environment["BUILD"] = build
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+for name in ("ASAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS"):
+    if name in os.environ:
+        config.environment[name] = os.environ[name]
 config.environment["XDG_CACHE_HOME"] = os.path.join(build, "test", "cache")
 config.substitutions += [
     ("%examples", os.path.join(os.path.dirname(here), "examples")),
