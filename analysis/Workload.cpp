@@ -111,7 +111,10 @@ static Workload meanWork(ArrayRef<Trace> Paths, ArrayRef<double> Weights,
 }
 
 static std::string calleeName(const Image &Binary, const Instruction &Call) {
-  StringRef Symbol = Call.Target ? Binary.calleeAt(Call.Target) : "";
+  // An object file's first function is at 0.
+  StringRef Symbol = Call.Target || Call.Control == Flow::Call
+                         ? Binary.calleeAt(Call.Target)
+                         : "";
   if (!Symbol.empty())
     return sourceName(Binary, Call.Address, Symbol);
   return Call.Control == Flow::Call ? "sub_" + utohexstr(Call.Target, true)

@@ -17,10 +17,6 @@
 namespace loopsmith {
 namespace {
 
-bool survivesShell(StringRef Path) {
-  return Path.find_first_of(" \t\n,;'\"\\$`*?[()<>&|#") == StringRef::npos;
-}
-
 /// Nothing quotes the flags, so a path that needs quotes is reached by a link.
 Expected<std::string> findPluginFolder() {
   Expected<std::string> Plugin = findBundledLibrary(PluginFile);

@@ -128,8 +128,9 @@ private:
   }
 
   Error prepareDirectory() const {
-    if (!fs::exists(pathOf("optimize.json")) &&
-        !fs::exists(pathOf(assist::JournalName)))
+    if (llvm::none_of(ArrayRef<StringRef>{"optimize.patch", "optimize.json",
+                                          assist::JournalName},
+                      [&](StringRef Name) { return fs::exists(pathOf(Name)); }))
       return checkExperimentDirectory(Settings.Directory,
                                       Force || Settings.Resume);
     if (Settings.Resume)

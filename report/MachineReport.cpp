@@ -77,8 +77,8 @@ Document makeDocument(const Ceilings &Machine) {
                    (Machine.Model.empty() ? "" : " of " + Machine.Model) +
                    ", measured " + Machine.Date + "."}},
         {drawRoofs(Machine, 1, "double", LeastIntensity, 0)},
-        {peakTable(Machine), Block::Left},
-        {bandwidthTable(Machine), Block::Right}}}};
+        {peakTable(Machine), Panel::Left},
+        {bandwidthTable(Machine), Panel::Right}}}};
   return Report;
 }
 

@@ -98,8 +98,8 @@ static Table listLoops(const std::string &When, const PatchedLoops &Own,
                    placeOf(Loop) + " in " + briefFunctionName(Loop.Function) +
                        ", " + When,
                    {{listIssues(Loop)},
-                    {listSource(Loop, Own.Sources), Block::Left},
-                    {listAssembly(Loop), Block::Right}}};
+                    {listSource(Loop, Own.Sources), Panel::Left},
+                    {listAssembly(Loop), Panel::Right}}};
       addModel(Loop, std::nullopt, Made);
       return Made;
     });
@@ -129,8 +129,8 @@ std::string renderOptimizationHtml(const Optimization &Result) {
   Summary.add(listText("Settings", renderSettingsFile(Result)));
   Summary.add(listPatch(Result.Patch));
   Page Loops = {"loops", "Before and after"};
-  Loops.add(listLoops("before the patch", Result.Before, Report), Block::Left);
-  Loops.add(listLoops("after the patch", Result.After, Report), Block::Right);
+  Loops.add(listLoops("before the patch", Result.Before, Report), Panel::Left);
+  Loops.add(listLoops("after the patch", Result.After, Report), Panel::Right);
   Report.Pages = {
       std::move(Summary),
       std::move(Loops),

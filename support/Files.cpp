@@ -190,6 +190,10 @@ std::string canonicalPath(const Twine &Path, StringRef Base) {
   return Absolute.str().str();
 }
 
+bool survivesShell(StringRef Path) {
+  return Path.find_first_of(" \t\n,:;'\"\\$`*?[()<>&|#") == StringRef::npos;
+}
+
 std::string digestOf(StringRef Contents) {
   return llvm::utohexstr(llvm::xxh3_64bits(Contents), /*LowerCase=*/true, 16);
 }
@@ -203,6 +207,9 @@ std::string firstFreeName(StringRef Prefix) {
 Expected<ScratchDirectory> ScratchDirectory::create() {
   llvm::SmallString<256> Parent;
   path::system_temp_directory(/*erasedOnReboot=*/true, Parent);
+  // The path goes unquoted into LD_PRELOAD, and into copies of Makefiles.
+  if (!survivesShell(canonicalPath(Parent)))
+    Parent = "/tmp";
   std::string Path = canonicalPath(Parent) + "/loopsmith-XXXXXX";
   if (!mkdtemp(Path.data()))
     return failure("cannot make a scratch folder in '" + Parent + "': " +

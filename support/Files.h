@@ -44,6 +44,9 @@ std::vector<std::string> listFolder(const Twine &Folder, StringRef Suffix = "");
 /// A relative path is taken from \p Base, or else the working directory.
 std::string canonicalPath(const Twine &Path, StringRef Base = "");
 
+/// Whether it stays one word, unquoted, in a command or a list of paths.
+bool survivesShell(StringRef Path);
+
 /// 16 hexadecimal digits that tell whether contents have changed.
 std::string digestOf(StringRef Contents);
 

@@ -225,11 +225,7 @@ Error Workspace::preload(ProcessSpec &Spec, StringRef Library) const {
   Expected<std::string> Path = findBundledLibrary(Library);
   if (!Path)
     return Path.takeError();
-  // LD_PRELOAD cannot hold a space, which the folder we are installed in may.
-  std::string Link = scratchPath(Library);
-  (void)fs::create_link(*Path, Link);
-  const char *Others = getenv("LD_PRELOAD");
-  Spec.Environment["LD_PRELOAD"] = Others ? Others + (":" + Link) : Link;
+  addPreload(Spec, *Path, Scratch.path());
   return Error::success();
 }
 

@@ -20,7 +20,7 @@ static bool hasNothing(const Chart &Own) {
                       [](auto &Each) { return Each.Values.empty(); });
 }
 
-bool Block::isEmpty() const {
+bool Panel::isEmpty() const {
   return std::visit([](const auto &Own) { return hasNothing(Own); }, Content);
 }
 
@@ -32,7 +32,7 @@ void Page::addWarnings(ArrayRef<std::string> Warnings) {
 std::vector<const Table *> Document::tables() const {
   std::vector<const Table *> Found;
   for (const Page &Each : Pages)
-    for (const Block &Part : Each.Blocks)
+    for (const Panel &Part : Each.Panels)
       if (const auto *Own = std::get_if<Table>(&Part.Content);
           Own && !Own->Name.empty())
         Found.push_back(Own);

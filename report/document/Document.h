@@ -91,7 +91,7 @@ struct FlameGraph {
   std::vector<Frame> Frames = {};
 };
 
-struct Block {
+struct Panel {
   /// On a wide screen, blocks at the left and at the right stand side by side.
   enum Side { Wide, Left, Right };
   std::variant<Paragraph, Tiles, ItemList, Table, Chart, Listing, FlameGraph>
@@ -104,10 +104,10 @@ struct Block {
 
 struct Page {
   std::string Id, Title;
-  std::vector<Block> Blocks = {};
+  std::vector<Panel> Panels = {};
 
-  template <typename T> void add(T Content, Block::Side Place = Block::Wide) {
-    Blocks.push_back({std::move(Content), Place});
+  template <typename T> void add(T Content, Panel::Side Place = Panel::Wide) {
+    Panels.push_back({std::move(Content), Place});
   }
   void addWarnings(ArrayRef<std::string> Warnings);
 };

@@ -132,7 +132,7 @@ static Json encode(const FlameGraph &Own) {
 static Json encode(const Page &Own) {
   static const char *const Sides[] = {"wide", "left", "right"};
   Json Made = {{"title", Own.Title}, {"blocks", Json::array()}};
-  for (const Block &Part : Own.Blocks)
+  for (const Panel &Part : Own.Panels)
     if (!Part.isEmpty())
       Made["blocks"].emplace_back(
           std::visit([](const auto &Content) { return encode(Content); },
@@ -184,7 +184,7 @@ std::string renderHtml(const Document &Report) {
         llvm::json::Object{{"name", validUtf8(Title)}, {"target", Target}});
   };
   for (const Page &Each : Report.Pages)
-    if (!llvm::all_of(Each.Blocks, std::mem_fn(&Block::isEmpty))) {
+    if (!llvm::all_of(Each.Panels, std::mem_fn(&Panel::isEmpty))) {
       AddLink(Each.Title, "#" + Each.Id);
       Chunks.push_back(makeChunk(Each, /*MayPack=*/false));
     }

@@ -132,7 +132,7 @@ static std::string renderItems(const ItemList &List, size_t Width) {
   return Text;
 }
 
-static std::string renderBlock(const Block &Part, size_t Width) {
+static std::string renderPanel(const Panel &Part, size_t Width) {
   if (const auto *Own = std::get_if<Paragraph>(&Part.Content))
     return wrap(Own->Tone && StringRef(Own->Tone) == "warn" ? "Warning: " : "",
                 Own->Text, Width);
@@ -152,8 +152,8 @@ static std::string renderBlock(const Block &Part, size_t Width) {
 
 std::string renderText(const Page &Shown, size_t Width) {
   std::vector<std::string> Parts;
-  for (const Block &Part : Shown.Blocks)
-    if (std::string Text = Part.isEmpty() ? "" : renderBlock(Part, Width);
+  for (const Panel &Part : Shown.Panels)
+    if (std::string Text = Part.isEmpty() ? "" : renderPanel(Part, Width);
         !Text.empty())
       Parts.push_back(std::move(Text));
   return withoutControls(llvm::join(Parts, "\n"));

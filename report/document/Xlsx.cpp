@@ -36,7 +36,7 @@ public:
     auto AddRow = [&](ArrayRef<Cell> Cells) { writeRow(Sheet, Row++, Cells); };
     writeText(Sheet, Row++, 0, Report.Title, Bold);
     AddRow({Report.Subtitle});
-    for (const Block &Part : Report.Pages[0].Blocks) {
+    for (const Panel &Part : Report.Pages[0].Panels) {
       if (Part.isEmpty())
         continue;
       if (const auto *Own = std::get_if<Paragraph>(&Part.Content))
@@ -195,7 +195,7 @@ Expected<std::string> renderXlsx(const Document &Report) {
   Workbook Sheets(Book);
   Sheets.addSummary(Report);
   for (const Page &Each : Report.Pages)
-    for (const Block &Part : Each.Blocks)
+    for (const Panel &Part : Each.Panels)
       if (const auto *Plot = std::get_if<Chart>(&Part.Content);
           Plot && !Part.isEmpty())
         Sheets.addChart(*Plot);

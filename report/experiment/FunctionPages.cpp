@@ -129,8 +129,8 @@ Page makeFunctionPage(const RunIndex &Index, size_t Number) {
                     Own.Trace ? Cell::count(Own.Trace->Calls) : UnknownFigure,
                     "counted with --depth trace"}});
   Made.add(loopTable(Index, Index.LoopsOf[Number]));
-  Made.add(chainTable(Index, Number), Block::Left);
-  Made.add(calleeTable(Index, Number), Block::Right);
+  Made.add(chainTable(Index, Number), Panel::Left);
+  Made.add(calleeTable(Index, Number), Panel::Right);
   Made.add(std::move(Facts));
   return Made;
 }

@@ -192,10 +192,10 @@ void addModel(const StaticLoop &Loop, std::optional<double> Coverage,
          Each.Time ? Each.Time->Bottleneck : UnknownFigure,
          describeBlocks(Each.Blocks)});
   if (Loop.Time)
-    Into.add(pressureChart(*Loop.Time), Block::Left);
-  Into.add(workTable(Loop), Block::Left);
-  Into.add(whatIfTable(Loop, Coverage), Block::Right);
-  Into.add(std::move(Streams), Block::Right);
+    Into.add(pressureChart(*Loop.Time), Panel::Left);
+  Into.add(workTable(Loop), Panel::Left);
+  Into.add(whatIfTable(Loop, Coverage), Panel::Right);
+  Into.add(std::move(Streams), Panel::Right);
   Into.add(std::move(Paths));
   Into.add(listRemarks(Loop));
 }

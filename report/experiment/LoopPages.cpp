@@ -86,7 +86,7 @@ static void addTrace(const Experiment &Run, const MeasuredLoop &Loop,
   Facts.addFact("time per machine trip",
                 Cell::seconds(Run.secondsPerIteration(Loop)));
   Facts.addFact("trips are unknown, as", Loop.TripsUnknownBecause);
-  Into.add(std::move(Facts), Block::Left);
+  Into.add(std::move(Facts), Panel::Left);
   if (!Loop.Trace)
     return;
   Chart Trips = {"Instances by machine trips",
@@ -121,9 +121,9 @@ static void addTrace(const Experiment &Run, const MeasuredLoop &Loop,
     if (Loop.Trace->Paths.size() > 1)
       Paths.Rows.push_back(
           {Cell::share(Each.Share), describeBlocks(Each.Blocks)});
-  Into.add(std::move(Callers), Block::Right);
-  Into.add(std::move(Trips), Block::Left);
-  Into.add(std::move(Buckets), Block::Right);
+  Into.add(std::move(Callers), Panel::Right);
+  Into.add(std::move(Trips), Panel::Left);
+  Into.add(std::move(Buckets), Panel::Right);
   Into.add(std::move(Paths));
 }
 
@@ -185,9 +185,9 @@ Page makeLoopPage(const RunIndex &Index, unsigned Id) {
   Made.add(listIssues(Code));
   Listing Source = listSource(Code, Run.Sources, Loop.InstructionSamples);
   bool HasSource = !Source.Lines.empty();
-  Made.add(std::move(Source), HasSource ? Block::Left : Block::Wide);
+  Made.add(std::move(Source), HasSource ? Panel::Left : Panel::Wide);
   Made.add(listAssembly(Code, Loop.InstructionSamples),
-           HasSource ? Block::Right : Block::Wide);
+           HasSource ? Panel::Right : Panel::Wide);
   addTrace(Run, Loop, Made);
   addVariants(Loop, Made);
   addModel(Code, Run.wasSampled() ? std::optional(Loop.Coverage) : std::nullopt,

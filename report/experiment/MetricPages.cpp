@@ -61,8 +61,8 @@ Page makeMetricsPage(const Experiment &Run) {
         {"it ran " + Words, Cell::ratio(Speedup), UnknownFigure});
   return {"metrics",
           "Global metrics",
-          {{metricTable(Run), Block::Left},
-           {named("potentials", std::move(Potentials)), Block::Right},
+          {{metricTable(Run), Panel::Left},
+           {named("potentials", std::move(Potentials)), Panel::Right},
            {std::move(Curves)}}};
 }
 
@@ -95,8 +95,8 @@ Page makeCategoriesPage(const Experiment &Run) {
            Each.BuildId});
   return {"categories",
           "Categories",
-          {{std::move(Shares), Block::Left},
-           {named("categories", std::move(Categories)), Block::Right},
+          {{std::move(Shares), Panel::Left},
+           {named("categories", std::move(Categories)), Panel::Right},
            {named("modules", std::move(Modules))}}};
 }
 

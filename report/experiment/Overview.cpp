@@ -138,11 +138,11 @@ Page makeSummaryPage(const RunIndex &Index) {
   answerAction(Run, Actions, Answers);
   Summary.add(std::move(Answers));
   Summary.addWarnings(listWarnings(Run));
-  Summary.add(listActions(Run, Actions), Block::Left);
-  Summary.add(hottestFunctions(Index), Block::Right);
-  Summary.add(listChecks("The run and the build", Checks), Block::Right);
+  Summary.add(listActions(Run, Actions), Panel::Left);
+  Summary.add(hottestFunctions(Index), Panel::Right);
+  Summary.add(listChecks("The run and the build", Checks), Panel::Right);
   Summary.add(listChecks("Can tuning loops pay?", checkStrategy(Run)),
-              Block::Right);
+              Panel::Right);
   return Summary;
 }
 

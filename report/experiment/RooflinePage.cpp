@@ -63,8 +63,8 @@ Page makeRooflinePage(const Experiment &Run) {
   addChart(Run, /*IsSingle=*/false, Made);
   addChart(Run, /*IsSingle=*/true, Made);
   Made.add(std::move(Loops));
-  Made.add(peakTable(Run.Machine.value_or(Ceilings())), Block::Left);
-  Made.add(bandwidthTable(Run.Machine.value_or(Ceilings())), Block::Right);
+  Made.add(peakTable(Run.Machine.value_or(Ceilings())), Panel::Left);
+  Made.add(bandwidthTable(Run.Machine.value_or(Ceilings())), Panel::Right);
   return Made;
 }
 

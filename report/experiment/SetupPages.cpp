@@ -40,8 +40,8 @@ Page makeTopologyPage(const Experiment &Run) {
   return {"topology",
           "Topology",
           {{machineTable(Run)},
-           {named("cpus", std::move(Cpus)), Block::Left},
-           {named("caches", std::move(Caches)), Block::Right}}};
+           {named("cpus", std::move(Cpus)), Panel::Left},
+           {named("caches", std::move(Caches)), Panel::Right}}};
 }
 
 static Table runFacts(const Experiment &Run) {

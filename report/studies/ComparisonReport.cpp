@@ -270,7 +270,7 @@ static Page makeLoopPage(const Comparison &Result, size_t Index) {
     Differences.Items.push_back(describeDifference(Result, *It));
   Made.add(std::move(Differences));
   for (const auto &[Number, Own] : llvm::enumerate(Result.Runs)) {
-    Block::Side Side = Number % 2 ? Block::Right : Block::Left;
+    Panel::Side Side = Number % 2 ? Panel::Right : Panel::Left;
     Table Facts = {letterOf(Number) + ": " + Own.Name, "", {}, {}};
     const StaticLoop *Code = Result.codeOf(Row, Number);
     if (!Code) {
@@ -329,13 +329,13 @@ Document makeDocument(const Comparison &Result) {
     Summary.add(Paragraph{describeVerdict(Result, Index)});
   Summary.addWarnings(Result.Warnings);
   if (Result.isTimed())
-    Summary.add(Functions.excerpt(ShownRows, 2 * Count), Block::Left);
+    Summary.add(Functions.excerpt(ShownRows, 2 * Count), Panel::Left);
   Summary.add(
       Loops.excerpt(ShownRows, Result.isTimed() ? 3 * Count : 2 * Count + 1),
-      Block::Left);
-  Summary.add(Issues.excerpt(ShownRows), Block::Left);
-  Summary.add(std::move(Differences), Block::Right);
-  Summary.add(functionChart(Result), Block::Right);
+      Panel::Left);
+  Summary.add(Issues.excerpt(ShownRows), Panel::Left);
+  Summary.add(std::move(Differences), Panel::Right);
+  Summary.add(functionChart(Result), Panel::Right);
 
   Document Report = {
       "Comparison",

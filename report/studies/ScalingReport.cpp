@@ -34,10 +34,10 @@ public:
     Summary.add(pointTable());
     Summary.add(Paragraph{describeFit()});
     Summary.add(Paragraph{describeLosses()});
-    Summary.add(listLosses(Own.Functions, "Functions"), Block::Left);
-    Summary.add(listLosses(Own.Loops, "Loops"), Block::Right);
-    Summary.add(speedupChart(), Block::Left);
-    Summary.add(timeChart(), Block::Right);
+    Summary.add(listLosses(Own.Functions, "Functions"), Panel::Left);
+    Summary.add(listLosses(Own.Loops, "Loops"), Panel::Right);
+    Summary.add(speedupChart(), Panel::Left);
+    Summary.add(timeChart(), Panel::Right);
     Functions.add(partTable(Own.Functions, /*AreLoops=*/false));
     Loops.add(partTable(Own.Loops, /*AreLoops=*/true));
   }

@@ -108,11 +108,11 @@ Document makeDocument(const StabilityStudy &Study) {
   Summary.addWarnings(Study.Warnings);
   Summary.add(Paragraph{describeKind(Study)});
   Summary.add(listCauses(Study));
-  Summary.add(runChart(Study), Block::Left);
-  Summary.add(Functions.excerpt(ShownRows, ShownColumns), Block::Left);
-  Summary.add(Loops.excerpt(ShownRows, ShownColumns), Block::Left);
-  Summary.add(std::move(Histogram), Block::Right);
-  Summary.add(named("deciles", std::move(Deciles)), Block::Right);
+  Summary.add(runChart(Study), Panel::Left);
+  Summary.add(Functions.excerpt(ShownRows, ShownColumns), Panel::Left);
+  Summary.add(Loops.excerpt(ShownRows, ShownColumns), Panel::Left);
+  Summary.add(std::move(Histogram), Panel::Right);
+  Summary.add(named("deciles", std::move(Deciles)), Panel::Right);
   Document Report = startDocument(Study.Done, "Stability");
   Report.MainTable = "functions";
   Report.Pages = {std::move(Summary),

@@ -4,4 +4,4 @@ rewrites:
     line: 7
     function: relax
     loop: j
-    apply: [interchange(i,j), "unroll_and_jam(2)"]
+    apply: [interchange(i,j), "unroll(2)"]
