@@ -33,9 +33,9 @@ Error Judge::start() {
   return Notes.open(Runner);
 }
 
-double Judge::spareSeconds() const {
+double Judge::spareSeconds(std::optional<double> Next) const {
   double Rounds = std::max(2 * FewestRounds, best().Rounds);
-  double Round = best().Seconds;
+  double Round = std::min(Next.value_or(best().Seconds), best().Seconds);
   for (const Stage &Each : History)
     Round += Each.Seconds;
   return Runner.secondsLeft() - Runner.Builds.fullSeconds() -
@@ -212,7 +212,10 @@ Error Judge::compete(Stage &New, TriedCandidate &Log) {
   };
   Expected<TrialResult> Trial = runTrial(
       Time,
-      [&] { return Log.Detail.empty() && spareSeconds() > 3 * best().Seconds; },
+      [&] {
+        return Log.Detail.empty() &&
+               spareSeconds(New.Seconds) > 3 * best().Seconds;
+      },
       std::clamp<double>(ShareOfOneTrial * spareSeconds() /
                              (3 * best().Seconds),
                          UsualRounds, MostRounds));

@@ -56,7 +56,8 @@ public:
   Expected<bool> movesOnlyFusedOperations(const EditsByFile &Edits);
 
   /// Beyond what the confirmation will need.
-  double spareSeconds() const;
+  /// \p Next is the time of one run of the version on trial, if that is known.
+  double spareSeconds(std::optional<double> Next = {}) const;
   const Stage &best() const { return History.back(); }
 
   Bench &Runner;
