@@ -30,6 +30,32 @@ static std::vector<const PreprocessorLine *> linesBefore(const FileText &File,
   return Lines;
 }
 
+/// The lines of each `#if` before \p Offset that holds only pragmas for the
+/// loop there. They go with each copy of the loop, as a plain pragma does.
+static std::vector<const PreprocessorLine *>
+conditionalPragmas(const FileText &File, size_t Offset) {
+  std::vector<const PreprocessorLine *> Found, Open;
+  for (const PreprocessorLine *Line : linesBefore(File, Offset)) {
+    StringRef Words = Line->Words;
+    bool Continues =
+        !Open.empty() &&
+        File.bytes().slice(Open.back()->Whole.End, Line->Hash).trim().empty() &&
+        (Line->boundPragma() || Words.starts_with("el") ||
+         Words.starts_with("endif"));
+    if (!Continues)
+      Open.clear();
+    if (Continues || Words.starts_with("if"))
+      Open.push_back(Line);
+    if (Continues && Words.starts_with("endif")) {
+      if (llvm::any_of(
+              Open, [](auto *Each) { return Each->boundPragma().has_value(); }))
+        llvm::append_range(Found, Open);
+      Open.clear();
+    }
+  }
+  return Found;
+}
+
 static bool isParallelModel(StringRef Pragma) {
   return Pragma.starts_with("omp") || Pragma.starts_with("acc");
 }
@@ -69,8 +95,10 @@ static void pin(Node &Loop, unsigned Depth, StringRef Pragma) {
 
 static void addPreprocessorHazards(const FileText &File, Span Whole,
                                    size_t RootBegin, Nest &Model) {
+  auto Conditional = conditionalPragmas(File, RootBegin);
   for (const PreprocessorLine &Line : File.preprocessorLines()) {
-    if (Line.Hash < Whole.Begin || Line.Hash >= Whole.End || Line.directive())
+    if (Line.Hash < Whole.Begin || Line.Hash >= Whole.End || Line.directive() ||
+        (!Line.boundPragma() && llvm::is_contained(Conditional, &Line)))
       continue;
     Hazard Found{Hazard::Copying, "'#" + Line.Words + "'",
                  File.lineAt(Line.Hash), "preprocessor"};
@@ -238,10 +266,12 @@ static void locate(const NestContext &Context, Span Whole, CNest &Result) {
       Result.StartsLine ? File.lineStart(Whole.Begin) : Whole.Begin;
   Result.Begin = LoopBegin;
   size_t PragmasBegin = LoopBegin;
+  auto Conditional = conditionalPragmas(File, Whole.Begin);
   for (const PreprocessorLine *Line : linesBefore(File, Whole.Begin)) {
-    if (Line->directive() || Line->boundPragma())
+    bool IsBound = Line->boundPragma() || llvm::is_contained(Conditional, Line);
+    if (Line->directive() || IsBound)
       Result.Begin = std::min(Result.Begin, Line->Whole.Begin);
-    if (Line->boundPragma())
+    if (IsBound)
       PragmasBegin = std::min(PragmasBegin, Line->Whole.Begin);
   }
   Result.Comments = File.slice({Result.Begin, PragmasBegin}).Characters;
