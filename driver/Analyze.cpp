@@ -115,7 +115,7 @@ public:
         removeProbeRecords(Directory);
       llvm::for_each(Replaced, std::mem_fn(&Inbox::remove));
     }
-    llvm::outs() << '\n' << renderSummary(*Run);
+    llvm::outs() << '\n' << renderSummary(*Run, Directory);
     if (!Unsaved)
       llvm::outs() << "\nFull report: " << htmlReportPath(Directory) << '\n';
     llvm::outs().flush();

@@ -110,6 +110,13 @@ private:
   }
 
   std::string describeExtra(const std::string &Word) const {
+    bool IsShort =
+        StringRef(Word).starts_with("-") && !StringRef(Word).starts_with("--");
+    for (const CLI::Option *Option : App.get_options())
+      if (IsShort && !Option->empty() && Option->get_type_name() == "CMD" &&
+          !StringRef(Option->results().back()).contains(' '))
+        return "unknown option '" + Word + "'; if it belongs to the value of " +
+               Option->get_name() + ", put all of that in quotes";
     if (StringRef(Word).starts_with("-"))
       return "unknown option '" + Word + "'; " +
              suggestName(Word, longNames("--"));

@@ -48,7 +48,7 @@ public:
     if (Output.Format != "bolt" || !Output.Shown.empty())
       return Output.write({[&] { return makeDocument(*Run); },
                            [&] { return encodeExperiment(*Run); },
-                           [&] { return renderSummary(*Run); }},
+                           [&] { return renderSummary(*Run, Directory); }},
                           Stem, Directory);
     Expected<BoltProfile> Layout = makeBoltProfile(*Run);
     if (Error Failed = Layout ? Output.put(Layout->Text) : Layout.takeError())

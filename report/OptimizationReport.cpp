@@ -84,8 +84,9 @@ std::string renderOptimizationSummary(const Optimization &Result,
   if (hasSettings(Result))
     Text += "Settings:    " + PathOf(SettingsFileName) + "\n";
   if (Result.Outcome == "interrupted" || Result.Outcome == "out-of-time")
-    Text += "To go on:    add --resume -o " + quoteForShell({Directory.str()}) +
-            "\n";
+    Text += "To go on:    repeat the command with a larger --budget and "
+            "--resume -o " +
+            quoteForShell({Directory.str()}) + "\n";
   if (!Result.UnconfirmedPatch.empty())
     Text += "Unconfirmed: " + PathOf("unconfirmed.patch") + "\n";
   return Text + "Report:      " + PathOf("report/optimize.html") + "\n";

@@ -18,7 +18,14 @@ std::string verdictOf(const Optimization &Result) {
     Cause = "The gain did not hold in fresh runs, at " +
             formatInterval(Result.Overall);
   else if (Result.Outcome == "out-of-time")
-    Cause = "The budget ran out before a gain was confirmed";
+    Cause = "After " + formatSeconds(Result.Seconds) +
+            ", too little of the budget was left to try more and confirm it";
+  else if (Result.Outcome == "no-gain" &&
+           llvm::all_of(Result.Nests,
+                        [](auto &Each) { return Each.Candidates.empty(); }) &&
+           llvm::all_of(Result.Changes,
+                        [](auto &Each) { return Each.Verdict == "not-tried"; }))
+    Cause = "There was no change to try";
   else if (Result.Outcome != "no-gain")
     Cause = "The search did not finish";
   return Cause + ", so the patch is empty.";

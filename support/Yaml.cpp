@@ -87,8 +87,11 @@ std::vector<YamlValue> parseYaml(std::string Text,
   Reader Values{FirstProblem};
   Values.Sources.setDiagHandler(
       [](const llvm::SMDiagnostic &Problem, void *Self) {
-        static_cast<Reader *>(Self)->complain(Problem.getLoc(),
-                                              Problem.getMessage());
+        bool HasTab = Problem.getLineContents().ltrim(' ').starts_with("\t");
+        static_cast<Reader *>(Self)->complain(
+            Problem.getLoc(),
+            HasTab ? "this line is indented with a tab; YAML needs spaces"
+                   : Problem.getMessage());
       },
       &Values);
   std::vector<YamlValue> Documents;

@@ -107,7 +107,11 @@ private:
   }
 
   bool truthOf(const YamlValue *Value) {
-    return choiceOf(Value, {"true", "false"}) == "true";
+    // YAML also has them in capitals.
+    std::string Given = StringRef(textOf(Value)).lower();
+    return (Given == "true" || Given == "false"
+                ? Given
+                : choiceOf(Value, {"true", "false"})) == "true";
   }
 
   static ArrayRef<YamlValue> itemsOf(const YamlValue *Value) {

@@ -124,7 +124,11 @@ Expected<RunResult> Bench::learnFrom(RunOptions How) {
         (Inputs.size() > 1
              ? " as '" + quoteForShell(Options.Inputs[How.Input]) + "'"
              : "") +
-        "; its output is in '" + Options.Directory + "/run.log'");
+        "; its output is in '" + Options.Directory + "/run.log'" +
+        (StringRef(Run->Problem).starts_with("the program exited")
+             ? ". If that status is normal, make it part of the output: -- sh "
+               "-c 'PROGRAM ARGS; echo $?'"
+             : ""));
   }
   Inputs[How.Input].Known.learn(Run->Produced);
   return Run;
@@ -148,8 +152,12 @@ Error Bench::learnOriginal(Baseline &Into) {
   Options.Progress("building a copy of the project");
   if (Error Failed = Builds.buildOriginal().moveInto(Original)) {
     Options.SaveLog("build.log", Builds.log());
-    return failure(toString(std::move(Failed)) + " (see '" + Options.Directory +
-                   "/build.log')");
+    std::string Cause = toString(std::move(Failed));
+    return failure(Cause + " (see '" + Options.Directory + "/build.log')" +
+                   (StringRef(Cause).starts_with("the build exited")
+                        ? "; run from the project's root, and give --build the "
+                          "whole command that you build with, in quotes"
+                        : ""));
   }
   Options.Progress("running the original, to learn what varies in its output");
   for (size_t Input = 0; Input < Inputs.size(); ++Input) {

@@ -105,13 +105,18 @@ double NestTimes::ratio(const NestTimes &New, const NestEdits &Edits,
   if (New.InNests[Nest] < VanishedShare * InNests[Nest] &&
       InNests[Nest] < YardstickShare * (Same + Changed))
     return Seconds / New.Seconds;
-  double Slowness = 1;
-  if (Same >= YardstickSamples && SameNow > 0 &&
-      Same >= YardstickShare * (Same + Changed))
+  // If the unchanged code grew more than the whole run, it has taken over some
+  // of the nests' samples, as a callee does that is no longer inlined.
+  double Lost = 0, Slowness = 1;
+  if (SameNow >
+      UsualSwing * std::max(New.Seconds / Seconds, 1.0) * Same + FewestToSee)
+    Lost = SameNow - Same;
+  else if (Same >= YardstickSamples && SameNow > 0 &&
+           Same >= YardstickShare * (Same + Changed))
     Slowness = SameNow / Same;
   // A compiler may turn a loop into a call of memset or memcpy.
   double Moved =
-      std::max(New.Libraries / Slowness - UsualSwing * Libraries, 0.0);
+      Lost + std::max(New.Libraries / Slowness - UsualSwing * Libraries, 0.0);
   return InNests[Nest] / (std::max(New.InNests[Nest], 1.0) / Slowness +
                           Moved * InNests[Nest] / Changed);
 }

@@ -5,14 +5,27 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Regex.h"
 
 #include <cmath>
 
 namespace loopsmith::assist {
 
+/// As in 1,444,787.5: a rate has more or fewer such groups from run to run.
+static bool hasDigitGroups(StringRef Word) {
+  static const llvm::Regex Grouped("^[1-9][0-9]{0,2}(,[0-9]{3})+(\\.[0-9]+)?$");
+  return Word.contains(',') && Grouped.match(Word);
+}
+
 static llvm::SmallVector<StringRef> wordsOf(StringRef Line) {
-  llvm::SmallVector<StringRef> Words;
-  llvm::SplitString(Line, Words, " \t\r\n,;=()");
+  llvm::SmallVector<StringRef> Parts, Words;
+  llvm::SplitString(Line, Parts, " \t\r\n;=()");
+  // A line that is nothing else may be a row of CSV.
+  for (StringRef Part : Parts)
+    if (Parts.size() > 1 && hasDigitGroups(Part))
+      Words.push_back(Part);
+    else
+      llvm::SplitString(Part, Words, ",");
   return Words;
 }
 

@@ -9,7 +9,8 @@
 namespace loopsmith {
 
 /// One screen: where the time goes, and what to do first.
-std::string renderSummary(const Experiment &Run);
+/// Its hints name \p Directory as the place of the experiment.
+std::string renderSummary(const Experiment &Run, const std::string &Directory);
 
 /// Its detail pages refer to \p Run.
 Document makeDocument(const Experiment &Run);

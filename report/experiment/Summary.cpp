@@ -54,16 +54,22 @@ static void printRun(const Experiment &Run, llvm::raw_ostream &Out) {
                           formatCount(Run.Samples, "sample"),
                           describeWorkers(Run))
                       .str());
+  // Categories count the time asleep too, which has no samples.
+  constexpr double Rounding = 0.02;
+  auto User = Run.Categories.find("user");
+  bool Differs = User != Run.Categories.end() &&
+                 Run.loopCoverage(false) > User->second + Rounding;
   if (Run.Samples)
-    Out << wrapText("Where    ", describeCategories(Run.Categories) +
-                                     "; in loops " +
-                                     formatPercent(Run.loopCoverage(false), 0) +
-                                     ", innermost " +
-                                     formatPercent(Run.loopCoverage(true), 0));
+    Out << wrapText(
+        "Where    ",
+        describeCategories(Run.Categories) +
+            (Differs ? "; of the samples, in loops " : "; in loops ") +
+            formatPercent(Run.loopCoverage(false), 0) + ", innermost " +
+            formatPercent(Run.loopCoverage(true), 0));
   std::vector<std::string> Gains;
   for (const auto &[Words, Speedup] : listParallelWhatIfs(Run))
     Gains.push_back(formatSpeedup(Speedup) + " " + Words);
-  if (!Gains.empty())
+  if (!Gains.empty() && StringRef(sampleQuality(Run.Samples)) != "unreliable")
     Out << wrapText("At best  ", llvm::join(Gains, "; "));
   std::vector<std::string> Counts;
   for (const auto &[Name, Count] : Run.Events)
@@ -110,10 +116,16 @@ static void printLoops(const Experiment &Run, llvm::raw_ostream &Out) {
   if (Loops.empty())
     return;
   bool Traced = Run.isTraced();
+  // A long place takes its room from the function's name.
+  size_t PlaceWidth = 24, Both = Traced ? 44 : 55;
+  for (const MeasuredLoop &Loop : Loops)
+    PlaceWidth = std::clamp<size_t>(
+        (placeOf(Loop.Code) + describeRole(Loop.Code)).size(), PlaceWidth, 32);
   auto PrintRow = [&](StringRef Time, StringRef Place, StringRef Function,
                       StringRef Trips, StringRef Vector, StringRef Gain) {
-    size_t Width = Traced ? 20 : 31;
-    Out << formatv("{0,8} {1,-24} ", Time, shorten(Place, 24))
+    size_t Width = Both - PlaceWidth;
+    Out << formatv("{0,8} ", Time)
+        << llvm::left_justify(shorten(Place, PlaceWidth), PlaceWidth) << ' '
         << llvm::left_justify(shorten(Function.split(" [").first, Width),
                               Width);
     if (Traced)
@@ -157,7 +169,8 @@ static void printLegend(const Experiment &Run, llvm::raw_ostream &Out) {
   Out << wrapText("  ", Text);
 }
 
-static void printVerdicts(const Experiment &Run, llvm::raw_ostream &Out) {
+static void printVerdicts(const Experiment &Run, StringRef Show,
+                          llvm::raw_ostream &Out) {
   constexpr size_t ShownVerdicts = 4;
   size_t Count = 0;
   for (const MeasuredLoop &Loop : Run.Loops) {
@@ -167,12 +180,17 @@ static void printVerdicts(const Experiment &Run, llvm::raw_ostream &Out) {
     Out << (Count++ ? "" : "\nWhat bounds the hottest loops, as measured\n")
         << wrapText("  - ", placeOf(Loop.Code) + ": " + Text);
   }
+  if (Count && Run.Loops[0].Code.Kind != "innermost" &&
+      describeVerdict(Run.Loops[0]).empty())
+    Out << wrapText("  - ", placeOf(Run.Loops[0].Code) +
+                                ": Not measured, as it is no innermost loop.");
   if (Count)
-    Out << "  For all figures: loopsmith report DIR --show variants\n";
+    Out << "  For all figures: " << Show << "variants\n";
 }
 
 /// For the runs of an instrumented file, which have no samples.
-static void printTrips(const Experiment &Run, llvm::raw_ostream &Out) {
+static void printTrips(const Experiment &Run, StringRef Show,
+                       llvm::raw_ostream &Out) {
   constexpr size_t ShownRows = 12, Columns = 6, Width = 80;
   Table Top = tripTable(Run);
   Out << "File     " << shorten(describeCommand(Run), 71) << '\n'
@@ -189,13 +207,13 @@ static void printTrips(const Experiment &Run, llvm::raw_ostream &Out) {
              "  ",
              "Trips are machine iterations, and cycles are those of one (~ in "
              "instances under 500 cycles, ? under 250).")
-      << "  For more: loopsmith report DIR --show "
-         "trips,buckets,streams,arguments\n";
+      << "  For more: " << Show << "trips,buckets,streams,arguments\n";
 }
 
 /// The tables of waits and calls start with a share. Their rows with much of
 /// the time are shown, in the columns that fit.
-static void printParallel(const Experiment &Run, llvm::raw_ostream &Out) {
+static void printParallel(const Experiment &Run, StringRef Show,
+                          llvm::raw_ostream &Out) {
   constexpr size_t ShownRows = 3, Width = 80;
   constexpr double ShownShare = 0.02;
   const std::pair<Table, size_t> Tables[] = {{waitTable(Run), 5},
@@ -218,16 +236,16 @@ static void printParallel(const Experiment &Run, llvm::raw_ostream &Out) {
     Shown.push_back(Top.Name);
   }
   if (!Shown.empty())
-    Out << "  For all rows: loopsmith report DIR --show "
-        << llvm::join(Shown, ",") << '\n';
+    Out << "  For all rows: " << Show << llvm::join(Shown, ",") << '\n';
 }
 
-static void printRoofline(const Experiment &Run, llvm::raw_ostream &Out) {
+static void printRoofline(const Experiment &Run, StringRef Show,
+                          llvm::raw_ostream &Out) {
   constexpr size_t ShownRows = 4, Columns = 7, Width = 80;
   if (Table Top = rooflineTable(Run); !Top.Rows.empty())
     Out << '\n'
         << renderRows(Top.excerpt(ShownRows, Columns), Width)
-        << "  For all rows: loopsmith report DIR --show roofline\n";
+        << "  For all rows: " << Show << "roofline\n";
 }
 
 static void printFindings(const Experiment &Run, llvm::raw_ostream &Out) {
@@ -249,11 +267,12 @@ static void printFindings(const Experiment &Run, llvm::raw_ostream &Out) {
   }
 }
 
-std::string renderSummary(const Experiment &Run) {
-  std::string Text;
+std::string renderSummary(const Experiment &Run, const std::string &Directory) {
+  std::string Text,
+      Show = "loopsmith report " + quoteForShell(Directory) + " --show ";
   llvm::raw_string_ostream Out(Text);
   if (!Run.wasSampled()) {
-    printTrips(Run, Out);
+    printTrips(Run, Show, Out);
     return withoutControls(Text);
   }
   printRun(Run, Out);
@@ -261,10 +280,10 @@ std::string renderSummary(const Experiment &Run) {
     printFunctions(Run, Out);
     printLoops(Run, Out);
     printLegend(Run, Out);
-    printVerdicts(Run, Out);
-    printRoofline(Run, Out);
+    printVerdicts(Run, Show, Out);
+    printRoofline(Run, Show, Out);
   }
-  printParallel(Run, Out);
+  printParallel(Run, Show, Out);
   printFindings(Run, Out);
   return withoutControls(Text);
 }

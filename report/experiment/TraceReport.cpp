@@ -218,8 +218,9 @@ std::string describeVerdict(const MeasuredLoop &Loop) {
                                                           : "Caution",
                     formatNumber(std::round(Result->InstanceCycles)));
   else if (Result->RefDiffers)
-    Text += formatv(" Caution: REF took {0} of the original's time.",
-                    formatPercent(Result->RefToOriginal, 0));
+    Text +=
+        formatv(" Caution: an unchanged copy took {0} of the original's time.",
+                formatPercent(Result->RefToOriginal, 0));
   return Text;
 }
 

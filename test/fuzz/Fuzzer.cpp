@@ -49,7 +49,7 @@ static void tryExperiment(StringRef Bytes) {
   std::optional<Experiment> Run = expectedToOptional(decodeExperiment(Bytes));
   if (!Run)
     return;
-  renderSummary(*Run);
+  renderSummary(*Run, "run");
   Document Report = makeDocument(*Run);
   renderHtml(Report);
   for (const Table *Each : Report.tables()) {

@@ -52,7 +52,7 @@ solutions:
   - name: short-vector
     summary: Split a short scalar loop into pieces of one vector each.
     for: few-iterations
-    when: vectorization_ratio < 50% and trips >= 2 and trips < 16
+    when: innermost and vectorization_ratio < 50% and trips >= 2 and trips < 16
     apply: short_vector
     gain: min(what_if.fully_vectorized, trips / 2)
     impact: The loop becomes up to three, with pragmas.
@@ -172,6 +172,7 @@ solutions:
 
   - name: fast-math
     summary: Let the compiler reorder sums, and call vector math functions.
+    for: reduction-cycle
     always: true
     flags: -ffast-math c:-fno-finite-math-only
     rounding: true

@@ -15,6 +15,14 @@ static Reference learn(std::initializer_list<const char *> Runs) {
   return Known;
 }
 
+TEST(Reference, ARateMayGainAGroupOfDigits) {
+  Reference Known = learn({"rate: 977,347 sum 5\n", "rate: 981,002 sum 5\n"});
+  EXPECT_FALSE(Known.difference({{"stdout", "rate: 1,444,787 sum 5\n"}}));
+  EXPECT_TRUE(Known.difference({{"stdout", "rate: 1,444,787 sum 6\n"}}));
+  Reference Row = learn({"12,345\n", "12,377\n"});
+  EXPECT_TRUE(Row.difference({{"stdout", "13,345\n"}}));
+}
+
 TEST(Reference, KeepsTheResultsBesideATiming) {
   Reference Known = learn(
       {"step 1 energy -1.25 time 0.31\n", "step 1 energy -1.25 time 0.28\n"});
@@ -119,6 +127,9 @@ TEST(NestTimes, UnchangedCodeShowsHowFastTheMachineWas) {
   EXPECT_DOUBLE_EQ(Before.ratio({{400, 600}, 600, 0, 2}, FirstOnly, 0), 2);
   // The loop has only become a call of the library.
   EXPECT_NEAR(Before.ratio({{0, 300}, 300, 400, 1}, FirstOnly, 0), 1, 0.01);
+  // Its callee is no longer inlined, and the run is slower.
+  NestTimes Inlined{{700, 0}, 300, 0, 1};
+  EXPECT_NEAR(Inlined.ratio({{20, 0}, 1280, 0, 1.3}, FirstOnly, 0), 0.7, 0.01);
   // Its code has only been given other lines.
   NestTimes Small{{50, 0}, 950, 0, 1};
   EXPECT_DOUBLE_EQ(Small.ratio({{0, 0}, 1000, 0, 1}, FirstOnly, 0), 1);

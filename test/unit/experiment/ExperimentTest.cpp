@@ -70,7 +70,7 @@ TEST(WholeProgram, ReportsRankLoopsByGain) {
   EXPECT_THAT(encodeExperiment(Run),
               testing::HasSubstr("\"loops_by_gain\": [\n  7,\n  1,\n  0,"));
   const char *Order = "a.c:17.*25\\*.*a.c:11.*a.c:10.*a.c:12";
-  EXPECT_THAT(renderSummary(Run), testing::ContainsRegex(Order));
+  EXPECT_THAT(renderSummary(Run, "run"), testing::ContainsRegex(Order));
   EXPECT_THAT(renderText(makeDocument(Run).Pages.at(6), 160),
               testing::ContainsRegex(Order));
 }
