@@ -96,3 +96,6 @@ loopsmith_library(LoopsmithAnalysis
 )
 set_property(SOURCE machine/HostChecks.cpp PROPERTY COMPILE_DEFINITIONS
   LOOPSMITH_FORTRAN=$<BOOL:${LOOPSMITH_FORTRAN}>)
+# MCA's classes have other virtual functions with assertions than without.
+set_property(SOURCE Simulation.cpp PROPERTY COMPILE_OPTIONS
+  $<IF:$<BOOL:${LLVM_ENABLE_ASSERTIONS}>,-UNDEBUG,-DNDEBUG>)

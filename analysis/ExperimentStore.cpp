@@ -67,8 +67,10 @@ Error checkExperimentDirectory(StringRef Directory, bool Force, StringRef Job) {
     return Failed;
   if (isVacant(Directory, Job))
     return Error::success();
+  // A kill or a full disk may have left an inbox with nothing in it.
   if (!holdsExperiment(Directory) && !hasProbeRecords(Directory) &&
-      Inbox::allIn(Directory).empty())
+      Inbox::allIn(Directory).empty() &&
+      !llvm::all_of(listFolder(Directory), Inbox::isNamed))
     return failure("'" + Directory +
                    "' is not empty and holds no experiment, so it is never "
                    "replaced; choose another folder with -o");

@@ -1,5 +1,6 @@
 #include "analysis/Launch.h"
 
+#include "support/Clocks.h"
 #include "support/Files.h"
 #include "support/Interrupt.h"
 

@@ -9,6 +9,7 @@
 #include "analysis/rules/Firing.h"
 #include "analysis/rules/Remedies.h"
 #include "analysis/trace/ProbedRuns.h"
+#include "support/Clocks.h"
 #include "support/Files.h"
 
 #include "llvm/BinaryFormat/Magic.h"

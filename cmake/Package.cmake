@@ -13,8 +13,9 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 
+# dpkg-shlibdeps can miss libLLVM, which is reached through a link.
 # The front ends read Clang's own headers and Flang's intrinsic modules.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libclang-common-${llvm}-dev")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libllvm${llvm}, libclang-common-${llvm}-dev")
 if(LOOPSMITH_FORTRAN)
   string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libflang-${llvm}-dev")
 endif()

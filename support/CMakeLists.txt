@@ -1,5 +1,6 @@
 loopsmith_library(LoopsmithSupport
   SOURCES
+    Clocks.cpp
     Files.cpp
     Installation.cpp
     Interrupt.cpp

@@ -5,6 +5,7 @@
 
 #include "support/Process.h"
 
+#include "support/Clocks.h"
 #include "support/Files.h"
 #include "support/Interrupt.h"
 #include "support/SignalRelay.h"
@@ -19,7 +20,6 @@
 #include "llvm/Support/Program.h"
 #include "llvm/Support/StringSaver.h"
 
-#include <chrono>
 #include <csignal>
 #include <cstring>
 #include <fcntl.h>
@@ -36,24 +36,6 @@ namespace loopsmith {
 /// After an interrupt: the time for the terminal's own signal to work before
 /// we send one, and the time after which the program is killed.
 constexpr double ForwardAfterSeconds = 0.1, KillAfterSeconds = 2;
-
-std::string currentDate() {
-  char Date[32] = {};
-  std::time_t Now = std::time(nullptr);
-  std::strftime(Date, sizeof Date, "%FT%TZ", std::gmtime(&Now));
-  return Date;
-}
-
-double monotonicSeconds() {
-  auto Now = std::chrono::steady_clock::now().time_since_epoch();
-  return std::chrono::duration<double>(Now).count();
-}
-
-double threadCpuSeconds() {
-  timespec Time = {};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &Time);
-  return Time.tv_sec + Time.tv_nsec / 1e9;
-}
 
 std::string ProcessResult::describe() const {
   switch (Ending) {

@@ -75,13 +75,6 @@ std::string quoteForShell(ArrayRef<std::string> Words);
 std::vector<std::string> splitWords(StringRef Line);
 
 std::string hostName();
-/// As in "2026-01-31T12:00:00Z".
-std::string currentDate();
-
-/// Seconds on a clock that never steps back.
-double monotonicSeconds();
-/// The CPU time that the calling thread has used.
-double threadCpuSeconds();
 
 /// For JsonFields.h.
 template <typename IO> void describe(IO &Fields, ProcessResult &Result) {

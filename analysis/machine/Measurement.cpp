@@ -6,6 +6,7 @@
 #include "analysis/machine/Kernels.h"
 #include "analysis/trace/Spread.h"
 #include "postlink/sample/Topology.h"
+#include "support/Clocks.h"
 #include "support/Process.h"
 
 #include "llvm/Support/MathExtras.h"

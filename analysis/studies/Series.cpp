@@ -2,6 +2,7 @@
 
 #include "analysis/ExperimentStore.h"
 #include "postlink/sample/InputRecorder.h"
+#include "support/Clocks.h"
 #include "support/Files.h"
 #include "support/Interrupt.h"
 #include "support/JsonFields.h"

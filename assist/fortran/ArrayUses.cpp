@@ -7,6 +7,7 @@
 
 #include "assist/fortran/Extents.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace loopsmith::assist::fortran {
@@ -178,10 +179,10 @@ private:
     if (Word == StringRef::npos)
       return At.escape("has subscripts that come from a macro");
     size_t After = Start + Word + strlen("dimension");
-    auto Texts = llvm::map_range(Source.listAfter(After), [&](Span Each) {
+    auto Texts = llvm::map_to_vector(Source.listAfter(After), [&](Span Each) {
       return Source.text(Each).trim();
     });
-    if (llvm::all_equal(llvm::to_vector(Texts)))
+    if (llvm::all_equal(Texts))
       return Error::success();
     if (llvm::count_if(Statement.Parts,
                        [&](auto &P) { return P.is(Item.Kind); }) > 1)

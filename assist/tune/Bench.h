@@ -6,6 +6,7 @@
 #include "analysis/LineProfile.h"
 #include "assist/tune/Builder.h"
 #include "assist/tune/Optimizer.h"
+#include "support/Clocks.h"
 
 namespace loopsmith::assist {
 

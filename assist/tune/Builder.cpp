@@ -1,6 +1,7 @@
 #include "assist/tune/Builder.h"
 
 #include "assist/edit/Diff.h"
+#include "support/Clocks.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/Magic.h"

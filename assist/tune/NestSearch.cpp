@@ -7,6 +7,7 @@
 #include "assist/tune/BuiltLoops.h"
 #include "assist/tune/NestTimes.h"
 #include "assist/tune/Trial.h"
+#include "support/Clocks.h"
 
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"

@@ -6,6 +6,7 @@
 #include "assist/tune/Confirmation.h"
 #include "assist/tune/NestSearch.h"
 #include "assist/tune/ValueProfile.h"
+#include "support/Clocks.h"
 #include "support/Interrupt.h"
 
 #include "llvm/Support/FormatVariadic.h"

@@ -3,6 +3,7 @@
 
 #include "postlink/sample/AgentChannel.h"
 
+#include "support/Clocks.h"
 #include "support/Files.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -95,11 +95,14 @@ Inbox Inbox::of(StringRef Directory, StringRef Job) {
                digestOf(Job).substr(0, 8));
 }
 
+bool Inbox::isNamed(StringRef Path) {
+  return path::filename(Path).starts_with(Prefix);
+}
+
 std::vector<Inbox> Inbox::allIn(StringRef Directory) {
   std::vector<Inbox> Found;
   for (const std::string &Path : listFolder(Directory))
-    if (path::filename(Path).starts_with(Prefix) &&
-        !fs::is_symlink_file(Path) && Inbox(Path).exists())
+    if (isNamed(Path) && !fs::is_symlink_file(Path) && Inbox(Path).exists())
       Found.emplace_back(Path);
   llvm::sort(Found, [](const Inbox &A, const Inbox &B) {
     return modificationTime(A.Path + OrderFile) <

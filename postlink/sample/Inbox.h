@@ -33,6 +33,8 @@ public:
   static Inbox of(StringRef Directory, StringRef Job);
   /// Those in an experiment's folder, the newest last.
   static std::vector<Inbox> allIn(StringRef Directory);
+  /// Whether \p Path has the name of one, whatever it holds.
+  static bool isNamed(StringRef Path);
 
   const std::string &path() const { return Path; }
   bool exists() const;

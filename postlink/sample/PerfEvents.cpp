@@ -10,6 +10,7 @@
 #include "postlink/sample/PerfEvents.h"
 
 #include "postlink/agent/ChannelFormat.h"
+#include "support/Clocks.h"
 #include "support/Files.h"
 #include "support/Process.h"
 

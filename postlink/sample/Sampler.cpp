@@ -3,6 +3,7 @@
 #include "postlink/sample/AgentChannel.h"
 #include "postlink/sample/PerfEvents.h"
 #include "postlink/sample/ThreadWatcher.h"
+#include "support/Clocks.h"
 #include "support/Files.h"
 #include "support/Installation.h"
 

@@ -2,6 +2,8 @@
 
 #include "postlink/sample/ThreadWatcher.h"
 
+#include "support/Clocks.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 #include <dirent.h>
