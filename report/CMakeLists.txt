@@ -1,6 +1,7 @@
 find_file(LOOPSMITH_CHART_JS chart.min.js REQUIRED
   PATHS /usr/share/javascript/chart.js
   DOC "chart.min.js of Chart.js 3, which goes into every HTML report")
+find_path(XLSXWRITER_INCLUDE_DIR xlsxwriter.h REQUIRED)
 find_library(XLSXWRITER_LIBRARY xlsxwriter REQUIRED)
 
 loopsmith_embed(Assets.cpp assets report/Assets.h loopsmith::reportAssets
@@ -45,3 +46,5 @@ loopsmith_library(LoopsmithReport
     LoopsmithAnalysis
     ${XLSXWRITER_LIBRARY}
 )
+target_include_directories(LoopsmithReport SYSTEM PRIVATE
+  ${XLSXWRITER_INCLUDE_DIR})

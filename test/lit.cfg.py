@@ -15,7 +15,7 @@ lit_config.maxIndividualTestTime = 600
 config.name = "loopsmith"
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".c", ".cpp", ".f90", ".s", ".test"]
-config.excludes = ["Inputs", "unit", "Fuzzer.cpp"]
+config.excludes = ["Inputs", "unit", "Fuzzer.cpp", "JsonMutator.cpp"]
 config.test_source_root = here
 config.test_exec_root = os.path.join(build, "test", "lit")
 

@@ -18,11 +18,11 @@ namespace loopsmith {
 static bool isX86() { return llvm::Triple(LLVM_HOST_TRIPLE).isX86(); }
 
 /// \p Debian has '#' for the version of LLVM.
-static std::string howToGet(StringRef Debian, StringRef Conda) {
+static std::string howToGet(StringRef Debian, StringRef Conda = "") {
   return "Debian: " +
          llvm::join(llvm::split(Debian, '#'),
                     std::to_string(LLVM_VERSION_MAJOR)) +
-         "; conda-forge: " + Conda.str();
+         (Conda.empty() ? "" : "; conda-forge: " + Conda.str());
 }
 
 static Check judge(std::string Name, Expected<std::string> Found,
@@ -144,10 +144,9 @@ static Check checkFortranRewriting() {
     return judge(Name, failure("this Loopsmith was built without Flang"), Lost,
                  "install Flang's libraries and build again with "
                  "-DLOOPSMITH_FORTRAN=ON. " +
-                     howToGet("libflang-#-dev libmlir-#-dev mlir-#-tools",
-                              "flang mlir"));
+                     howToGet("libflang-#-dev libmlir-#-dev mlir-#-tools"));
   return judge(Name, findFile(flangModulePath() + "/iso_c_binding.mod"), Lost,
-               howToGet("libflang-#-dev", "flang"));
+               howToGet("libflang-#-dev"));
 }
 
 std::vector<Check> checkHost() {
@@ -178,7 +177,7 @@ std::vector<Check> checkHost() {
             "'optimize' does not try Clang's PGO",
             howToGet("llvm-# libclang-rt-#-dev", "llvm-tools compiler-rt")),
       judge("bolt", findLlvmTool("llvm-bolt"),
-            "'optimize' does not try code layout", howToGet("bolt-#", "bolt")),
+            "'optimize' does not try code layout", howToGet("bolt-#")),
   };
 }
 

@@ -1,5 +1,6 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.1)
+find_path(HWLOC_INCLUDE_DIR hwloc.h REQUIRED)
+find_library(HWLOC_LIBRARY hwloc REQUIRED)
+find_path(PFM_INCLUDE_DIR perfmon/pfmlib.h REQUIRED)
 find_library(PFM_LIBRARY pfm REQUIRED)
 
 loopsmith_library(LoopsmithSample
@@ -13,4 +14,6 @@ loopsmith_library(LoopsmithSample
     Sampler.cpp
     ThreadWatcher.cpp
     Topology.cpp
-  LINK LoopsmithChannelFormat LoopsmithImage PkgConfig::HWLOC ${PFM_LIBRARY})
+  LINK LoopsmithChannelFormat LoopsmithImage ${HWLOC_LIBRARY} ${PFM_LIBRARY})
+target_include_directories(LoopsmithSample SYSTEM PRIVATE
+  ${HWLOC_INCLUDE_DIR} ${PFM_INCLUDE_DIR})

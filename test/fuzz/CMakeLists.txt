@@ -2,7 +2,7 @@ if(LOOPSMITH_SANITIZE MATCHES thread)
   return()
 endif()
 
-add_executable(parser-fuzzer Fuzzer.cpp)
+add_executable(parser-fuzzer Fuzzer.cpp JsonMutator.cpp)
 set_target_properties(parser-fuzzer PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(parser-fuzzer PRIVATE LoopsmithRewrite LoopsmithReport)
