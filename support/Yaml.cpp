@@ -3,6 +3,7 @@
 #include "support/Limits.h"
 
 #include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/YAMLParser.h"
@@ -76,6 +77,23 @@ struct Reader {
 
 } // namespace
 
+/// LLVM's parser recurses for each comma that follows a comma. Those in what
+/// may be a comment count too, since it may also be a string.
+static std::optional<unsigned> findLineOfManyCommas(StringRef Text) {
+  constexpr unsigned MostInARow = 1000;
+  unsigned Line = 1, Count = 0;
+  bool InComment = false;
+  for (char Letter : Text) {
+    Line += Letter == '\n';
+    InComment = Letter != '\n' && (InComment || (Count && Letter == '#'));
+    if (Letter == ',' && ++Count > MostInARow)
+      return Line;
+    if (Letter != ',' && !InComment && !llvm::isSpace(Letter))
+      Count = 0;
+  }
+  return std::nullopt;
+}
+
 std::vector<YamlValue> parseYaml(std::string Text,
                                  std::optional<YamlProblem> &FirstProblem) {
   ArrayRef<char> Bytes(Text.data(), Text.size());
@@ -84,6 +102,10 @@ std::vector<YamlValue> parseYaml(std::string Text,
     Text = std::move(Converted);
   StringRef Body = Text;
   Body.consume_front("\xEF\xBB\xBF");
+  if (std::optional<unsigned> Line = findLineOfManyCommas(Body)) {
+    FirstProblem = {*Line, 1, "there are over 1,000 commas in a row"};
+    return {};
+  }
   Reader Values{FirstProblem};
   Values.Sources.setDiagHandler(
       [](const llvm::SMDiagnostic &Problem, void *Self) {
