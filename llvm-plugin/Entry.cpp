@@ -29,7 +29,7 @@ void *Describe = nullptr;
 
 void *loadPasses() {
   Dl_info Own = {};
-  if (!dladdr(&Describe, &Own))
+  if (!dladdr(static_cast<void *>(&Describe), &Own))
     return nullptr;
   const char *Slash = strrchr(Own.dli_fname, '/');
   char Path[PATH_MAX];

@@ -166,7 +166,8 @@ static Request *followRequest(Word Before, Word After) {
     return Known;
   Request Moved = *Known;
   Requests.erase(Before);
-  if ((Known = Requests.insert(After)))
+  Known = Requests.insert(After);
+  if (Known)
     *Known = Moved;
   return Known;
 }

@@ -1,6 +1,6 @@
 // Uses of the C library that a careless wrapper would disturb.
 
-#define _GNU_SOURCE
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <signal.h>

@@ -36,7 +36,7 @@ static void probe_with_dirty_status(int rank) {
 static void put_to_nobody(int rank) {
   MPI_Win window;
   char *base;
-  MPI_Win_allocate(8, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &window);
+  MPI_Win_allocate(8, 1, MPI_INFO_NULL, MPI_COMM_WORLD, (void *)&base, &window);
   MPI_Win_fence(0, window);
   MPI_Put(data, 8, MPI_CHAR, rank ? MPI_PROC_NULL : 1, 0, 8, MPI_CHAR, window);
   MPI_Win_fence(0, window);

@@ -1,7 +1,7 @@
 // A library whose functions only have the names of measured ones, or with
 // PROGRAM, its user.
 
-#include <stdio.h>
+int printf(const char *format, ...);
 
 int shmem_init(int size);
 long getline(long first, long second, long third);
