@@ -181,7 +181,7 @@ Expected<Experiment> decodeExperiment(StringRef Text) {
     Json Document = parseJson(Text);
     if (!Document.is_object() || Document["format"] != ExperimentFormat)
       return failure("is not an experiment of Loopsmith's");
-    auto Version = Document.at("format_version").get<uint64_t>();
+    auto Version = formatVersionOf(Document);
     if (Version > ExperimentVersion)
       return failure("has format version " + Twine(Version) +
                      ", but this Loopsmith reads only up to " +

@@ -144,6 +144,13 @@ struct JsonWriter {
   }
 };
 
+/// Throws if there is none, or it is no whole number.
+inline uint64_t formatVersionOf(const nlohmann::ordered_json &Document) {
+  uint64_t Version = 0;
+  JsonReader::read(Document.at("format_version"), Version);
+  return Version;
+}
+
 /// \p Value's fields, after the name and the version of its format.
 template <typename T>
 std::string writeDocument(const char *Format, unsigned Version,
@@ -162,7 +169,7 @@ Error readDocument(StringRef Text, const char *Format, unsigned Newest,
     auto Document = parseJson(Text);
     if (!Document.is_object() || Document["format"] != Format)
       return failure(Twine("is not of the format '") + Format + "'");
-    auto Version = Document.at("format_version").get<uint64_t>();
+    auto Version = formatVersionOf(Document);
     if (Version > Newest)
       return failure("has format version " + Twine(Version) +
                      ", but this Loopsmith reads only up to " + Twine(Newest) +

@@ -58,7 +58,7 @@ Expected<ProbeDescription> decodeDescription(StringRef Bytes) {
     return failure("is damaged; remove it and run the instrumented file again");
   try {
     auto Document = parseJson(toStringRef(Text));
-    if (Document.at("format_version").get<uint64_t>() > DescriptionVersion)
+    if (formatVersionOf(Document) > DescriptionVersion)
       return failure("has a newer format; use a newer Loopsmith");
     ProbeDescription Plan;
     JsonReader::read(Document, Plan);
