@@ -277,8 +277,8 @@ void endLike(const ProcessResult &Result) {
 void addPreload(ProcessSpec &Spec, std::string Library,
                 const std::string &Folder) {
   std::string Link = Folder + "/" + llvm::sys::path::filename(Library).str();
-  if (StringRef(Library).find_first_of(" :") != StringRef::npos &&
-      !Folder.empty() && (fs::exists(Link) || !fs::create_link(Library, Link)))
+  if (!fitsPreload(Library) && !Folder.empty() &&
+      (fs::exists(Link) || !fs::create_link(Library, Link)))
     Library = Link;
   auto Append = [&](const char *Name, const std::string &Item) {
     const char *Inherited = getenv(Name);

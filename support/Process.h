@@ -63,7 +63,12 @@ Expected<std::string> captureOutput(ProcessSpec Spec);
 /// Ends this process the way that a program ended.
 [[noreturn]] void endLike(const ProcessResult &Result);
 
-/// Has \p Spec load \p Library first. If LD_PRELOAD cannot spell its path, a
+/// LD_PRELOAD splits at spaces and colons, and has no quoting.
+inline bool fitsPreload(StringRef Path) {
+  return Path.find_first_of(" :") == StringRef::npos;
+}
+
+/// Has \p Spec load \p Library first. If its path does not fit, a
 /// link to it is made in \p Folder.
 void addPreload(ProcessSpec &Spec, std::string Library,
                 const std::string &Folder);

@@ -17,6 +17,7 @@
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include <cmath>
 #include <cstring>
 #include <perfmon/pfmlib_perf_event.h>
 #include <sched.h>
@@ -61,13 +62,22 @@ std::string explainPerfFailure(int Errno, std::optional<int> Paranoid) {
                    "perf_event_open in its seccomp profile";
 }
 
-static std::optional<int> readParanoidLevel() {
-  auto Text = llvm::expectedToOptional(
-      readFile("/proc/sys/kernel/perf_event_paranoid"));
-  int Level = 0;
-  if (!Text || StringRef(*Text).trim().getAsInteger(10, Level))
+static std::optional<int> readSetting(StringRef Name) {
+  auto Text = llvm::expectedToOptional(readFile("/proc/sys/kernel/" + Name));
+  int Value = 0;
+  if (!Text || StringRef(*Text).trim().getAsInteger(10, Value))
     return std::nullopt;
-  return Level;
+  return Value;
+}
+
+static std::optional<int> readParanoidLevel() {
+  return readSetting("perf_event_paranoid");
+}
+
+double unthrottledRate(double Wanted) {
+  // The limit is enforced tick by tick, where a steady clock has its peaks.
+  int Limit = readSetting("perf_event_max_sample_rate").value_or(0);
+  return Limit > 0 ? std::min(Wanted, std::ceil(Limit / 2.0)) : Wanted;
 }
 
 /// Records carry the host's time, even in a time namespace.
@@ -123,9 +133,10 @@ static Expected<perf_event_attr> namedEvent(const std::string &Name) {
                    "'page-faults', or one of libpfm4's for this CPU");
   // The kernel's own events come in bursts, which a set rate would smear.
   Event.freq = Event.type != PERF_TYPE_SOFTWARE;
-  Event.sample_period = Event.freq ? EventSamplesPerSecond
+  uint64_t Rate = unthrottledRate(EventSamplesPerSecond);
+  Event.sample_period = Event.freq ? Rate
                         : Event.config <= PERF_COUNT_SW_TASK_CLOCK
-                            ? 1'000'000'000 / EventSamplesPerSecond
+                            ? 1'000'000'000 / Rate
                             : 16;
   Event.sample_type = Event.freq ? PERF_SAMPLE_PERIOD : 0;
   follow(Event);
@@ -150,7 +161,7 @@ Error checkPerf() {
 
 /// Samples this thread, and times the gaps that they leave in a busy loop.
 double measureSampleCost() {
-  constexpr double Rate = 5000;
+  double Rate = unthrottledRate(5000);
   constexpr size_t Samples = 12;
   perf_event_attr Event = taskClock(Rate);
   Event.disabled = Event.inherit = 0;
@@ -366,8 +377,10 @@ std::optional<TaskEvent> PerfEvents::decode(StringRef Record, int Cpu) const {
     Event.Thread = take<int>(Record);
     return Event;
   case PERF_RECORD_LOST:
-    Event.Kind = TaskEvent::Lost;
     Record = Record.drop_front(8); // The event's id.
+    [[fallthrough]];
+  case PERF_RECORD_LOST_SAMPLES:
+    Event.Kind = TaskEvent::Lost;
     Event.Size = take<uint64_t>(Record);
     return Event;
   default:
@@ -382,7 +395,9 @@ void PerfEvents::drain(EventSink Receive) {
     uint64_t Head = __atomic_load_n(&Control->data_head, __ATOMIC_ACQUIRE);
     for (uint64_t Tail = Control->data_tail; Tail != Head;) {
       StringRef Record = Data.drop_front(Tail % Data.size()), Peek = Record;
-      size_t Length = take<perf_event_header>(Peek).size;
+      auto Header = take<perf_event_header>(Peek);
+      size_t Length = Header.size;
+      WasThrottled |= Header.type == PERF_RECORD_THROTTLE;
       std::string Whole;
       if (Length > Record.size()) // It wraps around the ring's end.
         Record = Whole =

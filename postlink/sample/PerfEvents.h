@@ -33,6 +33,8 @@ public:
   /// Passes on the events since the last call. Only those of one CPU are in
   /// order of time.
   void drain(EventSink Receive);
+  /// Whether the kernel has paused a clock for firing too often.
+  bool wasThrottled() const { return WasThrottled; }
 
 private:
   struct Ring {
@@ -58,6 +60,7 @@ private:
 
   int Process = 0;
   int64_t ClockShift = 0;
+  bool WasThrottled = false;
   std::vector<Ring> Rings;
   std::vector<int> Joined, Early;
   llvm::DenseMap<uint64_t, Source> Sources;
@@ -69,6 +72,9 @@ std::string explainPerfFailure(int Errno, std::optional<int> Paranoid);
 
 /// Fails if perf_event_open is forbidden.
 Error checkPerf();
+/// \p Wanted, or less if the kernel would skip samples at that rate. It lowers
+/// its own limit on a machine where samples have been slow.
+double unthrottledRate(double Wanted);
 /// The seconds that one sample takes from the program.
 double measureSampleCost();
 /// Fails if this machine cannot sample an event of that name.

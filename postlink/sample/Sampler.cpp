@@ -88,7 +88,7 @@ Error Sampler::preloadAgent(ProcessSpec &Spec) {
                                           Options.TraceBytes, Collector)
                          .moveInto(Channel))
     return Failed;
-  if (StringRef(*Agent).find_first_of(" :") != StringRef::npos)
+  if (!fitsPreload(*Agent))
     if (auto Folder = llvm::expectedToOptional(ScratchDirectory::create()))
       Links.emplace(std::move(*Folder));
   addPreload(Spec, *Agent, Links ? Links->path() : "");
@@ -97,6 +97,12 @@ Error Sampler::preloadAgent(ProcessSpec &Spec) {
 }
 
 Error Sampler::attach(int Child) {
+  if (PerfProblem.empty())
+    LastingRate = Rate = unthrottledRate(Rate);
+  if (Rate < Options.Rate && !Options.MayLowerRate)
+    Warnings.push_back(llvm::formatv("kernel.perf_event_max_sample_rate "
+                                     "allowed only {0:f0} samples a second",
+                                     Rate));
   if (PerfProblem.empty() && Options.MayLowerRate)
     LastingRate = std::min(
         Rate,
@@ -189,6 +195,10 @@ SampledRun Sampler::record(std::optional<ProcessResult> Result) {
   Run.LostRecords += Agents.LostRecords;
   Run.Warnings = Warnings;
   llvm::append_range(Run.Warnings, Agents.Warnings);
+  if (Events && Events->wasThrottled())
+    Run.Warnings.emplace_back(
+        "the kernel skipped samples, so times from them are too low; lower "
+        "--rate, or raise kernel.perf_event_max_sample_rate");
   Run.IsFinished = Result.has_value();
   Run.Saved = monotonicSeconds();
   Run.Result.WallSeconds = Run.Saved - Start;
