@@ -147,7 +147,7 @@ static Error transformLeniently(VersionTransform Apply, Version &In,
                           StringRef(Cause).ends_with(" [dependence]") &&
                           !llvm::errorToBool(Attempt({true}, Trial)))
     Cause.insert(Cause.rfind(" ["),
-                 "; --reassociate allows it, and may change the rounding");
+                 std::string("; ") + Granted.ReassociateHint);
   return failure(Cause);
 }
 
@@ -202,8 +202,8 @@ Error applyStep(Rewrite &Result, const Step &Request, Permissions Granted) {
       return refuse("dependence",
                     "the loop on line " + Twine(Line) +
                         " is marked for vectors, and the order of its sums "
-                        "depends on the loops inside it; --reassociate allows "
-                        "it, and may change the rounding");
+                        "depends on the loops inside it; " +
+                        Granted.ReassociateHint);
     Trial.Reassociated = true;
   }
   if (!Chosen.Apply) {

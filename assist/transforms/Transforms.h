@@ -35,6 +35,9 @@ constexpr int64_t MostFusedLoops = 16;
 /// What the user has taken responsibility for.
 struct Permissions {
   bool Reassociate = false, AssumeSafe = false;
+  /// Ends a refusal that only the order of sums is the cause of.
+  const char *ReassociateHint =
+      "--reassociate allows it, and may change the rounding";
 };
 
 /// The refusal for when findTargets() finds none.

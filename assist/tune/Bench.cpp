@@ -100,6 +100,7 @@ Expected<RunResult> Bench::execute(const Build &Version, RunOptions How,
   if (!Ended->succeeded()) {
     Run.Verdict = RunResult::Failed;
     Run.Problem = "the program " + Ended->describe();
+    Run.HasBadStatus = Ended->Ending == ProcessResult::Exited;
   }
   if (Error Failed = collect(Spec, Before, How.Check, Run))
     return Failed;
@@ -125,7 +126,7 @@ Expected<RunResult> Bench::learnFrom(RunOptions How) {
              ? " as '" + quoteForShell(Options.Inputs[How.Input]) + "'"
              : "") +
         "; its output is in '" + Options.Directory + "/run.log'" +
-        (StringRef(Run->Problem).starts_with("the program exited")
+        (Run->HasBadStatus
              ? ". If that status is normal, make it part of the output: -- sh "
                "-c 'PROGRAM ARGS; echo $?'"
              : ""));
@@ -152,9 +153,9 @@ Error Bench::learnOriginal(Baseline &Into) {
   Options.Progress("building a copy of the project");
   if (Error Failed = Builds.buildOriginal().moveInto(Original)) {
     Options.SaveLog("build.log", Builds.log());
-    std::string Cause = toString(std::move(Failed));
-    return failure(Cause + " (see '" + Options.Directory + "/build.log')" +
-                   (StringRef(Cause).starts_with("the build exited")
+    return failure(toString(std::move(Failed)) + " (see '" + Options.Directory +
+                   "/build.log')" +
+                   (Builds.hadBadStatus()
                         ? "; run from the project's root, and give --build the "
                           "whole command that you build with, in quotes"
                         : ""));

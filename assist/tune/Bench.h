@@ -22,6 +22,8 @@ struct RunResult {
   Outputs Produced = {};
   /// As for Reference::difference.
   double Deviation = 0;
+  /// The program ended by itself, with a status other than 0.
+  bool HasBadStatus = false;
 
   /// For TriedCandidate::Verdict, unless it is Good.
   const char *fault() const {

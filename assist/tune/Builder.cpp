@@ -60,18 +60,15 @@ Expected<std::vector<CompileCommand>> Builder::run(bool Quiet) {
   Spec.Environment["CCACHE_DISABLE"] = "1";
   Spec.Stdout = Spec.Stderr = Space.scratchPath("build.log");
   Spec.TimeoutSeconds = Deadline - monotonicSeconds();
-  Expected<ProcessResult> Result = runProcess(Spec);
-  if (!Result)
-    return Result.takeError();
-  Seconds = Result->WallSeconds;
-  if (Result->Ending == ProcessResult::TimedOut)
+  if (Error Failed = runProcess(Spec).moveInto(Last))
+    return Failed;
+  if (Last.Ending == ProcessResult::TimedOut)
     return failure(
         "the build did not finish within the budget; raise --budget");
-  if (!Result->succeeded())
-    return failure("the build " + Result->describe() +
-                   (Result->Ending == ProcessResult::Interrupted
-                        ? ""
-                        : likelyCause(log())));
+  if (!Last.succeeded())
+    return failure(
+        "the build " + Last.describe() +
+        (Last.Ending == ProcessResult::Interrupted ? "" : likelyCause(log())));
 
   Expected<std::string> Text = readFile(Records);
   if (!Text)
@@ -138,7 +135,7 @@ Expected<Build> Builder::buildOriginal() {
   FileTimes Before = Space.listFiles();
   if (Error Failed = run(/*Quiet=*/false).moveInto(Commands))
     return Failed;
-  FullSeconds = Seconds;
+  FullSeconds = seconds();
   llvm::erase_if(Commands, [&](const CompileCommand &Each) {
     return !Space.originalText(Each.File);
   });

@@ -52,8 +52,12 @@ public:
   ArrayRef<CompileCommand> commands() const { return Commands; }
   /// All that the last build printed.
   std::string log() const;
-  /// How long the last build took.
-  double seconds() const { return Seconds; }
+  /// Whether it ended by itself, with a status other than 0.
+  bool hadBadStatus() const {
+    return Last.Ending == ProcessResult::Exited && !Last.succeeded();
+  }
+  /// How long it took.
+  double seconds() const { return Last.WallSeconds; }
   /// The same for the first, which compiled every source.
   double fullSeconds() const { return FullSeconds; }
 
@@ -65,7 +69,8 @@ private:
 
   const Workspace &Space;
   std::string Command;
-  double Deadline, Seconds = 0, FullSeconds = 0;
+  double Deadline, FullSeconds = 0;
+  ProcessResult Last;
   std::vector<CompileCommand> Commands;
   /// The present text of the sources that were ever changed.
   std::map<std::string, std::string> Edited;

@@ -32,7 +32,7 @@ std::string describeChain(const Chain &Steps) {
 Expected<Rewrite> applyChain(const HotNest &Hot, const Chain &Steps) {
   Rewrite Result(Hot.Source->nest());
   for (const Step &Each : Steps)
-    if (Error Failed = applyStep(Result, Each))
+    if (Error Failed = applyStep(Result, Each, SearchPermissions))
       return Failed;
   return Result;
 }

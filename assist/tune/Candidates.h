@@ -10,6 +10,10 @@ namespace loopsmith::assist {
 
 using Chain = std::vector<Step>;
 
+/// No search reorders sums; only the compiler may, with a tolerance.
+inline constexpr Permissions SearchPermissions = {
+    false, false, "with --tolerance, the remedy 'fast-math' allows it"};
+
 /// Specializations for the values that were seen, the narrowest last.
 std::vector<Chain> proposeSpecializations(const HotNest &Hot);
 

@@ -6,8 +6,6 @@
 
 #include "assist/tune/Blocking.h"
 
-#include "llvm/Support/Regex.h"
-
 namespace loopsmith::assist {
 
 constexpr size_t OrdersPerSpecialization = 2, ShapesToRefine = 2;
@@ -15,12 +13,8 @@ constexpr size_t OrdersPerSpecialization = 2, ShapesToRefine = 2;
 constexpr size_t MostElements = 200;
 
 void NestPlan::note(const std::string &Cause) {
-  // That option is one of `rewrite`.
-  static const llvm::Regex Hint("--reassociate allows it[^[]*");
-  std::string Text =
-      Hint.sub("with --tolerance, the remedy 'fast-math' allows it ", Cause);
-  if (!llvm::is_contained(Notes, Text))
-    Notes.push_back(Text);
+  if (!llvm::is_contained(Notes, Cause))
+    Notes.push_back(Cause);
 }
 
 std::vector<Candidate *> NestPlan::fastest(size_t Count) {

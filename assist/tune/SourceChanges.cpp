@@ -3,6 +3,7 @@
 #include "assist/edit/Diff.h"
 #include "assist/rewrite/Languages.h"
 #include "assist/rewrite/Project.h"
+#include "assist/tune/Candidates.h"
 
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
@@ -168,6 +169,7 @@ Expected<EditsByFile> rewriteAt(const Bench &Runner, const std::string &File,
     return schedule(File, *Text, Line, Asked.Apply[0],
                     Runner.Options.Allowed.has_value());
   RewriteJob Job;
+  Job.Granted = SearchPermissions;
   Job.Commands = {*Command};
   Job.Build = Runner.Builds.commands();
   for (const std::string &Each : Asked.Apply) {
