@@ -181,11 +181,8 @@ Expected<Experiment> decodeExperiment(StringRef Text) {
     Json Document = parseJson(Text);
     if (!Document.is_object() || Document["format"] != ExperimentFormat)
       return failure("is not an experiment of Loopsmith's");
-    auto Version = formatVersionOf(Document);
-    if (Version > ExperimentVersion)
-      return failure("has format version " + Twine(Version) +
-                     ", but this Loopsmith reads only up to " +
-                     Twine(ExperimentVersion) + "; use a newer Loopsmith");
+    if (Error Failed = checkFormatVersion(Document, ExperimentVersion))
+      return Failed;
     for (const char *Key : {"result", "samples", "functions", "loops"})
       if (Document[Key].is_null())
         return Damaged(std::string("no ") + Key);

@@ -144,11 +144,17 @@ struct JsonWriter {
   }
 };
 
-/// Throws if there is none, or it is no whole number.
-inline uint64_t formatVersionOf(const nlohmann::ordered_json &Document) {
+/// An error completes "the file ...". Throws if there is no version, or it is
+/// no whole number.
+inline Error checkFormatVersion(const nlohmann::ordered_json &Document,
+                                unsigned Newest) {
   uint64_t Version = 0;
   JsonReader::read(Document.at("format_version"), Version);
-  return Version;
+  if (Version <= Newest)
+    return Error::success();
+  return failure("has format version " + Twine(Version) +
+                 ", but this Loopsmith reads only up to " + Twine(Newest) +
+                 "; use a newer Loopsmith");
 }
 
 /// \p Value's fields, after the name and the version of its format.
@@ -169,11 +175,8 @@ Error readDocument(StringRef Text, const char *Format, unsigned Newest,
     auto Document = parseJson(Text);
     if (!Document.is_object() || Document["format"] != Format)
       return failure(Twine("is not of the format '") + Format + "'");
-    auto Version = formatVersionOf(Document);
-    if (Version > Newest)
-      return failure("has format version " + Twine(Version) +
-                     ", but this Loopsmith reads only up to " + Twine(Newest) +
-                     "; use a newer Loopsmith");
+    if (Error Failed = checkFormatVersion(Document, Newest))
+      return Failed;
     JsonReader::read(Document, Into);
     return Error::success();
   } catch (const std::exception &Problem) {

@@ -94,6 +94,13 @@ static std::optional<unsigned> findLineOfManyCommas(StringRef Text) {
   return std::nullopt;
 }
 
+const YamlValue *YamlValue::find(StringRef Key) const {
+  for (auto [Each, Value] : llvm::zip(Keys, Items))
+    if (Each.Text == Key)
+      return &Value;
+  return nullptr;
+}
+
 std::vector<YamlValue> parseYaml(std::string Text,
                                  std::optional<YamlProblem> &FirstProblem) {
   ArrayRef<char> Bytes(Text.data(), Text.size());

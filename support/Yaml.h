@@ -17,6 +17,9 @@ struct YamlValue {
   /// For a map, Keys has the key of each item at the same index.
   std::vector<YamlValue> Items, Keys;
   unsigned Line = 1, Column = 1;
+
+  /// Null unless this is a map with \p Key.
+  const YamlValue *find(StringRef Key) const;
 };
 
 /// What is wrong at a place in the file.

@@ -298,10 +298,10 @@ private:
 
   void readDocument(const YamlValue &Document) {
     // A newer file may have keys that mean nothing here.
-    for (auto [Key, Given] : llvm::zip(Document.Keys, Document.Items))
-      if (Key.Text == "version" && textOf(&Given) != RulesVersion)
-        complain(Given, "this Loopsmith reads rules of version " +
-                            Twine(RulesVersion) + ", not '" + Given.Text + "'");
+    if (const YamlValue *Given = Document.find("version");
+        Given && textOf(Given) != RulesVersion)
+      complain(*Given, "this Loopsmith reads rules of version " +
+                           Twine(RulesVersion) + ", not '" + Given->Text + "'");
     Fields Top = fieldsOf(Document, {"version", "bottlenecks", "solutions"});
     for (const YamlValue &Item : itemsOf(Top["bottlenecks"]))
       if (mayRead(Item))

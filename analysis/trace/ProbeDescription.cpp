@@ -58,8 +58,8 @@ Expected<ProbeDescription> decodeDescription(StringRef Bytes) {
     return failure("is damaged; remove it and run the instrumented file again");
   try {
     auto Document = parseJson(toStringRef(Text));
-    if (formatVersionOf(Document) > DescriptionVersion)
-      return failure("has a newer format; use a newer Loopsmith");
+    if (Error Failed = checkFormatVersion(Document, DescriptionVersion))
+      return Failed;
     ProbeDescription Plan;
     JsonReader::read(Document, Plan);
     return Plan;

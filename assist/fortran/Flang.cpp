@@ -1,5 +1,6 @@
 // The only file that includes Flang's headers, which take minutes to compile.
-// It decides nothing: one visitor copies the tree, by the names of its types.
+// One visitor copies the tree, by the names of its types. Of symbols, it notes
+// the facts that only Flang knows; legality is decided elsewhere.
 
 #include "assist/fortran/Flang.h"
 

@@ -68,11 +68,11 @@ private:
     if (Document.Kind == YamlValue::Null)
       return Error::success();
     // A newer plan may have keys that mean nothing here.
-    for (auto [Key, Given] : llvm::zip(Document.Keys, Document.Items))
-      if (Key.Text == "version" && Given.Text != std::to_string(PlanVersion))
-        return complain(Given, "this Loopsmith reads plans of version " +
-                                   Twine(PlanVersion) + ", not '" + Given.Text +
-                                   "'");
+    if (const YamlValue *Given = Document.find("version");
+        Given && Given->Text != std::to_string(PlanVersion))
+      return complain(*Given, "this Loopsmith reads plans of version " +
+                                  Twine(PlanVersion) + ", not '" + Given->Text +
+                                  "'");
     Expected<Fields> Top = fieldsOf(Document, {"version", "rewrites"});
     if (!Top)
       return Top.takeError();

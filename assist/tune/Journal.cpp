@@ -20,9 +20,11 @@ template <typename IO> static void describe(IO &Fields, TriedCandidate &Each) {
 
 namespace assist {
 
+constexpr unsigned JournalVersion = 1;
+
 template <typename IO>
 static void describe(IO &Fields, Journal::Contents &Saved) {
-  Fields.field("format_version", Saved.Version);
+  Fields.derived("format_version", JournalVersion);
   Fields.field("subject", Saved.Subject);
   Fields.field("entries", Saved.Entries);
 }
@@ -59,8 +61,8 @@ Error Journal::open(const Bench &Runner) {
   const char *Advice = "; start afresh with --force in place of --resume";
   try {
     auto Document = parseJson(*Text);
-    if (Document.at("format_version") != Saved.Version)
-      return failure("'" + Path + "' is from a newer Loopsmith" + Advice);
+    if (Error Failed = checkFormatVersion(Document, JournalVersion))
+      return failure("'" + Path + "' " + toString(std::move(Failed)));
     JsonReader::read(Document, Saved);
   } catch (const std::exception &Problem) {
     return failure("'" + Path +

@@ -20,7 +20,6 @@ public:
   Error note(StringRef Key, const TriedCandidate &Measured);
 
   struct Contents {
-    int Version = 1;
     std::string Subject;
     /// By the digests of their keys.
     std::map<std::string, TriedCandidate> Entries;

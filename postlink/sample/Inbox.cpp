@@ -236,8 +236,7 @@ Expected<SampledRun> Inbox::read(const std::string &Record) {
     return Text.takeError();
   Expected<SampledRun> Run = decodeRun(*Text);
   if (!Run)
-    return failure("the record '" + Record + "' is damaged (" +
-                   toString(Run.takeError()) + ")");
+    return failure("the record '" + Record + "' " + toString(Run.takeError()));
   return Run;
 }
 

@@ -171,8 +171,8 @@ static void checkReport(const SampledRun &Run, const AgentReport &Report) {
 Expected<SampledRun> decodeRun(StringRef Text) {
   try {
     auto Document = parseJson(Text);
-    JsonReader::require(Document.at("format_version") == RecordVersion,
-                        "format version");
+    if (Error Failed = checkFormatVersion(Document, RecordVersion))
+      return Failed;
     SampledRun Run;
     JsonReader::read(Document, Run);
     JsonReader::require(Run.Rate > 0, "rate");
@@ -188,7 +188,7 @@ Expected<SampledRun> decodeRun(StringRef Text) {
       checkReport(Run, Report);
     return Run;
   } catch (const std::exception &Problem) {
-    return failure(describeJsonProblem(Problem));
+    return failure("is damaged (" + describeJsonProblem(Problem) + ")");
   }
 }
 

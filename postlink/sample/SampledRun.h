@@ -166,7 +166,7 @@ struct SampledRun {
 uint64_t modificationTime(const std::string &Path);
 
 std::string encodeRun(const SampledRun &Run);
-/// All indices of the result are in range.
+/// All indices of the result are in range. An error completes "the record ...".
 Expected<SampledRun> decodeRun(StringRef Text);
 
 } // namespace loopsmith

@@ -92,7 +92,7 @@ struct FlameGraph {
 };
 
 struct Panel {
-  /// On a wide screen, blocks at the left and at the right stand side by side.
+  /// On a wide screen, panels at the left and at the right stand side by side.
   enum Side { Wide, Left, Right };
   std::variant<Paragraph, Tiles, ItemList, Table, Chart, Listing, FlameGraph>
       Content;
