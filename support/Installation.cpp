@@ -14,10 +14,12 @@ namespace loopsmith {
 
 Expected<std::string> findBundledLibrary(StringRef Name) {
   std::string Program = canonicalPath("/proc/self/exe");
-  std::string Folder =
-      path::parent_path(path::parent_path(Program)).rtrim('/').str() + "/lib/";
+  StringRef Own = path::parent_path(Program);
+  std::string Folder = path::parent_path(Own).rtrim('/').str() + "/lib/";
+  if (path::filename(Program) == CollectorFile)
+    Folder = Own.str() + "/";
   // An installation shares `lib` with others; a build tree does not.
-  if (fs::is_directory(Folder + "loopsmith"))
+  else if (fs::is_directory(Folder + "loopsmith"))
     Folder += "loopsmith/";
   if (!fs::exists(Folder + Name))
     return failure("'" + Folder + Name +

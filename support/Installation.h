@@ -9,6 +9,9 @@
 
 namespace loopsmith {
 
+/// A program, but kept with the libraries.
+inline constexpr char CollectorFile[] = "loopsmith-collector";
+
 inline constexpr char PluginFile[] = "loopsmith-plugin.so";
 
 /// The path of a file that ships with `bin/loopsmith`.

@@ -50,7 +50,7 @@ static Check checkOwnFiles() {
   std::vector<const char *> Names = {PluginFile,
                                      "loopsmith-passes.so",
                                      "loopsmith.cfg",
-                                     "loopsmith-collector",
+                                     CollectorFile,
                                      "libloopsmith-agent.so",
                                      "libloopsmith-compiler-watch.so",
                                      "libloopsmith-slow-clock.so"};

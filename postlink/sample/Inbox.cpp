@@ -143,7 +143,7 @@ Expected<JobOrder> Inbox::order() const {
 }
 
 Expected<std::string> Inbox::standIn(const JobOrder &Order) const {
-  Expected<std::string> Collector = findBundledLibrary("loopsmith-collector");
+  Expected<std::string> Collector = findBundledLibrary(CollectorFile);
   if (!Collector)
     return Collector.takeError();
   std::string Link = Path + "/run/" + path::filename(Order.Command[0]).str();
