@@ -204,7 +204,7 @@ static std::string findDoubt(const ProbeRecords &Records, const Probe &Of,
     return "not all of the probes' records could be kept";
   if (any_of(Threads, [](auto *Thread) { return Thread->Counts.Confused; }))
     return "an exit matched no entry, as when coroutines or signal handlers "
-           "share the loop";
+           "share the loop, or it catches what it throws";
   return "";
 }
 

@@ -4,6 +4,7 @@ loopsmith_library(LoopsmithImage
     DebugInfo.cpp
     ElfFile.cpp
     Image.cpp
+    LandingPads.cpp
     Names.cpp
     ObjectLayout.cpp
     SymbolTable.cpp

@@ -85,12 +85,18 @@ struct UnwindEntry {
   int16_t CodeFactor = 0, DataFactor = 0;
   /// The unwind programs that run in turn, as offsets in unwindTableBytes().
   AddressRange CommonProgram, Program;
+  /// The address of the language's table for exceptions, or 0.
+  uint64_t CallSites = 0;
 };
 
 ArrayRef<uint8_t> unwindTableBytes(const ElfFile &File);
 
 /// The entries of `.eh_frame`, up to the first damaged one.
 std::vector<UnwindEntry> readUnwindTable(const ElfFile &File);
+
+/// The addresses at which exceptions enter the functions, in order.
+std::vector<uint64_t> readLandingPads(const ElfFile &File,
+                                      ArrayRef<UnwindEntry> Entries);
 
 /// The value, or an empty one: for parts of a file that we can do without.
 template <typename T> T orEmpty(Expected<T> Value) {

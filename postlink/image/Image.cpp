@@ -188,6 +188,10 @@ const Function *Image::functionAt(uint64_t Address) const {
   return Contents->Symbols->functionAt(Address);
 }
 
+bool Image::isLandingPad(uint64_t Address) const {
+  return binary_search(Contents->Symbols->landingPads(), Address);
+}
+
 std::atomic<uint8_t> &Image::returnMemo(const Function &Code) const {
   return Contents->ReturnMemos[&Code - functions().data()];
 }

@@ -88,6 +88,8 @@ public:
   /// In order of entry.
   ArrayRef<Function> functions() const;
   const Function *functionAt(uint64_t Address) const;
+  /// Whether an exception can enter the code at \p Address.
+  bool isLandingPad(uint64_t Address) const;
   /// A byte for each function, 0 at first, in which the control flow analysis
   /// remembers whether it returns.
   std::atomic<uint8_t> &returnMemo(const Function &Code) const;

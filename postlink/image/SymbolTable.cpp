@@ -51,7 +51,9 @@ SymbolTable::SymbolTable(const ElfFile &File, const ElfFile *Debug)
     readSymbols(*Debug, Code);
   sortAndMerge(Variables);
   sortAndMerge(Code);
-  addUnnamed(Code);
+  std::vector<UnwindEntry> Entries = readUnwindTable(File);
+  LandingPads = readLandingPads(File, Entries);
+  addUnnamed(std::move(Entries), Code);
   makeFunctions(Code);
   if (!File.isRelocatable())
     readDynamicRelocations();
@@ -90,8 +92,8 @@ void SymbolTable::readSymbols(const ElfFile &From, std::vector<Symbol> &Code) {
   }
 }
 
-void SymbolTable::addUnnamed(std::vector<Symbol> &Code) const {
-  std::vector<UnwindEntry> Entries = readUnwindTable(File);
+void SymbolTable::addUnnamed(std::vector<UnwindEntry> Entries,
+                             std::vector<Symbol> &Code) const {
   if (!File.isRelocatable())
     Entries.emplace_back().Range = {File.elf().getHeader().e_entry,
                                     File.elf().getHeader().e_entry};

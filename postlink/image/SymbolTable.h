@@ -16,6 +16,7 @@ public:
 
   ArrayRef<Function> functions() const { return Functions; }
   const Function *functionAt(uint64_t Address) const;
+  ArrayRef<uint64_t> landingPads() const { return LandingPads; }
   StringRef calleeAt(uint64_t Address) const;
   bool definesCallee(uint64_t Address) const;
   bool callsGlibc(uint64_t Address) const;
@@ -35,7 +36,8 @@ public:
 
 private:
   void readSymbols(const ElfFile &From, std::vector<Symbol> &Code);
-  void addUnnamed(std::vector<Symbol> &Code) const;
+  void addUnnamed(std::vector<UnwindEntry> Entries,
+                  std::vector<Symbol> &Code) const;
   void makeFunctions(ArrayRef<Symbol> Code);
   void readDynamicRelocations();
   std::optional<uint64_t> slotOfStub(uint64_t Address) const;
@@ -44,6 +46,7 @@ private:
   std::vector<Function> Functions;
   /// Each range of each function, in order, with that function's index.
   std::vector<std::pair<AddressRange, unsigned>> Owners;
+  std::vector<uint64_t> LandingPads;
   std::vector<Symbol> Variables;
   llvm::DenseMap<uint64_t, StringRef> Slots;
   /// The slots whose symbols this file defines, and those that glibc does.

@@ -15,6 +15,7 @@ namespace {
 
 struct CommonEntry {
   uint8_t Encoding = dwarf::DW_EH_PE_absptr;
+  uint8_t CallSitesEncoding = dwarf::DW_EH_PE_omit;
   bool HasAugmentation = false, IsSignalFrame = false;
   int16_t CodeFactor = 0, DataFactor = 0;
   AddressRange Program;
@@ -53,7 +54,7 @@ static CommonEntry readCommon(const DWARFDataExtractorSimple &Data,
     if (Letter == 'R')
       Common.Encoding = Data.getU8(&Offset);
     else if (Letter == 'L')
-      Data.getU8(&Offset);
+      Common.CallSitesEncoding = Data.getU8(&Offset);
     else if (Letter == 'P')
       Data.getEncodedPointer(&Offset, Data.getU8(&Offset) & 0xf, 0);
   }
@@ -91,8 +92,13 @@ std::vector<UnwindEntry> readUnwindTable(const ElfFile &File) {
     auto Size = Data.getEncodedPointer(&Offset, Common.Encoding & 0xf, 0);
     if (!Begin || !Size)
       break;
+    std::optional<uint64_t> CallSites;
     if (Common.HasAugmentation) {
-      uint64_t Skipped = Data.getULEB128(&Offset);
+      uint64_t Skipped = Data.getULEB128(&Offset), Field = Offset;
+      CallSites = Data.getEncodedPointer(&Field, Common.CallSitesEncoding,
+                                         *Table + Offset);
+      if (CallSites == *Table + Offset) // A relative 0 is null.
+        CallSites.reset();
       Offset += Skipped;
     }
     AddressRange Program = {Offset, End};
@@ -104,7 +110,8 @@ std::vector<UnwindEntry> readUnwindTable(const ElfFile &File) {
                        Common.CodeFactor,
                        Common.DataFactor,
                        Common.Program,
-                       Program});
+                       Program,
+                       CallSites.value_or(0)});
   }
   return Entries;
 }

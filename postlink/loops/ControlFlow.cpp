@@ -136,6 +136,19 @@ private:
     return true;
   }
 
+  /// What lies before a landing pad does not run on into it. This finds the
+  /// calls that never return where the callee cannot tell.
+  bool leadsToLandingPad(const Area &Part, uint64_t Address) const {
+    while (!Binary.isLandingPad(Address)) {
+      std::optional<Step> Next =
+          Address < Part.Range.End ? stepAt(Part, Address) : std::nullopt;
+      if (!Next || !Next->IsPadding)
+        return false;
+      Address = Next->end();
+    }
+    return true;
+  }
+
   /// Nothing if control simply goes on to the next instruction.
   std::optional<Ending> endingOf(const Step &Last, const Area &Part) {
     Ending End{Last, {}};
@@ -149,7 +162,8 @@ private:
     case Flow::Call:
     case Flow::IndirectCall:
       End.Leaves = Last.end() >= Part.Range.End ||
-                   (Last.Target && neverReturns(Binary, Last.Target));
+                   (Last.Target && neverReturns(Binary, Last.Target)) ||
+                   leadsToLandingPad(Part, Last.end());
       return End.Leaves ? std::optional(End) : std::nullopt;
     case Flow::Next:
       // The last of its range, or opaque: decodeBlock() finds that in Last.

@@ -103,6 +103,10 @@ Error FunctionPatcher::checkNest(const Loop &Of) const {
       return failure("the loop holds an instruction that cannot be decoded");
     if (any_of(Decoded, [&](auto &Each) { return isEnteredFromOutside(Each); }))
       return failure("another function may jump into the loop");
+    if (any_of(Decoded, [&](auto &Each) {
+          return Code.Binary.isLandingPad(Each.Address);
+        }))
+      return failure("an exception handler starts inside the loop");
     // As where a jump skips a `lock` prefix.
     if ((Number && Code.Graph.Blocks[Number - 1].end() > Original.Begin) ||
         (Number + 1 < Code.Blocks.size() &&
@@ -136,6 +140,7 @@ std::vector<Instruction> FunctionPatcher::findOpening() const {
       break;
     for (const Instruction &Each : Code.Blocks[*Block]) {
       if (Each.IsOpaque || isEnteredFromOutside(Each) ||
+          Code.Binary.isLandingPad(Each.Address) ||
           (Each.Control != Flow::Next && Each.Control != Flow::ConditionalJump))
         return {};
       Next = Opening.emplace_back(Each).end();
