@@ -1,13 +1,14 @@
 // Counts MPI calls, and traces the operations that they begin and complete.
 //
 // Arguments are looked at only after the call has succeeded, so a wrong one
-// meets the program's own error handling.
+// meets the program's own error handling. The exception is a type to be freed.
 
 #include "postlink/agent/MpiCall.h"
 #include "postlink/agent/MpiLibrary.h"
 #include "postlink/agent/Table.h"
 #include "postlink/agent/Trace.h"
 
+#include <algorithm>
 #include <unistd.h>
 
 namespace loopsmith::agent {
@@ -21,6 +22,13 @@ struct Request {
   /// 0 while a persistent request is at rest.
   uint32_t Number = 0;
   bool IsPersistent = false;
+};
+
+/// What is known of a handle. A call that another thread had begun when the
+/// handle was freed goes on, but the library can no longer be asked about it.
+template <typename Facts> struct Remembered {
+  Facts Known;
+  uint64_t FreedAt = UINT64_MAX;
 };
 
 /// Room for the requests or statuses of one call.
@@ -45,46 +53,62 @@ private:
 
 static MpiLibrary Library;
 // A TraceWriter's lock guards these.
-static Table<Communicator> Communicators;
+static Table<Remembered<Communicator>> Communicators;
+/// The sizes of the types that were freed.
+static Table<Remembered<uint64_t>> FreedTypes;
 static Table<Request> Requests;
 /// How many communicators have been made, by their members.
 static Table<uint32_t> Births;
 
+template <typename Facts>
+static const Facts *recall(Table<Remembered<Facts>> &From, Word Handle,
+                           const MpiCall &Call) {
+  Remembered<Facts> *Found = From.find(Library.handle(Handle));
+  return Found && Call.Entered <= Found->FreedAt ? &Found->Known : nullptr;
+}
+
 /// Members make their communicators in one order, so the count of earlier ones
-/// with the same members tells them apart.
-static Communicator adopt(Word Handle, Word Like) {
-  Communicator New = Library.describe(Like);
+/// with the same names tells them apart.
+static Communicator adopt(Word Handle, Communicator New) {
   uint32_t *Earlier = Births.insert(New.Outward + New.Inward);
   uint32_t Serial = Earlier ? ++*Earlier : 0;
   New.Outward = mix(New.Outward, Serial);
   New.Inward = mix(New.Inward, Serial);
-  if (Communicator *Kept = Communicators.insert(Handle))
-    *Kept = New;
+  if (auto *Kept = Communicators.insert(Handle))
+    *Kept = {New};
   return New;
 }
 
-static Communicator communicator(Word Argument) {
+static Communicator communicator(const MpiCall &Call, Word Argument) {
   Word Handle = Library.handle(Argument);
-  Communicator *Known = Communicators.find(Handle);
-  return Known ? *Known : adopt(Handle, Handle);
+  const Communicator *Known = recall(Communicators, Handle, Call);
+  return Known ? *Known : adopt(Handle, Library.describe(Handle));
 }
 
-static uint64_t bytesOf(MpiCall &Call, int Members) {
+static uint64_t bytesOfItems(const MpiCall &Call, int64_t Count, Word Type) {
+  if (Count <= 0)
+    return 0;
+  const uint64_t *Size = recall(FreedTypes, Type, Call);
+  return Count * (Size ? *Size : Library.sizeOf(Type));
+}
+
+static uint64_t bytesOf(MpiCall &Call, int Members = 1, int Rank = 0) {
   if (Call.has('i') && Call['i'] == Library.InPlace)
     return 0;
   if (!Call.has('N'))
-    return Library.bytesOf(Call.has('n')   ? Call.integer('n')
-                           : Call.has('l') ? int64_t(Call['l'])
-                           : Call.has('a')
-                               ? int64_t(Call.integer('a')) * Members
-                               : 1,
-                           Call['t']);
+    return bytesOfItems(Call,
+                        Call.has('n')   ? Call.integer('n')
+                        : Call.has('l') ? int64_t(Call['l'])
+                        : Call.has('M') ? Call.integerAt('M', Rank)
+                        : Call.has('a') ? int64_t(Call.integer('a')) * Members
+                                        : 1,
+                        Call['t']);
   uint64_t Sum = 0;
   for (int Member = 0; Member < Members; ++Member)
-    Sum += Call.has('T') ? Library.bytesOf(Call.integerAt('N', Member),
-                                           Library.handleAt(Call['T'], Member))
+    Sum += Call.has('T') ? bytesOfItems(Call, Call.integerAt('N', Member),
+                                        Library.handleAt(Call['T'], Member))
                          : Call.integerAt('N', Member);
-  return Call.has('T') ? Sum : Library.bytesOf(Sum, Call['t']);
+  return Call.has('T') ? Sum : bytesOfItems(Call, Sum, Call['t']);
 }
 
 static void finish(const Request &Done, Word Statuses, size_t Index,
@@ -118,8 +142,8 @@ static void post(MpiCall &Call, Request New, TraceWriter &Trace) {
 static void postSend(MpiCall &Call, Site &Place, TraceWriter &Trace) {
   if (Call.integer('p') == Library.NoProcess)
     return;
-  Communicator Group = communicator(Call['c']);
-  uint64_t Bytes = bytesOf(Call, 1);
+  Communicator Group = communicator(Call, Call['c']);
+  uint64_t Bytes = bytesOf(Call);
   if (!Call.has('R'))
     addBytes(Place, Bytes);
   post(Call,
@@ -135,7 +159,7 @@ static void postReceive(MpiCall &Call, EventKind Kind, Site &Place,
   int Source = Call.integer(Call.has('P') ? 'P' : 'p');
   if (Source == Library.NoProcess || (Call.has('f') && !Call.integerAt('f')))
     return;
-  Communicator Group = communicator(Call['c']);
+  Communicator Group = communicator(Call, Call['c']);
   // MPI_ANY_TAG is Wildcard in both kinds of library.
   post(Call,
        {{Kind, Group.Inward, Group.Rank,
@@ -147,11 +171,11 @@ static void postReceive(MpiCall &Call, EventKind Kind, Site &Place,
 
 static void postCollective(MpiCall &Call, EventKind Kind, Site &Place,
                            TraceWriter &Trace) {
-  Communicator Group = communicator(Call['c']);
+  Communicator Group = communicator(Call, Call['c']);
   if (Group.isInter())
     return;
   if (Kind != EventKind::Barrier)
-    addBytes(Place, bytesOf(Call, Group.Size));
+    addBytes(Place, bytesOf(Call, Group.Size, Group.Rank));
   int Peer = Call.has('p') ? Call.integer('p') : 0;
   if (Group.Size > 1)
     post(Call, {{Kind, Group.Outward, Group.Rank, Peer, Group.Size}, &Place},
@@ -217,7 +241,7 @@ static void record(MpiCall &Call, const RuntimeCall &Timed, const Word *Handles,
   Site &Place = Timed.place();
   switch (Call.Function.Does) {
   case Role::Init: {
-    Communicator World = communicator(Library.World);
+    Communicator World = communicator(Call, Library.World);
     return Trace.joinJob(World.Rank, World.Size);
   }
   case Role::Finalize: {
@@ -253,23 +277,37 @@ static void record(MpiCall &Call, const RuntimeCall &Timed, const Word *Handles,
     return postCollective(Call, EventKind::Scan, Place, Trace);
   case Role::Create:
     // What MPI_Comm_idup makes cannot be asked yet, but is like its original.
+    // Only the copies of one original are made in one order.
     if (Word New = Library.handleAt(Call['o']); New != Library.NoCommunicator)
-      adopt(New, Call.has('c') ? Library.handle(Call['c']) : New);
+      adopt(New, Call.has('c') ? communicator(Call, Call['c'])
+                               : Library.describe(New));
     return;
   case Role::Destroy:
-    return Communicators.erase(Handles[0]);
+    if (auto *Known = Communicators.find(Handles[0]))
+      Known->FreedAt = Timed.left();
+    return;
   case Role::Access:
     if (Call.integer('p') != Library.NoProcess)
-      addBytes(Place, bytesOf(Call, 1));
+      addBytes(Place, bytesOf(Call));
     return;
   case Role::File:
-    if (Call.has('t'))
-      addBytes(Place, bytesOf(Call, 1));
+    if (Call.has('s')) // A read may meet the file's end.
+      addBytes(Place,
+               std::min(bytesOf(Call), Library.statusAt(Call['s'], 0).Bytes));
+    else if (Call.has('t'))
+      addBytes(Place, bytesOf(Call));
     return;
   case Role::Timed:
+  case Role::FreeType:
   case Role::Abort:
     return;
   }
+}
+
+static void rememberType(Word Type, const RuntimeCall &Timed) {
+  TraceWriter Lock(Timed);
+  if (auto *Kept = Type != Library.NoType ? FreedTypes.insert(Type) : nullptr)
+    *Kept = {Library.sizeOf(Type), Timed.entered()};
 }
 
 /// The launcher may answer MPI_Abort by killing the collector too.
@@ -315,6 +353,9 @@ int measure(MpiCall &Call, void *Target, uintptr_t Caller) {
   }
 
   RuntimeCall Timed(Place);
+  Call.Entered = Timed.entered();
+  if (Traced && Does == Role::FreeType && Call['o'])
+    rememberType(Library.handleAt(Call['o']), Timed);
   Self.InFileCall = Does == Role::File;
   int Result = Call.invoke(Target);
   Timed.stop();

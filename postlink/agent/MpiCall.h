@@ -26,6 +26,7 @@ enum class Role : uint8_t {
   Scan,
   Create,
   Destroy,
+  FreeType,
   Access,
   File
 };
@@ -51,6 +52,7 @@ constexpr unsigned MostArguments = 14;
 struct MpiCall {
   const MpiFunction &Function;
   Word Arguments[MostArguments];
+  uint64_t Entered = 0;
 
   bool has(char Letter) const { return Function.Positions[Letter - 'A']; }
   Word &operator[](char Letter) {

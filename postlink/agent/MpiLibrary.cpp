@@ -24,6 +24,7 @@ bool MpiLibrary::recognize() {
     // The program may hold its own copy of the objects behind these handles.
     World = PMPI(Comm_f2c, 0);
     NoCommunicator = PMPI(Comm_f2c, 2);
+    NoType = PMPI(Type_f2c, 0);
     IgnoreStatus = 0;
     InPlace = 1;
     AnySource = -1;
@@ -31,6 +32,7 @@ bool MpiLibrary::recognize() {
   } else {
     World = 0x44000000;
     NoCommunicator = 0x04000000;
+    NoType = 0x0c000000;
     IgnoreStatus = 1;
     InPlace = -1;
     AnySource = -2;
@@ -56,11 +58,10 @@ ReceiveStatus MpiLibrary::statusAt(Word Array, size_t Index) const {
   return {Fields[0], Fields[1], Bytes, Fields[3] != 0};
 }
 
-uint64_t MpiLibrary::bytesOf(int64_t Count, Word Type) const {
+uint64_t MpiLibrary::sizeOf(Word Type) const {
   int64_t Size = 0;
-  if (Count > 0)
-    PMPI(Type_size_x, Type, &Size);
-  return Size > 0 ? Count * Size : 0;
+  PMPI(Type_size_x, Type, &Size);
+  return Size > 0 ? Size : 0;
 }
 
 /// A hash of the members' ranks in the world. Translating ranks takes long in

@@ -35,12 +35,12 @@ struct MpiLibrary {
   Word handleAt(Word Array, size_t Index = 0) const;
   size_t statusBytes() const { return IsOpenMpi ? 24 : 20; }
   ReceiveStatus statusAt(Word Array, size_t Index) const;
-  uint64_t bytesOf(int64_t Count, Word Type) const;
+  uint64_t sizeOf(Word Type) const;
   /// Its names tell only who its members are.
   Communicator describe(Word Handle) const;
 
   bool IsKnown, IsOpenMpi;
-  Word World, NoCommunicator, IgnoreStatus, InPlace;
+  Word World, NoCommunicator, NoType, IgnoreStatus, InPlace;
   int AnySource, NoProcess;
 };
 

@@ -67,6 +67,8 @@ static thread_local Membership Memberships[DeepestNesting];
 /// The teams that this thread starts, by depth.
 static thread_local Team *Teams[DeepestNesting];
 
+static ompt_get_task_info_t GetTaskInfo;
+
 static Membership *current() {
   Membership *Own =
       Depth - 1 < DeepestNesting ? &Memberships[Depth - 1] : nullptr;
@@ -161,6 +163,11 @@ static void onRegionBegin(ompt_data_t *, const ompt_frame_t *,
   Region->ptr = nullptr;
   if (Depth >= DeepestNesting || (Flags & ompt_parallel_league) || !ownSlot())
     return;
+  Site &Place = siteAt(reinterpret_cast<uintptr_t>(Caller), "parallel", OpenMp,
+                       SiteKind::Region);
+  // Such is the team that waits for `target nowait`.
+  if (Depth == 0 && isInOpenMpRuntime(Place))
+    return;
   Team *&Own = Teams[Depth];
   if (!Own || Own->Capacity < Requested) {
     release(Own, Own ? Team::bytes(Own->Capacity) : 0);
@@ -169,8 +176,7 @@ static void onRegionBegin(ompt_data_t *, const ompt_frame_t *,
       return;
     Own->Capacity = Requested;
   }
-  Own->Region = &siteAt(reinterpret_cast<uintptr_t>(Caller), "parallel", OpenMp,
-                        SiteKind::Region);
+  Own->Region = &Place;
   Own->Size = Own->Phase = 0;
   enterRuntime(Own->PhaseBegan = now());
   Region->ptr = Own;
@@ -216,6 +222,12 @@ static void onImplicitTask(ompt_scope_endpoint_t Endpoint, ompt_data_t *Region,
 }
 
 /// A task's value says whether it is waiting.
+static void markCurrentTask(bool IsWaiting) {
+  ompt_data_t *Task = nullptr;
+  if (GetTaskInfo(0, nullptr, &Task, nullptr, nullptr, nullptr) == 2 && Task)
+    Task->value = IsWaiting;
+}
+
 static void onWait(ompt_sync_region_t Kind, ompt_scope_endpoint_t Endpoint,
                    ompt_data_t *Region, ompt_data_t *Task, const void *) {
   Membership *Own = current();
@@ -226,7 +238,10 @@ static void onWait(ompt_sync_region_t Kind, ompt_scope_endpoint_t Endpoint,
   if (!Own || (!Begins && (IsLast || !Region)))
     return;
   uint64_t Time = now();
-  if (Task)
+  // For a taskgroup, LLVM's runtime passes a copy of the task's value.
+  if (Kind == ompt_sync_region_taskgroup)
+    markCurrentTask(Begins);
+  else if (Task)
     Task->value = Begins;
   Own->AtLastBarrier |= IsLast;
   if (Begins || Kind == ompt_sync_region_taskwait ||
@@ -238,7 +253,24 @@ static void onWait(ompt_sync_region_t Kind, ompt_scope_endpoint_t Endpoint,
   beginPhase(*Own, Time);
 }
 
-static void onTaskSwitch(ompt_data_t *, ompt_task_status_t, ompt_data_t *Next) {
+/// `taskwait depend` is reported as a task that begins and ends, not as a wait.
+static void waitForDependences(bool Begins) {
+  if (Membership *Own = current()) {
+    markCurrentTask(Begins);
+    setBusy(*Own, !Begins, now());
+  }
+}
+
+static void onNewTask(ompt_data_t *, const ompt_frame_t *, ompt_data_t *,
+                      int Flags, int, const void *) {
+  if (Flags & ompt_task_taskwait)
+    waitForDependences(true);
+}
+
+static void onTaskSwitch(ompt_data_t *, ompt_task_status_t Status,
+                         ompt_data_t *Next) {
+  if (Status == ompt_taskwait_complete)
+    return waitForDependences(false);
   Membership *Own = current();
   if (Own && Next && bool(Own->BusySince) == bool(Next->value))
     setBusy(*Own, !Next->value, now());
@@ -302,6 +334,8 @@ static void onThreadEnd(ompt_data_t *) {
 
 static int initialize(ompt_function_lookup_t Lookup, int, ompt_data_t *) {
   auto Set = reinterpret_cast<ompt_set_callback_t>(Lookup("ompt_set_callback"));
+  GetTaskInfo =
+      reinterpret_cast<ompt_get_task_info_t>(Lookup("ompt_get_task_info"));
   auto On = [&](ompt_callbacks_t Event, auto *Handler) {
     Set(Event, reinterpret_cast<ompt_callback_t>(Handler));
   };
@@ -309,6 +343,7 @@ static int initialize(ompt_function_lookup_t Lookup, int, ompt_data_t *) {
   On(ompt_callback_parallel_end, onRegionEnd);
   On(ompt_callback_implicit_task, onImplicitTask);
   On(ompt_callback_sync_region_wait, onWait);
+  On(ompt_callback_task_create, onNewTask);
   On(ompt_callback_task_schedule, onTaskSwitch);
   On(ompt_callback_work, onWork);
   On(ompt_callback_mutex_acquire, onLockWanted);

@@ -187,6 +187,10 @@ Site &siteAt(uintptr_t Address, const char *Called, Interface Of,
   return ownSlot()->Sites[Index];
 }
 
+bool isInOpenMpRuntime(const Site &Place) {
+  return isOneOf(ownSlot()->Text + Place.Module, {"libomp.", "libiomp5."});
+}
+
 uint32_t findIoSite() {
   uintptr_t Caller = findCaller([](uintptr_t Address) {
     return isSystemLibrary(locate(Address).Module);

@@ -13,6 +13,8 @@ namespace loopsmith::agent {
 Site &siteAt(uintptr_t Address, const char *Called, Interface Of,
              SiteKind Kind);
 
+bool isInOpenMpRuntime(const Site &Place);
+
 /// The nearest caller of an I/O function outside the system's libraries; slow.
 uint32_t findIoSite();
 
