@@ -173,6 +173,10 @@ static const char *findObstacle(const Image &Binary, const Editable &File) {
     return "it is damaged: a segment lies beyond its end";
   if (File.HasTextRelocations)
     return "it has text relocations; compile it with -fPIC";
+  if (!(Last->p_flags & PF_W) &&
+      StringRef(File.SectionNames).contains(".lrodata"))
+    return "its large constants (-mcmodel=medium) lie after its variables; "
+           "link it with -fuse-ld=lld, or use 'analyze --depth trace'";
   if (!(Last->p_flags & PF_W))
     return "another tool has added a segment to it; instrument it first";
   if (!findSpareHeader(File))

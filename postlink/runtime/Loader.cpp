@@ -117,7 +117,19 @@ static bool applyFixup(const plan::Fixup &Fixup, uint8_t *Field,
   return false;
 }
 
-static plan::Failure applyPatch(const plan::Patch &Patch, uintptr_t Bias) {
+static const Elf64_Phdr *segmentAt(const dl_phdr_info &Module,
+                                   uint64_t Address) {
+  for (int I = 0; I < Module.dlpi_phnum; ++I)
+    if (const Elf64_Phdr &Segment = Module.dlpi_phdr[I];
+        Segment.p_type == PT_LOAD &&
+        Address - Segment.p_vaddr < Segment.p_filesz)
+      return &Segment;
+  return nullptr;
+}
+
+static plan::Failure applyPatch(const plan::Patch &Patch,
+                                const dl_phdr_info &Module) {
+  uintptr_t Bias = Module.dlpi_addr;
   Items<uint8_t> Bytes(Patch.Code);
   Items<plan::Jump> Jumps(Patch.Jumps);
   uintptr_t Code = allocateNear(Bias + Jumps.begin()->Address, Bytes.Count);
@@ -136,20 +148,17 @@ static plan::Failure applyPatch(const plan::Patch &Patch, uintptr_t Bias) {
   for (const plan::Jump &Jump : Jumps)
     Jump.write(at(Bias + Jump.Address), Code - Bias);
   for (const plan::Jump &Jump : Jumps)
-    lockCode(Bias + Jump.Address, Bias + Jump.Address + Jump.Size);
+    if (const Elf64_Phdr *Segment = segmentAt(Module, Jump.Address);
+        Segment && !(Segment->p_flags & PF_W))
+      lockCode(Bias + Jump.Address, Bias + Jump.Address + Jump.Size);
   return plan::Failure::None;
 }
 
 static bool isUnpatched(const plan::Patch &Patch, const dl_phdr_info &Module) {
   const plan::Jump &Jump = *Items<plan::Jump>(Patch.Jumps).begin();
-  for (int I = 0; I < Module.dlpi_phnum; ++I) {
-    const ElfW(Phdr) &Segment = Module.dlpi_phdr[I];
-    if (Segment.p_type == PT_LOAD &&
-        Jump.Address - Segment.p_vaddr < Segment.p_filesz)
-      return std::memcmp(at(Module.dlpi_addr + Jump.Address), Jump.Overwritten,
-                         Jump.Size) == 0;
-  }
-  return false;
+  return segmentAt(Module, Jump.Address) &&
+         std::memcmp(at(Module.dlpi_addr + Jump.Address), Jump.Overwritten,
+                     Jump.Size) == 0;
 }
 
 /// The dynamic linker edits such a module's code, but would not edit our copy.
@@ -177,7 +186,7 @@ static int patchModule(dl_phdr_info *Module, size_t, void *AppliedCount) {
       continue;
     plan::Failure Failed = hasTextRelocations(*Module)
                                ? plan::Failure::TextRelocations
-                               : applyPatch(Patch, Module->dlpi_addr);
+                               : applyPatch(Patch, *Module);
     if (Failed != plan::Failure::None) {
       Patch.Failed = Failed;
       continue;
