@@ -13,6 +13,8 @@ namespace loopsmith::assist {
 
 /// A version that takes this much longer than the original is taken to hang.
 constexpr double HangFactor = 4, HangSlackSeconds = 2;
+/// Of the time that is left.
+constexpr double ShareOfTraining = 0.25;
 
 Error Bench::checkStop() const {
   if (interruptSignal())
@@ -85,6 +87,9 @@ Expected<RunResult> Bench::execute(const Build &Version, RunOptions How,
   if (double Usual = originalSeconds(How.Input); Usual > 0)
     Spec.TimeoutSeconds =
         std::min(secondsLeft(), HangFactor * Usual + HangSlackSeconds);
+  if (How.IsTraining)
+    Spec.TimeoutSeconds =
+        std::max(*Spec.TimeoutSeconds, ShareOfTraining * secondsLeft());
   RunResult Run;
   auto Sample = [&]() -> Expected<ProcessResult> {
     if (Error Failed = profileLines(Spec).moveInto(Run.Profile))

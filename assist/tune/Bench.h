@@ -39,6 +39,8 @@ struct RunOptions {
   bool Recheck = true;
   /// An index in OptimizeOptions::Inputs.
   size_t Input = 0;
+  /// It counts for PGO, which slows threads down many times over.
+  bool IsTraining = false;
 };
 
 struct Baseline {

@@ -45,8 +45,8 @@ static Error train(Bench &Runner, Stage &Made) {
   if (!Counting)
     return Counting.takeError();
   for (size_t Input = 0; Input < Runner.Options.Inputs.size(); ++Input) {
-    Expected<RunResult> Run =
-        Runner.run(*Counting, {false, false, false, Input});
+    Expected<RunResult> Run = Runner.run(
+        *Counting, {false, false, false, Input, /*IsTraining=*/true});
     if (!Run)
       return Run.takeError();
     if (Run->Verdict == RunResult::Failed)
