@@ -96,6 +96,8 @@ loopsmith_library(LoopsmithAnalysis
 )
 set_property(SOURCE machine/HostChecks.cpp PROPERTY COMPILE_DEFINITIONS
   LOOPSMITH_FORTRAN=$<BOOL:${LOOPSMITH_FORTRAN}>)
-# MCA's classes have other virtual functions with assertions than without.
-set_property(SOURCE Simulation.cpp PROPERTY COMPILE_OPTIONS
+# LLVM's scheduling tables and MCA's classes are laid out otherwise with
+# assertions than without, so the files that use them follow the library.
+set_property(SOURCE CpuModel.cpp Simulation.cpp ZenCosts.cpp
+  PROPERTY COMPILE_OPTIONS
   $<IF:$<BOOL:${LLVM_ENABLE_ASSERTIONS}>,-UNDEBUG,-DNDEBUG>)
