@@ -198,6 +198,19 @@ private:
     }
   }
 
+  /// MCA's constructor leaves these flags undefined.
+  static std::unique_ptr<mca::Instruction>
+  makeInstruction(const mca::InstrDesc &Desc) {
+    auto New = std::make_unique<mca::Instruction>(Desc, 0);
+    New->setMayLoad(false);
+    New->setMayStore(false);
+    New->setHasSideEffects(false);
+    New->setBeginGroup(false);
+    New->setEndGroup(false);
+    New->setRetireOOO(false);
+    return New;
+  }
+
   /// False if more values are alive at once than there are registers.
   bool instantiate(unsigned Rounds) {
     std::vector<MCPhysReg> Free;
@@ -215,8 +228,7 @@ private:
 
     for (unsigned Round = 0; Round < Rounds; ++Round)
       for (unsigned Node = 0, Next = 0; Node < Descs.size(); ++Node) {
-        auto &New = Stream.emplace_back(
-            std::make_unique<mca::Instruction>(Descs[Node], 0));
+        auto &New = Stream.emplace_back(makeInstruction(Descs[Node]));
         for (; Next < WriteOfEdge.size() && Path.Dependences[Next].To == Node;
              ++Next) {
           const Dependence &Edge = Path.Dependences[Next];
