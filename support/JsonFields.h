@@ -145,11 +145,12 @@ struct JsonWriter {
 };
 
 /// An error completes "the file ...". Throws if there is no version, or it is
-/// no whole number.
+/// no whole number above 0.
 inline Error checkFormatVersion(const nlohmann::ordered_json &Document,
                                 unsigned Newest) {
   uint64_t Version = 0;
   JsonReader::read(Document.at("format_version"), Version);
+  JsonReader::require(Version > 0, "format version");
   if (Version <= Newest)
     return Error::success();
   return failure("has format version " + Twine(Version) +

@@ -62,7 +62,7 @@ Error Journal::open(const Bench &Runner) {
   try {
     auto Document = parseJson(*Text);
     if (Error Failed = checkFormatVersion(Document, JournalVersion))
-      return failure("'" + Path + "' " + toString(std::move(Failed)));
+      return failure("'" + Path + "' " + toString(std::move(Failed)) + Advice);
     JsonReader::read(Document, Saved);
   } catch (const std::exception &Problem) {
     return failure("'" + Path +

@@ -6,6 +6,8 @@
 
 #include <hwloc.h>
 
+static_assert(HWLOC_API_VERSION >= 0x20100, "hwloc 2.1 or later is needed");
+
 namespace loopsmith {
 
 static std::string readSetting(const char *Path) {
