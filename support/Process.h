@@ -44,6 +44,8 @@ struct ProcessResult {
   long PageFaults = 0;
 
   bool succeeded() const { return Ending == Exited && Code == 0; }
+  /// It ended by itself, with a status other than 0.
+  bool hasBadStatus() const { return Ending == Exited && Code != 0; }
   /// Completes "the program ...", as in "exited with status 3".
   std::string describe() const;
 };
@@ -68,8 +70,8 @@ inline bool fitsPreload(StringRef Path) {
   return Path.find_first_of(" :") == StringRef::npos;
 }
 
-/// Has \p Spec load \p Library first. If its path does not fit, a
-/// link to it is made in \p Folder.
+/// Has \p Spec load \p Library first. If its path does not fit, a link to it
+/// is made in \p Folder.
 void addPreload(ProcessSpec &Spec, std::string Library,
                 const std::string &Folder);
 

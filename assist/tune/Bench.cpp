@@ -105,7 +105,7 @@ Expected<RunResult> Bench::execute(const Build &Version, RunOptions How,
   if (!Ended->succeeded()) {
     Run.Verdict = RunResult::Failed;
     Run.Problem = "the program " + Ended->describe();
-    Run.HasBadStatus = Ended->Ending == ProcessResult::Exited;
+    Run.HasBadStatus = Ended->hasBadStatus();
   }
   if (Error Failed = collect(Spec, Before, How.Check, Run))
     return Failed;

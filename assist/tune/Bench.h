@@ -22,7 +22,7 @@ struct RunResult {
   Outputs Produced = {};
   /// As for Reference::difference.
   double Deviation = 0;
-  /// The program ended by itself, with a status other than 0.
+  /// As for ProcessResult.
   bool HasBadStatus = false;
 
   /// For TriedCandidate::Verdict, unless it is Good.

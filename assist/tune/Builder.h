@@ -52,10 +52,7 @@ public:
   ArrayRef<CompileCommand> commands() const { return Commands; }
   /// All that the last build printed.
   std::string log() const;
-  /// Whether it ended by itself, with a status other than 0.
-  bool hadBadStatus() const {
-    return Last.Ending == ProcessResult::Exited && !Last.succeeded();
-  }
+  bool hadBadStatus() const { return Last.hasBadStatus(); }
   /// How long it took.
   double seconds() const { return Last.WallSeconds; }
   /// The same for the first, which compiled every source.

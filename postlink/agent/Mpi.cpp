@@ -57,7 +57,7 @@ static Table<Remembered<Communicator>> Communicators;
 /// The sizes of the types that were freed.
 static Table<Remembered<uint64_t>> FreedTypes;
 static Table<Request> Requests;
-/// How many communicators have been made, by their members.
+/// How many communicators have been made, by the names they start from.
 static Table<uint32_t> Births;
 
 template <typename Facts>

@@ -173,12 +173,12 @@ static const char *findObstacle(const Image &Binary, const Editable &File) {
     return "it is damaged: a segment lies beyond its end";
   if (File.HasTextRelocations)
     return "it has text relocations; compile it with -fPIC";
-  if (!(Last->p_flags & PF_W) &&
-      StringRef(File.SectionNames).contains(".lrodata"))
-    return "its large constants (-mcmodel=medium) lie after its variables; "
-           "link it with -fuse-ld=lld, or use 'analyze --depth trace'";
   if (!(Last->p_flags & PF_W))
-    return "another tool has added a segment to it; instrument it first";
+    return StringRef(File.SectionNames).contains(".lrodata")
+               ? "its large constants (-mcmodel=medium) lie after its "
+                 "variables; link it with -fuse-ld=lld, or use 'analyze "
+                 "--depth trace'"
+               : "another tool has added a segment to it; instrument it first";
   if (!findSpareHeader(File))
     return "it has no note whose program header could be reused; link it with "
            "-Wl,--build-id";
