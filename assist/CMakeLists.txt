@@ -1,6 +1,7 @@
 add_subdirectory(edit)
 add_subdirectory(nest)
 add_subdirectory(transforms)
+add_subdirectory(compiler)
 add_subdirectory(c)
 add_subdirectory(fortran)
 add_subdirectory(rewrite)

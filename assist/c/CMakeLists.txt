@@ -6,7 +6,6 @@ loopsmith_library(LoopsmithC
     CSyntax.cpp
     Capture.cpp
     Catalogue.cpp
-    CompileCommand.cpp
     Conditions.cpp
     Constants.cpp
     Containers.cpp
@@ -32,4 +31,4 @@ loopsmith_library(LoopsmithC
     Updates.cpp
     ValueModel.cpp
     Variables.cpp
-  LINK LoopsmithNest clang-cpp)
+  LINK LoopsmithCompiler)

@@ -4,7 +4,7 @@
 #define LOOPSMITH_ASSIST_REWRITE_ADVICE_H
 
 #include "analysis/SourceLoops.h"
-#include "assist/c/CompileCommand.h"
+#include "assist/compiler/CompileCommand.h"
 #include "assist/transforms/RewriteUnit.h"
 
 namespace loopsmith::assist {

@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_REWRITE_LANGUAGES_H
 #define LOOPSMITH_ASSIST_REWRITE_LANGUAGES_H
 
-#include "assist/c/CompileCommand.h"
+#include "assist/compiler/CompileCommand.h"
 #include "assist/nest/Frontend.h"
 
 namespace loopsmith::assist {

@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_REWRITE_PROJECT_H
 #define LOOPSMITH_ASSIST_REWRITE_PROJECT_H
 
-#include "assist/c/CompileCommand.h"
+#include "assist/compiler/CompileCommand.h"
 #include "assist/rewrite/Plan.h"
 
 namespace loopsmith::assist {

@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_TUNE_BUILDER_H
 #define LOOPSMITH_ASSIST_TUNE_BUILDER_H
 
-#include "assist/c/CompileCommand.h"
+#include "assist/compiler/CompileCommand.h"
 #include "assist/edit/Edit.h"
 #include "assist/tune/Reference.h"
 #include "assist/tune/Workspace.h"

@@ -4,7 +4,7 @@
 #define LOOPSMITH_ASSIST_TUNE_HOTNESTS_H
 
 #include "analysis/LineProfile.h"
-#include "assist/c/CompileCommand.h"
+#include "assist/compiler/CompileCommand.h"
 #include "assist/rewrite/HotNest.h"
 #include "assist/tune/Workspace.h"
 

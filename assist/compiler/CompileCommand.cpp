@@ -1,4 +1,4 @@
-#include "assist/c/CompileCommand.h"
+#include "assist/compiler/CompileCommand.h"
 
 #include "support/Files.h"
 #include "support/Installation.h"

@@ -1,7 +1,7 @@
 // How the user's build compiles a file, and how Clang must be asked to read it.
 
-#ifndef LOOPSMITH_ASSIST_C_COMPILECOMMAND_H
-#define LOOPSMITH_ASSIST_C_COMPILECOMMAND_H
+#ifndef LOOPSMITH_ASSIST_COMPILER_COMPILECOMMAND_H
+#define LOOPSMITH_ASSIST_COMPILER_COMPILECOMMAND_H
 
 #include "assist/nest/Extensions.h"
 
