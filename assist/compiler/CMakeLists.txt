@@ -1,0 +1,4 @@
+loopsmith_library(LoopsmithCompiler
+  SOURCES
+    CompileCommand.cpp
+  LINK LoopsmithNest clang-cpp)
