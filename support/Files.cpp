@@ -204,10 +204,26 @@ std::string firstFreeName(StringRef Prefix) {
       return (Prefix + Twine(Number)).str();
 }
 
+void removeTree(const std::string &Path) {
+  if (unlink(Path.c_str()) == 0 || errno == ENOENT ||
+      fs::get_file_type(Path, /*Follow=*/false) !=
+          fs::file_type::directory_file)
+    return;
+  (void)fs::setPermissions(Path, fs::owner_all);
+  llvm::for_each(listFolder(Path), removeTree);
+  rmdir(Path.c_str());
+}
+
+static std::string HolderOfScratch;
+
+void ScratchDirectory::holdNewOnes() const { HolderOfScratch = Path; }
+
 Expected<ScratchDirectory> ScratchDirectory::create() {
   llvm::SmallString<256> Parent;
   path::system_temp_directory(/*erasedOnReboot=*/true, Parent);
-  // The path goes unquoted into LD_PRELOAD, and into copies of Makefiles.
+  if (!HolderOfScratch.empty())
+    Parent = HolderOfScratch;
+  // The path goes unquoted into LD_PRELOAD, and into commands of Makefiles.
   if (!survivesShell(canonicalPath(Parent)))
     Parent = "/tmp";
   std::string Path = canonicalPath(Parent) + "/loopsmith-XXXXXX";
@@ -221,8 +237,11 @@ ScratchDirectory::ScratchDirectory(ScratchDirectory &&Other) noexcept
     : Path(std::exchange(Other.Path, "")) {}
 
 ScratchDirectory::~ScratchDirectory() {
-  if (!Path.empty())
-    (void)fs::remove_directories(Path);
+  if (Path.empty())
+    return;
+  if (HolderOfScratch == Path)
+    HolderOfScratch.clear();
+  removeTree(Path);
 }
 
 } // namespace loopsmith

@@ -36,6 +36,10 @@ Error writeInside(const Twine &Folder, const Twine &Path, StringRef Contents);
 /// Removes a file, or a folder with its contents, unless a link leads out.
 void removeInside(const Twine &Folder, const Twine &Path);
 
+/// Removes a file, or a folder with its contents, whatever their permissions.
+/// It follows no link.
+void removeTree(const std::string &Path);
+
 /// The paths of a folder's entries that end in \p Suffix, sorted. None if it
 /// cannot be read.
 std::vector<std::string> listFolder(const Twine &Folder, StringRef Suffix = "");
@@ -62,6 +66,8 @@ public:
   ~ScratchDirectory();
 
   const std::string &path() const { return Path; }
+  /// Until this folder is removed, new ones are made inside it.
+  void holdNewOnes() const;
 
 private:
   explicit ScratchDirectory(std::string Path) : Path(std::move(Path)) {}

@@ -23,9 +23,11 @@
 #include <csignal>
 #include <cstring>
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -146,15 +148,24 @@ static bool redirect(const std::string &Path, int Stream, int Flags) {
   return Descriptor >= 0 && dup2(Descriptor, Stream) >= 0;
 }
 
+bool ProcessConfinement::enter() const {
+  return (UserNamespace < 0 || setns(UserNamespace, CLONE_NEWUSER) == 0) &&
+         (MountNamespace < 0 || (unshare(CLONE_FS) == 0 &&
+                                 setns(MountNamespace, CLONE_NEWNS) == 0)) &&
+         (LandlockRules < 0 ||
+          (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+           syscall(SYS_landlock_restrict_self, LandlockRules, 0) == 0));
+}
+
 /// Runs between fork and exec, so it must not allocate.
 static bool prepareChild(const ProcessSpec &Spec) {
   constexpr int Create = O_WRONLY | O_CREAT | O_TRUNC;
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
   bool Shared = !Spec.Stderr.empty() && Spec.Stderr == Spec.Stdout;
   return redirect(Spec.Stdin, STDIN_FILENO, O_RDONLY) &&
          redirect(Spec.Stdout, STDOUT_FILENO, Create) &&
          (Shared ? dup2(STDOUT_FILENO, STDERR_FILENO) >= 0
                  : redirect(Spec.Stderr, STDERR_FILENO, Create)) &&
+         Spec.Confined.enter() && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
          (Spec.Directory.empty() || chdir(Spec.Directory.c_str()) == 0);
 }
 

@@ -13,6 +13,16 @@
 
 namespace loopsmith {
 
+/// What a child joins before it starts its program, as open descriptors.
+struct ProcessConfinement {
+  int UserNamespace = -1, MountNamespace = -1, LandlockRules = -1;
+
+  /// Such a program cannot open this process's descriptors through /proc.
+  bool isSet() const { return MountNamespace >= 0 || LandlockRules >= 0; }
+  /// Confines this thread. It does not allocate, and sets errno if it fails.
+  bool enter() const;
+};
+
 struct ProcessSpec {
   std::vector<std::string> Words;
   /// Empty keeps ours.
@@ -24,6 +34,8 @@ struct ProcessSpec {
   std::optional<double> TimeoutSeconds;
   /// The program gets the signals that we get, and decides itself when to end.
   bool RelaysSignals = false;
+  /// With a mount namespace, Directory must be absolute.
+  ProcessConfinement Confined;
 };
 
 struct ProcessHooks {
