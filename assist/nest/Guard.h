@@ -66,6 +66,7 @@ public:
 private:
   Error requireOperands(const Polynomial &Value);
   Error requireSigned(const Polynomial &Value);
+  Error requireComputable(ArrayRef<Polynomial> Sums);
   Error add(const Test &New);
 
   const Nest *Source;

@@ -90,7 +90,7 @@ struct Access {
 
   /// For a number: its size, and the type that a copy of it would have.
   unsigned Bits = 0;
-  bool IsReal = false;
+  bool IsReal = false, IsComplex = false;
   std::string TypeName;
   /// The Id of the Element use that spells it in its node's code, if one does.
   std::optional<unsigned> Spelling;
@@ -189,6 +189,12 @@ struct LoopControl {
   /// If not 0, it stops after the last whole group of this many.
   int64_t WholeGroupsOf = 0;
   bool Unrolled = false;
+  /// Its head was written anew from these limits.
+  bool Respelled = false;
+  /// They were derived from the limits of other loops.
+  bool Restated = false;
+  /// It has moved outside a loop, and so runs even if that one is empty.
+  bool Hoisted = false;
   /// Its body holds the copies that unroll-and-jam made.
   bool Jammed = false;
   /// A directive for the compiler stands on it.
@@ -298,6 +304,9 @@ struct Nest {
   /// The line of a loop around the nest whose sums the compiler has been
   /// allowed to reorder, or 0. Whether it does so depends on the loops inside.
   unsigned LooseSumsLine = 0;
+  /// The line of a loop around the nest whose iterations the compiler may have
+  /// been told are independent, or 0. They must not come to share an array.
+  unsigned MarkedLine = 0;
   /// Threads share a variable unless it is that of a loop, as in Fortran's
   /// OpenMP.
   bool LoopsMakePrivate = false;
@@ -310,6 +319,8 @@ struct Nest {
   bool HasOpenMpSimd = false;
   /// The language can say of a pointer that it overlaps no other.
   bool HasRestrict = true;
+  /// New code may allocate memory.
+  bool HasHeap = true;
 
   const std::string &counterName(const Node &Loop) const {
     const Symbol &Counter = Symbols[Loop.Control.Counter];

@@ -28,6 +28,8 @@ struct Version {
   Leniency Allows;
   /// The compiler is to be told that the arrays do not overlap.
   bool Restrict = false;
+  /// The new arrays that are too long for the stack, and their lengths.
+  std::map<StorageId, Polynomial> HeapArrays;
   /// What was done, as phrases for the comment above it. Empty if nothing.
   std::vector<std::string> Notes;
 
