@@ -7,6 +7,7 @@
 #include <initializer_list>
 #include <poll.h>
 #include <unistd.h>
+#include <utility>
 
 namespace loopsmith {
 
@@ -41,6 +42,20 @@ void deferInterrupts() {
   // With SIGXFSZ caught, a write past 'ulimit -f' fails like any other.
   for (int Signal : {SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGXFSZ})
     catchSignal(Signal);
+}
+
+InterruptScope::InterruptScope() : WereDeferred(WakePipe[0] >= 0) {}
+
+InterruptScope::~InterruptScope() {
+  if (WereDeferred || WakePipe[0] < 0)
+    return;
+  for (int Signal : {SIGINT, SIGTERM, SIGHUP, SIGCHLD})
+    if (std::signal(Signal, SIG_DFL) == SIG_IGN)
+      std::signal(Signal, SIG_IGN);
+  for (int &End : WakePipe)
+    close(std::exchange(End, -1));
+  if (Received)
+    std::raise(Received);
 }
 
 int interruptSignal() { return Received; }

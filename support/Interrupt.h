@@ -10,6 +10,19 @@ namespace loopsmith {
 /// the caller must poll interruptSignal(). Ignored signals stay ignored.
 void deferInterrupts();
 
+/// Makes interrupts fatal again at the end of a scope that runs a program, if
+/// they were before it. One that came meanwhile then ends this process.
+class InterruptScope {
+public:
+  InterruptScope();
+  InterruptScope(const InterruptScope &) = delete;
+  InterruptScope &operator=(const InterruptScope &) = delete;
+  ~InterruptScope();
+
+private:
+  bool WereDeferred;
+};
+
 /// From here on \p Signal is recorded for takeSignal(), unless it is ignored.
 /// Call deferInterrupts() first.
 void catchSignal(int Signal);

@@ -1,4 +1,6 @@
 loopsmith_library(LoopsmithCompiler
   SOURCES
+    Arguments.cpp
     CompileCommand.cpp
+    Compiler.cpp
   LINK LoopsmithNest clang-cpp)

@@ -1,5 +1,6 @@
 #include "assist/compiler/CompileCommand.h"
 
+#include "assist/compiler/Arguments.h"
 #include "support/Files.h"
 #include "support/Installation.h"
 
@@ -16,6 +17,23 @@ namespace options = clang::options;
 namespace path = llvm::sys::path;
 
 namespace loopsmith::assist {
+
+void expandResponseFiles(CompileCommand &Command) {
+  ArrayRef<std::string> Words = Command.Words;
+  while (Words.size() > 1 && !StringRef(Words[1]).starts_with("-") &&
+         llvm::is_contained({"ccache", "sccache", "distcc", "icecc"},
+                            path::filename(Words[0])))
+    Words = Words.drop_front();
+  llvm::SmallVector<const char *> Pointers;
+  for (const std::string &Word : Words)
+    Pointers.push_back(Word.c_str());
+  llvm::BumpPtrAllocator Strings;
+  consumeError(
+      llvm::cl::ExpansionContext(Strings, llvm::cl::TokenizeGNUCommandLine)
+          .setCurrentDir(Command.Directory)
+          .expandResponseFiles(Pointers));
+  Command.Words = std::vector<std::string>(Pointers.begin(), Pointers.end());
+}
 
 Expected<std::vector<CompileCommand>> readCompileCommands(StringRef Given) {
   llvm::SmallString<256> Path(Given);
@@ -37,6 +55,7 @@ Expected<std::vector<CompileCommand>> readCompileCommands(StringRef Given) {
       Commands.push_back({Entry.Directory,
                           canonicalPath(Entry.Filename, Entry.Directory),
                           Entry.CommandLine});
+  llvm::for_each(Commands, expandResponseFiles);
   return Commands;
 }
 
@@ -67,13 +86,12 @@ static void forEachArgument(
 
 std::vector<CompileCommand> commandsOf(StringRef Directory,
                                        ArrayRef<std::string> Words) {
+  CompileCommand Whole{Directory.str(), "", Words};
+  expandResponseFiles(Whole);
   std::vector<CompileCommand> Commands;
-  forEachArgument(Directory, Words, [&](const llvm::opt::Arg &Each, auto) {
-    if (Each.getOption().matches(options::OPT_INPUT) &&
-        isSource(Each.getValue()))
-      Commands.push_back(
-          {Directory.str(), canonicalPath(Each.getValue(), Directory), Words});
-  });
+  for (const Argument &Each : splitArguments(Whole.Words))
+    if (Each.is({options::OPT_INPUT}) && isSource(Each.Value))
+      Commands.emplace_back(Whole).File = canonicalPath(Each.Value, Directory);
   return Commands;
 }
 

@@ -18,6 +18,10 @@ struct CompileCommand {
   std::vector<std::string> Words;
 };
 
+/// Puts the words of each `@file` in its place, and drops a launcher such as
+/// `ccache`. A file that cannot be read stays, for askCompiler() to report.
+void expandResponseFiles(CompileCommand &Command);
+
 /// Reads `compile_commands.json`, given as the file or as its folder.
 Expected<std::vector<CompileCommand>> readCompileCommands(StringRef Path);
 
