@@ -4,7 +4,9 @@
 #include "assist/c/ArrayUses.h"
 
 #include "assist/c/KnownCalls.h"
+#include "assist/c/SubscriptProof.h"
 #include "assist/c/Variables.h"
+#include "assist/nest/UnreadCode.h"
 #include "support/Spelling.h"
 
 #include "clang/AST/ASTContext.h"
@@ -101,7 +103,8 @@ public:
 
   Error addMention(Mention Around) {
     SourceLocation Place = Around.back()->getBeginLoc();
-    const Stmt *Inner = Around.back();
+    const Stmt *Body = Around.front(), *Inner = Around.back();
+    bool IsInside = true;
     auto Up = [&]() -> const Stmt * {
       do {
         Inner = Around.back();
@@ -124,8 +127,11 @@ public:
       if (Error Failed =
               addDimension(*Element->getRHS(), Element->getRBracketLoc(), Made))
         return Failed;
+      IsInside &= Made.Dimensions.size() == 1 || provedIn(*Body).count(Element);
       User = Up();
     }
+    if (!IsInside)
+      Layout.Walks.push_back(Unit.positionOf(Place));
     while (User && passesOn(*User, *Inner))
       User = Up();
     if (keepsAddress(User, *Inner))
@@ -140,6 +146,30 @@ public:
       for (size_t Offset : File.inactiveUsesOf(Name))
         if (!IsLocal || isInFunction(File, Offset))
           return leftOut(File, Offset);
+    return Error::success();
+  }
+
+  /// So would a macro that only such code uses, or a file that it includes.
+  Error checkPreprocessorLines(bool IsLocal) const {
+    SoughtName Sought{Name};
+    for (const auto &[Id, File] : Unit.Files)
+      for (const PreprocessorLine &Line : File.preprocessorLines()) {
+        SourcePosition Where{File.path(), File.lineAt(Line.Hash), 1};
+        if (Sought.isInMacro(Line.Words))
+          return llvm::make_error<SourceError>(
+              Where, "'" + Name + "' is named in a macro here");
+        bool IsLater = Unit.fileOf(Array.getLocation()) != &File ||
+                       File.offsetOf(Array.getLocation()) < Line.Hash;
+        bool IsOwn = Id == Unit.AST.getSourceManager().getMainFileID() ||
+                     Unit.fileOf(Array.getLocation()) == &File;
+        if (!Line.Active && IsOwn &&
+            (IsLocal ? isInFunction(File, Line.Hash) : IsLater) &&
+            Sought.mayBeIncluded(Line.Words, File.path()))
+          return llvm::make_error<SourceError>(
+              Where, "'" + Name +
+                         "' may be named in the file that another build "
+                         "includes here");
+      }
     return Error::success();
   }
 
@@ -162,6 +192,13 @@ public:
   ArrayLayout Layout;
 
 private:
+  const std::set<const Stmt *> &provedIn(const Stmt &Body) {
+    auto [Entry, IsNew] = Proved.try_emplace(&Body);
+    if (IsNew)
+      Entry->second = proveSubscripts(Unit, Body, Array);
+    return Entry->second;
+  }
+
   Error leftOut(const FileText &File, size_t Offset) const {
     return llvm::make_error<SourceError>(
         SourcePosition{File.path(), File.lineAt(Offset), File.columnAt(Offset)},
@@ -287,6 +324,7 @@ private:
   const Catalogue &Unit;
   const VarDecl &Array;
   std::string Name;
+  std::map<const Stmt *, std::set<const Stmt *>> Proved;
 };
 
 } // namespace
@@ -349,6 +387,8 @@ Expected<ArrayLayout> findArrayUses(const Catalogue &Unit,
     return Failed;
   if (Error Failed =
           Reader.checkDroppedArguments(Array->isLocalVarDecl(), Found.Places))
+    return Failed;
+  if (Error Failed = Reader.checkPreprocessorLines(Array->isLocalVarDecl()))
     return Failed;
   Reader.Layout.Declaration = Unit.positionOf(Array->getBeginLoc());
   Reader.Layout.Name = Array->getNameAsString();

@@ -18,6 +18,7 @@ loopsmith_library(LoopsmithC
     Invariants.cpp
     KnownCalls.cpp
     MpiCalls.cpp
+    MpiUsage.cpp
     Naming.cpp
     NestBuilder.cpp
     NodePrinter.cpp
@@ -25,7 +26,9 @@ loopsmith_library(LoopsmithC
     OwnCounters.cpp
     Parse.cpp
     Places.cpp
+    RowBounds.cpp
     Shorthand.cpp
+    SubscriptProof.cpp
     Surroundings.cpp
     UnseenNames.cpp
     Updates.cpp

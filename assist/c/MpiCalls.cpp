@@ -112,14 +112,18 @@ private:
     Buffer = Model.access(*Pointer, Where,
                           Part.Receives ? Access::Write : Access::Read);
     Buffer.TypeClass.clear();
+    Buffer.Dimensions.clear();
     QualType Element = Pointer->getType()->getPointeeType();
     if (!Element.isNull())
       Model.describeElement(Element, Where, Buffer);
     std::optional<IntegerValue> Count =
         Model.integer(*Call.getArg(Part.First + 1));
-    if (!Where.Steps || !Where.Subscripts.back() || !Count || !Buffer.Bits ||
-        bitsOfDatatype(text(*Call.getArg(Part.First + 2))) != Buffer.Bits ||
-        (Where.Subscripts.size() > 1 && !Where.RowSize))
+    unsigned Bits = bitsOfDatatype(text(*Call.getArg(Part.First + 2)));
+    Into.MayBeDerived = !Bits;
+    if (Count)
+      Into.Count = Count->Value;
+    if (!Where.Steps || !Where.Subscripts.back() || !Count || !Bits ||
+        Bits != Buffer.Bits || (Where.Subscripts.size() > 1 && !Where.RowSize))
       return Buffer.Subscripts.clear();
     LoopControl &Range = Into.Elements.emplace();
     Range.Counter = Model.addCounter("element", Buffer.Line);

@@ -5,6 +5,7 @@
 #include "assist/c/Inlining.h"
 #include "assist/c/Instances.h"
 #include "assist/c/MpiCalls.h"
+#include "assist/c/MpiUsage.h"
 #include "assist/c/Surroundings.h"
 #include "support/Files.h"
 
@@ -182,6 +183,8 @@ public:
       return Failed;
     return Calls;
   }
+
+  MpiUsage mpiUsage() const override { return findMpiUsage(*Found); }
 
   std::string comment(StringRef Sentence) const override {
     return "/* " + Sentence.str() + " */";

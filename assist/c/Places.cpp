@@ -216,8 +216,9 @@ Place ValueModel::place(const Expr &Given) {
       Whole.Overlaid = true;
       return Whole;
     }
-    return offset(pointee(Base), *Element->getIdx(), 1,
-                  !Base.IgnoreParenImpCasts()->getType()->isArrayType());
+    return inRow(offset(pointee(Base), *Element->getIdx(), 1,
+                        !Base.IgnoreParenImpCasts()->getType()->isArrayType()),
+                 Base);
   }
   if (const auto *Unary = dyn_cast<UnaryOperator>(&Object);
       Unary && Unary->getOpcode() == UO_Deref)
@@ -228,9 +229,12 @@ Place ValueModel::place(const Expr &Given) {
   if (const Expr *Target = writtenBy(Object))
     return place(*Target);
   CallKind Call = classifyCall(Object);
-  if (Call == CallKind::ArrayElement || Call == CallKind::VectorElement)
-    return offset(elementsOf(containerOf(Object)),
-                  *cast<CallExpr>(Object).getArg(1), 1, false);
+  if (Call == CallKind::ArrayElement || Call == CallKind::VectorElement) {
+    Place Element = offset(elementsOf(containerOf(Object)),
+                           *cast<CallExpr>(Object).getArg(1), 1, false);
+    return Call == CallKind::ArrayElement ? inRow(Element, containerOf(Object))
+                                          : Element;
+  }
   if (Call == CallKind::Accessor)
     return throughAccessor(Object, /*IsPointer=*/false);
   return unknown();
@@ -310,6 +314,7 @@ Access ValueModel::access(const Expr &Object, const Place &Where,
   Made.Does = Does;
   Made.Target = Where.Target;
   Made.Subscripts = Where.Subscripts;
+  Made.Dimensions = Where.Dimensions;
   if (!Object.isInstantiationDependent())
     describeElement(Object.getType(), Where, Made);
   std::optional<Span> Written;

@@ -50,6 +50,7 @@ struct Place {
   bool Steps = false;
   /// The size of the last dimension, if it is a row of a larger object.
   std::optional<int64_t> RowSize = {};
+  std::vector<Dimension> Dimensions = {};
 };
 
 class ValueModel {
@@ -153,6 +154,9 @@ private:
   Place variable(const clang::VarDecl &Variable);
   Place member(const clang::MemberExpr &Member);
   Place offset(Place Base, const clang::Expr &Index, int Sign, bool Checked);
+  /// \p Element with the bounds of \p Row, if that is a row of a larger array.
+  Place inRow(Place Element, const clang::Expr &Row);
+  std::optional<SymbolId> lengthOfRow(const clang::Expr &Row);
   /// Goes down to a field or an element of \p Base.
   Place descend(Place Base, int64_t Subscript) const;
   Place unknown();

@@ -1,5 +1,7 @@
 #include "assist/fortran/ArrayMentions.h"
 
+#include "assist/nest/UnreadCode.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 namespace loopsmith::assist::fortran {
@@ -84,6 +86,15 @@ bool Mention::isAliased() const {
   return above(height() + 1).isOneOf({"Selector", "PointerAssignmentStmt"});
 }
 
+const Entity *wholeArrayOf(const Tree &Code) {
+  std::vector<Selector> Selectors = selectorsOf(Code);
+  if (Selectors.empty() || !Selectors.back().Subscripts.empty() ||
+      Code.find("SubstringRange"))
+    return nullptr;
+  const Entity *Last = Selectors.back().Name->Means;
+  return Last->Rank ? Last : nullptr;
+}
+
 std::vector<Mention> findMentions(const ParsedFile &File,
                                   ArrayRef<std::string> LinkNames) {
   std::vector<Mention> Found;
@@ -137,14 +148,6 @@ const char *findObstacle(const Entity &Array) {
              : nullptr;
 }
 
-/// Whether \p Text has the word \p Name, in any letter case.
-static bool hasWord(StringRef Text, StringRef Name) {
-  bool Found = false;
-  forEachWord(Text,
-              [&](StringRef Word) { Found |= Word.equals_insensitive(Name); });
-  return Found;
-}
-
 static std::vector<bool> linesOfStatements(const ParsedFile &File) {
   const SourceLines &Source = File.Source;
   std::vector<bool> Read(Source.Lines.size() + 1);
@@ -173,31 +176,133 @@ static std::optional<LineRange> linesOfProcedures(const SourceLines &Source,
   return Found;
 }
 
+static bool isUnread(const SourceLine &Line, bool HasStatement) {
+  return Line.Is == SourceLine::Code
+             ? !HasStatement
+             : Line.Is == SourceLine::Parallel || Line.Is == SourceLine::Hint;
+}
+
+bool isAssignedUnread(const ParsedFile &File, StringRef Name) {
+  std::vector<bool> Read = linesOfStatements(File);
+  return llvm::any_of(
+      llvm::enumerate(File.Source.Lines), [&](const auto &Each) {
+        return isUnread(Each.value(), Read[Each.index() + 1]) &&
+               llvm::any_of(SoughtName{Name, true}.usesIn(
+                                File.Source.text(Each.value().Whole)),
+                            startsAssignment);
+      });
+}
+
+static std::string withoutStrings(StringRef Code) {
+  std::string Rest;
+  char Quote = 0;
+  for (char C : Code) {
+    if (Quote ? C == Quote : C == '"' || C == '\'')
+      Quote = Quote ? '\0' : C;
+    Rest += Quote ? ' ' : C;
+  }
+  return Rest;
+}
+
+/// The first line of a statement that has the word \p Name more often than the
+/// tree does: in an argument that a macro drops, or under an `#if` of its own.
+static std::optional<unsigned> findDroppedUse(const ParsedFile &File,
+                                              StringRef Name, LineRange Scope) {
+  const SourceLines &Source = File.Source;
+  std::optional<unsigned> Found;
+  std::map<unsigned, size_t> Seen;
+  std::set<unsigned> Lines;
+  File.Top.walk([&](const Tree &Each) {
+    if (Each.is("Name") && Each.Text == Name &&
+        Each.First.From != Origin::Elsewhere)
+      ++Seen[Source.lineAt(Each.First.Offset)];
+    if (auto Whole = Each.is("Statement") && !Each.part("FormatStmt")
+                         ? Source.spanOf(Each)
+                         : std::nullopt)
+      for (unsigned Number = Source.lineAt(Whole->Begin);
+           Number <= Source.lineAt(Whole->End - 1); ++Number)
+        Lines.insert(Number);
+    return true;
+  });
+  for (unsigned Number : Lines)
+    if (const SourceLine &Line = Source.line(Number);
+        !Found && Scope.contains(Number) && Line.Is == SourceLine::Code &&
+        SoughtName{Name, true}
+                .usesIn(withoutStrings(Source.text(Line.Content)))
+                .size() > Seen[Number])
+      Found = Number;
+  return Found;
+}
+
+static Error namedAt(const SourceLines &Source, unsigned Line, StringRef Name,
+                     StringRef How) {
+  return llvm::make_error<SourceError>(
+      Source.positionOf(Source.line(Line).Whole.Begin),
+      ("'" + Name + "' " + How + " here").str());
+}
+
+/// Any code that another build compiles may use the macro or the included file.
+static Error requireNoMacroUse(const ParsedFile &File, StringRef Name,
+                               LineRange Scope, bool HasUnreadCode) {
+  const SourceLines &Source = File.Source;
+  SoughtName Sought{Name, true};
+  bool IsPreprocessed = false;
+  int Conditions = 0;
+  for (unsigned Number = 1; Number <= Source.Lines.size(); ++Number) {
+    if (Source.line(Number).Is != SourceLine::Preprocessor)
+      continue;
+    IsPreprocessed = true;
+    unsigned First = Number;
+    while (Number < Source.Lines.size() &&
+           Source.text(Source.line(Number).Whole).ends_with("\\"))
+      ++Number;
+    StringRef Text = Source
+                         .text({Source.line(First).Whole.Begin,
+                                Source.line(Number).Whole.End})
+                         .ltrim(" \t#");
+    Conditions += Text.starts_with("if") - Text.starts_with("endif");
+    if (Sought.isInMacro(Text))
+      return namedAt(Source, First, Name, "is named in a macro");
+    if ((HasUnreadCode || (Conditions && Scope.contains(First))) &&
+        Sought.mayBeIncluded(Text, Source.Path))
+      return namedAt(Source, First, Name,
+                     "may be named in the file that is included");
+  }
+  if (std::optional<unsigned> Line =
+          IsPreprocessed ? findDroppedUse(File, Name, Scope) : std::nullopt)
+    return namedAt(Source, *Line, Name, "is named in code that is not read");
+  return Error::success();
+}
+
 static Error requireNoUnreadUse(const ParsedFile &File, StringRef Name,
                                 LineRange Scope, bool InClauses) {
   const SourceLines &Source = File.Source;
+  SoughtName Sought{Name, true};
   std::vector<bool> Read = linesOfStatements(File);
+  bool HasUnreadCode = false;
   for (unsigned Number = Scope.First; Number <= Scope.Last; ++Number) {
     const SourceLine &Line = Source.line(Number);
+    if (!isUnread(Line, Read[Number]))
+      continue;
     StringRef Text =
         Source.text(Line.Is == SourceLine::Code ? Line.Content : Line.Whole);
     bool IsDirective = Line.Is == SourceLine::Hint ||
                        Text.contains_insensitive("$omp") ||
                        Text.contains_insensitive("$acc");
-    bool IsUnread =
-        Line.Is == SourceLine::Code
-            ? !Read[Number]
-            : Line.Is == SourceLine::Parallel || Line.Is == SourceLine::Hint;
-    if (IsUnread && hasWord(Text, Name) &&
+    if (!Sought.usesIn(Text).empty() &&
         (InClauses || !IsDirective ||
          StringRef(packed(Text)).contains((Name + "(").str())))
-      return llvm::make_error<SourceError>(
-          Source.positionOf(Line.Whole.Begin),
-          ("'" + Name + "' is named in " +
-           (IsDirective ? "a directive" : "code that is not read") + " here")
-              .str());
+      return namedAt(Source, Number, Name,
+                     IsDirective ? "is named in a directive"
+                                 : "is named in code that is not read");
+    HasUnreadCode |=
+        !IsDirective && !Text.ltrim().starts_with_insensitive("include");
+    // An INCLUDE line is in no statement, whether it is read or not.
+    if (Sought.mayBeIncluded(Text.ltrim("!$ "), Source.Path))
+      return namedAt(Source, Number, Name,
+                     "may be named in the file that is included");
   }
-  return Error::success();
+  return requireNoMacroUse(File, Name, Scope, HasUnreadCode);
 }
 
 static StringRef lastNameOf(StringRef LinkName) {

@@ -46,6 +46,9 @@ private:
   std::vector<const Tree *> Around;
 };
 
+/// Null unless \p Code is all of one array, with no subscripts.
+const Entity *wholeArrayOf(const Tree &Code);
+
 /// In the order written.
 std::vector<Mention> findMentions(const ParsedFile &File,
                                   ArrayRef<std::string> LinkNames);
@@ -65,6 +68,9 @@ Error requireNoHiddenUse(const ParsedFile &File, StringRef LinkName,
                          ArrayRef<Mention> Known, bool InClauses);
 /// The same for the calls of a procedure.
 Error requireNoHiddenCall(const ParsedFile &File, StringRef LinkName);
+
+/// Whether a line that the build leaves out assigns to a variable \p Name.
+bool isAssignedUnread(const ParsedFile &File, StringRef Name);
 
 } // namespace loopsmith::assist::fortran
 

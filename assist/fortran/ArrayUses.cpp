@@ -6,21 +6,12 @@
 #include "assist/fortran/ArrayUses.h"
 
 #include "assist/fortran/Extents.h"
+#include "assist/fortran/SubscriptProof.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace loopsmith::assist::fortran {
-
-/// Null unless \p Code is all of one array, with no subscripts.
-static const Entity *wholeArrayOf(const Tree &Code) {
-  std::vector<Selector> Selectors = selectorsOf(Code);
-  if (Selectors.empty() || !Selectors.back().Subscripts.empty() ||
-      Code.find("SubstringRange"))
-    return nullptr;
-  const Entity *Last = Selectors.back().Name->Means;
-  return Last->Rank ? Last : nullptr;
-}
 
 /// Whether \p Value pairs the elements of arrays of \p Rank by their positions.
 static bool addOperands(const Tree &Value, int Rank,
@@ -258,9 +249,6 @@ private:
     if (Ranges == 0)
       if (Error Failed = At.requireLoneElement())
         return Failed;
-    if (Walk Found = judgeWalk(At); Found != Walk::No)
-      (Found == Walk::Likely ? Layout.Walks : Layout.Doubts)
-          .push_back(At.position());
     if (IsRange(Selectors.back().Subscripts[0]) &&
         (At.call() || At.isAliased()))
       return At.escape("passes on a section here that is contiguous, and "
@@ -338,6 +326,7 @@ Expected<ArrayLayout> findArrayUses(const ParsedFile &File,
   if (Error Failed =
           requireNoHiddenUse(File, LinkName, Mentions, /*InClauses=*/false))
     return Failed;
+  proveSubscripts(File, Mentions, Reader.Layout);
   auto [Procedure, Digits] = StringRef(LinkName).rsplit('#');
   if (size_t Number = 0; !Digits.getAsInteger(10, Number)) {
     Mentions = findMentions(File, Procedure.str());

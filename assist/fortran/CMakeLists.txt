@@ -8,11 +8,14 @@ find_package(Flang REQUIRED CONFIG HINTS ${LLVM_LIBRARY_DIR}/cmake/flang)
 
 loopsmith_library(LoopsmithFortran
   SOURCES
+    Allocations.cpp
     ArrayMentions.cpp
     ArraySyntax.cpp
     ArrayUses.cpp
     Dialect.cpp
+    Dimensions.cpp
     Effects.cpp
+    Evaluator.cpp
     Extents.cpp
     Flang.cpp
     FortranNest.cpp
@@ -31,6 +34,7 @@ loopsmith_library(LoopsmithFortran
     Reading.cpp
     Respelling.cpp
     SourceLines.cpp
+    SubscriptProof.cpp
     Tree.cpp
     Trivia.cpp
     Values.cpp

@@ -36,8 +36,7 @@ static std::optional<Polynomial> valueOf(const Tree &Code, Namer Name) {
                                      : *Left * *Right;
 }
 
-/// The list of bounds that \p Procedure gives \p Array, or null.
-static const Tree *findBounds(const Tree &Procedure, const Entity &Array) {
+const Tree *findBounds(const Tree &Procedure, const Entity &Array) {
   const Tree *Found = nullptr;
   Procedure.part("SpecificationPart")->walk([&](const Tree &Statement) {
     for (const Tree &Item : Statement.Parts) {
@@ -109,92 +108,6 @@ void describeCall(const Tree *Caller, const Tree &Call, const Entity &Array,
       Into.Arguments.resize(std::max(Into.Arguments.size(), *Number + 1));
       Into.Arguments[*Number] = valueOf(Argument.Parts.back(), Name);
     }
-}
-
-/// The limits of the loops around \p At whose variables \p Subscript has.
-static std::vector<const Tree *> loopsOf(const Mention &At,
-                                         const Tree &Subscript) {
-  std::vector<const Tree *> Found;
-  for (const Tree *Outer : llvm::reverse(At.around()))
-    if (const Tree *Bounds = boundsOf(*Outer))
-      Subscript.forEachName([&](const Tree &Name) {
-        if (Name.Means == Bounds->Parts[0].Means)
-          Found.push_back(Bounds);
-      });
-  return Found;
-}
-
-static bool staysInside(const Mention &At, const Tree &Subscript,
-                        int Dimension) {
-  const Entity &Array = At.entity();
-  std::map<const Entity *, SymbolId> Ids;
-  auto Name = [&](const Entity &Named) -> std::optional<SymbolId> {
-    return Ids.try_emplace(&Named, Ids.size()).first->second;
-  };
-  std::optional<Polynomial> Upper = Array.Upper[Dimension];
-  const Tree *Owner = At.within({"SubroutineSubprogram", "FunctionSubprogram"});
-  if (const Tree *Bounds = Owner ? findBounds(*Owner, Array) : nullptr;
-      !Upper && Bounds && Bounds->part("ExplicitShapeSpec"))
-    Upper = valueOf(Bounds->Parts[Dimension].Parts.back(), Name);
-  std::vector<const Tree *> Loops = loopsOf(At, Subscript);
-  // Where the extent is not stated, only a limit that looks like a size tells.
-  if (Array.OpenShape)
-    return llvm::none_of(Loops, [](const Tree *Each) {
-      const Tree *Call = Each->find("FunctionReference");
-      return Each->find("Expr::Multiply") ||
-             (Call && pureIntrinsicOf(*Call) == "size" &&
-              Call->Parts.size() == 2);
-    });
-  std::optional<Polynomial> Value = valueOf(Subscript, Name);
-  auto IsInside = [&](const Tree *Loop, unsigned Side) {
-    std::optional<Polynomial> Limit =
-        Loop ? valueOf(Loop->Parts[Side], Name) : Polynomial(0);
-    if (!Limit)
-      return Loop->Parts[Side].Parts[0].Parts.size() == 3 &&
-             pureIntrinsicOf(Loop->Parts[Side]) == "size";
-    Polynomial Room =
-        *Upper - (Loop ? Value->substitute(*Name(*Loop->Parts[0].Means), *Limit)
-                       : *Value);
-    // A constant start is taken to be inside an extent that is a variable.
-    return Room.asConstant()
-               ? *Room.asConstant() >= 0
-               : Loop && Side == 1 && Limit->asConstant() &&
-                     Loops.size() == 1 &&
-                     (Loop->Parts.size() == 3 || Limit->constantTerm() <= 1);
-  };
-  const Tree *Loop = Loops.empty() ? nullptr : Loops[0];
-  return Upper && Value && IsInside(Loop, 1) && IsInside(Loop, 2);
-}
-
-/// Every loop of \p Subscript ends at an extent or a bound of one dimension.
-static bool asksForExtent(const Mention &At, const Tree &Subscript) {
-  std::vector<const Tree *> Loops = loopsOf(At, Subscript);
-  return !Loops.empty() && llvm::all_of(Loops, [](const Tree *Each) {
-    const Tree *Call = Each->find("FunctionReference");
-    return Call && llvm::is_contained({"size", "lbound", "ubound"},
-                                      pureIntrinsicOf(*Call));
-  });
-}
-
-Walk judgeWalk(const Mention &At) {
-  Walk Found = Walk::No;
-  std::vector<const Tree *> Subscripts =
-      selectorsOf(At.above(1)).back().Subscripts;
-  auto NumberIn = [](const Tree *Subscript) {
-    return valueOf(*Subscript, [](auto &) { return std::nullopt; });
-  };
-  for (size_t Next = 1; Next < Subscripts.size(); ++Next)
-    if (const Tree *Own = Subscripts[Next - 1];
-        Subscripts[Next]->part("IntLiteralConstant") &&
-        NumberIn(Subscripts[Next]) == Polynomial(1) &&
-        At.entity().Lower[Next].value_or(1) == 1 && !NumberIn(Own) &&
-        !Own->is("SubscriptTriplet")) {
-      if (!staysInside(At, *Own, Next - 1))
-        return Walk::Likely;
-      if (At.entity().OpenShape && !asksForExtent(At, *Own))
-        Found = Walk::Possible;
-    }
-  return Found;
 }
 
 } // namespace loopsmith::assist::fortran

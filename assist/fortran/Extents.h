@@ -8,18 +8,15 @@
 
 namespace loopsmith::assist::fortran {
 
+/// The list of bounds that \p Procedure gives \p Array, or null.
+const Tree *findBounds(const Tree &Procedure, const Entity &Array);
+
 /// Of the dummy argument that \p At declares. See ArrayLayout::Extents.
 SubscriptList extentsOfDummy(const Mention &At);
 
 /// Fills in what \p Call, in the procedure \p Caller, passes as \p Array.
 void describeCall(const Tree *Caller, const Tree &Call, const Entity &Array,
                   ArrayLayout::Link &Into);
-
-enum class Walk { No, Possible, Likely };
-
-/// Whether the element at \p At may be the old way to walk several dimensions
-/// with one subscript, as in `a(i,1)` for `i` up to the size of all of `a`.
-Walk judgeWalk(const Mention &At);
 
 } // namespace loopsmith::assist::fortran
 

@@ -355,7 +355,6 @@ Expected<std::unique_ptr<SourceNest>> readNest(const NestContext &Context,
     Values Known(Context, Model, HasSideEffects);
     EffectState State{Context, Model, Known};
     Model.Root = buildNodes(State, Made->Style, Lines);
-    Known.finish(Model.Root);
     if (State.HasSideEffects && !HasSideEffects)
       continue;
     if (Calls) {

@@ -3,12 +3,54 @@
 
 #include "assist/fortran/MpiCalls.h"
 
+#include "assist/nest/UnreadCode.h"
+
 #include "llvm/ADT/StringExtras.h"
+
+#include <numeric>
 
 namespace loopsmith::assist::fortran {
 
 bool isMessage(const Tree &Action) {
   return Action.is("CallStmt") && shapeOfCall(Action.Parts[0].Text);
+}
+
+MpiUsage findMpiUsage(const ParsedFile &File) {
+  const SourceLines &Source = File.Source;
+  MpiUsage Found;
+  std::set<std::string> Defined;
+  File.Top.walk([&](const Tree &Each) {
+    Found.HasMain |= Each.is("MainProgram");
+    if (const Entity *Procedure = procedureOf(Each))
+      Defined.insert(Procedure->Name);
+    return !Each.is("ExecutionPart");
+  });
+  File.Top.walk([&](const Tree &Each) {
+    if (Each.Parts.empty() || !Each.Parts[0].is("Name") ||
+        Defined.count(Each.Parts[0].Text))
+      return true;
+    const Tree &Name = Each.Parts[0];
+    std::string Word = StringRef(Name.Text).upper();
+    SourcePosition Where = Source.positionOf(Name.First.Offset);
+    if (Each.is("CallStmt") ||
+        (Each.is("Primary") && llvm::is_contained(Wildcards, Word)))
+      Found.addName(Word, Where);
+    std::optional<unsigned> Peer = sourceArgumentOf(Word);
+    if (Each.is("CallStmt") && Peer && *Peer + 1 < Each.Parts.size() &&
+        Each.Parts[*Peer + 1].part("Expr::Negate"))
+      Found.addOrdering("a negative source", Where);
+    return true;
+  });
+  // A wildcard may also be renamed, or stand in code for another build.
+  for (const SourceLine &Line : Source.Lines)
+    for (StringRef Name : Wildcards)
+      if (Line.Is != SourceLine::Comment &&
+          !SoughtName{Name, true}
+               .usesIn(Source.text(Line.Is == SourceLine::Code ? Line.Content
+                                                               : Line.Whole))
+               .empty())
+        Found.addName(Name, Source.positionOf(Line.Whole.Begin));
+  return Found;
 }
 
 namespace {
@@ -71,44 +113,63 @@ private:
       Into.Buffer.Subscripts.back() = StringRef(Fastest->Text).contains('l')
                                           ? Model.integer(Fastest->Parts[0])
                                           : Model.bound(Buffer, "lbound", 0);
+    Into.Buffer.Dimensions.clear();
+    Into.Count = Model.integer(*Arguments[Part.First + 1]);
+    Into.MayBeDerived = !bitsOfDatatype(text(Part.First + 2));
+    if (hasNeighbours(Array) && !fits(Part, Last, Into))
+      return "may reach past its buffer, into the variables beside it";
     if (Fastest && !bound(Part, Into))
       std::fill(Into.Buffer.Subscripts.end() - Array.Rank,
                 Into.Buffer.Subscripts.end(), std::nullopt);
-    bool HasNeighbours =
-        Array.Common || (Array.Is == Entity::Component && !Array.Allocatable);
-    return HasNeighbours && !fits(Part, Array, Into)
-               ? "may reach past its buffer, into the variables beside it"
-               : "";
+    return "";
   }
 
-  /// Absent unless the datatype is that of the buffer's elements.
-  std::optional<Polynomial> countOf(const TransferShape &Part,
-                                    const Transfer &Of) {
-    if (!Of.Buffer.Bits ||
-        bitsOfDatatype(text(Part.First + 2)) != Of.Buffer.Bits)
-      return std::nullopt;
-    return Model.integer(*Arguments[Part.First + 1]);
-  }
-
-  bool fits(const TransferShape &Part, const Entity &Array, Transfer &Into) {
-    std::optional<Polynomial> Count = countOf(Part, Into);
-    if (!Count)
-      return Array.Rank > 0;
+  /// Absent unless the array has constant bounds.
+  static std::optional<int64_t> sizeOf(const Entity &Array) {
     int64_t Size = 1;
-    for (auto [Lower, Upper] : llvm::zip(Array.Lower, Array.Upper))
-      Size *= Lower && Upper ? *Upper - *Lower + 1 : 0;
-    Into.Assumes.push_back(Polynomial(Size) - *Count);
-    return Into.Assumes.back().asConstant().value_or(0) >= 0;
+    for (auto [Lower, Upper] : llvm::zip(Array.Lower, Array.Upper)) {
+      if (!Lower || !Upper)
+        return std::nullopt;
+      Size *= *Upper - *Lower + 1;
+    }
+    return Size;
+  }
+
+  /// Whether the program can know what lies after it in memory.
+  static bool hasNeighbours(const Entity &Buffer) {
+    return !Buffer.Allocatable &&
+           (Buffer.Common || Buffer.Equivalenced || Buffer.Foreign ||
+            Buffer.Is == Entity::Component || (Buffer.Dummy && sizeOf(Buffer)));
+  }
+
+  /// False unless the message can be tested to end where \p Buffer does.
+  bool fits(const TransferShape &Part, const Selector &Buffer, Transfer &Into) {
+    const Entity &Array = *Buffer.Name->Means;
+    int64_t Own = Into.Buffer.Bits, Sent = bitsOfDatatype(text(Part.First + 2));
+    if (!Own || !Sent || !Into.Count || !sizeOf(Array))
+      return false;
+    Polynomial Room = *sizeOf(Array);
+    int64_t Stride = 1;
+    for (size_t Number = 0; Number < Buffer.Subscripts.size(); ++Number) {
+      const auto &Start = Into.Buffer.Subscripts.rbegin()[Number];
+      if (!Start)
+        return false;
+      Room = Room - (*Start - *Array.Lower[Number]) * Stride;
+      Stride *= *Array.Upper[Number] - *Array.Lower[Number] + 1;
+    }
+    int64_t Unit = std::gcd(Own, Sent);
+    Into.Fits = {Room * (Own / Unit) - *Into.Count * (Sent / Unit)};
+    return true;
   }
 
   /// An element stands for as many as the count says.
   bool bound(const TransferShape &Part, Transfer &Into) {
     const Tree &Buffer = *Arguments[Part.First];
-    std::optional<Polynomial> Count = countOf(Part, Into);
     std::optional<Polynomial> First = Into.Buffer.Subscripts.back();
-    if (!Count || !First)
+    if (!Into.Count || !First || Into.MayBeDerived ||
+        bitsOfDatatype(text(Part.First + 2)) != Into.Buffer.Bits)
       return false;
-    Polynomial Last = *First + *Count - 1;
+    Polynomial Last = *First + *Into.Count - 1;
     const Entity &Array = *selectorsOf(Buffer).back().Name->Means;
     if (Array.Rank > 1) {
       std::optional<Polynomial> End = Array.Upper[0] && Last.asConstant()

@@ -11,6 +11,8 @@ namespace loopsmith::assist::fortran {
 
 bool isMessage(const Tree &Action);
 
+MpiUsage findMpiUsage(const ParsedFile &File);
+
 /// Adds those of the nest that \p State has read.
 /// Returns the statements that declare what an ONLY list hides from the new
 /// calls.

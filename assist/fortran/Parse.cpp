@@ -105,6 +105,8 @@ public:
     return refuse("bad-directive", "it is not followed by a statement");
   }
 
+  MpiUsage mpiUsage() const override { return findMpiUsage(*File); }
+
   std::string comment(StringRef Sentence) const override {
     return "! " + Sentence.str();
   }

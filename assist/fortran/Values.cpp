@@ -97,9 +97,7 @@ StorageId Values::storage(const Entity &Variable) {
       llvm::is_contained(Written, Path{&Variable}))
     New.TypeName = typeLike(Variable, New.Name);
   New.Renamable = New.Expandable = !New.TypeName.empty();
-  StorageId Id = addStorage(Key, New);
-  Variables[Id] = &Variable;
-  return Id;
+  return addStorage(Key, New);
 }
 
 /// Lets a guard ask where the array or number \p Name lies, wherever the nest
@@ -145,6 +143,7 @@ Access Values::access(const Tree &Designator, Access::Action Does) {
       Pointee.Name = Way.substr(0, Way.size() - 1);
       Made.Target = addStorage(IsOne ? Way : "unknown", Pointee);
       Made.Subscripts.clear();
+      Made.Dimensions.clear();
     } else if (&Named != &Base && !Named.Parent) {
       Made.Subscripts.emplace_back(
           FieldNumbers.try_emplace(&Named, FieldNumbers.size()).first->second);
@@ -156,6 +155,7 @@ Access Values::access(const Tree &Designator, Access::Action Does) {
               ? Section->second[Dimension]
           : Each.Subscripts.empty() ? std::nullopt
                                     : integer(*Each.Subscripts[Dimension]));
+    addDimensions(Designator, Each, Made);
   }
   if (Result.Storages[Made.Target].Kind == Storage::Unknown)
     Made.Subscripts.clear();
@@ -174,34 +174,6 @@ Access Values::access(const Tree &Designator, Access::Action Does) {
   Made.Line = lineOf(Designator);
   Made.SafeIf = Reached;
   return Made;
-}
-
-/// Old programs walk a whole array as `a(i,1,1)`, past the end of its first
-/// dimension. Beside other subscripts of the same array, that may be any
-/// element.
-void Values::finish(Node &Root) {
-  std::map<StorageId, std::vector<Access *>> ByArray;
-  forEachNode(Root, [&](Node &Each) {
-    for (Access &What : Each.Accesses)
-      if (Variables.count(What.Target) && Variables[What.Target]->Rank > 1)
-        ByArray[What.Target].push_back(&What);
-  });
-  for (auto &[Id, Accesses] : ByArray) {
-    const Entity &Array = *Variables[Id];
-    auto Slow = [&](const Access *What) {
-      return ArrayRef(What->Subscripts).take_front(Array.Rank - 1);
-    };
-    if (Array.Allocatable || Array.Pointer ||
-        llvm::all_equal(llvm::map_range(Accesses, Slow)))
-      continue;
-    for (Access *What : Accesses) {
-      auto Fastest = What->Subscripts.begin() + Array.Rank - 1, First = Fastest;
-      while (First != What->Subscripts.begin() && First[-1] == Polynomial(1))
-        --First;
-      if (First != Fastest && !(*Fastest && (*Fastest)->asConstant()))
-        std::fill(First, Fastest + 1, std::nullopt);
-    }
-  }
 }
 
 SymbolId Values::addSymbol(const std::string &Name, Evaluation Steps) {

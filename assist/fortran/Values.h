@@ -42,8 +42,6 @@ public:
   /// \p Variable is null for a counter that the source does not have.
   SymbolId addCounter(const Entity *Variable, std::string Name, unsigned Line);
   void forget(const Tree &Code);
-  /// Call once all accesses are in \p Root.
-  void finish(Node &Root);
 
   std::string spelling(const Entity &Named) const;
   /// On one line.
@@ -73,6 +71,9 @@ private:
                 Evaluation &Steps);
   SymbolId addSymbol(const std::string &Name, Evaluation Steps);
   void addAddress(StorageId Id, const Tree &Designator, const Tree &Name);
+  /// For the subscripts of \p Array, which are the last of \p Into.
+  void addDimensions(const Tree &Designator, const Selector &Array,
+                     Access &Into);
   StorageId addStorage(const std::string &Key, const Storage &New);
 
   const NestContext &Context;
@@ -80,7 +81,6 @@ private:
   std::vector<Path> Written;
   std::map<std::string, SymbolId> SymbolsByName;
   std::map<std::string, StorageId> StoragesByKey;
-  std::map<StorageId, const Entity *> Variables;
   std::map<const Entity *, int64_t> FieldNumbers;
 };
 

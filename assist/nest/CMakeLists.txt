@@ -12,10 +12,13 @@ loopsmith_library(LoopsmithNest
     Nest.cpp
     Overlap.cpp
     Polynomial.cpp
+    RangeProof.cpp
     Ranges.cpp
     Scalars.cpp
     Sites.cpp
+    UnreadCode.cpp
     Version.cpp
+    Walks.cpp
   # libLLVM exports Polly's own copy of isl, so ours must come before it.
   LINK ${ISL_LIBRARY} LoopsmithEdit)
 target_include_directories(LoopsmithNest SYSTEM PRIVATE ${ISL_INCLUDE_DIR})

@@ -9,10 +9,12 @@
 #include "assist/nest/Dependence.h"
 
 #include "assist/nest/Ranges.h"
+#include "assist/nest/Walks.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <numeric>
 
@@ -177,12 +179,11 @@ Error requireFewPairs(const Node &Top) {
   return Error::success();
 }
 
-std::optional<std::string> findDependence(Version &In, const Site &First,
-                                          const Site &Second,
-                                          const IterationPairs &Pairs) {
+/// Takes each subscript to stay inside its dimension.
+static std::optional<std::string>
+compareSubscripts(Version &In, const Site &First, const Site &Second,
+                  const IterationPairs &Pairs) {
   const Access &A = First.What, &B = Second.What;
-  if (A.Target != B.Target || (!A.writes() && !B.writes()))
-    return std::nullopt;
   if (A.Combines != Access::Plain && A.Combines == B.Combines &&
       ((A.Commutes && B.Commutes) || In.Allows.Reassociate) && !Pairs.Strict)
     return std::nullopt;
@@ -222,6 +223,35 @@ std::optional<std::string> findDependence(Version &In, const Site &First,
   if (!Distances)
     return std::nullopt;
   return describe(*In.Source, A, B, Counters, *Distances, Exact);
+}
+
+std::optional<std::string> findDependence(Version &In, const Site &First,
+                                          const Site &Second,
+                                          const IterationPairs &Pairs) {
+  const Access &A = First.What, &B = Second.What;
+  if (A.Target != B.Target || (!A.writes() && !B.writes()))
+    return std::nullopt;
+  if (auto Found = compareSubscripts(In, First, Second, Pairs))
+    return Found;
+  std::vector<Dimension> Mine = findWalks(In, First, &Second),
+                         Theirs = findWalks(In, Second, &First);
+  if (Mine.empty() && Theirs.empty())
+    return std::nullopt;
+  bool Ignores = In.Allows.Ignores;
+  llvm::SaveAndRestore Strict(In.Allows.Ignores, Leniency::Nothing);
+  std::optional<std::string> Found =
+      compareSubscripts(In, withoutWalks(*In.Source, First, Mine),
+                        withoutWalks(*In.Source, Second, Theirs), Pairs);
+  if (!Found)
+    return std::nullopt;
+  Guard Before = In.When;
+  if (!llvm::errorToBool(joinErrors(requireInside(In, First, Mine),
+                                    requireInside(In, Second, Theirs))))
+    return std::nullopt;
+  In.When = Before;
+  if (Ignores)
+    return std::nullopt;
+  return *Found + ", since a subscript may run on into the next dimension";
 }
 
 } // namespace loopsmith::assist

@@ -115,10 +115,16 @@ struct ArrayLayout {
   std::vector<Use> Uses;
   std::vector<Number> Numbers;
   std::vector<Link> Links;
-  /// Elements whose subscript may run on into the next dimension.
+  /// Elements with a subscript that is not proved to stay in its dimension.
   std::vector<SourcePosition> Walks;
-  /// Those that show no sign of it, in an array whose extents are not stated.
-  std::vector<SourcePosition> Doubts;
+  /// The link names of the arrays that the proofs take no other compilation to
+  /// allocate, and of the integers that they take none to define; each with an
+  /// element that relies on it.
+  std::map<std::string, SourcePosition> Premises;
+  /// All such names that this compilation allocates or defines.
+  std::set<std::string> Redefines;
+  /// Stands there for every allocatable dummy argument.
+  static constexpr const char *AnyArgument = "#";
   /// No file if it is declared in another.
   SourcePosition Declaration;
   unsigned Rank = 0;
@@ -165,6 +171,7 @@ public:
 };
 
 struct Exchange;
+struct MpiUsage;
 
 /// One compiled file, with the user's headers that it includes.
 class SourceUnit {
@@ -206,6 +213,7 @@ public:
   interleave(const Interleaving &Group) const = 0;
   /// For the statement that starts at \p Where; a column of 0 is as above.
   virtual Expected<Exchange> exchangeAt(const SourcePosition &Where) const = 0;
+  virtual MpiUsage mpiUsage() const = 0;
 
   /// \p Sentence as a comment of the language.
   virtual std::string comment(StringRef Sentence) const = 0;

@@ -18,6 +18,11 @@ struct Transfer {
   std::optional<LoopControl> Elements;
   /// Must be non-negative, or the buffer is more than that.
   std::vector<Polynomial> Assumes;
+  /// Must be non-negative, or the message runs on into other variables.
+  std::vector<Polynomial> Fits;
+  std::optional<Polynomial> Count;
+  /// Its datatype is not known to be one of MPI's own.
+  bool MayBeDerived = false;
   /// What completing it writes: the status and the error code.
   std::vector<Access> Results;
 
@@ -47,6 +52,29 @@ struct Exchange {
   std::string RequestType, ErrorType, NullRequest;
 };
 
+constexpr StringRef Wildcards[] = {"MPI_ANY_SOURCE", "MPI_ANY_TAG"};
+
+/// What a program does with MPI, as far as that bears on its other messages.
+struct MpiUsage {
+  struct Sign {
+    std::string What;
+    SourcePosition Where;
+  };
+  /// It lets the program see in which order messages arrive or complete.
+  std::optional<Sign> Ordering;
+  /// A datatype may hold the addresses of any variables.
+  bool HasAddresses = false;
+  bool HasMain = false;
+
+  /// For a wildcard, or a procedure that the program does not define. Other
+  /// names than MPI's are passed over.
+  void addName(StringRef Name, const SourcePosition &Where);
+  /// For something that may do all that MPI can.
+  void addUnknown(StringRef What, const SourcePosition &Where);
+  void addOrdering(StringRef What, const SourcePosition &Where);
+  void merge(const MpiUsage &Other);
+};
+
 /// Where the arguments of one transfer are among those of a call.
 struct TransferShape {
   bool Receives;
@@ -65,6 +93,8 @@ struct CallShape {
 
 /// \p Name may be in any letter case.
 std::optional<CallShape> shapeOfCall(StringRef Name);
+/// For a call that receives: the number of the argument that names the sender.
+std::optional<unsigned> sourceArgumentOf(StringRef Name);
 /// The size of one of MPI's predefined types, or 0.
 unsigned bitsOfDatatype(StringRef Name);
 

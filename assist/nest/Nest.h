@@ -68,6 +68,22 @@ struct Storage {
   bool isOwned() const { return Held && Held->Owns; }
 };
 
+/// The bounds of a subscript that has a slower one in the same array.
+struct Dimension {
+  struct Bound {
+    /// Expressions for it. A guard uses the first.
+    std::vector<Polynomial> Names;
+    /// Its value in this build.
+    std::optional<int64_t> Known;
+  } Lower, Upper;
+  /// Places in the list of subscripts: its own, and that of the array's first.
+  unsigned Index = 0, Slowest = 0;
+  /// The language's rule that it stays within them is not enough.
+  bool NeedsProof = false;
+  /// For a section that is not read as a loop: the limits that are written.
+  SubscriptList SectionEnds;
+};
+
 struct Access {
   enum Action { Read, Write, Declare } Does = Read;
   StorageId Target = 0;
@@ -96,6 +112,7 @@ struct Access {
   std::optional<unsigned> Spelling;
   /// The variables that this spelling names, apart from counters.
   std::set<StorageId> Names;
+  std::vector<Dimension> Dimensions;
 
   bool writes() const { return Does != Read; }
 };

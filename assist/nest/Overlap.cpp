@@ -8,6 +8,7 @@
 #include "assist/nest/Aliasing.h"
 #include "assist/nest/Dependence.h"
 #include "assist/nest/Ranges.h"
+#include "assist/nest/Walks.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -61,6 +62,16 @@ static Expected<ElementRange> rangeOf(Version &In, const Site &At) {
   if (Target.Address.empty())
     return failure("the address is not known");
   ElementRange Range{At.What.Target, {0, 1}};
+  // The range counts whole rows, so the access must stay in its own.
+  std::vector<Dimension> Walks = findWalks(In, At);
+  llvm::erase_if(Walks, [&](const Dimension &Each) {
+    const SubscriptList &All = At.What.Subscripts;
+    return !Target.Indexed ||
+           (All[Each.Index] && In.Source->isInvariant(*All[Each.Index]) &&
+            All[Each.Index - 1] && !All[Each.Index - 1]->asConstant());
+  });
+  if (Error Failed = requireInside(In, At, Walks))
+    return Failed;
   if (Target.Indexed)
     if (Error Failed =
             extentOf(In, At, Target.isRows()).moveInto(Range.Elements))

@@ -3,12 +3,14 @@
 #ifndef LOOPSMITH_ASSIST_REWRITE_EXCHANGES_H
 #define LOOPSMITH_ASSIST_REWRITE_EXCHANGES_H
 
-#include "assist/transforms/RewriteUnit.h"
+#include "assist/rewrite/Project.h"
 
 namespace loopsmith::assist {
 
 /// Adds a nest to \p Nests for each of \p Requests that no earlier one covers.
-void rewriteExchanges(const SourceUnit &Unit, ArrayRef<Request> Requests,
+/// \p Unit is the compilation \p Command of \p Job.
+void rewriteExchanges(const RewriteJob &Job, const CompileCommand &Command,
+                      const SourceUnit &Unit, ArrayRef<Request> Requests,
                       std::vector<NestRewrite> &Nests);
 
 } // namespace loopsmith::assist

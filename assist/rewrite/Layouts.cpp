@@ -68,13 +68,41 @@ Error Layouts::add(const SourceUnit &Unit, const CompileCommand &Command,
   Family &Own = Families.try_emplace(Asked.Origin, Family{Asked, Layout->Rank})
                     .first->second;
   Own.Read.emplace(Layout->LinkName, Command.File);
-  Error Failed = addMember(Own, Unit, std::move(*Layout));
+  Error Failed = addMember(Own, Unit, Command, std::move(*Layout));
   Own.Refused |= bool(Failed);
   return Failed;
 }
 
+Error Layouts::mayWalk(StringRef Name, const SourcePosition &Where) {
+  std::string Cause =
+      ("a subscript of '" + Name + "' may run on into the next dimension here")
+          .str();
+  if (!Job.Granted.AssumeSafe)
+    return llvm::make_error<SourceError>(
+        Where, Cause + "; if it does not, use --assume-safe");
+  Result.Warnings.push_back({Where, "assumed safe: " + Cause});
+  return Error::success();
+}
+
+Error Layouts::checkPremises(const Family &Of) {
+  for (const Premise &Each : Of.Premises)
+    for (const auto &[File, Names] : Of.Redefined)
+      if (Names.count(Each.Name) &&
+          (File != Each.File || Each.Name == ArrayLayout::AnyArgument))
+        if (Error Failed = mayWalk(Each.Array, Each.Where))
+          return Failed;
+  return Error::success();
+}
+
 Error Layouts::addMember(Family &Into, const SourceUnit &Unit,
-                         ArrayLayout Layout) {
+                         const CompileCommand &Command, ArrayLayout Layout) {
+  Into.Redefined[Command.File].merge(Layout.Redefines);
+  for (const auto &[Name, Where] : Layout.Premises) {
+    Into.Premises.push_back({Name, Command.File, Layout.Name, Where});
+    if (Name != ArrayLayout::AnyArgument && Job.Build.empty() && !Layout.Shared)
+      if (Error Failed = mayWalk(Layout.Name, Where))
+        return Failed;
+  }
   for (const ArrayLayout::Link &Each : Layout.Links) {
     Into.Members[Each.Array];
     Into.Links.push_back(Each);
@@ -88,19 +116,9 @@ Error Layouts::addMember(Family &Into, const SourceUnit &Unit,
                       [&](auto &Each) { return Each.Array == Layout.LinkName; })
             ->Where,
         "'" + Layout.Name + "' sees the same elements with another rank here");
-  for (const SourcePosition &Each : Layout.Walks) {
-    std::string Cause = "a subscript of '" + Layout.Name +
-                        "' may run on into the next dimension here";
-    if (!Job.Granted.AssumeSafe)
-      return llvm::make_error<SourceError>(
-          Each, Cause + "; if it does not, use --assume-safe");
-    Result.Warnings.push_back({Each, "assumed safe: " + Cause});
-  }
-  for (const SourcePosition &Each : Layout.Doubts)
-    Result.Warnings.push_back(
-        {Each, "the extents of '" + Layout.Name +
-                   "' are not known here; the transposition is right only if "
-                   "each subscript stays inside its own"});
+  for (const SourcePosition &Each : Layout.Walks)
+    if (Error Failed = mayWalk(Layout.Name, Each))
+      return Failed;
   Expected<std::string> Sentence = Transposed.add(Into.Asked.What, Layout);
   if (!Sentence)
     return Sentence.takeError();
@@ -117,7 +135,7 @@ std::optional<std::string> Layouts::nextMember(const Family &Of,
                                                const CompileCommand &Command) {
   for (const auto &[Name, Known] : Of.Members) {
     bool IsPrivate = !Known.Shared && !Known.Declaration.File.empty() &&
-                     !StringRef(Name).contains("::");
+                     !StringRef(Name).contains("::") && Of.Premises.empty();
     if (!Of.Refused && !IsPrivate && !Of.Read.count({Name, Command.File}))
       return Name;
   }
@@ -154,7 +172,7 @@ Error Layouts::readMember(Family &Of, const std::string &Name,
   if (!Layout)
     return Layout.takeError();
   Layout->LinkName = Name;
-  return addMember(Of, Unit, std::move(*Layout));
+  return addMember(Of, Unit, Command, std::move(*Layout));
 }
 
 /// A dummy argument that states its extents only sees the same element under
@@ -217,6 +235,9 @@ Error Layouts::complete() {
         Each.Refused = bool(Failed);
         refuseAt(Each.Asked, std::move(Failed));
       }
+  for (const auto &[Origin, Each] : Families)
+    if (!Each.Refused)
+      refuseAt(Each.Asked, checkPremises(Each));
   // Tried on the text as it is, so that a refusal names the user's own lines.
   for (const auto &[Origin, Each] : Groups)
     if (Error Failed = interleave(Each, /*Applies=*/false))

@@ -36,6 +36,11 @@ public:
   Error interleave();
 
 private:
+  /// One of ArrayLayout::Premises, for the compilation of File.
+  struct Premise {
+    std::string Name, File, Array;
+    SourcePosition Where;
+  };
   /// An array with all that must have the same order, by link name.
   struct Family {
     Request Asked;
@@ -44,6 +49,9 @@ private:
     std::vector<ArrayLayout::Link> Links = {};
     /// The files that were read for each member.
     std::set<std::pair<std::string, std::string>> Read = {};
+    std::vector<Premise> Premises = {};
+    /// By compiled file.
+    std::map<std::string, std::set<std::string>> Redefined = {};
     bool Refused = false;
   };
   struct Group {
@@ -55,7 +63,11 @@ private:
   Error requireWholeBuild(const Request &Asked, StringRef Name);
   void refuseAt(const Request &Asked, Error Failed);
 
-  Error addMember(Family &Into, const SourceUnit &Unit, ArrayLayout Layout);
+  /// Fails, unless the user vouches for the element at \p Where.
+  Error mayWalk(StringRef Name, const SourcePosition &Where);
+  Error checkPremises(const Family &Of);
+  Error addMember(Family &Into, const SourceUnit &Unit,
+                  const CompileCommand &Command, ArrayLayout Layout);
   static std::optional<std::string> nextMember(const Family &Of,
                                                const CompileCommand &Command);
   Error readMember(Family &Of, const std::string &Name, const SourceUnit &Unit,

@@ -149,7 +149,7 @@ private:
   void rewrite(const SourceUnit &Unit, const CompileCommand &Command,
                ArrayRef<Request> Requests) {
     std::vector<NestRewrite> Nests = rewriteUnit(Unit, Requests, Job.Granted);
-    rewriteExchanges(Unit, Requests, Nests);
+    rewriteExchanges(Job, Command, Unit, Requests, Nests);
     for (NestRewrite &Nest : Nests)
       add({std::move(Nest), Command});
   }

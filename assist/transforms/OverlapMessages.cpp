@@ -1,6 +1,10 @@
 // Each blocking call becomes a non-blocking one in the same place, so messages
 // match as they did. Its wait sinks to just before the first statement that
 // touches its buffer, status or error code, or that does more than compute.
+//
+// A rank then no longer waits for one message before it sends the next. So a
+// program that can see the order of messages is refused, and a message that may
+// be a token is completed before the next call.
 
 #include "assist/transforms/OverlapMessages.h"
 
@@ -11,6 +15,8 @@
 #include "assist/transforms/Editing.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace loopsmith::assist {
@@ -25,8 +31,8 @@ struct Pending {
 
 class Overlapper {
 public:
-  Overlapper(const Exchange &Calls, Version &In)
-      : Calls(Calls), In(In), Source(*In.Source) {}
+  Overlapper(const Exchange &Calls, const MpiUsage &Program, Version &In)
+      : Calls(Calls), Program(Program), In(In), Source(*In.Source) {}
 
   Error run() {
     std::vector<Node> Done;
@@ -83,14 +89,65 @@ private:
     return Found;
   }
 
+  /// Makes sure that the message touches only what its buffer stands for.
+  std::string obstacleOf(const Transfer &Each) {
+    if (Each.MayBeDerived && (Program.HasAddresses || !Program.HasMain))
+      return Program.HasAddresses
+                 ? "has a datatype that may hold the addresses of any variables"
+                 : "has a datatype that another file may make from addresses; "
+                   "name the whole build with -p";
+    const Storage &Target = Source.Storages[Each.Buffer.Target];
+    // A test of addresses would see only the object that a reference names.
+    bool IsUnbounded = Target.Kind == Storage::Pointee && !Target.Indexed &&
+                       !Target.HasDescriptor && !Target.Address.empty();
+    for (const Polynomial &Value : Each.Fits)
+      IsUnbounded |= llvm::errorToBool(In.When.requireNonNegative(Value));
+    if (IsUnbounded)
+      return "may reach past its buffer, into the variables beside it";
+    Guard Before = In.When;
+    Site Buffer = bufferOf(Each);
+    for (const Symbol &Value : Source.Symbols)
+      for (const Access &Load : Value.Memory)
+        if (!Load.writes() && findDependence(In, Buffer, {Load, {}}, {}))
+          return "may overwrite '" + Load.Text + "'";
+    In.When = Before;
+    return "";
+  }
+
+  /// A message of one element or none may be there only to order two ranks,
+  /// unless it is a part of an array that the statements compute with.
+  bool mayBeToken(const Transfer &Each) const {
+    if (!Each.Count || Each.MayBeDerived)
+      return false;
+    std::optional<int64_t> Count =
+        Each.Count->substitute(Source.knownValues()).asConstant();
+    bool IsData = false;
+    forEachNode(In.Top, [&](const Node &Statement) {
+      for (const Access &What : Statement.Accesses)
+        IsData |= !messageOf(Statement) && !What.Subscripts.empty() &&
+                  What.Target == Each.Buffer.Target;
+    });
+    return Count && (*Count == 0 || (*Count == 1 && !IsData));
+  }
+
+  /// Whether \p Earlier must be complete before \p Later is posted, for the
+  /// sake of other ranks. Files that are not seen may rely on any order.
+  bool mustPrecede(const Transfer &Earlier, const Transfer &Later) const {
+    return !Program.HasMain ||
+           (Earlier.Buffer.writes() && !Later.Buffer.writes() &&
+            (mayBeToken(Earlier) || mayBeToken(Later)));
+  }
+
   /// Why nothing may be under way at \p Top. Empty for plain computation, and
   /// for calls that stand alone or under conditions and share no buffer.
   std::string obstacleOf(const Node &Top) {
     std::string Line = std::to_string(Top.Line);
-    if (const Message *Call = messageOf(Top))
-      return Call->Obstacle.empty()
-                 ? ""
-                 : "the call on line " + Line + " " + Call->Obstacle;
+    if (const Message *Call = messageOf(Top)) {
+      std::string Found = Call->Obstacle;
+      for (const Transfer &Each : Call->Transfers)
+        Found = Found.empty() ? obstacleOf(Each) : Found;
+      return Found.empty() ? "" : "the call on line " + Line + " " + Found;
+    }
     if (!Top.Hazards.empty())
       return Top.Hazards[0].What + " on line " +
              std::to_string(Top.Hazards[0].Line) + " is more than computation";
@@ -149,6 +206,9 @@ private:
     Site Made{Each.Buffer, {}};
     if (Each.Elements)
       Made.Where.Loops.push_back(*Each.Elements);
+    // Rows behind pointers often lie end to end, and are then sent as one.
+    if (Source.Storages[Each.Buffer.Target].isRows())
+      Made.What.Subscripts.clear();
     for (const Polynomial &Value : Each.Assumes)
       if (llvm::errorToBool(In.When.requireNonNegative(Value)))
         Made.What.Subscripts.clear();
@@ -204,6 +264,8 @@ private:
         return false;
     }
     for (const Transfer *Later : transfersOf(Top)) {
+      if (mustPrecede(Earlier, *Later))
+        return false;
       separate(Own[0], bufferOf(*Later));
       separate(bufferOf(*Later), Own[0]);
       for (const Access &Result : Later->Results)
@@ -310,6 +372,7 @@ private:
   }
 
   const Exchange &Calls;
+  const MpiUsage &Program;
   Version &In;
   const Nest &Source;
   std::vector<Pending> Open;
@@ -323,9 +386,21 @@ private:
 
 } // namespace
 
-Expected<Rewrite> overlap(const Exchange &Calls) {
+Expected<Rewrite> overlap(const Exchange &Calls, const MpiUsage &Program,
+                          bool Vouch) {
   Rewrite Result(Calls.Source->nest());
-  if (Error Failed = Overlapper(Calls, Result.General).run())
+  if (const std::optional<MpiUsage::Sign> &Sign = Program.Ordering) {
+    std::string Cause = llvm::formatv(
+        "the order of messages may carry meaning, since the program has {0} "
+        "({1}:{2})",
+        Sign->What, llvm::sys::path::filename(Sign->Where.File),
+        Sign->Where.Line);
+    if (!Vouch)
+      return refuse("message-order",
+                    Cause + "; if it does not, use --assume-safe");
+    Result.Overruled.push_back("overlap: " + Cause);
+  }
+  if (Error Failed = Overlapper(Calls, Program, Result.General).run())
     return Failed;
   Result.General.Notes.emplace_back(
       "messages posted early and completed where they are needed");

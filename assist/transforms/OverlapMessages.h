@@ -7,8 +7,10 @@
 
 namespace loopsmith::assist {
 
-/// Fails if nothing could run meanwhile.
-Expected<Rewrite> overlap(const Exchange &Calls);
+/// Fails if nothing could run meanwhile, or if the order of messages may carry
+/// meaning in \p Program and the user does not \p Vouch for it.
+Expected<Rewrite> overlap(const Exchange &Calls, const MpiUsage &Program,
+                          bool Vouch);
 
 } // namespace loopsmith::assist
 

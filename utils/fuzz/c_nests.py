@@ -10,9 +10,11 @@ import random
 import re
 
 from fuzz.chains import with_directives
+from fuzz.kinds import OPTIMIZED, Kind
 
 PROLOGUE = """\
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #define W 40
 #define OFF 1
@@ -38,12 +40,13 @@ typedef unsigned kernel(int, int, int, unsigned *, unsigned *, struct box *);
 """
 
 EPILOGUE = """\
-int main(void) {
+int main(int argc, char **argv) {
   static const int sizes[][3] = {{5, 4, 24}, {4, 4, 4}, {0, 3, 24}, {3, 0, 24},
                                  {1, 1, 24}, {4, 6, 2}, {4, 5, 5}, {6, 3, 0}};
   static const int places[][2] = {{1000, 2000}, {0, 1}, {3, 24}, {1000, 1000},
                                   {24, 0}, {2000, 1}};
-  for (size_t f = 0; f < sizeof kernels / sizeof *kernels; f++) {
+  size_t count = sizeof kernels / sizeof *kernels;
+  for (size_t f = argc > 1 ? atoi(argv[1]) : 0; f < count; f++) {
     unsigned hash = 0;
     for (int s = 0; s < 8; s++)
       for (int p = 0; p < 6; p++) {
@@ -77,7 +80,8 @@ int main(void) {
           hash = hash * 33 + each;
 #endif
       }
-    printf("%zu %u\\n", f, hash);
+    printf("%u\\n", hash);
+    fflush(stdout);
   }
   return 0;
 }
@@ -258,7 +262,16 @@ class Kernel:
             *lines, f"  return {result};", "}", ""])
 
 
-def program(kernels: list[str]) -> str:
+def program(kernels: list[str], _: str) -> str:
     names = ", ".join(re.findall(r"static unsigned (f\d+)", "".join(kernels)))
     return (PROLOGUE + "".join(kernels) +
             f"static kernel *kernels[] = {{{names}}};\n" + EPILOGUE)
+
+
+def kernel(chance: random.Random, number: int, suffix: str) -> str:
+    return Kernel(chance, suffix == ".cpp").text(number)
+
+
+KIND = Kind("plain", kernel, program, (".c", ".cpp"),
+            {"gcc": "", "clang-22": ""}, OPTIMIZED,
+            ("-O0 -fsanitize=address,undefined -fno-sanitize-recover=all",))

@@ -10,6 +10,7 @@ import random
 import re
 
 from fuzz.chains import with_directives
+from fuzz.kinds import Kind
 
 DECLARATIONS = """\
 use shared
@@ -31,7 +32,7 @@ integer :: pick(-9:30) = mod([(7*ii, ii=1,40)], 11)
 end module"""
 
 MAIN = """\
-subroutine check(number, kernel)
+subroutine check(kernel)
 DECLARATIONS
 external kernel
 integer(8) hash, bits(10001)
@@ -58,7 +59,8 @@ do i = 1, size(bits)
 hash = ieor(ishftc(hash, 7), bits(i))
 end do
 end do
-print '(i6,z17)', number, hash
+print '(z16)', hash
+flush(6)
 end"""
 
 
@@ -202,11 +204,24 @@ class Kernel:
             "end"], self.fixed)
 
 
-def program(kernels: list[str], fixed: bool) -> str:
+def program(kernels: list[str], suffix: str) -> str:
+    fixed = suffix == ".f"
     numbers = re.findall(r"(?i)subroutine f(\d+)", "".join(kernels))
     main = MAIN.replace("DECLARATIONS", DECLARATIONS)
     return (in_form(MODULE.splitlines(), fixed) + "".join(kernels) +
             in_form([*main.splitlines(),
                      *[f"external f{each}" for each in numbers],
-                     *[f"call check({each}, f{each})" for each in numbers],
+                     "character(9) word", "call get_command_argument(1, word)",
+                     "read(word, '(i9)') k",
+                     *[f"if (k <= {index}) call check(f{each})"
+                       for index, each in enumerate(numbers)],
                      "end"], fixed))
+
+
+def kernel(chance: random.Random, number: int, suffix: str) -> str:
+    return Kernel(chance, suffix == ".f").text(number)
+
+
+KIND = Kind("plain", kernel, program, (".f90", ".f"),
+            {"gfortran": "-fcheck=bounds,do", "flang-22": ""},
+            ("-O0", "-O2 -ffp-contract=off"))
