@@ -28,6 +28,29 @@ static bool holdsDwarf(const ElfFile &File) {
   return File.findSection(".debug_info") || File.findSection(".zdebug_info");
 }
 
+/// What the loader protects once it has relocated it, at the start of a
+/// segment, is a segment of its own.
+static std::vector<Segment> readSegments(const ElfFile &File) {
+  std::vector<Segment> Segments;
+  for (const Elf::Phdr &Header : File.ProgramHeaders) {
+    if (Header.p_type != ELF::PT_LOAD)
+      continue;
+    Segment Part = {Header.p_vaddr, Header.p_offset, Header.p_filesz,
+                    bool(Header.p_flags & ELF::PF_W)};
+    for (const Elf::Phdr &Constant : File.ProgramHeaders) {
+      if (Constant.p_type != ELF::PT_GNU_RELRO ||
+          Constant.p_vaddr != Part.Address)
+        continue;
+      uint64_t Size = std::min<uint64_t>(Constant.p_memsz, Part.FileSize);
+      Segments.push_back({Part.Address, Part.Offset, Size, false});
+      Part = {Part.Address + Size, Part.Offset + Size, Part.FileSize - Size,
+              Part.Writable};
+    }
+    Segments.push_back(Part);
+  }
+  return Segments;
+}
+
 Expected<std::unique_ptr<Image>>
 Image::Parts::load(std::unique_ptr<MemoryBuffer> Buffer, StringRef Name,
                    std::string Path) {
@@ -53,10 +76,7 @@ Image::Parts::load(std::unique_ptr<MemoryBuffer> Buffer, StringRef Name,
   New->ReturnMemos =
       std::vector<std::atomic<uint8_t>>(New->Symbols->functions().size());
 
-  for (const Elf::Phdr &Header : File.ProgramHeaders)
-    if (Header.p_type == ELF::PT_LOAD)
-      New->Segments.push_back({Header.p_vaddr, Header.p_offset, Header.p_filesz,
-                               bool(Header.p_flags & ELF::PF_W)});
+  New->Segments = readSegments(File);
 
   const ElfFile &Recorded = File.findSection(RecordSectionName) ? File : Debug;
   if (Error Failed = decodeRecords(Recorded.contents(RecordSectionName))

@@ -44,6 +44,8 @@ struct Ending {
   Step Last;
   SmallVector<uint64_t, 2> Targets;
   bool Leaves = false, IsUnresolved = false;
+  /// It goes through one entry of a table, unless a new path says otherwise.
+  bool IsProvisional = false;
 };
 
 class Builder {
@@ -176,7 +178,8 @@ private:
       GoTo(Last.Target);
       break;
     case Flow::IndirectJump:
-      End.IsUnresolved = !Last.Target;
+      // The slot of another file's function makes it a tail call.
+      End.IsUnresolved = !Last.Target || Binary.calleeAt(Last.Target).empty();
       [[fallthrough]];
     case Flow::Return:
     case Flow::Trap:
@@ -308,18 +311,31 @@ private:
   bool resolveJumps() {
     Definitions Values(Binary, Graph);
     std::vector<std::pair<uint64_t, JumpTable>> Found;
-    for (const auto &[Index, Jumper] : enumerate(Graph.Blocks))
-      if (isUnresolved(Jumper))
-        if (auto Table = findJumpTable(Graph, Values, Index)) {
-          Found.emplace_back(Jumper.Last.Address, *Table);
+    for (const auto &[Index, Jumper] : enumerate(Graph.Blocks)) {
+      if (Jumper.Last.Control != Flow::IndirectJump)
+        continue;
+      Ending &End = Endings[Jumper.Last.Address];
+      if (std::exchange(End.IsProvisional, false))
+        End.IsUnresolved = End.Leaves = true;
+      if (auto Table = End.IsUnresolved ? findJumpTable(Graph, Values, Index)
+                                        : std::nullopt) {
+        Found.emplace_back(Jumper.Last.Address, *Table);
+        if (!Table->IsFixed)
           TableAddresses.insert(Table->Address);
-        }
+      }
+    }
     bool Changed = false;
     for (const auto &[Address, Table] : Found) {
       Ending &End = Endings[Address];
-      End.Targets = readTargets(Table);
-      End.IsUnresolved = End.Leaves = End.Targets.empty();
-      for (uint64_t Target : End.Targets)
+      SmallVector<uint64_t, 2> Targets = readTargets(Table);
+      // What a variable holds at the start is only one of its targets.
+      End.IsUnresolved = End.Leaves =
+          Targets.empty() || (Table.IsFixed && Table.isWritable(Binary));
+      End.IsProvisional = Table.IsFixed;
+      ArrayRef<uint64_t> Known = End.Targets;
+      erase_if(Targets, [&](uint64_t To) { return is_contained(Known, To); });
+      append_range(End.Targets, Targets);
+      for (uint64_t Target : Targets)
         Changed |= addTarget(Target);
     }
     return Changed;

@@ -12,7 +12,7 @@
 // So instead of matching patterns, we evaluate the jump's operand backwards
 // into "constant + scale * entry", where the entry is loaded from "constant +
 // something unknown". The unknown is the index, and a comparison that guards
-// it gives the size.
+// it gives the size. With no unknown, the jump uses one fixed entry.
 
 #include "postlink/loops/JumpTables.h"
 
@@ -52,6 +52,8 @@ public:
       if (!Effect || Effect->Times != NoRegister)
         continue;
       Operand Value = apply(Where, *Effect, Depth + 1);
+      if (Value.Entry && Value.Entry->IsFixed && !IsSole)
+        continue;
       if (!Value.Unknown && (IsSole || Value.Entry || Effect->Bits == 64))
         return Value;
     }
@@ -85,6 +87,15 @@ private:
     JumpTable Table;
     Table.Address = Memory.Offset;
     Table.EntryBytes = Memory.Bytes;
+    if (!llvm::is_contained({1, 2, 4, 8}, Memory.Bytes))
+      return std::nullopt;
+    if (auto Scaled = Code.constant(Where, Memory.Index))
+      if (auto Start = Code.constant(Where, Memory.Base)) {
+        Table.Address += *Start + uint64_t(*Scaled) * Memory.Scale;
+        Table.Count = 1;
+        Table.IsFixed = true;
+        return Operand{0, Table, false};
+      }
     Register Index = Memory.Index;
     if (Index == NoRegister)
       return std::nullopt;
@@ -96,7 +107,7 @@ private:
     if (Base.Unknown || Base.Entry)
       return std::nullopt;
     Table.Address += Base.Constant;
-    if (!Table.Address || !llvm::is_contained({1, 2, 4, 8}, Memory.Bytes))
+    if (!Table.Address)
       return std::nullopt;
     Table.Count = bound(Where, Index);
     return Operand{0, Table, false};
@@ -160,6 +171,12 @@ std::optional<JumpTable> findJumpTable(const ControlFlow &Graph,
   if (Value.Entry)
     Value.Entry->Base = Value.Constant;
   return Value.Entry;
+}
+
+bool JumpTable::isWritable(const Image &Binary) const {
+  return llvm::any_of(Binary.segments(), [&](const Segment &Part) {
+    return Part.Writable && Address - Part.Address < Part.FileSize;
+  });
 }
 
 std::optional<uint64_t> JumpTable::target(const Image &Binary,

@@ -14,8 +14,12 @@ struct JumpTable {
   bool IsSigned = false;
   /// No more entries than this are used, if the code checks the index.
   std::optional<uint64_t> Count;
+  /// The jump always reads the entry at Address, on the paths known so far.
+  bool IsFixed = false;
 
   std::optional<uint64_t> target(const Image &Binary, uint64_t Index) const;
+  /// Whether the running program can change the entry at Address.
+  bool isWritable(const Image &Binary) const;
 };
 
 /// The table behind the indirect jump that ends \p Block.
