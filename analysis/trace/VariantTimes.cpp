@@ -117,12 +117,19 @@ static std::string findFailure(const Trials &Own) {
   auto Worst = max_element(Own.Failed, less_second());
   if (Worst == Own.Failed.end() || Worst->second < Own.Strayed)
     return "it did not make the loop's number of trips";
-  return Worst->first == record::Outcome::Call
-             ? "the loop makes a call in most instances"
-         : Worst->first == record::Outcome::Overlap
-             ? "the loop may store to memory that its path or addresses depend "
-               "on"
-             : "it faulted on the values that it made up";
+  switch (Worst->first) {
+  case record::Outcome::Call:
+    return "the loop makes a call in most instances";
+  case record::Outcome::Overlap:
+    return "the loop may store to memory that its path or addresses depend on";
+  case record::Outcome::Signal:
+    return "signals arrive during most instances";
+  case record::Outcome::Replaced:
+    return "the loop calls a math function that the program or a library "
+           "replaces, so it may have side effects";
+  default:
+    return "it faulted on the values that it made up";
+  }
 }
 
 static Ratio findRatio(ArrayRef<Trial> Runs) {

@@ -134,7 +134,7 @@ static void clearIndex(const ZydisDecodedInstruction &Raw, uint8_t *Bytes) {
 
 std::optional<Instruction> withThreadOperand(const Instruction &Decoded,
                                              int32_t Offset) {
-  constexpr uint8_t FsPrefix = 0x64, HasSib = 4, NoIndex = 4, NoBase = 5;
+  constexpr uint8_t GsPrefix = 0x65, HasSib = 4, NoIndex = 4, NoBase = 5;
   ZydisDecodedInstruction Raw = Inspected(Decoded).Raw;
   if (!formOf(Raw).HasPlainAddress || Decoded.Memory.size() != 1)
     return std::nullopt;
@@ -143,7 +143,7 @@ std::optional<Instruction> withThreadOperand(const Instruction &Decoded,
   bool IsGather = Decoded.Memory.front().isGather();
   if (!IsGather)
     clearIndex(Raw, Bytes.data());
-  Bytes.insert(Bytes.begin(), FsPrefix);
+  Bytes.insert(Bytes.begin(), GsPrefix);
   Bytes.push_back(Raw.raw.modrm.reg << 3 | HasSib);
   Bytes.push_back((IsGather ? Raw.raw.sib.index : NoIndex) << 3 | NoBase);
   Bytes.resize(Bytes.size() + sizeof Offset);

@@ -35,7 +35,7 @@ struct Form {
 };
 Form formOf(const Instruction &Decoded);
 
-/// With its memory operand at fs:[Offset]. A gather keeps its index.
+/// With its memory operand at gs:[Offset]. A gather keeps its index.
 std::optional<Instruction> withThreadOperand(const Instruction &Decoded,
                                              int32_t Offset);
 /// With the vector register \p Source in place of its memory operand.

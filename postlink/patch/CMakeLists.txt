@@ -11,5 +11,6 @@ loopsmith_library(LoopsmithPatch
     ProbedRun.cpp
     TopTest.cpp
     TripCounter.cpp
+    UnwindInfo.cpp
     VariantWriter.cpp
   LINK LoopsmithSample LoopsmithVariants)

@@ -12,6 +12,7 @@ namespace loopsmith {
 
 /// A distance counts from the end of its field.
 constexpr int FieldSize = 4;
+constexpr uint32_t AddressSize = 8;
 constexpr uint8_t Trap = 0xcc;
 
 static Error cannotMove(const Instruction &Decoded) {
@@ -36,6 +37,24 @@ void CodeWriter::align(uint8_t Modulus, uint8_t Remainder) {
   Elastics.push_back({uint32_t(Code.size()), 0, Modulus, Remainder, 0, 0});
 }
 
+void CodeWriter::later(std::function<void()> Write) {
+  Later.emplace_back(
+      [this, Origin = Rows.back().Origin, Write = std::move(Write)] {
+        standFor(Origin);
+        Write();
+      });
+}
+
+void CodeWriter::standFor(uint64_t Address) {
+  Rows.push_back({newLabel(), Address, 0});
+  bind(Rows.back().Offset);
+}
+
+void CodeWriter::setDepth(uint32_t Bytes) {
+  standFor(Rows.back().Origin);
+  Rows.back().Depth = Bytes;
+}
+
 void CodeWriter::emitField(FixupKind Kind, int64_t Value, unsigned Size) {
   Fixups.push_back({Kind, uint32_t(Code.size()), Value});
   Code.resize(Code.size() + Size);
@@ -48,9 +67,9 @@ void CodeWriter::add(ZydisMnemonic Name, ArrayRef<x86::Operand> Operands) {
 void CodeWriter::addOnScratch(ZydisMnemonic Name,
                               ArrayRef<x86::Operand> Operands,
                               uint32_t Offset) {
-  llvm::cantFail(copyWithScratch(
-      x86::withThreadOperand(x86::encode(Name, Operands).value(), Offset)
-          .value()));
+  llvm::cantFail(
+      copy(x86::withThreadOperand(x86::encode(Name, Operands).value(), Offset)
+               .value()));
 }
 
 void CodeWriter::jump(Label Target, JumpKind Kind) {
@@ -71,6 +90,8 @@ void CodeWriter::callHandler() {
   if (!Handler) {
     Handler = newLabel();
     later([this] {
+      standFor(UnwindRow::Caller);
+      setDepth(AddressSize);
       bind(*Handler);
       emitField(plan::Fixup::Handler, 0, plan::HandlerSize);
     });
@@ -101,15 +122,6 @@ Error CodeWriter::copy(const Instruction &Decoded) {
   }
   emit(Bytes);
   return Error::success();
-}
-
-Error CodeWriter::copyWithScratch(const Instruction &Decoded) {
-  if (!Decoded.Memory.empty() && Decoded.Memory.front().ThreadLocal)
-    Fixups.push_back(
-        {plan::Fixup::Scratch,
-         uint32_t(Code.size() + x86::formOf(Decoded).DisplacementOffset),
-         Decoded.Memory.front().Offset});
-  return copy(Decoded);
 }
 
 Error CodeWriter::branch(const Instruction &Decoded, Label Target) {
@@ -147,10 +159,13 @@ Error CodeWriter::callReturningTo(const Instruction &Call, uint64_t Return) {
     ModRm |= 4 << 3;
     if (Error Failed = copy(Push))
       return Failed;
+    setDepth(AddressSize);
     emit({0x8f, 0x44, 0x24, 0xf0}); // pop qword [rsp - 16]
+    setDepth(0);
   }
   emit({0xe8, 0x01, 0, 0, 0});    //    call 1f
   size_t Pushed = Code.size();    //
+  setDepth(AddressSize);          //
   emit({Trap});                   //    int3
   emit({0x48, 0x81, 0x04, 0x24}); // 1: add qword [rsp], Return - Pushed
   emitField(plan::Fixup::ModuleAddress, Return + (Code.size() - Pushed),
@@ -209,8 +224,8 @@ void CodeWriter::writeElastic(const Elastic &Part,
   endian::write32le(End - FieldSize, Distance);
 }
 
-void CodeWriter::finish(std::vector<uint8_t> &Bytes,
-                        std::vector<plan::Fixup> &Fields) {
+FrameEntry CodeWriter::finish(std::vector<uint8_t> &Bytes,
+                              std::vector<plan::Fixup> &Fields) {
   for (; !Later.empty(); Later.pop_front())
     Later.front()();
   Bytes.resize(llvm::alignTo(Bytes.size(), CacheLine), Trap);
@@ -231,6 +246,9 @@ void CodeWriter::finish(std::vector<uint8_t> &Bytes,
   }
   for (const plan::Fixup &Field : Fixups)
     Fields.push_back({Field.Kind, offsetOfByte(Field.Offset), Field.Value});
+  for (UnwindRow &Row : Rows)
+    Row.Offset = offsetOf(Row.Offset);
+  return appendUnwindEntry(Rows, Bytes, Fields);
 }
 
 } // namespace loopsmith

@@ -5,7 +5,7 @@
 #define LOOPSMITH_POSTLINK_PATCH_CODEWRITER_H
 
 #include "postlink/isa/X86Encoding.h"
-#include "postlink/runtime/PlanFormat.h"
+#include "postlink/patch/UnwindInfo.h"
 #include "support/Error.h"
 
 #include <deque>
@@ -36,7 +36,13 @@ public:
   /// Pads with traps, up to an address with that remainder.
   void align(uint8_t Modulus, uint8_t Remainder = 0);
   /// Has \p Write run after the code in hand, which keeps rare cases aside.
-  void later(std::function<void()> Write) { Later.push_back(std::move(Write)); }
+  void later(std::function<void()> Write);
+
+  /// For unwinders: what follows runs in place of the module's instruction at
+  /// \p Address, with the program's stack pointer. See UnwindRow.
+  void standFor(uint64_t Address);
+  /// From here on, the stack pointer is so many bytes below the program's.
+  void setDepth(uint32_t Bytes);
 
   /// An instruction that is known to exist.
   void add(ZydisMnemonic Name, ArrayRef<x86::Operand> Operands = {});
@@ -51,8 +57,6 @@ public:
 
   /// Copies an instruction that is no direct jump. A call returns to the copy.
   Error copy(const Instruction &Decoded);
-  /// The same for a variant's, in which fs stands for probe::Scratch.
-  Error copyWithScratch(const Instruction &Decoded);
   /// Copies a direct jump, conditional or not, with a new target.
   Error branch(const Instruction &Decoded, Label Target);
   /// Copies a call, which will return to an address of the module.
@@ -67,8 +71,10 @@ public:
   void pointTo(uint32_t Position, Label Target);
   void pointToModule(uint32_t Position, uint64_t Address);
 
-  /// Appends the result, at a multiple of 64. All labels must be bound by then.
-  void finish(std::vector<uint8_t> &Bytes, std::vector<plan::Fixup> &Fields);
+  /// Appends the result, at a multiple of 64, and then its unwind entry. All
+  /// labels must be bound by then.
+  FrameEntry finish(std::vector<uint8_t> &Bytes,
+                    std::vector<plan::Fixup> &Fields);
   /// In those bytes.
   uint32_t offsetOf(Label Bound) const;
 
@@ -97,6 +103,8 @@ private:
   std::vector<std::pair<uint32_t, Label>> Distances;
   std::deque<std::function<void()>> Later;
   std::optional<Label> Handler;
+  /// Until the layout is known, each has a label for its offset.
+  std::vector<UnwindRow> Rows = {{newLabel(), UnwindRow::Nowhere, 0}};
   /// What must be added to a position that so many elastics precede.
   std::vector<uint32_t> Shifts;
 };

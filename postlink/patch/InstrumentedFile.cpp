@@ -1,10 +1,11 @@
 // Nothing in the file moves. The last segment's zeroed part grows to hold the
 // runtime's state, and a new segment follows it:
 //
-//   ... data, bss, state | runtime, patch, description
+//   ... data, bss, state | runtime, patch, description, unwind index
 //
-// There is no room for another program header, so a note's is taken. Both new
-// parts get section headers, without which `strip` would drop them.
+// There is no room for another program header, so a note's is taken. The new
+// parts get section headers, without which `strip` would drop them. The
+// unwind index lists the file's own entries too, and replaces the file's.
 
 #include "postlink/patch/InstrumentedFile.h"
 
@@ -26,7 +27,8 @@ using Elf = object::ELF64LE;
 
 constexpr uint64_t PageSize = 4096;
 constexpr char StateSection[] = ".loopsmith.state",
-               CodeSection[] = ".loopsmith.probes";
+               CodeSection[] = ".loopsmith.probes",
+               IndexSection[] = ".loopsmith.unwind";
 
 namespace {
 
@@ -38,6 +40,15 @@ struct Editable {
     auto Found = find_if(reverse(Segments),
                          [&](auto &Each) { return Each.p_type == Type; });
     return Found == Segments.rend() ? nullptr : &*Found;
+  }
+  /// Empty if it has one that cannot be read.
+  std::optional<FrameIndex> frameIndex() const {
+    const Elf::Phdr *Part = find(PT_GNU_EH_FRAME);
+    if (!Part || !Part->p_filesz)
+      return FrameIndex();
+    return FrameIndex::read(arrayRefFromStringRef(StringRef(Bytes).substr(
+                                Part->p_offset, Part->p_filesz)),
+                            Part->p_vaddr);
   }
   /// Aligns the end of the file, and returns the offset of \p More there.
   template <typename T> uint64_t append(ArrayRef<T> More, uint64_t Alignment) {
@@ -59,6 +70,7 @@ struct Runtime {
   static Expected<Runtime> load();
 
   std::vector<uint8_t> Bytes;
+  std::vector<FrameEntry> Frames;
   uint64_t Embedding = 0, Handler = 0, FindTable = 0;
 };
 
@@ -99,13 +111,14 @@ Expected<Runtime> Runtime::load() {
   if (!File)
     return File.takeError();
   Runtime New;
-  for (const Segment &Part : (*Library)->segments()) {
-    if (Part.Writable)
+  for (const Elf::Phdr &Part : File->Segments) {
+    if (Part.p_type != PT_LOAD || Part.p_flags & PF_W)
       continue;
-    New.Bytes.resize(Part.Address + Part.FileSize);
-    copy(StringRef(File->Bytes).substr(Part.Offset, Part.FileSize),
-         New.Bytes.begin() + Part.Address);
+    New.Bytes.resize(Part.p_vaddr + Part.p_filesz);
+    copy(StringRef(File->Bytes).substr(Part.p_offset, Part.p_filesz),
+         New.Bytes.begin() + Part.p_vaddr);
   }
+  New.Frames = File->frameIndex().value_or(FrameIndex()).Entries;
   New.Bytes.resize(alignTo(New.Bytes.size(), CacheLine));
   for (const Function &Code : (*Library)->functions())
     if (Code.Symbol == "loopsmithEmbedding")
@@ -114,7 +127,7 @@ Expected<Runtime> Runtime::load() {
       New.Handler = Code.entry();
     else if (Code.Symbol == "loopsmithFindTable")
       New.FindTable = Code.entry();
-  if (!New.Embedding || !New.Handler || !New.FindTable ||
+  if (!New.Embedding || !New.Handler || !New.FindTable || New.Frames.empty() ||
       any_of(File->Sections, [](auto &Each) {
         return Each.sh_type == SHT_RELA && Each.sh_size;
       }))
@@ -182,6 +195,15 @@ static const char *findObstacle(const Image &Binary, const Editable &File) {
   if (!findSpareHeader(File))
     return "it has no note whose program header could be reused; link it with "
            "-Wl,--build-id";
+  if (!File.frameIndex())
+    return "its index of unwind tables (.eh_frame_hdr) has an unknown form";
+  if (!File.find(PT_GNU_EH_FRAME) &&
+      StringRef(File.SectionNames).contains(".eh_frame") &&
+      count_if(File.Segments, [](const Elf::Phdr &Part) {
+        return Part.p_type == PT_NOTE || Part.p_type == PT_GNU_PROPERTY;
+      }) < 2)
+    return "it has no index of its unwind tables, and no room for one; link it "
+           "with -Wl,--eh-frame-hdr";
   return nullptr;
 }
 
@@ -200,6 +222,11 @@ bool isStaticProgram(const Image &Binary) {
   std::optional<Editable> File =
       expectedToOptional(Editable::read(Binary.path()));
   return File && !File->find(PT_INTERP);
+}
+
+static Error outOfReach() {
+  return failure("its static data is so large that the probes are out of reach "
+                 "of its code");
 }
 
 /// The new segment, for the address \p Start.
@@ -226,8 +253,7 @@ static Expected<std::vector<uint8_t>> link(const ModulePatch &Patch,
                  (Offset++ + plan::NearJumpSize);
     }
     if (!plan::writeDistance(&Bytes[Offset], Distance))
-      return failure("its static data is so large that the probes are out of "
-                     "reach of its code");
+      return outOfReach();
   }
   return Bytes;
 }
@@ -242,7 +268,9 @@ static void addSection(Editable &File, StringRef Name, uint32_t Type,
   New.sh_addr = Address;
   New.sh_offset = Offset;
   New.sh_size = Size;
-  New.sh_addralign = Type == SHT_NOBITS ? CacheLine : PageSize;
+  New.sh_addralign = Type == SHT_NOBITS      ? CacheLine
+                     : Flags & SHF_EXECINSTR ? PageSize
+                                             : alignof(uint32_t);
   File.Sections.push_back(New);
   File.SectionNames += Name.str() + '\0';
 }
@@ -272,6 +300,23 @@ static uint8_t *findLoaded(Editable &File, uint64_t Address, uint64_t Size) {
   return nullptr;
 }
 
+/// A static program may have had no index, and registers its own tables.
+static void pointToFrameIndex(Editable &File, const Elf::Phdr &Segment,
+                              uint32_t Offset) {
+  const Elf::Phdr *Old = File.find(PT_GNU_EH_FRAME);
+  if (!Old && !(Old = findSpareHeader(File)))
+    return;
+  Elf::Phdr &Index = File.Segments[Old - File.Segments.data()];
+  Index.p_type = PT_GNU_EH_FRAME;
+  Index.p_flags = PF_R;
+  Index.p_offset = Segment.p_offset + Offset;
+  Index.p_vaddr = Segment.p_vaddr + Offset;
+  Index.p_paddr = Index.p_vaddr;
+  Index.p_filesz = Segment.p_filesz - Offset;
+  Index.p_memsz = Index.p_filesz;
+  Index.p_align = alignof(uint32_t);
+}
+
 static Error applyPatch(Editable &File, const ModulePatch &Patch,
                         const PlanIdentity &Plan, const Runtime &Base) {
   withdrawBranchProtection(File);
@@ -286,6 +331,12 @@ static Error applyPatch(Editable &File, const ModulePatch &Patch,
   Expected<std::vector<uint8_t>> Code = link(Patch, Plan, Base, State, Start);
   if (!Code)
     return Code.takeError();
+  FrameIndex Frames = File.frameIndex().value_or(FrameIndex());
+  Frames.add(Base.Frames, Start);
+  Frames.add(Patch.Frames, Start + Base.Bytes.size());
+  std::optional<uint32_t> Index = Frames.append(*Code, Start);
+  if (!Index)
+    return outOfReach();
   for (const plan::Jump &Jump : Patch.Jumps) {
     uint8_t *Bytes = findLoaded(File, Jump.Address, Jump.Size);
     if (!Bytes)
@@ -306,10 +357,13 @@ static Error applyPatch(Editable &File, const ModulePatch &Patch,
     addSection(File, StateSection, SHT_NOBITS, SHF_WRITE, State,
                Last->p_offset + Last->p_filesz, StateSize);
     addSection(File, CodeSection, SHT_PROGBITS, SHF_EXECINSTR, Start,
-               New.p_offset, Code->size());
+               New.p_offset, *Index);
+    addSection(File, IndexSection, SHT_PROGBITS, 0, Start + *Index,
+               New.p_offset + *Index, Code->size() - *Index);
     writeSections(File);
   }
   File.Segments.insert(std::next(Last), New);
+  pointToFrameIndex(File, New, *Index);
   std::memcpy(&File.Bytes[File.Header.e_phoff], File.Segments.data(),
               File.Segments.size() * sizeof New);
   return Error::success();

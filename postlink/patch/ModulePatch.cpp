@@ -16,7 +16,7 @@ namespace loopsmith {
 bool ModulePatch::add(const Image &Binary, CodeWriter &Writer, JumpPlacer &Room,
                       const std::map<uint64_t, unsigned> &Landings) {
   size_t CodeSize = Code.size(), FixupCount = Fixups.size();
-  Writer.finish(Code, Fixups);
+  Frames.push_back(Writer.finish(Code, Fixups));
   std::map<uint64_t, uint64_t> Targets;
   for (const auto &[Address, Label] : Landings)
     Targets[Address] = Writer.offsetOf(Label);
@@ -24,6 +24,7 @@ bool ModulePatch::add(const Image &Binary, CodeWriter &Writer, JumpPlacer &Room,
   if (Placed.empty()) {
     Code.resize(CodeSize);
     Fixups.resize(FixupCount);
+    Frames.pop_back();
   }
   for (plan::Jump &Jump : Placed)
     copy(Binary.bytesAt(Jump.Address).take_front(Jump.Size), Jump.Overwritten);
@@ -158,10 +159,12 @@ Error FunctionPatcher::patchEntry(const Probe &Wanted) {
   CodeWriter Writer;
   ProbeWriter Probes(Writer, Wanted.Index);
   CodeWriter::Label Start = Writer.newLabel();
+  Writer.standFor(Wanted.Address);
   Writer.bind(Start);
   Probes.enter(probe::Event::Call, Code.needsFlags(Wanted.Address), {});
   for (const Instruction &Each : Opening) {
     CodeWriter::Label Taken = Writer.newLabel();
+    Writer.standFor(Each.Address);
     Writer.later([&Writer, &Each, Taken] {
       Writer.bind(Taken);
       if (Each.Control != Flow::Next)
@@ -171,6 +174,7 @@ Error FunctionPatcher::patchEntry(const Probe &Wanted) {
                                                   : Writer.branch(Each, Taken))
       return Failed;
   }
+  Writer.standFor(Opening.back().end());
   Writer.jumpToModule(Opening.back().end());
 
   probe::Subject Facts = factsAt(Wanted.Address);

@@ -5,7 +5,7 @@
 #define LOOPSMITH_POSTLINK_PATCH_MODULEPATCH_H
 
 #include "postlink/patch/Probe.h"
-#include "postlink/runtime/PlanFormat.h"
+#include "postlink/patch/UnwindInfo.h"
 
 #include <map>
 
@@ -18,6 +18,8 @@ struct ModulePatch {
   std::vector<uint8_t> Code;
   std::vector<plan::Fixup> Fixups;
   std::vector<plan::Jump> Jumps;
+  /// As offsets in Code.
+  std::vector<FrameEntry> Frames;
 
   /// Adds the code of \p Writer, and jumps to it from the addresses of
   /// \p Landings, which \p Room has reserved. False if they do not fit.

@@ -165,6 +165,7 @@ Label NestCopier::destination(std::optional<unsigned> From, uint64_t Target) {
 void NestCopier::writePassage(Passage &Way) {
   if (std::exchange(Way.IsWritten, true))
     return;
+  Writer.standFor(Way.Target);
   Writer.bind(Way.Start);
   std::optional<unsigned> To = Code.blockAt(Way.Target);
   bool KeepsFlags = Code.needsFlags(Way.Target);
@@ -240,6 +241,7 @@ Error NestCopier::copyBlock(unsigned Block,
                             function_ref<Label(uint64_t)> Destination,
                             function_ref<void(const Instruction &)> Before) {
   for (const Instruction &Each : Code.Blocks[Block]) {
+    Writer.standFor(Each.Address);
     if (Before)
       Before(Each);
     bool IsBranch =
@@ -251,6 +253,7 @@ Error NestCopier::copyBlock(unsigned Block,
       return Failed;
   }
   const Step &Last = Code.Graph.Blocks[Block].Last;
+  Writer.standFor(Last.end());
   if (Last.Control != Flow::Jump && Last.Control != Flow::IndirectJump)
     Writer.jump(Destination(Last.end()));
   return Error::success();
@@ -264,6 +267,7 @@ Error NestCopier::writePlain() {
     // How a loop lies across cache lines can change its speed by a third.
     if (Of.Children.empty() && Block == *min_element(Of.Blocks))
       Writer.align(CacheLine, Original.Begin % CacheLine);
+    Writer.standFor(Original.Begin);
     Writer.bind(Labels.at(Block));
     if (Block == Of.Header && Loops.count(Loop))
       Loops[Loop].Probes->countPass(Code.needsFlags(Original.Begin));
@@ -298,6 +302,7 @@ Error NestCopier::writeWatched(unsigned Loop, const Probed &Own) {
                           int32_t(Memory.Offset), 0});
   };
   for (const auto &[Bit, Block] : enumerate(Of.Blocks)) {
+    Writer.standFor(Code.Graph.Blocks[Block].Begin);
     Writer.bind(Watched[Block]);
     Own.Probes->report({Bit ? probe::Event::Block : probe::Event::Pass,
                         probe::None, probe::None, 0, uint32_t(Bit), 0, 0},
@@ -315,6 +320,7 @@ Error NestCopier::writeWatched(unsigned Loop, const Probed &Own) {
 }
 
 Error NestCopier::writeExtras(unsigned Loop, const Probed &Own) {
+  Writer.standFor(Code.Graph.Blocks[Code.Forest[Loop].Header].Begin);
   Writer.bind(Own.Ways[probe::Stamped - 1]);
   Own.Probes->startClock();
   Writer.jump(Labels.at(Code.Forest[Loop].Header));

@@ -39,6 +39,7 @@ void restoreFlags(CodeWriter &Writer) {
 
 void ProbeWriter::save(bool KeepsFlags) {
   Writer.add(ZYDIS_MNEMONIC_LEA, {reg(Rsp), mem(Rsp, -probe::FrameBytes)});
+  Writer.setDepth(probe::FrameBytes);
   Writer.add(ZYDIS_MNEMONIC_MOV, {mem(Rsp, SavedRcx), reg(Rcx)});
   Writer.add(ZYDIS_MNEMONIC_MOV, {mem(Rsp, SavedRax), reg(Rax)});
   if (KeepsFlags) {
@@ -55,6 +56,7 @@ void ProbeWriter::restore(bool KeepsFlags) {
   Writer.add(ZYDIS_MNEMONIC_MOV, {reg(Rax), mem(Rsp, SavedRax)});
   Writer.add(ZYDIS_MNEMONIC_MOV, {reg(Rcx), mem(Rsp, SavedRcx)});
   Writer.add(ZYDIS_MNEMONIC_LEA, {reg(Rsp), mem(Rsp, probe::FrameBytes)});
+  Writer.setDepth(0);
 }
 
 void ProbeWriter::loadRow() {
@@ -75,7 +77,9 @@ Register ProbeWriter::readRegister(Register Name) {
 void ProbeWriter::report(probe::Site What, ArrayRef<Label> Ways) {
   Label Next = Writer.newLabel();
   Writer.add(ZYDIS_MNEMONIC_LEA, {reg(Rsp), mem(Rsp, -probe::RedZone)});
+  Writer.setDepth(probe::RedZone);
   Writer.callHandler();
+  Writer.setDepth(0);
   Writer.align(probe::SiteAlignment);
   Writer.pointTo(Writer.data(What) + offsetof(probe::Site, ToSubject),
                  SubjectLabel);
@@ -105,6 +109,7 @@ void ProbeWriter::enter(probe::Event What, bool KeepsFlags,
   restore(KeepsFlags);
   Writer.bind(Next);
   Writer.later([this, What, KeepsFlags, Slow, Next, Ways = Ways.vec()] {
+    Writer.setDepth(probe::FrameBytes);
     Writer.bind(Slow);
     restore(KeepsFlags);
     report({What, probe::None, probe::None, 0, 0, 0, 0}, Ways);
@@ -159,6 +164,7 @@ void ProbeWriter::leave(unsigned Block, bool KeepsFlags) {
   restore(KeepsFlags);
   Writer.bind(Next);
   Writer.later([this, Exit, KeepsFlags, Timed, Slow, Next] {
+    Writer.setDepth(probe::FrameBytes);
     Writer.bind(Timed);
     readClock(offsetOf(&Counts::Ended));
     Writer.bind(Slow);
@@ -190,11 +196,13 @@ void ProbeWriter::countPass(bool KeepsFlags) {
 /// The fences keep the loop's instructions on their side of the reading.
 void ProbeWriter::readClock(size_t Field) {
   Writer.add(ZYDIS_MNEMONIC_PUSH, reg(Rdx));
+  Writer.setDepth(probe::FrameBytes + sizeof(uint64_t));
   Writer.add(ZYDIS_MNEMONIC_LFENCE);
   Writer.add(ZYDIS_MNEMONIC_RDTSC);
   Writer.add(ZYDIS_MNEMONIC_MOV, {mem(Rcx, Field, 4), reg(Rax, 4)});
   Writer.add(ZYDIS_MNEMONIC_MOV, {mem(Rcx, Field + 4, 4), reg(Rdx, 4)});
   Writer.add(ZYDIS_MNEMONIC_POP, reg(Rdx));
+  Writer.setDepth(probe::FrameBytes);
 }
 
 void ProbeWriter::startClock() {

@@ -56,10 +56,14 @@ static std::string encodePlan(ArrayRef<PatchedBinary> Binaries,
     struct stat Module = {};
     if (!Each.IsCopied)
       stat(Each.Binary->path().c_str(), &Module);
-    Patches.push_back(
-        {plan::FileIdentity::of(Module), append(File, Each.Patch.Code),
-         append(File, Each.Patch.Fixups), append(File, Each.Patch.Jumps),
-         Each.IsCopied, plan::Failure::None});
+    std::vector<uint8_t> Code = Each.Patch.Code;
+    FrameIndex Index;
+    Index.add(Each.Patch.Frames, 0);
+    uint32_t IndexOffset = Index.append(Code, 0).value();
+    Patches.push_back({plan::FileIdentity::of(Module), append(File, Code),
+                       append(File, Each.Patch.Fixups),
+                       append(File, Each.Patch.Jumps), IndexOffset,
+                       Each.IsCopied, plan::Failure::None});
   }
   plan::Header Header = {plan::Version, ProbeCount, append(File, Patches)};
   std::memcpy(File.data(), &Header, sizeof Header);

@@ -1,5 +1,7 @@
 #include "postlink/patch/VariantWriter.h"
 
+#include "postlink/variants/InlineCalls.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
@@ -194,7 +196,7 @@ Error VariantWriter::writeLoop(const MachineVariant &Variant, bool IsGuard,
     Labels[Part->Block] = Writer.newLabel();
   copySlots();
   for (const Instruction &Each : Variant.Setup)
-    cantFail(Writer.copyWithScratch(Each));
+    cantFail(Writer.copy(Each));
   if (!IsGuard)
     Probes.startClock();
   Writer.jump(Labels[Header]);
@@ -215,7 +217,7 @@ Error VariantWriter::writeLoop(const MachineVariant &Variant, bool IsGuard,
         noteBounds(Slices->Body.Instructions[Position], RegionOf[Position]);
       if (auto Found = Variant.Code.find(Position); Found != Variant.Code.end())
         for (const Instruction &Each : Found->second)
-          if (Error Failed = Writer.copyWithScratch(Each))
+          if (Error Failed = Writer.copy(Each))
             return Failed;
     }
     const Instruction &Last = Code.Blocks[Part->Block].back();
@@ -232,6 +234,7 @@ Error VariantWriter::writeLoop(const MachineVariant &Variant, bool IsGuard,
 }
 
 Error VariantWriter::write(ExitFinder FindExit) {
+  Writer.standFor(UnwindRow::Nowhere);
   Writer.bind(Ways.front());
   if (!Regions.empty()) {
     MachineVariant Guard = makeGuard(*Slices);
@@ -270,6 +273,13 @@ void VariantWriter::describe(probe::Subject Facts) {
   Writer.pointTo(Position + offsetof(probe::Subject, ToBail), Bail);
   for (const probe::Region &Each : Regions)
     Writer.data(Each);
+  Label Callees = Writer.newLabel();
+  Writer.pointTo(Position + offsetof(probe::Subject, ToCallees), Callees);
+  Writer.bind(Callees);
+  for (StringRef Name : findMathCallees(Code.Binary, Slices->Body.Instructions))
+    for (char Letter : Name.str() + '\0')
+      Writer.data(Letter);
+  Writer.data('\0');
 }
 
 } // namespace loopsmith

@@ -12,7 +12,7 @@ target_link_libraries(LoopsmithRuntimeOptions INTERFACE LoopsmithPlanFormat)
 # shadow stack. Some compilers would mark the library as fit for one.
 target_compile_options(LoopsmithRuntimeOptions INTERFACE
   -O2 -fno-exceptions -fno-rtti -fno-stack-protector -fno-sanitize=all
-  -fcf-protection=none -fvisibility=hidden)
+  -fcf-protection=none -fvisibility=hidden -fasynchronous-unwind-tables)
 
 add_library(LoopsmithProbes OBJECT Observe.cpp Probes.cpp Store.cpp)
 set_target_properties(LoopsmithProbes PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -21,8 +21,10 @@ set_source_files_properties(
   Embedded.cpp Faults.cpp Observe.cpp Probes.cpp Sandbox.cpp Store.cpp
   PROPERTIES COMPILE_OPTIONS "-mgeneral-regs-only;-fno-builtin")
 
-# It lives in the user's process, so it needs only libc and exports nothing.
-add_library(loopsmith-runtime MODULE Faults.cpp Loader.cpp Sandbox.cpp)
+# It lives in the user's process, so it needs only libc, and exports only what
+# unwinders call.
+add_library(loopsmith-runtime MODULE
+  Faults.cpp Loader.cpp Sandbox.cpp Unwinding.cpp)
 target_link_libraries(loopsmith-runtime PRIVATE LoopsmithProbes)
 target_link_options(loopsmith-runtime PRIVATE
   LINKER:--as-needed,-z,initfirst,-z,now,-z,defs)
@@ -30,4 +32,4 @@ target_link_options(loopsmith-runtime PRIVATE
 # It is never loaded: `instrument` copies its bytes.
 add_library(loopsmith-embedded MODULE Embedded.cpp)
 target_link_libraries(loopsmith-embedded PRIVATE LoopsmithProbes)
-target_link_options(loopsmith-embedded PRIVATE -nostdlib LINKER:-z,defs)
+target_link_options(loopsmith-embedded PRIVATE -nostdlib LINKER:--eh-frame-hdr,-z,defs)

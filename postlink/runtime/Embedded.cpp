@@ -49,15 +49,21 @@ LoopsmithPlan:
   .zero 40
 
 EXPORT loopsmithEnterHandler
+  .cfi_startproc
   jmp loopsmithHandler
+  .cfi_endproc
   .size loopsmithEnterHandler, . - loopsmithEnterHandler
 
 EXPORT loopsmithFindTable
+  .cfi_startproc
   push %rax
+  .cfi_adjust_cfa_offset 8
   lahf
   seto %al
   push %rax
+  .cfi_adjust_cfa_offset 8
   push %rdx
+  .cfi_adjust_cfa_offset 8
   lea LoopsmithPlan(%rip), %rdx
   add (%rdx), %rdx
   cmpl $0, 0x10000(%rdx)
@@ -74,18 +80,24 @@ EXPORT loopsmithFindTable
 2:
   lea 0x12000(%rdx), %rcx  # The empty table.
 3:
+  .cfi_remember_state
   pop %rdx
+  .cfi_adjust_cfa_offset -8
   pop %rax
+  .cfi_adjust_cfa_offset -8
   add $127, %al            # Overflows exactly if seto wrote 1.
   sahf
   pop %rax
+  .cfi_adjust_cfa_offset -8
   ret
 4:
+  .cfi_restore_state
   cmpq $0, (%rdx,%rax,8)
   je 2b
   inc %eax
   and $4095, %eax
   jmp 1b
+  .cfi_endproc
   .size loopsmithFindTable, . - loopsmithFindTable
   .popsection
 )");

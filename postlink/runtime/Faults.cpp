@@ -2,6 +2,7 @@
 
 #include "postlink/runtime/System.h"
 
+#include <ctime>
 #include <ucontext.h>
 
 extern "C" [[gnu::visibility("hidden")]] void loopsmithReturnFromSignal();
@@ -17,19 +18,13 @@ struct Action {
   uint64_t Mask;
 };
 
-struct Catcher {
-  const char *Begin, *Rescue;
-  uint64_t Blocked;
-  bool HasCaught;
-};
-
 } // namespace
 
 constexpr int Signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
 constexpr uint64_t SignalBits = 1 << (SIGSEGV - 1) | 1 << (SIGBUS - 1) |
                                 1 << (SIGFPE - 1) | 1 << (SIGILL - 1);
 
-[[gnu::tls_model("initial-exec")]] static thread_local Catcher Own;
+[[gnu::tls_model("initial-exec")]] static thread_local Catcher *Catching;
 static Action SetAside[NSIG];
 /// The threads that are catching.
 static unsigned Catchers;
@@ -42,16 +37,28 @@ static Action exchange(int Signal, const Action &New) {
   return Old;
 }
 
+/// SIGURG is left out, since the sampler's timers may send it all the time.
+static bool isSignalWaiting(const Catcher &Own) {
+  uint64_t Pending = 0;
+  systemCall(SYS_rt_sigpending, &Pending, sizeof Pending);
+  return Pending & ~Own.ProgramMask & ~(uint64_t(1) << (SIGURG - 1));
+}
+
 static void onFault(int Signal, siginfo_t *Cause, void *Context) {
-  greg_t &Counter =
-      static_cast<ucontext_t *>(Context)->uc_mcontext.gregs[REG_RIP];
+  greg_t *Registers = static_cast<ucontext_t *>(Context)->uc_mcontext.gregs;
+  Catcher *Own = Catching;
   bool WasSent = Cause->si_code <= 0;
-  if (!WasSent && asWord(Own.Begin) <= Counter &&
-      Counter < asWord(Own.Rescue)) {
-    Counter = asWord(Own.Rescue);
-    Own.HasCaught = true;
+  bool IsTick = Cause->si_code == SI_TIMER && Cause->si_ptr == &Catchers;
+  if (Own && asWord(Own->Begin) <= Registers[REG_RIP] &&
+      Registers[REG_RIP] < asWord(Own->Rescue) &&
+      (IsTick ? isSignalWaiting(*Own) : !WasSent)) {
+    Registers[REG_RIP] = asWord(Own->Rescue);
+    Registers[REG_RSP] = Own->StackPointer;
+    Own->Caught = IsTick ? record::Outcome::Signal : record::Outcome::Fault;
     return;
   }
+  if (IsTick)
+    return;
   const Action &Theirs = SetAside[Signal];
   if (reinterpret_cast<uintptr_t>(Theirs.Handler) >
       reinterpret_cast<uintptr_t>(SIG_IGN))
@@ -70,25 +77,58 @@ static void lock() {
 
 static void unlock() { __atomic_store_n(&Holder, 0, __ATOMIC_RELEASE); }
 
-void startCatching(const char *Begin, const char *Rescue) {
+/// Has onFault() look for waiting signals from time to time.
+static bool createTimer(Catcher &Own) {
+  sigevent Event = {};
+  Event.sigev_notify = SIGEV_THREAD_ID;
+  Event.sigev_signo = SIGILL;
+  Event.sigev_value.sival_ptr = &Catchers;
+  Event._sigev_un._tid = systemCall(SYS_gettid);
+  return systemCall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &Event,
+                    &Own.Timer) == 0;
+}
+
+/// Other threads' faults reach the program's handlers through ours, so it takes
+/// on their masks.
+static void setHandlersAside() {
   constexpr uint64_t HasRestorer = 0x04000000;
-  Own = {Begin, Rescue, maskSignals(SIG_UNBLOCK, SignalBits) & SignalBits,
-         false};
-  lock();
-  ++Catchers;
   for (int Signal : Signals) {
     Action Old = {};
     systemCall(SYS_rt_sigaction, Signal, 0, &Old, sizeof Old.Mask);
     if (Old.Handler == onFault)
       continue;
     SetAside[Signal] = Old;
-    exchange(Signal, {onFault, SA_SIGINFO | SA_ONSTACK | HasRestorer,
-                      loopsmithReturnFromSignal, 0});
+    exchange(Signal, {onFault,
+                      SA_SIGINFO | SA_ONSTACK | HasRestorer |
+                          (Old.Flags & (SA_NODEFER | SA_RESTART)),
+                      loopsmithReturnFromSignal, Old.Mask});
   }
-  unlock();
 }
 
-void stopCatching() {
+bool startCatching(Catcher &Own) {
+  constexpr timespec Patience = {0, 10'000'000};
+  Own.ProgramMask = maskSignals(SIG_SETMASK, ~SignalBits);
+  stack_t Stack = {Own.SignalStack, 0, sizeof Own.SignalStack};
+  bool HasStack = systemCall(SYS_sigaltstack, &Stack, &Own.ProgramStack) == 0;
+  if (!HasStack || !createTimer(Own)) {
+    if (HasStack)
+      systemCall(SYS_sigaltstack, &Own.ProgramStack, 0);
+    maskSignals(SIG_SETMASK, Own.ProgramMask);
+    return false;
+  }
+  Own.Caught = record::Outcome::Done;
+  Catching = &Own;
+  lock();
+  ++Catchers;
+  setHandlersAside();
+  unlock();
+  itimerspec Period = {Patience, Patience};
+  systemCall(SYS_timer_settime, Own.Timer, 0, &Period, 0);
+  return true;
+}
+
+void stopCatching(Catcher &Own) {
+  systemCall(SYS_timer_delete, Own.Timer);
   lock();
   if (--Catchers == 0)
     for (int Signal : Signals)
@@ -97,13 +137,9 @@ void stopCatching() {
           Old.Handler != onFault)
         exchange(Signal, Old);
   unlock();
-  if (Own.Blocked)
-    maskSignals(SIG_BLOCK, Own.Blocked);
-  Own = {};
-}
-
-bool takeFault() {
-  return __atomic_exchange_n(&Own.HasCaught, false, __ATOMIC_RELAXED);
+  Catching = nullptr;
+  systemCall(SYS_sigaltstack, &Own.ProgramStack, 0);
+  maskSignals(SIG_SETMASK, Own.ProgramMask);
 }
 
 } // namespace loopsmith::runtime

@@ -10,8 +10,10 @@
 //
 // Nothing here prints or fails. What could not be done is noted in the plan.
 
+#include "postlink/runtime/LoadedModule.h"
 #include "postlink/runtime/PlanFormat.h"
 #include "postlink/runtime/Probes.h"
+#include "postlink/runtime/Unwinding.h"
 
 #include <cerrno>
 #include <cstring>
@@ -102,8 +104,6 @@ static bool applyFixup(const plan::Fixup &Fixup, uint8_t *Field,
   switch (Fixup.Kind) {
   case plan::Fixup::ModuleAddress:
     return plan::writeDistance(Field, at(Bias + Fixup.Value) - Field);
-  case plan::Fixup::Scratch:
-    return plan::writeDistance(Field, runtime::scratchOffset() + Fixup.Value);
   case plan::Fixup::ThreadTable:
     emit(Field, {0x64, 0x48, 0x8b, 0x0c, 0x25}); // mov rcx, fs:[OwnTable]
     return plan::writeDistance(
@@ -141,6 +141,10 @@ static plan::Failure applyPatch(const plan::Patch &Patch,
       return plan::Failure::NoRoom;
   if (!lockCode(Code, Code + Bytes.Count))
     return plan::Failure::NotWritable;
+  if (!runtime::announcePatch({Code, Code + Bytes.Count,
+                               Code + Patch.FrameIndex,
+                               Bias + Jumps.begin()->Address}))
+    return plan::Failure::NoRoom;
   // Data may lie between two segments of code, so this goes page by page.
   for (const plan::Jump &Jump : Jumps)
     if (!unlockCode(Bias + Jump.Address, Bias + Jump.Address + Jump.Size))
@@ -162,18 +166,8 @@ static bool isUnpatched(const plan::Patch &Patch, const dl_phdr_info &Module) {
 }
 
 /// The dynamic linker edits such a module's code, but would not edit our copy.
-static bool hasTextRelocations(const dl_phdr_info &Module) {
-  for (int I = 0; I < Module.dlpi_phnum; ++I) {
-    if (Module.dlpi_phdr[I].p_type != PT_DYNAMIC)
-      continue;
-    for (auto *Entry = reinterpret_cast<const ElfW(Dyn) *>(
-             Module.dlpi_addr + Module.dlpi_phdr[I].p_vaddr);
-         Entry->d_tag != DT_NULL; ++Entry)
-      if (Entry->d_tag == DT_TEXTREL ||
-          (Entry->d_tag == DT_FLAGS && (Entry->d_un.d_val & DF_TEXTREL)))
-        return true;
-  }
-  return false;
+static bool hasTextRelocations(LoadedModule Module) {
+  return Module.entry(DT_TEXTREL) || Module.number(DT_FLAGS) & DF_TEXTREL;
 }
 
 static int patchModule(dl_phdr_info *Module, size_t, void *AppliedCount) {
@@ -184,7 +178,7 @@ static int patchModule(dl_phdr_info *Module, size_t, void *AppliedCount) {
     if (!(Patch.Module == plan::FileIdentity::of(File)) ||
         !isUnpatched(Patch, *Module))
       continue;
-    plan::Failure Failed = hasTextRelocations(*Module)
+    plan::Failure Failed = hasTextRelocations(LoadedModule(*Module))
                                ? plan::Failure::TextRelocations
                                : applyPatch(Patch, *Module);
     if (Failed != plan::Failure::None) {

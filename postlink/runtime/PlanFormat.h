@@ -14,7 +14,7 @@ namespace loopsmith::plan {
 inline constexpr char PlanVariable[] = "LOOPSMITH_PATCH_PLAN";
 inline constexpr char FolderVariable[] = "LOOPSMITH_PATCH_RECORDS";
 
-inline constexpr uint32_t Version = 2;
+inline constexpr uint32_t Version = 3;
 inline constexpr uint32_t MaxProbes = 1 << 16;
 
 /// A field of the new code that depends on where things are loaded.
@@ -22,8 +22,6 @@ struct Fixup {
   enum : uint32_t {
     /// 32 bits: the distance from the field to the module's address Value.
     ModuleAddress,
-    /// 32 bits: byte Value of the scratch area, from the thread pointer.
-    Scratch,
     /// Code that puts the thread's table of rows in rcx. It may push, and
     /// keeps the flags.
     ThreadTable,
@@ -91,6 +89,8 @@ struct Patch {
   FileIdentity Module;
   /// Jumps are in order of address.
   Span Code, Fixups, Jumps;
+  /// The offset of its `.eh_frame_hdr` in Code.
+  uint32_t FrameIndex;
   /// The runtime sets these if any process applied it, and if any could not.
   uint32_t Applied;
   Failure Failed;

@@ -81,6 +81,8 @@ struct Subject {
   uint32_t Guarded, Flushing;
   /// The variants' code ends at the Bail site.
   int32_t ToVariants, ToBail;
+  /// The names of the math functions that they call, up to an empty one.
+  int32_t ToCallees;
 
   /// Of a function: each argument's register, and the size of what it points
   /// to, or 0.
@@ -100,7 +102,7 @@ inline constexpr unsigned SiteAlignment = alignof(Site);
 
 inline constexpr unsigned MaxRegions = 124;
 
-/// Each thread's memory for variants.
+/// Each thread's memory for variants. While one runs, gs points to it.
 struct alignas(64) Scratch {
   /// They stand in for arrays, and start as ordinary numbers.
   uint64_t Loaded[128], Stored[128];

@@ -167,33 +167,63 @@ loopsmithHandle(Frame &State) {
 
 } // namespace loopsmith::runtime
 
+// To an unwinder the handler is a signal frame, since the probe goes on at its
+// return address but need not have been called from just before that.
+//
 // The compiler may call memcpy and memset, and the C library's would change
 // vector registers.
 asm(R"(
   .pushsection .text
+  .macro SAVE registers:vararg
+  .irp register, \registers
+  push %\register
+  .cfi_adjust_cfa_offset 8
+  .cfi_rel_offset %\register, 0
+  .endr
+  .endm
+  .macro RESTORE registers:vararg
+  .irp register, \registers
+  pop %\register
+  .cfi_adjust_cfa_offset -8
+  .cfi_restore %\register
+  .endr
+  .endm
+
   .globl loopsmithHandler, memcpy, memset
   .hidden loopsmithHandler, memcpy, memset
   .type loopsmithHandler, @function
   .p2align 4
 loopsmithHandler:
+  .cfi_startproc
+  .cfi_signal_frame
+  .cfi_def_cfa_offset 8 + 128
+  .cfi_rel_offset %rip, 0
   pushfq
-  .irp register, r15, r14, r13, r12, r11, r10, r9, r8, rdi, rsi, rbp, rax, rbx, rdx, rcx, rax
-  push %\register
-  .endr
+  .cfi_adjust_cfa_offset 8
+  SAVE r15, r14, r13, r12, r11, r10, r9, r8, rdi, rsi, rbp
+  push %rax           # The stack pointer's place.
+  .cfi_adjust_cfa_offset 8
+  SAVE rbx, rdx, rcx, rax
   cld
   mov %rsp, %rdi
   mov %rsp, %rbx
+  .cfi_def_cfa_register %rbx
   and $-16, %rsp
   call loopsmithHandle
   mov %rbx, %rsp
-  .irp register, rax, rcx, rdx, rbx, rbp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
-  pop %\register      # The first rbp is in the stack pointer's place.
-  .endr
+  .cfi_def_cfa_register %rsp
+  RESTORE rax, rcx, rdx, rbx
+  add $8, %rsp
+  .cfi_adjust_cfa_offset -8
+  RESTORE rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
   popfq
+  .cfi_adjust_cfa_offset -8
   ret $128
+  .cfi_endproc
   .size loopsmithHandler, . - loopsmithHandler
 
 memcpy:
+  .cfi_startproc
   mov %rdi, %rax
   mov %rdx, %rcx
   rep movsb
@@ -206,5 +236,6 @@ memset:
   rep stosb
   mov %r8, %rax
   ret
+  .cfi_endproc
   .popsection
 )");

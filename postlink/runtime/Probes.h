@@ -1,8 +1,9 @@
 // The runtime's inner interfaces. It is built twice: to be preloaded (Loader,
 // Sandbox) and to be copied into a file (Embedded).
 //
-// All but Loader.cpp is compiled for general registers only, and calls no
-// library but for errno. So a probe need not save vector state.
+// All but Loader.cpp is compiled for general registers only, and calls a
+// library only between a variant's save and restore. So a probe need not save
+// vector state.
 
 #ifndef LOOPSMITH_POSTLINK_RUNTIME_PROBES_H
 #define LOOPSMITH_POSTLINK_RUNTIME_PROBES_H
@@ -47,10 +48,15 @@ struct Row : record::Counts {
   uint16_t Order[2 * probe::MaxVariants], Waiting, Round;
 };
 
+struct Trial;
+
 /// A child process finds it zeroed.
 struct Thread {
   char *Next, *End;
   uint64_t Born, Random, LastCalibration;
+  /// Null until it runs a variant. Thread-local storage would be taken from
+  /// every thread's stack.
+  Trial *Sandbox;
   uint32_t Chunks;
   /// The handler is running, so a signal has brought us here.
   bool IsBusy;
@@ -121,8 +127,6 @@ void rememberThread(Thread &Self);
 /// Both choose where the program goes on.
 void beginTrial(const Visit &Now);
 void continueTrial(const Visit &Now);
-/// From the thread pointer.
-int32_t scratchOffset();
 
 } // namespace loopsmith::runtime
 

@@ -68,7 +68,8 @@ struct Sample : Record {
   uint64_t Instance, Weight;
 };
 
-enum class Outcome : uint16_t { Done, Fault, Call, Overlap };
+/// Signal: one was waiting. Replaced: a math function is not the C library's.
+enum class Outcome : uint16_t { Done, Fault, Call, Overlap, Signal, Replaced };
 
 /// Timing::Variant for the loop itself, and for its run after a variant, which
 /// only gives the trips.

@@ -25,6 +25,13 @@ static std::optional<Instruction> decodeAt(const Image &Binary,
   return x86Isa().decode(Binary.bytesAt(Address), Address);
 }
 
+/// The function that one of libmvec's falls back on; or \p Name itself.
+static StringRef scalarName(StringRef Name) {
+  return Name.starts_with("_ZGV") && Name.substr(5).starts_with("N")
+             ? Name.substr(1).split('_').second
+             : Name;
+}
+
 /// The number of arguments of a function that changes nothing but errno, or 0.
 /// A root's call is only the slow path of its instruction.
 static unsigned pureArity(StringRef Name) {
@@ -39,8 +46,7 @@ static unsigned pureArity(StringRef Name) {
         .Cases({"pow", "atan2", "hypot", "fmod", "fmin", "fmax"}, 2)
         .Default(0);
   };
-  if (Name.starts_with("_ZGV") && Name.substr(5).starts_with("N"))
-    Name = Name.substr(1).split('_').second;
+  Name = scalarName(Name);
   return Find(Name) ? Find(Name) : Name.consume_back("f") ? Find(Name) : 0;
 }
 
@@ -160,6 +166,16 @@ bool Inliner::addFunction(uint64_t Entry) {
       return false;
   }
   return false;
+}
+
+std::set<StringRef> findMathCallees(const Image &Binary,
+                                    ArrayRef<Instruction> Code) {
+  std::set<StringRef> Names;
+  for (const Instruction &Each : Code)
+    if (StringRef Name = Each.Target ? Binary.calleeAt(Each.Target) : "";
+        pureArity(Name))
+      Names.insert({Name, scalarName(Name)});
+  return Names;
 }
 
 bool callsPlainLeaf(const Image &Binary, const Instruction &Call) {
