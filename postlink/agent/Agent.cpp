@@ -2,12 +2,14 @@
 
 #include "postlink/agent/Agent.h"
 
+#include "postlink/runtime/LoadedModule.h"
+
+#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <link.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -15,7 +17,7 @@
 
 namespace loopsmith::agent {
 
-static char ChannelPath[64];
+static char ChannelPath[PATH_MAX];
 static std::atomic<Slot *> Claimed;
 static std::atomic<bool> ClaimLock;
 static bool ClaimFailed;
@@ -32,8 +34,8 @@ void release(void *Memory, size_t Bytes) {
     munmap(Memory, Bytes);
 }
 
-/// The path names a descriptor of the collector's. If that has died, it may be
-/// any file of another process, which the token tells.
+/// The path may name a descriptor of the collector's. If that has died, it may
+/// be any file of another process, which the token tells.
 static void *mapChannel(uint64_t Token, size_t Offset, size_t Bytes) {
   int Descriptor = syscall(SYS_openat, AT_FDCWD, ChannelPath,
                            O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -85,30 +87,23 @@ Thread &ownThread() {
   return *Self.Shared;
 }
 
-/// Finds what a library that was opened with RTLD_LOCAL defines, as Python's
-/// extensions are.
-static void *findInLocalScopes(const char *Name) {
-  Dl_info Ours, Theirs;
-  dladdr(static_cast<void *>(&Root), &Ours);
-  for (link_map *Module = _r_debug.r_map; Module; Module = Module->l_next) {
-    void *Handle = dlopen(Module->l_name, RTLD_LAZY | RTLD_NOLOAD);
-    if (!Handle)
-      continue;
-    void *Found = Module->l_name[0] ? dlsym(Handle, Name) : nullptr;
-    dlclose(Handle);
-    if (Found && dladdr(Found, &Theirs) && Theirs.dli_fbase != Ours.dli_fbase)
-      return Found;
-  }
-  return nullptr;
+void *findLoaded(const char *Name) {
+  uintptr_t Found = 0;
+  forEachModule([&](LoadedModule Module) {
+    const Elf64_Sym *Symbol = Found ? nullptr : Module.definition(Name);
+    if (Symbol && ELF64_ST_TYPE(Symbol->st_info) != STT_GNU_IFUNC &&
+        !Module.segmentAt(reinterpret_cast<uintptr_t>(&Root), PT_LOAD))
+      Found = Module.Info.dlpi_addr + Symbol->st_value;
+  });
+  return reinterpret_cast<void *>(Found);
 }
 
 void *findHidden(const char *Name) {
   KeepErrno Keep;
   if (void *Found = dlsym(RTLD_NEXT, Name))
     return Found;
-  void *Found = findInLocalScopes(Name);
   dlerror();
-  return Found;
+  return findLoaded(Name);
 }
 
 void *requireHidden(const char *Name) {

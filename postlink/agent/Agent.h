@@ -119,6 +119,9 @@ private:
 void *allocate(size_t Bytes);
 void release(void *Memory, size_t Bytes);
 
+/// The first definition of \p Name in another file, even in one that was opened
+/// with RTLD_LOCAL, as Python's extensions are; or null.
+void *findLoaded(const char *Name);
 /// The definition of \p Name that ours hides, or null.
 void *findHidden(const char *Name);
 /// Ends the process as the dynamic linker would if there is none.

@@ -2,8 +2,8 @@
 add_library(LoopsmithChannelFormat INTERFACE)
 loopsmith_expose_headers(LoopsmithChannelFormat INTERFACE)
 
-# It lives in the user's process, so it needs only libc, and exports only what
-# it stands in for.
+# It lives in the user's process, so it needs only libc, and exports only
+# names that the C library or an OpenMP runtime has or looks for.
 add_library(loopsmith-agent MODULE
   Agent.cpp
   Io.cpp
@@ -13,9 +13,12 @@ add_library(loopsmith-agent MODULE
   OpenMp.cpp
   Shmem.cpp
   Sites.cpp
+  SpareStack.cpp
   Timer.cpp
-  Trace.cpp)
-target_link_libraries(loopsmith-agent PRIVATE LoopsmithChannelFormat)
+  Trace.cpp
+  Wrappers.cpp)
+target_link_libraries(loopsmith-agent PRIVATE
+  LoopsmithChannelFormat LoopsmithPlanFormat)
 find_file(OMP_TOOLS_HEADER omp-tools.h REQUIRED
   HINTS ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include)
 # Its folder also holds Clang's own headers, which other compilers must not see.
@@ -26,4 +29,5 @@ target_compile_options(loopsmith-agent PRIVATE
   -O2 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fvisibility=hidden
   -fasynchronous-unwind-tables -ftls-model=initial-exec)
 target_link_options(loopsmith-agent PRIVATE
-  -static-libgcc LINKER:--as-needed,--exclude-libs=ALL,-z,now,-z,defs)
+  -static-libgcc LINKER:--as-needed,--exclude-libs=ALL,-z,now,-z,defs
+  LINKER:-z,start-stop-visibility=hidden)

@@ -29,6 +29,8 @@ constexpr uint32_t MaxProcesses = 4096, MaxThreads = 4096, MaxSites = 16384,
 constexpr uint64_t SmallAccessBytes = 64, SmallIoBytes = 512;
 /// The part of a thread's stack that is copied for one call chain.
 constexpr uint32_t StackBytes = 16384;
+/// Timers sample no thread with a smaller stack.
+constexpr uint32_t SmallestTimedStack = 65536;
 /// The general registers and the program counter, as DWARF numbers them.
 constexpr uint32_t RegisterCount = 17, StackPointer = 7, ProgramCounter = 16;
 
@@ -43,6 +45,8 @@ struct Directory {
   Counter CountingSince;
   /// A process found no free slot, or ran out of room in its own.
   std::atomic<bool> Overflowed;
+  /// A thread got no timer, since its stack has no room for a signal.
+  std::atomic<bool> SkippedThread;
   /// The process that has each slot, or 0.
   std::atomic<int32_t> Owners[MaxProcesses];
 };

@@ -68,9 +68,7 @@ static uint16_t enterFile(const char *Name) {
   if (!Own)
     return Ignored;
   Locked Guard(FileLock);
-  uint64_t Hash = 0;
-  for (const char *Letter = Name; *Letter; ++Letter)
-    Hash = mix(Hash, *Letter);
+  uint64_t Hash = hashOf(Name);
   if (uint16_t *Known = FilesByName.find(Hash))
     return *Known;
   if (Own->FileCount == MaxFiles)

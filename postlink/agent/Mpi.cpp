@@ -116,6 +116,10 @@ static void finish(const Request &Done, Word Statuses, size_t Index,
   EventKind Kind = Done.What.Kind;
   if (Kind != EventKind::Receive && Kind != EventKind::Probe)
     return Trace.complete(Done.Number);
+  if (Statuses == Library.IgnoreStatus)
+    return Done.What.Peer == Wildcard || Done.What.Tag == Wildcard
+               ? Trace.drop(Done.Number)
+               : Trace.complete(Done.Number, Done.What.Peer, Done.What.Tag);
   ReceiveStatus Status = Library.statusAt(Statuses, Index);
   Trace.complete(Done.Number, Status.Source, Status.Tag);
   if (Kind == EventKind::Receive)
@@ -225,6 +229,7 @@ static void finishRequests(MpiCall &Call, const Word *Handles, int Count,
       continue;
     // Other calls may leave the flag as they found it.
     if (Known->What.Kind == EventKind::Receive &&
+        Statuses != Library.IgnoreStatus &&
         Library.statusAt(Statuses, Each).Cancelled)
       Trace.drop(Known->Number);
     else
@@ -310,6 +315,22 @@ static void rememberType(Word Type, const RuntimeCall &Timed) {
     *Kept = {Library.sizeOf(Type), Timed.entered()};
 }
 
+/// Whether the call acts the same with statuses as without. Open MPI's
+/// MPI_Waitall and MPI_Testall report a persistent request's failure only if
+/// the statuses are ignored.
+static bool mayAddStatuses(MpiCall &Call, const Word *Handles, int Count,
+                           const RuntimeCall &Timed) {
+  if (!Library.IsOpenMpi || !Call.has('S') || Call.has('x'))
+    return true;
+  TraceWriter Lock(Timed);
+  return Call['q'] && std::all_of(Handles, Handles + Count, [](Word Handle) {
+           const Request *Known = Requests.find(Handle);
+           return Known ? !Known->IsPersistent
+                        : Handle == Library.NoRequest ||
+                              Handle == Library.FinishedRequest;
+         });
+}
+
 /// The launcher may answer MPI_Abort by killing the collector too.
 static void announceAbort(Site &Place, int Code) {
   constexpr int PatienceMilliseconds = 1000;
@@ -345,19 +366,21 @@ int measure(MpiCall &Call, void *Target, uintptr_t Caller) {
   if (Traced && Call.has(Freed) && Call[Freed])
     for (int Index = 0; Index < Count; ++Index)
       Handles[Index] = Library.handleAt(Call[Freed], Index);
-  if (Traced && Call.has(Status) && Call[Status] == Library.IgnoreStatus) {
+
+  RuntimeCall Timed(Place);
+  Call.Entered = Timed.entered();
+  if (Traced && Call.has(Status) && Call[Status] == Library.IgnoreStatus &&
+      mayAddStatuses(Call, Handles, Count, Timed)) {
     Word *Room = StatusRoom.reserve(Status == 'S' ? Count : 1);
     Traced = Room;
     if (Room)
       Call[Status] = reinterpret_cast<Word>(Room);
   }
-
-  RuntimeCall Timed(Place);
-  Call.Entered = Timed.entered();
   if (Traced && Does == Role::FreeType && Call['o'])
     rememberType(Library.handleAt(Call['o']), Timed);
   Self.InFileCall = Does == Role::File;
   int Result = Call.invoke(Target);
+  KeepErrno Keep;
   Timed.stop();
   if (Result != 0)
     return Result;

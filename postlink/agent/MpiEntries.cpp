@@ -5,35 +5,31 @@
 // Fortran entries only note the line that called them.
 
 #include "postlink/agent/MpiCall.h"
+#include "postlink/agent/Wrappers.h"
 
 namespace loopsmith::agent {
 
 static thread_local uintptr_t FortranCaller;
 
-static int enter(MpiCall &&Call, std::atomic<void *> &Cache, const char *Name,
-                 uintptr_t Caller) {
-  void *Target = hidden<void>(Cache, Name);
+static int enter(MpiCall &&Call, void *Target, uintptr_t Caller) {
   if (Self.InRuntime || !wants(Mpi) || !ownSlot())
     return Call.invoke(Target);
   return measure(Call, Target, FortranCaller ? FortranCaller : Caller);
 }
 
-static int enterFortran(MpiCall &&Call, std::atomic<void *> &Cache,
-                        const char *Name, uintptr_t Caller) {
+static int enterFortran(MpiCall &&Call, void *Target, uintptr_t Caller) {
   uintptr_t Outer = FortranCaller;
   FortranCaller = Caller;
-  int Result = Call.invoke(hidden<void>(Cache, Name));
+  int Result = Call.invoke(Target);
   FortranCaller = Outer;
   return Result;
 }
 
 #define ENTRY(Symbol, Function, Enter)                                         \
-  AGENT_EXPORT int Symbol(Word A, Word B, Word C, Word D, Word E, Word F,      \
-                          Word G, Word H, Word I, Word J, Word K, Word L,      \
-                          Word M, Word N) {                                    \
-    static std::atomic<void *> Cache;                                          \
+  WRAPPER(Mpi, int, Symbol, Word A, Word B, Word C, Word D, Word E, Word F,    \
+          Word G, Word H, Word I, Word J, Word K, Word L, Word M, Word N) {    \
     return Enter({Function, {A, B, C, D, E, F, G, H, I, J, K, L, M, N}},       \
-                 Cache, #Symbol, CALLER);                                      \
+                 WRAPPED(Symbol), CALLER);                                     \
   }
 
 #define CALL(Name, Lower, Does, Signature)                                     \

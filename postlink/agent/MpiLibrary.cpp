@@ -15,16 +15,20 @@ namespace loopsmith::agent {
 template <typename... Arguments>
 static Word callHidden(std::atomic<void *> &Cache, const char *Name,
                        Arguments... Values) {
+  if (!Cache.load(Relaxed))
+    Cache.store(findLoaded(Name), Relaxed);
   return hidden<Word(Arguments...)>(Cache, Name)(Values...);
 }
 
 bool MpiLibrary::recognize() {
-  IsOpenMpi = findHidden("ompi_mpi_comm_world");
+  IsOpenMpi = findLoaded("ompi_mpi_comm_world");
   if (IsOpenMpi) {
     // The program may hold its own copy of the objects behind these handles.
     World = PMPI(Comm_f2c, 0);
     NoCommunicator = PMPI(Comm_f2c, 2);
     NoType = PMPI(Type_f2c, 0);
+    NoRequest = PMPI(Request_f2c, 0);
+    FinishedRequest = reinterpret_cast<Word>(findLoaded("ompi_request_empty"));
     IgnoreStatus = 0;
     InPlace = 1;
     AnySource = -1;
@@ -38,7 +42,7 @@ bool MpiLibrary::recognize() {
     AnySource = -2;
     NoProcess = -1;
   }
-  return IsKnown = IsOpenMpi || findHidden("MPIR_Dup_fn");
+  return IsKnown = IsOpenMpi || findLoaded("MPIR_Dup_fn");
 }
 
 Word MpiLibrary::handleAt(Word Array, size_t Index) const {

@@ -41,6 +41,8 @@ struct MpiLibrary {
 
   bool IsKnown, IsOpenMpi;
   Word World, NoCommunicator, NoType, IgnoreStatus, InPlace;
+  /// Open MPI's. It gives the second for each operation that is over at once.
+  Word NoRequest, FinishedRequest;
   int AnySource, NoProcess;
 };
 

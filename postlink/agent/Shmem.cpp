@@ -3,18 +3,11 @@
 
 #include "postlink/agent/Table.h"
 #include "postlink/agent/Trace.h"
+#include "postlink/agent/Wrappers.h"
 
 namespace loopsmith::agent {
 
-/// Other libraries for shared memory also have a shmem_init or a shmem_free.
-static bool hasOpenShmem() {
-  static const bool Has = findHidden("shmem_my_pe");
-  return Has;
-}
-
-static bool isMeasured() {
-  return !Self.InRuntime && wants(Pgas) && hasOpenShmem() && ownSlot();
-}
+static bool isMeasured() { return !Self.InRuntime && wants(Pgas) && ownSlot(); }
 
 /// Runs \p Real, and then \p After on its RuntimeCall.
 template <typename Body, typename Epilogue>
@@ -92,12 +85,11 @@ static auto synchronize(const char *Name, uintptr_t Caller, Does What,
 #define LIST(...) __VA_ARGS__
 #define REAL(Name, Arguments)                                                  \
   [&] {                                                                        \
-    static std::atomic<void *> Cache;                                          \
-    return hidden<decltype(Name)>(Cache, #Name)(LIST Arguments);               \
+    return reinterpret_cast<decltype(&Name)>(WRAPPED(Name))(LIST Arguments);   \
   }
 
 #define ACCESS_ENTRY(Result, Name, Parameters, Arguments, Bytes)               \
-  AGENT_EXPORT Result Name(LIST Parameters) {                                  \
+  WRAPPER(Pgas, Result, Name, LIST Parameters) {                               \
     return access(#Name, CALLER, Bytes, REAL(Name, Arguments));                \
   }
 /// An access, and its form that takes a context.
@@ -145,8 +137,8 @@ static auto synchronize(const char *Name, uintptr_t Caller, Does What,
 
 /// For functions whose arguments are at most eight integers or pointers.
 #define CALL(Name, What, ...)                                                  \
-  AGENT_EXPORT Word Name(Word A, Word B, Word C, Word D, Word E, Word F,       \
-                         Word G, Word H) {                                     \
+  WRAPPER(Pgas, Word, Name, Word A, Word B, Word C, Word D, Word E, Word F,    \
+          Word G, Word H) {                                                    \
     return synchronize(#Name, CALLER, Does::What, {__VA_ARGS__},               \
                        REAL(Name, (A, B, C, D, E, F, G, H)));                  \
   }

@@ -1,5 +1,6 @@
 #include "postlink/agent/Sites.h"
 
+#include "postlink/agent/SpareStack.h"
 #include "postlink/agent/Table.h"
 
 #include <climits>
@@ -114,7 +115,7 @@ static uintptr_t findCaller(bool (*Skip)(uintptr_t)) {
   return State.Found;
 }
 
-static void describe(Site &New, const Location &Place) {
+[[gnu::noinline]] static void describe(Site &New, const Location &Place) {
   New.Name = keepText(New.Called);
   char Path[PATH_MAX];
   struct stat File = {};
@@ -168,7 +169,7 @@ static uint32_t indexAt(uintptr_t Address, const char *Called, Interface Of,
   New.Called = Called;
   New.Of = Of;
   New.Kind = Kind;
-  describe(New, Place);
+  onSpareStack([&] { describe(New, Place); });
   IsInBinding[Index] = Of != OpenMp && isBinding(Place.Module);
   Own.SiteCount = Index;
   return Bucket = Index;
@@ -192,8 +193,11 @@ bool isInOpenMpRuntime(const Site &Place) {
 }
 
 uint32_t findIoSite() {
-  uintptr_t Caller = findCaller([](uintptr_t Address) {
-    return isSystemLibrary(locate(Address).Module);
+  uintptr_t Caller = 0;
+  onSpareStack([&] {
+    Caller = findCaller([](uintptr_t Address) {
+      return isSystemLibrary(locate(Address).Module);
+    });
   });
   return Caller ? indexAt(Caller, "", Io, SiteKind::Place) : 0;
 }

@@ -12,9 +12,18 @@ constexpr uint64_t mix(uint64_t Hash, uint64_t Value) {
   return Hash ^ Hash >> 29;
 }
 
+constexpr uint64_t hashOf(const char *Text) {
+  uint64_t Hash = 0;
+  for (; *Text; ++Text)
+    Hash = mix(Hash, *Text);
+  return Hash;
+}
+
 /// Pointers to values last until the next insert() or erase().
 template <typename Value> class Table {
 public:
+  bool empty() const { return !Count; }
+
   Value *find(Word Key) {
     Entry *Found = Capacity ? &placeOf(Key) : nullptr;
     return Found && Found->Used ? &Found->Held : nullptr;

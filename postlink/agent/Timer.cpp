@@ -4,6 +4,8 @@
 //
 // The signal is SIGURG, which harms no process that has lost the handler. A
 // handler of the program's own still gets every SIGURG that is not a timer's.
+// While a thread blocks the signal its timer rests, so that it finds none
+// pending.
 
 #include "postlink/agent/Agent.h"
 #include "postlink/agent/Table.h"
@@ -18,6 +20,7 @@
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
+#include <utility>
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" void *__libc_stack_end;
@@ -45,6 +48,8 @@ static bool IsStarted;
 static struct sigaction ProgramAction;
 static pthread_key_t TimerKey;
 static thread_local Range OwnStack;
+/// The setting of the thread's timer, while that rests.
+static thread_local itimerspec Paused;
 /// The code that the collector has been told of.
 static Range Known[MostRanges];
 static std::atomic<unsigned> KnownCount;
@@ -53,6 +58,11 @@ static std::atomic<bool> ReadingMaps;
 FIND_AT_LOAD(HiddenSigaction, "sigaction")
 FIND_AT_LOAD(HiddenSignal, "signal")
 FIND_AT_LOAD(HiddenCreate, "pthread_create")
+FIND_AT_LOAD(HiddenThreadMask, "pthread_sigmask")
+FIND_AT_LOAD(HiddenProcessMask, "sigprocmask")
+FIND_AT_LOAD(HiddenTimedWait, "sigtimedwait")
+FIND_AT_LOAD(HiddenWaitInfo, "sigwaitinfo")
+FIND_AT_LOAD(HiddenWait, "sigwait")
 
 static int realSigaction(int Signal, const struct sigaction *New,
                          struct sigaction *Old) {
@@ -182,8 +192,12 @@ static void callProgramHandler(int Signal, siginfo_t *Info, void *Context) {
     Action.sa_handler(Signal);
 }
 
+static bool isTick(const siginfo_t &Info) {
+  return Info.si_code == SI_TIMER && Info.si_value.sival_ptr == &TimerKey;
+}
+
 static void onSignal(int Signal, siginfo_t *Info, void *Context) {
-  if (Info->si_code != SI_TIMER || Info->si_value.sival_ptr != &TimerKey)
+  if (!isTick(*Info))
     return callProgramHandler(Signal, Info, Context);
   KeepErrno Keep;
   if (Slot *Own = ownSlot())
@@ -209,10 +223,12 @@ static void startOwnTimer() {
                        Time(mix(0, now()) % Root->TimerPeriod + 1)};
   syscall(SYS_timer_settime, Timer, 0, &Period, nullptr);
   pthread_setspecific(TimerKey, reinterpret_cast<void *>(intptr_t(Timer) + 1));
+  Paused = {};
   sigset_t Ours;
   sigemptyset(&Ours);
   sigaddset(&Ours, TimerSignal);
-  pthread_sigmask(SIG_UNBLOCK, &Ours, nullptr);
+  hidden<decltype(pthread_sigmask)>(HiddenThreadMask, "pthread_sigmask")(
+      SIG_UNBLOCK, &Ours, nullptr);
 }
 
 void startTimers() {
@@ -255,7 +271,10 @@ static void *runThread(void *Data) {
   }
   OwnStack = {reinterpret_cast<uintptr_t>(Bottom),
               reinterpret_cast<uintptr_t>(Bottom) + Size};
-  startOwnTimer();
+  if (Size >= SmallestTimedStack)
+    startOwnTimer();
+  else
+    Root->SkippedThread = true;
   return Start.Body(Start.Argument);
 }
 
@@ -310,6 +329,79 @@ sighandler_t setHandler(int Signal, sighandler_t Handler) {
   New.sa_flags = SA_RESTART;
   setAction(Signal, &New, &Old);
   return Old.sa_handler;
+}
+
+using MaskFunction = int(int, const sigset_t *, sigset_t *);
+
+static int changeMask(MaskFunction *Real, int How, const sigset_t *New,
+                      sigset_t *Old) {
+  intptr_t Timer =
+      IsStarted ? reinterpret_cast<intptr_t>(pthread_getspecific(TimerKey)) : 0;
+  if (!Timer-- || !New)
+    return Real(How, New, Old);
+  bool IsNamed = sigismember(New, TimerSignal);
+  bool Blocks = IsNamed && (How == SIG_BLOCK || How == SIG_SETMASK);
+  bool Unblocks = How == (IsNamed ? SIG_UNBLOCK : SIG_SETMASK);
+  bool Rests = Paused.it_interval.tv_sec || Paused.it_interval.tv_nsec;
+  if (Blocks && !Rests) {
+    itimerspec Never = {};
+    syscall(SYS_timer_settime, Timer, 0, &Never, &Paused);
+  }
+  int Result = Real(How, New, Old);
+  if (Unblocks && Rests) {
+    itimerspec Setting = std::exchange(Paused, {});
+    Setting.it_value.tv_nsec |= 1; // 0 would leave it at rest.
+    syscall(SYS_timer_settime, Timer, 0, &Setting, nullptr);
+  }
+  return Result;
+}
+
+AGENT_EXPORT MaskFunction setThreadMask asm("pthread_sigmask");
+int setThreadMask(int How, const sigset_t *New, sigset_t *Old) {
+  return changeMask(hidden<MaskFunction>(HiddenThreadMask, "pthread_sigmask"),
+                    How, New, Old);
+}
+
+AGENT_EXPORT MaskFunction setProcessMask asm("sigprocmask");
+int setProcessMask(int How, const sigset_t *New, sigset_t *Old) {
+  return changeMask(hidden<MaskFunction>(HiddenProcessMask, "sigprocmask"), How,
+                    New, Old);
+}
+
+/// A thread that inherited its mask has a running timer, which may expire just
+/// as it starts to wait.
+template <typename Body> static int skipTicks(siginfo_t *Info, Body Wait) {
+  siginfo_t Own = {};
+  siginfo_t &Cause = Info ? *Info : Own;
+  for (;;)
+    if (int Signal = Wait(&Cause); Signal != TimerSignal || !isTick(Cause))
+      return Signal;
+}
+
+AGENT_EXPORT int waitUntil(const sigset_t *, siginfo_t *,
+                           const timespec *) asm("sigtimedwait");
+int waitUntil(const sigset_t *Set, siginfo_t *Info, const timespec *Limit) {
+  auto *Real = hidden<decltype(waitUntil)>(HiddenTimedWait, "sigtimedwait");
+  return skipTicks(Info, [&](siginfo_t *To) { return Real(Set, To, Limit); });
+}
+
+AGENT_EXPORT int waitForInfo(const sigset_t *, siginfo_t *) asm("sigwaitinfo");
+int waitForInfo(const sigset_t *Set, siginfo_t *Info) {
+  auto *Real = hidden<decltype(waitForInfo)>(HiddenWaitInfo, "sigwaitinfo");
+  return skipTicks(Info, [&](siginfo_t *To) { return Real(Set, To); });
+}
+
+AGENT_EXPORT int waitForNumber(const sigset_t *, int *) asm("sigwait");
+int waitForNumber(const sigset_t *Set, int *Number) {
+  if (!IsStarted)
+    return hidden<decltype(waitForNumber)>(HiddenWait, "sigwait")(Set, Number);
+  int Signal = waitForInfo(Set, nullptr);
+  while (Signal < 0 && errno == EINTR)
+    Signal = waitForInfo(Set, nullptr);
+  if (Signal < 0)
+    return errno;
+  *Number = Signal;
+  return 0;
 }
 
 } // namespace loopsmith::agent

@@ -40,13 +40,20 @@ static rlim_t fileSizeLimit() {
 
 Expected<std::unique_ptr<AgentChannel>>
 AgentChannel::create(uint32_t Interfaces, std::string TraceStem,
-                     uint64_t TraceLimit, SampleCollector &Collector) {
+                     uint64_t TraceLimit, SampleCollector &Collector,
+                     std::string Path) {
   std::unique_ptr<AgentChannel> New(new AgentChannel(Collector));
   New->TraceStem = std::move(TraceStem);
   New->TraceLimit = TraceLimit;
   if (fileSizeLimit() < DirectoryBytes + sizeof(Slot))
     return failure("'ulimit -f' leaves no room for shared memory");
-  New->Descriptor = memfd_create("loopsmith", MFD_CLOEXEC);
+  New->Descriptor =
+      Path.empty()
+          ? memfd_create("loopsmith", MFD_CLOEXEC)
+          : open(Path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  New->Path = Path.empty() ? "/proc/" + std::to_string(getpid()) + "/fd/" +
+                                 std::to_string(New->Descriptor)
+                           : std::move(Path);
   if (New->Descriptor >= 0 && ftruncate(New->Descriptor, DirectoryBytes) == 0)
     New->Root =
         static_cast<Directory *>(mapShared(New->Descriptor, 0, DirectoryBytes));
@@ -77,9 +84,7 @@ AgentChannel::~AgentChannel() {
 }
 
 std::string AgentChannel::address() const {
-  return (Twine(Root->Token) + ":/proc/" + Twine(getpid()) + "/fd/" +
-          Twine(Descriptor))
-      .str();
+  return std::to_string(Root->Token) + ":" + Path;
 }
 
 void AgentChannel::useTimers(double Rate) {
@@ -325,6 +330,11 @@ void AgentChannel::addReports(SampledRun &Run) {
   if (TracesRemoved)
     for (AgentReport &Report : Run.Reports)
       Report.Trace.reset();
+  if (Root->SkippedThread)
+    Run.Warnings.push_back("threads with a stack under " +
+                           std::to_string(SmallestTimedStack >> 10) +
+                           " KB were not sampled, since a timer's signal "
+                           "could overflow it");
   if (Root->Overflowed)
     Run.Warnings.emplace_back("there were too many processes or call sites to "
                               "count the MPI, OpenMP and I/O calls of all");

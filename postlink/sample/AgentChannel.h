@@ -10,10 +10,11 @@ namespace loopsmith {
 class AgentChannel {
 public:
   /// \p Interfaces is as in channel::Directory. Trace number N goes to
-  /// traceFile(TraceStem, N), until it has \p TraceLimit bytes.
+  /// traceFile(TraceStem, N), until it has \p TraceLimit bytes. The memory
+  /// is a new file at \p Path, or if that is empty, one that /proc shows.
   static Expected<std::unique_ptr<AgentChannel>>
   create(uint32_t Interfaces, std::string TraceStem, uint64_t TraceLimit,
-         SampleCollector &Collector);
+         SampleCollector &Collector, std::string Path);
   ~AgentChannel();
 
   /// The value of channel::Variable.
@@ -53,7 +54,7 @@ private:
   SampleCollector &Collector;
   int Descriptor = -1;
   channel::Directory *Root = nullptr;
-  std::string TraceStem;
+  std::string Path, TraceStem;
   uint64_t TraceLimit = 0, LostTicks = 0;
   unsigned TraceCount = 0;
   bool TracesRemoved = false;

@@ -8,6 +8,7 @@ loopsmith_library(LoopsmithSample
     AgentChannel.cpp
     Inbox.cpp
     InputRecorder.cpp
+    JobPlace.cpp
     PerfEvents.cpp
     SampleCollector.cpp
     SampledRun.cpp

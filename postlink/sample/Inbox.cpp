@@ -47,56 +47,14 @@ template <typename IO> static void describe(IO &Fields, JobOrder &Order) {
   Fields.field("trace_bytes", Options.TraceBytes);
 }
 
-static StringRef variable(const char *Name) {
-  const char *Value = getenv(Name);
-  return Value ? Value : "";
-}
-
-/// MPICH's launcher names its job nowhere but in its proxies' arguments.
-static std::string findHydraJob() {
-  for (std::string Process = "self"; !Process.empty() && Process != "0";) {
-    auto Read = [&](const char *Name) {
-      return llvm::expectedToOptional(readFile("/proc/" + Process + Name))
-          .value_or("");
-    };
-    std::string Words = Read("/cmdline"), Status = Read("/status");
-    StringRef Rest = StringRef(Words).split("--control-port").second;
-    if (!Rest.empty())
-      return Rest.drop_front().split('\0').first.str();
-    Process =
-        StringRef(Status).split("\nPPid:").second.split('\n').first.trim();
-  }
-  return "";
-}
-
-std::optional<JobPlace> findJobPlace() {
-  // mpirun may itself run in a step of Slurm's, so it comes first.
-  for (auto [Rank, Count] :
-       {std::pair("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
-        std::pair("PMI_RANK", "PMI_SIZE"),
-        std::pair("SLURM_PROCID", "SLURM_STEP_NUM_TASKS")}) {
-    JobPlace Place;
-    if (variable(Rank).getAsInteger(10, Place.Rank) ||
-        variable(Count).getAsInteger(10, Place.RankCount) || Place.Rank < 0 ||
-        Place.Rank >= Place.RankCount)
-      continue;
-    if (StringRef(Rank).starts_with("OMPI"))
-      Place.Job = variable("PMIX_NAMESPACE");
-    else if (Place.Job = findHydraJob(); Place.Job.empty())
-      Place.Job =
-          (variable("SLURM_JOB_ID") + "." + variable("SLURM_STEP_ID")).str();
-    return Place;
-  }
-  return std::nullopt;
-}
-
 Inbox Inbox::of(StringRef Directory, StringRef Job) {
   return Inbox(canonicalPath(Directory) + "/" + Prefix +
                digestOf(Job).substr(0, 8));
 }
 
 bool Inbox::isNamed(StringRef Path) {
-  return path::filename(Path).starts_with(Prefix);
+  StringRef Name = path::filename(Path);
+  return Name.consume_front(Prefix) && llvm::all_of(Name, llvm::isHexDigit);
 }
 
 std::vector<Inbox> Inbox::allIn(StringRef Directory) {

@@ -69,8 +69,8 @@ private:
   SampleCollector Collector;
   ThreadWatcher Watcher;
   std::optional<PerfEvents> Events;
+  std::optional<ScratchDirectory> Scratch;
   std::unique_ptr<AgentChannel> Channel;
-  std::optional<ScratchDirectory> Links;
   /// Why timers take the samples, if they do.
   std::string PerfProblem;
   std::vector<std::string> Warnings;
@@ -84,14 +84,21 @@ Error Sampler::preloadAgent(ProcessSpec &Spec) {
   Expected<std::string> Agent = findBundledLibrary("libloopsmith-agent.so");
   if (!Agent)
     return Agent.takeError();
-  if (Error Failed = AgentChannel::create(Options.Interfaces, Keeper.TraceStem,
-                                          Options.TraceBytes, Collector)
-                         .moveInto(Channel))
+  // A confined program cannot open our descriptors.
+  bool NeedsFile = Spec.Confined.isSet();
+  if (NeedsFile || !fitsPreload(*Agent)) {
+    Expected<ScratchDirectory> Folder = ScratchDirectory::create();
+    if (!Folder)
+      return Folder.takeError();
+    Scratch.emplace(std::move(*Folder));
+  }
+  if (Error Failed =
+          AgentChannel::create(Options.Interfaces, Keeper.TraceStem,
+                               Options.TraceBytes, Collector,
+                               NeedsFile ? Scratch->path() + "/channel" : "")
+              .moveInto(Channel))
     return Failed;
-  if (!fitsPreload(*Agent))
-    if (auto Folder = llvm::expectedToOptional(ScratchDirectory::create()))
-      Links.emplace(std::move(*Folder));
-  addPreload(Spec, *Agent, Links ? Links->path() : "");
+  addPreload(Spec, *Agent, Scratch ? Scratch->path() : "");
   Spec.Environment[channel::Variable] = Channel->address();
   return Error::success();
 }
