@@ -21,6 +21,8 @@ static std::optional<std::pair<size_t, size_t>> findRun(StringRef Line,
   for (StringRef Word : Words) {
     if (Word.starts_with("#"))
       break;
+    if (Word.consume_back("\\") && Word.empty())
+      continue;
     StringRef Bare = Word.rtrim(";&");
     if (MayRun && Bare.trim("\"'") == Program)
       return std::pair(Word.begin() - Line.begin(), Bare.size());
@@ -42,10 +44,10 @@ std::string fillBatchScript(StringRef Script, StringRef Program,
   bool Continues = false;
   for (StringRef Line : llvm::split(Script, '\n')) {
     Line.consume_back("\r");
-    if (!Continues)
-      Lines.emplace_back();
-    Continues = !Line.ltrim().starts_with("#") && Line.consume_back("\\");
-    Lines.back() += Line;
+    // In quotes or a here-document, the break is part of the text.
+    (Continues ? Lines.back() += '\n' : Lines.emplace_back()) += Line;
+    Continues = !Line.ltrim().starts_with("#") &&
+                (Line.size() - Line.rtrim('\\').size()) % 2;
   }
   auto IsMarked = [&](StringRef Line) {
     return Line.contains(Marker) && !Line.ltrim().starts_with("#");

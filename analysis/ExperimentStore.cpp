@@ -52,10 +52,21 @@ static bool isVacant(StringRef Directory, StringRef Job) {
       });
 }
 
+std::string claimFreeFolder(StringRef Prefix) {
+  static std::string Claimed;
+  do
+    Claimed = firstFreeName(Prefix);
+  while (fs::create_directory(Claimed, /*IgnoreExisting=*/false, fs::all_all) ==
+             std::errc::file_exists &&
+         fs::exists(Claimed));
+  std::atexit([] { rmdir(Claimed.c_str()); });
+  return Claimed;
+}
+
 std::string chooseExperimentDirectory(const std::optional<JobPlace> &Place) {
   constexpr char Prefix[] = "loopsmith-run-";
   if (!Place)
-    return firstFreeName(Prefix);
+    return claimFreeFolder(Prefix);
   for (unsigned Number = 1;; ++Number)
     if (std::string Name = Prefix + std::to_string(Number);
         isVacant(Name, Place->Job) && !fs::is_regular_file(Name))
@@ -68,9 +79,15 @@ Error checkExperimentDirectory(StringRef Directory, bool Force, StringRef Job) {
   if (isVacant(Directory, Job))
     return Error::success();
   // A kill or a full disk may have left an inbox with nothing in it.
-  if (!holdsExperiment(Directory) && !hasProbeRecords(Directory) &&
-      Inbox::allIn(Directory).empty() &&
-      !llvm::all_of(listFolder(Directory), Inbox::isNamed))
+  bool HasRecords = hasProbeRecords(Directory) ||
+                    !Inbox::allIn(Directory).empty() ||
+                    llvm::all_of(listFolder(Directory), Inbox::isNamed);
+  // An instrumented program may have left its records among the user's files.
+  bool HasNamesake = llvm::any_of(
+      ArrayRef<const char *>{MainFile, TracedOutputFile, VariantsOutputFile,
+                             ProcessFolder},
+      [&](const char *Name) { return fs::exists(Directory + Name); });
+  if (!holdsExperiment(Directory) && (!HasRecords || HasNamesake))
     return failure("'" + Directory +
                    "' is not empty and holds no experiment, so it is never "
                    "replaced; choose another folder with -o");

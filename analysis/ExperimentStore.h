@@ -8,6 +8,10 @@
 
 namespace loopsmith {
 
+/// Makes the folder that firstFreeName() names, so that a run which starts at
+/// the same time gets another. It is removed at exit if it is still empty.
+std::string claimFreeFolder(StringRef Prefix);
+
 /// The first free one of loopsmith-run-1, -2 and so on. All ranks of a job get
 /// the same.
 std::string chooseExperimentDirectory(const std::optional<JobPlace> &Place);

@@ -100,7 +100,9 @@ static Expected<Launched> launchInBatch(const std::string &Script,
       commandWithCollector(Order, Folder);
   if (!Words)
     return Words.takeError();
-  // Slurm names a job after its script.
+  // A script may hold secrets. Slurm names a job after it.
+  (void)llvm::sys::fs::create_directory(Folder.path() + "/batch", true,
+                                        llvm::sys::fs::owner_all);
   std::string Copy = Folder.path() + "/batch/" + path::filename(Script).str();
   if (Error Failed = writeFile(
           Copy, fillBatchScript(*Text, Order.Command[0],

@@ -35,6 +35,19 @@ void OutputOptions::declare(Options &Options, ArrayRef<const char *> More) {
                "output, the default but for HTML and XLSX");
 }
 
+/// Whether the file at \p Path is absent, or starts as our \p Text does.
+static bool mayReplace(const std::string &Path, StringRef Text) {
+  constexpr size_t HeadingBytes = 12;
+  constexpr char PageMark[] = " - Loopsmith</title>";
+  std::string Old =
+      llvm::expectedToOptional(readRegularFile(Path)).value_or("");
+  if (Old.empty())
+    return true;
+  return StringRef(Path).ends_with(".html")
+             ? StringRef(Old).contains(PageMark)
+             : StringRef(Old).starts_with(Text.take_front(HeadingBytes));
+}
+
 /// \p Within is set if the user did not choose \p Path.
 static Error putIn(const std::string &Path, StringRef Text,
                    StringRef Within = "") {
@@ -42,6 +55,11 @@ static Error putIn(const std::string &Path, StringRef Text,
     llvm::outs() << Text;
     return Error::success();
   }
+  if (!Within.empty() && llvm::sys::fs::is_regular_file(Path) &&
+      !llvm::sys::fs::is_symlink_file(Path) && !mayReplace(Path, Text))
+    return failure("'" + Path +
+                   "' is not a report of this kind, so it is kept; remove it, "
+                   "or name the file to write with -o");
   if (Error Failed = Within.empty() ? writeFile(Path, Text)
                                     : writeInside(Within, Path, Text))
     return Failed;

@@ -1,5 +1,6 @@
 #include "driver/SeriesOptions.h"
 
+#include "analysis/ExperimentStore.h"
 #include "report/document/Formats.h"
 #include "report/experiment/ExperimentReport.h"
 #include "report/studies/StudyReports.h"
@@ -65,7 +66,7 @@ static Error report(const std::string &Directory, StringRef Format) {
 Expected<ExitStatus> SeriesOptions::run(ArrayRef<RunSetting> Plan,
                                         StringRef Prefix) {
   if (Directory.empty())
-    Directory = firstFreeName(Prefix);
+    Directory = claimFreeFolder(Prefix);
   Done.Launcher = splitWords(Launcher);
   ExperimentOptions Settings;
   Settings.Progress = printProgress;

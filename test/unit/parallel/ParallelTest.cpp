@@ -140,7 +140,12 @@ TEST(BatchScript, TheMarkerWins) {
 
 TEST(BatchScript, OnlyRunsAreReplaced) {
   EXPECT_EQ(fill("# ./a.out\nldd ./a.out\nsrun -n 2 \\\n./a.out in\n"),
-            "# ./a.out\nldd ./a.out\nsrun -n 2 STAND-IN in\n");
+            "# ./a.out\nldd ./a.out\nsrun -n 2 \\\nSTAND-IN in\n");
+}
+
+TEST(BatchScript, OtherLinesKeepTheirBreaks) {
+  EXPECT_EQ(fill("cat <<'E'\na \\\nb\nE\necho \\\\\n./a.out\n"),
+            "cat <<'E'\na \\\nb\nE\necho \\\\\nSTAND-IN\n");
 }
 
 TEST(BatchScript, AHeaderGetsTheCommand) {
