@@ -40,8 +40,9 @@ class Build:
                      filed)
 
     def __str__(self) -> str:
-        return " ".join([self.compiler, *self.flags, "nests" + self.suffix] +
-                        [f"(flags: {' '.join(self.filed)})"] * bool(self.filed))
+        filed = [f"(flags: {' '.join(self.filed)})"] * bool(self.filed)
+        return " ".join(
+            [self.compiler, *self.flags, "nests" + self.suffix, *filed])
 
 
 @dataclass
@@ -67,11 +68,11 @@ class Batch:
                               errors="replace", capture_output=True)
 
     def outputs(self, text: str, count: int, more: str) -> list[str]:
-        """A kernel that crashes or hangs does not keep the rest from running."""
+        """After a kernel that crashes or hangs, the rest still run."""
         self.source.write_text(text)
         built = self.execute(self.build.compiler, *self.build.flags,
-                             *more.split(), "-w", self.source.name, "-lm", "-o",
-                             "nests")
+                             *more.split(), "-w", self.source.name, "-lm",
+                             "-o", "nests")
         for module in self.folder.glob("*.mod"):
             module.unlink()
         if built.returncode != 0:
@@ -101,8 +102,8 @@ class Batch:
             refused = {
                 sum(start <= int(line) for start in starts) - 1: rule
                 for line, rule in re.findall(
-                    r"nests\.\w+:(\d+):\d+: error: (?:cannot apply).*"
-                    r"\[([a-z-]+)\]", report.stderr)}
+                    r"nests\.\w+:(\d+):\d+: error: (?!.*mend it, or)"
+                    r".*\[([a-z-]+)\]", report.stderr)}
             if report.returncode != 1 or not refused or -1 in refused:
                 raise BatchFailure(f"rewrite fails:\n{report.stderr[:2000]}")
             tally.update("refused: " + rule for rule in refused.values())

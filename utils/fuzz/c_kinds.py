@@ -73,7 +73,7 @@ def nest(chance: random.Random, body: list[str], names: str = "ij",
 
 def spell_openmp(chance: random.Random, words: str) -> Parts:
     first, _, rest = words.partition(" ")
-    return chance.choice([
+    spellings: list[Parts] = [
         ([], [f"#pragma omp {words}"]),
         ([], [f"#  pragma /* the end */ omp {words} // of a region"]),
         ([], [f"#pragma omp {first} \\", f"  {rest}"]),
@@ -81,7 +81,8 @@ def spell_openmp(chance: random.Random, words: str) -> Parts:
         ([], [f"PRAGMA(omp {words})"]),
         ([f'#define SHARE@ _Pragma("omp {words}")'], ["SHARE@"]),
         ([f"#define WORDS@ {words}"], ["#pragma omp WORDS@"]),
-        ([], ["#ifdef _OPENMP", f"#pragma omp {words}", "#endif"])])
+        ([], ["#ifdef _OPENMP", f"#pragma omp {words}", "#endif"])]
+    return chance.choice(spellings)
 
 
 def openmp(chance: random.Random) -> Parts:
@@ -89,8 +90,8 @@ def openmp(chance: random.Random) -> Parts:
     along_rows = update("A[i][j]", f"A[i][{shifted(chance, 'j')}] + " +
                         element(chance, "B"))
     anywhere = update("A[i][j]", element(chance, "A"))
-    shape = chance.choice(["for", "for", "collapse", "outer", "outer", "single",
-                           "region", "simd", "inner"])
+    shape = chance.choice(["for", "for", "collapse", "outer", "outer",
+                           "single", "region", "simd", "inner"])
     words, body = {
         "for": ("parallel for schedule(static,1)", along_rows),
         "collapse": ("parallel for collapse(2)", update("A[i][j]", "B[j][i]")),
@@ -116,7 +117,7 @@ def conditional(chance: random.Random, test: str) -> Parts:
         return [f"#if {test}", then, "#else", otherwise, "#endif"]
 
     count = "total = total * 3 + i + j"
-    before, source, extra = chance.choice([
+    shapes: list[tuple[list[str], str, list[str]]] = [
         (choose("#define AT@(i, j) A[i-1][j+1]", "#define AT@(i, j) B[i][j]"),
          "AT@(i, j)", []),
         (choose("#define FROM@ A", "#define FROM@ B"), "FROM@[i-1][j+1]", []),
@@ -127,7 +128,8 @@ def conditional(chance: random.Random, test: str) -> Parts:
          "B[i][j]", ["TRACE@();"]),
         (["static unsigned g@(int i, int j) {", *choose(count + ";", ""),
           "return i + j; }"], "g@(i, j)", []),
-        ([], "B[i][j]", choose(count + ";", ""))])
+        ([], "B[i][j]", choose(count + ";", ""))]
+    before, source, extra = chance.choice(shapes)
     return before, nest(chance, [update("A[i][j]", source), *extra]).lines(
         chance)
 
@@ -231,7 +233,8 @@ def limits(chance: random.Random) -> Parts:
                              ["i = far; i > near; i--"])
     else:
         ends = f"far = {end} + k, near = far + n"
-        head = chance.choice(["i = near; i > far; i--", "i = far; i < near; i++"])
+        head = chance.choice(["i = near; i > far; i--",
+                              "i = far; i < near; i++"])
     loops.heads[0] = ("i", f"for ({kind} {head}) {{")
     loops.body = [loops.body[0].replace("+ i;", "+ (unsigned)i;")]
     return [], [f"{kind} {ends};", *loops.lines(chance)]
@@ -251,8 +254,8 @@ def recursion(chance: random.Random) -> Parts:
 
 def math(chance: random.Random) -> Parts:
     value = f"{element(chance, chance.choice('DE'))} * 0.3 + E[i][j]"
-    call = chance.choice([f"sin({value})", f"cos({value})", f"log(1 + {value})",
-                          f"pow({value}, 0.3)", f"sqrt({value})", value,
+    call = chance.choice([f"sin({value})", f"cos({value})", f"sqrt({value})",
+                          f"pow({value}, 0.3)", f"log(1 + {value})", value,
                           f"{value} * D[i][j] * 0.001"])
     return [], nest(chance, [f"D[i][j] = fabs({call});"],
                     chance.choice(["ij", "ji"])).lines(chance)

@@ -99,17 +99,19 @@ def nest(body: list[str], names: str = "ij") -> Nest:
 
 def crossing(chance: random.Random, target: str, source: str) -> list[str]:
     """A nest that is harmless to reorder, unless the two arrays are one."""
-    first = update(f"{target}(i,j)", element(chance, source))
+    first = update(f"{target}(i,j)", chance.choice(
+        [element(chance, source), f"{source}(i-1,j+1)"]))
     second = update(element(chance, source), "1")
     loops = nest([first], chance.choice(["ij", "ji"]))
-    chance.choice([loops.body, loops.sibling, []]).append(second)
+    if chance.random() < 0.6:
+        chance.choice([loops.body, loops.sibling]).append(second)
     return loops.lines(chance)
 
 
 def spell_openmp(chance: random.Random, words: str,
                  is_fixed: bool) -> tuple[list[str], list[str]]:
     first, _, rest = words.partition(" ")
-    spellings = [
+    spellings: list[tuple[list[str], list[str]]] = [
         ([], [f"!$omp {words}"]),
         ([], [f"!$OMP {words.upper()} ! to the end"]),
         ([], [f"!$omp {words.replace('parallel do', 'paralleldo')}"]),
@@ -152,8 +154,8 @@ def conditional(chance: random.Random,
     plain = update("a(i,j)", "b(i,j)")
     shape = chance.randrange(4)
     if shape == 0:
-        return Parts(nest([plain, *hide(update("a(i,j)", "a(i-1,j+1)"))]).lines(
-            chance))
+        hidden = hide(update("a(i,j)", "a(i-1,j+1)"))
+        return Parts(nest([plain, *hidden]).lines(chance))
     if shape == 1:
         loops = nest([plain])
         loops.sibling = [update("b(i,j)", "1")] * chance.randint(0, 1)
@@ -163,7 +165,7 @@ def conditional(chance: random.Random,
         return Parts(["w = 0", "w(1,2) = n", *hide("total = w(1,2)")],
                      [PREFIX + "transpose(w)", "integer w(4,4)"])
     return Parts(nest([update("a(i,j)", "g@(j)")]).lines(chance),
-                 ["integer g@"],
+                 [chance.choice(["integer g@", "integer, external :: g@"])],
                  ["integer function g@(j)", "use state", "g@ = j",
                   *hide("total = total + 7"), *hide("g@ = total"), "end"])
 
@@ -178,22 +180,25 @@ def by_macro(chance: random.Random, test: str) -> Parts:
         return [f"#if {test}", then, "#else", otherwise, "#endif"]
 
     if chance.random() < 0.5:
-        return conditional(chance, lambda line: [f"#if {test}", line, "#endif"])
-    before, declarations, source = chance.choice([
+        return conditional(chance,
+                           lambda line: [f"#if {test}", line, "#endif"])
+    shapes: list[tuple[list[str], list[str], str]] = [
         (choose("#define AT@(i,j) a(i-1,j+1)", "#define AT@(i,j) b(i,j)"), [],
          "AT@(i,j)"),
         (choose("#define OFF@ 1", "#define OFF@ 0"), [], "a(i-OFF@,j+OFF@)"),
         ([], choose("integer, parameter :: o = 1",
-                    "integer, parameter :: o = 0"), "a(i-o,j+o)")])
+                    "integer, parameter :: o = 0"), "a(i-o,j+o)")]
+    before, declarations, source = chance.choice(shapes)
     return Parts(nest([update("a(i,j)", source)]).lines(chance), declarations,
                  before)
 
 
 def macros(chance: random.Random, _: bool) -> Parts:
     if chance.random() < 0.05:
-        return Parts(["w@ = 0", "w@(1,2) = n", "#ifdef OTHER", "total = PROBE@",
-                      "#endif"], [PREFIX + "transpose(w@)", "integer w@(4,4)"],
-                     ["#define PROBE@ w@(1,2)"])
+        return Parts(
+            ["w@ = 0", "w@(1,2) = n", "#ifdef OTHER", "total = PROBE@",
+             "#endif"], [PREFIX + "transpose(w@)", "integer w@(4,4)"],
+            ["#define PROBE@ w@(1,2)"])
     return by_macro(chance, chance.choice(
         ["defined(OTHER)"] * 4 + ["!defined(OTHER)", "__GNUC__ >= 9",
                                   "defined(__flang__)"]))
@@ -215,16 +220,14 @@ def flags(chance: random.Random, is_fixed: bool) -> Parts:
 def modules(chance: random.Random, _: bool) -> Parts:
     """Two names for one array, or for two, through USE statements."""
     source = chance.choice("aab")
-    before, declarations = chance.choice([
-        ([], [f"use state, only: {source}, y => {source}"]),
-        (["module via@", f"use state, only: y => {source}", "end module"],
-         ["use via@"]),
-        (["module via@", "integer, target :: t(0:39,0:39)",
-          "integer, pointer :: y(:,:)", "end module"], ["use via@"])])
-    if "integer, pointer :: y(:,:)" in before:
-        return Parts(["t = a", "y => t", *crossing(chance, "t", "y"), "a = t"],
-                     declarations, before)
-    return Parts(crossing(chance, "a", "y"), declarations, before)
+    loops = crossing(chance, "a", "y")
+    return chance.choice([
+        Parts(loops, [f"use state, only: {source}, y => {source}"]),
+        Parts(loops, ["use via@"], [
+            "module via@", f"use state, only: y => {source}", "end module"]),
+        Parts(["t = a", "y => t", *crossing(chance, "t", "y"), "a = t"],
+              ["use via@"], ["module via@", "integer, target :: t(0:39,0:39)",
+                             "integer, pointer :: y(:,:)", "end module"])])
 
 
 def common(chance: random.Random, _: bool) -> Parts:
@@ -233,7 +236,8 @@ def common(chance: random.Random, _: bool) -> Parts:
                            ["integer p, y(0:39,0:37)", "common /work/ p, y"]])
     loops = crossing(chance, "x", "y")
     return chance.choice([
-        Parts(loops, ["use old@", *own], ["module old@", *other, "end module"]),
+        Parts(loops, ["use old@", *own],
+              ["module old@", *other, "end module"]),
         Parts(["call inner", "contains", "subroutine inner", *other, *loops,
                "end subroutine"], own),
         Parts(loops, [*own, "integer y(0:39,0:39)", "equivalence (x, y)"])])
@@ -285,8 +289,8 @@ def recursion(chance: random.Random, _: bool) -> Parts:
 
 def math(chance: random.Random, _: bool) -> Parts:
     value = f"{element(chance, chance.choice('de'))}*0.3d0 + e(i,j)"
-    call = chance.choice([f"sin({value})", f"cos({value})", f"log(1 + {value})",
-                          f"({value})**0.3d0", f"sqrt({value})", value,
+    call = chance.choice([f"sin({value})", f"cos({value})", f"sqrt({value})",
+                          f"({value})**0.3d0", f"log(1 + {value})", value,
                           f"{value}*d(i,j)/999"])
     return Parts(nest([f"d(i,j) = abs({call})"],
                       chance.choice(["ij", "ji"])).lines(chance))
@@ -314,9 +318,10 @@ def walks(chance: random.Random, _: bool) -> Parts:
     """Subscripts that may run on into the next columns."""
     low = chance.choice([-1, 0, 1, 1])
     bounds = f"({low}:{low + 5},{low}:{low + 5})"
-    declaration, start = chance.choice([
-        (f"integer w{bounds}", []),
-        ("integer, allocatable :: w(:,:)", [f"allocate(w{bounds})"])])
+    declaration, start = f"integer w{bounds}", []
+    if chance.random() < 0.5:
+        declaration = "integer, allocatable :: w(:,:)"
+        start.append(f"allocate(w{bounds})")
     start += [f"do j = {low}, {low + 5}", f"do i = {low}, {low + 5}",
               "w(i,j) = a(i+1,j+1)", "end do", "end do"]
     count = chance.choice(["4", "5", "6", "17", "mod(n, 18)", "mod(n, 6)"])

@@ -62,5 +62,13 @@ class Nest:
             lines += [head for _, head in self.heads] + self.sibling + ends
         if directive is not None:
             return [self.prefix + directive] * bool(directive) + lines
+        # Most of what a kind hides shows only if the order changes.
+        if chance.random() < 0.4:
+            names = ",".join(name for name, _ in reversed(self.heads))
+            lines.insert(spine[0][0], self.prefix + (
+                "fuse" if self.sibling else
+                f"interchange({names})" if len(self.heads) > 1 else
+                "distribute"))
+            return lines
         return with_directives(chance, lines, spine, self.prefix,
                                bool(self.sibling), self.has_pointers)
