@@ -5,17 +5,15 @@
 namespace loopsmith::assist {
 
 Expected<std::unique_ptr<SourceUnit>>
-parseFortran(const std::string &Path, const std::string &,
-             ArrayRef<std::string>, ArrayRef<std::string>, const Overlay &) {
-  return failure("cannot rewrite '" + Path +
+parseFortran(const CompileCommand &Command, ArrayRef<CompileCommand>,
+             const Overlay &) {
+  return failure("cannot rewrite '" + Command.File +
                  "': this Loopsmith was built without Flang; 'loopsmith "
                  "doctor' says how to add it");
 }
 
-std::vector<std::string> findModuleSources(const std::string &,
-                                           const std::string &,
-                                           ArrayRef<std::string>,
-                                           ArrayRef<std::string>) {
+std::vector<CompileCommand> findModuleSources(const CompileCommand &,
+                                              ArrayRef<CompileCommand>) {
   return {};
 }
 

@@ -180,6 +180,8 @@ private:
       if (Each.Name->Means->Volatile)
         sideEffect(Code, "the volatile '" + Each.Name->Text + "'");
     }
+    if (Does == Access::Write && Last.CrayPointer)
+      sideEffect(Code, "the change of the Cray pointer '" + Last.Name + "'");
     const Tree *Range = Code.find("SubstringRange");
     if (Range)
       visit(*Range);
@@ -208,6 +210,8 @@ private:
           !State.Counters.count(Name.Means))
         Made.Names.insert(Model.storage(*Name.Means));
     });
+    llvm::append_range(Into.Accesses,
+                       Model.aliasesOf(*Selectors[0].Name->Means, Made));
     Into.Accesses.push_back(std::move(Made));
   }
 

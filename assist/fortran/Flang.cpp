@@ -1,9 +1,9 @@
-// The only file that includes Flang's headers, which take minutes to compile.
-// One visitor copies the tree, by the names of its types. Of symbols, it notes
-// the facts that only Flang knows; legality is decided elsewhere.
+// Only this file and FlangSymbols.cpp include Flang's headers, which take
+// minutes to compile. One visitor copies the tree, by the names of its types.
 
 #include "assist/fortran/Flang.h"
 
+#include "assist/fortran/FlangSymbols.h"
 #include "support/Installation.h"
 
 #include "flang/Evaluate/fold.h"
@@ -13,6 +13,7 @@
 #include "flang/Semantics/semantics.h"
 #include "flang/Semantics/symbol.h"
 #include "flang/Semantics/tools.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/TypeName.h"
 
 namespace common = Fortran::common;
@@ -45,8 +46,11 @@ struct Locator {
   Origin of(parser::Provenance At) const {
     const parser::AllSources &Sources = Cooked.allSources();
     size_t Offset = 0;
-    if (Sources.GetSourceFile(At, &Offset) != File)
-      return {};
+    if (Sources.GetSourceFile(At, &Offset) != File) {
+      const parser::SourceFile *Top = Sources.GetSourceFile(
+          Sources.GetReplacedProvenance(At), &Offset, /*topLevel=*/true);
+      return {Origin::Elsewhere, Top == File ? Offset : 0};
+    }
     return {Sources.GetReplacedProvenance(At) == At ? Origin::Typed
                                                     : Origin::Macro,
             Offset};
@@ -70,228 +74,6 @@ struct Locator {
     }
   }
 };
-
-bool isEquivalenced(const semantics::Symbol &Named) {
-  const auto *Object = Named.detailsIf<semantics::ObjectEntityDetails>();
-  const semantics::Symbol *Block = Object ? Object->commonBlock() : nullptr;
-  // What shares memory with a member of a common block may reach the others.
-  for (const semantics::EquivalenceSet &Set : Named.owner().equivalenceSets())
-    for (const semantics::EquivalenceObject &Each : Set) {
-      const auto *Other =
-          Each.symbol.detailsIf<semantics::ObjectEntityDetails>();
-      if (&Each.symbol == &Named ||
-          (Block && Other && Other->commonBlock() == Block))
-        return true;
-    }
-  return false;
-}
-
-void describeType(const semantics::Symbol &Named, Entity &Made) {
-  const semantics::DeclTypeSpec *Type = Named.GetType();
-  const semantics::IntrinsicTypeSpec *Plain =
-      Type ? Type->AsIntrinsic() : nullptr;
-  if (!Plain) {
-    Made.Type = Type ? Entity::Derived : Entity::Unknown;
-    return;
-  }
-  Made.Kind = evaluate::ToInt64(Plain->kind()).value_or(0);
-  using Category = common::TypeCategory;
-  for (auto [Theirs, Ours] : {std::pair(Category::Integer, Entity::Integer),
-                              {Category::Real, Entity::Real},
-                              {Category::Complex, Entity::Complex},
-                              {Category::Logical, Entity::Logical},
-                              {Category::Character, Entity::Character}})
-    if (Plain->category() == Theirs)
-      Made.Type = Ours;
-}
-
-using ProcedureClass = semantics::ProcedureDefinitionClass;
-
-bool isExternal(const semantics::Symbol &Named) {
-  return semantics::IsProcedure(Named) &&
-         semantics::ClassifyProcedure(Named) == ProcedureClass::External;
-}
-
-std::string linkNameOf(const semantics::Symbol &Named);
-
-std::string linkNameOf(const semantics::Scope &Around) {
-  if (Around.symbol())
-    return linkNameOf(*Around.symbol());
-  const semantics::Scope &Outer = Around.parent();
-  if (Outer.IsTopLevel())
-    return "<main>";
-  auto Own = llvm::find_if(Outer.children(),
-                           [&](const auto &Each) { return &Each == &Around; });
-  return linkNameOf(Outer) + "/" +
-         std::to_string(std::distance(Outer.children().begin(), Own));
-}
-
-/// The procedure that has \p Named as a dummy argument, and which one it is.
-std::pair<const semantics::Symbol *, size_t>
-findProcedureOf(const semantics::Symbol &Named) {
-  const semantics::Symbol *Owner = Named.owner().symbol();
-  const auto *Details =
-      Owner ? Owner->detailsIf<semantics::SubprogramDetails>() : nullptr;
-  if (Details)
-    for (auto [Index, Each] : llvm::enumerate(Details->dummyArgs()))
-      if (Each == &Named)
-        return {Owner, Index};
-  return {};
-}
-
-std::string linkNameOf(const semantics::Symbol &Named) {
-  std::string Name = StringRef(Named.name().ToString()).lower();
-  if (Named.owner().IsTopLevel() || isExternal(Named))
-    return Name;
-  if (auto [Procedure, Index] = findProcedureOf(Named); Procedure)
-    return linkNameOf(*Procedure) + "#" + std::to_string(Index);
-  const semantics::Scope &Owner = Named.owner();
-  return linkNameOf(Owner) +
-         (Owner.IsModule()        ? "::"
-          : Owner.IsDerivedType() ? "%"
-                                  : "/") +
-         Name;
-}
-
-bool isPublic(const semantics::Symbol &Named) {
-  const semantics::Scope &Owner = Named.owner();
-  if (const semantics::Symbol *Procedure = findProcedureOf(Named).first)
-    return isPublic(*Procedure);
-  const semantics::Scope &Unit = Owner.IsDerivedType() ? Owner.parent() : Owner;
-  // A submodule sees what is private.
-  return isExternal(Named) ||
-         (Unit.IsModule() &&
-          (!Named.attrs().test(semantics::Attr::PRIVATE) ||
-           llvm::any_of(Unit, [](const auto &Each) {
-             return Each.second->attrs().test(semantics::Attr::MODULE);
-           })));
-}
-
-void describeProcedure(const semantics::Symbol &Named, Entity &Made) {
-  Made.Callable =
-      semantics::IsProcedure(Named) &&
-      !Named.has<semantics::GenericDetails>() &&
-      !Named.has<semantics::ProcBindingDetails>() &&
-      llvm::is_contained({ProcedureClass::External, ProcedureClass::Module,
-                          ProcedureClass::Internal},
-                         semantics::ClassifyProcedure(Named));
-  if (const auto *Details = Named.detailsIf<semantics::SubprogramDetails>())
-    for (const semantics::Symbol *Each : Details->dummyArgs())
-      Made.Arguments.emplace_back(
-          Each ? Each->name().ToString() : "",
-          Each && !semantics::IsAssumedRank(*Each) ? Each->Rank() : -1);
-}
-
-Entity describe(const semantics::Symbol &Named) {
-  using semantics::Attr;
-  using Flag = semantics::Symbol::Flag;
-  using Scope = semantics::Scope;
-  auto Has = [&](Attr Wanted) { return Named.attrs().test(Wanted); };
-  Entity Made;
-  Made.Name = Named.name().ToString();
-  const Scope *Owner = &Named.owner();
-  bool InType = Owner->IsDerivedType();
-  while (!Owner->IsTopLevel() && !Owner->IsModule() &&
-         Owner->kind() != Scope::Kind::Subprogram &&
-         Owner->kind() != Scope::Kind::MainProgram) {
-    Made.InConstruct = !InType;
-    Owner = &Owner->parent();
-  }
-  Made.InModule = Owner->IsModule();
-  if (auto Name = Owner->GetName())
-    Made.Owner = StringRef(Name->ToString()).lower();
-  if (Has(Attr::INTRINSIC))
-    Made.Is = Entity::Intrinsic;
-  Made.LinkName = linkNameOf(Named);
-  Made.Public = isPublic(Named);
-  Made.Foreign = Has(Attr::BIND_C);
-  const auto *Object = Named.detailsIf<semantics::ObjectEntityDetails>();
-  if (!Object) {
-    describeProcedure(Named, Made);
-    return Made;
-  }
-  Made.Is = InType                 ? Entity::Component
-            : Has(Attr::PARAMETER) ? Entity::Constant
-                                   : Entity::Variable;
-  describeType(Named, Made);
-  Made.Rank = Object->shape().Rank();
-  for (const semantics::ShapeSpec &Each : Object->shape()) {
-    Made.Lower.push_back(Each.lbound().isColon() &&
-                                 !semantics::IsAllocatableOrPointer(Named)
-                             ? 1
-                             : evaluate::ToInt64(Each.lbound().GetExplicit()));
-    Made.Upper.push_back(evaluate::ToInt64(Each.ubound().GetExplicit()));
-  }
-  if (Made.Is == Entity::Constant && Made.Type == Entity::Integer && !Made.Rank)
-    Made.Value = evaluate::ToInt64(Object->init());
-  Made.Dummy = Object->isDummy();
-  Made.Result = Object->isFuncResult();
-  Made.Saved = Has(Attr::SAVE) || Named.owner().hasSAVE() || Object->init() ||
-               Named.test(Flag::InDataStmt);
-  Made.Common = Object->commonBlock();
-  Made.Namelist = Named.test(Flag::InNamelist);
-  Made.Equivalenced = isEquivalenced(Named);
-  Made.Pointer = Has(Attr::POINTER);
-  Made.Target = Has(Attr::TARGET);
-  Made.Allocatable = Has(Attr::ALLOCATABLE);
-  Made.Optional = Has(Attr::OPTIONAL);
-  Made.IntentIn = Has(Attr::INTENT_IN);
-  Made.Volatile = Has(Attr::VOLATILE) || Has(Attr::ASYNCHRONOUS);
-  Made.Parent = Named.test(Flag::ParentComp);
-  Made.AssumedShape = Object->IsAssumedShape() && !Has(Attr::CONTIGUOUS);
-  Made.Implicit = Named.test(Flag::Implicit);
-  Made.OpenShape = Object->IsAssumedShape() || Object->CanBeDeferredShape();
-  Made.AssumedSize = semantics::IsAssumedSizeArray(Named);
-  Made.Finalized = Made.Rank && semantics::IsFinalizable(Named, nullptr, false);
-  Made.Foreign |= Object->IsCoarray() || Named.test(Flag::CrayPointee) ||
-                  Named.test(Flag::CrayPointer);
-  // Such a type may be declared again elsewhere.
-  if (const semantics::Symbol *Type = InType ? Named.owner().symbol() : nullptr)
-    Made.InSequence = Type->attrs().test(Attr::BIND_C) ||
-                      Type->get<semantics::DerivedTypeDetails>().sequence();
-  return Made;
-}
-
-/// A generic name adds to an intrinsic function, and hides it only for the
-/// types that it takes.
-bool hidesForIntegers(const semantics::Symbol &Named) {
-  const auto *Generic = Named.detailsIf<semantics::GenericDetails>();
-  if (!Generic)
-    return !Named.attrs().test(semantics::Attr::INTRINSIC);
-  return llvm::any_of(
-      Generic->specificProcs(), [](const semantics::Symbol &Each) {
-        const auto *Details =
-            Each.GetUltimate().detailsIf<semantics::SubprogramDetails>();
-        return !Details ||
-               llvm::all_of(Details->dummyArgs(),
-                            [](const semantics::Symbol *Argument) {
-                              return Argument && Argument->GetType() &&
-                                     Argument->GetType()->IsNumeric(
-                                         common::TypeCategory::Integer);
-                            });
-      });
-}
-
-void addHidingNames(const semantics::Scope &Around,
-                    std::deque<Entity> &Entities) {
-  for (const semantics::Scope &Inner : Around.children()) {
-    if (Inner.IsDerivedType())
-      continue;
-    for (StringRef Word :
-         {"min", "max", "mod", "kind", "size", "lbound", "ubound"})
-      if (auto Found = Inner.find(parser::CharBlock(Word.data(), Word.size()));
-          Found != Inner.end() &&
-          hidesForIntegers(Found->second->GetUltimate())) {
-        Entity &Made = Entities.emplace_back();
-        Made.Name = Word;
-        Made.LinkName = linkNameOf(Inner) + "/" + Made.Name;
-        Made.Hides = true;
-        if (Inner.kind() == semantics::Scope::Kind::MainProgram)
-          Made.Owner = "<main>";
-      }
-    addHidingNames(Inner, Entities);
-  }
-}
 
 /// An operator such as `+` can be overloaded, for intrinsic types too.
 bool callsUsersProcedure(const parser::Expr &Node) {
@@ -399,6 +181,12 @@ public:
     return true;
   }
 
+  bool Pre(const parser::OmpDirectiveName &Node) {
+    open("OmpDirectiveName").Text =
+        llvm::omp::getOpenMPDirectiveName(Node.v).str();
+    return locate(Node.source);
+  }
+
   bool Pre(const std::uint64_t &Number) {
     open("Label").Label = Number;
     close();
@@ -440,6 +228,41 @@ private:
 };
 // NOLINTEND(readability-identifier-naming)
 
+/// Notes what the prescanner took. Returns its directives, each of which it has
+/// made into one line that starts with `!`.
+std::vector<StringRef> survey(parser::CharBlock Cooked, const Locator &Places,
+                              FlangSyntax &Into) {
+  std::vector<StringRef> Directives;
+  size_t Next = SIZE_MAX;
+  for (StringRef Whole :
+       llvm::split(StringRef(Cooked.begin(), Cooked.size()), '\n')) {
+    StringRef Line = Whole.trim(' ');
+    for (const char &Character : Line)
+      if (Character != ' ')
+        if (size_t At = Places.of(&Character).Offset;
+            std::exchange(Next, At + 1) != At)
+          Into.Taken.push_back(At);
+    if (!Line.starts_with("!") || Line == "!dir$ fixed" || Line == "!dir$ free")
+      continue;
+    Directives.push_back(Line);
+    Into.Directives.push_back({Places.of(&*Line.begin()),
+                               Places.of(Line.end() - 1),
+                               Line.starts_with("!$")});
+  }
+  return Directives;
+}
+
+std::optional<Tree> parseCooked(parser::Parsing &Parser,
+                                const Locator &Places) {
+  Parser.Parse(llvm::nulls());
+  if (Parser.messages().AnyFatalError() || !Parser.parseTree() ||
+      !Parser.consumedWholeFile())
+    return std::nullopt;
+  Copier Copy(Places, nullptr);
+  parser::Walk(std::as_const(*Parser.parseTree()), Copy);
+  return Copy.take();
+}
+
 } // namespace
 
 struct Flang::State {
@@ -461,33 +284,51 @@ Flang::Flang(const std::string &Scratch, int IntegerKind, int RealKind)
     : Own(std::make_unique<State>()) {
   Own->Scratch = Scratch;
   Own->Kinds.set_defaultIntegerKind(IntegerKind);
+  Own->Kinds.set_sizeIntegerKind(IntegerKind);
   Own->Kinds.set_defaultLogicalKind(IntegerKind);
   Own->Kinds.set_defaultRealKind(RealKind);
 }
 
 Flang::~Flang() = default;
 
-Tree Flang::parse(const std::string &Path, const FlangOptions &Options,
-                  std::vector<FlangMessage> &Errors) {
+FlangSyntax Flang::parse(const std::string &Path, const FlangOptions &Options,
+                         std::vector<FlangMessage> &Errors) {
   parser::Options Settings;
   Settings.isFixedForm = Options.FixedForm;
   Settings.fixedFormColumns = Options.Columns;
   Settings.searchDirectories = Options.IncludeFolders;
   Settings.predefinitions = Options.Macros;
   Settings.features = Own->Features;
+  using Feature = common::LanguageFeature;
+  Settings.features.Enable(Feature::OpenMP, Options.Sentinels);
+  Settings.features.Enable(Feature::OpenACC, Options.Sentinels);
+  Settings.features.Enable(Feature::OldDebugLines, Options.DebugLines);
+  Settings.features.Enable(Feature::BackslashEscapes, Options.Backslashes);
   Own->Sources.ClearSearchPath();
   auto Parser = std::make_unique<parser::Parsing>(Own->Cooked);
   Locator Places{Own->Cooked, Parser->Prescan(Path, Settings)};
-  if (Places.File && !Parser->messages().AnyFatalError())
-    Parser->Parse(llvm::nulls());
+  FlangSyntax Made;
+  std::optional<Tree> Code;
+  if (Places.File && !Parser->messages().AnyFatalError()) {
+    std::vector<StringRef> Directives =
+        survey(Parser->cooked().AsCharBlock(), Places, Made);
+    if (!Directives.empty()) {
+      Made.WithDirectives = parseCooked(*Parser, Places);
+      Parser->messages().clear();
+    }
+    // Flang's semantics rejects directives that other compilers take, so it is
+    // given none.
+    for (StringRef Line : Directives)
+      std::fill_n(const_cast<char *>(Line.data()), Line.size(), ' ');
+    Code = parseCooked(*Parser, Places);
+  }
   Places.addErrors(Parser->messages(), /*OnlyOwn=*/false, Errors);
-  if (Errors.empty() && (!Parser->parseTree() || !Parser->consumedWholeFile()))
+  if (Code)
+    Made.Code = std::move(*Code);
+  else if (Errors.empty())
     Errors.push_back({std::nullopt, "it is not Fortran that Flang can read"});
-  Copier Copy(Places, nullptr);
-  if (Errors.empty())
-    parser::Walk(std::as_const(*Parser->parseTree()), Copy);
   Own->Files.push_back({std::move(Parser), Places.File});
-  return Copy.take();
+  return Made;
 }
 
 Tree Flang::resolve(ArrayRef<size_t> Used, size_t Main,

@@ -26,6 +26,23 @@ public:
   const Nest &nest() const override { return Model; }
 
   Expected<std::vector<Edit>> render(const Rewrite &Result) const override {
+    Expected<std::vector<Edit>> Edits = write(Result);
+    if (!Edits)
+      return Edits;
+    StringRef Text = Edits->front().Text, Called;
+    forEachWord(Text.take_front(Edits->front().OriginalAt),
+                [&](StringRef Word) {
+                  if (*Word.end() == '(' && Hidden.count(Word.lower()))
+                    Called = Word;
+                });
+    if (!Called.empty())
+      return refuse("shadowing",
+                    "the new code needs the intrinsic function '" + Called +
+                        "', and that name means something else here");
+    return Edits;
+  }
+
+  Expected<std::vector<Edit>> write(const Rewrite &Result) const {
     if (Error Failed =
             requireNoHazard(Result.General, Model.Root, Hazard::Copying))
       return Failed;
@@ -43,6 +60,11 @@ public:
         return refuse(
             "old-standard",
             "its new variables need a BLOCK; build with -std=f2008 or later");
+      if (SharesLocals)
+        return refuse("static-local",
+                      "threads would share its new variables, since the flags "
+                      "make local variables static");
+      separateFromDirective(Out);
       mentionUndeclared(Types, Out);
     }
     Out.comment(Result.describe(HasOriginal), Indent);
@@ -92,6 +114,7 @@ public:
     for (SymbolId Id : Ids)
       Values += ", " + Model.Symbols[Id].Name;
     Writer Out = begin();
+    separateFromDirective(Out);
     auto Add = [&](ArrayRef<std::string> Statements) {
       for (const std::string &Each : Statements)
         Out.statement(Each, Indent);
@@ -127,12 +150,16 @@ public:
   /// The label that code outside jumps to, and the one that also ends an outer
   /// loop; or 0.
   uint64_t Entry = 0, Terminal = 0;
-  bool IsPure = false, AllowsBlocks = true;
+  bool IsPure = false, AllowsBlocks = true, SharesLocals = false,
+       FollowsDirective = false;
   /// A name for the outcomes of tests.
   std::string Flag;
   /// USE statements and declarations for the new code.
   std::vector<std::string> Imports;
   std::vector<ImplicitName> Undeclared;
+  /// Intrinsic functions that a few rewrites call, and that the user has
+  /// hidden.
+  std::set<std::string> Hidden;
 
 private:
   Writer begin() const {
@@ -140,6 +167,12 @@ private:
     if (Entry)
       Out.statement(Style.word("continue"), Indent, "", Entry);
     return Out;
+  }
+
+  /// A BLOCK at the start of an OpenMP region would be all of that region.
+  void separateFromDirective(Writer &Out) const {
+    if (FollowsDirective && !Entry)
+      Out.statement(Style.word("continue"), Indent);
   }
 
   /// \p Types is the text of those that the new blocks declare.
@@ -308,12 +341,18 @@ static void readManner(const NestContext &Context, Span Whole,
                 llvm::any_of(Context.Parents, [](const Tree *Outer) {
                   return Outer->Parts[0].find("LoopControl::Concurrent");
                 });
+  Made.SharesLocals = Context.File.StaticLocals &&
+ (Context.File.OpenMp || !Context.File.Directives.empty());
+  Made.FollowsDirective =
+      !directivesAbove(Context.File, Made.Lines.First).empty();
   Made.Flag = Context.freshName("fits");
 }
 
 Expected<std::unique_ptr<SourceNest>> readNest(const NestContext &Context,
                                                Exchange *Calls) {
   const SourceLines &Source = Context.File.Source;
+  if (Error Failed = requireNoObstacle(Context.File))
+    return Failed;
   std::optional<Span> Whole;
   for (const Tree *Each : Context.Statements) {
     std::optional<Span> Own = extentOf(Source, *Each);
@@ -325,6 +364,11 @@ Expected<std::unique_ptr<SourceNest>> readNest(const NestContext &Context,
   auto Made = std::make_unique<FortranNest>(Source);
   LineRange &Lines = Made->Lines = {Source.lineAt(Whole->Begin),
                                     Source.lineAt(Whole->End - 1)};
+  for (unsigned Number = Lines.First; Number <= Lines.Last; ++Number)
+    if (const SourceLine &Line = Source.line(Number); Line.Conditional)
+      return refuse("other-configuration",
+                    "'" + Source.text(Line.Whole).trim() + "' on line " +
+                        Twine(Number) + " is code in some builds only");
   if (Source.line(Lines.First).Content.Begin != Whole->Begin ||
       Source.line(Lines.First).Continues ||
       !Source.text({Whole->End, Source.line(Lines.Last).Content.End})
@@ -370,7 +414,13 @@ Expected<std::unique_ptr<SourceNest>> readNest(const NestContext &Context,
   });
   Made->Undeclared = findImplicitNames(Context, Calls != nullptr);
   findLabels(Context, *Made);
-  readOuterDirectives(Context, Made->Model);
+  readOuterDirectives(Context, Lines.First, Made->Model);
+  for (const Tree *Each : Context.Statements)
+    if (auto Doubt = Context.File.Builds.findDoubt(Source, *Each))
+      Made->Model.Hazards.push_back(*Doubt);
+  for (const char *Word : {"abs", "allocated", "huge", "int"})
+    if (Context.Owner.hidesIntrinsic(Word))
+      Made->Hidden.insert(Word);
   for (StringRef Word : {"min", "max", "mod", "kind"})
     if (Context.Owner.hidesIntrinsic(Word))
       Made->Model.Hazards.push_back(

@@ -3,7 +3,7 @@
 
 #include "assist/fortran/Inlining.h"
 
-#include "assist/fortran/Procedure.h"
+#include "assist/fortran/OuterDirectives.h"
 #include "support/Spelling.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -25,7 +25,7 @@ namespace {
 
 class Marker {
 public:
-  explicit Marker(const ParsedFile &File) : Source(File.Source) {
+  explicit Marker(const ParsedFile &File) : File(File), Source(File.Source) {
     File.Top.walk([&](const Tree &Each) {
       if (const Entity *Defined = procedureOf(Each))
         Definitions[Defined->LinkName] = &Each;
@@ -73,17 +73,19 @@ private:
              "a statement of its own";
     unsigned Number = Source.lineAt(Statement.First.Offset);
     if (Statement.First.From == Origin::Elsewhere ||
-        Source.line(Number).Continues ||
+        Source.line(Number).Conditional || Source.line(Number).Continues ||
         Source.line(Number).Content.Begin != Statement.First.Offset)
       return "is called in a statement that starts no line of this file";
     if (const SourceLine &Above = Source.line(std::max(Number, 2U) - 1);
         Above.Is == SourceLine::Hint ||
-        (Above.Is == SourceLine::Parallel &&
-         Source.text(Above.Whole).contains_insensitive("atomic")))
+        llvm::any_of(directivesAbove(File, Number), [](auto *Each) {
+          return Each->Loops || !Each->IsUnderstood;
+        }))
       return "is called in a statement that has a directive already";
     return "";
   }
 
+  const ParsedFile &File;
   const SourceLines &Source;
   std::map<std::string, const Tree *> Definitions;
 };

@@ -50,6 +50,8 @@ std::string LoopHeads::whyUncounted(const Tree &Bounds) {
   if (!Variable || Variable->Type != Entity::Integer || Variable->Kind < 4 ||
       Variable->Volatile || !Source.typed(Bounds.Parts[0]))
     return "does not count with an integer of 4 or 8 bytes";
+  if (Model.hasAlias(*Variable))
+    return "counts with '" + Variable->Name + "', which may have another name";
   if (Bounds.is("LoopControl") && Stray.count(Variable))
     return "shares '" + Variable->Name + "' with code around it";
   return stepOf(Bounds) ? "" : "does not move by a constant step";

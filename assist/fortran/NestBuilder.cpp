@@ -144,7 +144,7 @@ private:
     std::optional<Polynomial> Value;
     if (Target && Target->Type == Entity::Integer && !Target->Rank &&
         Target->Kind >= State.Context.File.IntegerKind &&
-        State.Context.Owner.isSheltered(*Target))
+        State.Context.Owner.isSheltered(*Target) && !Model.hasAlias(*Target))
       Value = Model.integer(Action.Parts[1]);
     // A call may change its arguments before the rest is evaluated.
     if (writtenIn(Action).size() > 1 || !Action.is("AssignmentStmt"))
@@ -153,6 +153,12 @@ private:
     Model.forget(Action);
     if (Action.find("CycleStmt") || Action.find("ExitStmt"))
       Made.Hazards.push_back({Hazard::Copying, "the jump", Made.Line, "macro"});
+    // Lines are broken without regard to these.
+    if (Action.find("HollerithLiteralConstant") ||
+        (State.Context.File.Options.Backslashes &&
+         Source.text(Previous).contains('\\')))
+      Made.Hazards.push_back(
+          {Hazard::Copying, "the string", Made.Line, "unknown-construct"});
     if (Action.is("DataStmt"))
       Made.Hazards.push_back(
           {Hazard::Copying, "the DATA statement", Made.Line, "static-local"});

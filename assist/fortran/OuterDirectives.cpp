@@ -5,16 +5,32 @@
 
 namespace loopsmith::assist::fortran {
 
-/// The directives of one kind directly above a line, continuations included.
-static std::string directivesAbove(const SourceLines &Source, unsigned Number,
-                                   decltype(SourceLine::Is) Kind) {
-  std::string Words;
-  for (--Number; Number > 0 && Source.line(Number).Is != SourceLine::Code;
-       --Number)
-    if (Source.line(Number).Is == Kind)
-      Words.insert(0,
-                   Source.text(Source.line(Number).Whole).trim().lower() + " ");
-  return Words;
+std::vector<const ParallelDirective *> directivesAbove(const ParsedFile &File,
+                                                       unsigned Number) {
+  std::set<unsigned> Lines = linesAbove(File.Source, Number);
+  std::vector<const ParallelDirective *> Found;
+  for (const ParallelDirective &Each : File.Directives)
+    if (Lines.count(Each.Lines.Last))
+      Found.push_back(&Each);
+  return Found;
+}
+
+/// The compiler's directives for the loop on the line \p Number.
+static std::vector<std::string> hintsAbove(const SourceLines &Source,
+                                           unsigned Number) {
+  std::vector<std::string> Found;
+  for (unsigned Each : linesAbove(Source, Number))
+    if (const SourceLine &Line = Source.line(Each);
+        Line.Is == SourceLine::Hint && !Line.Declares)
+      Found.push_back(Source.text(Line.Whole).trim().str());
+  return Found;
+}
+
+static bool keepsSums(const std::string &Hint) {
+  std::string Text = packed(StringRef(Hint).split('$').second);
+  return llvm::any_of(
+      ArrayRef<StringRef>{"unroll", "nounroll", "novector", "loopcount"},
+      [&](StringRef Word) { return StringRef(Text).starts_with(Word); });
 }
 
 /// Whether \p Loop carries a real scalar from one iteration to the next.
@@ -35,84 +51,68 @@ static bool accumulates(const Tree &Loop) {
   return !llvm::set_is_subset(Updated, Restarted);
 }
 
-static bool isForLoop(StringRef Words) {
-  // A directive that ends something may stand before one that starts something.
-  size_t Last = Words.rfind(" end ");
-  Words =
-      Last == StringRef::npos ? Words : Words.substr(Last).split('$').second;
-  return llvm::any_of(ArrayRef<StringRef>{" do", " simd", " loop",
-                                          " distribute", " taskloop", " atomic",
-                                          " workshare"},
-                      [&](StringRef Word) { return Words.contains(Word); });
-}
-
-/// How many loops the clauses of a directive are about.
-static unsigned loopsBoundBy(StringRef Words) {
-  std::string Packed = packed(Words);
-  auto ListOf = [&](StringRef Clause) {
-    return StringRef(Packed).split(Clause).second.split(')').first;
-  };
-  unsigned Most = 1;
-  for (StringRef Clause : {"tile(", "sizes("})
-    Most = std::max<unsigned>(Most, ListOf(Clause).count(',') + 1);
-  for (StringRef Clause : {"collapse(", "ordered("}) {
-    unsigned Count = 1;
-    if (!ListOf(Clause).empty() && ListOf(Clause).getAsInteger(10, Count))
-      return ~0U;
-    Most = std::max(Most, Count);
+static unsigned loopsBoundBy(const ParallelDirective &Directive,
+                             const NestContext &Context) {
+  if (!Directive.IsUnderstood)
+    return UINT_MAX;
+  int64_t Most = Directive.Loops;
+  for (const std::string &Name : Directive.LoopsByName) {
+    const Entity *Constant = Context.Owner.lookUp(Name);
+    if (!Constant || !Constant->Value || Context.File.Builds.changeConstants())
+      return UINT_MAX;
+    Most = std::max(Most, *Constant->Value);
   }
-  return Most;
+  return std::min<int64_t>(Most, UINT_MAX);
 }
 
-void readOuterDirectives(const NestContext &Context, Nest &Model) {
-  const SourceLines &Source = Context.File.Source;
+void readOuterDirectives(const NestContext &Context, unsigned FirstLine,
+                         Nest &Model) {
+  const ParsedFile &File = Context.File;
   unsigned Line = Model.Root.Line, Depth = 1;
-  auto Fix = [&](const char *What) {
+  auto Fix = [&](const std::string &What) {
     Model.Hazards.push_back({Hazard::Copying, What, Line, "fixed-loop"});
   };
-  if (isForLoop(directivesAbove(Source, Line, SourceLine::Parallel)))
-    Fix("the loop of an OpenMP or OpenACC directive");
+  for (const ParallelDirective *Each : directivesAbove(File, Line))
+    if (loopsBoundBy(*Each, Context))
+      Fix("the loop of an OpenMP or OpenACC directive");
+  // A preprocessor line keeps these out of the nest's text.
+  for (const std::string &Hint : hintsAbove(File.Source, FirstLine))
+    Fix("the loop of '" + Hint + "'");
 
-  const Tree &Code = Context.Owner.Code;
-  bool InWorkshare = false;
-  int Regions = 0;
-  for (unsigned Number = Source.lineAt(Code.find("Statement")->First.Offset);
-       Number <= Line; ++Number) {
-    if (Source.line(Number).Is != SourceLine::Parallel)
+  bool HasStatement = llvm::any_of(
+      Context.Statements, [](auto *Each) { return Each->is("Statement"); });
+  for (const ParallelDirective &Each : File.Directives) {
+    Model.HasHeap &= !Each.Offloads;
+    if (Each.Lines.First < Context.Owner.Lines.First || Each.Lines.First > Line)
       continue;
-    std::string Text = packed(Source.text(Source.line(Number).Whole));
-    StringRef Words = StringRef(Text).split('$').second.substr(strlen("omp"));
-    bool Ends = Words.consume_front("end");
-    bool IsParallel = Words.consume_front("parallel");
-    if (Words.starts_with("workshare"))
-      InWorkshare = !Ends;
-    // One on a loop needs no end, and is found among the parents.
-    if ((IsParallel ||
-         llvm::any_of(
-             ArrayRef<StringRef>{"task", "teams", "target", "kernels",
-                                 "serial"},
-             [&](StringRef Kind) { return Words.starts_with(Kind); })) &&
-        !Words.starts_with("do") && !Words.starts_with("loop"))
-      Regions += Ends ? -1 : 1;
+    bool IsAround = Each.RegionEnd >= Line;
+    if (IsAround && !Each.IsUnderstood)
+      Fix("the loop of an OpenMP or OpenACC directive");
+    if (HasStatement && ((IsAround && Each.Workshare) || !Each.IsUnderstood))
+      Fix(Each.IsUnderstood ? "the statement in a WORKSHARE"
+                            : "the statement, which may be in a WORKSHARE,");
+    Model.LoopsMakePrivate |=
+        (IsAround && Each.MakesPrivate) || !Each.IsUnderstood;
   }
-  if (InWorkshare)
-    Fix("the statement in a WORKSHARE");
-  Model.LoopsMakePrivate = Regions > 0;
 
   for (const Tree *Outer : llvm::reverse(Context.Parents)) {
-    if (!Outer->is("DoConstruct") ||
-        Outer->Parts[0].First.From == Origin::Elsewhere)
+    if (!Outer->is("DoConstruct"))
       continue;
-    unsigned Start = Source.lineAt(Outer->Parts[0].First.Offset);
-    std::string Words = directivesAbove(Source, Start, SourceLine::Parallel);
-    Model.LoopsMakePrivate |= isForLoop(Words);
-    if (loopsBoundBy(Words) >= ++Depth)
-      Fix("the collapsed loop");
-    Words += directivesAbove(Source, Start, SourceLine::Hint);
-    if (llvm::any_of(
-            ArrayRef<StringRef>{"simd", "vector", "ivdep"},
-            [&](StringRef Word) { return StringRef(Words).contains(Word); }) &&
-        accumulates(*Outer))
+    ++Depth;
+    unsigned Start = File.Source.lineAt(Outer->Parts[0].First.Offset);
+    bool Vectors = !llvm::all_of(hintsAbove(File.Source, Start), keepsSums);
+    // The directives of an included loop are on its line.
+    for (const ParallelDirective *Each : directivesAbove(
+             File, Start + (Outer->Parts[0].First.From == Origin::Elsewhere))) {
+      unsigned Loops = loopsBoundBy(*Each, Context);
+      Model.LoopsMakePrivate |= Loops > 0;
+      Vectors |= Each->Vectors || !Each->IsUnderstood;
+      if (Loops >= Depth)
+        Fix("the collapsed loop");
+    }
+    if (Vectors)
+      Model.MarkedLine = Start;
+    if (Vectors && accumulates(*Outer))
       Model.LooseSumsLine = Start;
   }
 }

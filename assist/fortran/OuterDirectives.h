@@ -7,8 +7,13 @@
 
 namespace loopsmith::assist::fortran {
 
-/// Call once \p Model has its root.
-void readOuterDirectives(const NestContext &Context, Nest &Model);
+/// Those that may stand directly before the statement on the line \p Number.
+std::vector<const ParallelDirective *> directivesAbove(const ParsedFile &File,
+                                                       unsigned Number);
+
+/// Call once \p Model has its root. The nest's text starts on \p FirstLine.
+void readOuterDirectives(const NestContext &Context, unsigned FirstLine,
+                         Nest &Model);
 
 } // namespace loopsmith::assist::fortran
 

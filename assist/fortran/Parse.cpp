@@ -17,17 +17,19 @@ namespace {
 
 class FortranUnit final : public SourceUnit {
 public:
-  explicit FortranUnit(std::unique_ptr<ParsedFile> Read)
-      : File(std::move(Read)), Source(File->Source) {
+  FortranUnit(std::unique_ptr<FileSearch> Files,
+              std::unique_ptr<ParsedFile> Read)
+      : Files(std::move(Files)), File(std::move(Read)), Source(File->Source),
+        Memory(*File) {
     addSpellings({1, unsigned(Source.Lines.size())}, Spellings);
     File->Top.walk([&](const Tree &Each) {
       if (Each.is("Name"))
         Spellings.emplace(Each.Text, Each.Text);
       return true;
     });
+    for (const std::string &Macro : File->Builds.macros().names())
+      Spellings.emplace(StringRef(Macro).lower(), StringRef(Macro).lower());
     File->Top.walk([&](const Tree &Each) {
-      if (Each.is("Statement") && Each.First.From != Origin::Elsewhere)
-        Starts.insert(Source.lineAt(Each.First.Offset));
       if (Each.part("ExecutionPart"))
         addProcedure(Each);
       return true;
@@ -59,7 +61,7 @@ public:
         return refuse("nothing-to-do", "the procedure has no statements");
     }
     return readNest({*File, Procedures[Owner], Statements, Parents,
-                     LocalSpellings[Owner], Part.Expanded});
+                     LocalSpellings[Owner], Memory, Part.Expanded});
   }
 
   std::optional<std::vector<Expected<std::unique_ptr<SourceNest>>>>
@@ -76,16 +78,22 @@ public:
   Expected<Interleaving> findArrays(const SourcePosition &Where,
                                     ArrayRef<std::string> Names,
                                     StringRef Joined) const override {
+    if (Error Failed = requireNoObstacle(*File))
+      return Failed;
     return findInterleaving(*File, Where, Names, Joined);
   }
 
   Expected<std::vector<Edit>>
   interleave(const Interleaving &Group) const override {
+    if (Error Failed = requireNoObstacle(*File))
+      return Failed;
     return interleaveArrays(*File, Group);
   }
 
   Expected<ArrayLayout> layoutOf(const SourcePosition &Where,
                                  StringRef Name) const override {
+    if (Error Failed = requireNoObstacle(*File))
+      return Failed;
     return findArrayUses(*File, Where, Name);
   }
 
@@ -97,7 +105,8 @@ public:
         continue;
       Exchange Calls;
       if (Error Failed =
-              readNest({*File, Owner, Statements, Parents, Names}, &Calls)
+              readNest({*File, Owner, Statements, Parents, Names, Memory},
+                       &Calls)
                   .moveInto(Calls.Source))
         return Failed;
       return Calls;
@@ -230,18 +239,21 @@ private:
     return Text;
   }
 
+  /// A macro can make a comment of a line.
+  bool isStatement(unsigned Number) const {
+    const SourceLine &Line = Source.line(Number);
+    return Line.Is == SourceLine::Code &&
+           (Line.IsRead || !File->Builds.keep({Number, Number}));
+  }
+
   void addDirective(unsigned Number) {
     const SourceLine &Line = Source.line(Number);
     unsigned Next = Number;
-    while (Next < Source.Lines.size() &&
-           Source.line(Next).Is != SourceLine::Code)
+    while (Next < Source.Lines.size() && !isStatement(Next))
       ++Next;
     const SourceLine &Subject = Source.line(Next);
     // The preprocessor has left it out.
-    if (Subject.Is == SourceLine::Code && !Starts.count(Next) &&
-        llvm::any_of(ArrayRef(Source.Lines).take_front(Number), [](auto &Each) {
-          return Each.Is == SourceLine::Preprocessor;
-        }))
+    if (Subject.Is == SourceLine::Code && !Subject.IsRead)
       return;
     SourceDirective &Made = Directives.emplace_back();
     Made.Position = Source.positionOf(Line.Remark.Begin);
@@ -268,13 +280,13 @@ private:
         Made.Function = Index;
   }
 
+  std::unique_ptr<FileSearch> Files;
   std::unique_ptr<ParsedFile> File;
   const SourceLines &Source;
+  mutable SharedMemory Memory;
   /// Of the file, and of each procedure.
   SpellingMap Spellings;
   std::deque<SpellingMap> LocalSpellings;
-  /// The lines on which statements start.
-  std::set<unsigned> Starts;
   std::deque<Procedure> Procedures;
   std::vector<SourceFunction> Functions;
   std::vector<SourceLoop> Loops;
@@ -284,24 +296,22 @@ private:
 
 } // namespace
 
-Expected<std::unique_ptr<SourceUnit>> parseFortran(const std::string &Path,
-                                                   const std::string &Directory,
-                                                   ArrayRef<std::string> Words,
-                                                   ArrayRef<std::string> Others,
-                                                   const Overlay &Changed) {
-  auto File = readFortran(Path, Directory, Words, Others, Changed);
+Expected<std::unique_ptr<SourceUnit>>
+parseFortran(const CompileCommand &Command, ArrayRef<CompileCommand> Project,
+             const Overlay &Changed) {
+  auto Files = std::make_unique<FileSearch>(Project, Changed);
+  auto File = readFortran(Command, *Files);
   if (!File)
     return File.takeError();
-  return std::make_unique<FortranUnit>(std::move(*File));
+  return std::make_unique<FortranUnit>(std::move(Files), std::move(*File));
 }
 
-std::vector<std::string> findModuleSources(const std::string &Path,
-                                           const std::string &Directory,
-                                           ArrayRef<std::string> Words,
-                                           ArrayRef<std::string> Others) {
-  auto File =
-      llvm::expectedToOptional(readFortran(Path, Directory, Words, Others, {}));
-  return File ? (*File)->Modules : std::vector<std::string>();
+std::vector<CompileCommand>
+findModuleSources(const CompileCommand &Command,
+                  ArrayRef<CompileCommand> Project) {
+  FileSearch Files(Project, {});
+  auto File = llvm::expectedToOptional(readFortran(Command, Files));
+  return File ? (*File)->Modules : std::vector<CompileCommand>();
 }
 
 } // namespace loopsmith::assist

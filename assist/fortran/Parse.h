@@ -3,22 +3,21 @@
 #ifndef LOOPSMITH_ASSIST_FORTRAN_PARSE_H
 #define LOOPSMITH_ASSIST_FORTRAN_PARSE_H
 
+#include "assist/compiler/CompileCommand.h"
 #include "assist/nest/Frontend.h"
 
 namespace loopsmith::assist {
 
-/// The arguments are those of fortran::readFortran().
-Expected<std::unique_ptr<SourceUnit>> parseFortran(const std::string &Path,
-                                                   const std::string &Directory,
-                                                   ArrayRef<std::string> Words,
-                                                   ArrayRef<std::string> Others,
-                                                   const Overlay &Changed);
+/// \p Project has the modules and the callers. Modules are searched for beside
+/// the file too. What does not compile is a SourceError.
+Expected<std::unique_ptr<SourceUnit>>
+parseFortran(const CompileCommand &Command, ArrayRef<CompileCommand> Project,
+             const Overlay &Changed);
 
-/// The sources to compile before this one, in order. None if it is unreadable.
-std::vector<std::string> findModuleSources(const std::string &Path,
-                                           const std::string &Directory,
-                                           ArrayRef<std::string> Words,
-                                           ArrayRef<std::string> Others);
+/// The compilations to make before this one, in order. None if it is
+/// unreadable.
+std::vector<CompileCommand> findModuleSources(const CompileCommand &Command,
+                                              ArrayRef<CompileCommand> Project);
 
 } // namespace loopsmith::assist
 

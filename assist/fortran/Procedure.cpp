@@ -213,8 +213,10 @@ std::vector<Path> writtenIn(const Tree &Code) {
 }
 
 Procedure::Procedure(const ParsedFile &File, const Tree &Code)
-    : Code(Code), Body(Code.part("ExecutionPart")->Parts[0]),
-      Entities(File.Entities), Incomplete(File.Incomplete) {
+    : File(File), Code(Code), Lines(linesOf(File.Source, Code)),
+      Body(Code.part("ExecutionPart")->Parts[0]) {
+  if (const Tree *Inner = Code.part("InternalSubprogramPart"))
+    Contained = {linesOf(File.Source, *Inner).First, Lines.Last};
   if (const Tree &Head = Code.Parts[0]; Head.is("Statement")) {
     if (const Tree *Own = Head.Parts[0].part("Name"))
       Name = Own->Text;
@@ -222,8 +224,9 @@ Procedure::Procedure(const ParsedFile &File, const Tree &Code)
         Head.find("PrefixSpec::Pure") || Head.find("PrefixSpec::Elemental");
   }
   Code.walk([&](const Tree &Each) {
-    if (Each.isOneOf(
-            {"InternalSubprogramPart", "StmtFunctionStmt", "Selector"}))
+    if (Each.isOneOf({"InternalSubprogramPart", "StmtFunctionStmt", "Selector",
+                      "Expr::PercentLoc"}) ||
+        (Each.is("FunctionReference") && Each.Parts[0].Text == "loc"))
       Each.forEachName([&](const Tree &Word) { Shared.insert(Word.Means); });
     if (Each.is("Label"))
       ++References[Each.Label];
@@ -238,27 +241,48 @@ bool Procedure::isSheltered(const Entity &Variable) const {
          !Variable.Pointer && !Variable.Equivalenced && !Variable.Namelist &&
          !Variable.Foreign && !Shared.count(&Variable) &&
          (Variable.Owner == Name || Name.empty()) &&
-         !(Incomplete && Variable.Implicit && !Variable.Dummy);
+         !(File.Incomplete && Variable.Implicit && !Variable.Dummy) &&
+         !File.Builds.mayUse(Variable.Name, Contained);
 }
 
 unsigned Procedure::references(uint64_t Label) const {
   auto Found = References.find(Label);
-  return Found == References.end() ? 0 : Found->second;
+  return (Found == References.end() ? 0 : Found->second) +
+         (Label && File.Builds.mayUse(llvm::utostr(Label), Lines));
 }
 
-/// Whether \p Named belongs to \p Inner, or to a module or procedure around it.
+const Entity *Procedure::lookUp(StringRef Word) const {
+  std::set<const Entity *> Found;
+  for (const Tree &Part : Code.Parts)
+    if (!Part.is("InternalSubprogramPart"))
+      Part.forEachName([&](const Tree &Each) {
+        if (Each.Text == Word)
+          Found.insert(Each.Means);
+      });
+  return Found.size() == 1 ? *Found.begin() : nullptr;
+}
+
+/// Whether \p Named belongs to \p Inner, to a module or procedure around it, or
+/// to one of its blocks.
 static bool isSeenBy(const Entity &Named, const Entity &Inner) {
+  StringRef Scope = StringRef(Named.LinkName).rsplit('/').first;
   StringRef Rest = Inner.LinkName;
-  return Rest.consume_front(StringRef(Named.LinkName).rsplit('/').first) &&
-         (Rest.empty() || Rest.starts_with(":") || Rest.starts_with("/"));
+  return (Rest.consume_front(Scope) &&
+          (Rest.empty() || Rest.starts_with(":") || Rest.starts_with("/"))) ||
+         (Scope.consume_front(Inner.LinkName + "/") && llvm::isDigit(Scope[0]));
 }
 
 bool Procedure::hidesIntrinsic(StringRef Word) const {
   const Entity *Own = procedureOf(Code);
-  bool Found = llvm::any_of(Entities, [&](const Entity &Each) {
+  // A submodule sees all of its ancestors.
+  bool SeesAll = File.Top.Parts[0].part("Submodule") ||
+                 (!Own && Code.find("BlockConstruct"));
+  bool Found = llvm::any_of(File.Entities, [&](const Entity &Each) {
     return Each.Hides && Each.Name == Word &&
-           (Own ? isSeenBy(Each, *Own) : Each.Owner == "<main>");
+           (SeesAll || (Own ? isSeenBy(Each, *Own) : Each.Owner == "<main>"));
   });
+  Found |=
+      File.Builds.macros().has(Word) || File.Builds.macros().has(Word.upper());
   Code.forEachName([&](const Tree &Each) {
     Found |= Each.Text == Word && Each.Means->Is != Entity::Intrinsic &&
              Each.Means->Is != Entity::Component;
@@ -274,6 +298,15 @@ struct ReadFinder {
   const Procedure &Owner;
   const Entity *Variable;
   ArrayRef<const Tree *> Nest;
+  /// The line of the statement that was passed last.
+  unsigned Passed;
+
+  /// Another build may skip what came before \p Statement, or run it on a
+  /// private copy of the variable.
+  bool followsBreak(const Tree &Statement) const {
+    return !Owner.File.Builds.keepFlow(
+        {Passed, linesOf(Owner.File.Source, Statement).Last});
+  }
 
   bool holdsNest(const Tree &Code) const {
     bool Found = false;
@@ -291,17 +324,19 @@ struct ReadFinder {
     return Found;
   }
 
-  bool readsIn(const Tree &Statement, bool &Fresh) const {
+  bool readsIn(const Tree &Statement, bool &Fresh) {
     // A jump can bring a stale value here.
-    if (Owner.references(Statement.Label) || Statement.part("EntryStmt"))
+    if (Owner.references(Statement.Label) || Statement.part("EntryStmt") ||
+        followsBreak(Statement))
       Fresh = false;
+    Passed = std::max(Passed, linesOf(Owner.File.Source, Statement).First);
     const Tree *Assignment = Statement.part("AssignmentStmt");
     if (Assignment && entityOf(Assignment->Parts[0]) == Variable)
       return !std::exchange(Fresh, true) && names(Assignment->Parts[1]);
     return !Fresh && names(Statement);
   }
 
-  bool reads(const Tree &Code, bool &Fresh) const {
+  bool reads(const Tree &Code, bool &Fresh) {
     if (llvm::is_contained(Nest, &Code))
       return Fresh = false;
     if (Code.is("Statement"))
@@ -312,7 +347,8 @@ struct ReadFinder {
     if (const Tree *Bounds = boundsOf(Code);
         Bounds && Bounds->Parts[0].Means == Variable)
       return (!std::exchange(Fresh, true) ||
-              Owner.references(Code.Parts[0].Label)) &&
+              Owner.references(Code.Parts[0].Label) ||
+              followsBreak(Code.Parts[0])) &&
              llvm::any_of(llvm::drop_begin(Bounds->Parts),
                           [&](const Tree &Limit) { return names(Limit); });
     if (holdsNest(Code))
@@ -335,11 +371,13 @@ struct ReadFinder {
 bool Procedure::isReadAfter(const Entity &Variable,
                             ArrayRef<const Tree *> Nest) const {
   if (!isSheltered(Variable) || Variable.Dummy || Variable.Result ||
-      Variable.Rank || Variable.Type == Entity::Derived)
+      Variable.Rank || Variable.Type == Entity::Derived ||
+      File.Builds.mayUse(Variable.Name, Lines,
+                         linesOf(File.Source, *Nest.front()).First))
     return true;
   // A saved variable starts the next call with what this one left.
   bool Fresh = !Variable.Saved;
-  return ReadFinder{*this, &Variable, Nest}.reads(Body, Fresh);
+  return ReadFinder{*this, &Variable, Nest, Lines.First}.reads(Body, Fresh);
 }
 
 } // namespace loopsmith::assist::fortran

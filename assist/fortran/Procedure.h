@@ -55,8 +55,12 @@ public:
   unsigned references(uint64_t Label) const;
   /// Whether \p Name means something other than the intrinsic function.
   bool hidesIntrinsic(StringRef Word) const;
+  /// Null unless its own statements have the name, with one meaning.
+  const Entity *lookUp(StringRef Word) const;
 
+  const ParsedFile &File;
   const Tree &Code;
+  const LineRange Lines;
   /// Its executable statements.
   const Tree &Body;
   /// In lower case.
@@ -64,9 +68,9 @@ public:
   bool IsPure = false;
 
 private:
-  const std::deque<Entity> &Entities;
-  bool Incomplete;
-  /// Named by internal procedures, statement functions or ASSOCIATE.
+  /// Those of its internal procedures.
+  LineRange Contained;
+  /// Named by internal procedures, statement functions, ASSOCIATE or LOC.
   std::set<const Entity *> Shared;
   std::map<uint64_t, unsigned> References;
 };

@@ -3,6 +3,7 @@
 #include "assist/fortran/Procedure.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SetOperations.h"
 
 namespace loopsmith::assist::fortran {
 
@@ -32,6 +33,39 @@ static bool onlyComputes(const Tree &Code,
   return Computes;
 }
 
+/// Whether \p Code may read a local variable that is not in \p Set, the ones
+/// that are sure to have a value. Such a variable holds what the last call
+/// left.
+static bool readsUnset(const Tree &Code, std::set<const Entity *> &Set) {
+  auto Reads = [&](const Tree &Part) { return readsUnset(Part, Set); };
+  if (Code.is("Name"))
+    return Code.Means && Code.Means->Is == Entity::Variable &&
+           !Code.Means->Dummy && !Set.count(Code.Means);
+  if (Code.isOneOf({"AssignmentStmt", "LoopControl"}) &&
+      !Code.Parts[0].is("Primary") && entityOf(Code.Parts[0])) {
+    bool Found = llvm::any_of(llvm::drop_begin(Code.Parts), Reads);
+    Set.insert(entityOf(Code.Parts[0]));
+    return Found;
+  }
+  if (!Code.isOneOf({"IfStmt", "IfConstruct", "DoConstruct"}))
+    return llvm::any_of(Code.Parts, Reads);
+  if (Reads(Code.Parts[0]))
+    return true;
+  // What the arms that do not return all set.
+  std::optional<std::set<const Entity *>> Common;
+  for (const Tree &Arm : llvm::drop_begin(Code.Parts)) {
+    std::set<const Entity *> Inside = Set;
+    if (readsUnset(Arm, Inside))
+      return true;
+    const Tree *Body = Arm.is("Block") ? &Arm : Arm.part("Block");
+    if (Body && (Body->Parts.empty() || !Body->Parts.back().part("ReturnStmt")))
+      Common = Common ? llvm::set_intersection(*Common, Inside) : Inside;
+  }
+  if (Common && Code.part("IfConstruct::ElseBlock"))
+    Set = std::move(*Common);
+  return false;
+}
+
 static bool isSelfContained(const Tree &Code, const Entity &Function) {
   auto IsOwn = [&](const Entity &Variable) {
     return StringRef(Variable.LinkName)
@@ -42,7 +76,8 @@ static bool isSelfContained(const Tree &Code, const Entity &Function) {
   const Tree &Body = *Code.part("ExecutionPart");
   bool TakesNumbers = llvm::all_of(
       Function.Arguments, [](const auto &Each) { return Each.second == 0; });
-  return TakesNumbers && onlyComputes(Body, IsOwn) &&
+  std::set<const Entity *> Set;
+  return TakesNumbers && onlyComputes(Body, IsOwn) && !readsUnset(Body, Set) &&
          llvm::none_of(writtenIn(Body),
                        [](const Path &Each) { return Each[0]->Dummy; });
 }
@@ -70,7 +105,9 @@ void markPureFunctions(ParsedFile &File) {
     File.Top.walk([&](const Tree &Code) {
       if (!Code.isOneOf({"FunctionSubprogram", "StmtFunctionStmt"}))
         return !Code.is("ExecutionPart");
-      if (const Entity *Function = pureFunctionOf(Code))
+      if (const Entity *Function = pureFunctionOf(Code);
+          Function && File.Builds.keep(linesOf(File.Source, Code)) &&
+          !File.Builds.findDoubt(File.Source, Code))
         for (Entity &Each : File.Entities)
           if (Each.Is == Entity::Other && Each.LinkName == Function->LinkName)
             Grew |= !std::exchange(Each.SelfContained, true);

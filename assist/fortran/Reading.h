@@ -1,41 +1,45 @@
 // Reads a Fortran file as its compile command would, with the modules that it
-// uses taken from their sources.
+// uses taken from their sources, each under its own command.
 
 #ifndef LOOPSMITH_ASSIST_FORTRAN_READING_H
 #define LOOPSMITH_ASSIST_FORTRAN_READING_H
 
-#include "assist/fortran/SourceLines.h"
+#include "assist/fortran/OtherBuilds.h"
+#include "assist/fortran/ParallelDirectives.h"
 
 #include <memory>
 
 namespace loopsmith::assist::fortran {
 
-enum class Compiler { Unknown, Flang, Gfortran, Intel };
+struct ParsedFile : Settings {
+  ParsedFile(SourceLines Source, Settings Flags)
+      : Settings(std::move(Flags)), Source(std::move(Source)) {}
 
-struct ParsedFile {
   SourceLines Source;
-  Tree Top = {};
-  std::deque<Entity> Entities = {};
-  /// The sources of the modules that it needs, each after those that it needs.
-  std::vector<std::string> Modules = {};
-  Compiler BuiltWith = Compiler::Unknown;
-  unsigned VectorBits = 128;
-  int IntegerKind = 4;
-  /// The flags allow Fortran 2008.
-  bool AllowsBlocks = true;
+  /// It has the statements of `!$` lines and `D` lines, but no directive.
+  Tree Top;
+  std::deque<Entity> Entities;
+  std::vector<ParallelDirective> Directives;
+  OtherBuilds Builds;
+  /// The modules that it needs, each after those that it needs.
+  std::vector<CompileCommand> Modules;
+  FileSearch *Files = nullptr;
   /// A module or an included file is missing, so an undeclared name may be
   /// anything.
   bool Incomplete = false;
+  /// The rule and the cause, if nothing can be proved of the file.
+  std::optional<std::pair<std::string, std::string>> Obstacle;
 };
 
-/// \p Words is the compiler's command line, and \p Others are the project's
-/// other files; those beside this one are searched for modules too. What does
-/// not compile is a SourceError.
-Expected<std::unique_ptr<ParsedFile>> readFortran(const std::string &Path,
-                                                  const std::string &Directory,
-                                                  ArrayRef<std::string> Words,
-                                                  ArrayRef<std::string> Others,
-                                                  const Overlay &Changed);
+Error requireNoObstacle(const ParsedFile &File);
+
+/// \p Files must outlive the result. What does not compile is a SourceError.
+Expected<std::unique_ptr<ParsedFile>> readFortran(const CompileCommand &Command,
+                                                  FileSearch &Files);
+
+/// The same for a file whose calls alone matter. Only its syntax must be right.
+Expected<std::unique_ptr<ParsedFile>> readCaller(const CompileCommand &Command,
+                                                 FileSearch &Files);
 
 } // namespace loopsmith::assist::fortran
 

@@ -1,6 +1,7 @@
 #include "assist/fortran/SourceLines.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
 
 namespace loopsmith::assist::fortran {
 
@@ -25,6 +26,14 @@ void forEachWord(StringRef Text, llvm::function_ref<void(StringRef)> Visit) {
   }
 }
 
+/// Whether a comment starts as the directives of some compiler do.
+static bool hasSentinel(StringRef Comment) {
+  static const llvm::Regex Sentinel(
+      R"(^([a-z]{2,4}\$|\$[a-z]|ibm[*pt]|(v?ocl|c?dir) ))",
+      llvm::Regex::IgnoreCase);
+  return Sentinel.match(Comment);
+}
+
 struct SourceLines::Scanner {
   SourceLines &File;
   /// The open string's quote, and whether free-form code is to go on.
@@ -34,6 +43,8 @@ struct SourceLines::Scanner {
   size_t Padding = 0;
   bool EndsInWord = false;
 
+  /// Flang finds the sentinels in what it reads. Those found here are for the
+  /// lines that this build leaves out.
   void comment(SourceLine &Line, size_t Mark) const {
     StringRef Rest = File.text({Mark + 1, Line.Whole.End});
     Line.Is = SourceLine::Comment;
@@ -43,12 +54,16 @@ struct SourceLines::Scanner {
       Line.Is = Line.AssistSpelling ? SourceLine::Ours : SourceLine::Hint;
     } else if (Rest.consume_front_insensitive("$loopsmith")) {
       Line.Is = SourceLine::Ours;
-    } else if (Rest.starts_with_insensitive("gcc$") ||
-               Rest.starts_with_insensitive("dec$")) {
-      Line.Is = SourceLine::Hint;
     } else if (Rest.starts_with_insensitive("$omp") ||
-               Rest.starts_with_insensitive("$acc") || Rest.starts_with("$ ")) {
+               Rest.starts_with_insensitive("$acc")) {
       Line.Is = SourceLine::Parallel;
+    } else if (llvm::toLower(File.Bytes[Mark]) == 'd' ||
+               (Rest.consume_front("$") && !Rest.trim().empty() &&
+                StringRef(" \t&0123456789").contains(Rest[0]))) {
+      Line.Is = SourceLine::Parallel;
+      Line.Conditional = true;
+    } else if (hasSentinel(File.text({Mark + 1, Line.Whole.End}))) {
+      Line.Is = SourceLine::Hint;
     }
     Line.Declares =
         Line.Is == SourceLine::Hint &&
@@ -202,10 +217,12 @@ SourcePosition SourceLines::positionOf(size_t Offset) const {
   return {Path, Number, unsigned(Offset - line(Number).Whole.Begin + 1)};
 }
 
-std::string SourceLines::forFlang() const {
+std::string SourceLines::forFlang(bool Preprocesses) const {
   std::string Text;
   for (const SourceLine &Line : Lines) {
-    bool IsDirective = Line.Is == SourceLine::Hint || Line.AssistSpelling;
+    bool IsDirective = Line.Is == SourceLine::Hint ||
+                       Line.Is == SourceLine::Ours ||
+                       (Line.Is == SourceLine::Preprocessor && !Preprocesses);
     StringRef Own = text(Line.Whole);
     Text += (IsDirective ? std::string(Own.size(), ' ') : Own.str()) + "\n";
   }

@@ -18,6 +18,7 @@ struct Span {
 };
 
 struct SourceLine {
+  /// Parallel is for an OpenMP or OpenACC directive, and for Conditional.
   enum { Blank, Comment, Code, Preprocessor, Ours, Hint, Parallel } Is = Blank;
   /// Without the line ending.
   Span Whole;
@@ -34,6 +35,10 @@ struct SourceLine {
   bool AssistSpelling = false;
   /// A hint that is about variables, and not about the next loop.
   bool Declares = false;
+  /// A `!$` line or a `D` line, which is code in some builds only.
+  bool Conditional = false;
+  /// Flang took something from it, or from the file that it includes.
+  bool IsRead = false;
 };
 
 class SourceLines {
@@ -50,7 +55,8 @@ public:
   }
 
   /// What Flang is to read: no BOM, carriage return or compiler directive.
-  std::string forFlang() const;
+  /// Without \p Preprocesses, it has no preprocessor line either.
+  std::string forFlang(bool Preprocesses) const;
   /// Turns the offsets of \p Top from ones in that text into ones in this.
   void relocate(Tree &Top) const;
   size_t relocate(size_t Offset) const;

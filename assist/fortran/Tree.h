@@ -54,6 +54,17 @@ struct Entity {
   /// An array whose type has a final procedure.
   bool Finalized = false;
 
+  /// The COMMON block or the binding label that other scopes can declare too,
+  /// and its bytes in there. Size is 0 if that is not known.
+  std::string Region;
+  size_t Offset = 0, Size = 0;
+  /// Its type and those bounds that decide where an element lies, as text.
+  std::string Layout;
+  /// For a dummy argument that is passed by reference: the name of each
+  /// procedure and ENTRY that has it, and which argument it is there.
+  std::vector<std::pair<std::string, size_t>> Positions;
+  bool CrayPointer = false, CrayPointee = false;
+
   /// It only says that the scope in LinkName, or its USE statements, give
   /// another meaning to the name of an intrinsic function that patches call.
   bool Hides = false;
@@ -69,7 +80,8 @@ struct Entity {
 /// Where a character of the tree comes from.
 struct Origin {
   enum { Typed, Macro, Elsewhere } From = Elsewhere;
-  /// In the file. For a macro, that of its name where it is used.
+  /// In the file. For a macro, that of its name where it is used, and for an
+  /// included file, that of the line that includes it.
   size_t Offset = 0;
 };
 
@@ -84,7 +96,8 @@ struct Tree {
   /// Its first and last character, where Flang keeps them.
   Origin First, Last;
   /// For a name and an integer: its text, in lower case. For a triplet: 'l',
-  /// 'u' and 's' for the parts that it has.
+  /// 'u' and 's' for the parts that it has. For an "OmpDirectiveName": its
+  /// words, as in "parallel do".
   std::string Text;
   /// For a name that is resolved.
   const Entity *Means = nullptr;

@@ -1,5 +1,5 @@
-// Two variables are never the same memory, dummy arguments included, unless
-// they are pointers, targets or equivalenced. Only those are Exposed.
+// Only pointers, targets and equivalenced variables are Exposed. Other names
+// for the same memory are found in Aliases.cpp.
 
 #include "assist/fortran/Values.h"
 
@@ -24,8 +24,14 @@ std::string NestContext::freshName(std::string Name) const {
 
 Values::Values(const NestContext &Context, Nest &Result, bool HasSideEffects)
     : HasSideEffects(HasSideEffects), Context(Context), Result(Result) {
-  for (const Tree *Each : Context.Statements)
+  for (const Tree *Each : Context.Statements) {
     llvm::append_range(Written, writtenIn(*Each));
+    Each->forEachName([&](const Tree &Name) {
+      if (Name.Means->Is == Entity::Variable)
+        LocalNames.try_emplace(Name.Means, Name.Text);
+    });
+  }
+  findAliases();
 }
 
 void Values::forget(const Tree &Code) {
@@ -40,8 +46,11 @@ void Values::forget(const Tree &Code) {
 }
 
 std::string Values::spelling(const Entity &Named) const {
-  auto Found = Context.Spellings.find(Named.Name);
-  return Found == Context.Spellings.end() ? Named.Name : Found->second;
+  // A USE statement may have renamed it.
+  std::string Name =
+      LocalNames.count(&Named) ? LocalNames.lookup(&Named) : Named.Name;
+  auto Found = Context.Spellings.find(Name);
+  return Found == Context.Spellings.end() ? Name : Found->second;
 }
 
 std::string Values::spelling(const Tree &Code) const {
@@ -132,7 +141,7 @@ Access Values::access(const Tree &Designator, Access::Action Does) {
   std::string Way;
   for (const Selector &Each : Selectors) {
     const Entity &Named = *Each.Name->Means;
-    Way += Named.Name + "%";
+    Way += Each.Name->Text + "%";
     if (&Named != &Base && Named.Pointer) {
       // Which pointer this is depends on subscripts, if there were any.
       bool IsOne = llvm::all_of(
@@ -163,9 +172,12 @@ Access Values::access(const Tree &Designator, Access::Action Does) {
     addAddress(Made.Target, Designator, *Selectors.back().Name);
   bool IsNumber = Last.Type <= Entity::Complex;
   Made.IsReal = IsNumber && Last.Type != Entity::Integer;
+  Made.IsComplex = Last.Type == Entity::Complex;
+  bool HasSureKind =
+      !Context.File.MovesData && !Context.File.Builds.changeConstants();
   if (IsNumber && !Base.Equivalenced && !Base.Foreign)
-    Made.TypeClass =
-        (Made.IsReal ? "real" : "integer") + llvm::itostr(Last.Kind);
+    Made.TypeClass = (Made.IsReal ? "real" : "integer") +
+                     llvm::itostr(HasSureKind ? Last.Kind : 0);
   if (IsNumber)
     Made.Bits = Last.Kind * (Last.Type == Entity::Complex ? 16 : 8);
   if (Selectors.size() == 1 && rankOf(Designator) == 0)
@@ -361,7 +373,8 @@ std::optional<Polynomial> Values::bound(const Tree &Array, StringRef Which,
   Selectors.back().Subscripts.clear();
   const Tree &Name = *Selectors.back().Name;
   bool StartsAtOne = Name.Means->Lower[Dimension] == 1 &&
-                     !Name.Means->Allocatable && !Name.Means->Pointer;
+                     !Name.Means->Allocatable && !Name.Means->Pointer &&
+                     !Context.File.Builds.changeConstants();
   if (StartsAtOne && Which == "lbound")
     return 1;
   // That is how a user would name it, and it can be specialized.

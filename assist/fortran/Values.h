@@ -4,6 +4,9 @@
 #define LOOPSMITH_ASSIST_FORTRAN_VALUES_H
 
 #include "assist/fortran/Procedure.h"
+#include "assist/fortran/SharedMemory.h"
+
+#include "llvm/ADT/MapVector.h"
 
 namespace loopsmith::assist::fortran {
 
@@ -16,6 +19,7 @@ struct NestContext {
   ArrayRef<const Tree *> Parents;
   /// How the procedure first spells each name, by its lower case.
   const std::map<std::string, std::string> &Spellings;
+  SharedMemory &Memory;
   /// As Region::Expanded.
   bool Expands = false;
 
@@ -37,6 +41,11 @@ public:
   Condition condition(const Tree &Test);
   /// \p Designator must have selectors.
   Access access(const Tree &Designator, Access::Action Does);
+  /// What \p Own, an access to \p Variable, does to its other names.
+  std::vector<Access> aliasesOf(const Entity &Variable, const Access &Own);
+  bool hasAlias(const Entity &Variable) const {
+    return Aliases.count(&Variable);
+  }
 
   StorageId storage(const Entity &Variable);
   /// \p Variable is null for a counter that the source does not have.
@@ -65,6 +74,7 @@ private:
     unsigned Bits = 0;
   };
 
+  void findAliases();
   std::optional<Polynomial> literal(const Tree &Value);
   bool isInvariant(const Tree &Value, Evaluation &Steps);
   bool isSteady(ArrayRef<Selector> Selectors, bool ShapeOnly,
@@ -79,6 +89,10 @@ private:
   const NestContext &Context;
   Nest &Result;
   std::vector<Path> Written;
+  /// The variables of the nest, with the names that they have there.
+  llvm::MapVector<const Entity *, std::string> LocalNames;
+  /// For each pair that may be the same memory, if one of them is written.
+  std::multimap<const Entity *, std::pair<const Entity *, Sharing>> Aliases;
   std::map<std::string, SymbolId> SymbolsByName;
   std::map<std::string, StorageId> StoragesByKey;
   std::map<const Entity *, int64_t> FieldNumbers;

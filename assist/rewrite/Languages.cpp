@@ -10,11 +10,7 @@ parseSource(const CompileCommand &Command, ArrayRef<CompileCommand> Project,
             const Overlay &Changed) {
   if (!isFortranSource(Command.File))
     return parseC(Command, Changed);
-  std::vector<std::string> Others;
-  for (const CompileCommand &Each : Project)
-    Others.push_back(Each.File);
-  return parseFortran(Command.File, Command.Directory, Command.Words, Others,
-                      Changed);
+  return parseFortran(Command, Project, Changed);
 }
 
 } // namespace loopsmith::assist

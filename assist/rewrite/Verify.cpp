@@ -256,17 +256,7 @@ static std::vector<CompileCommand>
 prerequisitesOf(const CompileCommand &Command, ArrayRef<CompileCommand> Build) {
   if (!isFortranSource(Command.File))
     return {};
-  std::vector<std::string> Others;
-  for (const CompileCommand &Each : Build)
-    Others.push_back(Each.File);
-  std::vector<CompileCommand> Found;
-  for (const std::string &File : findModuleSources(
-           Command.File, Command.Directory, Command.Words, Others)) {
-    size_t Own = llvm::find(Others, File) - Others.begin();
-    Found.push_back(Own < Build.size() ? Build[Own] : Command);
-    Found.back().File = File;
-  }
-  return Found;
+  return findModuleSources(Command, Build);
 }
 
 Expected<std::vector<VerifiedPart>> verify(const ProjectRewrite &Rewritten) {

@@ -1,0 +1,239 @@
+#include "assist/fortran/SharedMemory.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Path.h"
+
+namespace loopsmith::assist::fortran {
+
+/// The calls of another file of the project, or null. Each of its files asks
+/// for them, so they are kept for as long as the text stays the same.
+static std::shared_ptr<const CallSites> callsOf(const CompileCommand &Command,
+                                                FileSearch &Files) {
+  struct Kept {
+    std::deque<Entity> Entities;
+    CallSites Sites;
+  };
+  static std::map<std::pair<std::string, std::vector<std::string>>,
+                  std::pair<std::string, std::shared_ptr<const CallSites>>>
+      Cache;
+  std::string Text =
+      llvm::expectedToOptional(Files.contentsOf(Command.File)).value_or("");
+  auto &[Old, Sites] = Cache[{Command.File, Command.Words}];
+  if (std::exchange(Old, Text) == Text)
+    return Sites;
+  Sites = nullptr;
+  if (auto File = llvm::expectedToOptional(readCaller(Command, Files))) {
+    auto Made = std::make_shared<Kept>();
+    Made->Sites = findCallSites(**File);
+    Made->Entities.swap((*File)->Entities);
+    Sites = {Made, &Made->Sites};
+  }
+  return Sites;
+}
+
+bool SharedMemory::load(const CompileCommand &Command) {
+  auto [Entry, IsNew] = Loaded.try_emplace(Command.File);
+  if (IsNew)
+    Entry->second = callsOf(Command, *File.Files);
+  return Entry->second != nullptr;
+}
+
+const SharedMemory::Callers &
+SharedMemory::callersOf(const std::string &Procedure) {
+  auto [Entry, IsNew] = ByProcedure.try_emplace(Procedure);
+  Callers &Found = Entry->second;
+  if (!IsNew)
+    return Found;
+  for (const CompileCommand &Each : File.Files->project())
+    if (Each.File != File.Source.Path && File.Files->mayName(Each, Procedure) &&
+        !load(Each))
+      Found.Unreadable = llvm::sys::path::filename(Each.File);
+  bool IsRenamed = llvm::any_of(Loaded, [&](const auto &Each) {
+    return Each.second && Each.second->Renamed.count(Procedure);
+  });
+  if (IsRenamed)
+    for (const CompileCommand &Each : File.Files->project())
+      load(Each);
+  for (const auto &[Path, Sites] : Loaded)
+    if (Sites)
+      for (const CallSite &Call : Sites->Calls)
+        if (Call.Callee == Procedure || (IsRenamed && Call.Callee.empty()))
+          Found.Calls.push_back(&Call);
+  return Found;
+}
+
+/// Whether equal addresses of their first elements make all others equal.
+static bool haveOneLayout(const Entity &First, const Entity &Second) {
+  auto IsKnown = [](const auto &Bound) { return Bound.has_value(); };
+  return First.Layout == Second.Layout &&
+         (First.Owner == Second.Owner || !First.Rank ||
+          (llvm::all_of(First.Lower, IsKnown) &&
+           llvm::all_of(llvm::drop_end(First.Upper), IsKnown)));
+}
+
+static Sharing ofRegion(const Entity &First, const Entity &Second) {
+  auto ScopeOf = [](const Entity &Named) {
+    return StringRef(Named.LinkName)
+        .rtrim("abcdefghijklmnopqrstuvwxyz_$"
+               "0123456789");
+  };
+  if (ScopeOf(First) == ScopeOf(Second) && First.Common && Second.Common)
+    return {};
+  bool ArePlaced = First.Size && Second.Size;
+  if (ArePlaced && (First.Offset + First.Size <= Second.Offset ||
+                    Second.Offset + Second.Size <= First.Offset))
+    return {};
+  return {ArePlaced && First.Offset == Second.Offset &&
+                  haveOneLayout(First, Second)
+              ? Sharing::Aligned
+              : Sharing::Anyhow,
+          "through COMMON " + First.Region};
+}
+
+/// Whether each call of the procedure of \p Dummy has a new \p Other.
+static bool isLocalBeside(const Entity &Dummy, const Entity &Other) {
+  return Other.Owner == Dummy.Owner && !Other.InModule &&
+         Other.Positions.empty() && !Other.Common && !Other.Saved &&
+         !Other.Pointer;
+}
+
+Sharing SharedMemory::ofVariables(const Entity &First, const Entity &Second) {
+  if (First.Is != Entity::Variable || Second.Is != Entity::Variable)
+    return {};
+  if (First.LinkName == Second.LinkName)
+    return {Sharing::Aligned};
+  if ((First.CrayPointee && Second.Rank) || (Second.CrayPointee && First.Rank))
+    return {Sharing::Anyhow, "through a Cray pointer"};
+  if (First.Equivalenced && Second.Equivalenced && First.Owner == Second.Owner)
+    return {Sharing::Anyhow, "through an EQUIVALENCE"};
+  if (!First.Region.empty() && First.Region == Second.Region)
+    return ofRegion(First, Second);
+  // Of two dummy arguments, that of an internal procedure has the longer name.
+  bool FirstIsInner = !First.Positions.empty() &&
+                      (Second.Positions.empty() ||
+                       First.LinkName.size() >= Second.LinkName.size());
+  const Entity &Dummy = FirstIsInner ? First : Second;
+  const Entity &Other = FirstIsInner ? Second : First;
+  if (Dummy.Positions.empty() || isLocalBeside(Dummy, Other))
+    return {};
+  std::pair<std::string, std::string> Key =
+      std::minmax(First.LinkName, Second.LinkName);
+  if (Visited.insert(Key).second)
+    if (Sharing New = ofArgument(Dummy, Other); New.How > Known[Key].How) {
+      Known[Key] = std::move(New);
+      Grew = true;
+    }
+  return Known[Key];
+}
+
+static const Designator *argumentOf(const CallSite &Call, const Entity &Dummy,
+                                    size_t Number) {
+  for (auto [Index, Each] : llvm::enumerate(Call.Arguments))
+    if (Each.first.empty() ? Index == Number : Each.first == Dummy.Name)
+      return &Each.second;
+  return nullptr;
+}
+
+Sharing SharedMemory::ofArgument(const Entity &Dummy, const Entity &Other) {
+  Sharing Worst;
+  const Designator Itself{{{&Other}}};
+  for (const auto &[Procedure, Number] : Dummy.Positions) {
+    const Callers &All = callersOf(Procedure);
+    if (!All.Unreadable.empty())
+      return {Sharing::Anyhow,
+              "in a call from " + All.Unreadable + ", which cannot be read"};
+    auto Beside = llvm::find_if(Other.Positions, [&Name = Procedure](const auto &Each) {
+      return Each.first == Name;
+    });
+    for (const CallSite *Call : All.Calls) {
+      const Designator *First = argumentOf(*Call, Dummy, Number);
+      const Designator *Second = Beside == Other.Positions.end()
+                                     ? &Itself
+                                     : argumentOf(*Call, Other, Beside->second);
+      Sharing::Degree How =
+          First && Second ? ofDesignators(*First, *Second) : Sharing::None;
+      if (How == Sharing::Aligned && !haveOneLayout(Dummy, Other))
+        How = Sharing::Anyhow;
+      if (How > Worst.How)
+        Worst = {How, "in the call at " + Call->Place};
+    }
+  }
+  return Worst;
+}
+
+static bool areApart(const Designator::Step &First,
+                     const Designator::Step &Second) {
+  auto IsBelow = [](const std::optional<Sum> &A, const std::optional<Sum> &B) {
+    return A && B && A->Expression == B->Expression &&
+           A->Constant < B->Constant;
+  };
+  return llvm::any_of(llvm::zip(First.Ranges, Second.Ranges), [&](auto Pair) {
+    auto &[A, B] = Pair;
+    return IsBelow(A.second, B.first) || IsBelow(B.second, A.first);
+  });
+}
+
+Sharing::Degree SharedMemory::ofParts(const Designator &First,
+                                      const Designator &Second) {
+  if (First.Steps.empty() || Second.Steps.empty())
+    return Sharing::None;
+  Sharing::Degree Roots =
+      ofVariables(*First.Steps[0].Named, *Second.Steps[0].Named).How;
+  if (Roots != Sharing::Aligned)
+    return Roots;
+  bool AreEqual = First.IsExact && Second.IsExact &&
+                  First.Steps.size() == Second.Steps.size();
+  for (auto [A, B] : llvm::zip(First.Steps, Second.Steps)) {
+    if (A.Named->Is == Entity::Component && A.Named->Name != B.Named->Name)
+      return Sharing::None;
+    // An element can stand for all those that follow it.
+    bool RunsOn = (A.IsElement && &A == &First.Steps.back()) ||
+                  (B.IsElement && &B == &Second.Steps.back());
+    if (areApart(A, B))
+      return RunsOn ? Sharing::Anyhow : Sharing::None;
+    AreEqual &= A.Text && A.Text == B.Text;
+  }
+  return AreEqual ? Sharing::Aligned : Sharing::Anyhow;
+}
+
+std::vector<Designator>
+SharedMemory::withTargets(const Designator &Named) const {
+  std::vector<Designator> Found = {Named};
+  std::set<std::string> Seen;
+  for (size_t Next = 0; Next < Found.size(); ++Next)
+    for (const Designator::Step &Step : std::vector(Found[Next].Steps)) {
+      if (!Step.Named->Pointer || !Seen.insert(Step.Named->LinkName).second)
+        continue;
+      for (const auto &[Path, Sites] : Loaded)
+        if (Sites)
+          for (const auto &[Pointer, Target] : llvm::make_range(
+                   Sites->Targets.equal_range(Step.Named->LinkName)))
+            Found.emplace_back(Target).IsExact = false;
+    }
+  return Found;
+}
+
+Sharing::Degree SharedMemory::ofDesignators(const Designator &First,
+                                            const Designator &Second) {
+  Sharing::Degree Worst = ofParts(First, Second);
+  if (Worst != Sharing::None)
+    return Worst;
+  std::vector<Designator> Others = withTargets(Second);
+  for (const Designator &A : withTargets(First))
+    for (const Designator &B : Others)
+      Worst = std::max(Worst, ofParts(A, B));
+  return Worst;
+}
+
+Sharing SharedMemory::between(const Entity &First, const Entity &Second) {
+  if (Loaded.empty())
+    Loaded[File.Source.Path] = std::make_shared<CallSites>(findCallSites(File));
+  Sharing Found;
+  for (Grew = true; std::exchange(Grew, false);) {
+    Visited.clear();
+    Found = ofVariables(First, Second);
+  }
+  return Found;
+}
+
+} // namespace loopsmith::assist::fortran

@@ -1,0 +1,61 @@
+// Finds the variables that are the same memory although neither is a pointer.
+// The standard forbids most of this, but old programs do it, and get what the
+// order of their loops gives them:
+//
+//     call smooth(a, a, n)
+//
+// Two dummy arguments share memory if a visible call passes them arguments that
+// do. So the question moves up the chain of calls, until it is about COMMON
+// blocks or about two parts of one variable. Only the files that name a
+// procedure of the chain are read.
+
+#ifndef LOOPSMITH_ASSIST_FORTRAN_SHAREDMEMORY_H
+#define LOOPSMITH_ASSIST_FORTRAN_SHAREDMEMORY_H
+
+#include "assist/fortran/CallSites.h"
+
+namespace loopsmith::assist::fortran {
+
+struct Sharing {
+  /// With Aligned, two elements are the same only if their subscripts are.
+  enum Degree { None, Aligned, Anyhow } How = None;
+  /// As in "in the call at main.f90:12".
+  std::string Where = {};
+};
+
+class SharedMemory {
+public:
+  explicit SharedMemory(const ParsedFile &File) : File(File) {}
+
+  /// For two variables that one procedure of the file can name.
+  Sharing between(const Entity &First, const Entity &Second);
+
+private:
+  struct Callers {
+    std::vector<const CallSite *> Calls;
+    /// A file that names the procedure, and that Flang cannot read.
+    std::string Unreadable;
+  };
+
+  Sharing ofVariables(const Entity &First, const Entity &Second);
+  Sharing ofArgument(const Entity &Dummy, const Entity &Other);
+  Sharing::Degree ofDesignators(const Designator &First,
+                                const Designator &Second);
+  Sharing::Degree ofParts(const Designator &First, const Designator &Second);
+  /// \p Named, and what it may point to.
+  std::vector<Designator> withTargets(const Designator &Named) const;
+  const Callers &callersOf(const std::string &Procedure);
+  bool load(const CompileCommand &Command);
+
+  const ParsedFile &File;
+  std::map<std::string, std::shared_ptr<const CallSites>> Loaded;
+  std::map<std::string, Callers> ByProcedure;
+  /// By link names. Recursion makes an answer grow over several rounds.
+  std::map<std::pair<std::string, std::string>, Sharing> Known;
+  std::set<std::pair<std::string, std::string>> Visited;
+  bool Grew = false;
+};
+
+} // namespace loopsmith::assist::fortran
+
+#endif
