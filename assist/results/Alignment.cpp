@@ -50,6 +50,12 @@ public:
     return Order;
   }
 
+  bool hasAdjacentRows() const {
+    return std::adjacent_find(Rows.begin(), Rows.end(), [](size_t A, size_t B) {
+             return A + 1 == B;
+           }) != Rows.end();
+  }
+
   std::vector<std::vector<double>> Columns;
 
 private:
@@ -89,6 +95,10 @@ static std::vector<size_t> sortKeysOf(const Table &Mine, const Table &Theirs) {
       (Keys[0].IsInOrder &&
        Keys[0].Distinct == Mine.Columns[Keys[0].Column].size()))
     return {};
+  // Scattered lines with only a few values, such as 0 and 1, match by chance.
+  if (2 * Keys[0].Distinct <= Mine.Columns[Keys[0].Column].size() &&
+      !Mine.hasAdjacentRows())
+    return {};
   std::vector<size_t> Columns;
   Columns.reserve(Keys.size());
   for (const Key &Each : Keys)
@@ -126,17 +136,21 @@ Alignment align(ArrayRef<StringRef> Mine, ArrayRef<uint64_t> MyShapes,
   Alignment Pairs{std::vector<size_t>(Mine.size(), Alignment::None),
                   std::vector<size_t>(Theirs.size(), Alignment::None)};
   std::vector<uint64_t> TheirShapes(Theirs.size());
-  bool HaveMoved = Mine.size() != Theirs.size();
-  for (size_t I = 0; I < Theirs.size(); ++I) {
-    bool IsSame = I < Mine.size() && Mine[I] == Theirs[I];
-    TheirShapes[I] = IsSame ? MyShapes[I] : shapeOf(tokensOf(Theirs[I]));
-    HaveMoved = HaveMoved || TheirShapes[I] != MyShapes[I];
+  llvm::DenseSet<uint64_t> Changed;
+  for (size_t I = 0; I < std::max(Mine.size(), Theirs.size()); ++I) {
+    if (I < Mine.size() && I < Theirs.size() && Mine[I] == Theirs[I]) {
+      TheirShapes[I] = MyShapes[I];
+      continue;
+    }
+    if (I < Mine.size())
+      Changed.insert(MyShapes[I]);
+    if (I < Theirs.size())
+      Changed.insert(TheirShapes[I] = shapeOf(tokensOf(Theirs[I])));
   }
   // This spares the many lines that did not change from being taken apart.
-  if (!HaveMoved)
-    for (size_t I = 0; I < Mine.size(); ++I)
-      if (Mine[I] == Theirs[I] && !Habits.SortKeys.contains(MyShapes[I]))
-        Pairs.pair(I, I);
+  for (size_t I = 0; I < Mine.size(); ++I)
+    if (!Changed.contains(MyShapes[I]))
+      Pairs.pair(I, I);
 
   llvm::DenseMap<uint64_t, Group> Groups;
   for (size_t I = 0; I < Mine.size(); ++I)

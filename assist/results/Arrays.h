@@ -5,6 +5,8 @@
 
 #include "assist/results/Snapshot.h"
 
+#include "llvm/Support/raw_ostream.h"
+
 #include <vector>
 
 namespace loopsmith::results {

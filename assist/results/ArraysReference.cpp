@@ -178,10 +178,8 @@ bool ArraysReference::Entry::isLeftOut(uint64_t Index) const {
 
 void ArraysReference::Entry::describe(StringRef Name, Summary &Into) const {
   std::string Title = (Name + ": " + excerpt(First.title())).str();
-  if (IsErratic) {
-    Into.Incomparable.push_back(Title);
+  if (IsErratic)
     return;
-  }
   bool IsData = First.Role == "dataset" || First.Role == "variable";
   if (Text) {
     size_t Before = Into.Compared;
@@ -262,7 +260,6 @@ void ArraysReference::compare(StringRef Name, StringRef Run,
                               Comparison &How) const {
   std::vector<std::string> Others;
   for (auto [Known, Found] : llvm::zip(Entries, match(Run, Others))) {
-    // describe() lists an erratic array as one that cannot be compared.
     if (Known.IsErratic || How.isSettled())
       continue;
     if (Found)
@@ -282,8 +279,20 @@ void ArraysReference::describe(StringRef Name, Summary &Into) const {
   for (const std::string &Title : Ignored)
     Into.LeftOut.push_back(
         (Name + ": " + excerpt(Title) + " (--ignore)").str());
+}
+
+void ArraysReference::listIncomparable(StringRef Name,
+                                       std::vector<std::string> &Into) const {
+  auto Titled = [&](StringRef Title) {
+    return (Name + ": " + excerpt(Title)).str();
+  };
+  for (const Entry &Each : Entries)
+    if (Each.IsErratic)
+      Into.push_back(Titled(Each.First.title()));
+    else if (Each.Text)
+      Each.Text->listIncomparable(Titled(Each.First.title()), Into);
   for (const std::string &Title : Extra)
-    Into.Incomparable.push_back((Name + ": " + excerpt(Title)).str());
+    Into.push_back(Titled(Title));
 }
 
 } // namespace loopsmith::results

@@ -115,7 +115,7 @@ std::string BytesReference::withNote(const Twine &Text) const {
 void BytesReference::compare(StringRef Name, StringRef Run,
                              Comparison &How) const {
   std::optional<Ranges> LeftOut = incidentalBytes();
-  // describe() lists the file as one that cannot be compared.
+
   if (!LeftOut)
     return;
   if (Run.size() != Bytes.size())
@@ -140,12 +140,16 @@ void BytesReference::compare(StringRef Name, StringRef Run,
             Count, Bytes.size(), First)));
 }
 
+void BytesReference::listIncomparable(StringRef Name,
+                                      std::vector<std::string> &Into) const {
+  if (!incidentalBytes())
+    Into.push_back(withNote("the binary data in " + Name));
+}
+
 void BytesReference::describe(StringRef Name, Summary &Into) const {
   std::optional<Ranges> LeftOut = incidentalBytes();
-  if (!LeftOut) {
-    Into.Incomparable.push_back(withNote("the binary data in " + Name));
+  if (!LeftOut)
     return;
-  }
   ++Into.Compared;
   Into.ShowsAllBits = true;
   for (auto [Begin, End] : *LeftOut)

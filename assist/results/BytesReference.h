@@ -21,6 +21,8 @@ public:
   void learn(StringRef Run, bool SlowClock);
   void compare(StringRef Name, StringRef Run, Comparison &How) const;
   void describe(StringRef Name, Summary &Into) const;
+  /// The data that varies and has no spread. compare() passes over it.
+  void listIncomparable(StringRef Name, std::vector<std::string> &Into) const;
 
 private:
   /// The ends of ranges of bytes, by their starts.

@@ -33,6 +33,13 @@ public:
     File = H5Fopen(Path.c_str(), ReadOnly, H5P_DEFAULT);
     if (File < 0)
       return false;
+    if (hsize_t Size = 0;
+        H5Pget_userblock(H5Fget_create_plist(File), &Size) >= 0 && Size > 0) {
+      auto Block = llvm::MemoryBuffer::getFileSlice(Path, Size, 0);
+      if (!Block)
+        return false;
+      Out.addText("the user", "block", (*Block)->getBuffer().rtrim('\0'));
+    }
     IsNetcdf = H5Aexists(File, "_NCProperties") > 0;
     std::vector<std::string> Names;
     auto Collect = [](hid_t, const char *Name, const H5L_info_t *, void *Into) {
@@ -209,6 +216,19 @@ private:
            });
   }
 
+  bool readBlock(hid_t Dataset, hid_t Type, hid_t Space,
+                 ArrayRef<uint64_t> From, ArrayRef<uint64_t> Lengths,
+                 char *Into) {
+    std::vector<hsize_t> Start(From.begin(), From.end());
+    std::vector<hsize_t> Extent(Lengths.begin(), Lengths.end());
+    if (!Start.empty() &&
+        H5Sselect_hyperslab(Space, H5S_SELECT_SET, Start.data(), nullptr,
+                            Extent.data(), nullptr) < 0)
+      return false;
+    hid_t Block = H5Screate_simple(Extent.size(), Extent.data(), nullptr);
+    return H5Dread(Dataset, Type, Block, Space, H5P_DEFAULT, Into) >= 0;
+  }
+
   bool readDataset(hid_t Dataset, const std::string &Name) {
     hid_t Space = H5Dget_space(Dataset),
           Creation = H5Dget_create_plist(Dataset);
@@ -234,30 +254,24 @@ private:
     bool IsPlain =
         (Class == H5T_INTEGER || Class == H5T_FLOAT) && Size <= sizeof(double);
     std::string Data;
+    // A dataset of one block is read once for all its leaves.
+    double Whole = bytesOf(Head.Shape, Size);
     return llvm::all_of(leavesOf(Type, Head), [&](const Leaf &Each) {
       Out.begin(Each.Head);
       return forEachBlock(
           Head.Shape, Size,
           [&](ArrayRef<uint64_t> From, ArrayRef<uint64_t> Lengths,
               uint64_t Elements) {
-            std::vector<hsize_t> Start(From.begin(), From.end());
-            std::vector<hsize_t> Extent(Lengths.begin(), Lengths.end());
-            if (!Start.empty() &&
-                H5Sselect_hyperslab(Space, H5S_SELECT_SET, Start.data(),
-                                    nullptr, Extent.data(), nullptr) < 0)
-              return false;
-            hid_t Block =
-                H5Screate_simple(Extent.size(), Extent.data(), nullptr);
-            // The library leaves alone what was never written and has no fill
-            // value.
-            Data.assign(Elements * Size, '\0');
-            if (H5Dread(Dataset, Type, Block, Space, H5P_DEFAULT, Data.data()) <
-                0)
-              return false;
+            if (Data.size() != Whole) {
+              // The library skips what was never written and has no fill value.
+              Data.assign(Elements * Size, '\0');
+              if (!readBlock(Dataset, Type, Space, From, Lengths, Data.data()))
+                return false;
+            }
             if (IsPlain)
               Out.append(Data);
             else if (IsCharacters)
-              Out.appendStrings(Data, Extent.back());
+              Out.appendStrings(Data, Lengths.back());
             else
               write(Each, Data, Size);
             return true;
@@ -304,6 +318,7 @@ private:
   LOOPSMITH_IMPORT(H5Dget_space);
   LOOPSMITH_IMPORT(H5Dget_type);
   LOOPSMITH_IMPORT(H5Dread);
+  LOOPSMITH_IMPORT(H5Fget_create_plist);
   LOOPSMITH_IMPORT(H5Fopen);
   LOOPSMITH_IMPORT(H5Iget_type);
   LOOPSMITH_IMPORT(H5Lget_info);
@@ -313,6 +328,7 @@ private:
   LOOPSMITH_IMPORT(H5Oopen);
   LOOPSMITH_IMPORT(H5Pget_external_count);
   LOOPSMITH_IMPORT(H5Pget_layout);
+  LOOPSMITH_IMPORT(H5Pget_userblock);
   LOOPSMITH_IMPORT(H5Rget_name);
   LOOPSMITH_IMPORT(H5Screate_simple);
   LOOPSMITH_IMPORT(H5Sget_simple_extent_dims);

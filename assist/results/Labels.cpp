@@ -68,23 +68,29 @@ static Label timingLabel(const Phrase &Text) {
   bool IsTime = Text.endsIn({"time", "times"}) ||
                 Text.has({"time"}, {"for", "in", "of", "per", "to", "spent",
                                     "taken", "used", "total", "was", "is"}) ||
-                Text.has({"timer", "timing", "timings", "duration", "overhead",
-                          "eta", "remaining"});
-  if (Text.has({"walltime", "wallclock", "wtime", "cputime", "runtime", "took",
-                "flops", "mflops", "gflops", "tflops", "mops", "mlups", "fom",
-                "throughput"}) ||
-      (IsPerSecond && Text.has({"flop", "mflop", "gflop", "tflop", "mop", "kb",
-                                "mb", "gb", "bytes"})) ||
-      (Text.has({"wall", "cpu"}) && (IsTime || HasUnit || Text.has({"clock"}))))
-    return namesResult(Text) ? Label::MaybeTiming : Label::Clock;
+                Text.has({"timer", "timers", "timing", "timings", "duration",
+                          "overhead", "eta", "remaining"});
+  bool IsRate = Text.has({"flops", "mflops", "gflops", "tflops", "mops",
+                          "mlups", "fom", "throughput"}) ||
+                (IsPerSecond && Text.has({"flop", "mflop", "gflop", "tflop",
+                                          "mop", "kb", "mb", "gb", "bytes"}));
+  bool IsClock =
+      Text.has({"walltime", "wallclock", "wtime", "cputime", "runtime"}) ||
+      (Text.has({"wall", "cpu", "took"}) &&
+       (IsTime || HasUnit || Text.has({"clock"})));
+  if (IsRate || IsClock)
+    return namesResult(Text) ? Label::MaybeTiming
+           : IsRate          ? Label::Rate
+                             : Label::Clock;
   if (Text.has({"elapsed"}) || IsTime || HasUnit) {
     if (namesResult(Text) || namesSimulatedTime(Text))
       return Label::MaybeTiming;
     return Text.has({"elapsed"}) ? Label::Elapsed : Label::Duration;
   }
   if (!namesResult(Text) &&
-      (IsPerSecond || Text.has({"time", "rate", "speed", "performance", "perf",
-                                "bandwidth", "latency", "cpu", "wall"})))
+      (IsPerSecond ||
+       Text.has({"time", "rate", "speed", "performance", "perf", "bandwidth",
+                 "latency", "cpu", "wall", "took"})))
     return Label::MaybeTiming;
   return Label::None;
 }
@@ -145,7 +151,10 @@ static StringRef headOf(StringRef Cell, StringRef Row, StringRef Head) {
   // The first word of "Total (s)" or of "% Loop" may stand further left.
   if (Begin > 1 && !llvm::isSpace(Head[Begin - 2]))
     Begin = Head.take_front(Begin - 1).find_last_of(" \t") + 1;
-  return Head.slice(Begin, Head.find_first_of(" \t", End - 1));
+  End = Head.find_first_of(" \t", End - 1);
+  if (Head.substr(End).starts_with(" (") || Head.substr(End).starts_with(" ["))
+    End = Head.find_first_of(" \t", End + 1);
+  return Head.slice(Begin, End);
 }
 
 /// The tokens that make up the unit after the number at \p Index, as in "12
@@ -194,21 +203,33 @@ std::vector<Label> labelsOf(StringRef Line, ArrayRef<Token> Parts,
       Labels[I] = labelOf(Before);
       continue;
     }
+    // The label goes on in "time for 100 steps: 0.3".
+    if (!Part.IsFraction && Part.Unit.empty() && I + 1 < Parts.size() &&
+        Parts[I + 1].Kind == Token::Word &&
+        Phrase(Before).endsIn({"for", "of"}))
+      continue;
     size_t UnitLength = Part.Unit.empty() ? unitLength(Parts, I) : 0;
     std::string Unit = Part.Unit.empty()
                            ? textOf(Parts.slice(I + 1, UnitLength)).str()
                            : "seconds";
     Label &Own = Labels[I];
-    if (!Head.empty() && Parts.size() <= MostColumns)
-      Own = labelOf(headOf(Part.Text, Line, Head));
-    if (Own == Label::None)
-      Own = labelOf(Before + " " + Unit);
-    // A list of values has one label, as in "times: 0.1 0.2".
-    if (Own == Label::None && llvm::none_of(Before, llvm::isAlpha) &&
-        Head.empty())
-      Own = speaksOfTime(Previous)      ? Label::MaybeTiming
-            : Previous == Label::Result ? Previous
-                                        : Label::None;
+    Own = labelOf(Before + " " + Unit);
+    if (Head.empty()) {
+      // A list of values has one label, as in "times: 0.1 0.2".
+      if (Own == Label::None && llvm::none_of(Before, llvm::isAlpha))
+        Own = speaksOfTime(Previous)      ? Label::MaybeTiming
+              : Previous == Label::Result ? Previous
+                                          : Label::None;
+    } else if (Own < Label::Share && Parts.size() <= MostColumns) {
+      // "name: 1.5" stands under the title of a section, not of a column.
+      bool IsEntry = Start == 0 && I > 0 && I + 1 == Parts.size() &&
+                     StringRef(":=").contains(Parts[I - 1].Text);
+      Label Above = labelOf(IsEntry ? Head : headOf(Part.Text, Line, Head));
+      if (IsEntry && Own == Label::None && speaksOfTime(Above))
+        Own = Label::MaybeTiming;
+      else if (!IsEntry && Above != Label::None)
+        Own = Above;
+    }
     Previous = Own;
     Start = I + 1 + UnitLength;
   }

@@ -24,7 +24,9 @@ enum class Label : uint8_t {
   Duration,
   /// "elapsed"
   Elapsed,
-  /// "wall clock", "took", "MFlops"
+  /// "MFlops", "GB/s"
+  Rate,
+  /// "wall clock", "CPU time"
   Clock,
   /// "host", "date", "MB": it is no result if it varies.
   Circumstance,

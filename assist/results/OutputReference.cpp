@@ -52,7 +52,6 @@ static std::string formOf(const Output &Run) {
 
 void OutputReference::compare(StringRef Name, const Output &Run,
                               Comparison &How) const {
-  // describe() lists it as something that cannot be compared.
   if (FormVaries)
     return;
   if (!hasFormOf(Run) || (!Contents && !FactVaries && Run.Note != First.Note))
@@ -66,11 +65,18 @@ void OutputReference::compare(StringRef Name, const Output &Run,
         *Contents);
 }
 
+void OutputReference::listIncomparable(StringRef Name,
+                                       std::vector<std::string> &Into) const {
+  if (FormVaries)
+    Into.push_back(("the format of " + Name).str());
+  else if (Contents)
+    std::visit([&](const auto &Known) { Known.listIncomparable(Name, Into); },
+               *Contents);
+}
+
 void OutputReference::describe(StringRef Name, Summary &Into) const {
-  if (FormVaries) {
-    Into.Incomparable.push_back(("the format of " + Name).str());
+  if (FormVaries)
     return;
-  }
   if (FactVaries)
     Into.LeftOut.push_back((Name + ": the digits in " + formOf(First)).str());
   if (!Contents)

@@ -19,6 +19,8 @@ public:
   void learn(const Output &Run, bool SlowClock);
   void compare(StringRef Name, const Output &Run, Comparison &How) const;
   void describe(StringRef Name, Summary &Into) const;
+  /// The data that varies and has no spread. compare() passes over it.
+  void listIncomparable(StringRef Name, std::vector<std::string> &Into) const;
 
 private:
   bool hasFormOf(const Output &Run) const;

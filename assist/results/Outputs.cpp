@@ -7,24 +7,27 @@
 
 namespace loopsmith::results {
 
-/// Text may hold a few stray bytes, such as those of a string that was never
-/// set.
+/// Text may hold some stray bytes: letters in an old encoding, or a string that
+/// was never set.
 static bool isText(StringRef Bytes, bool IsStream) {
-  // In a stream, that string may be long, and the rest short.
-  size_t Allowed = Bytes.size() / (IsStream ? 8 : 32), Stray = 0;
+  constexpr size_t BytesPerStray = 8;
+  size_t ControlWeight = IsStream ? 1 : 4, Stray = 0, Zeros = 0;
   const auto *At = Bytes.bytes_begin(), *End = Bytes.bytes_end();
-  for (size_t Zeros = 0; At < End && Stray <= Allowed; ++At) {
-    constexpr size_t LongestString = 256;
-    Zeros = *At == 0 ? Zeros + 1 : 0;
+  for (; At < End && Stray * BytesPerStray <= Bytes.size() - Zeros; ++At) {
     if ((*At >= ' ' && *At <= '~') || llvm::isSpace(*At) || *At == '\033' ||
-        *At == '\b' || (IsStream && Zeros > 1 && Zeros <= LongestString))
+        *At == '\b')
       continue;
-    if (!llvm::isASCII(*At) && llvm::isLegalUTF8Sequence(At, End))
+    if (*At == 0 && At != Bytes.bytes_begin() && At[-1] == 0)
+      ++Zeros;
+    else if (llvm::isASCII(*At))
+      Stray += ControlWeight;
+    else if (llvm::isLegalUTF8Sequence(At, End))
       At += llvm::getNumBytesForUTF8(*At) - 1;
     else
       ++Stray;
   }
-  return Stray <= Allowed;
+  return Stray * BytesPerStray <= Bytes.size() - Zeros &&
+         Zeros <= Bytes.size() / 2;
 }
 
 Error Outputs::add(StringRef Name, StringRef Path) {

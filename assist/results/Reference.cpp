@@ -68,6 +68,13 @@ void Reference::learn(const Outputs &Run, bool SlowClock) {
         IgnoredFiles.push_back(Name);
 }
 
+std::vector<std::string> Reference::incomparable() const {
+  std::vector<std::string> Found;
+  for (const auto &[Name, Each] : Entries)
+    Each.Known->listIncomparable(Name, Found);
+  return Found;
+}
+
 const Summary &Reference::summary() const {
   if (Described)
     return *Described;
@@ -80,15 +87,15 @@ const Summary &Reference::summary() const {
   for (const std::string &Name : IgnoredFiles)
     All.LeftOut.push_back(Name + " (--ignore)");
   if (Entries.count(CheckName))
-    for (const std::string &What : std::exchange(All.Incomparable, {}))
+    for (const std::string &What : incomparable())
       All.LeftOut.push_back(What + " (it varies, and is left to --check)");
   Described = std::make_shared<Summary>(std::move(All));
   return *Described;
 }
 
 Error Reference::checkComparable() const {
-  const std::vector<std::string> &Problems = summary().Incomparable;
-  if (Problems.empty())
+  std::vector<std::string> Problems = incomparable();
+  if (Problems.empty() || Entries.count(CheckName))
     return Error::success();
   std::string More =
       Problems.size() == 1

@@ -64,6 +64,7 @@ private:
   std::map<StringRef, StringRef> match(const Outputs &Run, bool IsOriginal,
                                        std::vector<StringRef> &Others) const;
   bool isIgnored(StringRef Name) const;
+  std::vector<std::string> incomparable() const;
   const Summary &summary() const;
 
   IgnoreList Ignore;

@@ -18,8 +18,6 @@ struct Summary {
   /// Some result varies between runs of the original.
   bool Varies = false;
   std::vector<std::string> LeftOut, Noisy, Files;
-  /// Data that varies between runs, but has no spread that could be measured.
-  std::vector<std::string> Incomparable;
 };
 
 } // namespace loopsmith::results

@@ -26,12 +26,20 @@ TextLayout::TextLayout(StringRef Text, const IgnoreList &Ignore, Label Title)
     : TextLines(Text, Ignore) {
   auto IsWord = [](const Token &Part) { return Part.Kind == Token::Word; };
   uint32_t Head = NoHead;
+  size_t Width = 0;
   for (auto [Index, Line] : llvm::enumerate(Lines)) {
     Tokens Parts = tokensOf(Line);
     // A row may start with a name, and has no words after that.
     ArrayRef<Token> Values = ArrayRef(Parts).drop_until(
         [](const Token &Part) { return Part.isFinite(); });
     bool IsRow = !Values.empty() && llvm::none_of(Values, IsWord);
+    // A table ends where the number of values changes.
+    if (size_t Count = llvm::count_if(
+            Values, [](const Token &Part) { return Part.isValue(); });
+        IsRow && Width != Count && std::exchange(Width, Count) != 0)
+      Head = NoHead;
+    if (!IsRow && llvm::any_of(Parts, IsWord))
+      Width = 0;
     Shapes.push_back(shapeOf(Parts));
     Heads.push_back(IsRow ? Head : NoHead);
     if (!IsRow && llvm::any_of(Parts, IsWord))
@@ -40,11 +48,8 @@ TextLayout::TextLayout(StringRef Text, const IgnoreList &Ignore, Label Title)
 
     auto [Entry, IsNew] = Labels.try_emplace(labelKey(Index));
     if (IsNew) {
-      // "name: 1.5" has its own label, and stands under no column's head.
-      bool IsCell = Heads.back() != NoHead &&
-                    (Values.size() > 1 || Parts.size() < 2 ||
-                     !StringRef(":=").contains(Parts.rbegin()[1].Text));
-      Entry->second = labelsOf(Line, Parts, IsCell ? Lines[Head] : "");
+      Entry->second =
+          labelsOf(Line, Parts, Heads.back() != NoHead ? Lines[Head] : "");
       llvm::replace(Entry->second, Label::None, Title);
     }
     IsLabelled.push_back(
@@ -56,15 +61,20 @@ TextLayout::TextLayout(StringRef Text, const IgnoreList &Ignore, Label Title)
   }
 }
 
-/// How many tokens two lines start with that are equal, or are both values.
-static size_t commonTokens(ArrayRef<Token> Mine, ArrayRef<Token> Theirs) {
-  size_t Count = 0;
-  for (auto [A, B] : llvm::zip(Mine, Theirs)) {
-    if (A.Text != B.Text && !(A.isValue() && B.isValue()))
-      break;
-    ++Count;
-  }
-  return Count;
+static bool correspond(const Token &A, const Token &B) {
+  return A.Text == B.Text || (A.isValue() && B.isValue());
+}
+
+static Frame frameOf(ArrayRef<Token> Mine, ArrayRef<Token> Theirs) {
+  size_t Shorter = std::min(Mine.size(), Theirs.size());
+  Frame Common;
+  while (Common.Front < Shorter &&
+         correspond(Mine[Common.Front], Theirs[Common.Front]))
+    ++Common.Front;
+  while (Common.Front + Common.Back < Shorter &&
+         correspond(Mine.rbegin()[Common.Back], Theirs.rbegin()[Common.Back]))
+    ++Common.Back;
+  return Common;
 }
 
 /// Whether one statement may have printed both, though their shapes differ.
@@ -72,12 +82,13 @@ static bool areAlike(StringRef MyLine, StringRef TheirLine) {
   Tokens Mine = tokensOf(MyLine), Theirs = tokensOf(TheirLine);
   if (Mine.empty() || Theirs.empty() || shapeOf(Mine) == shapeOf(Theirs))
     return false;
-  if (Mine.size() != Theirs.size())
-    return commonTokens(Mine, Theirs) >= 2;
-  size_t Others = llvm::count_if(llvm::zip(Mine, Theirs), [](auto Pair) {
-    auto [A, B] = Pair;
-    return A.Text != B.Text && !(A.isValue() && B.isValue());
-  });
+  if (Mine.size() != Theirs.size()) {
+    Frame Common = frameOf(Mine, Theirs);
+    return Common.Front > 0 && Common.Front + Common.Back >= 2;
+  }
+  size_t Others = 0;
+  for (auto [A, B] : llvm::zip(Mine, Theirs))
+    Others += !correspond(A, B);
   return Others <= (Mine.size() + 1) / 2;
 }
 
@@ -85,14 +96,19 @@ void TextModel::learnLine(size_t Line, StringRef Other, bool SlowClock,
                           std::vector<Variation> &New) {
   Tokens Mine = tokensOf(Layout->Lines[Line]), Theirs = tokensOf(Other);
   size_t Count = Mine.size();
+  Frame Part = {Count, 0};
   if (Count != Theirs.size()) {
-    Count = commonTokens(Mine, Theirs);
-    size_t &Known = OpenEnded.try_emplace(Line, Count).first->second;
-    Known = std::min(Known, Count);
+    Part = frameOf(Mine, Theirs);
+    Frame &Known = Framed.try_emplace(Line, Part).first->second;
+    Part = Known = {std::min(Known.Front, Part.Front),
+                    std::min(Known.Back, Part.Back)};
   }
   bool Differs = false;
   for (size_t I = 0; I < Count; ++I) {
-    const Token &A = Mine[I], &B = Theirs[I];
+    if (!Part.holds(I, Count))
+      continue;
+    const Token &A = Mine[I],
+                &B = Theirs[Part.partner(I, Count, Theirs.size())];
     if (A.Text == B.Text)
       continue;
     Differs = true;
@@ -104,7 +120,7 @@ void TextModel::learnLine(size_t Line, StringRef Other, bool SlowClock,
     double Value = B.Value;
     if (A.Unit != B.Unit && A.Seconds != 0 && !B.Unit.empty())
       Value = B.Seconds * A.Value / A.Seconds;
-    else if (I + 1 < Count && Mine[I + 1].Text != Theirs[I + 1].Text &&
+    else if (I + 1 < Part.Front && Mine[I + 1].Text != Theirs[I + 1].Text &&
              withoutMagnitude(Mine[I + 1].Text) ==
                  withoutMagnitude(Theirs[I + 1].Text))
       Value *= magnitudeOf(Theirs[I + 1].Text) / magnitudeOf(Mine[I + 1].Text);

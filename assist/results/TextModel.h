@@ -52,6 +52,20 @@ inline uint64_t placeOf(size_t Line, size_t Token) {
 }
 inline size_t lineOf(uint64_t Place) { return Place >> 32; }
 
+/// The numbers of tokens at the start and at the end of a line that are
+/// compared.
+struct Frame {
+  size_t Front = 0, Back = 0;
+
+  bool holds(size_t Index, size_t Count) const {
+    return Index < Front || Index + Back >= Count;
+  }
+  /// The index of the same token in a line of another length.
+  size_t partner(size_t Index, size_t Count, size_t OtherCount) const {
+    return Index < Front ? Index : OtherCount - (Count - Index);
+  }
+};
+
 struct TextModel {
   std::shared_ptr<const TextLayout> Layout;
   History Past;
@@ -62,8 +76,8 @@ struct TextModel {
   std::map<uint64_t, std::set<std::string>> Spellings;
   /// Lines that some run lacked.
   std::set<size_t> Optional;
-  /// Lines that go on in different ways after this many tokens.
-  std::map<size_t, size_t> OpenEnded;
+  /// Lines whose number of tokens varies, by the part that stays.
+  std::map<size_t, Frame> Framed;
   /// Lines whose white space varied while their tokens did not.
   std::set<size_t> Respaced;
   /// An example of each shape of line that only later runs had.

@@ -100,21 +100,27 @@ void TextReference::compareLine(StringRef Name, size_t Line, StringRef Other,
     size_t Same = llvm::mismatch(Wanted, Other).first - Wanted.begin();
     Report(Difference::Other, Same, Same);
   };
-  auto Open = Model.OpenEnded.find(Line);
-  bool IsOpen = Open != Model.OpenEnded.end();
-  size_t Count = IsOpen ? Open->second : Mine.size();
-  if (IsOpen ? Theirs.size() < Count : Theirs.size() != Count)
+  auto Framed = Model.Framed.find(Line);
+  bool IsFramed = Framed != Model.Framed.end();
+  size_t Count = Mine.size();
+  Frame Part = IsFramed ? Framed->second : Frame{Count, 0};
+  if (IsFramed ? Theirs.size() < Part.Front + Part.Back
+               : Theirs.size() != Count)
     return ReportLine();
 
   // Spaces may move with the width of a value, but not on their own.
-  bool MayMove = IsOpen || Model.Respaced.count(Line);
+  bool MayMove = IsFramed || Model.Respaced.count(Line);
   for (size_t I = 0; I < Count && !How.isSettled(); ++I) {
-    const Token &A = Mine[I], &B = Theirs[I];
+    if (!Part.holds(I, Count))
+      continue;
+    const Token &A = Mine[I],
+                &B = Theirs[Part.partner(I, Count, Theirs.size())];
     if (A.Text == B.Text)
       continue;
     MayMove = true;
     uint64_t Place = placeOf(Line, I);
-    if (roles().isLeftOut(Place) && (B.isValue() || !A.isValue()))
+    if (roles().isLeftOut(Place) &&
+        (B.isValue() || !A.isValue() || looksLikeChecksum(B.Text)))
       continue;
     if (I > 0 && roles().isLeftOut(Place - 1) &&
         withoutMagnitude(A.Text) == withoutMagnitude(B.Text))
@@ -122,7 +128,11 @@ void TextReference::compareLine(StringRef Name, size_t Line, StringRef Other,
     if (auto Seen = Model.Spellings.find(Place);
         Seen != Model.Spellings.end() && Seen->second.count(B.Text.str()))
       continue;
-    // describe() lists such a checksum as something that cannot be compared.
+    // A line that comes and goes may report how far the run has got in a
+    // second.
+    if (Model.Optional.count(Line) && roles().columnOf(Model, Line, Mine, I))
+      continue;
+    // listIncomparable() has it.
     if (isVaryingChecksum(Line, I, A))
       continue;
     Verdict Found = A.Kind == Token::Number && B.Kind == Token::Number
@@ -141,7 +151,7 @@ bool TextReference::isVaryingChecksum(size_t Line, size_t Index,
   uint64_t Place = placeOf(Line, Index);
   Label Kind = Model.Layout->labels(Line)[Index];
   return (Kind == Label::Checksum || Kind == Label::Result) &&
-         Part.Kind == Token::Word && looksLikeChecksum(Part.Text) &&
+         !Part.IsFraction && looksLikeChecksum(Part.Text) &&
          Model.Spellings.count(Place);
 }
 
@@ -165,7 +175,7 @@ void TextReference::compare(StringRef Name, StringRef Run,
     if (How.isSettled())
       return;
     StringRef Wanted = Layout.Lines[Line];
-    if (Model.Optional.count(Line))
+    if (Partner == Alignment::None && Model.Optional.count(Line))
       continue;
     if (Partner == Alignment::None)
       return How.report(Difference::Other,
@@ -209,10 +219,8 @@ void TextReference::describeLine(StringRef Name, size_t Line,
     return;
   }
   Tokens Parts = tokensOf(Whole);
-  auto Open = Model.OpenEnded.find(Line);
-  bool IsOpen = Open != Model.OpenEnded.end();
-  if (IsOpen)
-    Parts.truncate(Open->second);
+  auto Framed = Model.Framed.find(Line);
+  bool IsFramed = Framed != Model.Framed.end();
 
   std::string Shown, Spreads;
   const char *Copied = Whole.data();
@@ -220,15 +228,14 @@ void TextReference::describeLine(StringRef Name, size_t Line,
   for (auto [Index, Part] : llvm::enumerate(Parts)) {
     constexpr size_t ShortestChecksum = 12, LongestNote = 100;
     uint64_t Place = placeOf(Line, Index);
-    if (roles().isLeftOut(Place)) {
+    if (roles().isLeftOut(Place) ||
+        (IsFramed && !Framed->second.holds(Index, Parts.size()))) {
       Shown.append(Copied, Part.Text.begin()).append("<varies>");
       Copied = Part.Text.drop_back(Part.Unit.size()).rtrim().end();
       continue;
     }
-    if (isVaryingChecksum(Line, Index, Part)) {
-      Into.Incomparable.push_back("the checksum in " + Located(Whole));
+    if (isVaryingChecksum(Line, Index, Part))
       continue;
-    }
     HasNumber |= llvm::any_of(Part.Text, llvm::isDigit);
     if (Part.IsFraction)
       Into.MostDigits = std::max(Into.MostDigits, Part.Digits);
@@ -246,18 +253,30 @@ void TextReference::describeLine(StringRef Name, size_t Line,
                                Spreads.empty() ? "" : ", ", excerpt(Part.Text),
                                excerpt(*Model.Spellings.at(Place).begin()));
   }
-  bool IsPartial = IsOpen || roles().leavesOutPartOf(Line);
+  bool IsPartial = IsFramed || roles().leavesOutPartOf(Line);
   Into.Compared += IsPartial ? HasNumber : !Parts.empty();
-  if (IsOpen)
-    Shown.append(Copied, std::max(Copied, Parts.back().Text.end()))
-        .append(" <varies>");
-  else if (IsPartial)
-    Shown.append(Copied, Whole.end());
   if (IsPartial)
-    Into.LeftOut.push_back(Located(Shown));
+    Into.LeftOut.push_back(Located(Shown.append(Copied, Whole.end())));
   if (!Spreads.empty()) {
     Into.Noisy.push_back(Located(Whole) + " (" + Spreads + ")");
     Into.Varies = true;
+  }
+}
+
+void TextReference::listIncomparable(StringRef Name,
+                                     std::vector<std::string> &Into) const {
+  const TextLayout &Layout = *Model.Layout;
+  size_t Done = Alignment::None;
+  for (const auto &Each : Model.Spellings) {
+    size_t Line = lineOf(Each.first);
+    if (std::exchange(Done, Line) == Line)
+      continue;
+    Tokens Parts = tokensOf(Layout.Lines[Line]);
+    for (auto [Index, Part] : llvm::enumerate(Parts))
+      if (isVaryingChecksum(Line, Index, Part))
+        Into.push_back(llvm::formatv("the checksum in {0}:{1}, '{2}',", Name,
+                                     Layout.Numbers[Line],
+                                     excerpt(Layout.Lines[Line])));
   }
 }
 

@@ -126,10 +126,13 @@ private:
                           Column.Timings >= (Number.IsBare ? Many : 1);
     if (Number.Kind == Label::Process)
       return true;
+    // A slow clock would have moved a timing that is not zero.
+    bool IsCoarse =
+        Number.Part.Value == 0 || std::isinf(Number.Part.Value) ||
+        (!Past.SlowClockWorks && Number.Part.Digits <= CoarseDigits);
     if (!Number.Seen)
       return Alone ? Column.Steady <= Column.Timings
-                   : IsAmongTimings && (Number.Part.Value == 0 ||
-                                        std::isinf(Number.Part.Value));
+                   : IsAmongTimings && IsCoarse;
     if (!Alone)
       return IsAmongTimings && variesGrossly(*Number.Seen);
     return Number.Kind > Label::MaybeTiming || Column.Varying < Many ||
@@ -182,7 +185,7 @@ private:
     if (Kind == Label::Checksum || Kind == Label::Result)
       return false;
     return Kind >= Label::Circumstance || Others >= MostChoices ||
-           llvm::any_of(Word, llvm::isDigit) ||
+           Word.starts_with("/") || llvm::any_of(Word, llvm::isDigit) ||
            (llvm::any_of(Word.drop_front(), llvm::isUpper) &&
             llvm::any_of(Word, llvm::isLower));
   }
@@ -207,7 +210,9 @@ private:
             (Index > 0 && Roles.isLeftOut(Place - 1) &&
              Parts[Index - 1].Kind == Token::Date))
           leaveOut(Place);
-      } else if (Varies && Part.Kind != Token::Number &&
+      } else if (Varies &&
+                 (Part.Kind != Token::Number ||
+                  looksLikeChecksum(*Others->second.begin())) &&
                  isArbitrary(Part.Text, Kind, Others->second.size())) {
         leaveOut(Place);
       }

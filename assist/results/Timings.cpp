@@ -45,7 +45,7 @@ static bool isTimestamp(const Variation &Seen, Label Kind) {
 bool isIncidental(const Variation &Seen, Label Kind, const History &Past) {
   if (Kind == Label::Result || Kind == Label::Checksum)
     return false;
-  if (Kind >= Label::Clock || isTimestamp(Seen, Kind) ||
+  if (Kind >= Label::Rate || isTimestamp(Seen, Kind) ||
       (Past.HasSlowRun && movesWithClock(Seen)))
     return true;
   if (!speaksOfTime(Kind) || !variesGrossly(Seen))
@@ -54,20 +54,24 @@ bool isIncidental(const Variation &Seen, Label Kind, const History &Past) {
       Seen.Low > 0 && Seen.Slow > Seen.Low / 2 && Seen.Slow < Seen.High * 2;
   if (Kind == Label::MaybeTiming)
     return !Past.HasSlowRun || (!Stayed && !(Seen.lowest() < 0));
+  // The program may read a clock that cannot be slowed, but hardly so evenly.
+  constexpr double Even = 2e-3;
+  if (Past.HasSlowRun && Stayed && Seen.spread() < Even * Seen.magnitude())
+    return false;
   return !(Past.SlowClockWorks && Stayed && Seen.High < 2 * Seen.Low);
 }
 
 bool isIncidental(double Value, unsigned Digits, Label Kind,
                   const History &Past) {
-  constexpr unsigned CoarseDigits = 2;
   if (Kind == Label::Process)
     return true;
   if (Value == 0)
     return Kind >= Label::Duration && Kind <= Label::Clock;
-  if (Digits > CoarseDigits)
-    return false;
-  return Kind == Label::Clock ? !Past.SlowClockWorks || !std::isfinite(Value)
-                              : Kind == Label::Elapsed && !Past.HasSlowRun;
+  if (!std::isfinite(Value))
+    return Kind == Label::Rate || Kind == Label::Clock;
+  return Digits <= CoarseDigits &&
+         ((Kind == Label::Clock && !Past.SlowClockWorks) ||
+          (Kind == Label::Elapsed && !Past.HasSlowRun));
 }
 
 } // namespace loopsmith::results

@@ -8,6 +8,9 @@
 
 namespace loopsmith::results {
 
+/// Several runs may agree on a timing that has no more digits than this.
+inline constexpr unsigned CoarseDigits = 2;
+
 /// What the runs of the original have been like.
 struct History {
   unsigned Runs = 1;

@@ -185,7 +185,25 @@ bool looksLikeChecksum(StringRef Word) {
   return Word.size() >= Shortest && llvm::all_of(Word, llvm::isHexDigit);
 }
 
-static Token nextToken(StringRef Text, bool MayHaveGroups) {
+/// The length of a UUID or an absolute path, whose digits are no numbers.
+static size_t nameLength(StringRef Text) {
+  constexpr StringRef Uuid = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+  if (Text.size() >= Uuid.size() &&
+      llvm::equal(Uuid, Text.take_front(Uuid.size()), [](char Form, char C) {
+        return Form == '-' ? C == '-' : llvm::isHexDigit(C);
+      }))
+    return Uuid.size();
+  if (Text[0] != '/' || !isLetter(at(Text, 1)))
+    return 0;
+  StringRef Path = Text.take_while(
+      [](char C) { return isInWord(C) || StringRef("/.-+").contains(C); });
+  return Path.count('/') > 1 ? Path.size() : 0;
+}
+
+/// \p Before is the character in front of \p Text.
+static Token nextToken(StringRef Text, char Before, bool HasSpaces) {
+  if (size_t Length = isInWord(Before) ? 0 : nameLength(Text))
+    return {Token::Word, Text.take_front(Length)};
   if (size_t Length = dateLength(Text))
     return {Token::Date, Text.take_front(Length)};
   if (Text.starts_with("***")) {
@@ -199,13 +217,15 @@ static Token nextToken(StringRef Text, bool MayHaveGroups) {
   if (looksLikeChecksum(Word) && !llvm::all_of(Word, llvm::isDigit) &&
       !(Word.ends_with_insensitive("e") && isSign(at(Text, Word.size()))))
     return {Token::Word, Word};
-  if (std::optional<Token> Found = number(Text, MayHaveGroups)) {
+  if (std::optional<Token> Found = number(Text, HasSpaces && Before != ',')) {
     if (Found->Kind == Token::Number)
       addUnit(*Found, Text);
     return *Found;
   }
   if (Word.empty())
     return {Token::Mark, Text.take_front()};
+  if (Word.ltrim('_').empty())
+    return {Token::Mark, Word};
   // A full field touches its label, as in "energy12.5".
   StringRef Label = Word.rtrim("0123456789");
   bool Touches = !Label.empty() && hasDecimalsAt(Text, Word.size());
@@ -218,8 +238,8 @@ Tokens tokensOf(StringRef Line) {
   // A line without spaces may be a row of CSV.
   bool HasSpaces = Line.contains(' ');
   for (StringRef Rest = Line; !Rest.empty();) {
-    bool FollowsComma = !Found.empty() && Rest.data()[-1] == ',';
-    Found.push_back(nextToken(Rest, HasSpaces && !FollowsComma));
+    Found.push_back(
+        nextToken(Rest, Found.empty() ? ' ' : Rest.data()[-1], HasSpaces));
     Rest = Rest.drop_front(Found.back().Text.size()).drop_while(llvm::isSpace);
   }
   return Found;

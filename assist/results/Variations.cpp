@@ -112,8 +112,11 @@ double marginOf(const Variation &Value, ArrayRef<Variation> Column,
     return Widening * Typical;
   if (!IsRounding)
     return 0;
-  double Borrowed = std::max(std::min(Relative, RoundingNoise) * Size,
-                             std::min(Typical, CancellationNoise * Size));
+  bool MayBeSingle = std::abs(static_cast<float>(Size) - Size) <= Value.Step;
+  double Borrowed = std::max(
+      std::min(Relative, MayBeSingle ? RoundingNoise : CancellationNoise) *
+          Size,
+      std::min(Typical, CancellationNoise * Size));
   return std::max(Value.Step, Widening * Borrowed);
 }
 

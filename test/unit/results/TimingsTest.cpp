@@ -44,6 +44,7 @@ TEST(Timings, MayBeTooSmallToVary) {
            {"MFlops Infinity\n", "MFlops 1200.5\n"},
            {"wall time 00:00:00\n", "wall time 00:00:01\n"},
            {"peak memory 12 MB\n", "peak memory 1.1 GB\n"},
+           {"time for 100 sweeps: 0.00\n", "time for 100 sweeps: 0.01\n"},
            {"pid 2\n", "pid 3\n"}}) {
     Reference Known = learnedText({Original, Original}, Original);
     EXPECT_EQ(verdict(Known, Later), "same");
@@ -77,6 +78,8 @@ TEST(Timings, SimulatedTimesAreResults) {
            {"Elapsed Time: 0.0\nElapsed Time: 0.5\n",
             "Elapsed Time: 0.1\nElapsed Time: 0.5\n"},
            {"velocity 0.00 m/s\n", "velocity 0.01 m/s\n"},
+           {"CG took 57 iterations\n", "CG took 58 iterations\n"},
+           {"throughput 0.5\n", "throughput 0.6\n"},
            {"wall shear 0.00\n", "wall shear 0.01\n"},
            {"time-averaged flux 0.0\n", "time-averaged flux 0.1\n"},
            {"max 0.0 min 0.0\n", "max 0.1 min 0.0\n"},
@@ -105,7 +108,8 @@ TEST(Timings, NoiseIsNotTakenForOne) {
 TEST(Timings, FillWholeColumns) {
   auto Table = [](double Solve, double Halo, double Input, int Calls) {
     double Total = Solve + Halo + Input;
-    std::string Text = "Section        Calls       Total     Share %\n";
+    std::string Text =
+        "Section        Calls       Total     Share %\n________\n";
     for (auto [Name, Time] : {std::pair{"linear solve", Solve},
                               {"halo", Halo},
                               {"input", Input},
@@ -119,6 +123,55 @@ TEST(Timings, FillWholeColumns) {
   EXPECT_THAT(Known.noisyValues(), IsEmpty());
   EXPECT_EQ(verdict(Known, Table(0.1, 0.2, 0.002, 7)), "same");
   EXPECT_NE(verdict(Known, Table(0.1, 0.2, 0.002, 8)), "same");
+}
+
+TEST(Timings, BelongToNoTableThatHasEnded) {
+  auto Text = [](const std::string &Time) {
+    return "Mass Energy\n1.5  2.5\nper cell " + Time + "\n";
+  };
+  Reference Known =
+      learnedText({Text("0.0341"), Text("0.0352")}, Text("0.0021"));
+  EXPECT_THAT(Known.varyingLines(), ElementsAre("stdout:3: per cell <varies>"));
+}
+
+TEST(Timings, MayChangeTheirNumberOfWords) {
+  Reference Known =
+      learnedText({"left: about a minute, e 1.5\n", "left: 59 s, e 1.5\n"});
+  EXPECT_EQ(verdict(Known, "left: nearly done, e 1.5\n"), "same");
+  EXPECT_NE(verdict(Known, "left: nearly done, e 1.6\n"), "same");
+}
+
+TEST(Timings, ALineThatTheSlowRunLacksIsStillCompared) {
+  Reference Known =
+      learnedText({"start\nsum 1.5\n", "start\nsum 1.5\n"}, "start\n");
+  EXPECT_NE(verdict(Known, "start\nsum 1.6\n"), "same");
+}
+
+TEST(Timings, DecideWhichRankIsSlowest) {
+  auto Text = [](int First, int Second, int Third, const std::string &Time) {
+    std::string Lines;
+    for (int Rank : {First, Second, Third, 0})
+      Lines += llvm::formatv("MaxRank: {0}\nMaxTime: {1}\n", Rank, Time);
+    return Lines;
+  };
+  Reference Known = learnedText({Text(0, 1, 1, "0.52"), Text(1, 0, 1, "0.55")},
+                                Text(0, 1, 1, "0.03"));
+  EXPECT_FALSE(Known.varies());
+  EXPECT_EQ(verdict(Known, Text(0, 0, 0, "0.21")), "same");
+}
+
+TEST(Circumstances, IncludeRandomNames) {
+  Reference Known = learnedText(
+      {"id 12345678-1e34-4a6f-9c11-0123456789ab /tmp/t.abcdef 4\n",
+       "id fe0a77c1-b234-4111-8000-a12e456789ab /tmp/t.3xy9zz 4\n"});
+  EXPECT_EQ(
+      verdict(Known,
+              "id 00000000-2222-4333-8444-555555555555 /tmp/t.1e5abc 4\n"),
+      "same");
+  EXPECT_NE(
+      verdict(Known,
+              "id 00000000-2222-4333-8444-555555555555 /tmp/t.1e5abc 5\n"),
+      "same");
 }
 
 TEST(Timings, HaveTheirOwnColumnInCsv) {
