@@ -111,8 +111,8 @@ Label labelOf(StringRef Words) {
        Text.has({"compile", "build"}, {"date"}) ||
        Text.has({"compiled", "built"}, {"on", "at"})))
     return Label::Process;
-  if (!IsResult && Text.has({"%", "percent", "percentage", "pct", "speedup",
-                             "imbalance", "efficiency"}))
+  if (!IsResult && Text.has({"%", "percent", "percentage", "pct", "imbalance",
+                             "efficiency"}))
     return Label::Share;
   if (Label Timing = timingLabel(Text); Timing != Label::None)
     return Timing;
@@ -122,7 +122,8 @@ Label labelOf(StringRef Words) {
     return Label::Share;
   if (Text.has({"host", "hostname", "date", "timestamp", "created", "uuid",
                 "memory", "mem", "kb", "mb", "gb", "kib", "mib", "gib"}) ||
-      Text.has({"page"}, {"faults"}) || Text.has({"context"}, {"switches"}) ||
+      Text.has({"speedup", "tsc", "rdtsc"}) || Text.has({"page"}, {"faults"}) ||
+      Text.has({"context"}, {"switches"}) ||
       Text.endsIn({"pids", "tid", "process", "job", "port", "seed", "address"}))
     return Label::Circumstance;
   return Label::None;
@@ -190,6 +191,7 @@ static StringRef textOf(ArrayRef<Token> Parts) {
 std::vector<Label> labelsOf(StringRef Line, ArrayRef<Token> Parts,
                             StringRef Head) {
   constexpr size_t LongestLabel = 14, MostColumns = 200;
+  constexpr double ManyCycles = 1e5;
   std::vector<Label> Labels(Parts.size(), Label::None);
   size_t Start = 0;
   Label Previous = Label::None;
@@ -214,6 +216,10 @@ std::vector<Label> labelsOf(StringRef Line, ArrayRef<Token> Parts,
                            : "seconds";
     Label &Own = Labels[I];
     Own = labelOf(Before + " " + Unit);
+    // The processor's counter cannot be slowed, and a solver has few cycles.
+    if (Part.Value >= ManyCycles &&
+        Phrase(Before + " " + Unit).has({"cycles", "ticks"}))
+      Own = Label::Circumstance;
     if (Head.empty()) {
       // A list of values has one label, as in "times: 0.1 0.2".
       if (Own == Label::None && llvm::none_of(Before, llvm::isAlpha))

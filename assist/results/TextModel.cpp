@@ -77,8 +77,7 @@ static Frame frameOf(ArrayRef<Token> Mine, ArrayRef<Token> Theirs) {
   return Common;
 }
 
-/// Whether one statement may have printed both, though their shapes differ.
-static bool areAlike(StringRef MyLine, StringRef TheirLine) {
+bool areAlike(StringRef MyLine, StringRef TheirLine) {
   Tokens Mine = tokensOf(MyLine), Theirs = tokensOf(TheirLine);
   if (Mine.empty() || Theirs.empty() || shapeOf(Mine) == shapeOf(Theirs))
     return false;

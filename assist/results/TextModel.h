@@ -66,6 +66,10 @@ struct Frame {
   }
 };
 
+/// Whether one statement may have printed both lines, though their shapes
+/// differ.
+bool areAlike(StringRef MyLine, StringRef TheirLine);
+
 struct TextModel {
   std::shared_ptr<const TextLayout> Layout;
   History Past;

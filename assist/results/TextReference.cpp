@@ -1,5 +1,7 @@
 #include "assist/results/TextReference.h"
 
+#include "support/Files.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -13,8 +15,10 @@ TextReference::TextReference(StringRef Text, IgnoreList Ignore, Label Title)
 
 void TextReference::learn(StringRef Run, bool SlowClock) {
   Model.Past.add(SlowClock);
-  if (Run != Text)
+  if (Run != Text) {
     Model.learn(TextLines(Run, Ignore), SlowClock);
+    Digests.insert(digestOf(Run));
+  }
   if (Run != Text || SlowClock)
     Roles.reset();
 }
@@ -157,7 +161,7 @@ bool TextReference::isVaryingChecksum(size_t Line, size_t Index,
 
 void TextReference::compare(StringRef Name, StringRef Run,
                             Comparison &How) const {
-  if (Run == Text)
+  if (Run == Text || Digests.count(digestOf(Run)))
     return;
   const TextLayout &Layout = *Model.Layout;
   const LineHabits &Habits = Model.Habits;
@@ -166,6 +170,11 @@ void TextReference::compare(StringRef Name, StringRef Run,
     return Habits.Elastic.contains(shapeOf(tokensOf(Other.Lines[Line])));
   };
   Alignment Pairs = align(Layout.Lines, Layout.Shapes, Other.Lines, Habits);
+  alignRest(Pairs, [&](size_t Mine, size_t Theirs) {
+    return !(Model.Optional.count(Mine) && IsExpected(Theirs)) &&
+           areAlike(Layout.Lines[Mine], Other.Lines[Theirs]);
+  });
+  // What is left is wrong, and a pair of lines makes the clearer message.
   alignRest(Pairs, [&](size_t Mine, size_t Theirs) {
     return !Model.Optional.count(Mine) && !IsExpected(Theirs);
   });

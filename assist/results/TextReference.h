@@ -35,6 +35,8 @@ private:
   StringRef Text;
   IgnoreList Ignore;
   TextModel Model;
+  /// Of the other texts that the original printed.
+  std::set<std::string> Digests;
   /// Worked out when first needed after each run that taught something.
   mutable std::shared_ptr<const TextRoles> Roles;
 };

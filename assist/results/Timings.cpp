@@ -45,9 +45,14 @@ static bool isTimestamp(const Variation &Seen, Label Kind) {
 bool isIncidental(const Variation &Seen, Label Kind, const History &Past) {
   if (Kind == Label::Result || Kind == Label::Checksum)
     return false;
-  if (Kind >= Label::Rate || isTimestamp(Seen, Kind) ||
+  if (Kind == Label::Process || isTimestamp(Seen, Kind) ||
       (Past.HasSlowRun && movesWithClock(Seen)))
     return true;
+  // Nothing that is measured agrees so well: "mb" may be millibars.
+  constexpr double Rounding = 1e-6;
+  if (Kind >= Label::Rate)
+    return Seen.Step >= 1 || variesGrossly(Seen) ||
+           Seen.spread() > Rounding * Seen.magnitude();
   if (!speaksOfTime(Kind) || !variesGrossly(Seen))
     return false;
   bool Stayed =

@@ -106,10 +106,11 @@ double marginOf(const Variation &Value, ArrayRef<Variation> Column,
                     median(Near, [](const Variation &Each) {
                       return Each.spread() == 0 ? 0 : Each.spread() / Each.Step;
                     }) <= FewSteps;
-  bool IsNoiseItself = Near.size() >= Reach && Size <= Widening * Typical &&
-                       Typical <= RoundingNoise;
-  if (IsNoiseItself)
-    return Widening * Typical;
+  // A small difference of large numbers, such as a residual, has their noise.
+  bool IsNoiseItself = Size <= Widening * Typical && Typical <= RoundingNoise;
+  if (Near.size() >= Reach &&
+      (IsNoiseItself || std::min(Typical, Relative) <= CancellationNoise))
+    return std::max(IsRounding ? Value.Step : 0, Widening * Typical);
   if (!IsRounding)
     return 0;
   bool MayBeSingle = std::abs(static_cast<float>(Size) - Size) <= Value.Step;

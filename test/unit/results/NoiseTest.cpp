@@ -57,7 +57,8 @@ static std::string series(std::mt19937 &Random, const char *Format,
 }
 
 TEST(Noise, OfManyValuesIsNotMistakenForAChange) {
-  std::mt19937 Random(testing::UnitTest::GetInstance()->random_seed());
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): the test must repeat.
+  std::mt19937 Random(1);
   for (const char *Format : {"{0} {1:e16}\n", "step {0} e {1:f9}\n"}) {
     Reference Known = learned({});
     for (int Run = 0; Run < 8; ++Run)
@@ -68,6 +69,19 @@ TEST(Noise, OfManyValuesIsNotMistakenForAChange) {
     for (int Wrong : {200, 300, 399})
       EXPECT_NE(verdict(Known, series(Random, Format, Wrong)), "same");
   }
+}
+
+TEST(Noise, ReachesAResidualThatDidNotVaryYet) {
+  auto Residuals = [](double Others, double Own) {
+    std::string Text;
+    for (int I = 0; I < 12; ++I)
+      Text += llvm::formatv("{0} {1:e9}\n", I,
+                            1e-10 / (I + 1) + (I == 5 ? Own : Others));
+    return Text;
+  };
+  Reference Known = learnedText({Residuals(0, 0), Residuals(2e-16, 0)});
+  EXPECT_EQ(verdict(Known, Residuals(0, 4e-16)), "same");
+  EXPECT_NE(verdict(Known, Residuals(0, 2e-13)), "same");
 }
 
 TEST(Noise, InAChecksumCannotBeCompared) {

@@ -160,6 +160,14 @@ TEST(Timings, DecideWhichRankIsSlowest) {
   EXPECT_EQ(verdict(Known, Text(0, 0, 0, "0.21")), "same");
 }
 
+TEST(Circumstances, IncludeCountersButNoResultsWithSuchLabels) {
+  Reference Known =
+      learnedText({"cycles 81000000\ncycles: 12\np 1013.25000001 mb\n",
+                   "cycles 81200000\ncycles: 13\np 1013.25000002 mb\n"});
+  EXPECT_THAT(Known.varyingLines(), ElementsAre("stdout:1: cycles <varies>"));
+  EXPECT_EQ(Known.noisyValues().size(), 2U);
+}
+
 TEST(Circumstances, IncludeRandomNames) {
   Reference Known = learnedText(
       {"id 12345678-1e34-4a6f-9c11-0123456789ab /tmp/t.abcdef 4\n",
