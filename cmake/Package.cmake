@@ -21,6 +21,8 @@ if(LOOPSMITH_FORTRAN)
 endif()
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
   "clang-${llvm}, libclang-rt-${llvm}-dev, libomp-${llvm}-dev, llvm-${llvm}, patch")
+# These are loaded to compare the files that a program writes.
+string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", libhdf5-103-1, libnetcdf19")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
   "bolt-${llvm}, flang-${llvm}, libc6-dbg, lld-${llvm}")
 
