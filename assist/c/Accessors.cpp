@@ -122,7 +122,7 @@ bool isAccessorCall(const Expr &Value) {
   const auto *Call = dyn_cast<CallExpr>(&Value);
   const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
   if (Depth > DeepestAccessor || !Callee || !Callee->hasBody(Callee) ||
-      Callee->isWeak() || Callee->isVariadic() || Callee->isTemplated() ||
+      isReplaceable(*Callee) || Callee->isVariadic() || Callee->isTemplated() ||
       Value.isInstantiationDependent())
     return false;
   const auto *Method = dyn_cast<CXXMethodDecl>(Callee);

@@ -6,12 +6,16 @@ loopsmith_library(LoopsmithC
     CSyntax.cpp
     Capture.cpp
     Catalogue.cpp
+    ClangRun.cpp
+    CompilerMacros.cpp
     Conditions.cpp
+    Configuration.cpp
     Constants.cpp
     Containers.cpp
     CountedLoop.cpp
     Effects.cpp
     FileText.cpp
+    Flags.cpp
     GuardText.cpp
     Inlining.cpp
     Instances.cpp
@@ -26,10 +30,17 @@ loopsmith_library(LoopsmithC
     OwnCounters.cpp
     Parse.cpp
     Places.cpp
+    Pragma.cpp
+    PragmaHazards.cpp
+    Premises.cpp
+    PreprocessorLog.cpp
+    Reliance.cpp
     RowBounds.cpp
+    Sections.cpp
     Shorthand.cpp
     SubscriptProof.cpp
     Surroundings.cpp
+    TypeNames.cpp
     UnseenNames.cpp
     Updates.cpp
     ValueModel.cpp

@@ -85,16 +85,36 @@ std::string CNest::commentsMissingFrom(StringRef Lines, int Indent) const {
   return Missing;
 }
 
+std::string CNest::printConditions() const {
+  std::string Lines = fillLines("#if ", Conditions, " &&", 0, Style);
+  return llvm::join(llvm::split(Lines, Style.Newline), " \\" + Style.Newline) +
+         Style.Newline;
+}
+
 std::vector<Edit> CNest::replaceWith(std::string Lines,
                                      bool OneStatement) const {
   Lines.insert(0, commentsMissingFrom(Lines, Model.Root.Indent + ExtraIndent));
   std::vector<Edit> Edits;
-  if (BraceAt && !OneStatement) {
+  std::string Fallback;
+  if (!Conditions.empty()) {
+    // Braces must not part the original from a pragma that a macro may make.
+    if (BraceAt && !OneStatement)
+      Lines = Style.indentation(ParentIndent) + "{" + Style.Newline + Lines +
+              Style.lineAt(ParentIndent) + "}";
+    Lines.insert(0, printConditions());
+    Fallback = Style.Newline +
+               "#else /* The rewrite was not proved for other builds. */" +
+               Style.Newline + Verbatim + Style.Newline + "#endif" +
+               (EndsLine ? "" : Style.Newline);
+  } else if (BraceAt && !OneStatement) {
     Edits.push_back({*BraceAt, *BraceAt, " {"});
     Lines += Style.lineAt(ParentIndent) + "}";
   }
   Edits.push_back(
       {Begin, End, (StartsLine ? "" : Style.Newline) + Comments + Lines});
+  if (!Fallback.empty())
+    Edits.back().OriginalAt = Edits.back().Text.size();
+  Edits.back().Text += Fallback;
   return Edits;
 }
 
@@ -164,7 +184,11 @@ Expected<std::string> CNest::printBranch(Version In, size_t Number, int Indent,
                 Number ? "_" + std::to_string(Number + 1) : "", Print);
     if (!Moved)
       return Moved.takeError();
-    Edits.push_back({DefinitionsAt, DefinitionsAt, Moved->Definition});
+    std::string Definition = Moved->Definition;
+    if (!Conditions.empty() && !Definition.empty())
+      Definition = printConditions() + StringRef(Definition).rtrim().str() +
+                   Style.Newline + "#endif" + Style.Newline + Style.Newline;
+    Edits.push_back({DefinitionsAt, DefinitionsAt, Definition});
     llvm::append_range(Tests, Moved->Tests);
     Body = Style.indentation(Inner) + Moved->Call;
   }

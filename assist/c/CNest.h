@@ -70,6 +70,12 @@ public:
   size_t Begin = 0, End = 0;
   /// If not, code stands before it on its line.
   bool StartsLine = true;
+  /// The same for code after it.
+  bool EndsLine = true;
+  /// The operands of an `#if` that the proofs depend on, and the text for the
+  /// builds where it fails.
+  std::vector<std::string> Conditions;
+  std::string Verbatim;
   /// How much deeper it must stand once it has a line of its own.
   int ExtraIndent = 0;
   /// The whole lines of comments between the directives and the loop, and of
@@ -95,6 +101,7 @@ public:
 private:
   /// Puts \p Lines, which lack only the last line ending, in the nest's place.
   std::vector<Edit> replaceWith(std::string Lines, bool OneStatement) const;
+  std::string printConditions() const;
   Expected<std::string> printBranch(Version In, size_t Number, int Indent,
                                     std::vector<Edit> &Edits) const;
   bool keepsOriginal(const Rewrite &Result) const;

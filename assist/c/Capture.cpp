@@ -183,6 +183,18 @@ private:
     return Text;
   }
 
+  /// Whether the names in its declared type mean the same at the nest.
+  bool isTypedHere(const VarDecl &Variable) const {
+    const Type *Element = Variable.getType()
+                              .getNonReferenceType()
+                              ->getPointeeOrArrayElementType();
+    return isa<BuiltinType>(Element) ||
+           (Variable.getParentFunctionOrMethod() &&
+            llvm::all_of(Context.Given.OwnNames, [](const auto &Each) {
+              return isa<VarDecl>(Each.second);
+            }));
+  }
+
   void addPointer(SymbolId Id) {
     const Symbol &Pointer = Source.Symbols[Id];
     const Expr &Origin = *Model.origin(Id)->IgnoreParenImpCasts();
@@ -224,7 +236,8 @@ private:
     // A type of an anonymous namespace has no name to print, and that of a
     // template differs from one instance to the next.
     if (!Context.InstanceTest.empty() ||
-        (IsCxx && StringRef(Made.Declaration).contains("(anonymous")))
+        (IsCxx && (StringRef(Made.Declaration).contains("(anonymous") ||
+                   (Variable && !isTypedHere(*Variable)))))
       Made.Declaration = "decltype(&" + Made.Argument + "[0]) " + Marked;
     if (KeepsName)
       Seen.insert(Variable);

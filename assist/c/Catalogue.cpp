@@ -25,7 +25,9 @@ const Stmt *nextStatement(const CodeInTree &At) {
   return *std::next(llvm::find(Block->body(), At.Code));
 }
 
-Catalogue::Catalogue(Preprocessor &Preprocessor, ASTContext &AST) : AST(AST) {
+Catalogue::Catalogue(Preprocessor &Preprocessor, ASTContext &AST,
+                     PreprocessorLog Log)
+    : Source(Preprocessor), AST(AST) {
   const SourceManager &Sources = AST.getSourceManager();
   for (unsigned I = 1; I < Sources.local_sloc_entry_size(); ++I) {
     const SrcMgr::SLocEntry &Entry = Sources.getLocalSLocEntry(I);
@@ -34,7 +36,7 @@ Catalogue::Catalogue(Preprocessor &Preprocessor, ASTContext &AST) : AST(AST) {
     FileID Id = Sources.getFileID(
         SourceLocation::getFromRawEncoding(Entry.getOffset()));
     if (Sources.getFileEntryRefForID(Id))
-      Files.try_emplace(Id, Preprocessor, Id);
+      Files.try_emplace(Id, Preprocessor, Id, std::move(Log[Id]));
   }
   add(*AST.getTranslationUnitDecl());
   std::map<const Stmt *, size_t> Numbers;
@@ -56,6 +58,14 @@ const FileText *Catalogue::fileOf(SourceLocation Place) const {
 SourcePosition Catalogue::positionOf(SourceLocation Place) const {
   const FileText *File = fileOf(Place);
   return File ? positionIn(*File, File->offsetOf(Place)) : SourcePosition();
+}
+
+bool Catalogue::isInBody(const FileText &File, size_t Offset) const {
+  return llvm::any_of(FunctionCode, [&](const CodeInTree &Body) {
+    return Body.File == &File && Span{File.offsetOf(Body.Code->getBeginLoc()),
+                                      File.offsetOf(Body.Code->getEndLoc())}
+                                     .contains(Offset);
+  });
 }
 
 std::vector<CodeInTree>
@@ -156,8 +166,9 @@ void Catalogue::addLoops(CodeInTree &At, SourceLoop Around, bool IsInstance) {
 }
 
 void Catalogue::addDirectives(const FileText &File) {
-  for (size_t Offset : File.pragmaOperators())
-    Directives.emplace_back().Position = positionIn(File, Offset);
+  for (const PlacedPragma &Each : File.pragmas())
+    if (Each.Is == Pragma::Ours && !Each.IsLine)
+      Directives.emplace_back().Position = positionIn(File, Each.Offset);
   for (const PreprocessorLine &Line : File.preprocessorLines()) {
     if (!Line.directive())
       continue;

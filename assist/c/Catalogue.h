@@ -25,15 +25,18 @@ struct CodeInTree {
 
 class Catalogue {
 public:
-  Catalogue(clang::Preprocessor &Preprocessor, clang::ASTContext &AST);
+  Catalogue(clang::Preprocessor &Preprocessor, clang::ASTContext &AST,
+            PreprocessorLog Log);
 
   /// Null for a system header.
   const FileText *fileOf(clang::SourceLocation Place) const;
   /// Empty if fileOf() is null.
   SourcePosition positionOf(clang::SourceLocation Place) const;
+  bool isInBody(const FileText &File, size_t Offset) const;
   /// The code of each instance of a template that was made from \p Pattern.
   std::vector<CodeInTree> instancesOf(const CodeInTree &Pattern) const;
 
+  clang::Preprocessor &Source;
   clang::ASTContext &AST;
   std::map<clang::FileID, FileText> Files;
   /// Each list has its code at the same index.

@@ -303,6 +303,9 @@ private:
       sideEffect(Name, "the structured binding");
     if (!Variable)
       return;
+    if (hasOtherSymbol(*Variable))
+      hazard(Name, "the alias '" + Variable->getName() + "'", "may-alias",
+             Hazard::Copying);
     if (InAccessor) {
       if (assignedIn(State.Context.Root).count(Variable))
         sideEffect(Name, "the call that reads '" + Variable->getName() + "'");
@@ -393,7 +396,7 @@ private:
       return noteUse(Kind == CallKind::VectorElement ? Container : Call, *Id);
     Access &Made = Into.Accesses.emplace_back(
         Model.access(Container, Model.container(Call), Access::Read));
-    Made.TypeClass = State.Context.StrictAliasing ? "pointer" : "";
+    Made.TypeClass = State.Context.Given.StrictAliasing ? "pointer" : "";
   }
 
   void assignment(const Expr &Value, const Expr &Target) {

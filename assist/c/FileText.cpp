@@ -30,26 +30,99 @@ bool PreprocessorLine::hasAssistPrefix() const {
   return afterWords(Words, "pragma MAQAO").has_value();
 }
 
-std::optional<StringRef> PreprocessorLine::boundPragma() const {
-  std::optional<StringRef> Rest = afterWords(Words, "pragma");
-  for (StringRef Name :
-       {"omp", "acc", "clang loop", "GCC ivdep", "GCC unroll", "GCC novector",
-        "unroll", "nounroll", "unroll_and_jam", "nounroll_and_jam", "ivdep",
-        "simd", "vector", "novector", "loop_count", "loop", "_CRI", "nofusion"})
-    if (Rest && afterWords(*Rest, Name))
-      return Rest;
-  return std::nullopt;
+bool PreprocessorLine::opensSection() const {
+  return is("if") || is("ifdef") || is("ifndef") ||
+         (closesSection() && !is("endif"));
 }
 
-FileText::FileText(clang::Preprocessor &Preprocessor, FileID File)
-    : Preprocessor(Preprocessor), File(File) {
+bool PreprocessorLine::closesSection() const {
+  return is("elif") || is("elifdef") || is("elifndef") || is("else") ||
+         is("endif");
+}
+
+StringRef PreprocessorLine::macro() const {
+  return (is("define") || is("undef")) && Tokens.size() > 1
+             ? StringRef(Tokens[1])
+             : "";
+}
+
+ArrayRef<std::string> PreprocessorLine::macroParameters() const {
+  if (!StringRef(Words).starts_with(("define " + macro() + "(").str()))
+    return {};
+  ArrayRef<std::string> Rest = ArrayRef(Tokens).drop_front(2);
+  return Rest.take_front(llvm::find(Rest, ")") - Rest.begin() + 1);
+}
+
+ArrayRef<std::string> PreprocessorLine::macroBody() const {
+  return ArrayRef(Tokens).drop_front(2 + macroParameters().size());
+}
+
+FileText::FileText(clang::Preprocessor &Preprocessor, FileID File,
+                   FileLog Logged)
+    : Preprocessor(Preprocessor), File(File), Log(std::move(Logged)) {
   const SourceManager &Sources = Preprocessor.getSourceManager();
   Bytes = Sources.getBufferData(File);
   llvm::SmallString<256> Name(Sources.getFileEntryRefForID(File)->getName());
   Preprocessor.getFileManager().makeAbsolutePath(Name);
   Path = canonicalPath(Name);
   scan(Preprocessor);
+  findPragmas();
   findMacroArguments(Preprocessor);
+}
+
+void FileText::findPragmas() {
+  auto Add = [&](ArrayRef<std::string> Words, size_t Offset) -> PlacedPragma & {
+    PlacedPragma &Made = Pragmas.emplace_back();
+    static_cast<Pragma &>(Made) = readPragma(Words);
+    Made.Offset = Offset;
+    // A clause may have its variables from a macro.
+    std::vector<std::string> Waiting(Made.Names.begin(), Made.Names.end());
+    for (size_t I = 0; I < Waiting.size(); ++I)
+      if (const MacroInfo *Macro = macroAt(Waiting[I], locationOf(Offset)))
+        for (const Token &Each : Macro->tokens())
+          if (const IdentifierInfo *Name = Each.getIdentifierInfo();
+              Name && Made.Names.emplace(Name->getName()).second)
+            Waiting.emplace_back(Name->getName());
+    return Made;
+  };
+  for (PreprocessorLine &Line : Lines) {
+    if (!Line.is("pragma"))
+      continue;
+    PlacedPragma &Made = Add(ArrayRef(Line.Tokens).drop_front(), Line.Hash);
+    auto Next = llvm::lower_bound(Log.Code, Line.Whole.End);
+    Made.Subject = Next == Log.Code.end() ? Bytes.size() : *Next;
+    Made.Text = "#" + Line.Words;
+    Made.Active = Line.Active;
+    Line.BindsNext = Made.binds();
+  }
+  for (const FileLog::IndirectPragma &Each : Log.Pragmas) {
+    PlacedPragma &Made = Add(Each.Tokens, Each.Offset);
+    Made.Subject = Each.Subject;
+    Made.Text = "#pragma " + Each.Words;
+    Made.IsLine = false;
+  }
+}
+
+ArrayRef<PreprocessorLine> FileText::linesIn(Span Part) const {
+  return ArrayRef(Lines)
+      .drop_while([&](auto &Line) { return Line.Hash < Part.Begin; })
+      .take_while([&](auto &Line) { return Line.Hash < Part.End; });
+}
+
+std::vector<const PreprocessorLine *>
+FileText::linesBefore(size_t Offset) const {
+  auto Found =
+      llvm::make_pointer_range(linesIn({previousTokenEnd(Offset), Offset}));
+  return {Found.begin(), Found.end()};
+}
+
+const MacroInfo *FileText::macroAt(StringRef Name, SourceLocation Place) const {
+  const IdentifierTable &Names = Preprocessor.getIdentifierTable();
+  auto Id = Names.find(Name);
+  if (Id == Names.end())
+    return nullptr;
+  Place = Preprocessor.getSourceManager().getExpansionLoc(Place);
+  return Preprocessor.getMacroDefinitionAtLoc(Id->second, Place).getMacroInfo();
 }
 
 /// Whether the macro \p Name at \p Place, or one that it names, has # or ##.
@@ -95,9 +168,7 @@ void FileText::findMacroArguments(clang::Preprocessor &Source) {
 }
 
 static bool isInAny(ArrayRef<Span> Parts, size_t Offset) {
-  return llvm::any_of(Parts, [&](Span Part) {
-    return Part.Begin <= Offset && Offset < Part.End;
-  });
+  return llvm::any_of(Parts, [&](Span Part) { return Part.contains(Offset); });
 }
 
 bool FileText::isInMacroArgument(size_t Offset) const {
@@ -130,18 +201,22 @@ void FileText::scan(clang::Preprocessor &Source) {
            Raw.LexFromRawLexer(Next))
         Line.Words +=
             (Next.hasLeadingSpace() && !Line.Words.empty() ? " " : "") +
-            Source.getSpelling(Next);
+            Line.Tokens.emplace_back(Source.getSpelling(Next));
       size_t End = Bytes.find('\n', offsetOf(Next.getLocation()));
       Line.Whole = {startsLine(Begin) ? lineStart(Begin) : Begin,
                     std::min(End, Bytes.size() - 1) + 1};
+      Line.SkipsNext = llvm::any_of(Skipped, [&](Span Part) {
+        return Part.Begin <= Begin && Line.Whole.End < Part.End;
+      });
+      if (!Line.macro().empty())
+        Source.getIdentifierInfo(Line.macro());
       Lines.push_back(std::move(Line));
     } else if (IsActive(Begin)) {
-      if (Tokens.size() > 1 && Bytes.substr(Begin).starts_with("\"loopsmith") &&
-          Bytes.substr(Tokens.end()[-2].Begin).starts_with("_Pragma"))
-        PragmaOperators.push_back(Tokens.end()[-2].Begin);
       Tokens.push_back({Begin, Begin + Next.getLength()});
     } else {
       InactiveTokens.push_back({Begin, Begin + Next.getLength()});
+      if (Next.is(tok::raw_identifier))
+        Source.getIdentifierInfo(Next.getRawIdentifier());
     }
   }
 }
@@ -203,12 +278,20 @@ size_t FileText::nextTokenBegin(size_t Offset) const {
   return Found == Tokens.end() ? Bytes.size() : Found->Begin;
 }
 
-ArrayRef<Span> FileText::tokensIn(Span Part) const {
+static ArrayRef<Span> startingIn(ArrayRef<Span> Tokens, Span Part) {
   auto From = [&](size_t Offset) {
     return llvm::partition_point(
-        ArrayRef(Tokens), [&](Span Token) { return Token.Begin < Offset; });
+        Tokens, [&](Span Token) { return Token.Begin < Offset; });
   };
-  return {From(Part.Begin), From(Part.End)};
+  return {From(Part.Begin), From(std::max(Part.Begin, Part.End))};
+}
+
+ArrayRef<Span> FileText::tokensIn(Span Part) const {
+  return startingIn(Tokens, Part);
+}
+
+ArrayRef<Span> FileText::inactiveTokensIn(Span Part) const {
+  return startingIn(InactiveTokens, Part);
 }
 
 std::vector<Span> FileText::commentsIn(Span Part) const {
@@ -273,6 +356,10 @@ size_t FileText::offsetOf(SourceLocation Token) const {
   return Preprocessor.getSourceManager()
       .getDecomposedExpansionLoc(Token)
       .second;
+}
+
+SourceLocation FileText::locationOf(size_t Offset) const {
+  return Preprocessor.getSourceManager().getComposedLoc(File, Offset);
 }
 
 std::optional<Span> FileText::spanOf(SourceRange Range) const {

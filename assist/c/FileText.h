@@ -3,11 +3,14 @@
 #ifndef LOOPSMITH_ASSIST_C_FILETEXT_H
 #define LOOPSMITH_ASSIST_C_FILETEXT_H
 
+#include "assist/c/Pragma.h"
+#include "assist/c/PreprocessorLog.h"
 #include "assist/nest/Nest.h"
 
 #include "clang/Basic/SourceLocation.h"
 
 namespace clang {
+class MacroInfo;
 class Preprocessor;
 class Stmt;
 } // namespace clang
@@ -16,6 +19,8 @@ namespace loopsmith::assist {
 
 struct Span {
   size_t Begin = 0, End = 0;
+
+  bool contains(size_t Offset) const { return Begin <= Offset && Offset < End; }
 };
 
 struct PreprocessorLine {
@@ -25,24 +30,59 @@ struct PreprocessorLine {
   size_t Hash = 0;
   /// After the `#`, without comments or continuations: "pragma omp for".
   std::string Words;
+  std::vector<std::string> Tokens;
   bool Active = true;
+  /// The preprocessor skips the lines that follow it.
+  bool SkipsNext = false;
+  /// It is a pragma that the compiler ties to the next statement.
+  bool BindsNext = false;
+
+  bool is(StringRef Keyword) const {
+    return !Tokens.empty() && Tokens[0] == Keyword;
+  }
+  /// An `#elif` or `#else` does both.
+  bool opensSection() const;
+  bool closesSection() const;
+  /// The macro that it defines or undefines, or else nothing.
+  StringRef macro() const;
+  /// With their parentheses.
+  ArrayRef<std::string> macroParameters() const;
+  ArrayRef<std::string> macroBody() const;
 
   /// What follows `pragma loopsmith` or `pragma MAQAO`.
   std::optional<StringRef> directive() const;
   bool hasAssistPrefix() const;
-  /// The words of a pragma that the compiler ties to the next statement.
-  std::optional<StringRef> boundPragma() const;
+};
+
+struct PlacedPragma : Pragma {
+  /// For messages, as in "#pragma omp for".
+  std::string Text;
+  /// Where it stands, and where the code after it starts.
+  size_t Offset = 0, Subject = 0;
+  /// If not, it comes from a `_Pragma` or from another file.
+  bool IsLine = true;
+  bool Active = true;
 };
 
 class FileText {
 public:
-  FileText(clang::Preprocessor &Preprocessor, clang::FileID File);
+  FileText(clang::Preprocessor &Preprocessor, clang::FileID File,
+           FileLog Logged);
 
+  clang::FileID fileId() const { return File; }
+  const FileLog &log() const { return Log; }
   const std::string &path() const { return Path; }
   StringRef bytes() const { return Bytes; }
   ArrayRef<PreprocessorLine> preprocessorLines() const { return Lines; }
-  /// Where `_Pragma("loopsmith ...")` stands.
-  ArrayRef<size_t> pragmaOperators() const { return PragmaOperators; }
+  ArrayRef<PreprocessorLine> linesIn(Span Part) const;
+  /// The preprocessor lines between the last token before \p Offset and it.
+  std::vector<const PreprocessorLine *> linesBefore(size_t Offset) const;
+  /// Also those in sections that the preprocessor skips.
+  ArrayRef<PlacedPragma> pragmas() const { return Pragmas; }
+  /// Null if \p Name is no macro at \p Place, which may be in any file.
+  const clang::MacroInfo *macroAt(StringRef Name,
+                                  clang::SourceLocation Place) const;
+  /// Names in skipped code count too.
   bool isNameTaken(StringRef Name) const;
   /// \p Name, lengthened until the compilation has nothing by it.
   std::string freshName(std::string Name) const;
@@ -61,6 +101,10 @@ public:
   size_t previousTokenEnd(size_t Offset) const;
   size_t nextTokenBegin(size_t Offset) const;
   ArrayRef<Span> tokensIn(Span Part) const;
+  ArrayRef<Span> inactiveTokensIn(Span Part) const;
+  StringRef textOf(Span Part) const {
+    return Bytes.slice(Part.Begin, Part.End);
+  }
   std::vector<Span> commentsIn(Span Part) const;
   bool isInMacroArgument(size_t Offset) const;
   /// Whether a macro may make a string of the token at \p Offset, or paste it.
@@ -75,6 +119,7 @@ public:
 
   /// Where a token stands, or the macro use that it comes from.
   size_t offsetOf(clang::SourceLocation Token) const;
+  clang::SourceLocation locationOf(size_t Offset) const;
   /// The text that is these tokens and no others, macro uses included.
   std::optional<Span> spanOf(clang::SourceRange Tokens) const;
   /// Where one token was typed: in plain text or in a macro's argument, if
@@ -89,16 +134,18 @@ public:
 
 private:
   void scan(clang::Preprocessor &Preprocessor);
+  void findPragmas();
   void findMacroArguments(clang::Preprocessor &Source);
 
-  const clang::Preprocessor &Preprocessor;
+  clang::Preprocessor &Preprocessor;
   clang::FileID File;
+  FileLog Log;
   std::string Path;
   StringRef Bytes;
   std::vector<Span> Tokens, InactiveTokens;
   std::vector<Span> MacroArguments, QuotedArguments;
   std::vector<PreprocessorLine> Lines;
-  std::vector<size_t> PragmaOperators;
+  std::vector<PlacedPragma> Pragmas;
 };
 
 } // namespace loopsmith::assist

@@ -3,6 +3,7 @@
 
 #include "assist/c/Inlining.h"
 
+#include "assist/c/KnownCalls.h"
 #include "assist/c/Variables.h"
 #include "support/Spelling.h"
 
@@ -60,6 +61,8 @@ static std::string obstacleOf(const Catalogue &Unit,
       Callee.hasAttr<TargetAttr>() || Callee.hasAttr<TargetClonesAttr>() ||
       Callee.isWeak())
     return "has an attribute that forbids it";
+  if (isReplaceable(Callee))
+    return "may be replaced when the program is linked or loaded";
   const auto *Method = dyn_cast<CXXMethodDecl>(&Callee);
   if (Method && Method->isVirtual())
     return "is virtual";

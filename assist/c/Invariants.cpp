@@ -106,7 +106,7 @@ bool ValueModel::isInvariantLoad(const Expr &Object, Evaluation &Steps) {
   QualType Type = Object.getType();
   Path Read = pathOf(Object);
   if (!Object.isGLValue() || Type.isVolatileQualified() ||
-      Type->isAtomicType() || Read.empty() ||
+      Type->isAtomicType() || Read.empty() || Contended.count(Read[0]) ||
       !hasInvariantAddress(Object, Steps))
     return false;
   for (const Path &Write : Written)
@@ -124,7 +124,7 @@ bool ValueModel::isInvariantLoad(const Expr &Object, Evaluation &Steps) {
     return false;
   Steps.Loads.push_back(access(Object, Where, Access::Read));
   // All that is read of a vector is its pointers.
-  if (Type->isRecordType() && Context.StrictAliasing)
+  if (Type->isRecordType() && Context.Given.StrictAliasing)
     Steps.Loads.back().TypeClass = "pointer";
   return true;
 }
@@ -242,7 +242,7 @@ std::optional<SymbolId> ValueModel::invariant(const Expr &Value) {
   }
   if (Bare.getType().getCanonicalType().getUnqualifiedType() !=
       Type.getCanonicalType().getUnqualifiedType())
-    Name = "((" + Type.getAsString() + ")(" + Name + "))";
+    Name = "((" + Type.getCanonicalType().getAsString() + ")(" + Name + "))";
   else if (!IsPrimary)
     Name = "(" + Name + ")";
   SymbolId Id = addSymbol(Value, Name, std::move(Steps));
@@ -267,7 +267,7 @@ SymbolId ValueModel::addCounter(Symbol New, StorageId Variable, unsigned At) {
   Write.Overwrites = true;
   Write.Text = New.Name;
   Write.Line = At;
-  if (Context.StrictAliasing)
+  if (Context.Given.StrictAliasing)
     Write.TypeClass = "integer" + std::to_string(New.Bits);
   Result.Storages[Variable].Renamable = false;
   Result.Symbols.push_back(std::move(New));

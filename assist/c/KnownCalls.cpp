@@ -8,6 +8,7 @@
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/Basic/Builtins.h"
+#include "clang/Basic/SourceManager.h"
 #include "llvm/ADT/StringSwitch.h"
 #include <set>
 
@@ -91,6 +92,53 @@ static bool isOnComplex(const CXXMethodDecl &Method) {
          llvm::all_of(Method.parameters(), isNumber);
 }
 
+static bool isInLibrary(const Decl &Declared) {
+  return Declared.getASTContext().getSourceManager().isInSystemHeader(
+      Declared.getLocation());
+}
+
+bool hasOtherSymbol(const NamedDecl &Named) {
+  return llvm::any_of(Named.redecls(), [](const Decl *Each) {
+    return !isInLibrary(*Each) &&
+           (Each->hasAttr<AliasAttr>() || Each->hasAttr<WeakRefAttr>() ||
+            Each->hasAttr<AsmLabelAttr>());
+  });
+}
+
+bool isReplaceable(const FunctionDecl &Function) {
+  const FunctionDecl &Last = *Function.getMostRecentDecl();
+  // In a shared library, the program's own definition takes its place.
+  bool Interposable =
+      Function.getASTContext().getLangOpts().SemanticInterposition &&
+      Last.isExternallyVisible() && Last.getVisibility() == DefaultVisibility &&
+      !Last.isTemplateInstantiation() &&
+      llvm::none_of(Last.redecls(),
+                    [](auto *Each) { return Each->isInlined(); });
+  return Interposable || Last.isWeak() || hasOtherSymbol(Function) ||
+         (Last.isMultiVersion() && !Last.isTargetClonesMultiVersion());
+}
+
+/// Clang takes a function for the library's by its name and type alone, but a
+/// program may have a `y1` or a `sin` of its own.
+static bool isLibraryFunction(const FunctionDecl &Callee) {
+  const FunctionDecl *Definition = Callee.getDefinition();
+  return (!Definition || isInLibrary(*Definition)) && !hasOtherSymbol(Callee) &&
+         (Callee.isImplicit() ||
+          llvm::any_of(Callee.redecls(), [](const Decl *Each) {
+            return !Each->isImplicit() && isInLibrary(*Each);
+          }));
+}
+
+/// A static variable keeps what the first call gave it, and a cleanup is a
+/// call.
+static bool isPlainLocal(const Decl *Declared) {
+  const auto *Variable = dyn_cast<VarDecl>(Declared);
+  return !Variable || (!Variable->hasAttr<CleanupAttr>() &&
+                       (!Variable->isStaticLocal() || !Variable->getInit() ||
+                        Variable->getInit()->isConstantInitializer(
+                            Variable->getASTContext(), false)));
+}
+
 /// The bodies that were found self-contained, and at which depth of calls.
 using PureBodies = std::set<std::pair<const Stmt *, unsigned>>;
 
@@ -113,8 +161,12 @@ static bool isSelfContained(const Stmt *Code, unsigned Depth,
     QualType Type = Name->getDecl()->getType();
     return Type->isArithmeticType() && !Type.isVolatileQualified() &&
            (!Variable || Variable->hasLocalStorage() ||
-            Type.isConstQualified());
+            (Type.isConstQualified() && !Variable->getTLSKind() &&
+             !hasOtherSymbol(*Variable)));
   }
+  if (const auto *Declarations = dyn_cast<DeclStmt>(Code);
+      Declarations && !llvm::all_of(Declarations->decls(), isPlainLocal))
+    return false;
   if (const auto *Value = dyn_cast<Expr>(Code);
       Value && !Value->getType()->isArithmeticType())
     return false;
@@ -135,7 +187,7 @@ static bool isPure(const FunctionDecl &Callee, unsigned Depth,
     return false;
   // The order in which math functions set errno is no result.
   const Builtin::Context &Builtins = Callee.getASTContext().BuiltinInfo;
-  if (unsigned Id = Callee.getBuiltinID())
+  if (unsigned Id = Callee.getBuiltinID(); Id && isLibraryFunction(Callee))
     return Builtins.isConst(Id) ||
            Builtins.isConstWithoutErrnoAndExceptions(Id) ||
            Builtins.isConstWithoutExceptions(Id);
@@ -150,11 +202,12 @@ static bool isPure(const FunctionDecl &Callee, unsigned Depth,
     return !Callee.getReturnType()->isReferenceType();
   if (!Callee.getReturnType()->isArithmeticType())
     return false;
-  if (Callee.hasAttr<ConstAttr>())
+  if (const auto *Promise = Callee.getAttr<ConstAttr>();
+      Promise && !Promise->isImplicit())
     return true;
   // The first failure ends the search, so a body seen before has passed.
   const Stmt *Body = Callee.getBody();
-  return Depth < DeepestPureCall && Body && !Callee.isWeak() &&
+  return Depth < DeepestPureCall && Body && !isReplaceable(Callee) &&
          (!Known.emplace(Body, Depth).second ||
           (!isTooDeep(*Body) && isSelfContained(Body, Depth, Known)));
 }

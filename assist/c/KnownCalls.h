@@ -5,6 +5,8 @@
 
 namespace clang {
 class Expr;
+class FunctionDecl;
+class NamedDecl;
 class QualType;
 } // namespace clang
 
@@ -32,6 +34,12 @@ enum class CallKind {
 };
 
 CallKind classifyCall(const clang::Expr &Call);
+
+/// Whether an attribute or an assembly label makes it a name for something
+/// else.
+bool hasOtherSymbol(const clang::NamedDecl &Named);
+/// Whether a call may run another body than the one that the compiler sees.
+bool isReplaceable(const clang::FunctionDecl &Function);
 
 /// The container that one of the last four kinds is called on, or a pointer to
 /// it.

@@ -1,4 +1,4 @@
-// The part of ValueModel that writes expressions and types as text that is
+// The part of ValueModel that writes expressions as text that is
 // valid where the nest stands. What comes from an accessor's body was written
 // for another scope: a private field needs its getter, a hidden name its
 // qualifier.
@@ -8,7 +8,6 @@
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
-#include "clang/AST/TypeLoc.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Lex/Lexer.h"
 #include "llvm/ADT/StringExtras.h"
@@ -212,50 +211,6 @@ std::string ValueModel::spelling(const Expr &Value, bool &Private) const {
 std::string ValueModel::spelling(const Expr &Value) const {
   bool Private = false;
   return spelling(Value, Private);
-}
-
-/// Empty for one such as `enum { A, B }`, which has no name.
-static std::string nameOf(QualType Type, const ASTContext &AST) {
-  const auto *Tag = dyn_cast<TagType>(Type);
-  return Tag && !Tag->getDecl()->getIdentifier()
-             ? ""
-             : Type.getAsString(AST.getPrintingPolicy());
-}
-
-std::string ValueModel::typeSpelling(const VarDecl &Variable) const {
-  SourceRange Range = Variable.getTypeSourceInfo()
-                          ->getTypeLoc()
-                          .getUnqualifiedLoc()
-                          .getSourceRange();
-  if (Range.getBegin().isFileID() &&
-      (Context.InstanceTest.empty() ||
-       Variable.getType()->getContainedAutoType()))
-    return nameOf(Variable.getType().getUnqualifiedType(), Context.AST);
-  std::optional<Span> Written = Context.File.spanOf(Range);
-  return Written ? Context.File.slice(*Written).Characters : "";
-}
-
-std::string ValueModel::typeSpelling(const Expr &Element) const {
-  if (Context.AST.getLangOpts().CPlusPlus11)
-    return "auto";
-  const Expr *Base = Element.IgnoreParenImpCasts();
-  while (const auto *Subscript = dyn_cast<ArraySubscriptExpr>(Base))
-    Base = Subscript->getBase()->IgnoreParenImpCasts();
-  const auto *Member = dyn_cast<MemberExpr>(Base);
-  const DeclaratorDecl *Declared =
-      Member ? dyn_cast<FieldDecl>(Member->getMemberDecl())
-             : cast_or_null<DeclaratorDecl>(variableOf(Base));
-  if (!Declared || !Declared->getTypeSourceInfo())
-    return "";
-  TypeLoc Layer = Declared->getTypeSourceInfo()->getTypeLoc();
-  while (Layer.getNextTypeLoc())
-    Layer = Layer.getNextTypeLoc();
-  QualType Type = Element.getType().getUnqualifiedType();
-  if (!Layer.getBeginLoc().isMacroID())
-    return nameOf(Type, Context.AST);
-  return ASTContext::hasSameUnqualifiedType(Layer.getType(), Type)
-             ? macroNameOf(Layer.getSourceRange())
-             : "";
 }
 
 } // namespace loopsmith::assist

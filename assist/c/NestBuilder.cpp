@@ -260,7 +260,7 @@ private:
     if (isa<DeclStmt>(For.getInit())) {
       std::string Type = Model.typeSpelling(Variable);
       State.Result.Symbols[Control.Counter].DeclaredAs =
-          Type.empty() ? Variable.getType().getAsString() : Type;
+          Type.empty() ? Model.keywordsFor(Variable.getType()) : Type;
     }
 
     // A copy of the loop would evaluate its start after the body has run.

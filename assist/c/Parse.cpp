@@ -1,114 +1,27 @@
 #include "assist/c/Parse.h"
 
 #include "assist/c/ArrayUses.h"
-#include "assist/c/Catalogue.h"
+#include "assist/c/ClangRun.h"
 #include "assist/c/Inlining.h"
 #include "assist/c/Instances.h"
 #include "assist/c/MpiCalls.h"
 #include "assist/c/MpiUsage.h"
 #include "assist/c/Surroundings.h"
-#include "support/Files.h"
 
 #include "clang/AST/ASTContext.h"
-#include "clang/Frontend/ASTUnit.h"
-#include "clang/Tooling/Tooling.h"
+#include "clang/AST/Stmt.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/VirtualFileSystem.h"
 
 using namespace clang;
 
 namespace loopsmith::assist {
 namespace {
 
-class FirstError final : public DiagnosticConsumer {
-public:
-  void HandleDiagnostic(DiagnosticsEngine::Level Level,
-                        const Diagnostic &Problem) override {
-    if (Level < DiagnosticsEngine::Error || !Message.empty())
-      return;
-    if (Problem.hasSourceManager() && Problem.getLocation().isValid()) {
-      const SourceManager &Sources = Problem.getSourceManager();
-      PresumedLoc Place =
-          Sources.getPresumedLoc(Sources.getFileLoc(Problem.getLocation()));
-      if (Place.isValid())
-        Position = {Place.getFilename(), Place.getLine(), Place.getColumn()};
-    }
-    llvm::SmallString<128> Cause;
-    Problem.FormatDiagnostic(Cause);
-    Message += Cause;
-  }
-
-  std::string Message;
-  SourcePosition Position;
-};
-
-/// Gives changed contents for a file under any of its names.
-class ChangedFiles final : public llvm::vfs::ProxyFileSystem {
-public:
-  // The usual file system would change our own working directory.
-  explicit ChangedFiles(Overlay Changed)
-      : ProxyFileSystem(llvm::vfs::createPhysicalFileSystem().release()),
-        Changed(std::move(Changed)) {
-    for (const auto &[Path, Contents] : this->Changed)
-      Memory.addFile(Path, 0, llvm::MemoryBuffer::getMemBuffer(Contents));
-  }
-
-  llvm::ErrorOr<llvm::vfs::Status> status(const Twine &Path) override {
-    std::string Real = changedPath(Path);
-    if (Real.empty())
-      return ProxyFileSystem::status(Path);
-    return llvm::vfs::Status::copyWithNewName(*Memory.status(Real), Path);
-  }
-
-  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>>
-  openFileForRead(const Twine &Path) override {
-    std::string Real = changedPath(Path);
-    if (Real.empty())
-      return ProxyFileSystem::openFileForRead(Path);
-    return Memory.openFileForRead(Real);
-  }
-
-private:
-  std::string changedPath(const Twine &Path) {
-    llvm::SmallString<256> Real;
-    return Changed.empty() || getRealPath(Path, Real) ||
-                   !Changed.count(Real.str().str())
-               ? ""
-               : Real.str().str();
-  }
-
-  Overlay Changed;
-  llvm::vfs::InMemoryFileSystem Memory;
-};
-
 class CUnit final : public SourceUnit {
 public:
-  Error parse(const CompileCommand &Command, const Overlay &Changed) {
-    Expected<std::string> Code = Changed.count(Command.File)
-                                     ? Changed.at(Command.File)
-                                     : readFile(Command.File);
-    if (!Code)
-      return Code.takeError();
-    std::vector<std::string> Arguments = parserArguments(Command);
-    for (StringRef Argument : Arguments)
-      if (Argument.ends_with("strict-aliasing"))
-        StrictAliasing = Argument == "-fstrict-aliasing";
-    llvm::append_values(Arguments, "-Xclang", "-detailed-preprocessing-record");
-    Unit = tooling::buildASTFromCodeWithArgs(
-        *Code, Arguments, Command.File, "/usr/bin/clang",
-        std::make_shared<PCHContainerOperations>(),
-        tooling::getClangStripDependencyFileAdjuster(), {}, &Problems,
-        llvm::makeIntrusiveRefCnt<ChangedFiles>(Changed));
-    if (SourcePosition Place = Problems.Position; Place.Line) {
-      Place.File = canonicalPath(Place.File, Command.Directory);
-      return llvm::make_error<SourceError>(std::move(Place), Problems.Message);
-    }
-    if (!Unit || !Problems.Message.empty())
-      return failure("Clang cannot read '" + Command.File +
-                     "': " + Problems.Message);
-    Found.emplace(Unit->getPreprocessor(), Unit->getASTContext());
-    return Error::success();
-  }
+  explicit CUnit(std::unique_ptr<ClangRun> Parsed)
+      : Run(std::move(Parsed)), Found(&Run->catalogue()),
+        Context(*Found, Run->setup().StrictAliasing) {}
 
   ArrayRef<SourceLoop> loops() const override { return Found->Loops; }
   ArrayRef<SourceFunction> functions() const override {
@@ -150,11 +63,15 @@ public:
   Expected<InlineChanges>
   inlineCalls(const SourcePosition &Where,
               ArrayRef<std::string> Callees) const override {
+    if (Error Failed = checkFlags())
+      return Failed;
     return markForInlining(*Found, Where, Callees);
   }
 
   Expected<ArrayLayout> layoutOf(const SourcePosition &Where,
                                  StringRef Name) const override {
+    if (Error Failed = checkFlags())
+      return Failed;
     return findArrayUses(*Found, Where, Name);
   }
 
@@ -175,10 +92,7 @@ public:
       return refuse("bad-directive",
                     "it is not followed by a statement of a block");
     Exchange Calls;
-    if (Error Failed = readNest({Unit->getASTContext(), *At.File, *At.Function,
-                                 blockOf(Statements), Statements, At.Parents,
-                                 StrictAliasing, ""},
-                                &Calls)
+    if (Error Failed = model(At, blockOf(Statements), Statements, "", &Calls)
                            .moveInto(Calls.Source))
       return Failed;
     return Calls;
@@ -195,7 +109,7 @@ private:
     std::vector<Stmt *> Members;
     for (const Stmt *Each : Statements)
       Members.push_back(const_cast<Stmt *>(Each));
-    return *CompoundStmt::Create(Unit->getASTContext(), Members, {},
+    return *CompoundStmt::Create(Found->AST, Members, {},
                                  Members.front()->getBeginLoc(),
                                  Members.back()->getEndLoc());
   }
@@ -225,26 +139,43 @@ private:
       return refuse("template",
                     "an instance lacks the code that 'if constexpr' "
                     "discards");
-    ASTContext &AST = Unit->getASTContext();
-    const Stmt *Root = Loops == 1 ? At.Code : &blockOf(Statements);
-    return readNest({AST, *At.File, *At.Function, *Root, Statements, At.Parents,
-                     StrictAliasing, InstanceTest});
+    return model(At, Loops == 1 ? *At.Code : blockOf(Statements), Statements,
+                 InstanceTest);
   }
 
-  FirstError Problems;
-  std::unique_ptr<ASTUnit> Unit;
-  bool StrictAliasing = true;
-  std::optional<Catalogue> Found;
+  Error checkFlags() const {
+    const std::string &Obstacle = Run->setup().Obstacle;
+    return Obstacle.empty() ? Error::success()
+                            : refuse("unknown-flag", Obstacle);
+  }
+
+  Expected<std::unique_ptr<CNest>> model(const CodeInTree &At, const Stmt &Root,
+                                         ArrayRef<const Stmt *> Statements,
+                                         const std::string &InstanceTest,
+                                         Exchange *Calls = nullptr) const {
+    if (Error Failed = checkFlags())
+      return Failed;
+    Expected<Premises> Given = Context.find(*At.Function, Statements);
+    if (!Given)
+      return Given.takeError();
+    return readNest({Found->AST, *At.File, *At.Function, Root, Statements,
+                     At.Parents, *Given, InstanceTest},
+                    Calls);
+  }
+
+  std::unique_ptr<ClangRun> Run;
+  const Catalogue *Found;
+  PremiseFinder Context;
 };
 
 } // namespace
 
 Expected<std::unique_ptr<SourceUnit>> parseC(const CompileCommand &Command,
                                              const Overlay &Changed) {
-  auto Unit = std::make_unique<CUnit>();
-  if (Error Failed = Unit->parse(Command, Changed))
-    return Failed;
-  return Unit;
+  Expected<std::unique_ptr<ClangRun>> Run = runClang(Command, Changed);
+  if (!Run)
+    return Run.takeError();
+  return std::make_unique<CUnit>(std::move(*Run));
 }
 
 } // namespace loopsmith::assist

@@ -299,11 +299,12 @@ static std::string typeClassOf(QualType Type, const ASTContext &AST) {
 
 void ValueModel::describeElement(QualType Type, const Place &Where,
                                  Access &Made) const {
-  if (Context.StrictAliasing && !Where.Overlaid)
+  if (Context.Given.StrictAliasing && !Where.Overlaid)
     Made.TypeClass = typeClassOf(Type, Context.AST);
   bool IsComplex = !complexPartOf(Type).isNull();
   if (IsComplex || Type->isArithmeticType()) {
     Made.Bits = Context.AST.getTypeSize(Type);
+    Made.IsComplex = IsComplex || Type->isAnyComplexType();
     Made.IsReal = IsComplex || Type->isFloatingType();
   }
 }

@@ -6,6 +6,7 @@
 #include "assist/c/MpiCalls.h"
 #include "assist/c/NestBuilder.h"
 #include "assist/c/OwnCounters.h"
+#include "assist/c/PragmaHazards.h"
 #include "assist/c/UnseenNames.h"
 
 #include "clang/AST/ASTContext.h"
@@ -13,169 +14,10 @@
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/StmtOpenMP.h"
 #include "clang/Basic/TargetInfo.h"
-#include "llvm/ADT/SetOperations.h"
 
 using namespace clang;
 
 namespace loopsmith::assist {
-
-/// The preprocessor lines between the last token before \p Offset and it.
-static std::vector<const PreprocessorLine *> linesBefore(const FileText &File,
-                                                         size_t Offset) {
-  std::vector<const PreprocessorLine *> Lines;
-  size_t Previous = File.previousTokenEnd(Offset);
-  for (const PreprocessorLine &Line : File.preprocessorLines())
-    if (Previous <= Line.Hash && Line.Hash < Offset)
-      Lines.push_back(&Line);
-  return Lines;
-}
-
-/// The lines of each `#if` before \p Offset that holds only pragmas for the
-/// loop there. They go with each copy of the loop, as a plain pragma does.
-static std::vector<const PreprocessorLine *>
-conditionalPragmas(const FileText &File, size_t Offset) {
-  std::vector<const PreprocessorLine *> Found, Open;
-  for (const PreprocessorLine *Line : linesBefore(File, Offset)) {
-    StringRef Words = Line->Words;
-    bool Continues =
-        !Open.empty() &&
-        File.bytes().slice(Open.back()->Whole.End, Line->Hash).trim().empty() &&
-        (Line->boundPragma() || Words.starts_with("el") ||
-         Words.starts_with("endif"));
-    if (!Continues)
-      Open.clear();
-    if (Continues || Words.starts_with("if"))
-      Open.push_back(Line);
-    if (Continues && Words.starts_with("endif")) {
-      if (llvm::any_of(
-              Open, [](auto *Each) { return Each->boundPragma().has_value(); }))
-        llvm::append_range(Found, Open);
-      Open.clear();
-    }
-  }
-  return Found;
-}
-
-static bool isParallelModel(StringRef Pragma) {
-  return Pragma.starts_with("omp") || Pragma.starts_with("acc");
-}
-
-/// Threads must all meet the same copy of any other OpenMP construct.
-static bool canCopy(StringRef Pragma, bool IsOnRoot) {
-  if (!isParallelModel(Pragma))
-    return true;
-  return Pragma.starts_with("omp parallel for") ||
-         Pragma.starts_with("omp simd") ||
-         (!IsOnRoot && (Pragma.starts_with("omp atomic") ||
-                        Pragma.starts_with("omp critical")));
-}
-
-/// How many loops a pragma is about.
-static unsigned loopsBoundBy(StringRef Pragma) {
-  for (StringRef Clause : {"collapse", "ordered", "tile", "interchange"}) {
-    size_t At = Pragma.find(Clause);
-    if (At == StringRef::npos || !isParallelModel(Pragma))
-      continue;
-    unsigned Count = 0;
-    StringRef Rest = Pragma.substr(At + Clause.size()).ltrim("( ");
-    return Clause == "collapse" && !Rest.consumeInteger(10, Count) ? Count
-                                                                   : ~0U;
-  }
-  return 1;
-}
-
-static void pin(Node &Loop, unsigned Depth, StringRef Pragma) {
-  Loop.Control.Tied |= Depth > 0;
-  if (Depth == 0 || Loop.Kind != Node::Loop)
-    return;
-  Loop.Control.Fixed = "is tied to '#pragma " + Pragma.str() + "'";
-  for (Node &Child : Loop.body())
-    pin(Child, Depth - 1, Pragma);
-}
-
-static void addPreprocessorHazards(const FileText &File, Span Whole,
-                                   size_t RootBegin, Nest &Model) {
-  auto Conditional = conditionalPragmas(File, RootBegin);
-  for (const PreprocessorLine &Line : File.preprocessorLines()) {
-    if (Line.Hash < Whole.Begin || Line.Hash >= Whole.End || Line.directive() ||
-        (!Line.boundPragma() && llvm::is_contained(Conditional, &Line)))
-      continue;
-    Hazard Found{Hazard::Copying, "'#" + Line.Words + "'",
-                 File.lineAt(Line.Hash), "preprocessor"};
-    std::optional<StringRef> Pragma = Line.boundPragma();
-    bool IsOnRoot = Line.Hash < RootBegin;
-    if (!StringRef(Line.Words).starts_with("pragma") ||
-        (Pragma && !canCopy(*Pragma, IsOnRoot))) {
-      Model.Hazards.push_back(Found);
-    } else if (Pragma && isParallelModel(*Pragma) && !IsOnRoot) {
-      Found.Prevents = Hazard::Reordering;
-      Model.Hazards.push_back(Found);
-    }
-    size_t Next = File.nextTokenBegin(Line.Hash);
-    forEachNode(Model.Root, [&](Node &Each) {
-      if (Pragma && Each.Control.Line == File.lineAt(Next) &&
-          Each.Control.Column == File.columnAt(Next))
-        pin(Each, loopsBoundBy(*Pragma), *Pragma);
-    });
-  }
-  // Their continuation lines cannot be indented.
-  forEachNode(Model.Root, [&](Node &Each) {
-    StringRef Code = Each.Code.Characters;
-    if (Code.contains("R\"") && Code.contains('\n'))
-      Each.Hazards.push_back(
-          {Hazard::Copying, "the raw string", Each.Line, "preprocessor"});
-  });
-}
-
-/// Whether \p Loop carries a floating-point scalar from one iteration to the
-/// next.
-static bool accumulates(const Stmt &Loop) {
-  VariableSet Updated, Restarted = declaredIn(Loop);
-  forEachPart(Loop, [&](const Stmt &Each) {
-    const auto *Assignment = dyn_cast<BinaryOperator>(&Each);
-    const VarDecl *Target = Assignment && Assignment->isAssignmentOp()
-                                ? variableOf(Assignment->getLHS())
-                                : nullptr;
-    if (!Target || Target->getType()->isIntegerType() ||
-        Target->getType()->isPointerType())
-      return;
-    bool IsRead = Assignment->isCompoundAssignmentOp();
-    forEachPart(*Assignment->getRHS(), [&](const Stmt &Part) {
-      const auto *Name = dyn_cast<DeclRefExpr>(&Part);
-      IsRead |= Name && Name->getDecl() == Target;
-    });
-    (IsRead ? Updated : Restarted).insert(Target);
-  });
-  return !llvm::set_is_subset(Updated, Restarted);
-}
-
-/// An outer loop's `collapse` needs this one directly under it, and a pragma
-/// from a macro cannot be copied with the loop.
-static void addOuterHazards(const NestContext &Context, size_t Begin,
-                            Nest &Model) {
-  const FileText &File = Context.File;
-  unsigned Depth = 1;
-  for (const Stmt *Outer : llvm::reverse(Context.Parents)) {
-    size_t At = File.offsetOf(Outer->getBeginLoc());
-    if (Depth == 1 && Outer == Context.Parents.back() &&
-        isa<OMPExecutableDirective, AttributedStmt>(Outer) && At < Begin)
-      Model.Hazards.push_back({Hazard::Copying, "the pragma or attribute",
-                               File.lineAt(At), "preprocessor"});
-    if (!isLoop(*Outer))
-      continue;
-    ++Depth;
-    for (const PreprocessorLine *Line : linesBefore(File, At)) {
-      StringRef Pragma = Line->boundPragma().value_or("");
-      if (loopsBoundBy(Pragma) >= Depth)
-        Model.Hazards.push_back({Hazard::Copying,
-                                 "the loop under '#" + Line->Words + "'",
-                                 File.lineAt(Line->Hash), "preprocessor"});
-      if ((Pragma.contains("simd") || Pragma.contains("vectorize")) &&
-          accumulates(*Outer))
-        Model.LooseSumsLine = File.lineAt(At);
-    }
-  }
-}
 
 /// Moving code would change which of two variables a name means.
 static void addShadowingHazards(const Stmt &Code, const ValueModel &Values,
@@ -244,15 +86,15 @@ static size_t topLevelBegin(const NestContext &Context) {
   size_t Begin = File.offsetOf(Top->getBeginLoc());
   while (size_t End = File.previousTokenEnd(Begin)) {
     if (StringRef(";{}").contains(File.bytes()[End - 1]) ||
-        !linesBefore(File, Begin).empty())
+        !File.linesBefore(Begin).empty())
       break;
     Begin = File.previousTokenEnd(End - 1);
     Begin = File.nextTokenBegin(Begin);
   }
   // A pragma such as `omp declare simd` belongs to the function.
-  std::vector<const PreprocessorLine *> Above = linesBefore(File, Begin);
+  std::vector<const PreprocessorLine *> Above = File.linesBefore(Begin);
   for (const PreprocessorLine *Line : llvm::reverse(Above)) {
-    if (!Line->boundPragma())
+    if (!Line->BindsNext)
       break;
     Begin = Line->Hash;
   }
@@ -267,8 +109,8 @@ static void locate(const NestContext &Context, Span Whole, CNest &Result) {
   Result.Begin = LoopBegin;
   size_t PragmasBegin = LoopBegin;
   auto Conditional = conditionalPragmas(File, Whole.Begin);
-  for (const PreprocessorLine *Line : linesBefore(File, Whole.Begin)) {
-    bool IsBound = Line->boundPragma() || llvm::is_contained(Conditional, Line);
+  for (const PreprocessorLine *Line : File.linesBefore(Whole.Begin)) {
+    bool IsBound = Line->BindsNext || llvm::is_contained(Conditional, Line);
     if (Line->directive() || IsBound)
       Result.Begin = std::min(Result.Begin, Line->Whole.Begin);
     if (IsBound)
@@ -279,6 +121,15 @@ static void locate(const NestContext &Context, Span Whole, CNest &Result) {
   if (!Result.StartsLine && Result.Begin == LoopBegin)
     Result.Begin = File.bytes().find_last_not_of(" \t", LoopBegin) + 1;
   Result.End = Whole.End + File.trailingComment(Whole.End).size();
+  Result.EndsLine =
+      File.bytes().substr(Result.End).ltrim('\r').starts_with("\n");
+  Result.Verbatim = File.slice({PragmasBegin, Result.End}).Characters;
+  // With conditions of its own, which may not even end in it, the nest only
+  // ever gets hints.
+  if (llvm::all_of(File.linesIn({Result.Begin, Result.End}), [&](auto &Line) {
+        return Line.is("pragma") || llvm::is_contained(Conditional, &Line);
+      }))
+    Result.Conditions = Context.Given.Build.Tests;
 
   auto Parent = llvm::find_if(llvm::reverse(Context.Parents), [](auto *Outer) {
     return !isa<OMPLoopBasedDirective, AttributedStmt>(Outer);
@@ -291,34 +142,37 @@ static void locate(const NestContext &Context, Span Whole, CNest &Result) {
   Result.FileStart = File.lineStart(0);
   std::vector<size_t> Open = {0};
   for (const PreprocessorLine &Line : File.preprocessorLines()) {
-    StringRef Words = Line.Words;
     if (Line.Hash >= Result.DefinitionsAt)
       break;
-    if (Words.starts_with("endif") || Words.starts_with("el"))
+    if (Line.closesSection())
       Open.pop_back();
-    if (Words.starts_with("if") || Words.starts_with("el"))
+    if (Line.opensSection())
       Open.push_back(Line.Whole.End);
   }
   Result.DefinitionsScope = Open.back();
 }
 
 /// What stands between the start of the function and the nest.
-static void addOutliningObstacles(const FileText &File, CNest &Result) {
+static void addOutliningObstacles(const FileText &File, size_t CodeBegin,
+                                  CNest &Result) {
   std::string &Obstacle = Result.Outline.Obstacle;
-  for (const PreprocessorLine &Line : File.preprocessorLines()) {
-    if (Result.IsCxx || Line.Hash < Result.DefinitionsAt ||
-        Line.Hash >= Result.Begin)
-      continue;
-    StringRef Words = Line.Words;
-    for (StringRef Start : {"define", "undef", "include", "pragma STDC",
-                            "pragma clang fp", "pragma float_control"})
-      if (Words.starts_with(Start))
-        Obstacle = "it would leave the reach of '#" + Line.Words + "'";
-    for (const Capture &Each : Result.Outline.Captures)
-      if (Words.starts_with("pragma omp") && Each.Mode == Capture::InOut)
-        Obstacle = "it writes '" + Each.Name + "', which threads may share";
-  }
-  if (StringRef(Result.Pragmas).contains("omp"))
+  Span Before{Result.IsCxx ? Result.Begin : Result.DefinitionsAt, Result.Begin};
+  for (const PreprocessorLine &Line : File.linesIn(Before))
+    if (!Line.macro().empty() || Line.is("include"))
+      Obstacle = "it would leave the reach of '#" + Line.Words + "'";
+  for (const PlacedPragma &Each : File.pragmas())
+    if (Each.Is == Pragma::Setting && Before.contains(Each.Offset))
+      Obstacle = "it would leave the reach of '" + Each.Text + "'";
+  for (const Capture &Each : Result.Outline.Captures)
+    if (Each.Mode == Capture::InOut && hasParallelPragma(File, Before))
+      Obstacle = "it writes '" + Each.Name + "', which threads may share";
+  // They decide, for one, whether multiplications and additions are fused.
+  for (const FileLog::Attribute &Each : File.log().Attributes)
+    if (Span{Result.DefinitionsAt, Result.Begin}.contains(Each.Offset) &&
+        llvm::is_contained({"target", "target_clones", "optimize"}, Each.Name))
+      Obstacle =
+          "it would leave the reach of the attribute '" + Each.Name + "'";
+  if (hasParallelPragma(File, {Result.Begin, CodeBegin}))
     Obstacle = "it is an OpenMP loop; put the directive on the loop inside it";
 }
 
@@ -365,12 +219,6 @@ static bool mayRunAtCompileTime(const FunctionDecl &Function) {
 
 Expected<std::unique_ptr<CNest>> readNest(const NestContext &Context,
                                           Exchange *Calls) {
-  if (isTooDeep(*Context.Function.getBody()))
-    return refuse(
-        "too-large",
-        "the function nests statements or operators deeper than the limit of " +
-            Twine(DeepestCode) +
-            "; split its longest expression or chain of 'else if'");
   const FileText &File = Context.File;
   std::optional<Span> Whole;
   for (const Stmt *Each : Context.Statements) {
@@ -401,7 +249,8 @@ Expected<std::unique_ptr<CNest>> readNest(const NestContext &Context,
     EffectState State{Context, Model, Values};
     Result->Shorthands.clear();
     Model.Root = buildNodes(State, Result->Shorthands);
-    if (State.HasSideEffects && !HasSideEffects)
+    if ((State.HasSideEffects || hasParallelPragma(File, *Whole)) &&
+        !HasSideEffects)
       continue;
     if (Calls) {
       readMessages(Context, Values, *Calls);
@@ -411,19 +260,20 @@ Expected<std::unique_ptr<CNest>> readNest(const NestContext &Context,
     for (Storage &Each : Model.Storages)
       if (isNamedInPragma(File, *Whole, Each.Name))
         Each.Renamable = Each.Expandable = false;
-    addPreprocessorHazards(File, {Result->Begin, Result->End}, Whole->Begin,
-                           Model);
+    addPragmaHazards(Context, {Result->Begin, Result->End}, Whole->Begin,
+                     Model);
     Result->Written = Model.Root;
     declareCountersInHeads(Model, File, *Whole);
-    addOuterHazards(Context, Result->Begin, Model);
     addShadowingHazards(Context.Root, Values, Model);
     Result->Outline = planOutlining(State);
     for (const VarDecl *Variable : namedOnlyIn(Context))
       Result->Unshared.insert(Values.storage(*Variable));
     break;
   }
-  addOutliningObstacles(File, *Result);
+  addOutliningObstacles(File, Whole->Begin, *Result);
   Result->IsConstexpr = mayRunAtCompileTime(Context.Function);
+  Result->Model.HasHeap &=
+      !Result->IsConstexpr && !Context.AST.getLangOpts().Freestanding;
   Result->Style = layoutOf(File, *Whole, *Result);
   if (!Result->StartsLine && Result->BraceAt)
     Result->ExtraIndent = Result->Style.Unit;

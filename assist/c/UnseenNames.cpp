@@ -8,16 +8,10 @@ using namespace clang;
 namespace loopsmith::assist {
 
 bool isNamedInPragma(const FileText &File, Span Part, StringRef Name) {
-  auto IsLetter = [](char C) { return isAsciiIdentifierContinue(C); };
-  for (const PreprocessorLine &Line : File.preprocessorLines()) {
-    if (Line.Hash < Part.Begin || Line.Hash >= Part.End || !Line.boundPragma())
-      continue;
-    for (StringRef Rest = *Line.boundPragma(); !Rest.empty();
-         Rest = Rest.drop_while(IsLetter).drop_until(IsLetter))
-      if (Rest.take_while(IsLetter) == Name)
-        return true;
-  }
-  return false;
+  return llvm::any_of(File.pragmas(), [&](const PlacedPragma &Each) {
+    return Part.contains(Each.Offset) && Each.binds() &&
+           Each.Names.count(Name.str());
+  });
 }
 
 /// Where the names stand that the effects of \p Code account for.

@@ -14,6 +14,30 @@ using namespace clang;
 
 namespace loopsmith::assist {
 
+/// The variables that are declared before the function's first parallel
+/// directive and assigned after it, other than as a loop's counter.
+static std::set<const void *> findContended(const NestContext &Context) {
+  const FileText &File = Context.File;
+  const Stmt &Body = *Context.Function.getBody();
+  size_t First = SIZE_MAX;
+  for (const PlacedPragma &Each : File.pragmas())
+    if (Each.Is == Pragma::Parallel &&
+        Each.Offset > File.offsetOf(Body.getBeginLoc()))
+      First = std::min(First, Each.Offset);
+  std::set<const void *> Found;
+  std::set<const Stmt *> Heads;
+  forEachPart(Body, [&](const Stmt &Code) {
+    if (const auto *For = dyn_cast<ForStmt>(&Code))
+      Heads.insert({For->getInit(), For->getInc()});
+    const VarDecl *Variable = variableOf(writtenBy(Code));
+    if (Variable && !Heads.count(&Code) &&
+        File.offsetOf(Variable->getLocation()) < First &&
+        File.offsetOf(Code.getBeginLoc()) > First)
+      Found.insert(Variable);
+  });
+  return Found;
+}
+
 ValueModel::ValueModel(const NestContext &Context, Nest &Result,
                        bool HasSideEffects)
     : Context(Context), Result(Result), HasSideEffects(HasSideEffects),
@@ -24,6 +48,9 @@ ValueModel::ValueModel(const NestContext &Context, Nest &Result,
       Written.push_back(pathOf(*Object));
   });
   llvm::erase(Written, Path());
+  // Only a call or a directive lets the nest see what another thread wrote.
+  if (HasSideEffects)
+    Contended = findContended(Context);
   VariableSet Declared = declaredIn(*Context.Function.getBody());
   Declared.insert(Context.Function.param_begin(), Context.Function.param_end());
   for (const VarDecl *Variable : Declared)

@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_C_VALUEMODEL_H
 #define LOOPSMITH_ASSIST_C_VALUEMODEL_H
 
-#include "assist/c/FileText.h"
+#include "assist/c/Premises.h"
 #include "assist/c/Variables.h"
 
 #include "clang/AST/Type.h"
@@ -14,6 +14,7 @@ class BinaryOperator;
 class CastExpr;
 class FieldDecl;
 class MemberExpr;
+class TypeLoc;
 } // namespace clang
 
 namespace loopsmith::assist {
@@ -28,7 +29,7 @@ struct NestContext {
   ArrayRef<const clang::Stmt *> Statements;
   /// The statements around the root, outermost first.
   ArrayRef<const clang::Stmt *> Parents;
-  bool StrictAliasing;
+  const Premises &Given;
   /// For an instance of a template: the test that picks the instances seen.
   std::string InstanceTest;
 };
@@ -116,6 +117,9 @@ public:
   std::string typeSpelling(const clang::VarDecl &Variable) const;
   /// The same for a copy of an element.
   std::string typeSpelling(const clang::Expr &Element) const;
+  /// A type of numbers as this build has it, in words that hold in any scope.
+  /// Empty if there are none.
+  std::string keywordsFor(clang::QualType Given) const;
   unsigned lineOf(const clang::Stmt &Code) const;
   /// Whether the nest's own text has this place.
   bool isInNest(clang::SourceLocation Place) const;
@@ -140,6 +144,10 @@ private:
   std::string macroNameOf(clang::SourceRange Tokens) const;
   /// \p Private is set if the text would not compile where the nest stands.
   std::string spelling(const clang::Expr &Value, bool &Private) const;
+
+  std::string fixedName(clang::QualType Type) const;
+  std::string writtenName(clang::TypeLoc Written, clang::QualType Meant) const;
+  bool isVisibleThroughout(StringRef Name, clang::QualType Meant) const;
 
   Place throughAccessor(const clang::Expr &Call, bool IsPointer);
   /// \p Value, the index or result of an accessor, with differences of calls
@@ -176,6 +184,8 @@ private:
   Nest &Result;
   bool HasSideEffects;
   VariableSet Escaping, Inside;
+  /// Local variables that other threads may write while the nest runs.
+  std::set<const void *> Contended;
   std::vector<Path> Written;
   std::map<std::string, SymbolId> SymbolsByName;
   std::map<std::string, StorageId> StoragesByKey;

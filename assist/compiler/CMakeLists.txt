@@ -3,4 +3,5 @@ loopsmith_library(LoopsmithCompiler
     Arguments.cpp
     CompileCommand.cpp
     Compiler.cpp
+    HarmlessFlags.cpp
   LINK LoopsmithNest clang-cpp)

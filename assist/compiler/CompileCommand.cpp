@@ -2,7 +2,6 @@
 
 #include "assist/compiler/Arguments.h"
 #include "support/Files.h"
-#include "support/Installation.h"
 
 #include "clang/Options/Options.h"
 #include "clang/Tooling/JSONCompilationDatabase.h"
@@ -95,52 +94,6 @@ std::vector<CompileCommand> commandsOf(StringRef Directory,
   return Commands;
 }
 
-static bool changesMeaning(const llvm::opt::Option &Option) {
-  using namespace options;
-  for (ID Group :
-       {OPT_M_Group, OPT_mtune_EQ, OPT_mfpmath_EQ, OPT_mllvm, OPT_include_pch})
-    if (Option.matches(Group))
-      return false;
-  for (ID Group : {OPT_Preprocessor_Group,
-                   OPT_m_Group,
-                   OPT_O_Group,
-                   OPT_x,
-                   OPT_std_EQ,
-                   OPT_stdlib_EQ,
-                   OPT_ansi,
-                   OPT_target,
-                   OPT__sysroot_EQ,
-                   OPT_pthread,
-                   OPT_nostdinc,
-                   OPT_nostdincxx,
-                   OPT_gcc_toolchain,
-                   OPT_gcc_install_dir_EQ,
-                   OPT_fopenmp,
-                   OPT_fopenmp_EQ,
-                   OPT_fopenmp_simd,
-                   OPT_fopenmp_version_EQ,
-                   OPT_fstrict_aliasing,
-                   OPT_fno_strict_aliasing,
-                   OPT_fwrapv,
-                   OPT_fno_wrapv,
-                   OPT_fno_strict_overflow,
-                   OPT_fsigned_char,
-                   OPT_funsigned_char,
-                   OPT_fshort_enums,
-                   OPT_ffast_math,
-                   OPT_fno_builtin,
-                   OPT_fno_builtin_,
-                   OPT_ffreestanding,
-                   OPT_fexceptions,
-                   OPT_fno_exceptions,
-                   OPT_fno_rtti,
-                   OPT_fms_extensions,
-                   OPT_fgnu89_inline})
-    if (Option.matches(Group))
-      return true;
-  return false;
-}
-
 std::vector<std::string> wordsForObject(const CompileCommand &Command,
                                         const std::string &Root) {
   using namespace options;
@@ -166,29 +119,6 @@ std::vector<std::string> wordsForObject(const CompileCommand &Command,
           Words.insert(Words.end(), Spelled.begin(), Spelled.end());
       });
   return Words;
-}
-
-std::vector<std::string> parserArguments(const CompileCommand &Command) {
-  std::vector<std::string> Arguments = {
-      "-working-directory", Command.Directory, "-resource-dir",
-      clangResourcePath(), "-w",
-      // GCC 12 only warns of these.
-      "-Wno-implicit-function-declaration", "-Wno-implicit-int",
-      "-Wno-int-conversion", "-Wno-incompatible-pointer-types",
-      "-Wno-incompatible-function-pointer-types", "-Wno-return-mismatch",
-      "-Wno-register", "-Wno-c++11-narrowing"};
-  if (path::filename(Command.Words[0]).contains("++"))
-    Arguments.emplace_back("--driver-mode=g++");
-  forEachArgument(
-      Command.Directory, Command.Words,
-      [&](const llvm::opt::Arg &Each, ArrayRef<const char *> Spelled) {
-        // GCC's runtime defines no macros that LLVM's does not.
-        if (Each.getOption().matches(options::OPT_fopenmp_EQ))
-          Arguments.emplace_back("-fopenmp");
-        else if (changesMeaning(Each.getOption()))
-          Arguments.insert(Arguments.end(), Spelled.begin(), Spelled.end());
-      });
-  return Arguments;
 }
 
 } // namespace loopsmith::assist

@@ -29,10 +29,6 @@ Expected<std::vector<CompileCommand>> readCompileCommands(StringRef Path);
 std::vector<CompileCommand> commandsOf(StringRef Directory,
                                        ArrayRef<std::string> Words);
 
-/// The arguments that decide what the file means, without inputs, outputs,
-/// warnings, and options that only GCC knows.
-std::vector<std::string> parserArguments(const CompileCommand &Command);
-
 /// The command without inputs, outputs and what stands in the way of a plain
 /// object file. Headers are searched for under \p Root.
 std::vector<std::string> wordsForObject(const CompileCommand &Command,

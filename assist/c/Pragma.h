@@ -1,0 +1,50 @@
+// What a pragma means to a rewrite. It is read from its tokens, so the answer
+// is the same whether or not this build's flags and conditions turn it on.
+
+#ifndef LOOPSMITH_ASSIST_C_PRAGMA_H
+#define LOOPSMITH_ASSIST_C_PRAGMA_H
+
+#include "support/Error.h"
+
+#include <set>
+#include <string>
+
+namespace loopsmith::assist {
+
+struct Pragma {
+  enum Kind {
+    Ours,
+    /// It says nothing about the code near it.
+    Harmless,
+    /// It holds for all the code that follows in its scope, old or new.
+    Setting,
+    /// It advises the optimizer about the next loop.
+    Hint,
+    /// OpenMP or OpenACC.
+    Parallel,
+    Unknown
+  } Is = Unknown;
+  /// How many nested loops it may be about.
+  unsigned Loops = 1;
+  /// Threads need not all meet the same copy of it.
+  bool CanCopy = true;
+  /// It is `omp atomic` or `omp critical`.
+  bool Excludes = false;
+  bool ReordersSums = false, ClaimsIndependence = false;
+  /// It is about code for a device.
+  bool Offloads = false;
+  /// It gives each thread its own copy of global variables.
+  bool Privatizes = false;
+  /// Its identifiers.
+  std::set<std::string> Names;
+
+  /// Whether the compiler ties it to the next statement.
+  bool binds() const { return Is == Hint || Is == Parallel; }
+};
+
+/// \p Tokens are those after `pragma`.
+Pragma readPragma(ArrayRef<std::string> Tokens);
+
+} // namespace loopsmith::assist
+
+#endif

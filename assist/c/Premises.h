@@ -1,0 +1,41 @@
+// What a nest's model may take for granted, from the flags and from the rest of
+// the compilation.
+
+#ifndef LOOPSMITH_ASSIST_C_PREMISES_H
+#define LOOPSMITH_ASSIST_C_PREMISES_H
+
+#include "assist/c/Configuration.h"
+
+namespace loopsmith::assist {
+
+struct Premises {
+  Configuration Build;
+  /// A store of one type cannot change an object of another.
+  bool StrictAliasing = true;
+  /// The names in `omp threadprivate` directives.
+  NameSet ThreadPrivate;
+  /// The names of all that the function declares.
+  std::multimap<std::string, const clang::NamedDecl *> OwnNames;
+};
+
+class PremiseFinder {
+public:
+  PremiseFinder(const Catalogue &Unit, bool StrictAliasing);
+
+  /// Refuses a nest whose meaning depends on a pragma or attribute that is not
+  /// understood, or on a condition that cannot be tested.
+  Expected<Premises> find(const clang::FunctionDecl &Function,
+                          ArrayRef<const clang::Stmt *> Statements) const;
+
+private:
+  Error checkPragmas(const Reliance &Relied, Premises &Into) const;
+
+  const Catalogue &Unit;
+  bool StrictAliasing;
+  NameIndex Index;
+  SectionsByFile Sections;
+};
+
+} // namespace loopsmith::assist
+
+#endif
