@@ -12,6 +12,7 @@ loopsmith_library(LoopsmithC
     Configuration.cpp
     Constants.cpp
     Containers.cpp
+    CopyHazards.cpp
     CountedLoop.cpp
     Effects.cpp
     FileText.cpp

@@ -161,7 +161,8 @@ private:
   }
 
   void keepMacro(StringRef Name) {
-    if (isAlwaysNumber(Name))
+    bool Selects = Relied.Selectors.count(Name);
+    if (!Selects && isAlwaysNumber(Name))
       return;
     const MacroInfo *Macro = definitionAt(Name, NestPlace);
     bool CanBeSet = isFromCommandLine(Macro);
@@ -173,6 +174,11 @@ private:
       keep(Around);
       keepIncluded(*File);
     }
+    if (Selects && CanBeSet && Macro && Macro->isObjectLike() &&
+        Macro->getNumTokens() == 1 &&
+        Macro->tokens()[0].is(tok::numeric_constant))
+      Found.Tests.push_back(Name.str() +
+                            " == " + Source.getSpelling(Macro->tokens()[0]));
     Found.TypesMayVary |= CanBeSet && Macro && Macro->isObjectLike() &&
                           llvm::any_of(Macro->tokens(), [](const Token &Each) {
                             return Each.getIdentifierInfo() != nullptr;
@@ -224,16 +230,17 @@ private:
   }
 
   /// Whether skipped code may declare a name that the proof relies on, as with
-  /// a further overload. Function bodies and parameters are passed over.
+  /// a further overload. Bodies, parameters and sizes are passed over.
   bool mayDeclare(const FileText &File, ArrayRef<Span> Tokens) const {
     int Depth = 0;
     StringRef Previous;
     for (auto [At, Token] : llvm::enumerate(Tokens)) {
       StringRef Word = File.textOf(Token);
       StringRef Before = std::exchange(Previous, Word);
-      if (Word == "(" || (Word == "{" && (Depth || Before == ")")))
+      if (Word == "(" || Word == "[" ||
+          (Word == "{" && (Depth || Before == ")")))
         ++Depth;
-      else if (Depth && (Word == ")" || Word == "}"))
+      else if (Depth && (Word == ")" || Word == "]" || Word == "}"))
         --Depth;
       if (Depth || !Relied.Names.count(Word))
         continue;

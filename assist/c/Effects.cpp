@@ -5,6 +5,7 @@
 
 #include "assist/c/Accessors.h"
 #include "assist/c/Constants.h"
+#include "assist/c/CopyHazards.h"
 #include "assist/c/CountedLoop.h"
 #include "assist/c/KnownCalls.h"
 #include "assist/c/Updates.h"
@@ -13,7 +14,6 @@
 #include "clang/AST/Attr.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/StmtOpenMP.h"
-#include "clang/Lex/Lexer.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
@@ -40,8 +40,8 @@ public:
     llvm::SaveAndRestore Outer(Parent, Current);
     llvm::SaveAndRestore Inner(
         Current, isa<ParenExpr, ImplicitCastExpr>(Code) ? Current : &Code);
-    if (isCounter(Code))
-      hazard(Code, "the use of __COUNTER__", "macro", Hazard::Copying);
+    if (std::optional<Hazard> Found = copyHazardOf(State, Code))
+      Into.Hazards.push_back(*Found);
     if (const auto *Value = dyn_cast<Expr>(&Code))
       expression(*Value);
     else
@@ -49,15 +49,6 @@ public:
   }
 
 private:
-  /// Each copy of its text has another value.
-  bool isCounter(const Stmt &Code) const {
-    const ASTContext &AST = State.Context.AST;
-    return isa<IntegerLiteral>(Code) && Code.getBeginLoc().isMacroID() &&
-           Lexer::getImmediateMacroName(Code.getBeginLoc(),
-                                        AST.getSourceManager(),
-                                        AST.getLangOpts()) == "__COUNTER__";
-  }
-
   void hazard(const Stmt &Code, const Twine &What, StringRef Rule,
               Hazard::Limit Prevents = Hazard::Reordering) {
     Into.Hazards.push_back(
@@ -303,9 +294,6 @@ private:
       sideEffect(Name, "the structured binding");
     if (!Variable)
       return;
-    if (hasOtherSymbol(*Variable))
-      hazard(Name, "the alias '" + Variable->getName() + "'", "may-alias",
-             Hazard::Copying);
     if (InAccessor) {
       if (assignedIn(State.Context.Root).count(Variable))
         sideEffect(Name, "the call that reads '" + Variable->getName() + "'");

@@ -125,6 +125,14 @@ const MacroInfo *FileText::macroAt(StringRef Name, SourceLocation Place) const {
   return Preprocessor.getMacroDefinitionAtLoc(Id->second, Place).getMacroInfo();
 }
 
+bool FileText::isReplaced(const IdentifierInfo &Name,
+                          SourceLocation Place) const {
+  const MacroInfo *Macro = macroAt(Name.getName(), Place);
+  return Macro && Macro->isObjectLike() &&
+         !(Macro->getNumTokens() == 1 &&
+           Macro->tokens()[0].getIdentifierInfo() == &Name);
+}
+
 /// Whether the macro \p Name at \p Place, or one that it names, has # or ##.
 static bool quotes(Preprocessor &Source, const IdentifierInfo *Name,
                    SourceLocation Place,

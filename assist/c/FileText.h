@@ -10,6 +10,7 @@
 #include "clang/Basic/SourceLocation.h"
 
 namespace clang {
+class IdentifierInfo;
 class MacroInfo;
 class Preprocessor;
 class Stmt;
@@ -82,6 +83,9 @@ public:
   /// Null if \p Name is no macro at \p Place, which may be in any file.
   const clang::MacroInfo *macroAt(StringRef Name,
                                   clang::SourceLocation Place) const;
+  /// Whether the preprocessor would put something else for \p Name there.
+  bool isReplaced(const clang::IdentifierInfo &Name,
+                  clang::SourceLocation Place) const;
   /// Names in skipped code count too.
   bool isNameTaken(StringRef Name) const;
   /// \p Name, lengthened until the compilation has nothing by it.

@@ -168,13 +168,6 @@ static void addIncludePaths(const Compiler &Real, ParserSetup &Into) {
     Into.OwnHeaders.clear();
 }
 
-/// Below these levels the compiler does not rely on the types of accesses, so a
-/// program that mixes them works.
-static bool reliesOnTypes(StringRef Level, const Compiler &Real) {
-  return Level != "-O0" && (Real.Family != Compiler::Gnu ||
-                            !llvm::is_contained({"-O", "-O1", "-Og"}, Level));
-}
-
 ParserSetup readFlags(const Compiler &Real) {
   ParserSetup Made;
   std::vector<std::string> &Arguments = Made.Arguments;
@@ -184,13 +177,10 @@ ParserSetup readFlags(const Compiler &Real) {
                "-Wno-int-conversion", "-Wno-incompatible-pointer-types",
                "-Wno-incompatible-function-pointer-types",
                "-Wno-return-mismatch", "-Wno-register", "-Wno-c++11-narrowing"};
-  std::optional<bool> StrictAliasing;
   bool Interposes = Real.Family != Compiler::Llvm;
   for (const Argument &Flag : splitArguments(Real.Flags)) {
-    if (Flag.is({OPT_O_Group}))
-      Made.StrictAliasing = reliesOnTypes(Flag.Words[0], Real);
     if (Flag.is({OPT_fstrict_aliasing, OPT_fno_strict_aliasing}))
-      StrictAliasing = Flag.is({OPT_fstrict_aliasing});
+      Made.StrictAliasing = Flag.is({OPT_fstrict_aliasing});
     else if (Flag.matches(
                  {"-fsemantic-interposition", "-fno-semantic-interposition"}))
       Interposes = Flag.matches({"-fsemantic-interposition"});
@@ -208,7 +198,6 @@ ParserSetup readFlags(const Compiler &Real) {
       Made.Obstacle = "the flag '" + llvm::join(Flag.Words, " ") +
                       "' may change what the code means, and is not understood";
   }
-  Made.StrictAliasing = StrictAliasing.value_or(Made.StrictAliasing);
   if (Interposes)
     Arguments.emplace_back("-fsemantic-interposition");
   addLanguage(Real, Arguments);
@@ -232,8 +221,7 @@ bool isHarmlessOptimization(StringRef Literal) {
                                                 : "-f") +
                        Each.str();
     Argument Flag = splitArguments(Word).front();
-    return isHarmlessFlag(Flag) &&
-           !Flag.matches({"-fno-strict-*", "-O0", "-O1", "-Og"});
+    return isHarmlessFlag(Flag) && !Flag.matches({"-fno-strict-*"});
   });
 }
 

@@ -61,6 +61,27 @@ void NameIndex::addExpansions(StringRef Name, NameSet &Into) const {
   }
 }
 
+/// The tokens in the brackets, if \p Tokens start with `constexpr (` or may
+/// start with a template and its arguments.
+static ArrayRef<Span> selectorAt(const FileText &File, ArrayRef<Span> Tokens) {
+  StringRef Name = File.textOf(Tokens.consume_front());
+  StringRef Opening = Name == "constexpr" ? "(" : "<";
+  // The model keeps the length of these as a symbol.
+  if (Tokens.empty() || File.textOf(Tokens[0]) != Opening || Name == "array" ||
+      Name == "span")
+    return {};
+  int Depth = 0;
+  for (auto [At, Token] : llvm::enumerate(Tokens)) {
+    StringRef Word = File.textOf(Token);
+    Depth += (Word == "(" || Word == "[") - (Word == ")" || Word == "]");
+    if (Depth == 0 && Word.starts_with(Opening == "(" ? ")" : ">"))
+      return Tokens.take_front(At);
+    if (Depth < 0 || Word == ";" || (Depth == 0 && Word == "&&"))
+      break;
+  }
+  return {};
+}
+
 namespace {
 
 class RelianceFinder {
@@ -89,13 +110,19 @@ public:
         Found.Assigned.insert(Variable->getNameAsString());
       addUses(*Each, /*IsCallee=*/false);
     }
-    NameSet Followed;
-    while (!Bodies.empty() || Followed.size() < Found.Names.size()) {
+    NameSet Followed, Evaluated;
+    while (!Bodies.empty() || Followed.size() < Found.Names.size() ||
+           Evaluated.size() < Found.Selectors.size()) {
       for (const Stmt *Body : std::exchange(Bodies, {}))
         addUses(*Body, /*IsCallee=*/true);
       for (const std::string &Name : NameSet(Found.Names))
         if (Followed.insert(Name).second)
-          follow(Name);
+          for (const NamedDecl *Each : declarationsOf(Name))
+            addDeclaration(*Each);
+      for (const std::string &Name : NameSet(Found.Selectors))
+        if (Evaluated.insert(Name).second)
+          for (const NamedDecl *Each : declarationsOf(Name))
+            addValue(*Each);
     }
     return std::move(Found);
   }
@@ -110,11 +137,28 @@ private:
     });
   }
 
-  void follow(const std::string &Name) {
-    for (const auto *Known :
-         {&std::as_const(Found.OwnNames), &Index.Declarations})
+  std::vector<const NamedDecl *> declarationsOf(const std::string &Name) const {
+    std::vector<const NamedDecl *> All;
+    for (const auto *Known : {&Found.OwnNames, &Index.Declarations})
       for (const auto &Entry : llvm::make_range(Known->equal_range(Name)))
-        addDeclaration(*Entry.second);
+        All.push_back(Entry.second);
+    return All;
+  }
+
+  void addSelectors(const FileText &File, ArrayRef<Span> Tokens) {
+    for (Span Token : Tokens) {
+      Index.addExpansions(File.textOf(Token), Found.Selectors);
+      Index.addExpansions(File.textOf(Token), Found.Names);
+    }
+  }
+
+  void addValue(const NamedDecl &Declared) {
+    const auto *Variable = dyn_cast<VarDecl>(&Declared);
+    if (!isa<EnumConstantDecl>(Declared) &&
+        !(Variable && Variable->getType().isConstQualified()))
+      return;
+    if (FilePart Part = partOf(Declared.getSourceRange()); Part.File)
+      addSelectors(*Part.File, Part.File->tokensIn(Part.Text));
   }
 
   FilePart partOf(SourceRange Range) const {
@@ -162,6 +206,10 @@ private:
       return;
     for (Span Token : Part.File->tokensIn(Part.Text))
       Index.addExpansions(Part.File->textOf(Token), Found.Names);
+    if (Unit.AST.getLangOpts().CPlusPlus)
+      for (ArrayRef<Span> Rest = Part.File->tokensIn(Part.Text); !Rest.empty();
+           Rest = Rest.drop_front())
+        addSelectors(*Part.File, selectorAt(*Part.File, Rest));
     // These include the names that `##` makes.
     for (auto [Offset, Macro] : Part.File->log().Macros)
       if (Part.Text.contains(Offset))

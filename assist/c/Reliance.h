@@ -54,6 +54,9 @@ struct Reliance {
   std::vector<FilePart> Declarations;
   /// The identifiers in all those, and in the macros that they use.
   NameSet Names;
+  /// Those of them whose values choose between codes or types, as a template's
+  /// argument or the test of an `if constexpr` does.
+  NameSet Selectors;
   /// The function's variables that the nest names, and those that it assigns.
   NameSet Locals, Assigned;
   /// The names of all that the function declares.

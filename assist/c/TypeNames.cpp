@@ -59,8 +59,9 @@ std::string ValueModel::writtenName(TypeLoc Written, QualType Meant) const {
   const FileText &File = Context.File;
   QualType Type = Written.getType();
   Meant = Meant.getUnqualifiedType();
-  if (isDecorated(Type) || !ASTContext::hasSameType(Type, Meant) ||
-      Type->getContainedAutoType() ||
+  const auto *Tag = dyn_cast<TagType>(Type);
+  if (isDecorated(Type) || (Tag && !Tag->getDecl()->getIdentifier()) ||
+      !ASTContext::hasSameType(Type, Meant) || Type->getContainedAutoType() ||
       isa<DecltypeType, TypeOfExprType, TypeOfType>(Type))
     return fixedName(Meant);
   SourceRange Range = Written.getSourceRange();

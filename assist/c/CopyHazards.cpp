@@ -1,0 +1,61 @@
+#include "assist/c/CopyHazards.h"
+
+#include "assist/c/KnownCalls.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/ExprCXX.h"
+#include "clang/Lex/Lexer.h"
+
+using namespace clang;
+
+namespace loopsmith::assist {
+
+static bool isCounterMacro(const Stmt &Code, const ASTContext &AST) {
+  return isa<IntegerLiteral>(Code) && Code.getBeginLoc().isMacroID() &&
+         Lexer::getImmediateMacroName(Code.getBeginLoc(),
+                                      AST.getSourceManager(),
+                                      AST.getLangOpts()) == "__COUNTER__";
+}
+
+/// Each copy of a lambda has another type, and so calls another instance of a
+/// template, with static variables of its own.
+static bool passesLambda(const CallExpr &Call, const ValueModel &Model) {
+  const FunctionDecl *Callee = Call.getDirectCallee();
+  return Callee && !Callee->isInStdNamespace() &&
+         llvm::any_of(Call.arguments(), [&](const Expr *Each) {
+           const CXXRecordDecl *Class = Each->getType()->getAsCXXRecordDecl();
+           return Class && Class->isLambda() &&
+                  Callee->getDeclContext() != Class &&
+                  Model.isInNest(Class->getLocation());
+         });
+}
+
+std::optional<Hazard> copyHazardOf(const EffectState &State, const Stmt &Code) {
+  const NestContext &Context = State.Context;
+  auto Found = [&](const Twine &What, const char *Rule) {
+    return Hazard{Hazard::Copying, What.str(), State.Model.lineOf(Code), Rule};
+  };
+  if (isCounterMacro(Code, Context.AST))
+    return Found("the use of __COUNTER__", "macro");
+  if (const auto *Call = dyn_cast<CallExpr>(&Code);
+      Call && passesLambda(*Call, State.Model))
+    return Found("the lambda that is passed on", "static-local");
+  const NamedDecl *Named = nullptr;
+  if (const auto *Name = dyn_cast<DeclRefExpr>(&Code))
+    Named = Name->getDecl();
+  if (const auto *Member = dyn_cast<MemberExpr>(&Code))
+    Named = Member->getMemberDecl();
+  if (!isa_and_nonnull<VarDecl, FieldDecl>(Named) || !Named->getIdentifier())
+    return std::nullopt;
+  // Compilers take its address to differ from all others, so no test helps.
+  if (hasOtherSymbol(*Named))
+    return Found("the alias '" + Named->getName() + "'", "may-alias");
+  // After `#define n (n - 1)`, new code cannot name the variable.
+  if (Context.File.isReplaced(*Named->getIdentifier(),
+                              Context.Root.getBeginLoc()))
+    return Found("the name '" + Named->getName() + "', which is also a macro,",
+                 "macro");
+  return std::nullopt;
+}
+
+} // namespace loopsmith::assist

@@ -1,0 +1,16 @@
+// Expressions whose text would mean something else in a copy or in new code.
+
+#ifndef LOOPSMITH_ASSIST_C_COPYHAZARDS_H
+#define LOOPSMITH_ASSIST_C_COPYHAZARDS_H
+
+#include "assist/c/Effects.h"
+
+namespace loopsmith::assist {
+
+/// Looks at \p Code itself, not at its parts.
+std::optional<Hazard> copyHazardOf(const EffectState &State,
+                                   const clang::Stmt &Code);
+
+} // namespace loopsmith::assist
+
+#endif
