@@ -80,10 +80,12 @@ static bool isPreamble(const Stmt &Code, const FunctionDecl &Callee) {
     return isa<IntegerLiteral>(Value->IgnoreParenCasts());
   const auto *Declarations = dyn_cast<DeclStmt>(&Code);
   return isa<NullStmt>(Code) ||
-         (Declarations && llvm::all_of(Declarations->decls(), [&](auto *Each) {
+         (Declarations &&
+          llvm::all_of(Declarations->decls(), [&](const Decl *Each) {
             const auto *Local = dyn_cast<VarDecl>(Each);
             return Local && Local->hasLocalStorage() && Local->getInit() &&
                    Local->getType()->isScalarType() &&
+                   !Local->hasAttr<CleanupAttr>() &&
                    canSubstitute(*Local->getInit(), Callee) &&
                    onlyLoads(*Local->getInit(), *Local);
           }));
