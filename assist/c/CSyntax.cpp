@@ -101,6 +101,9 @@ public:
            Test + "; " + Counter.Name + Advance + ")";
   }
 
+  unsigned limitBits(const Symbol &) const override { return 64; }
+  bool testsCounter() const override { return true; }
+
   Text shifted(const Nest &Source, const Text::Use &Place,
                int64_t By) const override {
     Text Sum = Source.symbolText(Place.Id) + (By < 0 ? " - " : " + ") +
@@ -160,6 +163,17 @@ public:
     Arm.Head = Arm.Head + ")";
     Arm.Holds = Values;
     return Arm;
+  }
+
+  std::vector<Block> either(ArrayRef<Text> Tests) const override {
+    std::vector<Block> Arms(2, scope());
+    Text &Head = Arms[0].Head;
+    for (const Text &Test : Tests)
+      Head = Head + (Head.Characters.empty() ? "if (" : " && ") + Test;
+    Head = Head + ")";
+    Arms[1].Head = " else";
+    Arms[0].Open = Arms[1].Open = " {";
+    return Arms;
   }
 
   void delimit(Block &Body) const override {
@@ -226,6 +240,21 @@ public:
   Text declareArray(const Storage &Array, int64_t Size) const override {
     return Array.TypeName + " " + Array.Name + "[" + std::to_string(Size) +
            "];";
+  }
+
+  /// The builtins need no header, which could clash with the file's own names.
+  HeapArrayText onHeap(const Nest &Source, const Storage &Array,
+                       const Polynomial &Size,
+                       const std::string &) const override {
+    const std::string &Name = Array.Name;
+    Text Count = sumText(Source, Size);
+    if (Size.terms().size() > 1)
+      Count = "(" + Count + ")";
+    return {{Array.TypeName + " *" + Name + " = 0;"},
+            Name + " = (" + Array.TypeName + " *)__builtin_malloc(sizeof *" +
+                Name + " * " + Count + ");",
+            Name,
+            "__builtin_free(" + Name + ");"};
   }
 
   Block scope() const override {

@@ -1,5 +1,4 @@
-// The C text for what transformations add. Arithmetic is done in `long`, so
-// that it cannot overflow where the original loops do not.
+// The C text for what transformations add. Arithmetic is done in `long`.
 
 #ifndef LOOPSMITH_ASSIST_C_CSYNTAX_H
 #define LOOPSMITH_ASSIST_C_CSYNTAX_H

@@ -55,13 +55,14 @@ std::vector<std::string> printGuard(const Nest &Source, const Guard &When,
   return Operands;
 }
 
+/// Addresses are signed, since a range may start far before its array.
 static const char *const ArraysMacro = R"(#ifndef @
 /* True if a[a0] to a[a1 - 1] and b[b0] to b[b1 - 1] share no memory. */
 #define @(a, a0, a1, b, b0, b1) \
   (@_AT(a, a1) <= @_AT(b, b0) || \
    @_AT(b, b1) <= @_AT(a, a0))
 #define @_AT(p, i) \
-  ((unsigned long)(p) + (unsigned long)(i) * sizeof *(p))
+  (long)((unsigned long)(p) + (unsigned long)(i) * sizeof *(p))
 #endif
 
 )";
@@ -73,7 +74,7 @@ static const char *const RowsMacro = R"(#ifndef @_ROWS
 #define @_ROWS(a, ar0, ar1, a0, a1, b, br0, br1, b0, b1, same) \
   __extension__({ \
     long rows_r, rows_i, rows_from = (br0); \
-    unsigned long rows_low = 0, rows_high; \
+    long rows_low = -__LONG_MAX__, rows_high; \
     int rows_rise = 1, rows_apart = 1; \
     for (rows_r = (br0); rows_r < (br1); rows_r++) { \
       rows_rise &= rows_low <= @_AT(b, b0); \

@@ -1,5 +1,4 @@
-// A guard as C. It computes in `long`, so that it cannot overflow where the
-// loops do not.
+// A guard as C. It computes in `long`.
 
 #ifndef LOOPSMITH_ASSIST_C_GUARDTEXT_H
 #define LOOPSMITH_ASSIST_C_GUARDTEXT_H

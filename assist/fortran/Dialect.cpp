@@ -8,20 +8,35 @@ std::string Dialect::word(StringRef Words) const {
   return UpperCase ? Words.upper() : Words.str();
 }
 
-Text Dialect::sum(const Nest &Source, const Polynomial &Value) const {
+/// A literal of the wider kind widens a sum, as in `n + 1_8` or `1_8*n*m`. The
+/// function INT would do too, but programs use that name for their own things.
+Text Dialect::sum(const Nest &Source, const Polynomial &Value,
+                  unsigned Bits) const {
+  Bits = std::max(Bits, IntegerBits);
+  auto IsNarrow = [&](SymbolId Id) { return Source.Symbols[Id].Bits < Bits; };
+  auto Terms = Value.termsAsWritten();
   Text Sum;
-  for (const auto &[Factors, Coefficient] : Value.termsAsWritten()) {
-    Sum = Sum + (Sum.Characters.empty() ? (Coefficient < 0 ? "-" : "")
-                 : Coefficient < 0      ? " - "
-                                        : " + ");
+  bool IsWide = Value.asConstant() || Value.asSymbol();
+  for (const auto &[Factors, Coefficient] : Terms) {
+    bool IsFirst = Sum.Characters.empty();
+    Sum = Sum + (IsFirst           ? (Coefficient < 0 ? "-" : "")
+                 : Coefficient < 0 ? " - "
+                                   : " + ");
     int64_t Size = std::abs(Coefficient);
-    bool Scales = Size != 1 || Factors.empty();
+    bool IsProduct = Factors.size() + (Size != 1) > 1;
+    bool Widens = Factors.empty() ? !IsWide
+                                  : IsNarrow(Factors[0]) &&
+                                        (IsProduct || (!IsWide && !IsFirst) ||
+                                         (IsFirst && Coefficient < 0));
+    IsWide |= Widens || (!Factors.empty() && !IsNarrow(Factors[0]));
+    bool Scales = Size != 1 || Factors.empty() || Widens;
+    bool HasKind = Size > INT32_MAX || (Widens && Bits > IntegerBits);
     if (Scales)
-      Sum = Sum + (std::to_string(Size) + (Size > INT32_MAX ? "_8" : ""));
+      Sum = Sum + (std::to_string(Size) + (HasKind ? "_8" : ""));
     for (auto [Index, Id] : llvm::enumerate(Factors))
       Sum = Sum + (Index || Scales ? "*" : "") + Source.symbolText(Id);
   }
-  return Value.terms().empty() ? "0" : Sum;
+  return Terms.empty() ? "0" : Sum;
 }
 
 Text Dialect::comparison(const Nest &Source, const Polynomial &Value,
@@ -32,33 +47,37 @@ Text Dialect::comparison(const Nest &Source, const Polynomial &Value,
   Polynomial Plus = Value.addedSymbols();
   int64_t Constant = Value.constantTerm();
   if (Plus == 0 && !Zero)
-    return sum(Source, Constant - Value) + Relation("<=", ".le.") +
+    return sum(Source, Constant - Value, 64) + Relation("<=", ".le.") +
            sum(Source, Constant);
   bool Strict = Constant == -1 && !Zero;
-  return sum(Source, Plus) +
+  return sum(Source, Plus, 64) +
          (Zero     ? Relation("==", ".eq.")
           : Strict ? Relation(">", ".gt.")
                    : Relation(">=", ".ge.")) +
-         sum(Source, Plus - Value - Strict);
+         sum(Source, Plus - Value - Strict, 64);
 }
 
-Text Dialect::arguments(const Nest &Source, ArrayRef<Polynomial> Values) const {
+Text Dialect::arguments(const Nest &Source, ArrayRef<Polynomial> Values,
+                        unsigned Bits) const {
   auto BitsOf = [&](const Polynomial &Value) {
-    unsigned Bits = Value == 0 ? IntegerBits : 0;
+    unsigned Own = Value.asSymbol()     ? 0
+                   : Value.asConstant() ? IntegerBits
+                                        : std::max(Bits, IntegerBits);
     for (const auto &[Factors, Coefficient] : Value.terms())
-      if (Factors.empty() || std::abs(Coefficient) != 1)
-        Bits = IntegerBits;
+      if (std::abs(Coefficient) > INT32_MAX)
+        Own = 64;
     for (SymbolId Id : Value.symbols())
-      Bits = std::max(Bits, Source.Symbols[Id].Bits);
-    return Bits;
+      Own = std::max(Own, Source.Symbols[Id].Bits);
+    return Own;
   };
   unsigned Widest = 0;
   for (const Polynomial &Value : Values)
     Widest = std::max(Widest, BitsOf(Value));
   Text List;
   for (const Polynomial &Value : Values) {
-    List = List + (List.Characters.empty() ? "" : ", ") + sum(Source, Value);
-    if (BitsOf(Value) < Widest && !StringRef(List.Characters).ends_with("_8"))
+    List =
+        List + (List.Characters.empty() ? "" : ", ") + sum(Source, Value, Bits);
+    if (BitsOf(Value) < Widest)
       List = List + (Value.asConstant() ? "_" : " + 0_") +
              std::to_string(Widest / 8);
   }
@@ -66,34 +85,36 @@ Text Dialect::arguments(const Nest &Source, ArrayRef<Polynomial> Values) const {
 }
 
 Text Dialect::extreme(const Nest &Source, ArrayRef<Polynomial> Values,
-                      bool Least) const {
-  Text List = arguments(Source, Values);
+                      bool Least, unsigned Bits) const {
+  Text List = arguments(Source, Values, Bits);
   return Values.size() == 1 ? List : word(Least ? "min(" : "max(") + List + ")";
 }
 
 /// Where the iterations start that are left after whole groups of \p Size.
 Text Dialect::leftover(const Nest &Source, LoopControl Control, int64_t Size,
                        int64_t Plus) const {
+  unsigned Bits = Source.Symbols[Control.Counter].Bits;
   Polynomial End = Control.farLimits()[0] + Control.Step;
   Polynomial Length = (End - *Control.Start) * Control.direction();
   int64_t Group = Size * std::abs(Control.Step);
   if (std::optional<int64_t> Known = Length.asConstant())
-    return sum(Source, End + Plus - *Known % Group * Control.direction());
-  return sum(Source, End + Plus) + (Control.Step > 0 ? " - " : " + ") +
-         word("mod(") + arguments(Source, {Length, Group}) + ")";
+    return sum(Source, End + Plus - *Known % Group * Control.direction(), Bits);
+  return sum(Source, End + Plus, Bits) + (Control.Step > 0 ? " - " : " + ") +
+         word("mod(") + arguments(Source, {Length, Group}, Bits) + ")";
 }
 
 Text Dialect::loopHead(const Nest &Source, LoopControl Control) const {
+  const Symbol &Counter = Source.Symbols[Control.Counter];
   bool Ascends = Control.Step > 0;
-  Text Start = Control.LeftoverOf
-                   ? leftover(Source, Control, Control.LeftoverOf, 0)
-                   : extreme(Source, Control.nearLimits(), !Ascends);
+  Text Start =
+      Control.LeftoverOf
+          ? leftover(Source, Control, Control.LeftoverOf, 0)
+          : extreme(Source, Control.nearLimits(), !Ascends, Counter.Bits);
   Text End =
       Control.WholeGroupsOf
           ? leftover(Source, Control, Control.WholeGroupsOf, -Control.Step)
-          : extreme(Source, Control.farLimits(), Ascends);
-  return word("do ") + Source.Symbols[Control.Counter].Name + " = " + Start +
-         ", " + End +
+          : extreme(Source, Control.farLimits(), Ascends, Counter.Bits);
+  return word("do ") + Counter.Name + " = " + Start + ", " + End +
          (Control.Step == 1 ? "" : ", " + std::to_string(Control.Step));
 }
 
@@ -118,12 +139,15 @@ std::optional<Text> Dialect::literal(const Nest &Source, const Text::Use &Place,
 
 Text Dialect::element(const Nest &Source, const Storage &Array,
                       const Polynomial &Index) const {
-  return Array.Name + "(" + sum(Source, Index + 1) + ")";
+  // With more operands than a counter and its start, a part could overflow.
+  return Array.Name + "(" +
+         sum(Source, Index + 1, Index.symbols().size() > 2 ? 64 : 0) + ")";
 }
 
 Text Dialect::setCounter(const Nest &Source, SymbolId Counter,
                          const Polynomial &Value) const {
-  return assign(Source.Symbols[Counter].Name, sum(Source, Value));
+  const Symbol &Variable = Source.Symbols[Counter];
+  return assign(Variable.Name, sum(Source, Value, Variable.Bits));
 }
 
 Text Dialect::assign(const Text &Target, const Text &Value) const {
@@ -139,6 +163,19 @@ Text Dialect::declareScalar(const Nest &Source, StorageId Variable,
 
 Text Dialect::declareArray(const Storage &, int64_t Size) const {
   return BoundsMark + ("(" + std::to_string(Size) + ")");
+}
+
+HeapArrayText Dialect::onHeap(const Nest &Source, const Storage &Array,
+                              const Polynomial &Size,
+                              const std::string &Spare) const {
+  const std::string &Name = Array.Name;
+  std::string IsAllocated = word("allocated(") + Name + ")";
+  return {{BoundsMark + std::string("(:)"), word("allocatable :: ") + Name,
+           word("integer :: ") + Spare},
+          word("allocate(") + Name + "(" + sum(Source, Size, 64) +
+              word("), stat=") + Spare + ")",
+          IsAllocated,
+          word("if (") + IsAllocated + word(") deallocate(") + Name + ")"};
 }
 
 Text Dialect::prefetch(const Text &Element, bool) const {
@@ -159,14 +196,28 @@ Block Dialect::when(const Nest &Source, ArrayRef<Polynomial> Values) const {
   return Arm;
 }
 
+std::vector<Block> Dialect::either(ArrayRef<Text> Tests) const {
+  std::vector<Block> Arms(2);
+  Text &Head = Arms[0].Head;
+  for (const Text &Test : Tests)
+    Head = Head + word(Head.Characters.empty() ? "if (" : " .and. ") + Test;
+  Head = Head + ")";
+  Arms[0].Delimited = Arms[1].Delimited = true;
+  return Arms;
+}
+
 /// Each compiler takes the other's directives for comments. Flang's two reorder
 /// sums, which is why a loop with one gets here only by the user's leave.
 std::vector<std::string> Dialect::hint(const Nest &,
                                        const VectorHint &Wanted) const {
   std::vector<std::string> Lines;
   bool Vectors = Wanted.Width != 1;
+  // A sum may be a dummy argument or a module's variable. If the compiler keeps
+  // it in memory, it is a dependence like any other.
+  bool Promises = Vectors && Wanted.Independent && Wanted.Sums.empty() &&
+                  Wanted.Products.empty();
   if (BuiltWith != Compiler::Gfortran) {
-    if (Vectors && Wanted.Independent)
+    if (Promises)
       Lines.emplace_back("!dir$ ivdep");
     if (!Wanted.Optional)
       Lines.emplace_back(Vectors ? "!dir$ vector always" : "!dir$ novector");
@@ -179,7 +230,7 @@ std::vector<std::string> Dialect::hint(const Nest &,
   for (std::string &Line : Lines)
     Line = word(Line);
   if (BuiltWith == Compiler::Gfortran || BuiltWith == Compiler::Unknown) {
-    if (Vectors)
+    if (Promises)
       Lines.push_back("!GCC$ " + word("ivdep"));
     if (!Wanted.Optional)
       Lines.push_back("!GCC$ " + word(Vectors ? "vector" : "novector"));

@@ -10,6 +10,7 @@ loopsmith_library(LoopsmithNest
     IntegerSystem.cpp
     Messages.cpp
     Nest.cpp
+    Overflow.cpp
     Overlap.cpp
     Polynomial.cpp
     RangeProof.cpp

@@ -1,5 +1,7 @@
 #include "assist/nest/Guard.h"
 
+#include "assist/nest/Overflow.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace loopsmith::assist {
@@ -76,11 +78,15 @@ Error Guard::add(const Test &New) {
   if (InThisBuild.isEmpty())
     return refuse("impossible-guard",
                   "the run-time test that it needs could never pass");
-  // A stronger form of an earlier test takes that one's place.
+  // A stronger form of an earlier test takes that one's place, unless it needs
+  // the later ones to keep from overflowing.
   auto Weaker = llvm::find_if(Tests, [&](const Test &Old) {
     return Old.Is == Test::NonNegative && (Old.Value - New.Value).asConstant();
   });
-  if (Weaker == Tests.end())
+  OperandRanges Before(*Source,
+                       ArrayRef(Tests).take_front(Weaker - Tests.begin()));
+  if (Weaker == Tests.end() ||
+      Before.boundsFor(sidesOfTest(New.Value)) != std::vector<Polynomial>())
     Tests.push_back(New);
   else
     *Weaker = New;
@@ -142,6 +148,19 @@ Error Guard::requireSigned(const Polynomial &Value) {
   return Error::success();
 }
 
+/// Nor may its sums and products overflow.
+Error Guard::requireComputable(ArrayRef<Polynomial> Sums) {
+  std::optional<std::vector<Polynomial>> Bounds =
+      OperandRanges(*Source, Tests).boundsFor(Sums);
+  if (!Bounds)
+    return refuse("integer-wrap",
+                  "the run-time test that it needs could overflow");
+  for (const Polynomial &Bound : *Bounds)
+    if (Error Failed = add({Test::NonNegative, Bound}))
+      return Failed;
+  return Error::success();
+}
+
 Error Guard::requireNonNegative(const Polynomial &Given) {
   Polynomial Value = Given.substitute(Values);
   if (implies(Value))
@@ -150,7 +169,11 @@ Error Guard::requireNonNegative(const Polynomial &Given) {
     return Failed;
   if (Error Failed = requireSigned(Value))
     return Failed;
-  return implies(Value) ? Error::success() : add({Test::NonNegative, Value});
+  if (implies(Value))
+    return Error::success();
+  if (Error Failed = requireComputable(sidesOfTest(Value)))
+    return Failed;
+  return add({Test::NonNegative, Value});
 }
 
 Error Guard::requireValue(SymbolId Id, int64_t Value) {
@@ -184,6 +207,8 @@ Error Guard::requireDisjoint(const ElementRange &A, const ElementRange &B) {
       if (Error Failed = requireOperands(Limit))
         return Failed;
       if (Error Failed = requireSigned(Limit))
+        return Failed;
+      if (Error Failed = requireComputable(Limit))
         return Failed;
     }
   }

@@ -8,7 +8,10 @@
 
 #include "assist/nest/Ranges.h"
 
+#include "assist/nest/Overflow.h"
+
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
 
 namespace loopsmith::assist {
 
@@ -83,13 +86,18 @@ Expected<Polynomial> lowerLimit(Version &In, const Polynomial &Value,
   return Limit;
 }
 
+static bool holdsThroughout(const Version &In, const Polynomial &NonNegative,
+                            const Domain &Where) {
+  IntegerSystem Violated = In.When.facts();
+  Where.constrain(Violated, IntegerSystem::First);
+  Violated.addNonNegative(-NonNegative - 1);
+  return Violated.isEmpty();
+}
+
 static Error requireThroughout(Version &In, const Polynomial &NonNegative,
                                const Domain &Where) {
   Polynomial Value = NonNegative.substitute(In.When.values());
-  IntegerSystem Violated = In.When.facts();
-  Where.constrain(Violated, IntegerSystem::First);
-  Violated.addNonNegative(-Value - 1);
-  if (Violated.isEmpty())
+  if (holdsThroughout(In, Value, Where))
     return Error::success();
   Expected<Polynomial> Least = lowerLimit(In, Value, Where);
   return Least ? In.When.requireNonNegative(*Least) : Least.takeError();
@@ -118,6 +126,58 @@ Error requireAssumptions(Version &In, const Node &Top) {
                                     Twine(*FailedAt) +
                                     " may wrap around; use a signed type that "
                                     "is wide enough");
+}
+
+/// The compiler would see a constant overflow, so macros and named constants
+/// can be taken at their values in this build.
+static Domain withValues(Domain Where, const SymbolValues &Values) {
+  for (LoopControl &Loop : Where.Loops) {
+    for (Polynomial &Limit : llvm::concat<Polynomial>(Loop.Lower, Loop.Upper))
+      Limit = Limit.substitute(Values);
+    if (Loop.Start)
+      Loop.Start = Loop.Start->substitute(Values);
+  }
+  for (Polynomial &Fact : Where.Holds)
+    Fact = Fact.substitute(Values);
+  return Where;
+}
+
+Error requireWithinType(Version &In, const Polynomial &Value, unsigned Bits,
+                        int Sign, const Domain &Where) {
+  auto StaysWithin = [&](const Polynomial &Tested) {
+    return OperandRanges(*In.Source, In.When.tests())
+        .staysWithin(Tested, Bits, Sign);
+  };
+  if (StaysWithin(Value))
+    return Error::success();
+  SymbolValues Known = In.Source->knownValues();
+  Known.insert(In.When.values().begin(), In.When.values().end());
+  Domain Actual = withValues(Where, Known);
+  Polynomial Outwards = Value.substitute(Known) * Sign;
+  // With 64 bits, some room is left for the constant of the test itself.
+  int64_t End = Bits < 64 ? llvm::maxIntN(Bits) : 9'000'000'000'000'000'000;
+  if (holdsThroughout(In, End - Outwards, Actual))
+    return Error::success();
+  Expected<Polynomial> Most = upperLimit(In, Outwards, Actual);
+  if (Most && StaysWithin(*Most * Sign))
+    return Error::success();
+  if (llvm::errorToBool(Most ? In.When.requireNonNegative(End - *Most)
+                             : Most.takeError()))
+    return refuse("integer-wrap",
+                  "a new limit or subscript might overflow, and that cannot be "
+                  "tested before the loop; copy the limits to local variables");
+  return Error::success();
+}
+
+Error requireNoOverflow(Version &In, const Polynomial &Sum, unsigned Bits,
+                        const Domain &Where) {
+  std::vector<Polynomial> Values = partialResults(Sum);
+  Values.push_back(Sum);
+  for (const Polynomial &Value : Values)
+    for (int Sign : {-1, 1})
+      if (Error Failed = requireWithinType(In, Value, Bits, Sign, Where))
+        return Failed;
+  return Error::success();
 }
 
 Error requireNonEmpty(Version &In, const Node &Loop) {

@@ -17,6 +17,14 @@ Expected<Polynomial> lowerLimit(Version &In, const Polynomial &Value,
 /// Proves, or else tests, all that the model assumes at or below \p Top.
 Error requireAssumptions(Version &In, const Node &Top);
 
+/// Proves, or else tests, that \p Value does not pass the end of the signed
+/// integers of \p Bits that is on the side of \p Sign.
+Error requireWithinType(Version &In, const Polynomial &Value, unsigned Bits,
+                        int Sign, const Domain &Where);
+/// The same on both sides, for each step of computing \p Sum.
+Error requireNoOverflow(Version &In, const Polynomial &Sum, unsigned Bits,
+                        const Domain &Where);
+
 /// Tests that \p Loop runs at least once.
 Error requireNonEmpty(Version &In, const Node &Loop);
 

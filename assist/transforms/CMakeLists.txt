@@ -15,6 +15,7 @@ loopsmith_library(LoopsmithTransforms
     Prefetch.cpp
     Reordering.cpp
     RewriteUnit.cpp
+    SafeArithmetic.cpp
     ScalarReplacement.cpp
     Specialize.cpp
     Splitting.cpp

@@ -13,6 +13,10 @@ namespace loopsmith::assist {
 /// loop.
 std::vector<Node> expandScalars(Version &In, Node &Loop);
 
+/// Allocates the version's heap arrays before it and frees them after it. If
+/// one cannot be had, the original loops run. No step may follow this.
+void allocateArrays(Version &In);
+
 } // namespace loopsmith::assist
 
 #endif

@@ -9,6 +9,7 @@
 #include "assist/nest/Scalars.h"
 #include "assist/transforms/Editing.h"
 #include "assist/transforms/Limits.h"
+#include "assist/transforms/SafeArithmetic.h"
 #include "assist/transforms/Splitting.h"
 #include "assist/transforms/Transforms.h"
 
@@ -223,6 +224,9 @@ static Error fusePair(Version &In, Node &First, Node &Second) {
   if (Range->isWider())
     respellHead(In, First);
   (void)replaceNode(In, Second, {});
+  for (const std::vector<Polynomial> &Tests : Range->Tests)
+    if (Error Failed = requireSafeTests(In, First, Tests))
+      return Failed;
   return requireSameFinalCounters(In, First);
 }
 

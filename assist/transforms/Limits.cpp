@@ -88,6 +88,7 @@ void respellHead(const Version &In, Node &Loop) {
   for (Polynomial &Limit :
        llvm::concat<Polynomial>(Control.Lower, Control.Upper))
     Limit = Limit.substitute(In.When.values());
+  Control.Respelled = true;
   Control.Start.reset();
   if (Control.nearLimits().size() == 1)
     Control.Start = Control.nearLimits()[0];
@@ -194,6 +195,7 @@ Error restateLimits(Version &In, ArrayRef<Node *> Loops,
       return tooIrregular(*Loop);
     Control.Lower = Lower;
     Control.Upper = Upper;
+    Control.Restated = true;
     respellHead(In, *Loop);
   }
   return Error::success();

@@ -6,6 +6,7 @@
 #include "assist/nest/Scalars.h"
 #include "assist/transforms/Editing.h"
 #include "assist/transforms/Limits.h"
+#include "assist/transforms/SafeArithmetic.h"
 #include "assist/transforms/Transforms.h"
 #include "support/Spelling.h"
 
@@ -99,7 +100,9 @@ static Expected<std::vector<Stream>> findStreams(Version &In, const Node &Loop,
         Arrays.push_back(arrayOf(What));
       if (arrayOf(What) != Array && Target.Name != Array)
         continue;
-      if (!(Always && What.Sure) && !canFormAddress(In, What, *Element)) {
+      if (!(Always && What.Sure) &&
+          (!canFormAddress(In, What, *Element) ||
+           llvm::errorToBool(requireSafeSubscripts(In, Loop, What)))) {
         llvm::erase(Arrays, arrayOf(What));
         continue;
       }
@@ -161,6 +164,8 @@ static Error addPrefetches(Version &In, Node &Loop, StringRef Array,
   for (const Polynomial &Limit : Control.farLimits())
     Exists.push_back((Limit - Polynomial::symbol(Control.Counter) - Ahead) *
                      Control.direction());
+  if (Error Failed = requireSafeTests(In, Loop, Exists))
+    return Failed;
   Node Branch = wrap(Source.Language->when(Source, Exists), Requests);
   for (const Polynomial &Test : Exists)
     Branch.Mentions.merge(Test.symbols());

@@ -120,6 +120,8 @@ public:
       Inner.Comment = Moved.Blocks[0].Comment;
       Inner.Assumes = Moved.Blocks[0].Assumes;
       Loop.Control = Moved.Control;
+      Loop.Control.Hoisted |=
+          *llvm::min_element(NewOrder.drop_front(Level)) < NewOrder[Level];
       Loop.Accesses = Moved.Accesses;
       Loop.Mentions = Moved.Mentions;
       Loop.Assumes = Moved.Assumes;

@@ -61,6 +61,8 @@ static Error makeStrips(Version &In, Node &Loop, int64_t Size,
       Limit = extremeOf(Limit, -Control.direction(), Passed);
   if (Error Failed = requireExactLimits(In, Loop))
     return Failed;
+  Control.Restated |= Control.Lower != Inner.Control.Lower ||
+                      Control.Upper != Inner.Control.Upper;
   if (Inner.Control.nearLimits() == Control.nearLimits())
     Inner.Control.nearLimits().clear();
   Inner.Control.nearLimits().push_back(First);

@@ -1,5 +1,9 @@
 #include "assist/transforms/Transforms.h"
 
+#include "assist/nest/Scalars.h"
+#include "assist/nest/Sites.h"
+#include "assist/transforms/Expansion.h"
+#include "assist/transforms/SafeArithmetic.h"
 #include "assist/transforms/ScalarReplacement.h"
 #include "support/Spelling.h"
 
@@ -98,8 +102,13 @@ using VersionTransform = Error (*)(Version &, const Step &);
 /// fails, tries for their values in this build, which the guard then tests.
 static Error transform(VersionTransform Apply, Version &In,
                        const Step &Request) {
+  auto ApplyTo = [&](Version &Trial) {
+    if (Error Failed = Apply(Trial, Request))
+      return Failed;
+    return requireSafeHeads(Trial);
+  };
   Version General = In;
-  Error Failed = Apply(General, Request);
+  Error Failed = ApplyTo(General);
   if (!Failed) {
     In = std::move(General);
     return Error::success();
@@ -111,7 +120,7 @@ static Error transform(VersionTransform Apply, Version &In,
   for (auto [Id, Value] : Known)
     if (Error Failed = In.When.requireValue(Id, Value))
       return Failed;
-  return Apply(In, Request);
+  return ApplyTo(In);
 }
 
 /// Uses no more of what was granted than the step needs, and says what it used.
@@ -192,6 +201,25 @@ Error checkName(const Directive &What) {
                                      llvm::make_first_range(Transformations))));
 }
 
+/// The line of a loop in the nest that carries a real sum or product from one
+/// iteration to the next, and has a directive that may let it be reordered.
+static unsigned findMarkedSum(const Nest &Source) {
+  Version Written(Source);
+  unsigned Line = 0;
+  forEachNode(Written.Top, [&](const Node &Loop) {
+    auto StaysPut = [&](const std::optional<Polynomial> &Subscript) {
+      return Subscript && Source.isInvariant(*Subscript);
+    };
+    if (Loop.Kind == Node::Loop && Loop.Control.Tied)
+      for (const Site &Each : sitesOf(Written, Loop))
+        if (Each.What.IsReal && Each.What.Combines != Access::Plain &&
+            llvm::all_of(Each.What.Subscripts, StaysPut) &&
+            !isPrivate(Written, Loop, Each.What.Target))
+          Line = Loop.Line;
+  });
+  return Line;
+}
+
 Error applyStep(Rewrite &Result, const Step &Request, Permissions Granted) {
   if (Error Failed = checkName(Request.What))
     return Failed;
@@ -203,6 +231,17 @@ Error applyStep(Rewrite &Result, const Step &Request, Permissions Granted) {
                     "the loop on line " + Twine(Line) +
                         " is marked for vectors, and the order of its sums "
                         "depends on the loops inside it; " +
+                        Granted.ReassociateHint);
+    Trial.Reassociated = true;
+  }
+  // A step that fixes a count may have the loop unrolled instead of vectorized.
+  if (unsigned Line = findMarkedSum(*Result.General.Source);
+      Line && Request.What.Name != "loop_count" && !Trial.Reassociated) {
+    if (!Granted.Reassociate)
+      return refuse("dependence",
+                    "the directive on the loop on line " + Twine(Line) +
+                        " may leave the order of its sums to the compiler, "
+                        "which could choose another in the new code; " +
                         Granted.ReassociateHint);
     Trial.Reassociated = true;
   }
@@ -225,9 +264,11 @@ Error applyStep(Rewrite &Result, const Step &Request, Permissions Granted) {
 }
 
 Rewrite finish(Rewrite Result) {
-  replaceScalars(Result.General);
-  for (Version &Each : Result.Specialized)
+  for (Version &Each : llvm::concat<Version>(
+           llvm::MutableArrayRef(Result.General), Result.Specialized)) {
     replaceScalars(Each);
+    allocateArrays(Each);
+  }
   return Result;
 }
 

@@ -51,7 +51,8 @@ Error checkName(const Directive &What);
 /// as it was.
 Error applyStep(Rewrite &Result, const Step &Request, Permissions Granted = {});
 
-/// \p Result with the tidying that must wait for the last step.
+/// \p Result with the changes that must wait for the last step. Only this may
+/// become a patch.
 Rewrite finish(Rewrite Result);
 
 Error specialize(Rewrite &Result, const Step &Request);

@@ -4,6 +4,15 @@
 //
 // A vector runs each access of the body for several iterations before the next
 // access. That keeps a dependence only if it leads further down in the body.
+//
+// `ivdep` and `assume_safety` make a compiler skip the dependences that it
+// cannot analyse, even those within one iteration. It then joins the accesses
+// to neighbouring elements: their loads move up to the first, and their stores
+// down to the last. In
+//
+//   a[i][0] = c[i];  b[i] = a[i][k];  a[i][1] = -c[i];
+//
+// the first store passes the load. Such a loop gets no promise, only a request.
 
 #include "assist/nest/Aliasing.h"
 #include "assist/nest/Dependence.h"
@@ -55,6 +64,39 @@ static bool addReduction(const Version &In, ArrayRef<Site> Sites, StorageId Id,
   return true;
 }
 
+/// Whether \p What is to the next number in memory in each iteration, so that
+/// no other access of the same iteration can be joined to it.
+static bool isConsecutive(const Access &What, const LoopControl &Loop) {
+  ArrayRef<std::optional<Polynomial>> Subscripts = What.Subscripts;
+  if (Subscripts.empty() || !What.Bits || What.IsComplex)
+    return false;
+  Polynomial Stride = Subscripts.back()->coefficient(Loop.Counter) * Loop.Step;
+  return (Stride == 1 || Stride == -1) &&
+         llvm::none_of(Subscripts.drop_back(), [&](const auto &Subscript) {
+           return Subscript->mentions(Loop.Counter);
+         });
+}
+
+/// Whether an iteration gives the same result if its loads move up and its
+/// stores move down, as far as a compiler may move them.
+static bool keepsOrderWithinIteration(Version &In, const Node &Loop,
+                                      ArrayRef<Site> Sites) {
+  unsigned Depth = domainOf(In, Loop).Loops.size();
+  IterationPairs Same{Depth + 1, {}, {}, {}, /*Strict=*/true};
+  for (auto [Index, First] : llvm::enumerate(Sites))
+    for (const Site &Second : Sites.drop_front(Index)) {
+      const Access &A = First.What, &B = Second.What;
+      bool IsOneElement = A.Subscripts == B.Subscripts &&
+                          !llvm::is_contained(A.Subscripts, std::nullopt);
+      if (IsOneElement &&
+          (&First == &Second || !A.writes() || isConsecutive(A, Loop.Control)))
+        continue;
+      if (findDependence(In, First, Second, Same))
+        return false;
+    }
+  return true;
+}
+
 static Expected<VectorHint> requireVectorizable(Version &In, const Node &Loop) {
   if (Error Failed = requireMovable(Loop))
     return Failed;
@@ -103,6 +145,11 @@ static Expected<VectorHint> requireVectorizable(Version &In, const Node &Loop) {
                         "vectors would break a dependence: " + *Found);
         Hint.Independent = false;
       }
+  if (Guard Before = In.When;
+      Hint.Independent && !keepsOrderWithinIteration(In, Loop, Sites)) {
+    In.When = Before;
+    Hint.Independent = false;
+  }
   return Hint;
 }
 
@@ -137,10 +184,11 @@ Error markIndependent(Version &In, Node &Loop) {
   Expected<VectorHint> Hint = requireVectorizable(In, Loop);
   if (!Hint)
     return Hint.takeError();
-  if (!Hint->Independent)
-    return refuse("dependence", "the iterations of the loop on line " +
-                                    Twine(Loop.Line) + " share elements");
   Hint->Optional = true;
+  if (In.Source->Language->hint(*In.Source, *Hint).empty())
+    return refuse("dependence", "the compiler must keep the order of some "
+                                "accesses in the loop on line " +
+                                    Twine(Loop.Line));
   attach(*In.Source, Loop, *Hint);
   return Error::success();
 }

@@ -1,0 +1,156 @@
+// Unrolling `do i = 1, n` by 4 gives the limit `n - 3` and the start
+// `n + 1 - mod(n, 4)`. The original is valid for the most negative n, and the
+// new limit is not. So the guard gets `n >= -2147483644`, and for the other
+// values the original runs. C computes its limits in `long`, so there only
+// 64-bit operands and starts that are narrowed again need such a test.
+
+#include "assist/transforms/SafeArithmetic.h"
+
+#include "assist/nest/Aliasing.h"
+#include "assist/nest/Overflow.h"
+#include "assist/nest/Ranges.h"
+#include "assist/nest/Syntax.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace loopsmith::assist {
+
+/// Calls \p Require. What it has the guard test must stay true in the nest.
+static Error requireLasting(Version &In, llvm::function_ref<Error()> Require) {
+  std::vector<Guard::Test> Before = In.When.tests();
+  if (Error Failed = Require())
+    return Failed;
+  std::set<SymbolId> Tested;
+  for (auto [Index, Test] : llvm::enumerate(In.When.tests()))
+    if (Index >= Before.size() || !(Test.Value == Before[Index].Value))
+      Tested.merge(Test.Value.symbols());
+  for (SymbolId Id : Tested)
+    if (Error Failed = requireUnchanged(In, Id))
+      return Failed;
+  return Error::success();
+}
+
+/// Whether a loop of the source has \p Limit, as one operation at most. A
+/// longer sum may be written in another order.
+static bool isAsWritten(const Nest &Source, const Polynomial &Limit) {
+  bool Found = false;
+  forEachNode(Source.Root, [&](const Node &Each) {
+    Found |= llvm::is_contained(Each.Control.Lower, Limit) ||
+             llvm::is_contained(Each.Control.Upper, Limit);
+  });
+  return Found && Limit.terms().size() <= 2;
+}
+
+/// The loop stops at the nearest of its limits, so one that leaves room will
+/// do.
+static Error requireLastStep(Version &In, LoopControl Loop,
+                             const Domain &Where) {
+  const Symbol &Counter = In.Source->Symbols[Loop.Counter];
+  auto Require = [&](Version &Of, const Polynomial &Limit) {
+    return requireWithinType(Of, Limit + Loop.Step,
+                             std::min(Counter.Bits + Counter.Unsigned, 64U),
+                             Loop.direction(), Where);
+  };
+  for (const Polynomial &Limit : llvm::drop_begin(Loop.farLimits()))
+    if (Version Trial = In;
+        !llvm::errorToBool(Require(Trial, Limit)) &&
+        Trial.When.tests().size() == In.When.tests().size()) {
+      In.When = Trial.When;
+      return Error::success();
+    }
+  return Require(In, Loop.farLimits().front());
+}
+
+static Error requireSafeHead(Version &In, LoopControl Loop,
+                             const Domain &Where) {
+  const Nest &Source = *In.Source;
+  const Syntax &Language = *Source.Language;
+  const Symbol &Counter = Source.Symbols[Loop.Counter];
+  bool IsOverStrips = llvm::any_of(Source.Symbols, [&](const Symbol &Each) {
+    return Each.TileCounter == Loop.Counter;
+  });
+  if (IsOverStrips || Loop.Restated ||
+      (Loop.Hoisted && Language.testsCounter()))
+    if (Error Failed = requireLastStep(In, Loop, Where))
+      return Failed;
+  if (!Loop.Respelled)
+    return Error::success();
+
+  auto IsNew = [&](const Polynomial &Limit) {
+    return Loop.Restated || !isAsWritten(Source, Limit);
+  };
+  std::vector<Polynomial> Sums;
+  for (const Polynomial &Start :
+       llvm::make_filter_range(Loop.nearLimits(), IsNew)) {
+    Sums.push_back(Start);
+    // A start that wrapped around would run a loop that should be empty.
+    if (Error Failed = requireWithinType(
+            In, Start, std::min(Counter.Bits + Counter.Unsigned, 64U),
+            Loop.direction(), Where))
+      return Failed;
+  }
+  for (const Polynomial &Limit :
+       llvm::make_filter_range(Loop.farLimits(), IsNew))
+    Sums.push_back(Limit + (Language.testsCounter() && Loop.Step > 0));
+  if (Loop.LeftoverOf || Loop.WholeGroupsOf) {
+    Polynomial Limit = Loop.farLimits()[0], End = Limit + Loop.Step;
+    llvm::append_values(Sums, End, (End - *Loop.Start) * Loop.direction());
+    // The last whole group may end this far before the limit.
+    if (Loop.WholeGroupsOf && !Language.testsCounter())
+      Sums.push_back(Limit - (Loop.WholeGroupsOf - 1) * Loop.Step);
+  }
+  for (const Polynomial &Sum : Sums)
+    if (Error Failed =
+            requireNoOverflow(In, Sum, Language.limitBits(Counter), Where))
+      return Failed;
+  return Error::success();
+}
+
+Error requireSafeHeads(Version &In) {
+  std::vector<std::pair<LoopControl, Domain>> Heads;
+  forEachDomain(In, In.Top, [&](const Node &Each, const Domain &Where) {
+    if (Each.Control.Respelled || Each.Control.Hoisted)
+      Heads.emplace_back(Each.Control, Where);
+  });
+  return requireLasting(In, [&]() -> Error {
+    for (const auto &[Loop, Where] : Heads)
+      if (Error Failed = requireSafeHead(In, Loop, Where))
+        return Failed;
+    return Error::success();
+  });
+}
+
+static Error requireSafeSums(Version &In, const Node &Loop,
+                             ArrayRef<Polynomial> Sums, unsigned Bits) {
+  Domain Body = domainOf(In, Loop);
+  Body.Loops.push_back(Loop.Control);
+  return requireLasting(In, [&]() -> Error {
+    for (const Polynomial &Sum : Sums)
+      if (Error Failed = requireNoOverflow(In, Sum, Bits, Body))
+        return Failed;
+    return Error::success();
+  });
+}
+
+Error requireSafeTests(Version &In, const Node &Loop,
+                       ArrayRef<Polynomial> Values) {
+  std::vector<Polynomial> Sums;
+  for (const Polynomial &Value : Values)
+    llvm::append_range(Sums, sidesOfTest(Value));
+  return requireSafeSums(In, Loop, Sums, 64);
+}
+
+Error requireSafeSubscripts(Version &In, const Node &Loop, const Access &What) {
+  for (const std::optional<Polynomial> &Subscript : What.Subscripts) {
+    if (!Subscript)
+      continue;
+    unsigned Bits = 64;
+    for (SymbolId Id : Subscript->symbols())
+      Bits = std::clamp(In.Source->Symbols[Id].Bits, 32U, Bits);
+    if (Error Failed = requireSafeSums(In, Loop, *Subscript, Bits))
+      return Failed;
+  }
+  return Error::success();
+}
+
+} // namespace loopsmith::assist
