@@ -4,6 +4,7 @@
 #include "assist/edit/Diff.h"
 #include "assist/rewrite/Advice.h"
 #include "assist/rewrite/Languages.h"
+#include "assist/rewrite/ProjectCheck.h"
 #include "assist/rewrite/Verify.h"
 #include "driver/Command.h"
 #include "driver/RewriteInputs.h"
@@ -72,7 +73,8 @@ public:
     Options.flag("--verify", Verify,
                  "Compile before and after, and compare the loops");
     Options.text("--compiler", Inputs.Compiler, "CC",
-                 "The compiler for --verify (default: the build's, $CC or cc)");
+                 "The build's compiler (default: that of -p, $CC, $CXX or $FC, "
+                 "or the system's)");
     Options.flag("--reassociate", Granted.Reassociate,
                  "Let sums and products change order, and so their rounding");
     Options.flag("--assume-safe", Granted.AssumeSafe,
@@ -100,6 +102,8 @@ public:
     if (!Result->Refusals.empty())
       return ExitFailure;
     print(Result->Warnings, "warning");
+    for (const std::string &Each : Result->Unchecked)
+      printWarning(Each);
     if (Result->Files.empty())
       printWarning(ExperimentPath.empty()
                        ? "no loopsmith directive was found, so "
@@ -170,7 +174,7 @@ private:
       Job.Advise = [&](const SourceUnit &Unit, const Overlay &Changed,
                        std::vector<Request> &Requests) {
         Advice->advise(Unit, Requests, [&](const Suggestion &Offer) {
-          return takes(Offer, Changed);
+          return takes(Job, Offer, Changed);
         });
       };
     }
@@ -178,15 +182,24 @@ private:
             Inputs, Advice ? Advice->commands() : std::vector<CompileCommand>(),
             Advice.has_value(), Job))
       return Failed;
-    return rewriteProject(Job);
+    Expected<ProjectRewrite> Result = rewriteProject(Job);
+    if (Result && Result->Refusals.empty())
+      if (Error Failed = checkProject(Job, *Result))
+        return Failed;
+    return Result;
   }
 
-  bool takes(const Suggestion &Offer, const Overlay &Changed) {
+  bool takes(const RewriteJob &Job, const Suggestion &Offer,
+             const Overlay &Changed) {
     if (DeclinesRest)
       return false;
     const SourcePosition &Where = Offer.Step.Subject;
-    if (Offer.Outcome.Refusal) {
-      llvm::errs() << format({Where, Offer.Outcome.Refusal->Cause}, "note");
+    Expected<std::optional<std::string>> Refusal =
+        Offer.Outcome.Refusal ? std::optional(Offer.Outcome.Refusal->Cause)
+                              : checkNest(Job, Offer.Outcome, Changed);
+    if (!Refusal || *Refusal) {
+      llvm::errs() << format(
+          {Where, Refusal ? **Refusal : toString(Refusal.takeError())}, "note");
       return false;
     }
     llvm::errs() << format({Where, Offer.Step.What.str() + ": " + Offer.Reason},
@@ -249,6 +262,9 @@ private:
           !fs::can_write(llvm::sys::path::parent_path(Path)))
         return failure("cannot change '" + displayPath(Path) +
                        "': it or its folder is read-only; nothing was changed");
+      if (llvm::expectedToOptional(readFile(Path)) != Made.Old)
+        return failure("'" + displayPath(Path) +
+                       "' has changed since it was read; nothing was changed");
       Contents[Path] = Made.New;
     }
     deferInterrupts();

@@ -1,6 +1,8 @@
 #include "driver/RewriteInputs.h"
 
 #include "support/Files.h"
+#include "support/Installation.h"
+#include "support/Process.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Path.h"
@@ -10,15 +12,26 @@ namespace loopsmith {
 
 using namespace assist;
 
-static std::string compilerFor(const RewriteInputs &Given, StringRef File) {
+/// The words that start its command, such as "ccache gcc -m64".
+static std::vector<std::string> compilerFor(const RewriteInputs &Given,
+                                            StringRef File) {
   if (!Given.Compiler.empty())
-    return Given.Compiler;
+    return {Given.Compiler};
   bool IsC = llvm::is_contained({".c", ".h"}, llvm::sys::path::extension(File));
   auto [Variable, Default] = isFortranSource(File) ? std::pair("FC", "f95")
                              : IsC                 ? std::pair("CC", "cc")
                                                    : std::pair("CXX", "c++");
-  std::string Named = llvm::sys::Process::GetEnv(Variable).value_or("");
-  return Named.empty() || StringRef(Named).contains(' ') ? Default : Named;
+  std::vector<std::string> Named =
+      splitWords(llvm::sys::Process::GetEnv(Variable).value_or(""));
+  if (!Named.empty())
+    return Named;
+  if (llvm::errorToBool(findProgram(Default).takeError()))
+    if (auto Other = llvm::expectedToOptional(findLlvmTool(isFortranSource(File)
+                                                               ? "flang"
+                                                           : IsC ? "clang"
+                                                                 : "clang++")))
+      return {*Other};
+  return {Default};
 }
 
 /// \p Wanted has the flags to use if the user gives none.
@@ -45,7 +58,9 @@ static Error addFile(const RewriteInputs &Given, CompileCommand Wanted,
   if (Chosen.empty()) {
     if (!Given.Flags.empty())
       Wanted = {canonicalPath("."), Wanted.File, Given.Flags};
-    Wanted.Words.insert(Wanted.Words.begin(), compilerFor(Given, Wanted.File));
+    std::vector<std::string> Start = compilerFor(Given, Wanted.File);
+    Wanted.Words.insert(Wanted.Words.begin(), Start.begin(), Start.end());
+    Job.CompilerIsGuessed = Given.Compiler.empty();
     Chosen = {Wanted};
   }
   for (const CompileCommand &New : Chosen)

@@ -10,6 +10,7 @@
 #include "llvm/Support/xxhash.h"
 
 #include <random>
+#include <sys/xattr.h>
 #include <unistd.h>
 #include <utility>
 
@@ -95,6 +96,25 @@ public:
 
   std::error_code commit() const { return fs::rename(Partial, Path); }
 
+  /// Like commit(), but the file keeps its other names, its owner and its
+  /// extended attributes, such as an access list. If that fails half way,
+  /// \p Kept names a file with the new contents.
+  std::error_code commitToSameFile(StringRef Contents, std::string &Kept) {
+    fs::file_status Old, New;
+    if (fs::status(Path, Old) || fs::status(Partial, New) ||
+        (Old.getLinkCount() == 1 && Old.getUser() == New.getUser() &&
+         Old.getGroup() == New.getGroup() &&
+         listxattr(Path.c_str(), nullptr, 0) <= 0))
+      return commit();
+    int Descriptor = -1;
+    if (std::error_code Code = fs::openFileForWrite(Path, Descriptor))
+      return Code;
+    std::error_code Code = writeAndClose(Descriptor, Contents);
+    if (Code)
+      Kept = std::exchange(Partial, "");
+    return Code;
+  }
+
 private:
   std::string Path, Partial;
 };
@@ -115,12 +135,15 @@ Error replaceFiles(const std::map<std::string, std::string> &Contents) {
                                    .first->second.write(Text))
       return failure("cannot write '" + Path + "': " + Code.message() +
                      "; nothing was changed");
-  std::string Done;
-  for (const auto &[Path, File] : Staged) {
-    if (std::error_code Code = File.commit())
-      return failure("cannot replace '" + Path + "': " + Code.message() +
-                     (Done.empty() ? "; nothing was changed"
-                                   : "; only these were changed:" + Done));
+  std::string Done, Kept;
+  for (auto &[Path, File] : Staged) {
+    if (std::error_code Code = File.commitToSameFile(Contents.at(Path), Kept))
+      return failure(
+          "cannot replace '" + Path + "': " + Code.message() +
+          (Kept.empty() ? "" : "; its new text is in '" + Kept + "'") +
+          (!Done.empty()  ? "; these were changed:" + Done
+           : Kept.empty() ? "; nothing was changed"
+                          : ""));
     Done += " '" + Path + "'";
   }
   return Error::success();

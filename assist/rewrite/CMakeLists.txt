@@ -1,15 +1,21 @@
 loopsmith_library(LoopsmithRewrite
   SOURCES
     Advice.cpp
+    CompiledCheck.cpp
     Exchanges.cpp
     HotNest.cpp
     Languages.cpp
     Layouts.cpp
+    LineOrigins.cpp
     LoopOrders.cpp
+    ObjectFacts.cpp
     Plan.cpp
     PlanSubjects.cpp
     Project.cpp
+    ProjectCheck.cpp
     Reorientation.cpp
+    Rounding.cpp
     ShadowTree.cpp
+    TrialBuild.cpp
     Verify.cpp
   LINK LoopsmithTransforms LoopsmithC LoopsmithFortran LoopsmithAnalysis)

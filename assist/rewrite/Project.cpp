@@ -73,13 +73,24 @@ public:
   }
 
 private:
+  /// Edits are for the text that was parsed, whatever becomes of the file.
+  void remember(const std::string &File) {
+    if (!Parsed.count(File))
+      if (auto Text = llvm::expectedToOptional(readFile(File)))
+        Parsed[File] = digestOf(*Text);
+  }
+
   /// Null if it does not compile, which is then among the refusals.
   Expected<std::unique_ptr<SourceUnit>> parse(const CompileCommand &Command,
                                               const Overlay &Text) {
+    remember(Command.File);
     Expected<std::unique_ptr<SourceUnit>> Unit =
         parseSource(Command, Result.Program, Text);
-    if (Unit)
+    if (Unit) {
+      for (const SourceFunction &Each : (*Unit)->functions())
+        remember(Each.Position.File);
       return Unit;
+    }
     if (Error Failed =
             handleErrors(Unit.takeError(), [&](SourceError &Problem) {
               Result.Refusals.push_back(
@@ -178,7 +189,8 @@ private:
     Error Failed = Asked.isForArrays() ? Arrays.add(Unit, Command, Asked)
                                        : inlineCalls(Unit, Command, Asked);
     if (!Failed) {
-      Hits.insert(Asked.Origin);
+      if (Hits.insert(Asked.Origin).second)
+        Declarers.insert(Command.File);
     } else if (Failed.isA<SourceError>()) {
       Hits.insert(Asked.Origin);
       Result.Refusals.push_back(refusalOf(Asked, std::move(Failed)));
@@ -213,7 +225,8 @@ private:
       Hints.try_emplace(Line, Text, Asked);
     if (Asked.Loop && !Hits.count(Asked.Origin)) {
       LineRange Lines{Asked.Subject.Line, Unit.loops()[*Asked.Loop].LastLine};
-      Unmoved.push_back({Command, Asked.Subject.File, Lines, {}, {Asked.What}});
+      Unmoved.push_back(
+          {Command, Asked.Subject.File, Lines, {}, {Asked.What}, Asked.Origin});
     }
     return Error::success();
   }
@@ -221,7 +234,13 @@ private:
   Error load(const std::string &File) {
     if (Result.Files.count(File))
       return Error::success();
-    return readFile(File).moveInto(Result.Files[File].Old);
+    std::string &Text = Result.Files[File].Old;
+    if (Error Failed = readFile(File).moveInto(Text))
+      return Failed;
+    if (Parsed.count(File) && Parsed[File] != digestOf(Text))
+      return failure("'" + File +
+                     "' has changed since it was read; run the command again");
+    return Error::success();
   }
 
   Error changeDeclarations() {
@@ -271,7 +290,8 @@ private:
                            Loop.Position.File,
                            {Loop.Position.Line, Loop.LastLine},
                            {},
-                           Steps});
+                           Steps,
+                           Loop.Position});
     if (isFortranSource(Command.File))
       reorientLoops(Unit, IsChanged, Requests, Result.Warnings);
   }
@@ -336,7 +356,7 @@ private:
     std::set<std::string> Seen;
     for (const CompileCommand &Each :
          llvm::concat<const CompileCommand>(Job.Commands, Job.Build))
-      if ((Result.Files.count(Each.File) ||
+      if ((Result.Files.count(Each.File) || Declarers.count(Each.File) ||
            llvm::any_of(
                Result.Parts,
                [&](auto &P) { return P.Command.File == Each.File; })) &&
@@ -365,7 +385,8 @@ private:
                        File,
                        Old,
                        {First, First + unsigned(Rewritten.count('\n'))},
-                       {}});
+                       {},
+                       Nest.Result.Requests.back().Origin});
       for (const Request &Each : Nest.Result.Requests)
         Nests.back().Steps.push_back(Each.What);
     }
@@ -394,6 +415,10 @@ private:
   const RewriteJob &Job;
   ProjectRewrite Result;
   Reading Read;
+  /// The digest of each file as it was first parsed.
+  std::map<std::string, std::string> Parsed;
+  /// The sources whose compilations ask for changes to declarations.
+  std::set<std::string> Declarers;
   /// By where the request was made.
   std::map<SourcePosition, Diagnostic> Misses;
   std::set<SourcePosition> Hits;

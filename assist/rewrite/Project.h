@@ -14,6 +14,8 @@ struct RewriteJob {
   std::vector<CompileCommand> Build;
   std::vector<PlanEntry> Plan;
   Permissions Granted;
+  /// Neither the user nor a build has named the compiler.
+  bool CompilerIsGuessed = false;
   /// May add to the requests of each compilation.
   std::function<void(const SourceUnit &, const Overlay &,
                      std::vector<Request> &)>
@@ -31,6 +33,8 @@ struct RewrittenPart {
   /// New leaves out the original, where it was kept.
   LineRange Old, New;
   std::vector<Directive> Steps;
+  /// Where the last of them was asked for, or else where the code starts.
+  SourcePosition Origin;
 };
 
 struct ProjectRewrite {
@@ -42,6 +46,8 @@ struct ProjectRewrite {
   /// All compilations that are known.
   std::vector<CompileCommand> Program;
   std::vector<Diagnostic> Refusals, Warnings;
+  /// Why some files could not be compiled to check them.
+  std::vector<std::string> Unchecked;
 };
 
 Expected<ProjectRewrite> rewriteProject(const RewriteJob &Job);

@@ -1,0 +1,273 @@
+// The patch is compiled once. The original is compiled only if that object has
+// something to compare: arithmetic that could be fused, a call to the math
+// library, or a large frame.
+
+#include "assist/rewrite/CompiledCheck.h"
+
+#include "assist/compiler/Compiler.h"
+#include "assist/rewrite/Rounding.h"
+#include "assist/rewrite/TrialBuild.h"
+#include "support/Installation.h"
+#include "support/Interrupt.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+
+namespace path = llvm::sys::path;
+
+namespace loopsmith::assist {
+
+/// The bytes by which a frame may grow: a quarter of the smallest stack that a
+/// thread can have, or a few spilled vectors at each level of a recursion.
+constexpr int64_t MostGrowth = 4096, MostRecursiveGrowth = 512;
+
+std::string CodeChange::cause() const {
+  std::string Line = ("line " + Twine(Where.Line)).str();
+  std::string Subject =
+      AssumesLevel ? "the flags have no -O level, and at -O3 the compiler"
+                   : "the compiler";
+  switch (What) {
+  case DoesNotCompile:
+    return "the original compiles, but the rewrite does not: " + Detail +
+           " [does-not-compile]";
+  case StackGrows:
+    return Detail + ", which could overflow a thread's stack or a deep "
+                    "recursion; make fewer copies of its local arrays [stack]";
+  case FusedOperations:
+    return Subject + " may fuse other multiplications and additions on " +
+           Line +
+           ", which moves last digits; build with -ffp-contract=off, or allow "
+           "it with --reassociate [rounding]";
+  case VectorMath:
+    return Subject + " may send other elements on " + Line +
+           " through the vector function '" + Detail +
+           "', whose last digits differ; --reassociate allows it [rounding]";
+  case FoldedCall:
+    return Subject + " would compute '" + Detail + "' on " + Line +
+           " without the math library, which may move last digits; "
+           "--reassociate allows it [rounding]";
+  case FastMath:
+    return "under " + Detail + " the rounding on " + Line +
+           " depends on the loops around it; build without that, or allow it "
+           "with --reassociate [rounding]";
+  case Unreadable:
+    break;
+  }
+  return "the compiler's rounding cannot be compared: " + Detail +
+         "; --reassociate lets it move [rounding]";
+}
+
+/// The last of \p Flags that starts with \p Prefix, or nothing.
+static StringRef lastFlag(ArrayRef<std::string> Flags, StringRef Prefix) {
+  for (StringRef Each : llvm::reverse(Flags))
+    if (Each.starts_with(Prefix))
+      return Each;
+  return "";
+}
+
+static RoundingFreedom freedomOf(const Compiler &Own, bool IsFortran) {
+  RoundingFreedom Made;
+  if (lastFlag(Own.Flags, "-O") == "-Ofast")
+    Made.LooseFlag = "-Ofast";
+  for (StringRef Each : Own.Flags)
+    if (llvm::is_contained({"-ffast-math", "-funsafe-math-optimizations",
+                            "-fassociative-math", "-freciprocal-math",
+                            "-fapprox-func", "-ffp-model=fast",
+                            "-ffp-model=aggressive"},
+                           Each))
+      Made.LooseFlag = Each;
+    else if (llvm::is_contained(
+                 {"-fno-fast-math", "-ffp-model=precise", "-ffp-model=strict"},
+                 Each))
+      Made.LooseFlag.clear();
+  if (Made.LooseFlag.empty() && Own.Macros.count("__FAST_MATH__"))
+    Made.LooseFlag = "-ffast-math";
+  // The x87 keeps more digits in a register than in memory.
+  if (StringRef Unit = lastFlag(Own.Flags, "-mfpmath=");
+      !Unit.empty() && Unit != "-mfpmath=sse")
+    Made.LooseFlag = Unit;
+  Made.FusesBySource = Own.Family == Compiler::Llvm && !IsFortran &&
+                       !lastFlag(Own.Flags, "-ffp-contract=").contains("fast");
+  return Made;
+}
+
+/// The first error of what a compiler printed, or else all of it.
+static std::string firstError(Error Failed) {
+  std::string Output = toString(std::move(Failed));
+  for (StringRef Line : llvm::split(Output, '\n'))
+    if (Line.contains_insensitive("error") && !Line.contains("errors in"))
+      return Line.trim().str();
+  return llvm::join(llvm::split(StringRef(Output).trim(), '\n'), " ");
+}
+
+static int64_t allowedGrowth(const StackFrame &Frame) {
+  return Frame.IsMain        ? INT32_MAX
+         : Frame.CallsItself ? MostRecursiveGrowth
+                             : MostGrowth;
+}
+
+static void compareFrames(const ObjectFacts &Old, const ObjectFacts &New,
+                          const std::string &File,
+                          std::vector<CodeChange> &Changes) {
+  int64_t Largest = 0;
+  for (const auto &[Symbol, Frame] : Old.Frames)
+    Largest = std::max(Largest, Frame.Bytes);
+  for (const auto &[Symbol, Frame] : New.Frames) {
+    // A new function has a part of some old one.
+    auto Same = Old.Frames.find(Symbol);
+    bool IsNew = Same == Old.Frames.end();
+    int64_t Before = IsNew ? Largest : Same->second.Bytes;
+    if (Frame.Bytes - Before > allowedGrowth(Frame))
+      Changes.push_back(
+          {CodeChange::StackGrows,
+           IsNew ? SourcePosition{File} : Same->second.Position,
+           llvm::formatv("the frame of '{0}' would grow from {1} to {2} bytes",
+                         Frame.Function, Before, Frame.Bytes)});
+  }
+}
+
+namespace {
+
+class Checker {
+public:
+  Checker(TrialBuild &Trial, const Overlay &Changed,
+          const CheckOptions &Options)
+      : Trial(Trial), Changed(Changed), Options(Options) {}
+
+  Error check(const CompileCommand &Command, bool IsGuessed) {
+    Expected<std::string> New = Trial.compile(Command, TrialBuild::New);
+    if (New)
+      return compare(Command, *New);
+    std::string Problem = firstError(New.takeError());
+    Expected<std::string> Old = Trial.compile(Command, TrialBuild::Old);
+    if (Old) {
+      Result.Changes.push_back(
+          {CodeChange::DoesNotCompile, {Command.File}, Problem});
+      return Error::success();
+    }
+    Problem = firstError(Old.takeError());
+    if (IsGuessed)
+      if (auto Other = llvm::expectedToOptional(findLlvmTool(
+              isFortranSource(Command.File) ? "flang" : "clang"))) {
+        CompileCommand WithLlvm = Command;
+        WithLlvm.Words[0] = *Other;
+        return check(WithLlvm, /*IsGuessed=*/false);
+      }
+    Result.Unchecked.push_back(
+        ("'" + path::filename(Command.File) + "' does not compile with " +
+         path::filename(Command.Words[0]) +
+         " as it is, so its rewrite could not be compiled either: " + Problem)
+            .str());
+    return Error::success();
+  }
+
+  CompiledCheck Result;
+
+private:
+  Expected<ObjectFacts> factsOf(Expected<std::string> Object) const {
+    if (!Object)
+      return Object.takeError();
+    return readObjectFacts(*Object, [&](const std::string &Path) {
+      return Trial.sourcePath(Path);
+    });
+  }
+
+  Error unreadable(const CompileCommand &Command, Error Failed) {
+    std::string Problem = firstError(std::move(Failed));
+    if (Options.ComparesRounding)
+      Result.Changes.push_back(
+          {CodeChange::Unreadable, {Command.File}, Problem});
+    return Error::success();
+  }
+
+  Error compare(const CompileCommand &Command, const std::string &Object) {
+    Expected<ObjectFacts> New = factsOf(Object);
+    if (!New)
+      return unreadable(Command, New.takeError());
+    Expected<Compiler> Own = askCompiler(Command);
+    if (!Own)
+      return Own.takeError();
+    RoundingFreedom Freedom = freedomOf(*Own, isFortranSource(Command.File));
+    StringRef Level = lastFlag(Own->Flags, "-O");
+    bool MayRound =
+        Options.ComparesRounding &&
+        (New->MayFuse || !Freedom.LooseFlag.empty() ||
+         (Options.MayFoldCalls && !Level.empty()) ||
+         llvm::any_of(New->Steps, [](auto &S) { return !S.Callee.empty(); }));
+    bool MayGrow = llvm::any_of(New->Frames, [](const auto &Each) {
+      return Each.second.Bytes > allowedGrowth(Each.second);
+    });
+    if (MayGrow || (MayRound && !Level.empty())) {
+      Expected<ObjectFacts> Old =
+          factsOf(Trial.compile(Command, TrialBuild::Old));
+      if (!Old)
+        return unreadable(Command, Old.takeError());
+      compareFrames(*Old, *New, Command.File, Result.Changes);
+      if (MayRound && !Level.empty())
+        return addRounding(*Old, *New, Freedom, /*AssumesLevel=*/false);
+    }
+    if (!MayRound)
+      return Error::success();
+    // A user who gives no level has most likely left out that of the build.
+    Expected<ObjectFacts> Old =
+        factsOf(Trial.compile(Command, TrialBuild::Old, {"-O3"}));
+    if (!Old)
+      return unreadable(Command, Old.takeError());
+    if (Error Failed = factsOf(Trial.compile(Command, TrialBuild::New, {"-O3"}))
+                           .moveInto(*New))
+      return unreadable(Command, std::move(Failed));
+    return addRounding(*Old, *New, Freedom, /*AssumesLevel=*/true);
+  }
+
+  Error addRounding(const ObjectFacts &Old, const ObjectFacts &New,
+                    const RoundingFreedom &Freedom, bool AssumesLevel) {
+    std::map<std::string, std::set<unsigned>> Lines;
+    for (const RoundingStep &Each : Old.Steps)
+      for (const SourcePosition &Where : Each.Chain)
+        Lines[Where.File].insert(Where.Line);
+    Overlay Originals;
+    std::map<std::string, LineOrigins> Origins;
+    for (const auto &[File, Text] : Changed) {
+      if (Error Failed = readFile(File).moveInto(Originals[File]))
+        return Failed;
+      auto Nests = Options.Nests.find(File);
+      Origins.try_emplace(File, Originals[File], Text,
+                          Nests == Options.Nests.end()
+                              ? ArrayRef<LineRange>()
+                              : ArrayRef(Nests->second),
+                          Lines[File]);
+    }
+    for (const CodeChange &Each : compareRounding(Old, New, Origins, Freedom))
+      Result.Changes.emplace_back(Each).AssumesLevel = AssumesLevel;
+    return Error::success();
+  }
+
+  TrialBuild &Trial;
+  const Overlay &Changed;
+  const CheckOptions &Options;
+};
+
+} // namespace
+
+Expected<CompiledCheck> checkCompiledCode(ArrayRef<CompileCommand> Affected,
+                                          ArrayRef<CompileCommand> Program,
+                                          const Overlay &Changed,
+                                          const CheckOptions &Options) {
+  if (Changed.empty())
+    return CompiledCheck();
+  InterruptScope Interrupts;
+  Expected<TrialBuild> Trial = TrialBuild::create(Changed, Affected, Program);
+  if (!Trial)
+    return Trial.takeError();
+  Checker Checks(*Trial, Changed, Options);
+  for (const CompileCommand &Each : Affected) {
+    if (Error Failed = Checks.check(Each, Options.CompilerIsGuessed))
+      return Failed;
+    if (interruptSignal())
+      return failure("interrupted while the patch was compiled");
+  }
+  return std::move(Checks.Result);
+}
+
+} // namespace loopsmith::assist

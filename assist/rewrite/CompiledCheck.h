@@ -1,0 +1,67 @@
+// Compiles a patch with the build's compiler, and finds what no proof about the
+// source can: that it does not compile, that the compiler rounds differently in
+// it, or that it needs more stack.
+
+#ifndef LOOPSMITH_ASSIST_REWRITE_COMPILEDCHECK_H
+#define LOOPSMITH_ASSIST_REWRITE_COMPILEDCHECK_H
+
+#include "assist/compiler/CompileCommand.h"
+#include "assist/nest/Frontend.h"
+
+namespace loopsmith::assist {
+
+struct CodeChange {
+  enum Kind {
+    DoesNotCompile,
+    StackGrows,
+    /// Other multiplications and additions are fused.
+    FusedOperations,
+    /// Other elements go through a vector math library.
+    VectorMath,
+    /// The compiler computes a math function itself.
+    FoldedCall,
+    /// The flags let the compiler round as it likes.
+    FastMath,
+    /// The object file could not be read, so any of these may hold.
+    Unreadable
+  } What;
+  /// In the original. The line is 0 if it is about the whole file.
+  SourcePosition Where;
+  std::string Detail;
+  /// The flags have no optimization level, and this is what -O3 would do.
+  bool AssumesLevel = false;
+
+  /// It can move last digits, and do no other harm.
+  bool onlyRounds() const { return What >= FusedOperations; }
+  /// As a refusal: "cause; remedy [rule]".
+  std::string cause() const;
+};
+
+struct CompiledCheck {
+  /// Empty if the patch is as good as the original.
+  std::vector<CodeChange> Changes;
+  /// A sentence for each file whose original does not compile either.
+  std::vector<std::string> Unchecked;
+};
+
+struct CheckOptions {
+  /// The old lines of the rewritten loops, by file. Changed lines count anyway.
+  std::map<std::string, std::vector<LineRange>> Nests;
+  bool ComparesRounding = true;
+  /// If not, every call of the original is still in the patch's text with some
+  /// variable arguments, which saves compiling most originals.
+  bool MayFoldCalls = true;
+  /// Nobody named the compiler, so LLVM's is tried if it rejects the original.
+  bool CompilerIsGuessed = false;
+};
+
+/// Checks each of \p Affected with the texts of \p Changed against the files as
+/// they are. \p Program tells where Fortran's modules come from.
+Expected<CompiledCheck> checkCompiledCode(ArrayRef<CompileCommand> Affected,
+                                          ArrayRef<CompileCommand> Program,
+                                          const Overlay &Changed,
+                                          const CheckOptions &Options = {});
+
+} // namespace loopsmith::assist
+
+#endif

@@ -1,0 +1,45 @@
+// Tells which line of the original a line of a patched file is, or is a copy
+// of.
+
+#ifndef LOOPSMITH_ASSIST_REWRITE_LINEORIGINS_H
+#define LOOPSMITH_ASSIST_REWRITE_LINEORIGINS_H
+
+#include "assist/edit/Edit.h"
+
+#include <set>
+
+namespace loopsmith::assist {
+
+class LineOrigins {
+public:
+  struct Origin {
+    /// 0 if there is none.
+    unsigned Line = 0;
+    /// The new line has nearly all of that one's text.
+    bool IsWhole = false;
+  };
+
+  /// The texts must outlive this. \p Nests are the old lines of the loops that
+  /// were rewritten; a changed line is taken to come from one of \p Candidates.
+  LineOrigins(StringRef Old, StringRef New, ArrayRef<LineRange> Nests,
+              std::set<unsigned> Candidates);
+
+  Origin originOf(unsigned NewLine);
+  /// Whether a line has changed, or stands in a rewritten loop.
+  bool isRewrittenOld(unsigned OldLine) const;
+  bool isRewrittenNew(unsigned NewLine) const;
+
+private:
+  Origin mostSimilar(unsigned NewLine) const;
+
+  std::vector<StringRef> OldLines, NewLines;
+  std::vector<LineRange> Nests;
+  std::set<unsigned> Candidates, KeptOld;
+  /// The unchanged lines, from new to old.
+  std::map<unsigned, unsigned> Kept;
+  std::map<unsigned, Origin> Found;
+};
+
+} // namespace loopsmith::assist
+
+#endif

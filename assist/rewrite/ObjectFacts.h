@@ -1,0 +1,50 @@
+// What an object file shows of the choices that its compiler was free to make,
+// and that a program can notice: how it rounds, and how much stack it takes.
+
+#ifndef LOOPSMITH_ASSIST_REWRITE_OBJECTFACTS_H
+#define LOOPSMITH_ASSIST_REWRITE_OBJECTFACTS_H
+
+#include "assist/nest/Frontend.h"
+
+namespace loopsmith::assist {
+
+/// One floating-point instruction, store or call to the math library.
+struct RoundingStep {
+  enum Kind { Add, Fused, OtherArithmetic, Store, Call, VectorCall } Is = Add;
+  /// Its own position, then those of the calls that it was inlined through.
+  std::vector<SourcePosition> Chain;
+  /// The address of its basic block.
+  uint64_t Block = 0;
+  /// For an addition, fused or not: where an added operand was multiplied, if
+  /// it is a product that was rounded by itself. The line is 0 if unknown.
+  std::optional<SourcePosition> Product;
+  /// That product was made in the same block, and for this addition alone.
+  bool OwnsProduct = false;
+  std::string Callee;
+};
+
+struct StackFrame {
+  std::string Function;
+  SourcePosition Position;
+  int64_t Bytes = 0;
+  bool CallsItself = false, IsMain = false;
+};
+
+struct ObjectFacts {
+  std::vector<RoundingStep> Steps;
+  /// By symbol.
+  std::map<std::string, StackFrame> Frames;
+  /// It computes with an instruction set that may have fused operations.
+  bool MayFuse = false;
+  /// Of all its instructions.
+  std::string Digest;
+};
+
+/// \p SourcePath is applied to the files that the object names.
+Expected<ObjectFacts> readObjectFacts(
+    const std::string &Object,
+    llvm::function_ref<std::string(const std::string &)> SourcePath);
+
+} // namespace loopsmith::assist
+
+#endif

@@ -1,0 +1,28 @@
+// Compares how a compiler rounds in each statement, before and after a patch.
+
+#ifndef LOOPSMITH_ASSIST_REWRITE_ROUNDING_H
+#define LOOPSMITH_ASSIST_REWRITE_ROUNDING_H
+
+#include "assist/rewrite/CompiledCheck.h"
+#include "assist/rewrite/LineOrigins.h"
+#include "assist/rewrite/ObjectFacts.h"
+
+namespace loopsmith::assist {
+
+/// What the flags leave to the compiler.
+struct RoundingFreedom {
+  /// The flag that lets it round as it likes, if there is one.
+  std::string LooseFlag;
+  /// It decides by the source alone which product of a sum it would fuse.
+  bool FusesBySource = false;
+};
+
+/// \p Origins has the files that the patch changes.
+std::vector<CodeChange>
+compareRounding(const ObjectFacts &Old, const ObjectFacts &New,
+                std::map<std::string, LineOrigins> &Origins,
+                const RoundingFreedom &Freedom);
+
+} // namespace loopsmith::assist
+
+#endif
