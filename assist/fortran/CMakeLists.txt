@@ -42,6 +42,7 @@ loopsmith_library(LoopsmithFortran
     PureFunctions.cpp
     Reading.cpp
     Respelling.cpp
+    Shadowing.cpp
     SharedMemory.cpp
     SourceLines.cpp
     SubscriptProof.cpp

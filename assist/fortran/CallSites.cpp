@@ -41,10 +41,11 @@ static std::optional<Sum> sumOf(const Tree &Value) {
   return Text ? std::optional(Sum{*Text}) : std::nullopt;
 }
 
-static Designator::Step stepOf(const Selector &Written) {
-  Designator::Step Made{Written.Name->Means};
-  Made.IsElement = !Written.Subscripts.empty();
-  for (const Tree *Each : Written.Subscripts) {
+static Designator::Step stepOf(const Entity *Named,
+                               ArrayRef<const Tree *> Subscripts) {
+  Designator::Step Made{Named};
+  Made.IsElement = !Subscripts.empty();
+  for (const Tree *Each : Subscripts) {
     auto &[Least, Greatest] = Made.Ranges.emplace_back();
     if (!Each->is("SubscriptTriplet")) {
       if (rankOf(*Each) <= 0)
@@ -93,17 +94,34 @@ private:
     Designator Made;
     for (const Selector &Each : selectorsOf(Code))
       if (!Each.Name->Means->Parent)
-        Made.Steps.push_back(stepOf(Each));
+        Made.Steps.push_back(stepOf(Each.Name->Means, Each.Subscripts));
     Made.IsExact = !Code.find("SubstringRange");
-    const Tree *Root = &Code;
-    while (!Root->Parts.empty() &&
-           Root->isOneOf({"Primary", "Variable", "Substring", "ArrayElement",
-                          "FunctionReference", "StructureComponent"}))
-      Root = &Root->Parts[0];
-    if (auto Known = Associations.find(Root->Means);
-        Known != Associations.end()) {
-      Made = Known->second;
-      Made.IsExact &= entityOf(Code) != nullptr;
+    if (Made.Steps.empty())
+      return associated(Code);
+    return Made;
+  }
+
+  /// The same for what starts with an associate name.
+  Designator associated(const Tree &Code) const {
+    if (auto Known = Associations.find(Code.Means); Known != Associations.end())
+      return Known->second;
+    if (Code.Parts.empty() ||
+        !Code.isOneOf({"Primary", "Variable", "Substring", "ArrayElement",
+                       "FunctionReference", "StructureComponent"}))
+      return {};
+    Designator Made = associated(Code.Parts[0]);
+    if (Made.Steps.empty() || Code.Parts.size() == 1)
+      return Made;
+    Designator::Step &Last = Made.Steps.back();
+    if (const Entity *Field = Code.Parts[1].Means;
+        Code.is("StructureComponent") && Field) {
+      if (!Field->Parent)
+        Made.Steps.push_back({Field});
+    } else if (Code.is("ArrayElement") && Last.Ranges.empty()) {
+      Last = stepOf(Last.Named, llvm::to_vector(llvm::make_pointer_range(
+                                    llvm::drop_begin(Code.Parts))));
+    } else {
+      Made.IsExact = false;
     }
     return Made;
   }

@@ -9,6 +9,7 @@
 #include "assist/fortran/NestBuilder.h"
 #include "assist/fortran/OuterDirectives.h"
 #include "assist/fortran/PointerTests.h"
+#include "assist/fortran/Shadowing.h"
 #include "assist/nest/Aliasing.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -21,7 +22,8 @@ namespace {
 
 class FortranNest final : public SourceNest {
 public:
-  explicit FortranNest(const SourceLines &Source) : Source(Source) {}
+  explicit FortranNest(const ParsedFile &File)
+      : Source(File.Source), Defined(File.Builds.macros()) {}
 
   const Nest &nest() const override { return Model; }
 
@@ -29,16 +31,9 @@ public:
     Expected<std::vector<Edit>> Edits = write(Result);
     if (!Edits)
       return Edits;
-    StringRef Text = Edits->front().Text, Called;
-    forEachWord(Text.take_front(Edits->front().OriginalAt),
-                [&](StringRef Word) {
-                  if (*Word.end() == '(' && Hidden.count(Word.lower()))
-                    Called = Word;
-                });
-    if (!Called.empty())
-      return refuse("shadowing",
-                    "the new code needs the intrinsic function '" + Called +
-                        "', and that name means something else here");
+    if (Error Failed =
+            checkNewText(Edits->front(), Source, Lines, Defined, Hidden))
+      return Failed;
     return Edits;
   }
 
@@ -143,6 +138,7 @@ public:
   }
 
   const SourceLines &Source;
+  const Macros &Defined;
   Nest Model;
   Dialect Style;
   LineRange Lines;
@@ -212,7 +208,8 @@ private:
       StringRef Text = Source.text(Line.Whole);
       return Line.Is != SourceLine::Code ||
              (!Line.Joins && !Text.contains('\t') &&
-              int(Text.size()) + Shift <= Source.Columns);
+              int(Text.size()) + Shift + int(Defined.growthOf(Text)) <=
+                  Source.Columns);
     });
     for (const SourceLine &Line : Own) {
       std::string Text = Source.text(Line.Whole).str();
@@ -342,7 +339,7 @@ static void readManner(const NestContext &Context, Span Whole,
                   return Outer->Parts[0].find("LoopControl::Concurrent");
                 });
   Made.SharesLocals = Context.File.StaticLocals &&
- (Context.File.OpenMp || !Context.File.Directives.empty());
+                      (Context.File.OpenMp || !Context.File.Directives.empty());
   Made.FollowsDirective =
       !directivesAbove(Context.File, Made.Lines.First).empty();
   Made.Flag = Context.freshName("fits");
@@ -361,7 +358,7 @@ Expected<std::unique_ptr<SourceNest>> readNest(const NestContext &Context,
                     "some of its statements come from an included file");
     Whole = {Whole.value_or(*Own).Begin, Own->End};
   }
-  auto Made = std::make_unique<FortranNest>(Source);
+  auto Made = std::make_unique<FortranNest>(Context.File);
   LineRange &Lines = Made->Lines = {Source.lineAt(Whole->Begin),
                                     Source.lineAt(Whole->End - 1)};
   for (unsigned Number = Lines.First; Number <= Lines.Last; ++Number)
@@ -418,15 +415,8 @@ Expected<std::unique_ptr<SourceNest>> readNest(const NestContext &Context,
   for (const Tree *Each : Context.Statements)
     if (auto Doubt = Context.File.Builds.findDoubt(Source, *Each))
       Made->Model.Hazards.push_back(*Doubt);
-  for (const char *Word : {"abs", "allocated", "huge", "int"})
-    if (Context.Owner.hidesIntrinsic(Word))
-      Made->Hidden.insert(Word);
-  for (StringRef Word : {"min", "max", "mod", "kind"})
-    if (Context.Owner.hidesIntrinsic(Word))
-      Made->Model.Hazards.push_back(
-          {Hazard::Copying,
-           ("a loop in the reach of the name '" + Word + "'").str(),
-           Made->Model.Root.Line, "shadowing"});
+  Made->Hidden = findHiddenIntrinsics(Context.Owner);
+  addShadowingHazards(Context, Made->Model);
   return Made;
 }
 

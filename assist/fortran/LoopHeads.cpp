@@ -5,9 +5,8 @@
 
 namespace loopsmith::assist::fortran {
 
-/// Adds the variables that \p Code names outside the loops on them.
-static void findStrayUses(const Tree &Code, std::set<const Entity *> Counting,
-                          std::set<const Entity *> &Stray) {
+void findStrayUses(const Tree &Code, std::set<const Entity *> Counting,
+                   std::set<const Entity *> &Stray) {
   if (Code.Means && !Counting.count(Code.Means))
     Stray.insert(Code.Means);
   const Tree *Bounds = boundsOf(Code);

@@ -8,6 +8,10 @@
 
 namespace loopsmith::assist::fortran {
 
+/// Adds the variables that \p Code names outside the loops on them.
+void findStrayUses(const Tree &Code, std::set<const Entity *> Counting,
+                   std::set<const Entity *> &Stray);
+
 /// A head is a variable, a start, an end and perhaps a step.
 class LoopHeads {
 public:

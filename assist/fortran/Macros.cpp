@@ -81,6 +81,11 @@ void Macros::define(StringRef Name, StringRef Body, bool IsConditional) {
   Macro &Own = All[Name.take_while(isWordCharacter).str()];
   Own.Bodies.push_back(Body.split("/*").first.trim().str());
   Own.Differs |= IsConditional;
+  forEachWord(Name.split('(').second, [&](StringRef Parameter) {
+    size_t Uses = 0;
+    forEachWord(Body, [&](StringRef Word) { Uses += Word == Parameter; });
+    Own.MostUses = std::max(Own.MostUses, Uses);
+  });
 }
 
 void Macros::read(const SourceLines &Source, unsigned Number,
@@ -88,8 +93,9 @@ void Macros::read(const SourceLines &Source, unsigned Number,
   auto [Word, Text] = preprocessorLine(Source, Number);
   StringRef Name = StringRef(Text).take_while(isWordCharacter);
   StringRef Body = StringRef(Text).drop_front(Name.size());
+  size_t Head = Name.size() + (Body.starts_with("(") ? Body.find(')') + 1 : 0);
   if (Word == "define")
-    define(Name, Body.starts_with("(") ? Body.split(')').second : Body,
+    define(StringRef(Text).take_front(Head), StringRef(Text).substr(Head),
            IsConditional);
   else if (Word == "undef" && IsConditional)
     All[Name.str()].Differs = true;
@@ -152,6 +158,25 @@ bool Macros::changesDeclaration(StringRef Name) const {
 
 bool Macros::mayBeDirective(StringRef Name) const {
   return anyBody(Name, [](StringRef Body, bool) { return Body.contains('$'); });
+}
+
+size_t Macros::growthOf(StringRef Line) const { return growthOf(Line, {}); }
+
+size_t Macros::growthOf(StringRef Text, std::set<StringRef> Open) const {
+  size_t Growth = 0;
+  forEachWord(Text, [&](StringRef Word) {
+    auto Own = All.find(Word.str());
+    if (Own == All.end() || !Open.insert(Word).second)
+      return;
+    size_t Longest = Word.size();
+    for (const std::string &Body : Own->second.Bodies)
+      Longest = std::max(Longest, Body.size() + growthOf(Body, Open));
+    StringRef Arguments(Word.end(), Text.end() - Word.end());
+    Growth +=
+        Longest - Word.size() + (Own->second.MostUses - 1) * Arguments.size();
+    Open.erase(Word);
+  });
+  return Growth;
 }
 
 void Macros::addWords(StringRef Name, std::set<std::string> &Into) const {

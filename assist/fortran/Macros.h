@@ -33,16 +33,22 @@ public:
   bool mayBeDirective(StringRef Name) const;
   /// Adds, in lower case, the words that it may stand for.
   void addWords(StringRef Name, std::set<std::string> &Into) const;
+  /// At most how many characters longer \p Line is once macros are replaced.
+  size_t growthOf(StringRef Line) const;
 
 private:
   struct Macro {
     std::vector<std::string> Bodies;
     bool Differs = false;
+    /// How often a body has one of its parameters, at most.
+    size_t MostUses = 1;
   };
 
   /// Tests each body of \p Name, and of the macros that those use.
   bool anyBody(StringRef Name,
                llvm::function_ref<bool(StringRef, bool Differs)> Test) const;
+
+  size_t growthOf(StringRef Text, std::set<StringRef> Open) const;
 
   std::map<std::string, Macro> All;
 };

@@ -124,9 +124,9 @@ private:
       for (const std::string &Word : Hidden)
         Current.Kind = std::max(Current.Kind, classify(Word));
     }
-    if (Text.contains(';'))
-      Current.Kind = Declares::All;
-    else if (Text.contains("::")) {
+    auto [Own, Rest] = Text.split(';');
+    Text = Own;
+    if (Text.contains("::")) {
       Text = Text.split("::").second;
       Current = {Current.Keyword, Declares::OutsideParentheses};
     }
@@ -138,6 +138,8 @@ private:
         Defined.addWords(Word, Names);
       }
     });
+    if (!Rest.trim().empty())
+      Names.merge(declaredBy(Rest, /*Continues=*/false, Current));
     return Names;
   }
 
@@ -147,7 +149,7 @@ private:
     StringRef Text = Source.text(Line.Content);
     int Depth = Line.Continues ? Current.Depth : 0;
     std::set<std::string> Names = declaredBy(Text, Line.Continues, Current);
-    bool IsDeclaration = Current.Kind != Declares::None;
+    bool IsDeclaration = Current.Kind != Declares::None || !Names.empty();
     forEachWordAt(Text, Depth, [&](StringRef Word, int At) {
       if (IsDeclaration ? (At <= 0 || Current.Kind == Declares::All) &&
                               Defined.changesDeclaration(Word)

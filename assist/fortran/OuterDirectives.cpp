@@ -1,5 +1,7 @@
 #include "assist/fortran/OuterDirectives.h"
 
+#include "assist/fortran/LoopHeads.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SetOperations.h"
 
@@ -65,6 +67,17 @@ static unsigned loopsBoundBy(const ParallelDirective &Directive,
   return std::min<int64_t>(Most, UINT_MAX);
 }
 
+/// A loop makes its variable private in all of its region. So where other code
+/// uses that variable too, the loop must stay.
+static void keepPrivatizingLoops(const NestContext &Context, Nest &Model) {
+  std::set<const Entity *> Stray;
+  findStrayUses(Context.Owner.Body, {}, Stray);
+  for (const Symbol &Each : Model.Symbols)
+    if (Each.Kind == Symbol::Counter && Each.DeclaredAs.empty() &&
+        Stray.count(Context.Owner.lookUp(StringRef(Each.Name).lower())))
+      Model.Storages[Each.Memory[0].Target].LiveAfter = true;
+}
+
 void readOuterDirectives(const NestContext &Context, unsigned FirstLine,
                          Nest &Model) {
   const ParsedFile &File = Context.File;
@@ -115,6 +128,8 @@ void readOuterDirectives(const NestContext &Context, unsigned FirstLine,
     if (Vectors && accumulates(*Outer))
       Model.LooseSumsLine = Start;
   }
+  if (Model.LoopsMakePrivate)
+    keepPrivatizingLoops(Context, Model);
 }
 
 } // namespace loopsmith::assist::fortran

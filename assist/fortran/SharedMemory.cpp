@@ -44,6 +44,8 @@ SharedMemory::callersOf(const std::string &Procedure) {
   Callers &Found = Entry->second;
   if (!IsNew)
     return Found;
+  if (Loaded.empty())
+    Loaded[File.Source.Path] = std::make_shared<CallSites>(findCallSites(File));
   for (const CompileCommand &Each : File.Files->project())
     if (Each.File != File.Source.Path && File.Files->mayName(Each, Procedure) &&
         !load(Each))
@@ -142,9 +144,10 @@ Sharing SharedMemory::ofArgument(const Entity &Dummy, const Entity &Other) {
     if (!All.Unreadable.empty())
       return {Sharing::Anyhow,
               "in a call from " + All.Unreadable + ", which cannot be read"};
-    auto Beside = llvm::find_if(Other.Positions, [&Name = Procedure](const auto &Each) {
-      return Each.first == Name;
-    });
+    auto Beside =
+        llvm::find_if(Other.Positions, [&Name = Procedure](const auto &Each) {
+          return Each.first == Name;
+        });
     for (const CallSite *Call : All.Calls) {
       const Designator *First = argumentOf(*Call, Dummy, Number);
       const Designator *Second = Beside == Other.Positions.end()
@@ -197,19 +200,26 @@ Sharing::Degree SharedMemory::ofParts(const Designator &First,
 }
 
 std::vector<Designator>
-SharedMemory::withTargets(const Designator &Named) const {
+SharedMemory::withTargets(const Designator &Named,
+                          std::set<std::string> Seen) const {
   std::vector<Designator> Found = {Named};
-  std::set<std::string> Seen;
-  for (size_t Next = 0; Next < Found.size(); ++Next)
-    for (const Designator::Step &Step : std::vector(Found[Next].Steps)) {
+  for (size_t Next = 0; Next < Found.size(); ++Next) {
+    const std::vector<Designator::Step> Steps = Found[Next].Steps;
+    for (auto [Index, Step] : llvm::enumerate(Steps)) {
       if (!Step.Named->Pointer || !Seen.insert(Step.Named->LinkName).second)
         continue;
       for (const auto &[Path, Sites] : Loaded)
         if (Sites)
           for (const auto &[Pointer, Target] : llvm::make_range(
-                   Sites->Targets.equal_range(Step.Named->LinkName)))
-            Found.emplace_back(Target).IsExact = false;
+                   Sites->Targets.equal_range(Step.Named->LinkName))) {
+            if (Target.Steps.empty())
+              continue;
+            Designator &Made = Found.emplace_back(Target);
+            Made.IsExact = false;
+            llvm::append_range(Made.Steps, llvm::drop_begin(Steps, Index + 1));
+          }
     }
+  }
   return Found;
 }
 
@@ -218,16 +228,37 @@ Sharing::Degree SharedMemory::ofDesignators(const Designator &First,
   Sharing::Degree Worst = ofParts(First, Second);
   if (Worst != Sharing::None)
     return Worst;
-  std::vector<Designator> Others = withTargets(Second);
-  for (const Designator &A : withTargets(First))
+  // Where both go through one pointer, its target makes no difference.
+  std::set<std::string> Common;
+  for (auto [A, B] : llvm::zip(First.Steps, Second.Steps)) {
+    if (A.Named != B.Named)
+      break;
+    Common.insert(A.Named->LinkName);
+  }
+  std::vector<Designator> Others = withTargets(Second, Common);
+  for (const Designator &A : withTargets(First, Common))
     for (const Designator &B : Others)
       Worst = std::max(Worst, ofParts(A, B));
   return Worst;
 }
 
+bool SharedMemory::mayBeGlobal(const Entity &Dummy) {
+  std::vector<const Entity *> Reached = {&Dummy};
+  for (size_t Next = 0; Next < Reached.size(); ++Next) {
+    const Entity &Own = *Reached[Next];
+    if (Own.Is == Entity::Variable && (Own.Common || Own.InModule))
+      return true;
+    for (const auto &[Procedure, Number] : Own.Positions)
+      for (const CallSite *Call : callersOf(Procedure).Calls)
+        if (const Designator *Given = argumentOf(*Call, Own, Number);
+            Given && !Given->Steps.empty() &&
+            !llvm::is_contained(Reached, Given->Steps[0].Named))
+          Reached.push_back(Given->Steps[0].Named);
+  }
+  return false;
+}
+
 Sharing SharedMemory::between(const Entity &First, const Entity &Second) {
-  if (Loaded.empty())
-    Loaded[File.Source.Path] = std::make_shared<CallSites>(findCallSites(File));
   Sharing Found;
   for (Grew = true; std::exchange(Grew, false);) {
     Visited.clear();

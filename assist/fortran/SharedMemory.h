@@ -29,6 +29,8 @@ public:
 
   /// For two variables that one procedure of the file can name.
   Sharing between(const Entity &First, const Entity &Second);
+  /// Whether a call may pass it a variable of a module or a COMMON block.
+  bool mayBeGlobal(const Entity &Dummy);
 
 private:
   struct Callers {
@@ -42,8 +44,9 @@ private:
   Sharing::Degree ofDesignators(const Designator &First,
                                 const Designator &Second);
   Sharing::Degree ofParts(const Designator &First, const Designator &Second);
-  /// \p Named, and what it may point to.
-  std::vector<Designator> withTargets(const Designator &Named) const;
+  /// \p Named, and what it may point to through pointers other than \p Seen.
+  std::vector<Designator> withTargets(const Designator &Named,
+                                      std::set<std::string> Seen) const;
   const Callers &callersOf(const std::string &Procedure);
   bool load(const CompileCommand &Command);
 

@@ -235,7 +235,12 @@ SymbolId Values::addCounter(const Entity *Variable, std::string Name,
   };
   Symbol Strips = New;
   Strips.Name = Context.freshName(New.Name.substr(0, LongestStem) + "_tile");
-  Strips.DeclaredAs = New.TypeName;
+  // In another build, the variable may have another kind.
+  Strips.DeclaredAs = Variable && !Variable->Implicit &&
+                              !Variable->InConstruct &&
+                              Context.File.Builds.changeConstants()
+                          ? typeLike(*Variable, New.Name)
+                          : New.TypeName;
   New.TileCounter = Add(Strips, nullptr);
   if (!Variable)
     New.DeclaredAs = New.TypeName;
@@ -250,7 +255,8 @@ bool Values::isSteady(ArrayRef<Selector> Selectors, bool ShapeOnly,
                       Evaluation &Steps) {
   const Entity &Base = *Selectors[0].Name->Means;
   if (Base.Is == Entity::Variable && HasSideEffects &&
-      (!Context.Owner.isSheltered(Base) || Base.Saved))
+      (!Context.Owner.isSheltered(Base) || Base.Saved ||
+       (!ShapeOnly && !Base.IntentIn && Context.Memory.mayBeGlobal(Base))))
     return false;
   Path Read;
   for (const Selector &Each : Selectors) {
