@@ -77,7 +77,7 @@ FileSearch::candidatesFor(StringRef Module, const CompileCommand &User,
                           const Settings &Flags) {
   std::vector<CompileCommand> Found;
   auto Add = [&](const CompileCommand &Command, const std::string &Path) {
-    if (Path != User.File && isFortranSource(Path) && mayDefine(Path, Module) &&
+    if (isFortranSource(Path) && mayDefine(Path, Module) &&
         llvm::none_of(Found, [&](auto &Old) { return Old.File == Path; }))
       Found.emplace_back(Command).File = Path;
   };
