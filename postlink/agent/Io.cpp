@@ -6,6 +6,7 @@
 
 #include "postlink/agent/Sites.h"
 #include "postlink/agent/Table.h"
+#include "postlink/agent/Wrappers.h"
 
 #include <climits>
 #include <csignal>
@@ -275,15 +276,15 @@ static int scan(std::atomic<void *> &Cache, const char *Name, FILE *Stream,
   WRAP(Name, opening(Real, GIVES(descriptorOf(asStream(R)))))
 
 #define VARIADIC(Name, Call, ...)                                              \
-  AGENT_EXPORT int wrap_##Name(__VA_ARGS__, ...) asm(#Name);                   \
-  int wrap_##Name(__VA_ARGS__, ...) {                                          \
+  static int wrap_##Name(__VA_ARGS__, ...) {                                   \
     [[maybe_unused]] static std::atomic<void *> Cache;                         \
     va_list Values;                                                            \
     va_start(Values, Format);                                                  \
     int Result = Call;                                                         \
     va_end(Values);                                                            \
     return Result;                                                             \
-  }
+  }                                                                            \
+  REDIRECT(Io, Name, wrap_##Name)
 #define SCAN(Prefix)                                                           \
   VARIADIC(Prefix##fscanf,                                                     \
            scan(Cache, #Prefix "vfscanf", Stream, Format, Values),             \

@@ -22,8 +22,6 @@ constexpr uint64_t hashOf(const char *Text) {
 /// Pointers to values last until the next insert() or erase().
 template <typename Value> class Table {
 public:
-  bool empty() const { return !Count; }
-
   Value *find(Word Key) {
     Entry *Found = Capacity ? &placeOf(Key) : nullptr;
     return Found && Found->Used ? &Found->Held : nullptr;

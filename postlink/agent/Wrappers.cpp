@@ -36,8 +36,9 @@ static Table<Wrapper *> Offered;
 static bool offerWrappers() {
   static bool IsOffered[InterfaceCount];
   bool HasNew = false;
-  for (Interface Of : {Mpi, Pgas}) {
-    if (IsOffered[Of] || !findLoaded(Of == Mpi ? "PMPI_Init" : "shmem_my_pe"))
+  for (Interface Of : {Mpi, Pgas, Io}) {
+    if (IsOffered[Of] ||
+        (Of != Io && !findLoaded(Of == Mpi ? "PMPI_Init" : "shmem_my_pe")))
       continue;
     IsOffered[Of] = HasNew = true;
     for (Wrapper *Each = FirstWrapper; Each != EndOfWrappers; ++Each)
@@ -100,6 +101,8 @@ static void redirectAll(LoadedModule Module) {
     for (size_t Index = First; Index < Count; ++Index) {
       uint32_t Symbol = ELF64_R_SYM(Relocations[Index].r_info);
       const char *Name = Symbol ? Names + Symbols[Symbol].st_name : "";
+      if (Name[0] == '_' && Name[1] == 'Z') // C++'s are many and long.
+        continue;
       if (Wrapper **Found = Offered.find(hashOf(Name));
           Found && strcmp((*Found)->Name, Name) == 0)
         redirect(Module, Relocations[Index], **Found);
@@ -127,11 +130,10 @@ AGENT_EXPORT void redirectNewModules() asm("__gmon_start__");
   });
   if (uint64_t New = Loads - std::exchange(LoadsSeen, Loads)) {
     bool NeedsAll = offerWrappers();
-    if (!Offered.empty())
-      forEachModule([&](LoadedModule Module) {
-        if (NeedsAll || Left-- <= New)
-          redirectAll(Module);
-      });
+    forEachModule([&](LoadedModule Module) {
+      if (NeedsAll || Left-- <= New)
+        redirectAll(Module);
+    });
   }
   IsBusy = false;
 }
