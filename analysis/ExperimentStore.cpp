@@ -52,15 +52,28 @@ static bool isVacant(StringRef Directory, StringRef Job) {
       });
 }
 
+/// False if it was not made. At exit it is removed if it is still empty.
+static bool makeFolder(const std::string &Path, fs::perms Mode) {
+  static struct Made : std::vector<std::string> {
+    ~Made() {
+      for (const std::string &Each : llvm::reverse(*this))
+        rmdir(Each.c_str());
+    }
+  } Folders;
+  if (StringRef Parent = llvm::sys::path::parent_path(Path);
+      !Parent.empty() && !fs::exists(Parent))
+    makeFolder(Parent.str(), fs::all_all);
+  if (fs::create_directory(Path, /*IgnoreExisting=*/false, Mode))
+    return false;
+  Folders.push_back(Path);
+  return true;
+}
+
 std::string claimFreeFolder(StringRef Prefix) {
-  static std::string Claimed;
-  do
-    Claimed = firstFreeName(Prefix);
-  while (fs::create_directory(Claimed, /*IgnoreExisting=*/false, fs::all_all) ==
-             std::errc::file_exists &&
-         fs::exists(Claimed));
-  std::atexit([] { rmdir(Claimed.c_str()); });
-  return Claimed;
+  for (;;)
+    if (std::string Name = firstFreeName(Prefix);
+        makeFolder(Name, fs::owner_all) || !fs::exists(Name))
+      return Name;
 }
 
 std::string chooseExperimentDirectory(const std::optional<JobPlace> &Place) {
@@ -76,6 +89,8 @@ std::string chooseExperimentDirectory(const std::optional<JobPlace> &Place) {
 Error checkExperimentDirectory(StringRef Directory, bool Force, StringRef Job) {
   if (Error Failed = checkWritable(Directory))
     return Failed;
+  // It will hold source lines, the command line and the program's output.
+  makeFolder(canonicalPath(Directory), fs::owner_all);
   if (isVacant(Directory, Job))
     return Error::success();
   // A kill or a full disk may have left an inbox with nothing in it.

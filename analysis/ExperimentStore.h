@@ -9,7 +9,8 @@
 namespace loopsmith {
 
 /// Makes the folder that firstFreeName() names, so that a run which starts at
-/// the same time gets another. It is removed at exit if it is still empty.
+/// the same time gets another. Only its owner can enter it, and it is removed
+/// at exit if it is still empty.
 std::string claimFreeFolder(StringRef Prefix);
 
 /// The first free one of loopsmith-run-1, -2 and so on. All ranks of a job get
@@ -18,6 +19,7 @@ std::string chooseExperimentDirectory(const std::optional<JobPlace> &Place);
 
 /// Call before measuring. Accepts a new or empty folder that can be written,
 /// and with \p Force one that holds an experiment. \p Job is as in JobPlace.
+/// A new folder is made as claimFreeFolder() does it.
 Error checkExperimentDirectory(StringRef Directory, bool Force,
                                StringRef Job = "");
 

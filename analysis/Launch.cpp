@@ -182,9 +182,6 @@ Expected<Launched> launch(const ProcessSpec &Spec, const JobOrder &Order,
                           const ExperimentOptions &Options) {
   if (Options.Directory.empty())
     return launchDirectly(Spec, Order, nullptr);
-  std::string Existing = canonicalPath(Options.Directory);
-  while (!llvm::sys::fs::exists(Existing))
-    Existing = path::parent_path(Existing).str();
   Inbox Folder = Inbox::of(Options.Directory,
                            Options.Place ? Options.Place->Job
                                          : Order.Host + Order.Date +
@@ -210,12 +207,8 @@ Expected<Launched> launch(const ProcessSpec &Spec, const JobOrder &Order,
   };
   Expected<Launched> Job = Start();
   bool MayGoOn = Options.Place || (IsBatch && interruptSignal());
-  if (!Job && !MayGoOn) {
+  if (!Job && !MayGoOn)
     Folder.remove();
-    for (StringRef Made = path::parent_path(Folder.path());
-         Made != Existing && rmdir(Made.str().c_str()) == 0;)
-      Made = path::parent_path(Made);
-  }
   return Job;
 }
 

@@ -161,7 +161,7 @@ static void configure(Process &State) {
           systemCall(SYS_mkdir, Folder.get(), 0777);
         Folder << *Part;
       }
-    systemCall(SYS_mkdir, Folder.get(), 0777);
+    systemCall(SYS_mkdir, Folder.get(), 0700);
     for (uint64_t I = 0; I < Folder.size() && I + 1 < sizeof State.Folder; ++I)
       State.Folder[I] = Folder.get()[I];
     saveDescription();
