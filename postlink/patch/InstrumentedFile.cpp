@@ -304,7 +304,9 @@ static uint8_t *findLoaded(Editable &File, uint64_t Address, uint64_t Size) {
 static void pointToFrameIndex(Editable &File, const Elf::Phdr &Segment,
                               uint32_t Offset) {
   const Elf::Phdr *Old = File.find(PT_GNU_EH_FRAME);
-  if (!Old && !(Old = findSpareHeader(File)))
+  if (!Old)
+    Old = findSpareHeader(File);
+  if (!Old)
     return;
   Elf::Phdr &Index = File.Segments[Old - File.Segments.data()];
   Index.p_type = PT_GNU_EH_FRAME;
