@@ -9,7 +9,7 @@ namespace loopsmith::results {
 
 template <typename Type> static Type as(StringRef Bytes) {
   Type Value;
-  std::memcpy(&Value, Bytes.data(), sizeof(Value));
+  std::memcpy(&Value, Bytes.begin(), sizeof(Value));
   return Value;
 }
 

@@ -96,11 +96,12 @@ std::optional<BytesReference::Ranges> BytesReference::incidentalBytes() const {
           After != Found.begin() && Offset < std::prev(After)->second)
         continue;
       std::optional<Range> Field;
-      if (!(Field = printedDateAt(Bytes, Offset)) &&
-          !(Field = FieldAt(Offset, uint32_t())) &&
-          !(Field = FieldAt(Offset, uint64_t())) &&
-          !(Field = FieldAt(Offset, double())) &&
-          !(Field = FieldAt(Offset, float())))
+      for (std::optional<Range> Guess :
+           {printedDateAt(Bytes, Offset), FieldAt(Offset, uint32_t()),
+            FieldAt(Offset, uint64_t()), FieldAt(Offset, double()),
+            FieldAt(Offset, float())})
+        Field = Field ? Field : Guess;
+      if (!Field)
         return std::nullopt;
       Found[Field->first] = std::max(Found[Field->first], Field->second);
     }

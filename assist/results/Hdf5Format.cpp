@@ -55,7 +55,7 @@ public:
 private:
   template <typename Type> static Type as(const char *Bytes) {
     Type Value;
-    std::memcpy(&Value, Bytes, sizeof(Value));
+    std::memcpy(static_cast<void *>(&Value), Bytes, sizeof(Value));
     return Value;
   }
 
@@ -307,6 +307,7 @@ private:
   bool IsNetcdf = false;
   std::map<hobj_ref_t, std::string> Targets;
 
+  // NOLINTBEGIN(readability-identifier-naming): the library's names.
   LOOPSMITH_IMPORT(H5Aclose);
   LOOPSMITH_IMPORT(H5Aexists);
   LOOPSMITH_IMPORT(H5Aget_space);
@@ -347,6 +348,7 @@ private:
   LOOPSMITH_IMPORT(H5Tget_size);
   LOOPSMITH_IMPORT(H5Tget_super);
   LOOPSMITH_IMPORT(H5Tis_variable_str);
+  // NOLINTEND(readability-identifier-naming)
 };
 } // namespace
 

@@ -7,9 +7,10 @@ namespace loopsmith::results {
 
 /// A POSIX expression takes \d for the letter d, which nobody means by it.
 static std::optional<char> escapedLetter(StringRef Pattern) {
-  for (size_t I = 0; I + 1 < Pattern.size(); ++I)
-    if (Pattern[I] == '\\' && llvm::isAlpha(Pattern[++I]))
-      return Pattern[I];
+  for (size_t I = Pattern.find('\\'); I < Pattern.size() - 1;
+       I = Pattern.find('\\', I + 2))
+    if (llvm::isAlpha(Pattern[I + 1]))
+      return Pattern[I + 1];
   return std::nullopt;
 }
 

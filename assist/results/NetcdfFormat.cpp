@@ -117,6 +117,7 @@ private:
   std::vector<uint64_t> Lengths;
   std::vector<std::string> Names;
 
+  // NOLINTBEGIN(readability-identifier-naming): the library's names.
   LOOPSMITH_IMPORT(nc_get_att);
   LOOPSMITH_IMPORT(nc_get_vara);
   LOOPSMITH_IMPORT(nc_inq);
@@ -126,6 +127,7 @@ private:
   LOOPSMITH_IMPORT(nc_inq_type);
   LOOPSMITH_IMPORT(nc_inq_var);
   LOOPSMITH_IMPORT(nc_open);
+  // NOLINTEND(readability-identifier-naming)
 };
 } // namespace
 

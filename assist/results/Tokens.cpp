@@ -175,7 +175,7 @@ static void addUnit(Token &Found, StringRef Text, int PartsLeft = 2) {
     return;
   const char *End = IsFollowed ? Next->Text.end() : Unit.end();
   Found.Seconds = Found.Value * Scale + (IsFollowed ? Next->Seconds : 0);
-  Found.Unit = StringRef(Unit.data(), End - Unit.data());
+  Found.Unit = StringRef(Unit.begin(), End - Unit.begin());
   Found.Text = Text.take_front(End - Text.data());
 }
 

@@ -71,7 +71,8 @@ TEST(Tolerance, NeverCoversValuesThatAreNotFinite) {
 }
 
 TEST(Tolerance, ReadsEverySpellingOfANumber) {
-  for (auto [Original, Near] : std::vector<std::pair<std::string, std::string>>{
+  for (const auto &[Original, Near] :
+       std::vector<std::pair<std::string, std::string>>{
            {"0.1234567-100", "0.1234568-100"},
            {"0.9999999-100", "0.1000000E-99"},
            {"-1.000000E+00-2.000000E+00", "-1.000001E+00-1.999999E+00"},
@@ -162,5 +163,6 @@ TEST(Ignore, RejectsBadPatterns) {
   EXPECT_THAT(Problem("*.log"), HasSubstr("not a regular expression"));
   EXPECT_THAT(Problem("\\d+"), HasSubstr("[0-9]"));
   EXPECT_THAT(Problem("x*"), HasSubstr("matches every line"));
+  EXPECT_THAT(Problem(""), HasSubstr("--ignore ''"));
   EXPECT_EQ(Problem("^$"), "");
 }
