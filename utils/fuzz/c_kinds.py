@@ -8,7 +8,8 @@ import random
 import re
 from collections.abc import Callable
 
-from fuzz.kinds import OPTIMIZED, UNOPTIMIZED, Kind, Nest, shifted
+from fuzz.kinds import (MOSTLY_QUICK, OPTIMIZED, UNOPTIMIZED, Kind, Nest,
+                        shifted)
 
 PROLOGUE = """\
 #include <limits.h>
@@ -318,7 +319,7 @@ def program(kernels: list[str], _: str) -> str:
 
 def kind(make: Callable[[random.Random], Parts], both: str = "",
          clang: str = "", suffixes: tuple[str, ...] = (".c", ".c", ".cpp"),
-         levels: tuple[str, ...] = OPTIMIZED,
+         levels: tuple[str, ...] = MOSTLY_QUICK,
          other_builds: tuple[str, ...] = ()) -> Kind:
     def kernel(chance: random.Random, number: int, _: str) -> str:
         before, inside = make(chance)
@@ -337,7 +338,7 @@ KINDS = [
     kind(flags, "-fwrapv -fno-strict-aliasing -funsigned-char -DSHIFT"),
     kind(aliases),
     kind(types, suffixes=(".cpp",)),
-    kind(limits, levels=("-O0 -ftrapv", "-O2", "-O3")),
+    kind(limits, levels=("-O0 -ftrapv", "-O0 -ftrapv", "-O2", "-O3")),
     kind(recursion, levels=("-O0", "-O2")),
     kind(math, "-fno-math-errno", "-fveclib=libmvec", levels=OPTIMIZED[1:]),
     kind(vectors, levels=OPTIMIZED[1:]),

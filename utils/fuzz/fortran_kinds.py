@@ -10,7 +10,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from fuzz.kinds import OPTIMIZED, UNOPTIMIZED, Kind, Nest, shifted
+from fuzz.kinds import (MOSTLY_QUICK, OPTIMIZED, UNOPTIMIZED, Kind, Nest,
+                        shifted)
 
 PROLOGUE = """\
 module state
@@ -350,7 +351,7 @@ def program(kernels: list[str], suffix: str) -> str:
 
 
 def kind(make: Callable[[random.Random, bool], Parts], gfortran: str = "",
-         flang: str | None = "", levels: tuple[str, ...] = OPTIMIZED,
+         flang: str | None = "", levels: tuple[str, ...] = MOSTLY_QUICK,
          other_builds: tuple[str, ...] = ()) -> Kind:
     def kernel(chance: random.Random, number: int, suffix: str) -> str:
         parts = make(chance, suffix == ".F")
@@ -374,7 +375,7 @@ KINDS = [
     kind(common, levels=UNOPTIMIZED),
     kind(cray, "-fcray-pointer", levels=UNOPTIMIZED),
     kind(twice, "-fallow-argument-mismatch", levels=UNOPTIMIZED),
-    kind(limits, levels=("-O0", "-O2", "-O3")),
+    kind(limits),
     kind(recursion, levels=("-O0", "-O2")),
     kind(math, levels=OPTIMIZED[1:]),
     kind(vectors, levels=OPTIMIZED[1:]),

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from fuzz.chains import with_directives
 
 OPTIMIZED = ("-O1", "-O2", "-O3", "-O2 -march=native", "-O3 -march=native")
+# Optimizing takes most of the time, and shows nothing more of most kinds.
+MOSTLY_QUICK = ("-O0",) * 5 + ("-O1", "-O2", "-O3 -march=native")
 # For old habits that only an optimizer breaks.
 UNOPTIMIZED = ("-O0",)
 
@@ -24,7 +26,7 @@ class Kind:
     suffixes: tuple[str, ...]
     # The flags that each compiler needs.
     compilers: dict[str, str]
-    levels: tuple[str, ...] = OPTIMIZED
+    levels: tuple[str, ...]
     # Flags for more builds of both versions, of which `rewrite` is not told.
     other_builds: tuple[str, ...] = ()
 
