@@ -34,7 +34,8 @@ static std::vector<std::string> compilerFor(const RewriteInputs &Given,
   return {Default};
 }
 
-/// \p Wanted has the flags to use if the user gives none.
+/// \p Wanted has the compiler, or an empty word, and the flags to use if the
+/// user gives none.
 static Error addFile(const RewriteInputs &Given, CompileCommand Wanted,
                      StringRef Shown, RewriteJob &Job) {
   if (Error Failed = readFile(Shown).takeError())
@@ -56,10 +57,15 @@ static Error addFile(const RewriteInputs &Given, CompileCommand Wanted,
         "'; name a source file that it does, or give the flags after "
         "'--'");
   if (Chosen.empty()) {
+    std::vector<std::string> Words = compilerFor(Given, Wanted.File);
+    if (Given.Compiler.empty() && !Wanted.Words[0].empty())
+      Words = {Wanted.Words[0]};
+    llvm::append_range(Words, Given.Flags.empty()
+                                  ? ArrayRef(Wanted.Words).drop_front()
+                                  : ArrayRef(Given.Flags));
+    Wanted.Words = std::move(Words);
     if (!Given.Flags.empty())
-      Wanted = {canonicalPath("."), Wanted.File, Given.Flags};
-    std::vector<std::string> Start = compilerFor(Given, Wanted.File);
-    Wanted.Words.insert(Wanted.Words.begin(), Start.begin(), Start.end());
+      Wanted.Directory = canonicalPath(".");
     Job.CompilerIsGuessed = Given.Compiler.empty();
     Chosen = {Wanted};
   }
@@ -94,7 +100,7 @@ Error chooseCommands(const RewriteInputs &Given,
       Files.push_back(Entry.File);
   for (const std::string &File : Files)
     if (Error Failed = addFile(
-            Given, {canonicalPath("."), canonicalPath(File), {}}, File, Job))
+            Given, {canonicalPath("."), canonicalPath(File), {""}}, File, Job))
       return Failed;
   if (Files.empty() && !HasAdvice)
     Job.Commands = Job.Build;

@@ -9,6 +9,7 @@
 
 #include "assist/rewrite/LoopOrders.h"
 #include "support/Files.h"
+#include "support/Installation.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -37,6 +38,28 @@ Expected<Advisor> Advisor::create(const Experiment &Run, bool Reassociate) {
   return Made;
 }
 
+/// gfortran records the paths that its driver adds, too.
+static bool shapesCode(StringRef Flag) {
+  auto StartsWithAny = [&](ArrayRef<StringRef> Starts) {
+    return llvm::any_of(Starts,
+                        [&](StringRef Each) { return Flag.starts_with(Each); });
+  };
+  return Flag == "-O" ||
+         (Flag.size() > 2 &&
+          StartsWithAny({"-D", "-U", "-I", "-O", "-std=", "-m", "-f"}) &&
+          !StartsWithAny({"-mllvm", "-fintrinsic-modules-path", "-fpre-include",
+                          "-fpass-plugin"}));
+}
+
+/// Empty unless it was LLVM's, since GCC is the usual default.
+static std::string compilerOf(const CompileUnit &Unit, StringRef File) {
+  if (!StringRef(Unit.Producer).contains("lang version"))
+    return "";
+  return llvm::expectedToOptional(
+             findLlvmTool(isFortranSource(File) ? "flang" : "clang"))
+      .value_or("");
+}
+
 std::vector<CompileCommand> Advisor::commands() const {
   std::map<std::string, CompileCommand> ByFile;
   for (const MeasuredSourceLoop &Each : Hot) {
@@ -46,22 +69,16 @@ std::vector<CompileCommand> Advisor::commands() const {
     for (const SourceFrame &Frame : Code.InlineChain)
       if (!isSource(File) && isSource(Frame.File))
         File = Frame.File;
-    CompileCommand Made{Run->Directory, canonicalPath(File), {}};
+    CompileCommand Made{Run->Directory, canonicalPath(File), {""}};
     auto Owner = llvm::find_if(Run->Functions, [&](auto &Function) {
       return Function.Address == Code.FunctionAddress &&
              Function.Module == Code.Module;
     });
-    if (Owner != Run->Functions.end())
+    if (Owner != Run->Functions.end()) {
+      Made.Words = {compilerOf(Owner->Unit, File)};
       llvm::copy_if(Owner->Unit.Flags, std::back_inserter(Made.Words),
-                    [](StringRef Flag) {
-                      return Flag.size() > 2 &&
-                             llvm::any_of(
-                                 ArrayRef<StringRef>{"-D", "-I", "-O", "-std=",
-                                                     "-march=", "-fopenmp"},
-                                 [&](StringRef Start) {
-                                   return Flag.starts_with(Start);
-                                 });
-                    });
+                    shapesCode);
+    }
     ByFile.try_emplace(Made.File, Made);
   }
   auto Commands = llvm::make_second_range(ByFile);

@@ -24,6 +24,7 @@ public:
   static Expected<Advisor> create(const Experiment &Run, bool Reassociate);
 
   /// For the files with advice, as far as the experiment knows their flags.
+  /// The compiler's word is empty where the default will do.
   std::vector<CompileCommand> commands() const;
 
   /// Offers each hot loop of \p Unit its remedies, best first, until \p Take

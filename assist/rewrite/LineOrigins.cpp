@@ -14,12 +14,13 @@ namespace loopsmith::assist {
 constexpr size_t MostCharacters = 400;
 /// The share of its characters that a copy of a line is sure to have.
 constexpr double WholeShare = 0.8;
+/// The share that two lines must have in common if nothing else links them.
+constexpr double AlikeShare = 0.6;
 
 LineOrigins::LineOrigins(StringRef Old, StringRef New,
-                         ArrayRef<LineRange> Nests,
-                         std::set<unsigned> Candidates)
+                         ArrayRef<LineRange> Nests, std::set<unsigned> WithCode)
     : OldLines(splitLines(Old)), NewLines(splitLines(New)), Nests(Nests),
-      Candidates(std::move(Candidates)) {
+      WithCode(std::move(WithCode)) {
   for (auto [InOld, InNew] : commonLines(OldLines, NewLines)) {
     Kept[InNew + 1] = InOld + 1;
     KeptOld.insert(InOld + 1);
@@ -48,30 +49,37 @@ LineOrigins::Origin LineOrigins::mostSimilar(unsigned NewLine) const {
   auto After = Kept.upper_bound(NewLine);
   LineRange Gap{After == Kept.begin() ? 0 : std::prev(After)->second,
                 After == Kept.end() ? ~0U : After->second};
+  LineRange Near = Gap;
+  for (const LineRange &Nest : Nests)
+    if (Nest.First <= Gap.Last && Gap.First <= Nest.Last)
+      Near = {std::min(Near.First, Nest.First), std::max(Near.Last, Nest.Last)};
   std::string Copy = withoutSpace(NewLines, NewLine);
-  Origin Best;
-  std::tuple<bool, double, int64_t> BestScore{false, 0, 0};
-  for (unsigned Line : Candidates) {
-    if (!isRewrittenOld(Line))
-      continue;
-    std::string Own = withoutSpace(OldLines, Line);
-    // With no replacements, the distance counts what is not in common.
-    double Both = Own.size() + Copy.size();
-    double Common = (Both - StringRef(Own).edit_distance(
-                                Copy, /*AllowReplacements=*/false)) /
-                    2;
-    bool IsNear = Gap.contains(Line) || llvm::any_of(Nests, [&](auto &Each) {
-                    return Each.contains(Line) && Each.First <= Gap.Last &&
-                           Gap.First <= Each.Last;
-                  });
-    std::tuple Score{IsNear, Common / std::max(Both, 1.0),
-                     -std::abs(int64_t(Line) - Gap.First)};
-    if (Score > BestScore) {
-      BestScore = Score;
-      Best = {Line, Common >= WholeShare * Own.size()};
+  // A nest that has moved into a function of its own is not near.
+  for (LineRange Lines : {Near, LineRange{1, ~0U}}) {
+    Origin Best;
+    std::pair<double, int64_t> BestScore{0, 0};
+    for (unsigned Line = std::max(Lines.First, 1U);
+         Line <= std::min<size_t>(Lines.Last, OldLines.size()); ++Line) {
+      if (!isRewrittenOld(Line))
+        continue;
+      std::string Own = withoutSpace(OldLines, Line);
+      // With no replacements, the distance counts what is not in common.
+      double Both = std::max<size_t>(Own.size() + Copy.size(), 1);
+      unsigned Distance =
+          StringRef(Own).edit_distance(Copy, /*AllowReplacements=*/false);
+      double Common = (Own.size() + Copy.size() - Distance) / 2.0;
+      std::pair Score{2 * Common / Both, -std::abs(int64_t(Line) - Gap.First)};
+      bool IsWhole = Common >= WholeShare * Own.size();
+      if (Score > BestScore &&
+          (WithCode.count(Line) || (IsWhole && Score.first >= AlikeShare))) {
+        BestScore = Score;
+        Best = {Line, IsWhole};
+      }
     }
+    if (Best.Line)
+      return Best;
   }
-  return Best;
+  return {};
 }
 
 LineOrigins::Origin LineOrigins::originOf(unsigned NewLine) {

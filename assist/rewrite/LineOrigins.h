@@ -20,9 +20,10 @@ public:
   };
 
   /// The texts must outlive this. \p Nests are the old lines of the loops that
-  /// were rewritten; a changed line is taken to come from one of \p Candidates.
+  /// were rewritten. Those \p WithCode have machine code of their own, and so
+  /// are the likelier origins.
   LineOrigins(StringRef Old, StringRef New, ArrayRef<LineRange> Nests,
-              std::set<unsigned> Candidates);
+              std::set<unsigned> WithCode);
 
   Origin originOf(unsigned NewLine);
   /// Whether a line has changed, or stands in a rewritten loop.
@@ -34,7 +35,7 @@ private:
 
   std::vector<StringRef> OldLines, NewLines;
   std::vector<LineRange> Nests;
-  std::set<unsigned> Candidates, KeptOld;
+  std::set<unsigned> WithCode, KeptOld;
   /// The unchanged lines, from new to old.
   std::map<unsigned, unsigned> Kept;
   std::map<unsigned, Origin> Found;

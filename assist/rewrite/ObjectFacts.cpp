@@ -8,7 +8,7 @@
 
 namespace loopsmith::assist {
 
-/// How many copies and shuffles a value is followed through.
+/// How many copies, shuffles and negations a value is followed through.
 constexpr int MostCopies = 6;
 
 /// The Vector Function ABI, then SVML, ACML, AOCL, ArmPL and SLEEF.
@@ -64,8 +64,6 @@ public:
         llvm::is_contained({"main", "MAIN__", "_QQmain"}, Own.Symbol);
     if (std::vector<SourcePosition> Chain = Locate(Own.entry()); !Chain.empty())
       Frame.Position = Chain.back();
-    // The steps that add each product, by the index of its multiplication.
-    std::map<size_t, std::vector<size_t>> Users;
     for (auto [Index, Each] : llvm::enumerate(Code)) {
       Bytes += llvm::toStringRef(Each.bytes());
       Frame.Bytes += stackTakenBy(Each);
@@ -83,14 +81,9 @@ public:
       if (std::optional<size_t> Product = productAddedBy(Index, Made->Is)) {
         std::vector<SourcePosition> Chain = Locate(Code[*Product].Address);
         Made->Product = Chain.empty() ? SourcePosition() : Chain[0];
-        Made->OwnsProduct = Blocks[*Product] == Made->Block;
-        Users[*Product].push_back(Into.Steps.size());
       }
       Into.Steps.push_back(std::move(*Made));
     }
-    for (const auto &[Product, Steps] : Users)
-      for (size_t Index : Steps)
-        Into.Steps[Index].OwnsProduct &= Steps.size() == 1;
   }
 
 private:
@@ -204,14 +197,13 @@ private:
     if (Maker.IsFloat && Maker.Op == Operation::Multiply)
       return At;
     if (!Copies ||
-        (Maker.Op != Operation::Move && Maker.Op != Operation::Shuffle))
+        !llvm::is_contained(
+            {Operation::Move, Operation::Shuffle, Operation::Logic}, Maker.Op))
       return std::nullopt;
-    if (Maker.loads())
-      return productIn(InMemory, At, Copies - 1);
     for (Register Source : Maker.DataReads &RegisterSet::vectors())
       if (std::optional<size_t> Found = productIn(Source, At, Copies - 1))
         return Found;
-    return std::nullopt;
+    return Maker.loads() ? productIn(InMemory, At, Copies - 1) : std::nullopt;
   }
 
   const Image &Binary;

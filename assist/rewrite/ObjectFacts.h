@@ -18,8 +18,6 @@ struct RoundingStep {
   /// For an addition, fused or not: where an added operand was multiplied, if
   /// it is a product that was rounded by itself. The line is 0 if unknown.
   std::optional<SourcePosition> Product;
-  /// That product was made in the same block, and for this addition alone.
-  bool OwnsProduct = false;
   std::string Callee;
 };
 

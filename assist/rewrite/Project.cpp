@@ -168,6 +168,7 @@ private:
   /// Each rewrite of a template holds whatever the other compilations make of
   /// it. Any other nest must come out the same in all.
   void add(NestInUnit New) {
+    Readers.insert(New.Command.File);
     auto [Entry, IsNew] = Read.Nests.try_emplace(New.Result.Position, New);
     const NestRewrite &Old = Entry->second.Result;
     if (IsNew || (Old.InTemplate ? !Old.Refusal : Old.Refusal.has_value()))
@@ -190,7 +191,7 @@ private:
                                        : inlineCalls(Unit, Command, Asked);
     if (!Failed) {
       if (Hits.insert(Asked.Origin).second)
-        Declarers.insert(Command.File);
+        Readers.insert(Command.File);
     } else if (Failed.isA<SourceError>()) {
       Hits.insert(Asked.Origin);
       Result.Refusals.push_back(refusalOf(Asked, std::move(Failed)));
@@ -353,14 +354,14 @@ private:
   }
 
   void listAffected() {
-    std::set<std::string> Seen;
+    std::set<std::pair<std::string, std::vector<std::string>>> Seen;
     for (const CompileCommand &Each :
          llvm::concat<const CompileCommand>(Job.Commands, Job.Build))
-      if ((Result.Files.count(Each.File) || Declarers.count(Each.File) ||
+      if ((Result.Files.count(Each.File) || Readers.count(Each.File) ||
            llvm::any_of(
                Result.Parts,
                [&](auto &P) { return P.Command.File == Each.File; })) &&
-          Seen.insert(Each.File).second)
+          Seen.emplace(Each.File, Each.Words).second)
         Result.Affected.push_back(Each);
   }
 
@@ -417,8 +418,9 @@ private:
   Reading Read;
   /// The digest of each file as it was first parsed.
   std::map<std::string, std::string> Parsed;
-  /// The sources whose compilations ask for changes to declarations.
-  std::set<std::string> Declarers;
+  /// The sources whose compilations see a rewritten nest, or ask for a change
+  /// to a declaration.
+  std::set<std::string> Readers;
   /// By where the request was made.
   std::map<SourcePosition, Diagnostic> Misses;
   std::set<SourcePosition> Hits;

@@ -13,7 +13,9 @@
 //
 // Fortran compilers give all operations of a statement one column. A shape
 // therefore counts the additions of each sort, as a ratio within each basic
-// block, which unrolling leaves alone.
+// block, which unrolling leaves alone. Nothing tells which product of `a*b +
+// c*d` was fused there, and even unrolling can change it, so that counts as
+// moved.
 
 #include "assist/rewrite/Rounding.h"
 
@@ -30,13 +32,11 @@ namespace {
 enum Sort : int64_t {
   Unfused = 0,
   Fused = -1,
-  /// Fused, and adds a product of its own line: from its left or right, or from
-  /// its own column.
+  /// Fused, and adds a product from the left or the right on its own line.
   AddsLeftProduct = -2,
   AddsRightProduct = -3,
-  AddsOwnProduct = -4,
   /// Fused, and adds a product that may be either of the two in the source.
-  AddsSomeProduct = -5
+  AddsSomeProduct = -4
 };
 
 /// How many additions of each sort a column has in one block.
@@ -124,7 +124,7 @@ int64_t Comparison::sortOf(const RoundingStep &Step, bool IsNew) {
     return Line;
   if (Product.Line == Own.Line && Product.Column != Own.Column)
     return Product.Column < Own.Column ? AddsLeftProduct : AddsRightProduct;
-  return Step.OwnsProduct ? AddsOwnProduct : AddsSomeProduct;
+  return AddsSomeProduct;
 }
 
 void Comparison::add(const RoundingStep &Step, bool IsNew) {

@@ -201,6 +201,12 @@ Expected<std::vector<VerifiedPart>> verify(const ProjectRewrite &Rewritten) {
     return Trial.takeError();
   std::vector<VerifiedPart> Parts;
   for (const CompileCommand &Command : Rewritten.Affected) {
+    auto IsOwn = [&](const RewrittenPart &Part) {
+      return Part.Command.File == Command.File &&
+             Part.Command.Words == Command.Words;
+    };
+    if (llvm::none_of(Rewritten.Parts, IsOwn))
+      continue;
     Expected<Compiled> Before = compile(*Trial, Command, TrialBuild::Old);
     if (!Before)
       return Before.takeError();
@@ -208,7 +214,7 @@ Expected<std::vector<VerifiedPart>> verify(const ProjectRewrite &Rewritten) {
     if (!After)
       return After.takeError();
     for (const RewrittenPart &Part : Rewritten.Parts)
-      if (Part.Command.File == Command.File)
+      if (IsOwn(Part))
         Parts.push_back(compare(Part, *Before, *After, *Trial));
   }
   return Parts;
