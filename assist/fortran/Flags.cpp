@@ -1,6 +1,7 @@
 #include "assist/fortran/Flags.h"
 
 #include "assist/compiler/Compiler.h"
+#include "assist/compiler/HarmlessFlags.h"
 #include "support/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -30,18 +31,16 @@ constexpr StringRef HarmlessWithValue =
     "-module -module-dir --param -resource-dir -rpath --sysroot -target -u "
     "-warn -z -convert -dumpbase -dumpdir -dumpbase-ext";
 
+/// Beside those that are harmless in every language.
 constexpr StringRef Harmless =
-    // Messages, debugging, optimization, the processor and the linker.
-    "-W* -w -R* -Q* -pedantic* --pedantic* -g* -O* -m* -p -pg -v -P -pipe -s "
-    "-J* -B* -L* -l* -shared* -static* -pie -no-pie -rdynamic -pthread "
-    "-nostd* -nodefaultlibs -nostartfiles -rtlib=* --rtlib=* -save-temps* "
-    "--coverage -coverage --param=* --sysroot=* --target=* --gcc-* "
-    "--offload-* --no-offload* --no-default-config -emit-llvm -time -Xflang "
+    "-P -J* --pedantic* -nostd* --sysroot=* --target=* --gcc-* --offload-* "
+    "--no-offload* --no-default-config -emit-llvm -Xflang -fno-wrapv "
+    "-fpad-source "
     // Those of Intel's and NVIDIA's compilers.
     "-ax* -xHost -xhost -xCORE* -xAVX* -xSSE* -xCOMMON* -ip -ipo* -no-ipo "
     "-qopt* -qmkl* -qno-opt* -qopenmp-simd -traceback -heap-arrays* -diag-* "
     "-prec-* -no-prec-* -unroll* -vec* -no-vec -nologo -ftz -no-ftz -fpe* "
-    "-fast -fma -no-fma -auto -recursive -tp=* -Kieee -Minfo* -acc";
+    "-fimf-* -fast -fma -no-fma -auto -recursive -tp=* -Kieee -Minfo* -acc";
 
 /// Without `-f` or `-fno-`.
 constexpr StringRef HarmlessFeatures =
@@ -52,57 +51,24 @@ constexpr StringRef HarmlessFeatures =
     "logical-abbreviations xor-operator alternative-parameter-statement "
     "max-array-constructor=* max-identifier-length=* input-charset=* "
     "intrinsic-modules-path=* pre-include=* hermetic-module-files "
-    "working-directory openacc openacc-dim=* openmp-* offload* "
-    "do-concurrent-to-openmp=* "
+    "do-concurrent-to-openmp=* syntax-only c-prototypes* "
     // No proof relies on what these change.
     "backtrace bounds-check check* convert=* record-marker=* "
     "max-subrecord-length=* sign-zero init-* realloc-lhs recursive f2c "
     "underscoring second-underscore short-enums save-main-program "
-    "repack-arrays* fpe-* trapv external-blas "
-    "blas-matmul-limit=* argument-noalias* strict-aliasing "
-    // Floating point.
-    "fast-math fast-real-mod unsafe-math-optimizations associative-math "
-    "reciprocal-math finite-math-only signed-zeros trapping-math "
-    "rounding-math signaling-nans math-errno protect-parens fp-contract=* "
-    "float-store excess-precision=* cx-* complex-arithmetic=* approx-func "
-    "honor-* veclib=* p-model=* p-speculation=* imf-* "
+    "repack-arrays* fpe-* external-blas blas-matmul-limit=* "
+    "argument-noalias* fast-real-mod exceptions plugin* rtlib-add-rpath "
     // Optimization.
-    "aggressive-* align-functions* align-jumps* align-labels* align-loops* "
-    "auto-* branch-* builtin* caller-saves code-hoisting cprop-registers "
-    "crossjumping cse-* dce dse defer-pop delete-null-pointer-checks "
-    "devirtualize* early-inlining expensive-optimizations "
-    "experimental-loop-fusion fat-lto-objects finite-loops forward-propagate "
-    "frontend-* gcse* graphite* guess-branch-probability hoist-* "
-    "if-conversion* "
-    "indirect-inlining inline* ipa-* ira-* isolate-* ivopts keep-* "
-    "live-range-shrinkage loop-* lra-remat lto* merge-* modulo-sched* "
-    "move-loop-* omit-frame-pointer optimize-* partial-inlining peel-loops "
-    "peephole* predictive-commoning prefetch-loop-arrays ree "
-    "rename-registers reorder-* rerun-* sched* sel-sched* selective-* "
-    "shrink-wrap* simd-cost-model=* slp-vectorize split-* ssa-* "
-    "store-merging strength-reduce strict-overflow tail-call-workaround* "
-    "thread-jumps toplevel-reorder tracer tree-* unit-at-a-time unroll* "
-    "unswitch-loops variable-expansion-in-unroller vect* version-loops-* vpt "
-    "web whole-file whole-program use-linker-plugin "
-    // Code generation, instrumentation and messages.
-    "PIC PIE pic pie plt common semantic-interposition visibility=* "
-    "function-sections data-sections exceptions asynchronous-unwind-tables "
-    "unwind-tables cf-protection* stack-* tls-model=* zero-* ident "
-    "integrated-as use-ld=* rtlib-add-rpath profile* test-coverage "
-    "instrument-functions* patchable-function-entry=* sanitize* plugin* "
-    "pass-plugin=* debug-* dwarf* var-tracking* eliminate-unused-* "
-    "file-prefix-map=* macro-prefix-map=* record-* random-seed=* verbose-asm "
-    "syntax-only diagnostics-* color-diagnostics message-length=* "
-    "max-errors=* show-column dump-* opt-info* optimization-record-* "
-    "save-optimization-record* time-report* mem-report c-prototypes* "
-    "compare-debug* lang-*";
+    "aggressive-function-elimination builtin* experimental-loop-fusion "
+    "frontend-* tail-call-workaround* unroll* version-loops-for-stride "
+    "whole-file";
 
 static bool isHarmless(StringRef Word) {
   // With it, signed integers wrap.
   if (Word == "-fno-strict-overflow")
     return false;
   return isListed(Word, Harmless) ||
-         isListed(Word, "-fno-wrapv -fpad-source") ||
+         llvm::any_of(splitArguments({Word.str()}), isHarmlessFlag) ||
          ((Word.consume_front("-fno-") || Word.consume_front("-f")) &&
           isListed(Word, HarmlessFeatures));
 }
