@@ -192,8 +192,7 @@ private:
     StringRef Level = lastFlag(Own->Flags, "-O");
     bool MayRound =
         Options.ComparesRounding &&
-        (New->MayFuse || !Freedom.LooseFlag.empty() ||
-         (Options.MayFoldCalls && !Level.empty()) ||
+        (New->MayFuse || !Freedom.LooseFlag.empty() || Options.MayFoldCalls ||
          llvm::any_of(New->Steps, [](auto &S) { return !S.Callee.empty(); }));
     bool MayGrow = llvm::any_of(New->Frames, [](const auto &Each) {
       return Each.second.Bytes > allowedGrowth(Each.second);
