@@ -63,6 +63,7 @@ public:
 
   Expected<Configuration> find() {
     addMacrosAroundNest();
+    addHeaderMacros();
     for (const std::string &Name : Macros)
       keepMacro(Name);
     for (const auto &[Id, File] : Unit.Files)
@@ -148,6 +149,16 @@ private:
       if (IsAssert ? hasAny(Words, Relied.Assigned) : mayTouchNest(Words))
         Index.addExpansions(Name, Macros);
     }
+  }
+
+  /// Those that name a header, as in `#include KERNELS`.
+  void addHeaderMacros() {
+    for (const auto &[Id, File] : Unit.Files)
+      for (const PreprocessorLine &Line : File.preprocessorLines())
+        if (Line.Active && includesUserHeader(File, Line) &&
+            isWord(Line.Tokens[1]))
+          for (const std::string &Token : llvm::drop_begin(Line.Tokens))
+            Index.addExpansions(Token, Macros);
   }
 
   /// The nest's model keeps such a macro as a symbol, whatever its value.

@@ -1,4 +1,4 @@
-// Expressions whose text would mean something else in a copy or in new code.
+// Expressions that only look as if they could be copied or moved.
 
 #ifndef LOOPSMITH_ASSIST_C_COPYHAZARDS_H
 #define LOOPSMITH_ASSIST_C_COPYHAZARDS_H

@@ -10,6 +10,7 @@
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
+#include "clang/AST/TypeLoc.h"
 
 using namespace clang;
 
@@ -203,6 +204,21 @@ SymbolId ValueModel::addSymbol(const Expr &Value, const std::string &Name,
   return Entry->second;
 }
 
+/// As in `sizeof(char[N])` or `(REAL)n`.
+static bool mayHaveMacroInType(const Stmt &Code) {
+  const TypeSourceInfo *Written = nullptr;
+  if (const auto *Size = dyn_cast<UnaryExprOrTypeTraitExpr>(&Code);
+      Size && Size->isArgumentType())
+    Written = Size->getArgumentTypeInfo();
+  if (const auto *Cast = dyn_cast<ExplicitCastExpr>(&Code))
+    Written = Cast->getTypeInfoAsWritten();
+  if (!Written || Code.getBeginLoc().isInvalid())
+    return false;
+  return isa<ArrayType, TemplateSpecializationType>(Written->getType()) ||
+         (Written->getTypeLoc().getBeginLoc().isMacroID() &&
+          Code.getBeginLoc().isFileID());
+}
+
 std::optional<SymbolId> ValueModel::invariant(const Expr &Value) {
   if (Value.isInstantiationDependent())
     return std::nullopt;
@@ -230,6 +246,7 @@ std::optional<SymbolId> ValueModel::invariant(const Expr &Value) {
     HasMacroValue |= isa<IntegerLiteral, FloatingLiteral>(Part) &&
                      Part.getBeginLoc().isMacroID() &&
                      !Context.File.typedAt(Part.getBeginLoc());
+    HasMacroValue |= mayHaveMacroInType(Part);
     IsWritten &= isInNest(cast<Expr>(Part).getExprLoc());
   });
   if (HasMacroValue && !IsWritten) {

@@ -185,7 +185,7 @@ static bool isPure(const FunctionDecl &Callee, unsigned Depth,
   const auto *Method = dyn_cast<CXXMethodDecl>(&Callee);
   if (!TakesNumbers || Callee.isVariadic() || (Method && !Method->isStatic()))
     return false;
-  // The order in which math functions set errno is no result.
+  // Where a file reads errno, copyHazardOf() keeps these in their order.
   const Builtin::Context &Builtins = Callee.getASTContext().BuiltinInfo;
   if (unsigned Id = Callee.getBuiltinID(); Id && isLibraryFunction(Callee))
     return Builtins.isConst(Id) ||

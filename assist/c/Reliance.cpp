@@ -117,8 +117,7 @@ public:
         addUses(*Body, /*IsCallee=*/true);
       for (const std::string &Name : NameSet(Found.Names))
         if (Followed.insert(Name).second)
-          for (const NamedDecl *Each : declarationsOf(Name))
-            addDeclaration(*Each);
+          follow(Name);
       for (const std::string &Name : NameSet(Found.Selectors))
         if (Evaluated.insert(Name).second)
           for (const NamedDecl *Each : declarationsOf(Name))
@@ -143,6 +142,17 @@ private:
       for (const auto &Entry : llvm::make_range(Known->equal_range(Name)))
         All.push_back(Entry.second);
     return All;
+  }
+
+  void follow(const std::string &Name) {
+    for (const NamedDecl *Each : declarationsOf(Name))
+      addDeclaration(*Each);
+    NameSet Words;
+    Index.addExpansions(Name, Words);
+    for (const std::string &Word : Words)
+      for (const MacroLine &Each : Index.linesOf(Word))
+        if (llvm::is_contained(Each.Line->macroBody(), "##"))
+          Found.Selectors.insert(Words.begin(), Words.end());
   }
 
   void addSelectors(const FileText &File, ArrayRef<Span> Tokens) {
@@ -204,8 +214,11 @@ private:
   void addWords(const FilePart &Part) {
     if (!Part.File)
       return;
-    for (Span Token : Part.File->tokensIn(Part.Text))
+    for (Span Token : Part.File->tokensIn(Part.Text)) {
       Index.addExpansions(Part.File->textOf(Token), Found.Names);
+      if (Part.File->isQuoted(Token.Begin))
+        addSelectors(*Part.File, Token);
+    }
     if (Unit.AST.getLangOpts().CPlusPlus)
       for (ArrayRef<Span> Rest = Part.File->tokensIn(Part.Text); !Rest.empty();
            Rest = Rest.drop_front())

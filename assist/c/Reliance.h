@@ -55,7 +55,7 @@ struct Reliance {
   /// The identifiers in all those, and in the macros that they use.
   NameSet Names;
   /// Those of them whose values choose between codes or types, as a template's
-  /// argument or the test of an `if constexpr` does.
+  /// argument, the test of an `if constexpr` or an operand of `##` does.
   NameSet Selectors;
   /// The function's variables that the nest names, and those that it assigns.
   NameSet Locals, Assigned;

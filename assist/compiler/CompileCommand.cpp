@@ -3,10 +3,7 @@
 #include "assist/compiler/Arguments.h"
 #include "support/Files.h"
 
-#include "clang/Options/Options.h"
 #include "clang/Tooling/JSONCompilationDatabase.h"
-#include "llvm/Option/ArgList.h"
-#include "llvm/Option/OptTable.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -58,31 +55,6 @@ Expected<std::vector<CompileCommand>> readCompileCommands(StringRef Given) {
   return Commands;
 }
 
-/// Calls \p Visit with each argument and the words that spell it.
-static void forEachArgument(
-    StringRef Directory, ArrayRef<std::string> Words,
-    llvm::function_ref<void(const llvm::opt::Arg &, ArrayRef<const char *>)>
-        Visit) {
-  llvm::SmallVector<const char *> Pointers;
-  for (const std::string &Word : Words.drop_front())
-    Pointers.push_back(Word.c_str());
-  llvm::BumpPtrAllocator Strings;
-  // A response file that is gone shows up later, as a missing header or macro.
-  consumeError(
-      llvm::cl::ExpansionContext(Strings, llvm::cl::TokenizeGNUCommandLine)
-          .setCurrentDir(Directory)
-          .expandResponseFiles(Pointers));
-  unsigned MissingAt = 0, MissingCount = 0;
-  llvm::opt::InputArgList List = clang::getDriverOptTable().ParseArgs(
-      Pointers, MissingAt, MissingCount,
-      llvm::opt::Visibility(options::ClangOption | options::FlangOption));
-  for (const llvm::opt::Arg *Each : List) {
-    llvm::opt::ArgStringList Spelled;
-    Each->render(List, Spelled);
-    Visit(*Each, Spelled);
-  }
-}
-
 std::vector<CompileCommand> commandsOf(StringRef Directory,
                                        ArrayRef<std::string> Words) {
   CompileCommand Whole{Directory.str(), "", Words};
@@ -92,33 +64,6 @@ std::vector<CompileCommand> commandsOf(StringRef Directory,
     if (Each.is({options::OPT_INPUT}) && isSource(Each.Value))
       Commands.emplace_back(Whole).File = canonicalPath(Each.Value, Directory);
   return Commands;
-}
-
-std::vector<std::string> wordsForObject(const CompileCommand &Command,
-                                        const std::string &Root) {
-  using namespace options;
-  std::vector<std::string> Words = {Command.Words[0]};
-  forEachArgument(
-      Command.Directory, Command.Words,
-      [&](const llvm::opt::Arg &Each, ArrayRef<const char *> Spelled) {
-        auto IsOneOf = [&](ArrayRef<ID> Groups) {
-          return llvm::any_of(Groups, [&](ID Group) {
-            return Each.getOption().matches(Group);
-          });
-        };
-        if (IsOneOf({OPT_I, OPT_iquote, OPT_isystem, OPT_idirafter}))
-          llvm::append_values(
-              Words, Each.getSpelling().str(),
-              Root + canonicalPath(Each.getValue(), Command.Directory));
-        else if (IsOneOf({OPT_module_dir}))
-          Words.push_back("-I" +
-                          canonicalPath(Each.getValue(), Command.Directory));
-        else if (!IsOneOf({OPT_INPUT, OPT_o, OPT_Action_Group, OPT_M_Group,
-                           OPT_flto_EQ, OPT_save_temps_EQ, OPT_gsplit_dwarf,
-                           OPT_fpass_plugin_EQ}))
-          Words.insert(Words.end(), Spelled.begin(), Spelled.end());
-      });
-  return Words;
 }
 
 } // namespace loopsmith::assist

@@ -1,4 +1,4 @@
-// How the user's build compiles a file, and how Clang must be asked to read it.
+// How the user's build compiles a file.
 
 #ifndef LOOPSMITH_ASSIST_COMPILER_COMPILECOMMAND_H
 #define LOOPSMITH_ASSIST_COMPILER_COMPILECOMMAND_H
@@ -28,11 +28,6 @@ Expected<std::vector<CompileCommand>> readCompileCommands(StringRef Path);
 /// One command for each source that a compiler's command line names.
 std::vector<CompileCommand> commandsOf(StringRef Directory,
                                        ArrayRef<std::string> Words);
-
-/// The command without inputs, outputs and what stands in the way of a plain
-/// object file. Headers are searched for under \p Root.
-std::vector<std::string> wordsForObject(const CompileCommand &Command,
-                                        const std::string &Root);
 
 } // namespace loopsmith::assist
 
