@@ -211,11 +211,14 @@ static Expected<Answer> ask(const CompileCommand &Command,
   Query.Words.emplace_back("-v");
   Expected<std::string> Output = captureOutput(Query);
   if (!Output) {
-    // The cause is hard to find among all that `-v` prints.
-    Error Brief = captureOutput(Quiet).takeError();
+    // The cause is hard to find among all that `-v` prints, and a compiler of
+    // another family may not know that flag.
+    consumeError(Output.takeError());
+    Output = captureOutput(Quiet);
+  }
+  if (!Output) {
     std::string Cause = toString(Output.takeError());
-    return failure(
-        StringRef(Brief ? toString(std::move(Brief)) : Cause).rtrim());
+    return failure(StringRef(Cause).rtrim());
   }
   Answer Made;
   readPreprocessorOutput(*Output, Made.Found);
