@@ -56,6 +56,7 @@ include(cmake/Libraries.cmake)
 
 # Lowest layer first: a folder may link only those above it in this list.
 add_subdirectory(support)
+add_subdirectory(confine)
 add_subdirectory(llvm-plugin)
 add_subdirectory(postlink/image)
 add_subdirectory(postlink/isa)

@@ -90,6 +90,7 @@ loopsmith_library(LoopsmithAnalysis
     trace/VariantTimes.cpp
     trace/Verdict.cpp
   LINK
+    LoopsmithConfine
     LoopsmithPatch
     LoopsmithVariants
     nlohmann_json::nlohmann_json

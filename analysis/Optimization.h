@@ -16,7 +16,8 @@ struct TriedCandidate {
   /// As the directives would read.
   std::string Transformations;
   /// "kept", "no-gain", "outrun", "wrong-output", "failed-run", "failed-build",
-  /// "unconfirmed", "unfinished", "pruned", "loses-on-input" or "not-tried".
+  /// "unconfirmed", "unfinished", "pruned", "loses-on-input", "moves-rounding"
+  /// or "not-tried".
   std::string Verdict = "unfinished";
   std::string Detail;
   /// From one run. For a nest's candidate, it is of the nest's own time.
@@ -26,6 +27,8 @@ struct TriedCandidate {
   std::optional<Speedup> Gain, Control;
   /// Of the nest's own time, from the race of its best candidates.
   std::optional<Speedup> NestGain;
+  /// Its results differ, but only in floating-point values.
+  bool MayOnlyRound = false;
 };
 
 /// A remedy that is not a chain on one nest.
@@ -68,6 +71,19 @@ struct PatchedLoops {
   std::map<std::string, SourceExcerpt> Sources;
 };
 
+/// A faster patch that was not kept, because the compiler then fuses other
+/// multiplications and additions.
+struct RoundingOffer {
+  /// For the original sources.
+  std::string Patch;
+  Speedup Gain;
+  /// The largest relative difference, and the options that would accept it.
+  double Deviation = 0, Tolerance = 0, AbsoluteTolerance = 0;
+  /// The first difference. Empty if the results have too few digits to show
+  /// one.
+  std::string Example;
+};
+
 struct Optimization {
   std::string BuildCommand;
   std::vector<std::string> Command;
@@ -83,8 +99,7 @@ struct Optimization {
   /// Of all the shares together.
   std::optional<Speedup> Total;
   std::optional<double> SecondsWithSettings;
-  /// A difference in printed digits that contraction off on both sides removes.
-  std::string MovedLine;
+  std::optional<RoundingOffer> Offer;
   /// The largest relative difference that the tolerance let pass.
   double Deviation = 0;
   /// What had been accepted when the run was cut short, and was not confirmed.
@@ -93,9 +108,11 @@ struct Optimization {
   /// samples in the nests.
   std::optional<Speedup> Overall, InNests;
   std::optional<double> SecondsBefore, SecondsAfter;
-  /// The lines that were compared, and those that change from run to run.
+  /// As the option --confinement names it.
+  std::string Confinement;
   size_t ComparedLines = 0;
-  std::vector<std::string> VaryingLines;
+  /// VaryingLines were left out; NoisyValues were held to their own spread.
+  std::vector<std::string> ComparedFiles, VaryingLines, NoisyValues;
   std::vector<TriedNest> Nests;
   std::vector<TriedChange> Changes;
   std::vector<std::string> Warnings;

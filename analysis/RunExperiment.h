@@ -30,6 +30,10 @@ struct ExperimentOptions {
   std::string BatchScript;
   /// Set if this process is one of several ranks.
   std::optional<JobPlace> Place;
+  /// Called before each run after the first, to keep it from the user's files.
+  /// It may change the launcher. It is needed beyond Depth::Sample.
+  std::function<Error(ProcessSpec &, std::vector<std::string> &Launcher)>
+      ConfineRerun;
   /// Told of each step that takes time.
   std::function<void(const Twine &)> Progress;
 };

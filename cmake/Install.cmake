@@ -3,7 +3,8 @@
 install(TARGETS loopsmith RUNTIME DESTINATION bin)
 foreach(target LoopsmithPlugin LoopsmithPasses loopsmith-agent
     loopsmith-collector loopsmith-compiler-watch loopsmith-embedded
-    loopsmith-runtime loopsmith-slow-clock)
+    loopsmith-guard loopsmith-redirect loopsmith-runtime loopsmith-slow-clock
+    loopsmith-thread-count)
   if(TARGET ${target})
     install(TARGETS ${target} DESTINATION lib/loopsmith)
   endif()

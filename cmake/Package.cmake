@@ -20,7 +20,7 @@ if(LOOPSMITH_FORTRAN)
   string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libflang-${llvm}-dev")
 endif()
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-  "clang-${llvm}, libclang-rt-${llvm}-dev, libomp-${llvm}-dev, llvm-${llvm}, patch")
+  "bubblewrap, clang-${llvm}, libclang-rt-${llvm}-dev, libomp-${llvm}-dev, llvm-${llvm}, patch")
 # These are loaded to compare the files that a program writes.
 string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", libhdf5-103-1, libnetcdf19")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS

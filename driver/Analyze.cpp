@@ -4,6 +4,7 @@
 #include "analysis/RunExperiment.h"
 #include "analysis/machine/Roofline.h"
 #include "analysis/trace/StoredProbes.h"
+#include "driver/ConfinementOption.h"
 #include "driver/HostCeilings.h"
 #include "driver/RuleOptions.h"
 #include "postlink/sample/PerfEvents.h"
@@ -78,6 +79,7 @@ public:
         "'llvm' runs a GCC program on a runtime that can be measured");
     Options.positive("--trace-limit", TraceMegabytes, "MB",
                      "Disk space for each rank's trace (default: 100)");
+    Confined.declare(Options, "the runs after the first");
     Options.trailing(Spec.Words, "PROGRAM ARGS...", /*Required=*/true);
   }
 
@@ -93,6 +95,8 @@ public:
       Directory = chooseExperimentDirectory(Settings.Place);
     if (Error Failed = checkExperimentDirectory(
             Directory, Force, Settings.Place ? Settings.Place->Job : ""))
+      return Failed;
+    if (Error Failed = confineReruns())
       return Failed;
     Settings.Directory = Directory;
     std::vector<Inbox> Replaced = Inbox::allIn(Directory);
@@ -166,6 +170,23 @@ private:
     return Error::success();
   }
 
+  /// The first run is the user's own, and writes as usual.
+  Error confineReruns() {
+    if (Settings.Level == Depth::Sample)
+      return Error::success();
+    if (Error Failed = confine::Sandbox::create(
+                           {Confined.value(), Settings.Launcher, Spec.Words,
+                            listFolder(canonicalPath("."))})
+                           .moveInto(Box))
+      return Failed;
+    Settings.ConfineRerun = [&](ProcessSpec &Again,
+                                std::vector<std::string> &Starter) {
+      Starter = Box->launcher();
+      return Box->confineAfresh(Again);
+    };
+    return Error::success();
+  }
+
   Error checkMachine() {
     SampleOptions &Sampling = Settings.Sampling;
     // Other nodes may have events that this one lacks; they warn if not.
@@ -181,6 +202,8 @@ private:
   ProcessSpec Spec;
   ExperimentOptions Settings;
   RuleOptions Rules;
+  ConfinementOption Confined;
+  std::unique_ptr<confine::Sandbox> Box;
   std::string Directory, Level = "sample", Launcher, Buckets;
   std::string Wrapped = llvm::join(ArrayRef(InterfaceNames), ","),
               Runtime = "own";

@@ -19,6 +19,7 @@ add_executable(loopsmith
   OptionList.cpp
   OutputOptions.cpp
   Report.cpp
+  ResultFolder.cpp
   Rewrite.cpp
   RewriteInputs.cpp
   RuleOptions.cpp

@@ -1,20 +1,17 @@
 // loopsmith optimize: from a project to a patch that is checked and faster.
 
 #include "analysis/ExperimentStore.h"
-#include "assist/tune/Journal.h"
+#include "assist/tune/Optimizer.h"
+#include "driver/ConfinementOption.h"
+#include "driver/ResultFolder.h"
 #include "driver/RuleOptions.h"
 #include "report/OptimizationReport.h"
-#include "report/SettingsFile.h"
 #include "report/experiment/ExperimentReport.h"
 #include "support/Files.h"
 #include "support/Spelling.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/raw_ostream.h"
-
-namespace fs = llvm::sys::fs;
 
 namespace loopsmith {
 namespace {
@@ -30,13 +27,16 @@ public:
     Options.flag("--force", Force, "Replace the results that are there");
     Options.positive("--budget", Settings.BudgetSeconds, "SECONDS",
                      "The most time to take");
-    Options.list("--output", Settings.OutputFiles, "FILE",
-                 "Also compare this file that the program writes");
+    Options.list(
+        "--output", Settings.OutputFiles, "FILE",
+        "A file that the program must write; all that it writes is compared");
+    Options.list("--ignore", Settings.Ignored, "REGEX",
+                 "Do not compare the lines, files and datasets that match");
     Options.text("--check", Settings.CheckCommand, "CMD",
                  "Run this after the program; it must succeed and print the "
                  "same");
     Options.text("--tolerance", Relative, "REL",
-                 "Let printed fractions move by this share, such as 1e-9");
+                 "Let floating-point results move by this share, such as 1e-9");
     Options.text("--absolute-tolerance", Absolute, "ABS",
                  "Or by this amount, for results near zero");
     Options.list(
@@ -50,6 +50,7 @@ public:
                  "'source' or 'settings'");
     Options.flag("--resume", Settings.Resume,
                  "Go on with the search whose results are in the folder");
+    Confined.declare(Options, "builds and runs");
     Options.trailing(Program, "PROGRAM ARGS...", /*Required=*/true);
   }
 
@@ -60,14 +61,15 @@ public:
       return usageError(toString(std::move(Misused)));
     if (Settings.Directory.empty())
       Settings.Directory = firstFreeName("loopsmith-optimize-");
-    if (Error Failed = prepareDirectory())
+    ResultFolder Folder(Settings.Directory);
+    if (Error Failed = Folder.prepare(Force, Settings.Resume))
       return Failed;
     Settings.Progress = printProgress;
     Settings.SaveProfile = [&](const Experiment &Run) {
       return saveWithReport(Run, Settings.Directory);
     };
     Settings.SaveLog = [&](StringRef Name, StringRef Text) {
-      if (Error Failed = writeInside(Settings.Directory, pathOf(Name), Text))
+      if (Error Failed = Folder.write(Name, Text))
         printWarning(toString(std::move(Failed)));
     };
     Optimization Result;
@@ -75,8 +77,14 @@ public:
     // A search that cannot be resumed leaves the earlier results as they are.
     if (Failed && Settings.Resume && !Result.SecondsBefore)
       return Failed;
-    Error Unsaved = save(Result);
-    if (!Failed || !Result.Nests.empty())
+    bool KeepsEarlier = Folder.holdsMoreThan(Result);
+    Error Unsaved = Folder.save(Result);
+    if (KeepsEarlier)
+      llvm::outs()
+          << "\nThis search confirmed no better result, so the earlier "
+             "one stays in '"
+          << Settings.Directory << "'.\n";
+    else if (!Failed || !Result.Nests.empty())
       llvm::outs() << renderOptimizationSummary(Result, Settings.Directory);
     llvm::outs().flush();
     if (Failed || Unsaved)
@@ -85,10 +93,6 @@ public:
   }
 
 private:
-  std::string pathOf(StringRef Name) const {
-    return Settings.Directory + "/" + Name.str();
-  }
-
   static Error readTolerance(StringRef Option, StringRef Text, double &Into) {
     if (!Text.empty() &&
         (Text.getAsDouble(Into) || !(Into >= 0 && Into < 1e300)))
@@ -99,6 +103,9 @@ private:
 
   Error readOptions() {
     Settings.Rules = &Rules.Base;
+    Settings.Confined = Confined.value();
+    if (Error Failed = results::Reference::create(Settings.Ignored).takeError())
+      return Failed;
     Settings.Launcher = splitWords(Launcher);
     if (Program.size() > 1 || Inputs.empty())
       Settings.Inputs.push_back(Program);
@@ -121,62 +128,15 @@ private:
                      "no --force");
     if (Relative.empty() && Absolute.empty())
       return Error::success();
-    assist::Tolerance &Allowed = Settings.Allowed.emplace();
+    results::Tolerance &Allowed = Settings.Allowed.emplace();
     return joinErrors(
         readTolerance("--tolerance", Relative, Allowed.Relative),
         readTolerance("--absolute-tolerance", Absolute, Allowed.Absolute));
   }
 
-  Error prepareDirectory() const {
-    if (llvm::none_of(ArrayRef<StringRef>{"optimize.patch", "optimize.json",
-                                          assist::JournalName},
-                      [&](StringRef Name) { return fs::exists(pathOf(Name)); }))
-      return checkExperimentDirectory(Settings.Directory,
-                                      Force || Settings.Resume);
-    if (Settings.Resume)
-      return Error::success();
-    if (!Force)
-      return failure("'" + Settings.Directory +
-                     "' already holds results; add --force to replace them, "
-                     "--resume to go on with that search, or choose another "
-                     "folder with -o");
-    removeResults();
-    for (StringRef Name : {assist::JournalName, "build.log", "run.log"})
-      (void)fs::remove(pathOf(Name));
-    return Error::success();
-  }
-
-  void removeResults() const {
-    for (StringRef Name :
-         {"optimize.patch", "unconfirmed.patch", SettingsFileName})
-      (void)fs::remove(pathOf(Name));
-    for (const std::string &Path : listFolder(pathOf("changes"), ".patch"))
-      removeInside(Settings.Directory, Path);
-  }
-
-  Error save(const Optimization &Result) const {
-    if (Settings.Resume)
-      removeResults();
-    std::vector<std::pair<std::string, std::string>> Files = {
-        {"optimize.patch", Result.Patch},
-        {"optimize.json", renderOptimizationJson(Result)},
-        {"report/optimize.html", renderOptimizationHtml(Result)}};
-    if (!Result.UnconfirmedPatch.empty())
-      Files.emplace_back("unconfirmed.patch", Result.UnconfirmedPatch);
-    if (std::string Text = renderSettingsFile(Result); !Text.empty())
-      Files.emplace_back(SettingsFileName, Text);
-    for (const auto &[Index, Part] : llvm::enumerate(Result.PatchParts))
-      Files.emplace_back(
-          llvm::formatv("changes/{0,0+2}-{1}.patch", Index + 1, Part.first),
-          Part.second);
-    for (const auto &[Name, Text] : Files)
-      if (Error Failed = writeInside(Settings.Directory, pathOf(Name), Text))
-        return Failed;
-    return Error::success();
-  }
-
   assist::OptimizeOptions Settings;
   RuleOptions Rules;
+  ConfinementOption Confined;
   std::vector<std::string> Program, Inputs;
   std::string Launcher, Only, Relative, Absolute;
   bool Force = false;

@@ -66,8 +66,8 @@ static Page makeCandidatesPage(const Optimization &Result) {
   return Made;
 }
 
-static Listing listPatch(StringRef Patch) {
-  Listing Made = listText("Patch", Patch);
+static Listing listPatch(const char *Title, StringRef Patch) {
+  Listing Made = listText(Title, Patch);
   for (Listing::Line &Each : Made.Lines)
     Each.Tone = Each.Text[0] == '+'   ? "good"
                 : Each.Text[0] == '-' ? "bad"
@@ -127,7 +127,11 @@ std::string renderOptimizationHtml(const Optimization &Result) {
   Summary.add(Paragraph{roundingOf(Result), "warn"});
   Summary.addWarnings(Result.Warnings);
   Summary.add(listText("Settings", renderSettingsFile(Result)));
-  Summary.add(listPatch(Result.Patch));
+  Summary.add(listPatch("Patch", Result.Patch));
+  if (Result.Offer) {
+    Summary.add(Paragraph{offerOf(Result), "warn"});
+    Summary.add(listPatch("The patch that was not kept", Result.Offer->Patch));
+  }
   Page Loops = {"loops", "Before and after"};
   Loops.add(listLoops("before the patch", Result.Before, Report), Panel::Left);
   Loops.add(listLoops("after the patch", Result.After, Report), Panel::Right);
@@ -138,7 +142,9 @@ std::string renderOptimizationHtml(const Optimization &Result) {
       {"check",
        "Result check",
        {{Paragraph{checkOf(Result)}},
-        {listText("Lines left out", llvm::join(Result.VaryingLines, "\n"))}}}};
+        {listText("Lines left out", llvm::join(Result.VaryingLines, "\n"))},
+        {listText("Results that vary", llvm::join(Result.NoisyValues, "\n"))},
+        {listText("Files compared", llvm::join(Result.ComparedFiles, "\n"))}}}};
   return renderHtml(Report);
 }
 

@@ -75,12 +75,16 @@ std::string renderOptimizationSummary(const Optimization &Result,
   if (Result.InNests)
     Text += "The rewritten loops alone: " + formatInterval(Result.InNests) +
             ", by their samples.\n";
+  if (Result.Offer)
+    Text += "\n" + wrapText("", offerOf(Result));
   auto PathOf = [&](StringRef Name) {
     return quoteForShell({(Directory + "/" + Name).str()});
   };
   Text += "\n";
   if (!Result.Patch.empty())
     Text += "Apply it:    patch -p1 < " + PathOf("optimize.patch") + "\n";
+  if (Result.Offer)
+    Text += "Not kept:    " + PathOf("rounding.patch") + "\n";
   if (hasSettings(Result))
     Text += "Settings:    " + PathOf(SettingsFileName) + "\n";
   if (Result.Outcome == "interrupted" || Result.Outcome == "out-of-time")
@@ -103,6 +107,16 @@ static Json toJson(const std::optional<Speedup> &Gain) {
           {"low", Gain->Low},
           {"high", Gain->High},
           {"pairs", Gain->Pairs}};
+}
+
+static Json toJson(const std::optional<RoundingOffer> &Offer) {
+  if (!Offer)
+    return nullptr;
+  return {{"speedup", toJson(Offer->Gain)},
+          {"deviation", Offer->Deviation},
+          {"tolerance", Offer->Tolerance},
+          {"absolute_tolerance", Offer->AbsoluteTolerance},
+          {"example", Offer->Example}};
 }
 
 static Json toJson(const TriedCandidate &Each) {
@@ -170,7 +184,11 @@ std::string renderOptimizationJson(const Optimization &Result) {
                 {"total_speedup", toJson(Result.Total)},
                 {"seconds_with_settings", toJson(Result.SecondsWithSettings)},
                 {"shares", Shares},
-                {"moved_fused_operations", !Result.MovedLine.empty()},
+                {"moved_fused_operations", false},
+                {"rounding_offer", toJson(Result.Offer)},
+                {"compared_files", Result.ComparedFiles},
+                {"noisy_values", Result.NoisyValues},
+                {"confinement", Result.Confinement},
                 {"deviation", Result.Deviation},
                 {"nests", Nests},
                 {"loops_before", toJson(Result.Before)},

@@ -2,6 +2,7 @@
 
 #include "report/Format.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace loopsmith {
@@ -32,18 +33,36 @@ std::string verdictOf(const Optimization &Result) {
 }
 
 std::string roundingOf(const Optimization &Result) {
-  if (!Result.MovedLine.empty())
-    return "The patch changes printed digits, because the compiler fuses other "
-           "multiplications and additions: " +
-           Result.MovedLine +
-           ". With -ffp-contract=off on both "
-           "sides, the outputs are identical. To rule this out, give "
-           "--tolerance 0.";
   if (Result.Deviation > 0)
     return llvm::formatv("Results moved within the tolerance, by a share of up "
                          "to {0:e1}.",
                          Result.Deviation);
   return "";
+}
+
+std::string offerOf(const Optimization &Result) {
+  if (!Result.Offer)
+    return "";
+  const RoundingOffer &Offer = *Result.Offer;
+  std::string Options = llvm::formatv("--tolerance {0:e0}", Offer.Tolerance);
+  if (!Offer.Tolerance)
+    Options = "--tolerance 0";
+  if (Offer.AbsoluteTolerance)
+    Options +=
+        llvm::formatv(" --absolute-tolerance {0:e0}", Offer.AbsoluteTolerance);
+  return llvm::formatv(
+      "Not kept, because it changes results: another patch gives {0}, but the "
+      "compiler then fuses other multiplications and additions. {1} With "
+      "-ffp-contract=off on both sides, the results are identical. {2} would "
+      "accept it.",
+      formatInterval(Offer.Gain),
+      Offer.Example.empty()
+          ? "This program's output has too few digits to show that."
+          : llvm::formatv("Results move by a share of up to {0:e1}; for one, "
+                          "{1}.",
+                          Offer.Deviation, Offer.Example)
+                .str(),
+      Options);
 }
 
 bool hasSettings(const Optimization &Result) {
@@ -52,9 +71,19 @@ bool hasSettings(const Optimization &Result) {
 
 std::string checkOf(const Optimization &Result) {
   std::string Text = "Compared with the original's output: " +
-                     formatCount(Result.ComparedLines, "line") + ".";
+                     formatCount(Result.ComparedLines, "line");
+  constexpr size_t MostNamed = 6;
+  ArrayRef<std::string> Files = Result.ComparedFiles;
+  if (!Files.empty())
+    Text += ", with " + llvm::join(Files.take_front(MostNamed), ", ");
+  if (Files.size() > MostNamed)
+    Text += " and " + formatCount(Files.size() - MostNamed, "more file");
+  Text += ".";
+  if (!Result.NoisyValues.empty())
+    Text += " Results that vary between runs of the original were held to "
+            "their own spread; the report lists them.";
   if (!Result.VaryingLines.empty())
-    Text += " Left out, because they differ between runs of the original:";
+    Text += " Left out, as timings, dates and the like:";
   return Text;
 }
 

@@ -10,6 +10,7 @@ namespace loopsmith {
 std::string verdictOf(const Optimization &Result);
 /// What the user must know of the results. Empty if they are the very same.
 std::string roundingOf(const Optimization &Result);
+std::string offerOf(const Optimization &Result);
 bool hasSettings(const Optimization &Result);
 std::string checkOf(const Optimization &Result);
 std::string placeOf(const TriedNest &Nest);

@@ -24,6 +24,7 @@
 #include <cstring>
 #include <fcntl.h>
 #include <sched.h>
+#include <set>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -108,15 +109,29 @@ static std::vector<pid_t> ourChildren() {
   return Children;
 }
 
+/// What the user's own program left running in the background.
+static std::set<pid_t> Spared;
+
+static bool hasChildren() {
+  pid_t Ended = 0;
+  while ((Ended = waitpid(-1, nullptr, WNOHANG)) > 0)
+    Spared.erase(Ended);
+  return Ended == 0;
+}
+
 static void killDescendants() {
-  while (waitpid(-1, nullptr, WNOHANG) >= 0) {
-    bool Killed = false;
+  for (bool Killed = true; Killed && hasChildren();) {
+    Killed = false;
     for (pid_t Child : ourChildren())
-      if (kill(Child, SIGKILL) == 0)
+      if (!Spared.count(Child) && kill(Child, SIGKILL) == 0)
         Killed = waitpid(Child, nullptr, 0) == Child;
-    if (!Killed)
-      return;
   }
+}
+
+static void spareDescendants() {
+  if (hasChildren())
+    for (pid_t Child : ourChildren())
+      Spared.insert(Child);
 }
 
 static std::vector<std::string> environmentFor(const ProcessSpec &Spec) {
@@ -226,7 +241,12 @@ Expected<ProcessResult> runProcess(const ProcessSpec &Spec,
 
   deferInterrupts();
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  llvm::scope_exit EndAll(killDescendants);
+  // A program may end with `gzip results &`, which must be let finish.
+  bool Spares = false;
+  llvm::scope_exit EndAll([&] {
+    Spares ? spareDescendants() : killDescendants();
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
+  });
   std::optional<SignalRelay> Relay;
   if (Spec.RelaysSignals)
     Relay.emplace();
@@ -257,7 +277,10 @@ Expected<ProcessResult> runProcess(const ProcessSpec &Spec,
   send(Channel[0], "", 1, MSG_NOSIGNAL);
   if (read(Channel[0], &Number, sizeof Number) == sizeof Number)
     return Refuse(Number);
-  return awaitChild(Child, Start, Spec, Hooks, Relay ? &*Relay : nullptr);
+  ProcessResult Result =
+      awaitChild(Child, Start, Spec, Hooks, Relay ? &*Relay : nullptr);
+  Spares = Result.Ending == ProcessResult::Exited && !Spec.Confined.isSet();
+  return Result;
 }
 
 Expected<std::string> captureOutput(ProcessSpec Spec) {

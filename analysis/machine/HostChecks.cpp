@@ -1,6 +1,8 @@
 #include "analysis/machine/HostChecks.h"
 
 #include "analysis/CpuModel.h"
+#include "confine/RankGuard.h"
+#include "confine/Sandbox.h"
 #include "postlink/sample/PerfEvents.h"
 #include "support/Files.h"
 #include "support/Installation.h"
@@ -53,7 +55,10 @@ static Check checkOwnFiles() {
                                      CollectorFile,
                                      "libloopsmith-agent.so",
                                      "libloopsmith-compiler-watch.so",
-                                     "libloopsmith-slow-clock.so"};
+                                     "libloopsmith-redirect.so",
+                                     "libloopsmith-slow-clock.so",
+                                     "libloopsmith-thread-count.so",
+                                     confine::GuardFile};
   if (isX86())
     llvm::append_values(Names, "libloopsmith-runtime.so",
                         "libloopsmith-embedded.so");
@@ -64,7 +69,7 @@ static Check checkOwnFiles() {
   return {"installation", "good", llvm::sys::path::parent_path(Path).str()};
 }
 
-/// `optimize` builds and runs the project's copy there.
+/// `optimize` keeps what it builds there.
 static Check checkScratch() {
   Expected<ScratchDirectory> Scratch = ScratchDirectory::create();
   if (!Scratch)
@@ -77,6 +82,22 @@ static Check checkScratch() {
             "no 'optimize': '" + Parent + "' is full or cannot hold programs",
             "set TMPDIR to another folder"};
   return {"scratch", "good", Parent};
+}
+
+static Check checkConfinement() {
+  std::string Advice = "allow user namespaces, and install bubblewrap 0.11 or "
+                       "later. " +
+                       howToGet("bubblewrap", "bubblewrap");
+  auto Box = confine::Sandbox::create({});
+  if (!Box)
+    return {"confinement", "warn",
+            "no 'optimize', and no extra runs of 'analyze': " +
+                toString(Box.takeError()),
+            Advice};
+  if ((*Box)->kind() == confine::Confinement::Overlay)
+    return {"confinement", "good", "by bubblewrap's overlays"};
+  return {"confinement", "good",
+          "by Landlock, on a copy, since " + (*Box)->whyNoOverlays()};
 }
 
 static Check checkSampling() {
@@ -153,6 +174,7 @@ std::vector<Check> checkHost() {
   return {
       checkOwnFiles(),
       checkScratch(),
+      checkConfinement(),
       checkSampling(),
       checkTracing(),
       judge("cpu-model", findCpuModel(), "no modelled gains",

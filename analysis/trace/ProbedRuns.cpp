@@ -65,10 +65,12 @@ Expected<ProbeRecords> ProbeList::tryRun(StringRef Purpose,
     return Failed;
   if (How.Options.Progress)
     How.Options.Progress("running the program again to " + Purpose);
-  Spec.Words.insert(Spec.Words.begin(), Run.Launcher.begin(),
-                    Run.Launcher.end());
+  std::vector<std::string> Launcher = Run.Launcher;
+  if (Error Failed = How.Options.ConfineRerun(Spec, Launcher))
+    return Failed;
+  Spec.Words.insert(Spec.Words.begin(), Launcher.begin(), Launcher.end());
   Spec.Stdout = Spec.Stderr = How.Folder + "/" + Purpose.str();
-  return runWithProbes(Spec, Run.Launcher.size(), ByBinary);
+  return runWithProbes(Spec, Launcher.size(), ByBinary);
 }
 
 ProbeRecords ProbeList::run(StringRef Purpose, StringRef Figures,

@@ -1,11 +1,10 @@
 #include "assist/tune/Bench.h"
 
 #include "analysis/RunExperiment.h"
+#include "assist/tune/RunOutputs.h"
 #include "support/Interrupt.h"
 
 #include "llvm/Support/FileSystem.h"
-
-#include <cmath>
 
 namespace fs = llvm::sys::fs;
 
@@ -15,6 +14,8 @@ namespace loopsmith::assist {
 constexpr double HangFactor = 4, HangSlackSeconds = 2;
 /// Of the time that is left.
 constexpr double ShareOfTraining = 0.25;
+/// Two runs of the original show what varies, and more how much.
+constexpr unsigned FewestBaselineRuns = 2, NoisyBaselineRuns = 7;
 
 Error Bench::checkStop() const {
   if (interruptSignal())
@@ -24,60 +25,65 @@ Error Bench::checkStop() const {
   return Error::success();
 }
 
-Error Bench::collect(const ProcessSpec &Spec, const FileTimes &Before,
+const SourceWords &Bench::words() const {
+  return Words ? *Words : Words.emplace(Space);
+}
+
+Error Bench::collect(const ProcessSpec &Spec, const FileStates &Before,
                      bool Check, RunResult &Into) const {
-  auto Take = [&](const std::string &Name, const std::string &Path) {
-    return readFile(Path).moveInto(Into.Produced[Name]);
-  };
   auto Fail = [&](const std::string &Problem) {
-    if (Into.Problem.empty()) {
-      Into.Verdict = RunResult::WrongOutput;
-      Into.Problem = Problem;
-    }
+    Into.Verdict = RunResult::WrongOutput;
+    Into.Problem = Problem;
     return Error::success();
   };
-  if (Error Failed =
-          joinErrors(Take("stdout", Spec.Stdout), Take("stderr", Spec.Stderr)))
+  if (Error Failed = joinErrors(Into.Produced.add("stdout", Spec.Stdout),
+                                Into.Produced.add("stderr", Spec.Stderr)))
     return Failed;
-  for (const std::string &Name : Options.OutputFiles) {
-    std::string Path = canonicalPath(Space.intoCopy(Name), Space.root());
-    fs::file_status Status;
-    auto Old = Before.find(Path);
-    if (fs::status(Path, Status) ||
-        (Old != Before.end() &&
-         Old->second == Status.getLastModificationTime()))
-      return Fail("the program did not write '" + Name + "'");
-    if (Error Failed = Take(Name, Path))
-      return Failed;
-  }
-  if (!Check || Options.CheckCommand.empty() || !Into.Problem.empty())
+  if (Into.Verdict != RunResult::Good)
     return Error::success();
-  ProcessSpec Checker = Space.specFor({"sh", "-c", Options.CheckCommand});
+  if (auto Name = findUnwritten(Space, Before, Options.OutputFiles))
+    return Fail("the program did not write '" + *Name + "'");
+  if (Error Failed = addWrittenFiles(Space, Before, Into.Produced))
+    return Failed;
+  if (!Check || Options.CheckCommand.empty())
+    return Error::success();
+  ProcessSpec Checker =
+      Space.specFor({"sh", "-c", Options.CheckCommand}, Activity::Run);
   Checker.Stdin = Spec.Stdout;
   Checker.Stdout = Checker.Stderr = Space.scratchPath("check");
   Checker.TimeoutSeconds = secondsLeft();
   Expected<ProcessResult> Verdict = runProcess(Checker);
   if (!Verdict)
     return Verdict.takeError();
-  if (Error Failed = Take("--check", Checker.Stdout))
+  if (Error Failed = Into.Produced.add("--check", Checker.Stdout))
     return Failed;
   if (!Verdict->succeeded())
     return Fail("the --check command " + Verdict->describe());
   return Error::success();
 }
 
-Expected<RunResult> Bench::execute(const Build &Version, RunOptions How,
-                                   Launcher Launch) {
+Expected<ProcessSpec> Bench::beginRun(const Build &Version,
+                                      RunOptions How) const {
   if (Error Failed = checkStop())
     return Failed;
   if (Error Failed = Builds.install(Version))
     return Failed;
-  FileTimes Before = Space.listFiles();
-  std::vector<std::string> Words = Options.Launcher;
-  llvm::append_range(Words, Options.Inputs[How.Input]);
-  ProcessSpec Spec = Space.specFor(Words);
+  const Baseline &Way = Baselines[How.Input];
+  std::vector<std::string> Command = Space.sandbox().launcher();
+  llvm::append_range(
+      Command, Space.specFor(Options.Inputs[Way.Input], Activity::Run).Words);
+  ProcessSpec Spec = Space.specFor(Command, Activity::Run);
   for (const auto &[Name, Value] : Version.Environment)
     Spec.Environment[Name] = Value;
+  if (Way.Threads) {
+    for (const char *Name :
+         {"LOOPSMITH_THREADS", "OMP_NUM_THREADS", "OMP_THREAD_LIMIT"})
+      Spec.Environment[Name] = std::to_string(Way.Threads);
+    // There may be more threads than cores.
+    Spec.Environment["OMP_WAIT_POLICY"] = "passive";
+    if (Error Failed = Space.preload(Spec, "libloopsmith-thread-count.so"))
+      return Failed;
+  }
   // Input from a file can be given to every run; a terminal's or pipe's cannot.
   if (fs::is_regular_file("/dev/stdin"))
     Spec.Stdin = canonicalPath("/dev/stdin");
@@ -90,6 +96,15 @@ Expected<RunResult> Bench::execute(const Build &Version, RunOptions How,
   if (How.IsTraining)
     Spec.TimeoutSeconds =
         std::max(*Spec.TimeoutSeconds, ShareOfTraining * secondsLeft());
+  return Spec;
+}
+
+Expected<RunResult> Bench::execute(const Build &Version, RunOptions How,
+                                   Launcher Launch) {
+  ProcessSpec Spec;
+  if (Error Failed = beginRun(Version, How).moveInto(Spec))
+    return Failed;
+  FileStates Before = Space.listChanges();
   RunResult Run;
   auto Sample = [&]() -> Expected<ProcessResult> {
     if (Error Failed = profileLines(Spec).moveInto(Run.Profile))
@@ -112,50 +127,88 @@ Expected<RunResult> Bench::execute(const Build &Version, RunOptions How,
   if (Run.Verdict != RunResult::Good)
     if (Error Failed = checkStop())
       return Failed;
-  if (Error Failed = Space.restore(Before))
-    return Failed;
   return Run;
 }
 
 Expected<RunResult> Bench::learnFrom(RunOptions How) {
-  Expected<RunResult> Run = execute(Original, How);
+  Baseline &Way = Baselines[How.Input];
+  Expected<RunResult> Run = execute(Way.Original, How);
   if (!Run)
     return Run;
-  if (Run->Verdict != RunResult::Good) {
-    Options.SaveLog("run.log", Space.intoProject(Run->Produced["stdout"] +
-                                                 Run->Produced["stderr"] +
-                                                 Run->Produced["--check"]));
-    return failure(
-        "before any change, " + Run->Problem +
-        (Inputs.size() > 1
-             ? " as '" + quoteForShell(Options.Inputs[How.Input]) + "'"
-             : "") +
-        "; its output is in '" + Options.Directory + "/run.log'" +
-        (Run->HasBadStatus
-             ? ". If that status is normal, make it part of the output: -- sh "
-               "-c 'PROGRAM ARGS; echo $?'"
-             : ""));
+  if (Run->Verdict == RunResult::Good) {
+    Way.Known.learn(Run->Produced);
+    return Run;
   }
-  Inputs[How.Input].Known.learn(Run->Produced);
-  return Run;
+  if (How.Input >= Options.Inputs.size())
+    return failure(Run->Problem);
+  Options.SaveLog("run.log", Space.intoProject(Run->Produced.text("stdout") +
+                                               Run->Produced.text("stderr") +
+                                               Run->Produced.text("--check")));
+  return failure(
+      "before any change, " + Run->Problem +
+      (Options.Inputs.size() > 1
+           ? " as '" + quoteForShell(Options.Inputs[How.Input]) + "'"
+           : "") +
+      "; its output is in '" + Options.Directory + "/run.log'" +
+      (Run->HasBadStatus
+           ? ". If that status is normal, make it part of the output: -- sh "
+             "-c 'PROGRAM ARGS; echo $?'"
+           : ""));
 }
 
 /// A program may not work on a slow clock. It then teaches nothing.
-Error Bench::learnTimings(size_t Input) {
+Error Bench::learnTimings(size_t Index) {
   Expected<RunResult> Run = execute(
-      Original, {/*Check=*/true, false, false, Input},
+      Baselines[Index].Original,
+      {/*Check=*/Index < Options.Inputs.size(), false, false, Index},
       [&](ProcessSpec &Spec) -> Expected<ProcessResult> {
         if (Error Failed = Space.preload(Spec, "libloopsmith-slow-clock.so"))
           return Failed;
         return runProcess(Spec);
       });
   if (Run && Run->Verdict == RunResult::Good)
-    Inputs[Input].Known.learn(Run->Produced);
+    Baselines[Index].Known.learn(Run->Produced, /*SlowClock=*/true);
   return Run.takeError();
 }
 
-Error Bench::learnOriginal(Baseline &Into) {
-  Options.Progress("building a copy of the project");
+Error Bench::learnBaseline(size_t Input, const Build &Version, unsigned Threads,
+                           std::vector<LineProfile> *Sampled) {
+  Expected<results::Reference> Blank =
+      results::Reference::create(Options.Ignored);
+  if (!Blank)
+    return Blank.takeError();
+  size_t Index = Baselines.size();
+  Baseline &Way = Baselines.emplace_back(
+      Baseline{Input, Version, Threads, std::move(*Blank)});
+  std::vector<double> Seconds;
+  while (Seconds.size() < FewestBaselineRuns ||
+         (Seconds.size() < NoisyBaselineRuns && Way.Known.varies())) {
+    Expected<RunResult> Run = learnFrom(
+        {/*Check=*/Index < Options.Inputs.size(), !!Sampled, false, Index});
+    if (!Run)
+      return Run.takeError();
+    Seconds.push_back(Run->Seconds);
+    if (Sampled)
+      Sampled->push_back(std::move(Run->Profile));
+    if (Seconds.size() < FewestBaselineRuns)
+      continue;
+    Way.Seconds = median(Seconds);
+    if (Seconds.size() == FewestBaselineRuns)
+      if (Error Failed = learnTimings(Index))
+        return Failed;
+  }
+  return Way.Known.checkComparable();
+}
+
+Expected<size_t> Bench::addBaseline(size_t Input, const Build &Version,
+                                    unsigned Threads) {
+  if (Error Failed = learnBaseline(Input, Version, Threads, nullptr))
+    return Failed;
+  return Baselines.size() - 1;
+}
+
+Error Bench::learnOriginal(Profiles &Into) {
+  Options.Progress("building in a private view of the project");
   if (Error Failed = Builds.buildOriginal().moveInto(Original)) {
     Options.SaveLog("build.log", Builds.log());
     return failure(toString(std::move(Failed)) + " (see '" + Options.Directory +
@@ -166,25 +219,14 @@ Error Bench::learnOriginal(Baseline &Into) {
                         : ""));
   }
   Options.Progress("running the original, to learn what varies in its output");
-  for (size_t Input = 0; Input < Inputs.size(); ++Input) {
-    double Sum = 0;
-    for (int Count = 0; Count < 2; ++Count) {
-      Expected<RunResult> Run =
-          learnFrom({/*Check=*/true, /*Sample=*/Input == 0, false, Input});
-      if (!Run)
-        return Run.takeError();
-      Sum += Run->Seconds;
-      if (Input == 0)
-        Into.Plain.push_back(std::move(Run->Profile));
-    }
-    Inputs[Input].Seconds = Sum / 2;
-    if (Error Failed = learnTimings(Input))
+  for (size_t Input = 0; Input < Options.Inputs.size(); ++Input)
+    if (Error Failed =
+            learnBaseline(Input, Original, 0, Input ? nullptr : &Into.Plain))
       return Failed;
-  }
   return Error::success();
 }
 
-Error Bench::profile(const Build &Version, bool InDepth, Baseline &Into) {
+Error Bench::profile(const Build &Version, bool InDepth, Profiles &Into) {
   constexpr uint64_t TraceBytes = 100'000'000;
   ExperimentOptions How;
   How.Level = InDepth ? Depth::Auto : Depth::Sample;
@@ -195,12 +237,19 @@ Error Bench::profile(const Build &Version, bool InDepth, Baseline &Into) {
   How.Sampling.Interfaces = (1U << std::size(InterfaceNames)) - 1;
   How.Sampling.TraceBytes = TraceBytes;
   (void)fs::create_directory(How.Directory);
+  How.ConfineRerun = [&](ProcessSpec &Spec, std::vector<std::string> &) {
+    Expected<ProcessSpec> Fresh = beginRun(Version, {});
+    if (Fresh)
+      Spec.Confined = Fresh->Confined;
+    return Fresh.takeError();
+  };
   auto Launch = [&](ProcessSpec Spec) -> Expected<ProcessResult> {
-    auto Program = Spec.Words.begin() + Options.Launcher.size();
+    auto Program = Spec.Words.begin() + Space.sandbox().launcher().size();
     How.Launcher.assign(Spec.Words.begin(), Program);
     Spec.Words.erase(Spec.Words.begin(), Program);
     if (Error Failed = runExperiment(Spec, How).moveInto(Into.Run))
       return Failed;
+    Into.Run.Launcher = Options.Launcher;
     Into.Lines = {};
     Into.Run.Raw.forEach([&](const SampledRun &Rank, StringRef) {
       LineProfile Own = profileLines(Rank);
@@ -216,27 +265,33 @@ Expected<RunResult> Bench::run(const Build &Version, RunOptions How) {
   Expected<RunResult> Run = execute(Version, How);
   if (!Run || Run->Verdict != RunResult::Good)
     return Run;
-  Reference &Known = Inputs[How.Input].Known;
-  if (Version.Folder == Original.Folder && Version.Environment.empty())
-    Known.learn(Run->Produced);
-  auto Difference = [&] {
-    return Known.difference(
-        Run->Produced, Options.Allowed.value_or(Tolerance()), &Run->Deviation);
+  Baseline &Way = Baselines[How.Input];
+  if (Version.Folder == Way.Original.Folder && Version.Environment.empty())
+    Way.Known.learn(Run->Produced);
+  auto Compare = [&] {
+    return Way.Known.difference(Run->Produced,
+                                Options.Allowed.value_or(results::Tolerance()),
+                                &Run->Deviation);
   };
-  if (auto Moved = Version.Moved.find(How.Input);
-      !Difference() || (Moved != Version.Moved.end() &&
-                        !Moved->second->difference(Run->Produced)))
-    return Run;
-  // The original's output may have moved on too, as a date does.
-  if (How.Recheck)
+  std::optional<results::Difference> Found = Compare();
+  // The original's output may have moved on too, as a date does. And sums over
+  // threads may have agreed so far only by chance.
+  for (unsigned Count = 0; Found && How.Recheck; ++Count) {
+    bool MayBeNoise = Found->Kind == results::Difference::Rounding &&
+                      (Way.Threads || Way.Known.varies());
+    if (Count >= (MayBeNoise ? NoisyBaselineRuns : 1))
+      break;
     if (Error Failed = learnFrom({false, false, false, How.Input}).takeError())
       return Failed;
-  if (std::optional<std::string> Found = Difference()) {
-    Run->Verdict = Known.difference(Run->Produced, {0, HUGE_VAL})
-                       ? RunResult::WrongOutput
-                       : RunResult::Differs;
-    Run->Problem = Space.intoProject(*Found);
+    Found = Compare();
   }
+  if (!Found)
+    return Run;
+  bool IsRounding = Found->Kind == results::Difference::Rounding;
+  Run->Verdict = IsRounding ? RunResult::Differs : RunResult::WrongOutput;
+  Run->Problem = Space.intoProject(Found->Message);
+  Run->Deviation = IsRounding ? Found->Deviation : 0;
+  Run->Needed = Found->Needed;
   return Run;
 }
 

@@ -17,8 +17,7 @@ static Error runTool(const Bench &Runner, std::vector<std::string> Words) {
   std::string Name = Words[0];
   if (Error Failed = findLlvmTool(Name).moveInto(Words[0]))
     return Failed;
-  ProcessSpec Spec = Runner.Space.specFor({});
-  Spec.Words = std::move(Words);
+  ProcessSpec Spec = Runner.Space.specFor(Words, Activity::Run);
   Spec.Stdout = Spec.Stderr = Runner.Space.scratchPath("tool.log");
   Spec.TimeoutSeconds = Runner.secondsLeft();
   Expected<ProcessResult> Ended = runProcess(Spec);
@@ -67,7 +66,7 @@ static Error train(Bench &Runner, Stage &Made) {
 }
 
 static Error layOut(Bench &Runner, const Build &Version) {
-  Baseline Measured;
+  Profiles Measured;
   if (Error Failed = Runner.profile(Version, /*InDepth=*/false, Measured))
     return Failed;
   Measured.Run.Raw.discard();

@@ -46,12 +46,14 @@ Expected<std::vector<CompileCommand>> Builder::run(bool Quiet) {
   std::string Records = Space.scratchPath("compilers.log");
   if (Error Failed = writeFile(Records, ""))
     return Failed;
-  ProcessSpec Spec = Space.specFor({"sh", "-c", Command});
+  ProcessSpec Spec = Space.specFor({"sh", "-c", Command}, Activity::Build);
   if (Error Failed = Space.preload(Spec, "libloopsmith-compiler-watch.so"))
     return Failed;
   Spec.Environment["LOOPSMITH_COMPILE_LOG"] = Records;
-  Spec.Environment["LOOPSMITH_PROJECT"] = Space.project() + "/";
-  Spec.Environment["LOOPSMITH_SCRATCH"] = Space.scratchPath("");
+  if (Space.root() != Space.project()) {
+    Spec.Environment["LOOPSMITH_PROJECT"] = Space.project();
+    Spec.Environment["LOOPSMITH_COPY"] = Space.root();
+  }
   Spec.Environment["LOOPSMITH_COMPILE_FLAGS"] =
       llvm::join(Current.Flags, "\n") + (Quiet ? "\n-w" : "");
   for (const auto &[Name, Value] : Current.BuildEnvironment)
@@ -88,41 +90,39 @@ Expected<std::vector<CompileCommand>> Builder::run(bool Quiet) {
 }
 
 Error Builder::touchSources() const {
-  for (const auto &[Path, Time] : Space.listFiles())
-    if (isSource(Path))
+  for (const std::string &Path : Space.code())
+    if (isSource(Path) && fs::can_write(Path))
       if (Error Failed = setFileTime(Path, std::chrono::system_clock::now()))
         return Failed;
   return Error::success();
 }
 
-Expected<Build> Builder::snapshot(const FileTimes &Before) {
-  Build Made{Space.scratchPath("build-" + Twine(++Count)), Latest.Products};
-  for (const auto &[Path, Time] : Space.listFiles()) {
-    auto Old = Before.find(Path);
+Expected<Build> Builder::snapshot(const FileStates &Before) {
+  for (const auto &[Path, State] :
+       changesBetween(Before, Space.listChanges())) {
     llvm::file_magic Kind;
-    if ((Old == Before.end() || Old->second != Time) &&
-        !llvm::is_contained(Made.Products, Path) &&
+    if (State.Kind == FileState::File && !llvm::is_contained(Products, Path) &&
         !StringRef(Path).contains("/CMakeFiles/") &&
         !llvm::identify_magic(Path, Kind) &&
         (Kind == llvm::file_magic::elf_executable ||
          Kind == llvm::file_magic::elf_shared_object))
-      Made.Products.push_back(Path);
+      Products.push_back(Path);
   }
-  llvm::erase_if(Made.Products, [](auto &Path) { return !fs::exists(Path); });
-  // The builder keeps a set of its own, since the caller may discard this one.
-  Latest = {Space.scratchPath("latest"), Made.Products};
-  for (const std::string &Path : Made.Products)
-    for (const std::string &Folder : {Made.Folder, Latest.Folder})
-      if (Error Failed = copyFile(Path, Folder + Path))
-        return Failed;
+  llvm::erase_if(Products, [](auto &Path) { return !fs::exists(Path); });
+  Build Made{Space.scratchPath("build-" + Twine(++Count)), Products};
+  for (const std::string &Path : Products)
+    if (Error Failed = copyFile(Path, Made.Folder + Path))
+      return Failed;
   return Made;
 }
 
 Error Builder::install(const Build &Version) const {
-  for (const std::string &Path : Version.Products)
-    if (Error Failed = copyFile(Version.Folder + Path, Path))
-      return Failed;
-  return Error::success();
+  return Space.beginRun([&]() -> Error {
+    for (const std::string &Path : Version.Products)
+      if (Error Failed = copyFile(Version.Folder + Path, Path))
+        return Failed;
+    return Error::success();
+  });
 }
 
 void Builder::discard(const Build &Version) const {
@@ -130,9 +130,9 @@ void Builder::discard(const Build &Version) const {
 }
 
 Expected<Build> Builder::buildOriginal() {
-  if (Error Failed = touchSources())
+  if (Error Failed = Space.beginBuild())
     return Failed;
-  FileTimes Before = Space.listFiles();
+  FileStates Before = Space.listChanges();
   if (Error Failed = run(/*Quiet=*/false).moveInto(Commands))
     return Failed;
   FullSeconds = seconds();
@@ -176,8 +176,7 @@ Expected<bool> Builder::writeSources(const EditsByFile &Edits) {
 
 Expected<Build> Builder::build(const EditsByFile &Edits, const Settings &With,
                                bool Quiet) {
-  // Make must find the products that go with the objects it has.
-  if (Error Failed = install(Latest))
+  if (Error Failed = Space.beginBuild())
     return Failed;
   Expected<bool> HasChanged = writeSources(Edits);
   if (!HasChanged)
@@ -188,7 +187,7 @@ Expected<Build> Builder::build(const EditsByFile &Edits, const Settings &With,
     if (Error Failed = touchSources())
       return Failed;
   Current = With;
-  FileTimes Before = Space.listFiles();
+  FileStates Before = Space.listChanges();
   if (*HasChanged || HasOtherFlags || !IsWhole) {
     IsWhole = false;
     Expected<std::vector<CompileCommand>> Compiled = run(Quiet);

@@ -5,7 +5,6 @@
 
 #include "assist/compiler/CompileCommand.h"
 #include "assist/edit/Edit.h"
-#include "assist/tune/Reference.h"
 #include "assist/tune/Workspace.h"
 
 namespace loopsmith::assist {
@@ -28,16 +27,14 @@ struct Settings {
 /// runs from the same paths, so nothing but its code tells it from another.
 struct Build {
   std::string Folder;
-  /// By absolute path in the copy.
+  /// By absolute path in the workspace.
   std::vector<std::string> Products;
   std::map<std::string, std::string> Environment = {};
-  /// For each input, the output of a version whose fused multiply-adds moved.
-  std::map<size_t, std::shared_ptr<const Reference>> Moved = {};
 };
 
 class Builder {
 public:
-  Builder(const Workspace &Space, std::string Command, double Deadline)
+  Builder(Workspace &Space, std::string Command, double Deadline)
       : Space(Space), Command(std::move(Command)), Deadline(Deadline) {}
 
   /// Compiles every source afresh, and learns how.
@@ -46,6 +43,7 @@ public:
   /// fail the build.
   Expected<Build> build(const EditsByFile &Edits, const Settings &With = {},
                         bool Quiet = false);
+  /// Begins a run, with the products of \p Version in place.
   Error install(const Build &Version) const;
   void discard(const Build &Version) const;
 
@@ -60,11 +58,11 @@ public:
 
 private:
   Expected<std::vector<CompileCommand>> run(bool Quiet);
-  Expected<Build> snapshot(const FileTimes &Before);
+  Expected<Build> snapshot(const FileStates &Before);
   Error touchSources() const;
   Expected<bool> writeSources(const EditsByFile &Edits);
 
-  const Workspace &Space;
+  Workspace &Space;
   std::string Command;
   double Deadline, FullSeconds = 0;
   ProcessResult Last;
@@ -74,7 +72,8 @@ private:
   /// Those of the last build, and whether it succeeded.
   Settings Current;
   bool IsWhole = true;
-  Build Latest;
+  /// All that any build has made.
+  std::vector<std::string> Products;
   unsigned Count = 0;
 };
 

@@ -81,7 +81,8 @@ PatchedLoops findPatchedLoops(const Workspace &Space, const Build &Version,
   for (const auto &[Path, Own] : Edits) {
     Files.insert(Path);
     std::string Text = Space.originalText(Path).value_or("");
-    Text = Space.intoProject(Patched ? applyEdits(Text, Own).Text : Text);
+    if (Patched)
+      Text = applyEdits(Text, Own).Text;
     std::map<unsigned, std::string> &Kept = Found.Sources[Relative(Path)].Lines;
     for (StringRef Line : llvm::split(Text, '\n'))
       Kept.emplace(Kept.size() + 1, Line.rtrim('\r'));

@@ -8,26 +8,35 @@ loopsmith_library(LoopsmithTune
     Candidates.cpp
     Changes.cpp
     Confirmation.cpp
+    CopyWorkspace.cpp
+    FileStates.cpp
     HotNests.cpp
     Journal.cpp
     Judge.cpp
     NestPlan.cpp
     NestSearch.cpp
     NestTimes.cpp
+    Observers.cpp
     Optimizer.cpp
-    PrintedNumber.cpp
-    Reference.cpp
+    OtherConditions.cpp
+    OverlayWorkspace.cpp
+    RoundingOffers.cpp
+    RunOutputs.cpp
+    Schedule.cpp
     Settings.cpp
     SourceChanges.cpp
+    SourceWords.cpp
     Trial.cpp
     ValueProfile.cpp
     Workspace.cpp
-  LINK LoopsmithRewrite)
+  LINK LoopsmithConfine LoopsmithResults LoopsmithRewrite)
 
-# These two are loaded into the user's processes, and use the C library alone.
+# These are loaded into the user's processes, and use the C library alone.
 add_library(loopsmith-compiler-watch MODULE preload/CompilerWatch.cpp)
 add_library(loopsmith-slow-clock MODULE preload/SlowClock.cpp)
-foreach(library loopsmith-compiler-watch loopsmith-slow-clock)
+add_library(loopsmith-thread-count MODULE preload/ThreadCount.cpp)
+foreach(library loopsmith-compiler-watch loopsmith-slow-clock
+    loopsmith-thread-count)
   target_compile_options(${library} PRIVATE -fno-exceptions)
   target_link_options(${library} PRIVATE LINKER:--as-needed)
   add_dependencies(LoopsmithTune ${library})

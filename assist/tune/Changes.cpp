@@ -2,6 +2,7 @@
 
 #include "analysis/rules/Firing.h"
 #include "assist/transforms/RewriteUnit.h"
+#include "assist/tune/Observers.h"
 #include "assist/tune/Settings.h"
 #include "assist/tune/SourceChanges.h"
 
@@ -172,6 +173,9 @@ static std::string findObstacle(Judge &Referee, const Proposal &Offered,
   for (const auto &[Name, Value] : Into.With.Environment)
     if (getenv(Name.c_str()))
       return Name + " is set already";
+  if (auto Observer =
+          findObserver(Into.With, Builds.commands(), Referee.Runner.words()))
+    return *Observer;
   EditsByFile Edits, Kept = Referee.best().edits();
   for (const EditsByFile &Each : Offered.Edits)
     mergeEdits(Edits, Each, Kept);

@@ -32,7 +32,7 @@ struct Agenda {
   std::vector<Proposal> Proposals;
 };
 
-/// The copy's sources must be the original ones.
+/// The workspace's sources must be the original ones.
 Agenda makeAgenda(const Bench &Runner, const Experiment &Run,
                   ArrayRef<HotNest> Nests);
 

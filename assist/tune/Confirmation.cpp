@@ -25,9 +25,8 @@ std::string patchOf(const Workspace &Space, const EditsByFile &Edits,
     std::string Original = Space.originalText(Path).value_or("");
     std::string Old = applyEdits(Original, Earlier[Path]).Text;
     llvm::append_range(Earlier[Path], Own);
-    Text += unifiedDiff(
-        *Space.relative(Path), Space.intoProject(Old),
-        Space.intoProject(applyEdits(Original, Earlier[Path]).Text));
+    Text += unifiedDiff(*Space.relative(Path), Old,
+                        applyEdits(Original, Earlier[Path]).Text);
   }
   return Text;
 }
@@ -86,7 +85,6 @@ public:
     Result.SecondsBefore = median(Times.of(0));
     Result.SecondsWithSettings = median(Times.of(Rungs.size() - 1));
     Result.Deviation = std::max(Top.Deviation, Deviation);
-    Result.MovedLine = Top.MovedLine;
     for (size_t Rung = 1; Rung < Rungs.size(); ++Rung) {
       Result.Shares.push_back(
           isPatch(Rung)

@@ -16,6 +16,7 @@ template <typename IO> static void describe(IO &Fields, TriedCandidate &Each) {
   Fields.field("speedup", Each.Gain);
   Fields.field("control", Each.Control);
   Fields.field("nest_speedup", Each.NestGain);
+  Fields.field("may_only_round", Each.MayOnlyRound);
 }
 
 namespace assist {
@@ -31,7 +32,7 @@ static void describe(IO &Fields, Journal::Contents &Saved) {
 
 static std::string describeSubject(const Bench &Runner) {
   const OptimizeOptions &Options = Runner.Options;
-  Tolerance Allowed = Options.Allowed.value_or(Tolerance{-1, -1});
+  auto Allowed = Options.Allowed.value_or(results::Tolerance{-1, -1});
   std::string Text = llvm::formatv(
       "{0}\n{1}\n{2}\n{3}\n{4:e} {5:e}\n", Options.BuildCommand,
       Options.CheckCommand, quoteForShell(Options.Launcher),
@@ -43,15 +44,21 @@ static std::string describeSubject(const Bench &Runner) {
     Compilations.insert(Runner.Space.intoProject(quoteForShell(Each.Words)));
   for (const std::string &Each : Compilations)
     Text += Each + "\n";
-  for (const auto &[Path, Time] : Runner.Space.listFiles())
+  for (const std::string &Path : Runner.Space.code())
     if (isSource(Path) || isCOrCxxHeader(Path))
-      Text += Runner.Space.intoProject(
-          Runner.Space.originalText(Path).value_or(""));
+      Text += Runner.Space.originalText(Path).value_or("");
+  for (const std::string &Pattern : Options.Ignored)
+    Text += "\n" + Pattern;
   return digestOf(Text);
 }
 
 Error Journal::open(const Bench &Runner) {
+  Space = &Runner.Space;
   Path = Runner.Options.Directory + "/" + JournalName;
+  return Space->outside([&] { return read(Runner); });
+}
+
+Error Journal::read(const Bench &Runner) {
   std::string Subject = Saved.Subject = describeSubject(Runner);
   if (!Runner.Options.Resume || !llvm::sys::fs::exists(Path))
     return Error::success();
@@ -86,8 +93,10 @@ bool Journal::recall(StringRef Key, TriedCandidate &Into) const {
 
 Error Journal::note(StringRef Key, const TriedCandidate &Measured) {
   Saved.Entries[digestOf(Key)] = Measured;
-  return writeInside(llvm::sys::path::parent_path(Path), Path,
-                     toJsonText(JsonWriter::write(Saved), 1));
+  return Space->outside([&] {
+    return writeInside(llvm::sys::path::parent_path(Path), Path,
+                       toJsonText(JsonWriter::write(Saved), 1));
+  });
 }
 
 } // namespace assist

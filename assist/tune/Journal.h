@@ -26,6 +26,9 @@ public:
   };
 
 private:
+  Error read(const Bench &Runner);
+
+  const Workspace *Space = nullptr;
   std::string Path;
   Contents Saved;
 };

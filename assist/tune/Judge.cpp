@@ -1,6 +1,7 @@
 #include "assist/tune/Judge.h"
 
 #include "assist/tune/BuildSteps.h"
+#include "assist/tune/RoundingOffers.h"
 #include "assist/tune/Trial.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -9,8 +10,6 @@ namespace loopsmith::assist {
 
 /// Of the time that is left.
 constexpr double ShareOfOneTrial = 0.4;
-
-static const Settings NoContraction = {{"-ffp-contract=off"}, {}, {}};
 
 EditsByFile Stage::edits() const {
   EditsByFile All;
@@ -43,50 +42,6 @@ double Judge::spareSeconds(std::optional<double> Next) const {
                                            Runner.Options.BudgetSeconds / 4));
 }
 
-Error Judge::learnUncontracted() {
-  if (!Uncontracted.empty())
-    return Error::success();
-  Runner.Options.Progress("  the output differs; building both sides with "
-                          "-ffp-contract=off");
-  Uncontracted.resize(Runner.Options.Inputs.size());
-  auto Plain = llvm::expectedToOptional(Runner.Builds.build({}, NoContraction));
-  for (size_t Input = 0; Plain && Input < Uncontracted.size(); ++Input) {
-    Expected<RunResult> Run = Runner.run(*Plain, {true, false, false, Input});
-    if (!Run)
-      return Run.takeError();
-    if (Run->Verdict <= RunResult::Differs)
-      Uncontracted[Input] = Runner.reference(Input).withValuesOf(Run->Produced);
-  }
-  return Runner.checkStop();
-}
-
-bool Judge::hasTimeForProof() const {
-  return spareSeconds() >=
-         (Uncontracted.empty() ? 3 : 1) * Runner.Builds.fullSeconds();
-}
-
-Expected<bool> Judge::movesOnlyFusedOperations(const EditsByFile &Edits) {
-  if (Runner.Options.Allowed || !hasTimeForProof())
-    return false;
-  if (Error Failed = learnUncontracted())
-    return Failed;
-  if (llvm::is_contained(Uncontracted, std::nullopt))
-    return false;
-  auto New =
-      llvm::expectedToOptional(Runner.Builds.build(Edits, NoContraction));
-  bool IsSame = New.has_value();
-  for (size_t Input = 0; IsSame && Input < Uncontracted.size(); ++Input) {
-    Expected<RunResult> Run = Runner.run(*New, {true, false, false, Input});
-    if (!Run)
-      return Run.takeError();
-    IsSame = Run->Verdict <= RunResult::Differs &&
-             !Uncontracted[Input]->difference(Run->Produced);
-  }
-  if (New)
-    Runner.Builds.discard(*New);
-  return IsSame;
-}
-
 static bool haveSameProducts(const Build &A, const Build &B) {
   auto Read = [](const std::string &Path) {
     return llvm::expectedToOptional(readFile(Path));
@@ -115,8 +70,6 @@ Judge::prepare(const Stage &Base, const Change &New, TriedCandidate &Log) {
       return Stopped;
     return Drop("failed-build", Cause);
   }
-  Made.Built.Moved = Base.Built.Moved;
-  bool HasMoved = false;
   for (size_t Input = 0; Input < Runner.Options.Inputs.size(); ++Input) {
     Expected<RunResult> Run =
         Runner.run(Made.Built, {true, false, true, Input});
@@ -127,26 +80,9 @@ Judge::prepare(const Stage &Base, const Change &New, TriedCandidate &Log) {
       Made.Seconds = Run->Seconds;
     if (Run->Verdict == RunResult::Good)
       continue;
-    std::optional<Reference> Moved;
-    if (Run->Verdict == RunResult::Differs && New.isSourceOnly())
-      Moved = Runner.reference(Input).withValuesOf(Run->Produced);
-    if (!Moved)
-      return Drop(Run->fault(), Run->Problem);
-    Made.Built.Moved[Input] = std::make_shared<Reference>(std::move(*Moved));
-    Drop(Run->fault(), Run->Problem);
-    HasMoved = true;
+    Log.MayOnlyRound = Run->Verdict == RunResult::Differs;
+    return Drop(Run->fault(), Run->Problem);
   }
-  if (HasMoved && !Runner.Options.Allowed && !hasTimeForProof())
-    return Drop("unfinished", "its digits differ, and there was no time to see "
-                              "whether contraction is the cause");
-  if (HasMoved)
-    Made.MovedLine = Log.Detail;
-  Expected<bool> IsRight =
-      HasMoved ? movesOnlyFusedOperations(Made.edits()) : Expected<bool>(true);
-  if (!IsRight)
-    return IsRight.takeError();
-  if (!*IsRight)
-    return std::nullopt;
   Drop("unfinished", "");
   return Made;
 }
@@ -183,6 +119,24 @@ Expected<std::string> Judge::findLosingInput(const Stage &New) {
                            Gain.Ratio, Gain.Low, Gain.High);
   }
   return "";
+}
+
+/// The checks that are too dear for every candidate.
+Error Judge::checkWinner(const Stage &New, TriedCandidate &Log) {
+  Log.Verdict = "unfinished";
+  if (!New.Changes.back().Parts.empty())
+    if (Error Failed =
+            Others.differenceOnThreads(New.edits(), New.settings(), New.Built)
+                .moveInto(Log.Detail))
+      return Failed;
+  if (!Log.Detail.empty()) {
+    Log.Verdict = "wrong-output";
+    return Error::success();
+  }
+  if (Error Failed = findLosingInput(New).moveInto(Log.Detail))
+    return Failed;
+  Log.Verdict = Log.Detail.empty() ? "kept" : "loses-on-input";
+  return Error::success();
 }
 
 Error Judge::compete(Stage &New, TriedCandidate &Log) {
@@ -224,13 +178,8 @@ Error Judge::compete(Stage &New, TriedCandidate &Log) {
   New.Seconds = median(Own);
   Log.Gain = Trial->Gain;
   Log.Control = Trial->Control;
-  if (Trial->Won)
-    if (Error Failed = findLosingInput(New).moveInto(Log.Detail))
-      return Failed;
-  Log.Verdict = !Trial->Won          ? "no-gain"
-                : Log.Detail.empty() ? "kept"
-                                     : "loses-on-input";
-  return Error::success();
+  Log.Verdict = "no-gain";
+  return Trial->Won ? checkWinner(New, Log) : Error::success();
 }
 
 Error Judge::challenge(const Change &New, TriedCandidate &Log) {
@@ -245,9 +194,19 @@ Error Judge::challenge(const Change &New, TriedCandidate &Log) {
       return Failed;
   if (IsKnown && (Made || Earlier.Verdict != "kept")) {
     Log = Earlier;
+    // The earlier search may have checked less.
+    if (Made)
+      if (Error Failed = checkWinner(*Made, Log))
+        return Failed;
   } else if (Made) {
     Log.FirstRatio = best().Seconds / Made->Seconds;
     if (Error Failed = compete(*Made, Log))
+      return Failed;
+  }
+  if (Log.MayOnlyRound && New.isSourceOnly() && !Runner.Options.Allowed) {
+    Stage Whole = best();
+    Whole.Changes.push_back(New);
+    if (Error Failed = considerOffer(*this, Whole.edits(), Log))
       return Failed;
   }
   if (!Log.Detail.empty())

@@ -4,8 +4,13 @@
 #define LOOPSMITH_ASSIST_TUNE_JUDGE_H
 
 #include "assist/tune/Journal.h"
+#include "assist/tune/OtherConditions.h"
 
 namespace loopsmith::assist {
+
+inline constexpr char MovesRoundingDetail[] =
+    "the compiler fuses other multiplications and additions, which moves "
+    "results";
 
 struct Change {
   /// Tells it from every other change, also in a later search.
@@ -30,8 +35,6 @@ struct Stage {
   /// Those that the smallest of its gains needs in the confirmation.
   unsigned Rounds = 0;
   double Deviation = 0;
-  /// The first difference that contraction makes, if it makes one.
-  std::string MovedLine = {};
 
   EditsByFile edits() const;
   Settings settings() const;
@@ -39,7 +42,7 @@ struct Stage {
 
 class Judge {
 public:
-  explicit Judge(Bench &Runner) : Runner(Runner) {}
+  explicit Judge(Bench &Runner) : Runner(Runner), Others(Runner) {}
 
   /// Call when the original has been measured.
   Error start();
@@ -51,9 +54,6 @@ public:
   /// empty and \p Log says why.
   Expected<std::optional<Stage>> prepare(const Stage &Base, const Change &New,
                                          TriedCandidate &Log);
-  /// Whether \p Edits give the original's output when neither side contracts
-  /// products and sums. Never, if the user has set a tolerance.
-  Expected<bool> movesOnlyFusedOperations(const EditsByFile &Edits);
 
   /// Beyond what the confirmation will need.
   /// \p Next is the time of one run of the version on trial, if that is known.
@@ -62,17 +62,15 @@ public:
 
   Bench &Runner;
   Journal Notes;
+  OtherConditions Others;
+  std::optional<RoundingOffer> Offer;
   /// The original, then the program after each change that was kept.
   std::vector<Stage> History;
 
 private:
-  bool hasTimeForProof() const;
-  Error learnUncontracted();
   Expected<std::string> findLosingInput(const Stage &New);
   Error compete(Stage &New, TriedCandidate &Log);
-
-  /// For each input; empty until needed.
-  std::vector<std::optional<Reference>> Uncontracted;
+  Error checkWinner(const Stage &New, TriedCandidate &Log);
 };
 
 } // namespace loopsmith::assist

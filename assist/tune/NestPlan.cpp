@@ -23,7 +23,8 @@ std::vector<Candidate *> NestPlan::fastest(size_t Count) {
     if (Each.isTimed())
       Sorted.push_back(&Each);
   llvm::stable_sort(Sorted, [](const Candidate *A, const Candidate *B) {
-    return A->ratio() > B->ratio();
+    return std::pair(!A->Log.MayOnlyRound, A->ratio()) >
+           std::pair(!B->Log.MayOnlyRound, B->ratio());
   });
   Sorted.resize(std::min(Count, Sorted.size()));
   return Sorted;

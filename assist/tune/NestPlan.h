@@ -32,7 +32,7 @@ struct Candidate {
   std::optional<double> Pace = {};
   TriedCandidate Log = {};
 
-  /// It ran and gave the right output, or one that may prove so.
+  /// It ran and gave the right output, or other digits by rounding alone.
   bool isTimed() const { return Log.FirstRatio && Log.Detail.empty(); }
   double ratio() const {
     return Log.NestGain ? Log.NestGain->Ratio : Log.FirstRatio.value_or(0);
@@ -48,7 +48,7 @@ public:
 
   /// Null at the end. The one before must have been measured.
   Candidate *next();
-  /// Of those that were timed.
+  /// Of those that were timed. Those that move digits come last.
   std::vector<Candidate *> fastest(size_t Count);
   void note(const std::string &Text);
 

@@ -6,6 +6,7 @@
 
 #include "assist/tune/BuiltLoops.h"
 #include "assist/tune/NestTimes.h"
+#include "assist/tune/RoundingOffers.h"
 #include "assist/tune/Trial.h"
 #include "support/Clocks.h"
 
@@ -68,10 +69,14 @@ public:
       return Failed;
     for (NestPlan &Plan : Plans)
       for (Candidate *Each : Plan.fastest(Plan.Tried.size()))
-        Each->Log.Verdict = Each->ratio() < Tie ? "no-gain" : "outrun";
+        Each->Log.Verdict = Each->Log.MayOnlyRound ? "moves-rounding"
+                            : Each->ratio() < Tie  ? "no-gain"
+                                                   : "outrun";
     if (Error Failed = race())
       return Failed;
-    return decide(winners());
+    if (Error Failed = decide(winners()))
+      return Failed;
+    return offerInexact();
   }
 
   void report() const {
@@ -155,7 +160,7 @@ private:
         Outcome.Unobserved.insert(Nest);
         Plans[Nest].note(
             "the output is the same without this nest, so it cannot show that "
-            "a change is right; give --output FILE or --check CMD");
+            "a change is right; print a result of it, or give --check CMD");
         return false;
       }
     }
@@ -259,21 +264,23 @@ private:
         Runner.run(*Version, {/*Check=*/true, /*Sample=*/true, !ExpectsFusing});
     if (!Run)
       return Run.takeError();
-    // After one such proof, the next is left to the winners.
-    if (Run->Verdict == RunResult::Differs && !ExpectsFusing)
-      if (Error Failed = Referee
-                             .movesOnlyFusedOperations(
-                                 joinEdits(Job.Nests, editsOf(Chosen)))
-                             .moveInto(ExpectsFusing))
+    // After one such proof, the next is left to the candidate that is offered.
+    bool IsFused = Run->Verdict == RunResult::Differs && sizeOf(Chosen) == 1 &&
+                   !Runner.Options.Allowed;
+    if (IsFused && !ExpectsFusing &&
+        secondsLeft() > Referee.Others.secondsWithoutFusing())
+      if (Error Failed =
+              Referee.Others
+                  .agreeWithoutFusing(joinEdits(Job.Nests, editsOf(Chosen)))
+                  .moveInto(ExpectsFusing))
         return Failed;
-    bool IsFused = Run->Verdict == RunResult::Differs && ExpectsFusing;
+    IsFused &= ExpectsFusing;
     if (Run->Verdict != RunResult::Good && !IsFused)
       return drop(Chosen, Run->fault(), Run->Problem);
     NestTimes Times = timesOf(Run->Profile, Chosen);
     for (size_t Nest : membersOf(Chosen)) {
       TriedCandidate &Log = Chosen[Nest]->Log;
-      if (IsFused)
-        Inexact.insert(Chosen[Nest]);
+      Log.MayOnlyRound = IsFused;
       Log.FirstRatio = Original.ratio(Times, editsOf(Chosen), Nest);
       Runner.Options.Progress(llvm::formatv(
           "  {0} {1}: {2}, {3:f2}x in one run", placeOf(Nest),
@@ -296,7 +303,7 @@ private:
       std::vector<Candidate *> Best = Plan.fastest(Places);
       for (auto [Place, Each] : llvm::enumerate(Best))
         if (Each->ratio() > std::max(FirstRunNoise * Best[0]->ratio(), 0.97) &&
-            !Each->Log.NestGain) {
+            !Each->Log.NestGain && !Each->Log.MayOnlyRound) {
           Batch &Own = Original.sees(Nest) ? Field[Place]
                                            : Field.emplace_back(Plans.size());
           Own[Nest] = Each;
@@ -351,20 +358,19 @@ private:
     return Error::success();
   }
 
-  /// Of those that are as fast, one with the very same output, and then the
-  /// smallest. The trial vouches only for the sum, so of several nests each
-  /// must have shown a gain of its own.
+  /// Of those that are as fast, the smallest. The trial vouches only for the
+  /// sum, so of several nests each must have shown a gain of its own.
   Candidate *winnerOf(NestPlan &Plan) const {
     constexpr double SureGain = 1.2;
     std::vector<Candidate *> Raced = Plan.fastest(Plan.Tried.size());
     llvm::erase_if(Raced, [&](const Candidate *Each) {
       const std::optional<Speedup> &Gain = Each->Log.NestGain;
-      return !Gain || Each->Log.Gain || Gain->Ratio < Tie ||
+      return !Gain || Each->Log.Gain || !Each->Log.Detail.empty() ||
+             Gain->Ratio < Tie ||
              (Plans.size() > 1 && Gain->Low <= 1 && Gain->Ratio < SureGain);
     });
     auto Rank = [&](const Candidate *Each) {
-      return std::tuple(Each->ratio() * Tie < Raced[0]->ratio(),
-                        Inexact.count(Each), Each->Size);
+      return std::tuple(Each->ratio() * Tie < Raced[0]->ratio(), Each->Size);
     };
     return Raced.empty() ? nullptr
                          : *llvm::min_element(Raced, [&](auto *A, auto *B) {
@@ -430,6 +436,34 @@ private:
     return decide(Chosen);
   }
 
+  /// Each nest's fastest candidate, if any of these is one that moves digits.
+  Error offerInexact() {
+    Batch Chosen(Plans.size());
+    std::vector<Candidate *> Inexact;
+    for (auto [Nest, Plan] : llvm::enumerate(Plans)) {
+      double Best = 1;
+      for (Candidate &Each : Plan.Tried)
+        if (Each.Log.Verdict == "kept")
+          Best = (Chosen[Nest] = &Each)->ratio();
+      for (Candidate *Each : Plan.fastest(Plan.Tried.size()))
+        if (Each->Log.MayOnlyRound && Each->ratio() > Best / FirstRunNoise &&
+            !Outcome.Unobserved.count(Nest)) {
+          Inexact.push_back(Chosen[Nest] = Each);
+          break;
+        }
+    }
+    if (Inexact.empty())
+      return Error::success();
+    Runner.Options.Progress("  measuring the best of those with other digits");
+    TriedCandidate Trial;
+    Error Stopped =
+        considerOffer(Referee, joinEdits(Job.Nests, editsOf(Chosen)), Trial);
+    for (Candidate *Each : Inexact)
+      std::tie(Each->Log.Verdict, Each->Log.Detail, Each->Log.Gain) =
+          std::tie(Trial.Verdict, Trial.Detail, Trial.Gain);
+    return Stopped;
+  }
+
   Judge &Referee;
   Bench &Runner;
   const NestJob &Job;
@@ -439,8 +473,6 @@ private:
   NestTimes Original;
   std::map<std::string, Build> Built;
   std::set<size_t> Observed;
-  /// They were in a build whose digits differed.
-  std::set<const Candidate *> Inexact;
   bool ExpectsFusing = false;
 };
 

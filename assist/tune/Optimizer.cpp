@@ -15,16 +15,16 @@ namespace loopsmith::assist {
 
 static Error nothingToCompare(const Twine &Because) {
   return failure(Because +
-                 ", so there is no result to compare; name a file that the "
-                 "program writes with --output FILE, or give --check CMD");
+                 ", so there is no result to compare; have it print or write "
+                 "its results, or give --check CMD");
 }
 
 namespace {
 
 class Optimizer {
 public:
-  Optimizer(const Workspace &Space, const OptimizeOptions &Options,
-            double Deadline, Optimization &Result)
+  Optimizer(Workspace &Space, const OptimizeOptions &Options, double Deadline,
+            Optimization &Result)
       : Space(Space), Options(Options), Runner(Space, Options, Deadline),
         Referee(Runner), Result(Result) {}
 
@@ -60,8 +60,16 @@ public:
 
   /// Records what is known, however run() ended.
   void finish() {
-    Result.ComparedLines = Runner.reference().comparedLines();
-    Result.VaryingLines = Runner.reference().varyingLines();
+    if (const results::Reference *Known = Runner.reference()) {
+      Result.ComparedLines = Known->comparedLines();
+      Result.ComparedFiles = Known->comparedFiles();
+      Result.VaryingLines = Known->varyingLines();
+      Result.NoisyValues = Known->noisyValues();
+    }
+    llvm::append_range(Result.Warnings, Referee.Others.Warnings);
+    if (Referee.Offer && (Result.Patch.empty() ||
+                          Referee.Offer->Gain.Ratio > Result.Overall->High))
+      Result.Offer = Referee.Offer;
     if (!IsComplete && !Referee.History.empty())
       Result.UnconfirmedPatch = patchOf(Space, Referee.best().edits());
     auto Settle = [](TriedCandidate &Each, bool Holds) {
@@ -112,17 +120,17 @@ private:
     if (!Options.CheckCommand.empty())
       return Error::success();
     for (size_t Input = 0; Input < Options.Inputs.size(); ++Input)
-      if (const Reference &Known = Runner.reference(Input);
+      if (const results::Reference &Known = *Runner.reference(Input);
           !Known.comparedLines())
         return nothingToCompare(
             Known.varyingLines().empty()
                 ? "the program prints nothing"
                 : "all that the program prints changes from run to run");
-    if (auto Digits = Runner.reference().mostDigits();
+    if (auto Digits = Runner.reference()->mostDigits();
         Digits && *Digits < EnoughDigits)
       Result.Warnings.push_back(llvm::formatv(
           "no result is printed with more than {0} significant digits, too few "
-          "to show a small change; print more, or give --output FILE",
+          "to show a small change; print more, or write the results to a file",
           *Digits));
     return Error::success();
   }
@@ -177,7 +185,7 @@ private:
   Bench Runner;
   Judge Referee;
   Optimization &Result;
-  Baseline Measured;
+  Profiles Measured;
   std::vector<HotNest> Nests;
   Agenda Work;
   std::set<std::string> Confirmed;
@@ -186,11 +194,35 @@ private:
 
 } // namespace
 
-static Error optimizeCopy(const OptimizeOptions &Options, double Deadline,
-                          Optimization &Result) {
-  Expected<Workspace> Space = Workspace::create(Options.Directory);
-  if (!Space)
-    return Space.takeError();
+static Error optimizeConfined(OptimizeOptions Options, double Deadline,
+                              Optimization &Result) {
+  confine::SandboxRequest Asked = {
+      Options.Confined,
+      Options.Launcher,
+      {Options.BuildCommand, Options.CheckCommand}};
+  for (const std::vector<std::string> &Words : Options.Inputs)
+    llvm::append_range(Asked.Mentions, Words);
+  llvm::append_range(Asked.Mentions, Options.OutputFiles);
+  std::unique_ptr<Workspace> Space;
+  if (Error Failed =
+          Workspace::create(Asked, Options.Directory).moveInto(Space))
+    return Failed;
+  const confine::Sandbox &Box = Space->sandbox();
+  Result.Confinement = confine::ConfinementNames[size_t(Box.kind())];
+  if (!Box.whyNoOverlays().empty())
+    Options.Progress("working on a copy under Landlock, since " +
+                     Box.whyNoOverlays());
+  // The results go to the real files.
+  Options.SaveProfile = [&, Save = Options.SaveProfile](const Experiment &Run) {
+    return Space->outside([&] { return Save(Run); });
+  };
+  Options.SaveLog = [&, Save = Options.SaveLog](StringRef Name,
+                                                StringRef Text) {
+    consumeError(Space->outside([&] {
+      Save(Name, Text);
+      return Error::success();
+    }));
+  };
   Optimizer Search(*Space, Options, Deadline, Result);
   Error Failed = Search.run();
   Search.finish();
@@ -206,7 +238,8 @@ Error optimize(const OptimizeOptions &Options, Optimization &Result) {
   double Start = monotonicSeconds();
   Result.BuildCommand = Options.BuildCommand;
   Result.Command = Options.Inputs[0];
-  Error Failed = optimizeCopy(Options, Start + Options.BudgetSeconds, Result);
+  Error Failed =
+      optimizeConfined(Options, Start + Options.BudgetSeconds, Result);
   if (Failed)
     Result.Outcome = interruptSignal() ? "interrupted" : "failed";
   Result.Seconds = monotonicSeconds() - Start;

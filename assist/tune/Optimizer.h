@@ -5,7 +5,8 @@
 
 #include "analysis/Optimization.h"
 #include "analysis/rules/RuleBase.h"
-#include "assist/tune/Reference.h"
+#include "assist/results/Reference.h"
+#include "confine/Sandbox.h"
 
 #include <functional>
 
@@ -17,15 +18,18 @@ struct OptimizeOptions {
   std::vector<std::string> Launcher;
   /// The program with each set of arguments. The first is the one to speed up.
   std::vector<std::vector<std::string>> Inputs;
-  std::optional<Tolerance> Allowed;
+  std::optional<results::Tolerance> Allowed;
+  /// Patterns for the lines and files that are not compared.
+  std::vector<std::string> Ignored;
+  confine::Confinement Confined = confine::Confinement::Auto;
   const rules::RuleBase *Rules = &rules::RuleBase::builtIn();
   /// Unless empty: the solutions, bottlenecks, "source" or "settings" to try.
   std::vector<std::string> Only;
   /// Take up what the search that wrote to Directory had measured.
   bool Resume = false;
-  /// Files that the program writes, to be compared.
+  /// Files that the program must write.
   std::vector<std::string> OutputFiles;
-  /// Where the caller puts the results. It is not copied.
+  /// Where the caller puts the results.
   std::string Directory;
   double BudgetSeconds = 600;
 
@@ -36,7 +40,8 @@ struct OptimizeOptions {
   std::function<void(StringRef Name, StringRef Text)> SaveLog;
 };
 
-/// Works on a copy of the working directory. After an error or an interrupt,
+/// Works on a private view of the working directory. After an error or an
+/// interrupt,
 /// \p Result holds what was measured.
 Error optimize(const OptimizeOptions &Options, Optimization &Result);
 

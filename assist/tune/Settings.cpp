@@ -30,13 +30,40 @@ static bool isLlvm(const CompileCommand &Command) {
 
 bool usesLlvm(ArrayRef<CompileCommand> Commands) { return isLlvm(Commands[0]); }
 
+static std::string variableFor(const CompileCommand &Command) {
+  return isFortranSource(Command.File)                ? "FC"
+         : StringRef(Command.Words[0]).contains("++") ? "CXX"
+                                                      : "CC";
+}
+
 static bool isNeeded(const Driver &Each, ArrayRef<CompileCommand> Commands) {
   return llvm::any_of(Commands, [&](const CompileCommand &Command) {
-    return Each.Variable ==
-           StringRef(isFortranSource(Command.File)                ? "FC"
-                     : StringRef(Command.Words[0]).contains("++") ? "CXX"
-                                                                  : "CC");
+    return Each.Variable == variableFor(Command);
   });
+}
+
+/// Without their prefixes.
+static std::vector<StringRef> flagsFor(ArrayRef<std::string> Flags,
+                                       bool IsFortran, bool IsLlvm) {
+  std::vector<StringRef> Own;
+  for (StringRef Flag : Flags) {
+    Flag.consume_front(IsFortran ? "fortran:" : "c:");
+    Flag.consume_front(IsLlvm ? "llvm:" : "gnu:");
+    if (Flag.starts_with("-") || !Flag.contains(':'))
+      Own.push_back(Flag);
+  }
+  return Own;
+}
+
+CompileCommand withSettings(CompileCommand Command, const Settings &With) {
+  if (auto Other =
+          With.BuildEnvironment.find("LOOPSMITH_" + variableFor(Command));
+      Other != With.BuildEnvironment.end())
+    Command.Words[0] = Other->second;
+  for (StringRef Flag :
+       flagsFor(With.Flags, isFortranSource(Command.File), isLlvm(Command)))
+    Command.Words.push_back(Flag.str());
+  return Command;
 }
 
 Expected<Settings> settingsFor(const Remedy &Asked,
@@ -89,13 +116,9 @@ Share describeSettings(const Stage &After, ArrayRef<CompileCommand> Commands) {
     const auto *Example = llvm::find_if(Commands, [&](auto &Each) {
       return isFortranSource(Each.File) == IsFortran;
     });
-    for (StringRef Flag : Asked.Flags) {
-      if (Example == Commands.end())
-        break;
-      Flag.consume_front(IsFortran ? "fortran:" : "c:");
-      Flag.consume_front(IsLlvm(*Example) ? "llvm:" : "gnu:");
-      if (!Flag.starts_with("-") && Flag.contains(':'))
-        continue;
+    if (Example == Commands.end())
+      continue;
+    for (StringRef Flag : flagsFor(Asked.Flags, IsFortran, IsLlvm(*Example))) {
       bool OnlyLinks = Flag.starts_with_insensitive("-l") ||
                        Flag.starts_with("-Wl,") ||
                        Flag.starts_with("-fuse-ld=");

@@ -12,6 +12,9 @@ namespace loopsmith::assist {
 Expected<Settings> settingsFor(const Remedy &Asked,
                                ArrayRef<CompileCommand> Commands);
 
+/// As the compiler is started under \p With. Flags are added at the end.
+CompileCommand withSettings(CompileCommand Command, const Settings &With);
+
 /// For the last change of \p After. Its gain is not filled in.
 Share describeSettings(const Stage &After, ArrayRef<CompileCommand> Commands);
 

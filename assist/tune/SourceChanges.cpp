@@ -4,17 +4,11 @@
 #include "assist/rewrite/Languages.h"
 #include "assist/rewrite/Project.h"
 #include "assist/tune/Candidates.h"
+#include "assist/tune/Schedule.h"
 
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Regex.h"
 
 namespace loopsmith::assist {
-
-static bool isSchedule(StringRef Text) {
-  static const llvm::Regex Clause(
-      "^schedule\\((static|dynamic|guided)(, *[1-9][0-9]*)?\\)$");
-  return Clause.match(Text);
-}
 
 static Expected<Directive> readDirective(StringRef Text) {
   Expected<Directive> What = parseDirective(Text);
@@ -63,43 +57,6 @@ static std::vector<Edit> editsBetween(StringRef Old, StringRef New) {
     Next = {Mine + 1, Theirs + 1};
   }
   return Edits;
-}
-
-/// Only a combined `parallel for` is taken: no other loop can rely on its
-/// iterations going to the same threads.
-static Expected<EditsByFile> schedule(const std::string &File, StringRef Text,
-                                      unsigned Line, StringRef Clause,
-                                      bool MayRound) {
-  static const llvm::Regex Combined(
-      "^[ \t]*(#[ \t]*pragma[ \t]+omp|!\\$omp)[ \t]+parallel[ \t]+(for|do)"
-      "([ \t][^/!\\&]*)?$",
-      llvm::Regex::IgnoreCase),
-      Static("schedule *\\( *static *\\)", llvm::Regex::IgnoreCase);
-  std::vector<StringRef> Lines = splitLines(Text);
-  StringRef Old;
-  for (unsigned Near : {Line, Line - 1, Line + 1})
-    if (Old.empty() && Near - 1 < Lines.size() &&
-        Combined.match(Lines[Near - 1].rtrim()))
-      Old = Lines[Near - 1].rtrim();
-  if (Old.empty())
-    return failure("it is no 'parallel for' or 'parallel do' on one line");
-  std::string New = Old.contains_insensitive("schedule")
-                        ? Static.sub(Clause, Old)
-                        : (Old + " " + Clause).str();
-  if (New == Old)
-    return failure("the loop has a schedule of its own");
-  for (const char *Word : {"threadprivate", "omp_get_thread_num"})
-    if (Text.contains_insensitive(Word))
-      return failure("the file uses " + Twine(Word) +
-                     ", so it may matter which thread runs an iteration");
-  if (!MayRound && (Old.contains_insensitive("reduction") ||
-                    Text.contains_insensitive("omp atomic") ||
-                    Text.contains_insensitive("omp critical")))
-    return failure(
-        "its threads combine their results, and floating-point sums would "
-        "change their order; give --tolerance, or --tolerance 0 for integers");
-  size_t Begin = Old.data() - Text.data();
-  return EditsByFile{{File, {{Begin, Begin + Old.size(), New}}}};
 }
 
 /// The compilation of \p File, or of a source that names it.
@@ -165,9 +122,17 @@ Expected<EditsByFile> rewriteAt(const Bench &Runner, const std::string &File,
   const CompileCommand *Command = findCommand(Runner, File);
   if (!Text || !Command || !Line)
     return failure("it is in no source of the project");
-  if (isSchedule(Asked.Apply[0]))
-    return schedule(File, *Text, Line, Asked.Apply[0],
+  if (isSchedule(Asked.Apply[0])) {
+    auto Unit = parseSource(*Command, Runner.Builds.commands());
+    if (!Unit)
+      return Unit.takeError();
+    Expected<Edit> Made =
+        addSchedule(Asked.Apply[0], {File, Line}, *Text, **Unit, Runner.words(),
                     Runner.Options.Allowed.has_value());
+    if (!Made)
+      return Made.takeError();
+    return EditsByFile{{File, {*Made}}};
+  }
   RewriteJob Job;
   Job.Granted = SearchPermissions;
   Job.Commands = {*Command};

@@ -1,68 +1,89 @@
-// A private copy of the user's project, in which all building and running is
-// done.
+// Where all building and running is done, out of reach of the user's files.
 
 #ifndef LOOPSMITH_ASSIST_TUNE_WORKSPACE_H
 #define LOOPSMITH_ASSIST_TUNE_WORKSPACE_H
 
-#include "support/Files.h"
-#include "support/Process.h"
-
-#include "llvm/Support/Chrono.h"
+#include "assist/tune/FileStates.h"
+#include "confine/Sandbox.h"
 
 namespace loopsmith::assist {
 
-/// The regular files under a folder, by absolute path, with the time each last
-/// changed.
-using FileTimes = std::map<std::string, llvm::sys::TimePoint<>>;
+using confine::Activity;
 
+/// What the project holds, as far as a search must know beforehand.
+struct ProjectFiles {
+  /// Absolute, with no link in it.
+  std::string Root;
+  /// All but those of version control. The paths are the real ones.
+  FileStates Entries;
+};
+
+/// Paths are those that the build sees. They are the real ones with overlays,
+/// and lie in a copy otherwise.
 class Workspace {
 public:
-  /// Copies the working directory, apart from \p LeaveOut and version control.
-  /// Paths of the project in text files and links become paths of the copy, so
-  /// that a configured build folder builds the copy and not the project.
-  /// What links lead to outside is copied too, if a build could write it.
-  static Expected<Workspace> create(StringRef LeaveOut);
+  /// For the working directory, apart from \p LeaveOut. Every source starts out
+  /// newer than what was built from it.
+  static Expected<std::unique_ptr<Workspace>>
+  create(confine::SandboxRequest Asked, StringRef LeaveOut);
+  virtual ~Workspace();
 
-  const std::string &root() const { return Copy; }
+  /// Returns to the files as the last build left them. What is written from
+  /// now on stays.
+  virtual Error beginBuild() = 0;
+  /// The same, but what is written lasts only until the next call of either.
+  /// \p Install puts the programs in place.
+  virtual Error beginRun(llvm::function_ref<Error()> Install) = 0;
+  /// At least all that was written since the last of these calls.
+  virtual FileStates listChanges() const = 0;
+  /// Lets \p Work reach the real files.
+  virtual Error outside(llvm::function_ref<Error()> Work) const = 0;
+  /// Runs in the project's root, confined and with no input.
+  virtual ProcessSpec specFor(ArrayRef<std::string> Words,
+                              Activity For) const = 0;
+
+  const confine::Sandbox &sandbox() const { return *Box; }
+  const std::string &root() const { return Root; }
   const std::string &project() const { return Project; }
-  /// A path for our own files, outside the copy.
+  /// A path for our own files, which programs can write too.
   std::string scratchPath(const Twine &Name) const;
-
-  std::string intoCopy(StringRef Text) const;
-  std::string intoProject(StringRef Text) const;
-  /// \p Path relative to the copy's root, if it is inside.
-  std::optional<std::string> relative(StringRef Path) const;
-  /// The text that the project has for this file of the copy, with paths as in
-  /// the copy. Absent if the project has no such file.
-  std::optional<std::string> originalText(StringRef Path) const;
-
-  /// Runs in the copy, with no input, and with our environment turned to it.
-  ProcessSpec specFor(ArrayRef<std::string> Words) const;
   /// Makes the program of \p Spec load one of our own libraries.
   Error preload(ProcessSpec &Spec, StringRef Library) const;
 
-  FileTimes listFiles() const;
-  /// Undoes what a run wrote since \p Before, as far as the project still has
-  /// the files.
-  Error restore(const FileTimes &Before) const;
+  /// \p Text with the paths that the user knows.
+  std::string intoProject(StringRef Text) const;
+  /// \p Path relative to the root, if it is inside.
+  std::optional<std::string> relative(StringRef Path) const;
+  /// The project's sources and headers, in order.
+  const std::vector<std::string> &code() const { return Code; }
+  /// The text that the project had for this file when it was first asked for.
+  /// Absent if the project has no such file.
+  std::optional<std::string> originalText(StringRef Path) const;
+
+protected:
+  /// The build sees each real path with \p Prefix in front.
+  Workspace(std::unique_ptr<confine::Sandbox> Box, const ProjectFiles &Files,
+            std::string Prefix);
+
+  std::unique_ptr<confine::Sandbox> Box;
+  const std::string Prefix, Project, Root;
 
 private:
-  explicit Workspace(ScratchDirectory Scratch) : Scratch(std::move(Scratch)) {}
-  bool isWritableOutside(const std::string &Path) const;
-  Error copyFolder(const std::string &From, StringRef LeaveOut);
-  Error copyEntry(const std::string &From) const;
-
-  ScratchDirectory Scratch;
-  std::string Project, Copy;
-  /// The ways in which files may spell Project.
-  std::vector<std::string> Spellings;
-  /// The copies of the folders outside the project that its links lead to.
-  std::map<std::string, std::string> Followed;
+  std::vector<std::string> Code;
+  /// The real folder, whatever is mounted over its path.
+  int RealProject;
+  mutable std::map<std::string, std::optional<std::string>> Originals;
 };
 
-/// Keeps the permissions and the time of the last change.
-Error copyFile(const std::string &From, const std::string &To);
-Error setFileTime(const std::string &Path, llvm::sys::TimePoint<> Time);
+/// Sources, headers and Fortran's included files.
+bool isCode(StringRef Path);
+
+Expected<std::unique_ptr<Workspace>>
+createOverlayWorkspace(std::unique_ptr<confine::Sandbox> Box,
+                       const ProjectFiles &Files);
+Expected<std::unique_ptr<Workspace>>
+createCopyWorkspace(std::unique_ptr<confine::Sandbox> Box,
+                    const ProjectFiles &Files);
 
 } // namespace loopsmith::assist
 

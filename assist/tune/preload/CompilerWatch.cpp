@@ -7,8 +7,8 @@
 // the words, each ended by a zero byte, then a 1 and a zero byte.
 // LOOPSMITH_COMPILE_FLAGS holds flags to add, one on each line, and as in
 // Settings::Flags. LOOPSMITH_CC, LOOPSMITH_CXX and LOOPSMITH_FC name compilers
-// to start instead. A compiler that would write under LOOPSMITH_PROJECT, and
-// not under LOOPSMITH_SCRATCH, is stopped.
+// to start instead. Where the build runs in a copy, LOOPSMITH_PROJECT is the
+// real project and LOOPSMITH_COPY the copy, whose paths the compiler then gets.
 
 #include <climits>
 #include <cstdio>
@@ -16,7 +16,7 @@
 #include <cstring>
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <libgen.h>
+#include <initializer_list>
 #include <unistd.h>
 
 static const char *baseName(const char *Path) {
@@ -24,22 +24,30 @@ static const char *baseName(const char *Path) {
   return Slash ? Slash + 1 : Path;
 }
 
-static bool isCompiler(const char *Path) {
-  char Name[NAME_MAX + 1] = {};
-  strncpy(Name, baseName(Path), NAME_MAX);
-  // x86_64-linux-gnu-gcc-12 is gcc.
-  char *Last = strrchr(Name, '-');
-  if (Last && fnmatch("-[0-9]*", Last, 0) == 0) {
+/// Whether \p Path is one of \p Names, with any target in front and any version
+/// behind: x86_64-linux-gnu-gcc-12 is gcc.
+static bool isCalled(const char *Path,
+                     std::initializer_list<const char *> Names) {
+  char Name[NAME_MAX + 2] = "-";
+  strncat(Name, baseName(Path), NAME_MAX);
+  if (char *Last = strrchr(Name, '-'); fnmatch("-[0-9]*", Last, 0) == 0)
     *Last = '\0';
-    Last = strrchr(Name, '-');
-  }
-  static const char *const Compilers[] = {"cc",      "c++",  "gcc",  "g++",
-                                          "clang",   "icx",  "icpx", "gfortran",
-                                          "clang++", "flang"};
-  for (const char *Known : Compilers)
-    if (strcmp(Last ? Last + 1 : Name, Known) == 0)
+  for (const char *Known : Names)
+    if (size_t Own = strlen(Name), Length = strlen(Known);
+        Own > Length && Name[Own - Length - 1] == '-' &&
+        strcmp(Name + Own - Length, Known) == 0)
       return true;
   return false;
+}
+
+static bool isFortranCompiler(const char *Path) {
+  return isCalled(Path, {"gfortran", "flang", "flang-new"});
+}
+
+static bool isCompiler(const char *Path) {
+  return isFortranCompiler(Path) ||
+         isCalled(Path, {"cc", "c++", "gcc", "g++", "clang", "clang++", "icx",
+                         "icpx"});
 }
 
 static void logCommand(const char *Log, int Count, char **Words) {
@@ -61,35 +69,70 @@ static void logCommand(const char *Log, int Count, char **Words) {
   free(Record);
 }
 
-/// These would take away the positions that -g gives.
-static bool hidesSource(const char *Word) {
-  return strcmp(Word, "-s") == 0 || strcmp(Word, "-Wl,-s") == 0 ||
-         strcmp(Word, "-Wl,--strip-all") == 0 ||
-         strncmp(Word, "-fdebug-prefix-map=", 19) == 0;
+static bool startsWith(const char *Word, const char *Start) {
+  return strncmp(Word, Start, strlen(Start)) == 0;
 }
 
-static bool isUnder(const char *Folder, const char *Variable) {
-  const char *Root = getenv(Variable);
-  return Root && strncmp(Folder, Root, strlen(Root)) == 0;
+static bool strips(const char *LinkerOption) {
+  for (const char *Known : {"-s", "-S", "--strip-all", "-strip-all",
+                            "--strip-debug", "-strip-debug"})
+    if (strcmp(LinkerOption, Known) == 0)
+      return true;
+  return false;
 }
 
-/// A build can get to the real project by a path that it computes.
-static void protectProject(int Count, char **Words) {
-  char Output[PATH_MAX] = "a.out", Folder[PATH_MAX + 1] = {};
-  for (int I = 1; I + 1 < Count; ++I)
-    if (strcmp(Words[I], "-o") == 0)
-      strncpy(Output, Words[I + 1], PATH_MAX - 1);
-  if (!realpath(dirname(Output), Folder))
-    return;
-  Folder[strlen(Folder)] = '/';
-  if (!isUnder(Folder, "LOOPSMITH_PROJECT") ||
-      isUnder(Folder, "LOOPSMITH_SCRATCH"))
-    return;
-  dprintf(STDERR_FILENO,
-          "error: the compiler would write to %s and not to the copy; "
-          "let the build name it by a relative path\n",
-          Folder);
-  _exit(1);
+/// \p Word without what would take away the positions that -g gives. Null if
+/// nothing is left.
+static const char *keepPositions(const char *Word, bool IsFortran) {
+  char *Kept = nullptr;
+  if (startsWith(Word, "-Wl,") && (Kept = strdup(Word))) {
+    char *End = Kept + strlen("-Wl");
+    *End = '\0';
+    for (char *Rest = strdup(Word + strlen("-Wl,")); Rest;)
+      if (const char *Option = strsep(&Rest, ","); !strips(Option))
+        End = stpcpy(stpcpy(End, ","), Option);
+    return strchr(Kept, ',') ? Kept : nullptr;
+  }
+  // Its effect on __FILE__ stays.
+  if (startsWith(Word, "-ffile-prefix-map="))
+    return !IsFortran && asprintf(&Kept, "-fmacro-prefix-map%s",
+                                  strchr(Word, '=')) > 0
+               ? Kept
+               : nullptr;
+  for (const char *Start : {"-fdebug-prefix-map=", "-fdebug-compilation-dir=",
+                            "-ffile-compilation-dir="})
+    if (startsWith(Word, Start))
+      return nullptr;
+  return strcmp(Word, "-s") == 0 ? nullptr : Word;
+}
+
+/// The compiler writes its paths into the debug information and into the search
+/// path for libraries, and both must lead to the copy.
+static char *intoCopy(char *Word) {
+  const char *Project = getenv("LOOPSMITH_PROJECT"),
+             *Copy = getenv("LOOPSMITH_COPY");
+  if (!Project || !Copy || startsWith(Word, "-D"))
+    return Word;
+  for (char *At = Word; (At = strstr(At, Project)); ++At) {
+    const char *Rest = At + strlen(Project);
+    bool StartsPath = At == Word || strchr(",:=", At[-1]) ||
+                      (*Word == '-' && strchr(Word, '/') == At);
+    char *Moved = nullptr;
+    if (!StartsPath || !strchr("/,:", *Rest) ||
+        asprintf(&Moved, "%.*s%s%s", int(At - Word), Word, Copy, Rest) < 0)
+      continue;
+    At = Moved + (At - Word) + strlen(Copy) - 1;
+    Word = Moved;
+  }
+  return Word;
+}
+
+/// A build that strips its program in place gets it back as it was.
+static void skipStripping(int Count, char **Words) {
+  for (int I = 1; I < Count; ++I)
+    if (startsWith(Words[I], "-o") || strcmp(Words[I], "--version") == 0)
+      return;
+  _exit(0);
 }
 
 static bool links(int Count, char **Words) {
@@ -124,29 +167,38 @@ static void addFlags(char *Lines, bool IsFortran, bool IsLlvm, bool Links,
 __attribute__((constructor)) static void watchCompiler(int Count,
                                                        char **Words) {
   const char *Log = getenv("LOOPSMITH_COMPILE_LOG");
-  if (!Log || Count < 2 || !isCompiler(Words[0]))
+  char Program[PATH_MAX] = {};
+  if (!Log || Count < 2 ||
+      readlink("/proc/self/exe", Program, PATH_MAX - 1) <= 0)
     return;
-  protectProject(Count, Words);
+  if (isCalled(Words[0], {"strip"}))
+    skipStripping(Count, Words);
+  // f77 and f95 are links, so the program's own name counts too.
+  if (!isCompiler(Words[0]) && !isCompiler(Program))
+    return;
+  for (int I = 1; I < Count; ++I)
+    Words[I] = intoCopy(Words[I]);
   logCommand(Log, Count, Words);
   const char *Name = baseName(Words[0]);
-  bool IsFortran = strstr(Name, "fortran") || strstr(Name, "flang");
+  bool IsFortran = isFortranCompiler(Name) || isFortranCompiler(Program);
   const char *Other = getenv(IsFortran            ? "LOOPSMITH_FC"
                              : strstr(Name, "++") ? "LOOPSMITH_CXX"
                                                   : "LOOPSMITH_CC");
-  char Program[PATH_MAX] = {};
   if (Other)
     strncpy(Program, Other, PATH_MAX - 1);
-  else if (readlink("/proc/self/exe", Program, PATH_MAX - 1) <= 0)
-    return;
   const char *Given = getenv("LOOPSMITH_COMPILE_FLAGS");
   char *Flags = strdup(Given ? Given : "");
   auto **Extended = static_cast<const char **>(
       calloc(Count + (Flags ? strlen(Flags) : 0) + 3, sizeof *Words));
   if (Extended) {
     int Length = 0;
-    for (int I = 0; I < Count; ++I)
-      if (!hidesSource(Words[I]))
-        Extended[Length++] = I == 0 && Other ? Other : Words[I];
+    Extended[Length++] = Other ? Other : Words[0];
+    for (int I = 1; I < Count; ++I)
+      if (I + 1 < Count && strcmp(Words[I], "-Xlinker") == 0 &&
+          strips(Words[I + 1]))
+        ++I;
+      else if (const char *Kept = keepPositions(Words[I], IsFortran))
+        Extended[Length++] = Kept;
     Extended[Length++] = "-g";
     addFlags(Flags, IsFortran,
              strstr(baseName(Program), "lang") || strncmp(Name, "ic", 2) == 0,

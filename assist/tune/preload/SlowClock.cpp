@@ -5,7 +5,9 @@
 // too late, so no wait gets longer.
 
 #include <cstdint>
+#include <cstring>
 #include <ctime>
+#include <dlfcn.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -37,6 +39,19 @@ static int64_t slowTime(clockid_t Clock) {
   return Origin + (Now - Origin) / Slowdown;
 }
 
+/// The libraries of Intel's networks, which MPI loads wherever they are
+/// installed, measure the CPU's counter against the clock until the two agree.
+static bool needsRealTime(void *Caller) {
+  static thread_local void *LastOther;
+  Dl_info Place = {};
+  if (Caller != LastOther && dladdr(Caller, &Place) && Place.dli_fname &&
+      (strstr(Place.dli_fname, "/libpsm") ||
+       strstr(Place.dli_fname, "/libinfinipath")))
+    return true;
+  LastOther = Caller;
+  return false;
+}
+
 static timeval asTimeval(int64_t Nanoseconds) {
   return {Nanoseconds / Billion, Nanoseconds % Billion / 1000};
 }
@@ -57,7 +72,8 @@ int clock_gettime(clockid_t Clock, timespec *Result) noexcept {
 }
 
 int gettimeofday(timeval *Result, void * /*Zone*/) noexcept {
-  *Result = asTimeval(slowTime(CLOCK_REALTIME));
+  auto *Read = needsRealTime(__builtin_return_address(0)) ? realTime : slowTime;
+  *Result = asTimeval(Read(CLOCK_REALTIME));
   return 0;
 }
 

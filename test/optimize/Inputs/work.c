@@ -36,8 +36,17 @@ int main(int argc, char **argv) {
 
   if (is("FAULT", "fuse")) {
     volatile double tenth = 0.1, product = tenth * 10;
-    printf("rest %a\n", REWRITTEN ? tenth * 10 - 1 : product - 1);
+    printf("rest %.15e\n", 1e-9 + (REWRITTEN ? tenth * 10 - 1 : product - 1));
   }
+#ifdef _OPENMP
+  int threads = 0;
+#pragma omp parallel reduction(+ : threads)
+  threads++;
+  result += REWRITTEN && is("FAULT", "race") && threads > 1;
+#endif
+  if (!REWRITTEN &&
+      (is("FAULT", "fuse") || is("FAULT", "race") || is("FAULT", "none")))
+    usleep(400000);
   if (is("PRINT", "file")) {
     FILE *file = fopen("result.txt", "w");
     if (!file || fprintf(file, "%u\n", result) < 0 || fclose(file) != 0)

@@ -52,13 +52,20 @@ TEST(Process, StopsAProgramThatHangs) {
   EXPECT_EQ(cantFail(runProcess(Spec)).Ending, ProcessResult::TimedOut);
 }
 
-TEST(Process, LeavesNoDetachedDescendant) {
+/// Runs a shell that starts a detached process and then does \p Ending.
+static pid_t detach(const std::string &Ending) {
   ScratchDirectory Scratch = cantFail(ScratchDirectory::create());
   ProcessSpec Spec;
-  Spec.Words = {"sh", "-c", "setsid sleep 600 & echo $!"};
+  Spec.Words = {"sh", "-c", "setsid sleep 600 & echo $!; " + Ending};
   Spec.Stdout = Scratch.path() + "/id";
-  ASSERT_TRUE(cantFail(runProcess(Spec)).succeeded());
-  EXPECT_EQ(kill(std::stoi(cantFail(readFile(Spec.Stdout))), 0), -1);
+  cantFail(runProcess(Spec));
+  return std::stoi(cantFail(readFile(Spec.Stdout)));
+}
+
+TEST(Process, EndsDescendantsOnlyWithAProgramThatWasKilled) {
+  pid_t Background = detach("exit");
+  EXPECT_EQ(kill(detach("kill -KILL $$"), 0), -1);
+  EXPECT_EQ(kill(Background, SIGKILL), 0);
 }
 
 TEST(Process, QuotesOnlyWhatNeedsIt) {

@@ -1,0 +1,89 @@
+#include "assist/tune/RoundingOffers.h"
+
+#include "assist/tune/Confirmation.h"
+#include "assist/tune/Trial.h"
+
+namespace loopsmith::assist {
+
+/// Runs \p Version on every input. Returns a fault that is no matter of
+/// rounding, if there is one.
+static Expected<std::string>
+measureDeviation(Bench &Runner, const Build &Version, RoundingOffer &Into) {
+  for (size_t Input = 0; Input < Runner.Options.Inputs.size(); ++Input) {
+    Expected<RunResult> Run = Runner.run(Version, {true, false, false, Input});
+    if (!Run)
+      return Run.takeError();
+    if (Run->Verdict > RunResult::Differs)
+      return Run->Problem;
+    if (Into.Example.empty())
+      Into.Example = Run->Problem;
+    Into.Deviation = std::max(Into.Deviation, Run->Deviation);
+    Into.Tolerance = std::max(Into.Tolerance, Run->Needed.Relative);
+    Into.AbsoluteTolerance =
+        std::max(Into.AbsoluteTolerance, Run->Needed.Absolute);
+  }
+  return "";
+}
+
+/// The patch was chosen by other runs, so these give its figure.
+static Expected<Speedup> measureGain(Judge &Referee, const Build &Version) {
+  Bench &Runner = Referee.Runner;
+  auto Time = [&](size_t Who) -> Expected<double> {
+    Expected<RunResult> Run = Runner.run(
+        Who == After ? Version : Runner.original(), {false, false, false});
+    if (!Run)
+      return Run.takeError();
+    return Run->Seconds;
+  };
+  unsigned Wanted = std::clamp<double>(Referee.spareSeconds() /
+                                           (8 * Runner.originalSeconds()),
+                                       FewestRounds, 2 * FewestRounds);
+  Rounds Times(After + 1);
+  while (Times.count() < Wanted)
+    if (Error Failed = Times.add(Time))
+      return Failed;
+  return pairedSpeedup(Times.of(Before), Times.of(After));
+}
+
+Error considerOffer(Judge &Referee, const EditsByFile &Edits,
+                    TriedCandidate &Log) {
+  Bench &Runner = Referee.Runner;
+  auto Drop = [&](StringRef Verdict, const std::string &Detail) {
+    Log.Verdict = Verdict;
+    Log.Detail = Detail;
+    return Runner.checkStop();
+  };
+  if (Referee.spareSeconds() < Referee.Others.secondsWithoutFusing() +
+                                   2 * Runner.Builds.fullSeconds() +
+                                   2 * FewestRounds * Runner.originalSeconds())
+    return Drop("unfinished", "its digits differ, and there was no time to see "
+                              "whether fused multiply-adds are the cause");
+  Expected<Build> Version = Runner.Builds.build(Edits);
+  if (!Version)
+    return Drop("failed-build", toString(Version.takeError()));
+  RoundingOffer Made;
+  Expected<std::string> Fault = measureDeviation(Runner, *Version, Made);
+  if (!Fault)
+    return Fault.takeError();
+  if (!Fault->empty())
+    return Drop("wrong-output", *Fault);
+  Expected<bool> OnlyFuses = Referee.Others.agreeWithoutFusing(Edits);
+  if (!OnlyFuses)
+    return OnlyFuses.takeError();
+  if (!*OnlyFuses)
+    return Drop("wrong-output",
+                Made.Example.empty()
+                    ? "its results differ with -ffp-contract=off"
+                    : Made.Example);
+  if (Error Failed = measureGain(Referee, *Version).moveInto(Made.Gain))
+    return Failed;
+  Runner.Builds.discard(*Version);
+  Log.Gain = Made.Gain;
+  Made.Patch = patchOf(Runner.Space, Edits);
+  if (Made.Gain.Low > SmallestGain &&
+      (!Referee.Offer || Made.Gain.Ratio > Referee.Offer->Gain.Ratio))
+    Referee.Offer = std::move(Made);
+  return Drop("moves-rounding", MovesRoundingDetail);
+}
+
+} // namespace loopsmith::assist
