@@ -174,6 +174,23 @@ Expected<bool> Builder::writeSources(const EditsByFile &Edits) {
   return HasChanged;
 }
 
+Error Builder::restoreSources() {
+  if (Error Failed = Space.beginBuild())
+    return Failed;
+  Error Failed = writeSources({}).takeError();
+  IsWhole = false;
+  return Failed;
+}
+
+const CompileCommand *Builder::commandFor(const std::string &File) const {
+  for (const CompileCommand &Each : Commands)
+    if (isSource(File) ? Each.File == File
+                       : StringRef(Space.originalText(Each.File).value_or(""))
+                             .contains(llvm::sys::path::filename(File)))
+      return &Each;
+  return nullptr;
+}
+
 Expected<Build> Builder::build(const EditsByFile &Edits, const Settings &With,
                                bool Quiet) {
   if (Error Failed = Space.beginBuild())

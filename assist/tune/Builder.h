@@ -43,11 +43,15 @@ public:
   /// fail the build.
   Expected<Build> build(const EditsByFile &Edits, const Settings &With = {},
                         bool Quiet = false);
+  /// Puts the original sources back, so that they can be read.
+  Error restoreSources();
   /// Begins a run, with the products of \p Version in place.
   Error install(const Build &Version) const;
   void discard(const Build &Version) const;
 
   ArrayRef<CompileCommand> commands() const { return Commands; }
+  /// The compilation of \p File, or of a source that names it.
+  const CompileCommand *commandFor(const std::string &File) const;
   /// All that the last build printed.
   std::string log() const;
   bool hadBadStatus() const { return Last.hasBadStatus(); }
@@ -69,7 +73,7 @@ private:
   std::vector<CompileCommand> Commands;
   /// The present text of the sources that were ever changed.
   std::map<std::string, std::string> Edited;
-  /// Those of the last build, and whether it succeeded.
+  /// Those of the last build, and whether it succeeded on the present sources.
   Settings Current;
   bool IsWhole = true;
   /// All that any build has made.

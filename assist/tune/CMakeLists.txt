@@ -20,6 +20,7 @@ loopsmith_library(LoopsmithTune
     Optimizer.cpp
     OtherConditions.cpp
     OverlayWorkspace.cpp
+    PatchCheck.cpp
     RoundingOffers.cpp
     RunOutputs.cpp
     Schedule.cpp

@@ -1,6 +1,7 @@
 #include "assist/tune/Judge.h"
 
 #include "assist/tune/BuildSteps.h"
+#include "assist/tune/PatchCheck.h"
 #include "assist/tune/RoundingOffers.h"
 #include "assist/tune/Trial.h"
 
@@ -124,14 +125,17 @@ Expected<std::string> Judge::findLosingInput(const Stage &New) {
 /// The checks that are too dear for every candidate.
 Error Judge::checkWinner(const Stage &New, TriedCandidate &Log) {
   Log.Verdict = "unfinished";
-  if (!New.Changes.back().Parts.empty())
+  if (!New.Changes.back().Parts.empty()) {
     if (Error Failed =
             Others.differenceOnThreads(New.edits(), New.settings(), New.Built)
                 .moveInto(Log.Detail))
       return Failed;
-  if (!Log.Detail.empty()) {
-    Log.Verdict = "wrong-output";
-    return Error::success();
+    if (!Log.Detail.empty())
+      Log.Verdict = "wrong-output";
+    else if (Error Failed = checkMachineCode(Runner, New.edits(), Log))
+      return Failed;
+    if (!Log.Detail.empty())
+      return Error::success();
   }
   if (Error Failed = findLosingInput(New).moveInto(Log.Detail))
     return Failed;

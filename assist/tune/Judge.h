@@ -8,10 +8,6 @@
 
 namespace loopsmith::assist {
 
-inline constexpr char MovesRoundingDetail[] =
-    "the compiler fuses other multiplications and additions, which moves "
-    "results";
-
 struct Change {
   /// Tells it from every other change, also in a later search.
   std::string Key;

@@ -83,7 +83,8 @@ Error considerOffer(Judge &Referee, const EditsByFile &Edits,
   if (Made.Gain.Low > SmallestGain &&
       (!Referee.Offer || Made.Gain.Ratio > Referee.Offer->Gain.Ratio))
     Referee.Offer = std::move(Made);
-  return Drop("moves-rounding", MovesRoundingDetail);
+  return Drop("moves-rounding", "the compiler fuses other multiplications and "
+                                "additions, which moves results");
 }
 
 } // namespace loopsmith::assist

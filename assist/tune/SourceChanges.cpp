@@ -6,8 +6,6 @@
 #include "assist/tune/Candidates.h"
 #include "assist/tune/Schedule.h"
 
-#include "llvm/Support/Path.h"
-
 namespace loopsmith::assist {
 
 static Expected<Directive> readDirective(StringRef Text) {
@@ -59,18 +57,6 @@ static std::vector<Edit> editsBetween(StringRef Old, StringRef New) {
   return Edits;
 }
 
-/// The compilation of \p File, or of a source that names it.
-static const CompileCommand *findCommand(const Bench &Runner,
-                                         const std::string &File) {
-  for (const CompileCommand &Each : Runner.Builds.commands())
-    if (isSource(File)
-            ? Each.File == File
-            : StringRef(Runner.Space.originalText(Each.File).value_or(""))
-                  .contains(llvm::sys::path::filename(File)))
-      return &Each;
-  return nullptr;
-}
-
 /// The nearest above \p Line.
 static Expected<unsigned> findDeclaration(const SourceUnit &Unit,
                                           const std::string &File,
@@ -119,7 +105,7 @@ static Expected<PlanEntry> planFor(const Bench &Runner,
 Expected<EditsByFile> rewriteAt(const Bench &Runner, const std::string &File,
                                 unsigned Line, const Remedy &Asked) {
   std::optional<std::string> Text = Runner.Space.originalText(File);
-  const CompileCommand *Command = findCommand(Runner, File);
+  const CompileCommand *Command = Runner.Builds.commandFor(File);
   if (!Text || !Command || !Line)
     return failure("it is in no source of the project");
   if (isSchedule(Asked.Apply[0])) {

@@ -4,7 +4,7 @@
 # `as_user COMMAND` then runs in ~/project. FAILING_BWRAP may name a program
 # to stand in for bubblewrap.
 
-top=$(mktemp -d)
+top=$(mktemp -d -p /tmp)
 scratch=$(mktemp -d -p /var/tmp)
 trap 'chmod -R u+w "$top" "$scratch"; rm -rf "$top" "$scratch"' EXIT
 home=$top/home

@@ -1,0 +1,17 @@
+// Looks in a patch's machine code for what the given inputs may not show.
+
+#ifndef LOOPSMITH_ASSIST_TUNE_PATCHCHECK_H
+#define LOOPSMITH_ASSIST_TUNE_PATCHCHECK_H
+
+#include "assist/tune/Bench.h"
+
+namespace loopsmith::assist {
+
+/// Gives \p Log a verdict and a detail if \p Edits need much more stack, or,
+/// without a tolerance, could move the rounding on other inputs.
+Error checkMachineCode(Bench &Runner, const EditsByFile &Edits,
+                       TriedCandidate &Log);
+
+} // namespace loopsmith::assist
+
+#endif
