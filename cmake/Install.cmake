@@ -12,7 +12,7 @@ endforeach()
 install(FILES ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/loopsmith.cfg
   DESTINATION lib/loopsmith)
 
-install(FILES README.md DESTINATION share/doc/loopsmith)
+install(FILES CHANGELOG.md README.md DESTINATION share/doc/loopsmith)
 install(DIRECTORY docs examples DESTINATION share/doc/loopsmith)
 
 include(CMakePackageConfigHelpers)

@@ -60,7 +60,7 @@ public:
     if (Error Misused = readOptions())
       return usageError(toString(std::move(Misused)));
     if (Settings.Directory.empty())
-      Settings.Directory = firstFreeName("loopsmith-optimize-");
+      Settings.Directory = claimFreeFolder("loopsmith-optimize-");
     ResultFolder Folder(Settings.Directory);
     if (Error Failed = Folder.prepare(Force, Settings.Resume))
       return Failed;

@@ -262,6 +262,7 @@ Error Bench::profile(const Build &Version, bool InDepth, Profiles &Into) {
 }
 
 Expected<RunResult> Bench::run(const Build &Version, RunOptions How) {
+  double Start = monotonicSeconds();
   Expected<RunResult> Run = execute(Version, How);
   if (!Run || Run->Verdict != RunResult::Good)
     return Run;
@@ -274,6 +275,8 @@ Expected<RunResult> Bench::run(const Build &Version, RunOptions How) {
                                 &Run->Deviation);
   };
   std::optional<results::Difference> Found = Compare();
+  // A moving mean.
+  Overhead += (monotonicSeconds() - Start - Run->Seconds - Overhead) / 4;
   // The original's output may have moved on too, as a date does. And sums over
   // threads may have agreed so far only by chance.
   for (unsigned Count = 0; Found && How.Recheck; ++Count) {

@@ -83,6 +83,9 @@ public:
     return Input < Baselines.size() ? &Baselines[Input].Known : nullptr;
   }
   const SourceWords &words() const;
+  /// Of the budget, for a run that itself takes \p Seconds. Preparing a run and
+  /// comparing its files can take longer than that.
+  double costOf(double Seconds) const { return Seconds + Overhead; }
   double secondsLeft() const { return Deadline - monotonicSeconds(); }
   /// An error if there was an interrupt or the budget is spent.
   Error checkStop() const;
@@ -113,7 +116,7 @@ private:
   Error learnBaseline(size_t Input, const Build &Version, unsigned Threads,
                       std::vector<LineProfile> *Sampled);
 
-  double Deadline;
+  double Deadline, Overhead = 0;
   Build Original;
   /// Those of the user's own build and environment come first.
   std::deque<Baseline> Baselines;

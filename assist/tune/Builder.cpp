@@ -82,6 +82,9 @@ Expected<std::vector<CompileCommand>> Builder::run(bool Quiet) {
       Words.push_back(Word.str());
       continue;
     }
+    // To the front end, this bare name means that no compiler was named.
+    if (Words[1] == "f95")
+      consumeError(findProgram("f95").moveInto(Words[1]));
     llvm::append_range(Seen,
                        commandsOf(Words[0], ArrayRef(Words).drop_front()));
     Words.clear();

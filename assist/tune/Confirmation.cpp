@@ -134,7 +134,7 @@ private:
   Error measure() {
     double RoundSeconds = 0;
     for (const Stage &Each : Rungs)
-      RoundSeconds += Each.Seconds;
+      RoundSeconds += Runner.costOf(Each.Seconds);
     unsigned Wanted = std::clamp<unsigned>(
         std::max<double>(Rungs.back().Rounds,
                          ConfirmationSeconds / RoundSeconds),

@@ -35,9 +35,10 @@ Error Judge::start() {
 
 double Judge::spareSeconds(std::optional<double> Next) const {
   double Rounds = std::max(2 * FewestRounds, best().Rounds);
-  double Round = std::min(Next.value_or(best().Seconds), best().Seconds);
+  double Round =
+      Runner.costOf(std::min(Next.value_or(best().Seconds), best().Seconds));
   for (const Stage &Each : History)
-    Round += Each.Seconds;
+    Round += Runner.costOf(Each.Seconds);
   return Runner.secondsLeft() - Runner.Builds.fullSeconds() -
          std::min(Rounds * Round, std::max(1.2 * FewestRounds * Round,
                                            Runner.Options.BudgetSeconds / 4));

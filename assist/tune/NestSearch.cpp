@@ -100,7 +100,7 @@ private:
   }
 
   double stepSeconds() const {
-    return Runner.Builds.seconds() + Original.Seconds;
+    return Runner.Builds.seconds() + Runner.costOf(Original.Seconds);
   }
 
   std::string placeOf(size_t Nest) const {

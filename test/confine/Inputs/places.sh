@@ -7,5 +7,5 @@ for file in ~/in-home in-project linked/large ../beside "$1/in-scratch" old \
   ../stale ../private; do
   echo 0 >"$file"
 done
-truncate -s 70M linked/large
+truncate -s 1M linked/large
 chmod 600 ../private
