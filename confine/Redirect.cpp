@@ -16,6 +16,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <semaphore.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -33,9 +34,11 @@ static const char *scratchFolder() {
 
 __attribute__((constructor)) static void start() {
   scratchFolder();
+  // Unlike the first argument, this also names a script.
+  const char *Program =
+      basename(reinterpret_cast<const char *>(getauxval(AT_EXECFN)));
   for (const char *Name : RemoteStarters)
-    if (strcmp(program_invocation_short_name, Name) == 0 &&
-        getenv(LocalOnlyVariable))
+    if (strcmp(Program, Name) == 0 && getenv(LocalOnlyVariable))
       refuseRemoteStart(Name);
 }
 
