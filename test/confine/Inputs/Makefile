@@ -1,6 +1,6 @@
 install: writer
 	install -D -s writer $(HOME)/.local/bin/writer
-	echo built >> $(HOME)/in-home
+	echo built >> $(HOME)/stale
 	touch /var/tmp/$(MARK) /tmp/$(MARK) /dev/shm/$(MARK)
 
 writer: $(HOME)/project/writer.c version.h
