@@ -124,10 +124,17 @@ private:
                const std::optional<Polynomial> &Upper) {
     if (!Upper)
       return false;
+    unsigned Bits = 0;
+    for (const Polynomial &Limit : {Lower, *Upper}) {
+      if (!llvm::isInt<32>(Limit.asConstant().value_or(0)))
+        Bits = 64;
+      for (SymbolId Id : Limit.symbols())
+        Bits = std::max<unsigned>(Bits, State.Result.Symbols[Id].Bits);
+    }
     LoopControl &Loop = Loops.emplace_back();
     Loop.Counter = Model.addCounter(
         nullptr, State.Context.freshName("i" + std::to_string(Loops.size())),
-        Model.Line);
+        Model.Line, Bits);
     Loop.Start = Lower;
     Loop.Lower = {Lower};
     Loop.Upper = {*Upper};

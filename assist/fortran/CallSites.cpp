@@ -75,9 +75,15 @@ public:
       visit(Each);
       return true;
     });
-    for (auto [Index, Line] : llvm::enumerate(File.Source.Lines))
-      if (Line.Is == SourceLine::Code && !Line.IsRead)
-        addLeftOut(Line, Index + 1);
+    for (unsigned Number = 1; Number <= File.Source.Lines.size(); ++Number)
+      addLeftOut(File.Source, File.Source.line(Number), Number,
+                 File.Source.line(Number).IsRead, 0);
+    for (const auto &[Name, Target] : Associations)
+      if (Found.Joined.count(Name->Name) && !Target.Steps.empty())
+        Found.Joined.insert(Target.Steps.back().Named->Name);
+    for (const Entity &Each : File.Entities)
+      if (Each.Pointer && !Each.Positions.empty())
+        Found.PointerDummies.push_back(&Each);
     return std::move(Found);
   }
 
@@ -143,6 +149,11 @@ private:
   void addCall(const Tree &Code) {
     const Tree &Head = Code.Parts[0];
     const Entity *Callee = Head.Means;
+    if (Callee && StringRef(Callee->Name).ends_with("c_f_pointer"))
+      Code.forEachName([&](const Tree &Name) {
+        if (Name.Means->Pointer)
+          Found.Loose.insert(Name.Means->LinkName);
+      });
     if ((Callee && Callee->Is != Entity::Other) || Associations.count(Callee))
       return;
     CallSite Made{Callee && Callee->Callable ? Callee->Name : "",
@@ -160,7 +171,46 @@ private:
         Arguments.emplace(Arguments.begin() + Number, "",
                           designatorOf(Object->Parts[0]));
       }
+    for (size_t Number = 0; Number < Made.Arguments.size(); ++Number)
+      for (const std::string &Word : otherWordsOf(Code.Parts[Number + 1]))
+        if (Designator Other = leftOutArgument(Word, Current.First);
+            !Other.Steps.empty())
+          Found.Calls.emplace_back(Made).Arguments[Number].second = {
+              Other.Steps, /*IsExact=*/false};
     Found.Calls.push_back(std::move(Made));
+  }
+
+  /// Those that other builds may have in the place of \p Argument.
+  std::set<std::string> otherWordsOf(const Tree &Argument) const {
+    const SourceLines &Source = File.Source;
+    const Tree *Name =
+        Argument.Parts.empty() ? nullptr : Argument.Parts.back().find("Name");
+    std::set<std::string> Words;
+    if (!Name || Name->First.From == Origin::Elsewhere)
+      return Words;
+    const Macros &Defined = File.Builds.macros();
+    StringRef First = StringRef(Source.Bytes)
+                          .substr(Name->First.Offset)
+                          .take_while(isWordCharacter);
+    if (Name->First.From == Origin::Macro && Defined.changesCode(First))
+      Defined.addWords(First, Words);
+    // It stands in a branch that starts inside its statement.
+    unsigned Own = Source.lineAt(Name->First.Offset);
+    if (Own == Current.First || File.Builds.keep({Own, Own}) ||
+        File.Builds.keepFlow({Current.First + 1, Own}))
+      return Words;
+    for (unsigned Number = Current.First; Number <= Source.Lines.size();
+         ++Number) {
+      const SourceLine &Line = Source.line(Number);
+      if (Line.Is != SourceLine::Code)
+        continue;
+      if (Line.IsRead && Number > Current.Last)
+        break;
+      if (!Line.IsRead)
+        forEachWord(Source.text(Line.Content),
+                    [&](StringRef Word) { Words.insert(Word.lower()); });
+    }
+    return Words;
   }
 
   static size_t offsetOf(const Tree &Head) {
@@ -176,18 +226,76 @@ private:
     });
   }
 
+  /// Each branch has an entity of its own for what is selected.
+  void addSelection(const Tree &Construct) {
+    const Tree &Head = Construct.Parts[0];
+    const Tree *Selector = Head.find("Selector");
+    if (!Selector)
+      return;
+    std::set<std::string> Names;
+    for (const Tree &Each : Head.Parts[0].Parts)
+      if (Each.is("Name"))
+        Names.insert(Each.Text);
+    if (entityOf(Selector->Parts[0]))
+      Names.insert(Selector->find("Name")->Text);
+    Designator Selected = lasting(Selector->Parts[0]);
+    Construct.forEachName([&](const Tree &Name) {
+      if (Name.Means->Is == Entity::Other && Names.count(Name.Text))
+        Associations[Name.Means] = Selected;
+    });
+  }
+
+  static bool namesTarget(const Tree *Code) {
+    bool Names = false;
+    if (Code)
+      Code->forEachName([&](const Tree &Name) {
+        Names |= Name.Means->Target || Name.Means->Pointer;
+      });
+    return Names;
+  }
+
+  void addAssignment(const Tree &Code) {
+    Designator Left = designatorOf(Code.Parts[0]);
+    if (Left.Steps.empty())
+      return;
+    const Entity &Named = *Left.Steps.back().Named;
+    const Tree &Value = Code.Parts.back();
+    bool Points = Code.is("PointerAssignmentStmt");
+    if (!Points && Named.Type != Entity::Derived)
+      return;
+    Designator Right = lasting(Value);
+    const Tree *First = Value.find("Name");
+    if (Right.Steps.empty()) {
+      if (Points ? First && First->Text != "null" : namesTarget(&Value))
+        Found.Loose.insert(Named.LinkName);
+    } else if (Points) {
+      Found.Targets.emplace(Named.LinkName, std::move(Right));
+    } else {
+      Found.Copied.insert({Named.LinkName, Right.Steps.back().Named->LinkName});
+    }
+  }
+
   void visit(const Tree &Code) {
+    if (Code.is("Statement"))
+      Current = linesOf(File.Source, Code);
     if (Code.part("ExecutionPart"))
       Procedures.emplace_back(linesOf(File.Source, Code), &Code);
     if (Code.isOneOf({"CallStmt", "FunctionReference"}))
       addCall(Code);
     if (Code.is("Association") && Code.Parts[0].Means)
       Associations[Code.Parts[0].Means] = lasting(Code.Parts[1].Parts[0]);
-    if (Code.is("PointerAssignmentStmt"))
-      if (Designator Pointer = designatorOf(Code.Parts[0]);
-          !Pointer.Steps.empty())
-        Found.Targets.emplace(Pointer.Steps.back().Named->LinkName,
-                              lasting(Code.Parts.back()));
+    if (Code.isOneOf({"SelectTypeConstruct", "SelectRankConstruct"}))
+      addSelection(Code);
+    if (Code.is("DefinedAssignmentStmt"))
+      Found.Calls.push_back({"",
+                             placeOf(offsetOf(Code)),
+                             {{"", designatorOf(Code.Parts[0])},
+                              {"", designatorOf(Code.Parts[1])}}});
+    if (Code.isOneOf({"PointerAssignmentStmt", "AssignmentStmt"}))
+      addAssignment(Code);
+    if (Code.isOneOf({"EntityDecl", "ComponentDecl"}) && Code.Parts[0].Means &&
+        namesTarget(Code.part("Initialization")))
+      Found.Loose.insert(Code.Parts[0].Means->LinkName);
     if (Code.is("ActualArgSpec"))
       addRenamed(Code.Parts.back());
     if (Code.isOneOf({"PointerAssignmentStmt", "ProcedureStmt", "GenericStmt",
@@ -217,11 +325,45 @@ private:
     return Made;
   }
 
+  /// \p Line is of \p Source, which is the file or what its line \p Number
+  /// includes.
+  void addLeftOut(const SourceLines &Source, const SourceLine &Line,
+                  unsigned Number, bool IsRead, unsigned Depth) {
+    if (auto Inner = File.Files->includedBy(Source, Line, File)) {
+      if (Depth >= MostNestedIncludes || !Open.insert(Inner->Path).second)
+        return;
+      for (auto [Each, When] : llvm::zip(Inner->Lines, conditionsOf(*Inner)))
+        addLeftOut(*Inner, Each, Number, IsRead && When.empty(), Depth + 1);
+      Open.erase(Inner->Path);
+    } else if (Line.Is == SourceLine::Code && !IsRead) {
+      addLeftOutJoins(Source.text(Line.Content), Line.Continues);
+      addLeftOutCalls(Source, Line, Number);
+    }
+  }
+
+  void addLeftOutJoins(StringRef Text, bool Continues) {
+    std::string Code = packed(Text);
+    Joins = (Joins && Continues) ||
+            StringRef(Code).starts_with("equivalence") ||
+            StringRef(Code).contains("c_f_pointer") ||
+            StringRef(Code).count("=>") > StringRef(Code).count("=>null(");
+    if (Joins)
+      forEachWord(Text,
+                  [&](StringRef Word) { Found.Joined.insert(Word.lower()); });
+  }
+
   /// Takes each word that a list follows for a procedure.
-  void addLeftOut(const SourceLine &Line, unsigned Number) {
-    const SourceLines &Source = File.Source;
+  void addLeftOutCalls(const SourceLines &Source, const SourceLine &Line,
+                       unsigned Number) {
+    bool FollowsCall = false;
     forEachWord(Source.text(Line.Content), [&](StringRef Word) {
-      CallSite Made{Word.lower(), placeOf(Line.Whole.Begin)};
+      CallSite Made{Word.lower(),
+                    placeOf(File.Source.line(Number).Whole.Begin)};
+      bool IsCalled = std::exchange(FollowsCall, Made.Callee == "call");
+      bool IsBinding =
+          StringRef(Source.Bytes.data(), Word.data() - Source.Bytes.data())
+              .rtrim()
+              .ends_with("%");
       for (Span Item : Source.listAfter(Word.end() - Source.Bytes.data())) {
         std::string Text =
             Item.Begin < Item.End ? packed(Source.slice(Item).Characters) : "";
@@ -231,8 +373,16 @@ private:
           Keyword = "";
         Made.Arguments.emplace_back(Keyword, leftOutArgument(Value, Number));
       }
-      if (!Made.Arguments.empty())
-        Found.Calls.push_back(std::move(Made));
+      if (Made.Arguments.empty())
+        return;
+      // It may be a generic name, a binding or a pointer.
+      if ((IsCalled || IsBinding) &&
+          llvm::none_of(File.Entities, [&](const Entity &Each) {
+            return Each.Name == Made.Callee &&
+                   (Each.Callable || Each.Is != Entity::Other);
+          }))
+        Found.Calls.emplace_back(Made).Callee.clear();
+      Found.Calls.push_back(std::move(Made));
     });
   }
 
@@ -240,6 +390,12 @@ private:
   CallSites Found;
   std::map<const Entity *, Designator> Associations;
   std::vector<std::pair<LineRange, const Tree *>> Procedures;
+  /// Of the statement that is being visited.
+  LineRange Current;
+  /// The included files that are being read.
+  std::set<std::string> Open;
+  /// The last statement that was left out may join variables.
+  bool Joins = false;
 };
 
 } // namespace

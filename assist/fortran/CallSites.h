@@ -44,6 +44,14 @@ struct CallSites {
   std::vector<CallSite> Calls;
   /// What is assigned to each pointer, by its link name.
   std::multimap<std::string, Designator> Targets;
+  /// The link names of the pointers that get a target in another way, and of
+  /// the structures whose pointers do.
+  std::set<std::string> Loose;
+  /// Those of the structures on either side of an assignment.
+  std::set<std::string> Copied;
+  /// The names in the `=>` and EQUIVALENCE statements of other builds.
+  std::set<std::string> Joined;
+  std::vector<const Entity *> PointerDummies;
   /// The procedures that may be called under another name.
   std::set<std::string> Renamed;
 };

@@ -6,9 +6,32 @@
 
 namespace loopsmith::assist::fortran {
 
-/// The bound as the procedure declares it, if that still has its value.
-static const Tree *declaredBound(const Procedure &Owner, const Entity &Array,
-                                 int Number, bool IsUpper) {
+bool Values::namesAll(const Tree &Code) const {
+  bool Found = true;
+  Code.forEachName([&](const Tree &Name) {
+    Found &= Name.Means->Is != Entity::Variable || LocalNames.count(Name.Means);
+  });
+  return Found;
+}
+
+/// The bound that the procedure's only allocation of \p Array writes.
+static const Tree *allocatedBound(const Procedure &Owner, const Entity &Array,
+                                  int Number, bool IsUpper) {
+  std::vector<const Tree *> Found;
+  Owner.Body.walk([&](const Tree &Each) {
+    if (Each.is("Allocation") && Each.Parts[0].Means == &Array)
+      Found.push_back(&Each);
+    return !Each.is("AssignmentStmt");
+  });
+  if (Found.size() != 1 || !Found[0]->part("AllocateShapeSpec"))
+    return nullptr;
+  ArrayRef<Tree> Given = Found[0]->Parts[1 + Number].Parts;
+  return IsUpper ? &Given.back() : Given.size() > 1 ? Given.data() : nullptr;
+}
+
+const Tree *Values::declaredBound(const Entity &Array, int Number,
+                                  bool IsUpper) const {
+  const Procedure &Owner = Context.Owner;
   const Tree *Bounds = findBounds(Owner.Code, Array);
   if (!Bounds || Number >= int(Bounds->Parts.size()) ||
       !Bounds->Parts[Number].is("ExplicitShapeSpec"))
@@ -52,13 +75,30 @@ void Values::addDimensions(const Tree &Designator, const Selector &Array,
       Made.Lower.Known = Named.Lower[Number];
       Made.Upper.Known = Named.Upper[Number];
     }
+    // A constant limit may leave the dimension in another build.
+    bool MayDiffer =
+        Context.File.Builds.changeConstants() && !Result.knownValues().empty();
     for (bool IsUpper : {false, true}) {
       Dimension::Bound &Edge = IsUpper ? Made.Upper : Made.Lower;
-      if (!Made.NeedsProof || !IsLast)
+      if (!IsLast)
         continue;
       const Tree *Declared =
-          Edge.Known ? nullptr
-                     : declaredBound(Context.Owner, Named, Number, IsUpper);
+          Edge.Known ? nullptr : declaredBound(Named, Number, IsUpper);
+      if (!Made.NeedsProof) {
+        // These names can only show that the subscript leaves its dimension.
+        if (Named.Allocatable)
+          Declared = allocatedBound(Context.Owner, Named, Number, IsUpper);
+        if (Declared && namesAll(*Declared))
+          if (std::optional<Polynomial> Name = integer(*Declared);
+              Name && Result.isInvariant(*Name))
+            Edge.Names.push_back(*Name);
+        continue;
+      }
+      // A parallel region need not share a variable that it does not name.
+      if (Declared && !Context.File.Directives.empty() && !namesAll(*Declared))
+        Declared = nullptr;
+      if (MayDiffer && IsUpper)
+        Edge.Known.reset();
       for (const std::optional<Polynomial> &Name :
            {Declared ? integer(*Declared) : std::nullopt,
             bound(Designator, IsUpper ? "ubound" : "lbound", Number)})

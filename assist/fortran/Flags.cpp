@@ -35,7 +35,7 @@ constexpr StringRef HarmlessWithValue =
 constexpr StringRef Harmless =
     "-P -J* --pedantic* -nostd* --sysroot=* --target=* --gcc-* --offload-* "
     "--no-offload* --no-default-config -emit-llvm -Xflang -fno-wrapv "
-    "-fpad-source "
+    "-fpad-source -traditional -traditional-cpp -C -rtlib=* "
     // Those of Intel's and NVIDIA's compilers.
     "-ax* -xHost -xhost -xCORE* -xAVX* -xSSE* -xCOMMON* -ip -ipo* -no-ipo "
     "-qopt* -qmkl* -qno-opt* -qopenmp-simd -traceback -heap-arrays* -diag-* "
@@ -51,7 +51,8 @@ constexpr StringRef HarmlessFeatures =
     "logical-abbreviations xor-operator alternative-parameter-statement "
     "max-array-constructor=* max-identifier-length=* input-charset=* "
     "intrinsic-modules-path=* pre-include=* hermetic-module-files "
-    "do-concurrent-to-openmp=* syntax-only c-prototypes* "
+    "do-concurrent-to-openmp=* syntax-only c-prototypes* tabstop=* "
+    "report-bug "
     // No proof relies on what these change.
     "backtrace bounds-check check* convert=* record-marker=* "
     "max-subrecord-length=* sign-zero init-* realloc-lhs recursive f2c "
@@ -61,7 +62,7 @@ constexpr StringRef HarmlessFeatures =
     // Optimization.
     "aggressive-function-elimination builtin* experimental-loop-fusion "
     "frontend-* tail-call-workaround* unroll* version-loops-for-stride "
-    "whole-file";
+    "whole-file allow-store-data-races argument-alias trampolines";
 
 static bool isHarmless(StringRef Word) {
   // With it, signed integers wrap.

@@ -345,6 +345,18 @@ static void readManner(const NestContext &Context, Span Whole,
   Made.Flag = Context.freshName("fits");
 }
 
+/// Whether \p Line has more than a sequence number or a comment after
+/// column 72. The user has then most likely left out the flag for longer lines.
+static bool losesCode(const SourceLines &Source, const SourceLine &Line) {
+  if (!Source.FixedForm || Source.Columns != FlangOptions().Columns ||
+      Line.Is != SourceLine::Code || Line.Remark.End)
+    return false;
+  StringRef Rest = Source.text({Line.Content.End, Line.Whole.End});
+  return !llvm::all_of(Rest.split('!').first, [](char C) {
+    return llvm::isAlnum(C) || StringRef(" \t&._").contains(C);
+  });
+}
+
 Expected<std::unique_ptr<SourceNest>> readNest(const NestContext &Context,
                                                Exchange *Calls) {
   const SourceLines &Source = Context.File.Source;
@@ -361,11 +373,18 @@ Expected<std::unique_ptr<SourceNest>> readNest(const NestContext &Context,
   auto Made = std::make_unique<FortranNest>(Context.File);
   LineRange &Lines = Made->Lines = {Source.lineAt(Whole->Begin),
                                     Source.lineAt(Whole->End - 1)};
-  for (unsigned Number = Lines.First; Number <= Lines.Last; ++Number)
-    if (const SourceLine &Line = Source.line(Number); Line.Conditional)
+  for (unsigned Number = Lines.First; Number <= Lines.Last; ++Number) {
+    const SourceLine &Line = Source.line(Number);
+    if (Line.Conditional)
       return refuse("other-configuration",
                     "'" + Source.text(Line.Whole).trim() + "' on line " +
                         Twine(Number) + " is code in some builds only");
+    if (losesCode(Source, Line))
+      return refuse("other-configuration",
+                    "line " + Twine(Number) +
+                        " seems to have code after column 72; give the build's "
+                        "-ffixed-line-length, or delete that text");
+  }
   if (Source.line(Lines.First).Content.Begin != Whole->Begin ||
       Source.line(Lines.First).Continues ||
       !Source.text({Whole->End, Source.line(Lines.Last).Content.End})

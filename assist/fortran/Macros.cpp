@@ -142,17 +142,23 @@ bool Macros::changesCode(StringRef Name) const {
 }
 
 bool Macros::changesDeclaration(StringRef Name) const {
+  // New variables take the kind of an old one, but spell out its type.
+  std::set<std::string> Types;
   return anyBody(Name, [&](StringRef Body, bool Differs) {
     int Depth = 0;
     bool IsPlain = true;
     forEachWordAt(Body, Depth, [&](StringRef Word, int At) {
+      std::string Type = Word.lower() == "precision" ? "real" : Word.lower();
+      if (At <= 0 &&
+          llvm::is_contained({"real", "complex", "integer", "logical"}, Type))
+        Types.insert(Type);
       IsPlain &= At > 0 || has(Word) || llvm::isDigit(Word[0]) ||
                  llvm::is_contained({"real", "double", "precision", "complex",
                                      "integer", "logical", "intent",
                                      "contiguous", "private", "public"},
                                     Word.lower());
     });
-    return Differs && !IsPlain;
+    return Differs && (!IsPlain || Types.size() > 1);
   });
 }
 

@@ -28,7 +28,7 @@ public:
   bool anyDiffers() const;
   /// In another build, it may stand for other code. A number is no code.
   bool changesCode(StringRef Name) const;
-  /// The same in a declaration, where a plain type is no code either.
+  /// The same in a declaration, where another kind of one type is no code.
   bool changesDeclaration(StringRef Name) const;
   bool mayBeDirective(StringRef Name) const;
   /// Adds, in lower case, the words that it may stand for.

@@ -5,6 +5,7 @@
 
 #include "assist/nest/UnreadCode.h"
 
+#include "llvm/ADT/SetOperations.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <numeric>
@@ -59,8 +60,9 @@ class CallReader {
 public:
   CallReader(EffectState &State, const Dialect &Style, const Tree &Call,
              StringRef NoStatus)
-      : Model(State.Model), Style(Style), NoStatus(NoStatus),
-        Shape(*shapeOfCall(Call.Parts[0].Text)), Line(Model.lineOf(Call)) {
+      : Context(State.Context), Model(State.Model), Style(Style),
+        NoStatus(NoStatus), Shape(*shapeOfCall(Call.Parts[0].Text)),
+        Line(Model.lineOf(Call)) {
     for (const Tree &Each : llvm::drop_begin(Call.Parts))
       Arguments.push_back(&Each.Parts.back());
     IsPlain = !Call.find("Keyword") && Arguments.size() >= Shape.Arguments &&
@@ -106,6 +108,8 @@ private:
          (rankOf(Buffer) != 1 || !Fastest->is("SubscriptTriplet") ||
           StringRef(Fastest->Text).contains('s'))))
       return "has a buffer that may be passed as a copy; pass a contiguous one";
+    if (Model.hasAlias(*Selectors[0].Name->Means))
+      return "has a buffer that may have another name here";
     Into.Buffer =
         Model.access(Buffer, Part.Receives ? Access::Write : Access::Read);
     // A section too is only where the message starts.
@@ -136,10 +140,26 @@ private:
   }
 
   /// Whether the program can know what lies after it in memory.
-  static bool hasNeighbours(const Entity &Buffer) {
+  bool hasNeighbours(const Entity &Buffer) const {
     return !Buffer.Allocatable &&
            (Buffer.Common || Buffer.Equivalenced || Buffer.Foreign ||
-            Buffer.Is == Entity::Component || (Buffer.Dummy && sizeOf(Buffer)));
+            Buffer.Is == Entity::Component ||
+            (Buffer.Dummy && (sizeOf(Buffer) || isBesideOthers(Buffer))));
+  }
+
+  /// Whether a caller may take both \p Dummy and another variable of these
+  /// statements from a COMMON block or a structure.
+  bool isBesideOthers(const Entity &Dummy) const {
+    std::set<std::string> Own = Context.Memory.aggregatesOf(Dummy);
+    bool Found = false;
+    for (const Tree *Each : Context.Statements)
+      Each->forEachName([&](const Tree &Name) {
+        if (!Found && !Own.empty() && Name.Means != &Dummy)
+          Found = !llvm::set_intersection(
+                       Own, Context.Memory.aggregatesOf(*Name.Means))
+                       .empty();
+      });
+    return Found;
   }
 
   /// False unless the message can be tested to end where \p Buffer does.
@@ -227,6 +247,7 @@ private:
     return "";
   }
 
+  const NestContext &Context;
   Values &Model;
   const Dialect &Style;
   StringRef NoStatus;

@@ -8,6 +8,8 @@ namespace loopsmith::assist::fortran {
 
 /// No line of a file is sure to be compiled along with one that has these.
 constexpr char OpenMpTest[] = "+!$", MacroTest[] = "+macro";
+/// Stands for all the names that an IMPLICIT statement gives a type.
+constexpr char AnyImplicit[] = "*";
 
 LineRange linesOf(const SourceLines &Source, const Tree &Code) {
   size_t First = SIZE_MAX, Last = 0;
@@ -166,6 +168,12 @@ private:
         Made.Unread.insert(Word.lower());
         Defined.addWords(Word, Made.Unread);
       });
+    if (Current.Keyword == "implicit")
+      forEachWord(Text, [&](StringRef Word) {
+        if (llvm::is_contained({"integer", "complex", "logical", "character"},
+                               Word.lower()))
+          Made.Declared.insert(AnyImplicit);
+      });
     if (Current.Keyword == "use" && !Made.Declared.count("only"))
       for (const std::string &Module : std::set(Made.Declared))
         addModule(Module, Made.Declared);
@@ -280,7 +288,8 @@ OtherBuilds::findDeclaration(const Tree &Name, unsigned Line) const {
   const Conditions &Here = LineConditions[Line - 1];
   for (const Variation &Each : Variations)
     if ((Each.Scope ? Each.Scope->contains(Line) : !IsLocal) &&
-        (Each.Declared.count(Name.Text) || Each.Declared.count(Named.Name)) &&
+        (Each.Declared.count(Name.Text) || Each.Declared.count(Named.Name) ||
+         (Named.Implicit && Each.Declared.count(AnyImplicit))) &&
         !llvm::set_is_subset(Each.When, Here) && !exclude(Each.When, Here))
       return &Each;
   return nullptr;

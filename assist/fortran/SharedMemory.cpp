@@ -64,6 +64,103 @@ SharedMemory::callersOf(const std::string &Procedure) {
   return Found;
 }
 
+void SharedMemory::loadSetters(const std::string &Name) {
+  if (!Searched.insert(Name).second)
+    return;
+  FileSearch &Files = *File.Files;
+  for (const CompileCommand &Each : Files.project())
+    if (Files.mayName(Each, Name) &&
+        (Files.mayName(Each, "=>") || Files.mayName(Each, "c_f_pointer")))
+      load(Each);
+}
+
+bool SharedMemory::isListed(std::set<std::string> CallSites::*List,
+                            const std::string &Name) const {
+  return llvm::any_of(Loaded, [&](const auto &Each) {
+    return Each.second && (*Each.second.*List).count(Name);
+  });
+}
+
+bool SharedMemory::isSetByCall(const Entity &Pointer,
+                               std::set<std::string> &Seen) {
+  if (!Seen.insert(Pointer.LinkName).second)
+    return false;
+  std::vector<std::pair<std::string, size_t>> Receivers;
+  for (const auto &[Path, Sites] : Loaded)
+    if (Sites)
+      for (const CallSite &Call : Sites->Calls)
+        for (auto [Number, Each] : llvm::enumerate(Call.Arguments))
+          if (const auto &Steps = Each.second.Steps;
+              !Steps.empty() && Steps.back().Ranges.empty() &&
+              Steps.back().Named->LinkName == Pointer.LinkName)
+            Receivers.emplace_back(Call.Callee,
+                                   Each.first.empty() ? Number : SIZE_MAX);
+  for (const auto &[Callee, Number] : Receivers) {
+    if (!Callee.empty())
+      loadSetters(Callee);
+    std::vector<const Entity *> Dummies;
+    for (const auto &[Path, Sites] : Loaded)
+      if (Sites)
+        for (const Entity *Each : Sites->PointerDummies)
+          for (const auto &[Procedure, Own] : Each->Positions)
+            if ((Number == SIZE_MAX || Number == Own) &&
+                (Callee.empty() ? isListed(&CallSites::Renamed, Procedure)
+                                : Callee == Procedure))
+              Dummies.push_back(Each);
+    for (const Entity *Each : Dummies)
+      if (withTargets({{{Each}}}, {}).size() > 1 ||
+          isListed(&CallSites::Loose, Each->LinkName) ||
+          isSetByCall(*Each, Seen))
+        return true;
+  }
+  return false;
+}
+
+bool SharedMemory::isLoose(const Designator &Named) {
+  bool HasPointer = false;
+  for (const Designator::Step &Each : llvm::reverse(Named.Steps)) {
+    std::set<std::string> Seen;
+    HasPointer |= Each.Named->Pointer;
+    if ((HasPointer && isListed(&CallSites::Loose, Each.Named->LinkName)) ||
+        (Each.Named->Pointer && isSetByCall(*Each.Named, Seen)))
+      return true;
+  }
+  return false;
+}
+
+bool SharedMemory::areJoined(const Designator &First,
+                             const Designator &Second) const {
+  auto [Left, Right] = std::mismatch(
+      First.Steps.begin(), First.Steps.end(), Second.Steps.begin(),
+      Second.Steps.end(),
+      [](auto &A, auto &B) { return A.Named->LinkName == B.Named->LinkName; });
+  auto IsJoined = [&](const Designator::Step &Each) {
+    return isListed(&CallSites::Joined, Each.Named->Name);
+  };
+  return std::any_of(Left, First.Steps.end(), IsJoined) &&
+         std::any_of(Right, Second.Steps.end(), IsJoined);
+}
+
+bool SharedMemory::areCopies(const Designator &First,
+                             const Designator &Second) const {
+  auto IsCopied = [&](const Designator::Step &Each) {
+    return isListed(&CallSites::Copied, Each.Named->LinkName);
+  };
+  for (auto [Index, A] : llvm::enumerate(First.Steps))
+    for (auto [Other, B] : llvm::enumerate(Second.Steps)) {
+      auto Left = ArrayRef(First.Steps).take_front(Index);
+      auto Right = ArrayRef(Second.Steps).take_front(Other);
+      bool IsOneParent = llvm::equal(Left, Right, [](auto &X, auto &Y) {
+        return X.Named == Y.Named && X.Text && X.Text == Y.Text;
+      });
+      if (A.Named->Pointer && A.Named->LinkName == B.Named->LinkName &&
+          !IsOneParent && llvm::any_of(Left, IsCopied) &&
+          llvm::any_of(Right, IsCopied))
+        return true;
+    }
+  return false;
+}
+
 /// Whether equal addresses of their first elements make all others equal.
 static bool haveOneLayout(const Entity &First, const Entity &Second) {
   auto IsKnown = [](const auto &Bound) { return Bound.has_value(); };
@@ -79,11 +176,14 @@ static Sharing ofRegion(const Entity &First, const Entity &Second) {
         .rtrim("abcdefghijklmnopqrstuvwxyz_$"
                "0123456789");
   };
-  if (ScopeOf(First) == ScopeOf(Second) && First.Common && Second.Common)
-    return {};
+  // Old programs declare `a(1)` for all that follows in the block.
+  const Entity &Earlier = First.Offset <= Second.Offset ? First : Second;
+  const Entity &Later = &Earlier == &First ? Second : First;
+  bool RunsOn = Earlier.Rank == 1 && Earlier.Lower == Earlier.Upper;
   bool ArePlaced = First.Size && Second.Size;
-  if (ArePlaced && (First.Offset + First.Size <= Second.Offset ||
-                    Second.Offset + Second.Size <= First.Offset))
+  if (!RunsOn &&
+      ((ScopeOf(First) == ScopeOf(Second) && First.Common && Second.Common) ||
+       (ArePlaced && Earlier.Offset + Earlier.Size <= Later.Offset)))
     return {};
   return {ArePlaced && First.Offset == Second.Offset &&
                   haveOneLayout(First, Second)
@@ -180,6 +280,8 @@ Sharing::Degree SharedMemory::ofParts(const Designator &First,
                                       const Designator &Second) {
   if (First.Steps.empty() || Second.Steps.empty())
     return Sharing::None;
+  if (areJoined(First, Second) || areCopies(First, Second))
+    return Sharing::Anyhow;
   Sharing::Degree Roots =
       ofVariables(*First.Steps[0].Named, *Second.Steps[0].Named).How;
   if (Roots != Sharing::Aligned)
@@ -199,15 +301,16 @@ Sharing::Degree SharedMemory::ofParts(const Designator &First,
   return AreEqual ? Sharing::Aligned : Sharing::Anyhow;
 }
 
-std::vector<Designator>
-SharedMemory::withTargets(const Designator &Named,
-                          std::set<std::string> Seen) const {
+std::vector<Designator> SharedMemory::withTargets(const Designator &Named,
+                                                  std::set<std::string> Seen) {
   std::vector<Designator> Found = {Named};
   for (size_t Next = 0; Next < Found.size(); ++Next) {
     const std::vector<Designator::Step> Steps = Found[Next].Steps;
     for (auto [Index, Step] : llvm::enumerate(Steps)) {
       if (!Step.Named->Pointer || !Seen.insert(Step.Named->LinkName).second)
         continue;
+      if (Step.Named->Public && !Step.Named->Dummy)
+        loadSetters(Step.Named->Name);
       for (const auto &[Path, Sites] : Loaded)
         if (Sites)
           for (const auto &[Pointer, Target] : llvm::make_range(
@@ -234,28 +337,63 @@ Sharing::Degree SharedMemory::ofDesignators(const Designator &First,
     if (A.Named != B.Named)
       break;
     Common.insert(A.Named->LinkName);
+    if (!A.Text || A.Text != B.Text)
+      break;
   }
   std::vector<Designator> Others = withTargets(Second, Common);
   for (const Designator &A : withTargets(First, Common))
     for (const Designator &B : Others)
       Worst = std::max(Worst, ofParts(A, B));
+  // A pointer that is not followed may point to any target.
+  auto IsReached = [&](const Designator &Named) {
+    return llvm::any_of(Named.Steps, [&](const Designator::Step &Each) {
+      return Each.Named->Target ||
+             (Each.Named->Pointer && !Common.count(Each.Named->LinkName));
+    });
+  };
+  for (auto [One, Other] : {std::pair(&First, &Second), {&Second, &First}})
+    if (IsReached(*One) && IsReached(*Other))
+      for (const Designator &Each : withTargets(*One, Common))
+        if (isLoose(Each))
+          return Sharing::Anyhow;
   return Worst;
 }
 
-bool SharedMemory::mayBeGlobal(const Entity &Dummy) {
-  std::vector<const Entity *> Reached = {&Dummy};
-  for (size_t Next = 0; Next < Reached.size(); ++Next) {
-    const Entity &Own = *Reached[Next];
-    if (Own.Is == Entity::Variable && (Own.Common || Own.InModule))
-      return true;
+std::vector<Designator> SharedMemory::actualsOf(const Entity &Variable) {
+  std::vector<Designator> Found = {{{{&Variable}}}};
+  std::set<const Entity *> Seen;
+  for (size_t Next = 0; Next < Found.size(); ++Next) {
+    const Entity &Own = *Found[Next].Steps[0].Named;
+    if (!Seen.insert(&Own).second)
+      continue;
     for (const auto &[Procedure, Number] : Own.Positions)
       for (const CallSite *Call : callersOf(Procedure).Calls)
         if (const Designator *Given = argumentOf(*Call, Own, Number);
-            Given && !Given->Steps.empty() &&
-            !llvm::is_contained(Reached, Given->Steps[0].Named))
-          Reached.push_back(Given->Steps[0].Named);
+            Given && !Given->Steps.empty())
+          Found.push_back(*Given);
   }
-  return false;
+  return Found;
+}
+
+bool SharedMemory::mayBeGlobal(const Entity &Dummy) {
+  return llvm::any_of(actualsOf(Dummy), [](const Designator &Each) {
+    const Entity &Own = *Each.Steps[0].Named;
+    return Own.Is == Entity::Variable && (Own.Common || Own.InModule);
+  });
+}
+
+std::set<std::string> SharedMemory::aggregatesOf(const Entity &Variable) {
+  std::set<std::string> Found;
+  for (const Designator &Each : actualsOf(Variable)) {
+    const Entity &Last = *Each.Steps.back().Named;
+    if (Last.Allocatable || Last.Pointer)
+      continue;
+    if (Each.Steps[0].Named->Common)
+      Found.insert(Each.Steps[0].Named->Region);
+    if (Last.Is == Entity::Component)
+      Found.insert(StringRef(Last.LinkName).rsplit('%').first.str());
+  }
+  return Found;
 }
 
 Sharing SharedMemory::between(const Entity &First, const Entity &Second) {

@@ -31,6 +31,9 @@ public:
   Sharing between(const Entity &First, const Entity &Second);
   /// Whether a call may pass it a variable of a module or a COMMON block.
   bool mayBeGlobal(const Entity &Dummy);
+  /// The COMMON blocks and the types of structures that \p Variable may be a
+  /// member of.
+  std::set<std::string> aggregatesOf(const Entity &Variable);
 
 private:
   struct Callers {
@@ -46,13 +49,30 @@ private:
   Sharing::Degree ofParts(const Designator &First, const Designator &Second);
   /// \p Named, and what it may point to through pointers other than \p Seen.
   std::vector<Designator> withTargets(const Designator &Named,
-                                      std::set<std::string> Seen) const;
+                                      std::set<std::string> Seen);
+  /// \p Variable, and all that a chain of calls may pass for it.
+  std::vector<Designator> actualsOf(const Entity &Variable);
+  /// Whether \p Named goes through a pointer whose targets are not all known.
+  bool isLoose(const Designator &Named);
+  /// Whether a call may give \p Pointer a target.
+  bool isSetByCall(const Entity &Pointer, std::set<std::string> &Seen);
+  /// Whether one of the known files has \p Name in its \p List.
+  bool isListed(std::set<std::string> CallSites::*List,
+                const std::string &Name) const;
+  /// Whether only another build may make the two the same memory.
+  bool areJoined(const Designator &First, const Designator &Second) const;
+  /// Whether the assignment of a structure may have copied their pointers.
+  bool areCopies(const Designator &First, const Designator &Second) const;
+  /// Reads the files that name \p Name and may give a pointer a target.
+  void loadSetters(const std::string &Name);
   const Callers &callersOf(const std::string &Procedure);
   bool load(const CompileCommand &Command);
 
   const ParsedFile &File;
   std::map<std::string, std::shared_ptr<const CallSites>> Loaded;
   std::map<std::string, Callers> ByProcedure;
+  /// The names that loadSetters() has had.
+  std::set<std::string> Searched;
   /// By link names. Recursion makes an answer grow over several rounds.
   std::map<std::pair<std::string, std::string>, Sharing> Known;
   std::set<std::pair<std::string, std::string>> Visited;

@@ -208,11 +208,12 @@ SymbolId Values::addSymbol(const std::string &Name, Evaluation Steps) {
 }
 
 SymbolId Values::addCounter(const Entity *Variable, std::string Name,
-                            unsigned At) {
+                            unsigned At, unsigned Bits) {
   Symbol New;
   New.Kind = Symbol::Counter;
   New.Name = std::move(Name);
-  int Kind = Variable ? Variable->Kind : Context.File.IntegerKind;
+  int Kind = Variable ? Variable->Kind
+                      : std::max<int>(Context.File.IntegerKind, Bits / 8);
   New.Bits = 8 * Kind;
   New.TypeName = Kind == Context.File.IntegerKind
                      ? "integer"
@@ -373,6 +374,20 @@ std::optional<SymbolId> Values::invariant(const Tree &Value) {
   return Id;
 }
 
+/// Whether a default integer may be too small for a bound of \p Array.
+static bool mayBeLong(const ParsedFile &File, const Entity &Array,
+                      unsigned Dimension) {
+  if (File.IntegerKind >= 8)
+    return false;
+  std::optional<int64_t> Lower = Array.Lower[Dimension],
+                         Upper = Array.Upper[Dimension];
+  if (Lower && Upper)
+    return !llvm::isInt<32>(*Lower) || !llvm::isInt<32>(*Upper);
+  return Array.Rank == 1 && llvm::any_of(File.Entities, [](const Entity &Each) {
+           return Each.Type == Entity::Integer && Each.Kind >= 8;
+         });
+}
+
 std::optional<Polynomial> Values::bound(const Tree &Array, StringRef Which,
                                         unsigned Dimension) {
   std::vector<Selector> Selectors = selectorsOf(Array);
@@ -393,9 +408,13 @@ std::optional<Polynomial> Values::bound(const Tree &Array, StringRef Which,
   if (!Context.File.Source.typed(Whole) || !isSteady(Selectors, true, Steps) ||
       Context.Owner.hidesIntrinsic(Which))
     return std::nullopt;
-  SymbolId Id = addSymbol(
-      (Which + "(" + spelling(Whole) + "," + Twine(Dimension + 1) + ")").str(),
-      std::move(Steps));
+  bool IsLong = mayBeLong(Context.File, *Name.Means, Dimension);
+  if (IsLong)
+    Steps.Bits = 64;
+  SymbolId Id = addSymbol((Which + "(" + spelling(Whole) + "," +
+                           Twine(Dimension + 1) + (IsLong ? ",kind=8)" : ")"))
+                              .str(),
+                          std::move(Steps));
   if (Which != "size")
     Result.Symbols[Id].Kind = Symbol::Derived;
   return Polynomial::symbol(Id);

@@ -49,7 +49,9 @@ public:
 
   StorageId storage(const Entity &Variable);
   /// \p Variable is null for a counter that the source does not have.
-  SymbolId addCounter(const Entity *Variable, std::string Name, unsigned Line);
+  /// That has at least \p Bits.
+  SymbolId addCounter(const Entity *Variable, std::string Name, unsigned Line,
+                      unsigned Bits = 0);
   void forget(const Tree &Code);
 
   std::string spelling(const Entity &Named) const;
@@ -84,6 +86,11 @@ private:
   /// For the subscripts of \p Array, which are the last of \p Into.
   void addDimensions(const Tree &Designator, const Selector &Array,
                      Access &Into);
+  /// The bound as the procedure declares it, if that still has its value.
+  const Tree *declaredBound(const Entity &Array, int Number,
+                            bool IsUpper) const;
+  /// Whether the nest names all the variables of \p Code.
+  bool namesAll(const Tree &Code) const;
   StorageId addStorage(const std::string &Key, const Storage &New);
 
   const NestContext &Context;

@@ -57,14 +57,16 @@ static bool isProved(const Version &In, const Site &At, const Polynomial &Value,
 
 static bool isSeenOutside(Version &In, const Site &At, const Polynomial &Value,
                           const Dimension::Bound &Edge, int Side) {
-  if (!Edge.Known)
-    return false;
-  llvm::SaveAndRestore Unchanged(In.When);
-  std::optional<Polynomial> Least = llvm::expectedToOptional(
-      lowerLimit(In, marginOf(Value, *Edge.Known, Side), At.Where));
-  return Least &&
-         Least->substitute(In.Source->knownValues()).asConstant().value_or(0) <
-             0;
+  auto IsOutside = [&](const Polynomial &Bound) {
+    llvm::SaveAndRestore Unchanged(In.When);
+    std::optional<Polynomial> Least = llvm::expectedToOptional(
+        lowerLimit(In, marginOf(Value, Bound, Side), At.Where));
+    return Least && Least->substitute(In.Source->knownValues())
+                            .asConstant()
+                            .value_or(0) < 0;
+  };
+  return Edge.Known ? IsOutside(*Edge.Known)
+                    : llvm::any_of(Edge.Names, IsOutside);
 }
 
 static bool mayLeave(Version &In, const Site &At, const Dimension &Of) {
