@@ -4,6 +4,7 @@ loopsmith_library(LoopsmithC
     ArrayUses.cpp
     CNest.cpp
     CSyntax.cpp
+    Callers.cpp
     Capture.cpp
     Catalogue.cpp
     ClangRun.cpp
@@ -22,6 +23,8 @@ loopsmith_library(LoopsmithC
     Instances.cpp
     Invariants.cpp
     KnownCalls.cpp
+    MacroRole.cpp
+    MathErrors.cpp
     MpiCalls.cpp
     MpiUsage.cpp
     Naming.cpp

@@ -97,6 +97,10 @@ std::vector<Edit> CNest::replaceWith(std::string Lines,
   std::vector<Edit> Edits;
   std::string Fallback;
   if (!Conditions.empty()) {
+    for (const auto &[Offset, Text] : Markers)
+      Edits.push_back({Offset, Offset,
+                       llvm::join(llvm::split(Text, '\n'), Style.Newline),
+                       Offset});
     // Braces must not part the original from a pragma that a macro may make.
     if (BraceAt && !OneStatement)
       Lines = Style.indentation(ParentIndent) + "{" + Style.Newline + Lines +
@@ -157,7 +161,7 @@ void CNest::keepCountersUsed(Version &In, bool HasOriginal) const {
 
 bool CNest::keepsOriginal(const Rewrite &Result) const {
   const Version &Last = *Result.versions().back();
-  return !Last.When.empty() || Last.Restrict || !InstanceTest.empty();
+  return !Last.When.empty() || Last.Restrict || !TypeTest.empty();
 }
 
 /// From the `if` to the closing brace.
@@ -166,8 +170,8 @@ Expected<std::string> CNest::printBranch(Version In, size_t Number, int Indent,
   keepCountersUsed(In, /*HasOriginal=*/true);
   In.substituteValues();
   std::vector<std::string> Tests = printGuard(Model, In.When, DisjointMacro);
-  if (!InstanceTest.empty() && !llvm::is_contained(Tests, InstanceTest))
-    Tests.insert(Tests.begin(), InstanceTest);
+  if (!TypeTest.empty() && !llvm::is_contained(Tests, TypeTest))
+    Tests.insert(Tests.begin(), TypeTest);
   for (const std::string &Macro : defineMacros(In.When, DisjointMacro, Style)) {
     if (IsConstexpr)
       return refuse(

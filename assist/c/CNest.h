@@ -76,6 +76,8 @@ public:
   /// builds where it fails.
   std::vector<std::string> Conditions;
   std::string Verbatim;
+  /// Lines that Conditions need further up, by offset.
+  std::set<std::pair<size_t, std::string>> Markers;
   /// How much deeper it must stand once it has a line of its own.
   int ExtraIndent = 0;
   /// The whole lines of comments between the directives and the loop, and of
@@ -92,8 +94,9 @@ public:
   /// The start of the conditional section that DefinitionsAt is in, or 0.
   size_t DefinitionsScope = 0;
   std::string DisjointMacro;
-  /// Holds in the instances of a template that the nest was read from.
-  std::string InstanceTest;
+  /// Holds for the types that the nest was read with, where a template's
+  /// arguments or macros choose them.
+  std::string TypeTest;
   std::vector<ShortHead> Shorthands;
   /// The variables that nothing outside the nest names.
   std::set<StorageId> Unshared;

@@ -14,6 +14,8 @@
 
 #include "assist/c/Configuration.h"
 
+#include "assist/c/MacroRole.h"
+
 #include "clang/AST/ASTContext.h"
 #include "clang/Lex/HeaderSearch.h"
 #include "clang/Lex/Preprocessor.h"
@@ -181,7 +183,13 @@ private:
       if (isBefore(Horizon, File->locationOf(Line->Hash)))
         continue;
       const Section *Around = sectionAt(*File, Line->Hash);
-      CanBeSet |= Around && llvm::is_contained(Around->condition(), Name);
+      if (Around && llvm::is_contained(Around->condition(), Name)) {
+        CanBeSet = true;
+        if (Macro && Line->Active && Line->is("define") &&
+            isBefore(File->locationOf(Line->Hash), NestPlace) &&
+            roleOf(Unit, *Macro, NestPlace) == MacroRole::Code)
+          requireDefault(Name, *Around);
+      }
       keep(Around);
       keepIncluded(*File);
     }
@@ -194,6 +202,36 @@ private:
                           llvm::any_of(Macro->tokens(), [](const Token &Each) {
                             return Each.getIdentifierInfo() != nullptr;
                           });
+    if (!CanBeSet || !Macro)
+      return;
+    if (MacroRole Role = roleOf(Unit, *Macro, NestPlace);
+        Role == MacroRole::SignedType || Role == MacroRole::UnsignedType)
+      Found.TypeTests.insert(testForIntegerType(Unit, Name, *Macro, Role));
+  }
+
+  /// At the nest, a default looks like a definition from the command line. So
+  /// the patch makes a note above \p Default, or above the `#include` of it.
+  void requireDefault(StringRef Name, const Section &Default) {
+    const Section *First = &Default;
+    while (First->Previous)
+      First = First->Previous;
+    const FileText *File = First->File;
+    size_t Offset = First->Head->Hash;
+    while (File && File != Relied.Nest.File) {
+      SourceLocation Place =
+          Source.getSourceManager().getIncludeLoc(File->fileId());
+      File = Place.isValid() ? Unit.fileOf(Place) : nullptr;
+      Offset = File ? File->offsetOf(Place) : 0;
+    }
+    if (!File) {
+      Untestable = &Default;
+      return;
+    }
+    std::string Marker = Name.str() + "_IS_PREDEFINED";
+    Found.Markers.emplace(File->lineStart(Offset), "#ifdef " + Name.str() +
+                                                       "\n#define " + Marker +
+                                                       "\n#endif\n");
+    Found.Tests.push_back("!defined(" + Marker + ")");
   }
 
   bool isInFunction(const Section &Part) const {

@@ -16,6 +16,11 @@ struct Configuration {
   std::vector<std::string> Tests;
   /// A macro that may name a type can be set on the command line.
   bool TypesMayVary = false;
+  /// Conditions in C, that each such macro is still its integer type.
+  std::set<std::string> TypeTests;
+  /// Lines for the nest's file, by offset. Each notes for one of Tests that a
+  /// macro is defined before it could get its default.
+  std::set<std::pair<size_t, std::string>> Markers;
 };
 
 /// Refuses if a condition cannot be tested where the nest stands.

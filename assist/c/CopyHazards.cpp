@@ -1,10 +1,10 @@
 #include "assist/c/CopyHazards.h"
 
 #include "assist/c/KnownCalls.h"
+#include "assist/c/MathErrors.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
-#include "clang/Basic/Builtins.h"
 #include "clang/Lex/Lexer.h"
 
 using namespace clang;
@@ -31,22 +31,6 @@ static bool passesLambda(const CallExpr &Call, const ValueModel &Model) {
          });
 }
 
-/// Whether the file could tell which of several failed math functions ran last.
-/// `sqrt` has only one way to fail.
-static bool showsInErrno(const CallExpr &Call, const NestContext &Context) {
-  const FunctionDecl *Callee = Call.getDirectCallee();
-  if (!Callee || !Callee->getIdentifier() ||
-      classifyCall(Call) != CallKind::Pure ||
-      !llvm::is_contained(llvm::make_second_range(Context.File.log().Macros),
-                          "errno"))
-    return false;
-  unsigned Builtin = Callee->getBuiltinID();
-  return !(Builtin && Context.AST.BuiltinInfo.isConst(Builtin)) &&
-         !((Builtin || Callee->isInStdNamespace()) &&
-           llvm::is_contained({"sqrt", "sqrtf", "min", "max", "abs"},
-                              Callee->getName()));
-}
-
 std::optional<Hazard> copyHazardOf(const EffectState &State, const Stmt &Code) {
   const NestContext &Context = State.Context;
   auto Found = [&](const Twine &What, const char *Rule) {
@@ -58,10 +42,12 @@ std::optional<Hazard> copyHazardOf(const EffectState &State, const Stmt &Code) {
       Call && passesLambda(*Call, State.Model))
     return Found("the lambda that is passed on", "static-local");
   if (const auto *Call = dyn_cast<CallExpr>(&Code);
-      Call && showsInErrno(*Call, Context))
+      Call && !Context.Given.ErrnoUser.empty() && Call->getDirectCallee() &&
+      mathErrorsIn(*Call))
     return Hazard{Hazard::Reordering,
                   "the call to '" + Call->getDirectCallee()->getNameAsString() +
-                      "', which may set the 'errno' that this file uses,",
+                      "', which may set the 'errno' that " +
+                      Context.Given.ErrnoUser + " uses,",
                   State.Model.lineOf(Code), "side-effect"};
   const NamedDecl *Named = nullptr;
   if (const auto *Name = dyn_cast<DeclRefExpr>(&Code))

@@ -75,6 +75,16 @@ void FileText::findPragmas() {
     PlacedPragma &Made = Pragmas.emplace_back();
     static_cast<Pragma &>(Made) = readPragma(Words);
     Made.Offset = Offset;
+    // A macro outside parentheses may be any clause.
+    int Depth = 0;
+    for (const std::string &Word : Words) {
+      Depth += (Word == "(") - (Word == ")");
+      if (Made.Is == Pragma::Parallel && !Depth &&
+          macroAt(Word, locationOf(Offset))) {
+        Made.Loops = ~0U;
+        Made.CanCopy = false;
+      }
+    }
     // A clause may have its variables from a macro.
     std::vector<std::string> Waiting(Made.Names.begin(), Made.Names.end());
     for (size_t I = 0; I < Waiting.size(); ++I)

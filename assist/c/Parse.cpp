@@ -7,6 +7,7 @@
 #include "assist/c/MpiCalls.h"
 #include "assist/c/MpiUsage.h"
 #include "assist/c/Surroundings.h"
+#include "support/Files.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Stmt.h"
@@ -19,9 +20,9 @@ namespace {
 
 class CUnit final : public SourceUnit {
 public:
-  explicit CUnit(std::unique_ptr<ClangRun> Parsed)
+  CUnit(std::unique_ptr<ClangRun> Parsed, std::vector<std::string> OtherSources)
       : Run(std::move(Parsed)), Found(&Run->catalogue()),
-        Context(*Found, Run->setup().StrictAliasing) {}
+        Context(*Found, Run->setup().StrictAliasing, std::move(OtherSources)) {}
 
   ArrayRef<SourceLoop> loops() const override { return Found->Loops; }
   ArrayRef<SourceFunction> functions() const override {
@@ -171,11 +172,16 @@ private:
 } // namespace
 
 Expected<std::unique_ptr<SourceUnit>> parseC(const CompileCommand &Command,
+                                             ArrayRef<CompileCommand> Project,
                                              const Overlay &Changed) {
   Expected<std::unique_ptr<ClangRun>> Run = runClang(Command, Changed);
   if (!Run)
     return Run.takeError();
-  return std::make_unique<CUnit>(std::move(*Run));
+  std::vector<std::string> Others;
+  for (const CompileCommand &Each : Project)
+    if (Each.File != Command.File && !isFortranSource(Each.File))
+      Others.push_back(Each.File);
+  return std::make_unique<CUnit>(std::move(*Run), std::move(Others));
 }
 
 } // namespace loopsmith::assist

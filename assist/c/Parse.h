@@ -11,7 +11,8 @@ namespace loopsmith::assist {
 /// A file that does not compile fails with a SourceError, where Clang gives a
 /// position.
 Expected<std::unique_ptr<SourceUnit>> parseC(const CompileCommand &Command,
-                                             const Overlay &Changed = {});
+                                             ArrayRef<CompileCommand> Project,
+                                             const Overlay &Changed);
 
 } // namespace loopsmith::assist
 

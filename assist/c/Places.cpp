@@ -280,18 +280,22 @@ Place ValueModel::pointee(const Expr &Given) {
   if (!Id)
     return IsLoad ? rowBehind(*Cast->getSubExpr()) : unknown();
   return pointeeOf(*Id, Result.Symbols[*Id].Name,
-                   Variable && isa<ParmVarDecl>(Variable) &&
+                   Context.Given.TrustsRestrict && Variable &&
+                       isa<ParmVarDecl>(Variable) &&
                        Variable->getType().isRestrictQualified());
 }
 
 /// Types that the language lets share memory have one class.
-static std::string typeClassOf(QualType Type, const ASTContext &AST) {
+static std::string typeClassOf(QualType Type, const NestContext &Context) {
+  const ASTContext &AST = Context.AST;
   if (Type->isPointerType())
     return "pointer";
   if (QualType Part = complexPartOf(Type); !Part.isNull())
     Type = Part;
   if (Type->isRealFloatingType())
-    return "real" + std::to_string(AST.getTypeSize(Type));
+    return Context.Given.Build.TypesMayVary
+               ? "real"
+               : "real" + std::to_string(AST.getTypeSize(Type));
   if (Type->isIntegralOrEnumerationType() && AST.getTypeSize(Type) > 8)
     return "integer" + std::to_string(AST.getTypeSize(Type));
   return "";
@@ -300,7 +304,7 @@ static std::string typeClassOf(QualType Type, const ASTContext &AST) {
 void ValueModel::describeElement(QualType Type, const Place &Where,
                                  Access &Made) const {
   if (Context.Given.StrictAliasing && !Where.Overlaid)
-    Made.TypeClass = typeClassOf(Type, Context.AST);
+    Made.TypeClass = typeClassOf(Type, Context);
   bool IsComplex = !complexPartOf(Type).isNull();
   if (IsComplex || Type->isArithmeticType()) {
     Made.Bits = Context.AST.getTypeSize(Type);

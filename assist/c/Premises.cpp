@@ -1,6 +1,8 @@
 #include "assist/c/Premises.h"
 
+#include "assist/c/Callers.h"
 #include "assist/c/Flags.h"
+#include "assist/c/MathErrors.h"
 #include "assist/c/Variables.h"
 
 #include "clang/AST/ASTContext.h"
@@ -99,8 +101,10 @@ static bool mixesTypes(const Stmt &Code) {
          (To->isPointerType() && mayAlias(To->getPointeeType()));
 }
 
-PremiseFinder::PremiseFinder(const Catalogue &Unit, bool StrictAliasing)
-    : Unit(Unit), StrictAliasing(StrictAliasing), Index(Unit) {
+PremiseFinder::PremiseFinder(const Catalogue &Unit, bool StrictAliasing,
+                             std::vector<std::string> OtherSources)
+    : Unit(Unit), StrictAliasing(StrictAliasing && !castsBetweenNumbers(Unit)),
+      OtherSources(std::move(OtherSources)), Index(Unit) {
   for (const auto &[Id, File] : Unit.Files)
     Sections[&File] = findSections(File);
 }
@@ -146,7 +150,14 @@ PremiseFinder::find(const FunctionDecl &Function,
     return refuse("preprocessor",
                   "the loop and the head of its function are in two files");
   Premises Made;
-  Made.StrictAliasing = StrictAliasing;
+  PassedTwice Twice = findPassedTwice(Unit, Function);
+  Made.TrustsRestrict = Twice == PassedTwice::Never;
+  Made.StrictAliasing = StrictAliasing && Twice != PassedTwice::AsTwoTypes;
+  unsigned Errors = 0;
+  for (const Stmt *Each : Statements)
+    Errors |= mathErrorsIn(*Each);
+  if (Errors == EitherError)
+    Made.ErrnoUser = findErrnoUser(Unit, OtherSources);
   forEachPart(*Function.getBody(), [&](const Stmt &Part) {
     Made.StrictAliasing &= !mixesTypes(Part);
   });

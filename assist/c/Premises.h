@@ -12,6 +12,10 @@ struct Premises {
   Configuration Build;
   /// A store of one type cannot change an object of another.
   bool StrictAliasing = true;
+  /// No caller is seen to break the promise of a `restrict` parameter.
+  bool TrustsRestrict = true;
+  /// Who could tell the order of the nest's math calls from `errno`, if anyone.
+  std::string ErrnoUser;
   /// The names in `omp threadprivate` directives.
   NameSet ThreadPrivate;
   /// The names of all that the function declares.
@@ -20,7 +24,9 @@ struct Premises {
 
 class PremiseFinder {
 public:
-  PremiseFinder(const Catalogue &Unit, bool StrictAliasing);
+  /// \p OtherSources are the program's other C and C++ files.
+  PremiseFinder(const Catalogue &Unit, bool StrictAliasing,
+                std::vector<std::string> OtherSources);
 
   /// Refuses a nest whose meaning depends on a pragma or attribute that is not
   /// understood, or on a condition that cannot be tested.
@@ -32,6 +38,7 @@ private:
 
   const Catalogue &Unit;
   bool StrictAliasing;
+  std::vector<std::string> OtherSources;
   NameIndex Index;
   SectionsByFile Sections;
 };

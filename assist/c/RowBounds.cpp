@@ -71,6 +71,19 @@ Place ValueModel::inRow(Place Element, const Expr &Given) {
       Made.Upper.Names = {Polynomial::symbol(*Length) - 1};
     else if (Made.Upper.Known)
       Made.Upper.Names = {*Made.Upper.Known};
+  } else if (const auto *Varying =
+                 Context.AST.getAsVariableArrayType(Row.getType());
+             Varying && Varying->getSizeExpr()) {
+    // With the length as it was written, `a[i][j + 1]` is seen to pass it.
+    bool IsLocal = true;
+    forEachPart(*Varying->getSizeExpr(), [&](const Stmt &Part) {
+      if (const VarDecl *Variable = variableOf(dyn_cast<DeclRefExpr>(&Part)))
+        IsLocal &= !isExposed(*Variable) &&
+                   Variable->getType()->isIntegerType() &&
+                   Locals.count(Variable->getNameAsString()) == 1;
+    });
+    if (auto Length = IsLocal ? integer(*Varying->getSizeExpr()) : std::nullopt)
+      Made.Upper.Names = {Length->Value - 1};
   }
   Element.Dimensions.push_back(std::move(Made));
   return Element;

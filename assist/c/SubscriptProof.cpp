@@ -2,20 +2,58 @@
 // facts that loops and conditions give. A variable gets a new, unknown value
 // wherever it may have changed, and so does arithmetic that may wrap. The first
 // subscript needs no proof: if the others are inside their rows and the element
-// is inside the array, so is it.
+// is inside the array, so is it. A number that another build may set is a
+// symbol, since the array stays transposed there.
 
 #include "assist/c/SubscriptProof.h"
 
+#include "assist/c/Sections.h"
 #include "assist/nest/RangeProof.h"
 #include "assist/nest/UnreadCode.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
+#include "clang/AST/TypeLoc.h"
+#include "clang/Basic/SourceManager.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace clang;
 
 namespace loopsmith::assist {
+
+/// Whether it comes from the command line, or from a macro under a condition.
+static bool isSettable(const Catalogue &Unit, const IntegerLiteral &Number) {
+  if (!Number.getLocation().isMacroID())
+    return false;
+  const SourceManager &Sources = Unit.AST.getSourceManager();
+  SourceLocation Place = Sources.getSpellingLoc(Number.getLocation());
+  const FileText *File = Unit.fileOf(Place);
+  if (!File)
+    return Sources.isWrittenInCommandLineFile(Place);
+  size_t Offset = File->offsetOf(Place);
+  ArrayRef<PreprocessorLine> Above = File->linesIn({0, Offset});
+  if (Above.empty() || !Above.back().Whole.contains(Offset))
+    return false;
+  return llvm::any_of(findSections(*File), [&](const Section &Each) {
+    return Each.Body.contains(Offset) &&
+           (!Each.givesDefaults() ||
+            llvm::is_contained(Each.condition(), Above.back().macro()));
+  });
+}
+
+/// The value that a named constant was given, or null.
+static const Expr *definitionOf(const Stmt &Code) {
+  const auto *Name = dyn_cast<DeclRefExpr>(&Code);
+  if (!Name)
+    return nullptr;
+  if (const auto *Member = dyn_cast<EnumConstantDecl>(Name->getDecl()))
+    return Member->getInitExpr();
+  const auto *Variable = dyn_cast<VarDecl>(Name->getDecl());
+  return Variable && !isa<ParmVarDecl>(Variable) &&
+                 Variable->getType().isConstQualified()
+             ? Variable->getAnyInitializer()
+             : nullptr;
+}
 
 namespace {
 
@@ -126,14 +164,45 @@ private:
     }
   }
 
+  /// Whether another build may give the constant \p Code another value.
+  bool mayVary(const Stmt &Code) {
+    auto [Entry, IsNew] = Varies.try_emplace(&Code, false);
+    if (!IsNew)
+      return Entry->second;
+    const auto *Literal = dyn_cast<IntegerLiteral>(&Code);
+    const Expr *Definition = definitionOf(Code);
+    return Entry->second = (Literal && isSettable(Unit, *Literal)) ||
+                           (Definition && mayVary(*Definition)) ||
+                           llvm::any_of(partsOf(Code), [&](const Stmt *Part) {
+                             return mayVary(*Part);
+                           });
+  }
+
+  /// A size of two or more is taken to stay so.
+  Polynomial setting(const IntegerLiteral &Number, int64_t Here) {
+    auto [Entry, IsNew] = Settings.try_emplace(
+        AST.getSourceManager().getSpellingLoc(Number.getLocation()));
+    if (IsNew)
+      Entry->second = Proof.between(std::min<int64_t>(Here, 2),
+                                    limitsOf(Number.getType()).second);
+    return Entry->second;
+  }
+
   Polynomial value(const Expr &Given) {
     const Expr &Value = *Given.IgnoreParens();
     QualType Type = Value.getType();
     if (Value.isInstantiationDependent() || !isInteger(Type))
       return Proof.unknown();
     if (Expr::EvalResult Number; Value.EvaluateAsInt(Number, AST) &&
-                                 Number.Val.getInt().isRepresentableByInt64())
-      return Number.Val.getInt().getExtValue();
+                                 Number.Val.getInt().isRepresentableByInt64()) {
+      int64_t Here = Number.Val.getInt().getExtValue();
+      if (!mayVary(Value))
+        return Here;
+      if (const auto *Literal = dyn_cast<IntegerLiteral>(&Value))
+        return setting(*Literal, Here);
+      if (const Expr *Definition = definitionOf(Value))
+        return value(*Definition);
+    }
     if (isa<DeclRefExpr>(Value) && isFollowed(variableOf(&Value)))
       return variable(*variableOf(&Value));
     if (const auto *Cast = dyn_cast<CastExpr>(&Value);
@@ -222,13 +291,13 @@ private:
   /// A variable length counts once the array's declaration is reached.
   void measure(bool IsDeclared = false) {
     Lengths.clear();
-    for (const ArrayType *Level = AST.getAsArrayType(Array.getType()); Level;
-         Level = AST.getAsArrayType(Level->getElementType())) {
-      const auto *Sized = dyn_cast<ConstantArrayType>(Level);
-      const auto *Varying = dyn_cast<VariableArrayType>(Level);
-      Lengths.push_back(Sized                   ? Sized->getSExtSize()
-                        : Varying && IsDeclared ? value(*Varying->getSizeExpr())
-                                                : Proof.unknown());
+    TypeLoc Layer = Array.getTypeSourceInfo()->getTypeLoc();
+    while (auto Level = Layer.getUnqualifiedLoc().getAs<ArrayTypeLoc>()) {
+      bool IsKnown = Level.getSizeExpr() &&
+                     (IsDeclared || Level.getType()->isConstantArrayType());
+      Lengths.push_back(IsKnown ? value(*Level.getSizeExpr())
+                                : Proof.unknown());
+      Layer = Level.getElementLoc();
     }
   }
 
@@ -412,6 +481,8 @@ private:
   RangeProof Proof;
   Knowledge Now;
   std::map<const VarDecl *, Polynomial> AtEntry;
+  std::map<const Stmt *, bool> Varies;
+  std::map<SourceLocation, Polynomial> Settings;
   std::vector<Polynomial> Lengths;
 };
 

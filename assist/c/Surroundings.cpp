@@ -14,6 +14,7 @@
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/StmtOpenMP.h"
 #include "clang/Basic/TargetInfo.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace clang;
 
@@ -233,7 +234,11 @@ Expected<std::unique_ptr<CNest>> readNest(const NestContext &Context,
     return refuse("preprocessor", "the file's lines end with CR alone; "
                                   "convert them to LF or CRLF");
   auto Result = std::make_unique<CNest>();
-  Result->InstanceTest = Context.InstanceTest;
+  std::set<std::string> TypeTests = Context.Given.Build.TypeTests;
+  if (!Context.InstanceTest.empty())
+    TypeTests.insert(Context.InstanceTest);
+  Result->TypeTest = llvm::join(TypeTests, " && ");
+  Result->Markers = Context.Given.Build.Markers;
   Result->IsCxx = Context.AST.getLangOpts().CPlusPlus;
   Result->IsC89 = !Result->IsCxx && !Context.AST.getLangOpts().C99;
   locate(Context, *Whole, *Result);

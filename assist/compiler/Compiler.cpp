@@ -37,7 +37,8 @@ static bool isInTheWay(const Argument &Each) {
          Each.matches({"-fplugin*", "-fpass-plugin*", "-fprofile*",
                        "-fauto-profile*", "-fbranch-probabilities", "-fdump*",
                        "-fmodules*", "-aux*", "-dump*", "-wrapper", "-specs*",
-                       "--specs*", "-Wa,*", "-Wl,*", "-l*"});
+                       "--specs*", "-gtoggle", "-gno-*", "-Wa,*", "-Wl,*",
+                       "-l*"});
 }
 
 static bool mayNameOuterFile(StringRef Word) {

@@ -51,6 +51,9 @@ std::string CodeChange::cause() const {
     return "under " + Detail + " the rounding on " + Line +
            " depends on the loops around it; build without that, or allow it "
            "with --reassociate [rounding]";
+  case Uncompiled:
+    return Detail + "; give the build's compiler and flags, with -p or with "
+                    "--compiler and '--' [does-not-compile]";
   case Unreadable:
     break;
   }
@@ -102,9 +105,9 @@ static std::string firstError(Error Failed) {
 }
 
 static int64_t allowedGrowth(const StackFrame &Frame) {
-  return Frame.IsMain        ? INT32_MAX
-         : Frame.CallsItself ? MostRecursiveGrowth
-                             : MostGrowth;
+  return Frame.IsMain     ? INT32_MAX
+         : Frame.Recurses ? MostRecursiveGrowth
+                          : MostGrowth;
 }
 
 static void compareFrames(const ObjectFacts &Old, const ObjectFacts &New,
@@ -125,6 +128,18 @@ static void compareFrames(const ObjectFacts &Old, const ObjectFacts &New,
            llvm::formatv("the frame of '{0}' would grow from {1} to {2} bytes",
                          Frame.Function, Before, Frame.Bytes)});
   }
+}
+
+/// `#line 7` and `# 7 "file"` make the debug information name other lines.
+static bool hasLineMarker(StringRef Text) {
+  return llvm::any_of(llvm::split(Text, '\n'), [](StringRef Line) {
+    Line = Line.ltrim();
+    if (!Line.consume_front("#"))
+      return false;
+    Line = Line.ltrim();
+    return Line.starts_with("line") ||
+           (!Line.empty() && llvm::isDigit(Line[0]));
+  });
 }
 
 namespace {
@@ -154,11 +169,16 @@ public:
         WithLlvm.Words[0] = *Other;
         return check(WithLlvm, /*IsGuessed=*/false);
       }
-    Result.Unchecked.push_back(
+    Problem =
         ("'" + path::filename(Command.File) + "' does not compile with " +
          path::filename(Command.Words[0]) +
          " as it is, so its rewrite could not be compiled either: " + Problem)
-            .str());
+            .str();
+    if (Options.ComparesRounding)
+      Result.Changes.push_back(
+          {CodeChange::Uncompiled, {Command.File}, Problem});
+    else
+      Result.Unchecked.push_back(Problem);
     return Error::success();
   }
 
@@ -221,6 +241,16 @@ private:
 
   Error addRounding(const ObjectFacts &Old, const ObjectFacts &New,
                     const RoundingFreedom &Freedom, bool AssumesLevel) {
+    bool HasChoice =
+        Old.Digest != New.Digest &&
+        llvm::any_of(llvm::concat<const RoundingStep>(Old.Steps, New.Steps),
+                     [&](const RoundingStep &Each) {
+                       return Each.Is == RoundingStep::Fused ||
+                              Each.Is == RoundingStep::VectorCall ||
+                              (Each.Is == RoundingStep::Call &&
+                               Options.MayFoldCalls) ||
+                              !Freedom.LooseFlag.empty();
+                     });
     std::map<std::string, std::set<unsigned>> Lines;
     for (const RoundingStep &Each : Old.Steps)
       for (const SourcePosition &Where : Each.Chain)
@@ -230,6 +260,13 @@ private:
     for (const auto &[File, Text] : Changed) {
       if (Error Failed = readFile(File).moveInto(Originals[File]))
         return Failed;
+      if (HasChoice && hasLineMarker(Text)) {
+        Result.Changes.push_back(
+            {CodeChange::Unreadable,
+             {File},
+             "'#line' hides which statement each instruction is from"});
+        return Error::success();
+      }
       auto Nests = Options.Nests.find(File);
       Origins.try_emplace(File, Originals[File], Text,
                           Nests == Options.Nests.end()

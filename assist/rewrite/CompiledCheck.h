@@ -23,7 +23,9 @@ struct CodeChange {
     /// The flags let the compiler round as it likes.
     FastMath,
     /// The object file could not be read, so any of these may hold.
-    Unreadable
+    Unreadable,
+    /// The same, since not even the original compiles.
+    Uncompiled
   } What;
   /// In the original. The line is 0 if it is about the whole file.
   SourcePosition Where;
@@ -40,7 +42,8 @@ struct CodeChange {
 struct CompiledCheck {
   /// Empty if the patch is as good as the original.
   std::vector<CodeChange> Changes;
-  /// A sentence for each file whose original does not compile either.
+  /// A sentence for each file whose original does not compile either, if
+  /// rounding is not compared.
   std::vector<std::string> Unchecked;
 };
 

@@ -9,7 +9,7 @@ Expected<std::unique_ptr<SourceUnit>>
 parseSource(const CompileCommand &Command, ArrayRef<CompileCommand> Project,
             const Overlay &Changed) {
   if (!isFortranSource(Command.File))
-    return parseC(Command, Changed);
+    return parseC(Command, Project, Changed);
   return parseFortran(Command, Project, Changed);
 }
 

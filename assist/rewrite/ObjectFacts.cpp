@@ -67,7 +67,8 @@ public:
     for (auto [Index, Each] : llvm::enumerate(Code)) {
       Bytes += llvm::toStringRef(Each.bytes());
       Frame.Bytes += stackTakenBy(Each);
-      Frame.CallsItself |= calleeOf(Each) == Own.Symbol && !Own.Symbol.empty();
+      if (StringRef Callee = calleeOf(Each); !Callee.empty())
+        Frame.Callees.emplace(Callee);
       std::optional<RoundingStep> Made = stepOf(Each);
       if (!Made)
         continue;
@@ -217,6 +218,20 @@ private:
 
 } // namespace
 
+static bool reachesItself(const ObjectFacts &Facts, const std::string &Symbol) {
+  std::set<std::string> Reached;
+  for (std::vector<std::string> Waiting = {Symbol}; !Waiting.empty();) {
+    auto Next = Facts.Frames.find(Waiting.back());
+    Waiting.pop_back();
+    if (Next == Facts.Frames.end())
+      continue;
+    for (const std::string &Callee : Next->second.Callees)
+      if (Reached.insert(Callee).second)
+        Waiting.push_back(Callee);
+  }
+  return Reached.count(Symbol);
+}
+
 Expected<ObjectFacts> readObjectFacts(
     const std::string &Object,
     llvm::function_ref<std::string(const std::string &)> SourcePath) {
@@ -238,6 +253,8 @@ Expected<ObjectFacts> readObjectFacts(
   std::string Bytes;
   for (const Function &Each : (*Binary)->functions())
     FunctionReader(**Binary, Each, Locate).read(Facts, Bytes);
+  for (auto &[Symbol, Frame] : Facts.Frames)
+    Frame.Recurses = reachesItself(Facts, Symbol);
   Facts.Digest = digestOf(Bytes);
   return Facts;
 }

@@ -25,7 +25,11 @@ struct StackFrame {
   std::string Function;
   SourcePosition Position;
   int64_t Bytes = 0;
-  bool CallsItself = false, IsMain = false;
+  /// By symbol.
+  std::set<std::string> Callees;
+  /// It calls itself, directly or through other functions of the object.
+  bool Recurses = false;
+  bool IsMain = false;
 };
 
 struct ObjectFacts {

@@ -94,6 +94,9 @@ Expected<std::string> TrialBuild::compile(const CompileCommand &Command,
   std::string Object = folderOf(Which) + "/" + llvm::utostr(++Objects) + ".o";
   std::vector<std::string> Words = Flags;
   llvm::append_values(Words, "-g", "-c", "-o", Object);
+  // The original still has our directives, which -Werror would reject.
+  if (Which == Old && !isFortranSource(Command.File))
+    Words.emplace_back("-Wno-unknown-pragmas");
   // The build's module files save time, unless the patch may change them.
   bool ChangesOthers = ChangedFiles.size() > ChangedFiles.count(Command.File);
   if (Which == New && ChangesOthers)
