@@ -117,7 +117,9 @@ private:
   Error addList(const Mention &At, size_t After) {
     std::vector<Span> Items = Source.listAfter(After);
     if (Items.size() != Layout.Rank)
-      return At.escape("has subscripts that come from a macro");
+      return At.escape(Source.line(Source.lineAt(After)).Conditional
+                           ? "is named in a line that only some builds compile"
+                           : "has subscripts that come from a macro");
     auto Split = [&] {
       return At.escape("has subscripts on several lines; join them");
     };

@@ -14,9 +14,62 @@ Evaluator::Evaluator(const ParsedFile &File, const Allocations &Allocated,
       Aliased.insert(entityOf(Each.Parts[0]));
     return true;
   });
+  if (File.Builds.changeConstants())
+    File.Top.walk([&](const Tree &Each) {
+      if (Each.isOneOf({"EntityDecl", "NamedConstantDef"}))
+        if (const Entity *Named = Each.find("Name")->Means;
+            Named && Named->Value)
+          Definitions[Named] = &Each;
+      return !Each.is("ExecutionPart");
+    });
+}
+
+std::string Evaluator::settingOf(const Tree &Code) const {
+  if (auto Found = Definitions.find(entityOf(Code));
+      Found != Definitions.end()) {
+    unsigned Line =
+        File.Source.lineAt(Found->second->find("Name")->First.Offset);
+    return File.Builds.keep({Line, Line}) ? "" : Found->first->LinkName;
+  }
+  if (!Code.is("Primary") || !Code.part("IntLiteralConstant") ||
+      Code.First.From != Origin::Macro)
+    return "";
+  StringRef Name = StringRef(File.Source.Bytes)
+                       .substr(Code.First.Offset)
+                       .take_while(isWordCharacter);
+  return File.Builds.macros().differs(Name) ? Name.str() : "";
+}
+
+const Tree *Evaluator::definitionOf(const Tree &Code) const {
+  auto Found = Definitions.find(entityOf(Code));
+  if (Found == Definitions.end())
+    return nullptr;
+  const Tree &Last = Found->second->Parts.back();
+  return Last.is("Initialization")               ? Last.Parts.data()
+         : Found->second->is("NamedConstantDef") ? &Last
+                                                 : nullptr;
+}
+
+bool Evaluator::mayVary(const Tree &Code) const {
+  const Tree *Definition = definitionOf(Code);
+  return !settingOf(Code).empty() || (Definition && mayVary(*Definition)) ||
+         llvm::any_of(Code.Parts, [&](auto &Each) { return mayVary(Each); });
 }
 
 Polynomial Evaluator::value(const Tree &Code) {
+  // The array stays transposed in a build that sets another number. A size of
+  // two or more is taken to stay so.
+  if (std::string Name = settingOf(Code); !Name.empty()) {
+    const Entity *Named = entityOf(Code);
+    int64_t Here = Named ? Named->Value.value_or(0)
+                         : value(Code.Parts[0]).asConstant().value_or(0);
+    return Settings
+        .try_emplace({Name, Here},
+                     Proof.between(std::min<int64_t>(Here, 2), {}))
+        .first->second;
+  }
+  if (const Tree *Given = definitionOf(Code); Given && mayVary(*Given))
+    return isOfIntegers(*Given) ? value(*Given) : Proof.unknown();
   if (const Entity *Named = entityOf(Code))
     return Named->Value  ? *Named->Value
            : Named->Rank ? element(*Named)
@@ -198,22 +251,23 @@ void Evaluator::declared(const Entity &Array, int Number, Bounds &Into) {
   llvm::SaveAndRestore Restricted(Fixed, isInOwner(Array) ? nullptr : &OfHost);
   const Tree *List = nullptr;
   File.Top.walk([&](const Tree &Each) {
-    if (!List && !(Array.Lower[Number] && Array.Upper[Number]) &&
-        Each.part("ExecutionPart"))
+    if (!List && Each.part("SpecificationPart"))
       List = findBounds(Each, Array);
     return !List && !Each.is("ExecutionPart");
   });
-  if (List && Number < int(List->Parts.size())) {
-    const Tree &Given = List->Parts[Number];
-    if (Given.is("ExplicitShapeSpec"))
-      Into.Upper = value(Given.Parts.back());
-    if (Given.Parts.size() > size_t(Given.is("ExplicitShapeSpec")))
-      Into.Lower = value(Given.Parts[0]);
-  }
   if (Array.Lower[Number])
     Into.Lower = *Array.Lower[Number];
   if (Array.Upper[Number])
     Into.Upper = *Array.Upper[Number];
+  if (!List || Number >= int(List->Parts.size()))
+    return;
+  const Tree &Given = List->Parts[Number];
+  bool IsExplicit = Given.is("ExplicitShapeSpec");
+  if (IsExplicit && (!Array.Upper[Number] || mayVary(Given.Parts.back())))
+    Into.Upper = value(Given.Parts.back());
+  if (Given.Parts.size() > size_t(IsExplicit) &&
+      (!Array.Lower[Number] || mayVary(Given.Parts[0])))
+    Into.Lower = value(Given.Parts[0]);
 }
 
 Fact Evaluator::allocated(const Entity &Array, int Number, const Bounds &Own) {

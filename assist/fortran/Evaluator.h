@@ -47,6 +47,11 @@ private:
   bool isInOwner(const Entity &Named) const;
 
   Polynomial variable(const Entity &Named);
+  /// The macro or the constant that \p Code is, if another build may set that.
+  std::string settingOf(const Tree &Code) const;
+  /// The value that the file gives the named constant \p Code, or null.
+  const Tree *definitionOf(const Tree &Code) const;
+  bool mayVary(const Tree &Code) const;
 
   /// Some element of a list of constants.
   Polynomial oneOf(const Tree &List);
@@ -67,6 +72,10 @@ private:
   /// Absent for a variable that is not followed.
   std::map<const Entity *, std::optional<Polynomial>> AtEntry;
   std::map<std::pair<Path, int>, Bounds> Declared;
+  /// Of the named constants, if other builds may change any.
+  std::map<const Entity *, const Tree *> Definitions;
+  /// By name, and by the value in this build.
+  std::map<std::pair<std::string, int64_t>, Polynomial> Settings;
   /// If not null, the expression gave these arrays their bounds at some earlier
   /// time, and its variables count only if they cannot have changed since.
   std::set<const Entity *> *Fixed = nullptr;

@@ -135,6 +135,10 @@ static bool isConstant(StringRef Body) {
   return Constant.match(packed(Body));
 }
 
+bool Macros::differs(StringRef Name) const {
+  return anyBody(Name, [](StringRef, bool Differs) { return Differs; });
+}
+
 bool Macros::changesCode(StringRef Name) const {
   return anyBody(Name, [&](StringRef Body, bool Differs) {
     return Differs && !isConstant(Body);

@@ -26,6 +26,7 @@ public:
   std::vector<std::string> names() const;
   /// Whether any has another value in another build.
   bool anyDiffers() const;
+  bool differs(StringRef Name) const;
   /// In another build, it may stand for other code. A number is no code.
   bool changesCode(StringRef Name) const;
   /// The same in a declaration, where another kind of one type is no code.
