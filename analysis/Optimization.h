@@ -108,6 +108,8 @@ struct Optimization {
   /// samples in the nests.
   std::optional<Speedup> Overall, InNests;
   std::optional<double> SecondsBefore, SecondsAfter;
+  /// A resumed search found that what was kept before changes results.
+  bool RefutesEarlier = false;
   /// As the option --confinement names it.
   std::string Confinement;
   size_t ComparedLines = 0;

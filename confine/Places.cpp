@@ -24,6 +24,18 @@ bool isWithin(StringRef Path, StringRef Folder) {
          (Path.empty() || Path[0] == '/');
 }
 
+std::vector<std::string> pathsIn(StringRef Text) {
+  llvm::SmallVector<StringRef> Words = {Text};
+  llvm::SplitString(Text, Words, " \t\n=:,;'\"<>");
+  std::vector<std::string> Paths;
+  // Two slashes start the host in a URL.
+  for (StringRef Word : Words)
+    if ((Word.starts_with("/") && !Word.starts_with("//")) ||
+        Word.starts_with(".."))
+      Paths.push_back(canonicalPath(Word));
+  return Paths;
+}
+
 bool WritablePlaces::covers(StringRef Path) const {
   return llvm::any_of(Roots, [&](auto &Root) { return isWithin(Path, Root); });
 }
@@ -64,13 +76,8 @@ public:
   }
 
   void addMentioned(StringRef Text) {
-    llvm::SmallVector<StringRef> Words = {Text};
-    llvm::SplitString(Text, Words, " \t\n=:,;'\"<>");
-    for (StringRef Word : Words)
-      // Two slashes start the host in a URL.
-      if ((Word.starts_with("/") && !Word.starts_with("//")) ||
-          Word.starts_with(".."))
-        addLikely(canonicalPath(Word));
+    for (const std::string &Path : pathsIn(Text))
+      addLikely(Path);
   }
 
   WritablePlaces Found;

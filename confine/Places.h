@@ -23,6 +23,9 @@ struct WritablePlaces {
 /// the environment mention.
 WritablePlaces findWritablePlaces(ArrayRef<std::string> Texts);
 
+/// The paths in \p Text that may lead out of the working directory.
+std::vector<std::string> pathsIn(StringRef Text);
+
 /// Whether \p Path is \p Folder or lies in it.
 bool isWithin(StringRef Path, StringRef Folder);
 

@@ -8,6 +8,7 @@
 #include "confine/RemoteStarters.h"
 #include "confine/Shadow.h"
 
+#include <alloca.h>
 #include <cerrno>
 #include <cstdarg>
 #include <cstdlib>
@@ -28,7 +29,7 @@ using namespace loopsmith::confine;
 static const char *scratchFolder() {
   static PathBuffer Folder;
   if (const char *Value = *Folder ? nullptr : getenv(ShadowVariable))
-    strncpy(Folder, Value, PATH_MAX - 1);
+    strncpy(Folder, Value, LongestPath - 1);
   return *Folder ? Folder : nullptr;
 }
 
@@ -162,14 +163,49 @@ TURN(char *, realpath, (Path P, char *B), reading(P), B)
 TURN(char *, __realpath_chk, (Path P, char *B, size_t S), reading(P), B, S)
 TURN(char *, canonicalize_file_name, (Path P), reading(P))
 
-TURN(int, execve, (Path P, void *A, void *E), reading(P), A, E)
-TURN(int, execv, (Path P, void *A), reading(P), A)
-TURN(int, execvp, (Path P, void *A), SEARCHED(P), A)
-TURN(int, execvpe, (Path P, void *A, void *E), SEARCHED(P), A, E)
-TURN(int, posix_spawn, (void *I, Path P, void *F, void *T, void *A, void *E), I,
-     reading(P), F, T, A, E)
-TURN(int, posix_spawnp, (void *I, Path P, void *F, void *T, void *A, void *E),
-     I, SEARCHED(P), F, T, A, E)
+/// Calls \p Start with \p Given, and with what a program needs of it to be
+/// redirected too. It may run after vfork(), so it uses the stack.
+template <typename Starter> static int withUs(char **Given, Starter Start) {
+  size_t Count = 0;
+  while (Given && Given[Count])
+    ++Count;
+  Dl_info Us = {};
+  if (!scratchFolder() || !dladdr(reinterpret_cast<void *>(scratchFolder), &Us))
+    return Start(Given);
+  auto **Own = static_cast<char **>(alloca((Count + 3) * sizeof *Given));
+  constexpr char Preload[] = "LD_PRELOAD=";
+  const char *Others = "";
+  size_t Kept = 0;
+  for (size_t I = 0; I < Count; ++I)
+    if (strncmp(Given[I], Preload, strlen(Preload)) == 0)
+      Others = Given[I] + strlen(Preload);
+    else if (strncmp(Given[I], ShadowVariable, strlen(ShadowVariable)) != 0)
+      Own[Kept++] = Given[I];
+  size_t Size = sizeof Preload + strlen(Us.dli_fname) + 1 + strlen(Others);
+  Own[Kept] = static_cast<char *>(alloca(Size));
+  bool HasUs = strstr(Others, Us.dli_fname);
+  snprintf(Own[Kept++], Size, "%s%s%s%s", Preload, HasUs ? "" : Us.dli_fname,
+           HasUs || !*Others ? "" : ":", Others);
+  PathBuffer Setting;
+  snprintf(Setting, sizeof Setting, "%s=%s", ShadowVariable, scratchFolder());
+  Own[Kept++] = Setting;
+  Own[Kept] = nullptr;
+  return Start(Own);
+}
+
+#define START(Name, Parameters, ...)                                           \
+  INTERPOSE(int, Name, Parameters, return withUs(E, [&](char **Own) {          \
+              return Next(__VA_ARGS__, Own);                                   \
+            }))
+
+START(execve, (Path P, void *A, char **E), reading(P), A)
+START(execvpe, (Path P, void *A, char **E), SEARCHED(P), A)
+START(posix_spawn, (void *I, Path P, void *F, void *T, void *A, char **E), I,
+      reading(P), F, T, A)
+START(posix_spawnp, (void *I, Path P, void *F, void *T, void *A, char **E), I,
+      SEARCHED(P), F, T, A)
+INTERPOSE(int, execv, (Path P, void *A), return turned_execve(P, A, environ))
+INTERPOSE(int, execvp, (Path P, void *A), return turned_execvpe(P, A, environ))
 
 TURN(int, mkdir, (Path P, mode_t M), creating(P), M)
 TURN(int, mkdirat, (int D, Path P, mode_t M), D, creating(P, D), M)
@@ -209,13 +245,19 @@ TURN(int, setxattr, (Path P, const char *N, const void *V, size_t S, int F),
 TURN(int, lsetxattr, (Path P, const char *N, const void *V, size_t S, int F),
      changing(P, Here, NoFollow), N, V, S, F)
 
+TURN(int, removexattr, (Path P, const char *N), changing(P), N)
+TURN(int, lremovexattr, (Path P, const char *N), changing(P, Here, NoFollow), N)
+TURN(ssize_t, listxattr, (Path P, char *L, size_t S), reading(P), L, S)
+TURN(ssize_t, llistxattr, (Path P, char *L, size_t S),
+     reading(P, Here, NoFollow), L, S)
+
 /// Landlock lets a descriptor that was opened for reading change a real file's
 /// attributes. This gives its path, or null if the descriptor is to be used.
 static Path pathOfReader(int File, PathBuffer &Into) {
   char Link[32];
   snprintf(Link, sizeof Link, "/proc/self/fd/%d", File);
   ssize_t Length = (fcntl(File, F_GETFL) & O_ACCMODE) == O_RDONLY
-                       ? turned_readlink(Link, Into, PATH_MAX - 1)
+                       ? turned_readlink(Link, Into, LongestPath - 1)
                        : -1;
   Into[Length < 0 ? 0 : Length] = '\0';
   return *Into == '/' ? Into : nullptr;
@@ -233,7 +275,7 @@ INTERPOSE(int, futimens, (int File, const void *T), PathBuffer B;
 /// Has \p Make fill in the template in the shadow, and copies the name back.
 template <typename Maker> static auto fromTemplate(char *Template, Maker Make) {
   PathBuffer Own = {};
-  strncpy(Own, creating(Template), PATH_MAX - 1);
+  strncpy(Own, creating(Template), LongestPath - 1);
   auto Made = Make(Own);
   char *Name = strrchr(Template, '/'), *Filled = strrchr(Own, '/');
   Name = Name ? Name + 1 : Template;
@@ -267,7 +309,7 @@ INTERPOSE(FILE *, tmpfile, (), return openTemporary())
 INTERPOSE(FILE *, tmpfile64, (), return openTemporary())
 
 static Path sharedObject(const char *Kind, const char *Name, PathBuffer &Into) {
-  snprintf(Into, PATH_MAX, "/dev/shm/%s%s", Kind, Name + strspn(Name, "/"));
+  snprintf(Into, LongestPath, "/dev/shm/%s%s", Kind, Name + strspn(Name, "/"));
   return Into;
 }
 

@@ -10,8 +10,9 @@
 namespace loopsmith::confine {
 
 inline constexpr const char *RemoteStarters[] = {
-    "aprun",  "blaunch", "bsub", "docker", "jsrun",  "pbsdsh", "pjrsh",
-    "podman", "qrsh",    "qsub", "rsh",    "sbatch", "srun",   "ssh"};
+    "aprun",  "blaunch",     "bsub", "docker", "flux",   "pdsh",  "sccache",
+    "screen", "systemd-run", "tmux", "jsrun",  "pbsdsh", "pjrsh", "podman",
+    "qrsh",   "qsub",        "rsh",  "sbatch", "srun",   "ssh"};
 
 [[noreturn]] inline void refuseRemoteStart(const char *Name) {
   dprintf(STDERR_FILENO,

@@ -184,7 +184,17 @@ Error Sandbox::tryOverlays(const SandboxRequest &Asked) {
     if (Needed && fs::can_write(Needed) &&
         !Places.covers(canonicalPath(Needed)))
       return failure("'" + Twine(Needed) + "' takes no overlay");
-  return checkOwners(Asked.Changed);
+  std::vector<std::string> Written = Asked.Changed;
+  for (const std::string &Text : Mentions)
+    for (const std::string &Path : pathsIn(Text))
+      if (struct stat File; stat(Path.c_str(), &File) == 0 &&
+                            !(File.st_mode & S_ISVTX) &&
+                            (S_ISREG(File.st_mode) || S_ISDIR(File.st_mode)) &&
+                            fs::can_write(Path)) {
+        Written.push_back(Path);
+        llvm::append_range(Written, listFolder(Path));
+      }
+  return checkOwners(Written);
 }
 
 Error Sandbox::prepareShadow(Confinement How) {

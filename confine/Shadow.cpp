@@ -34,7 +34,7 @@ static bool exists(const char *Path) {
 }
 
 static bool readLink(const char *Path, PathBuffer &Into) {
-  long Length = syscall(SYS_readlinkat, AT_FDCWD, Path, Into, PATH_MAX - 1);
+  long Length = syscall(SYS_readlinkat, AT_FDCWD, Path, Into, LongestPath - 1);
   Into[Length < 0 ? 0 : Length] = '\0';
   return Length >= 0;
 }
@@ -53,7 +53,7 @@ static bool isWithin(const char *Path, const char *Folder) {
 
 static bool append(PathBuffer &Text, const char *More) {
   size_t Length = strlen(Text), Added = strlen(More);
-  if (Length + Added >= PATH_MAX)
+  if (Length + Added >= LongestPath)
     return false;
   memcpy(Text + Length, More, Added + 1);
   return true;
@@ -126,7 +126,7 @@ public:
         Where = InShadow;
         continue;
       }
-      if (strlen(Private) + 1 + Length >= PATH_MAX)
+      if (strlen(Private) + 1 + Length >= LongestPath)
         return Lost;
       strncat(stpcpy(Real + strlen(Real), "/"), Name, Length);
       if (isUnshadowed())
@@ -187,7 +187,7 @@ private:
     Pending[0] = '\0';
     if (*Path != '/') {
       snprintf(Target, sizeof Target, "/proc/self/fd/%d", Folder);
-      if (Folder == AT_FDCWD ? syscall(SYS_getcwd, Pending, PATH_MAX) < 0
+      if (Folder == AT_FDCWD ? syscall(SYS_getcwd, Pending, LongestPath) < 0
                              : !readLink(Target, Pending))
         return false;
       if (*Pending != '/' || !append(Pending, "/"))
@@ -211,7 +211,7 @@ private:
   /// Puts \p Start in front of what is left to walk.
   bool prepend(const char *Start) {
     size_t Length = strlen(Start), Left = strlen(Next);
-    if (Length + Left + 1 >= PATH_MAX)
+    if (Length + Left + 1 >= LongestPath)
       return false;
     size_t Slash = Left && *Next != '/';
     memmove(Pending + Length + Slash, Next, Left + 1);
@@ -281,15 +281,17 @@ private:
   bool makePrivate(bool KeepsContents) {
     if (!readLink(Private, Target) || !isStandIn(Target))
       return exists(Private);
-    char Staged[2 * NAME_MAX];
+    PathBuffer Staged;
     snprintf(Staged, sizeof Staged, "%s/shadow.lock", Scratch);
     int Lock = openFile(Staged, O_RDWR | O_CREAT);
     while (flock(Lock, LOCK_EX) != 0 && errno == EINTR)
       ;
-    // A process that was killed may have left its own behind.
+    // Early Landlock forbids a rename from another folder. A process that was
+    // killed may have left its own behind.
     timespec Now;
     syscall(SYS_clock_gettime, CLOCK_REALTIME, &Now);
-    snprintf(Staged, sizeof Staged, "%s/staged-%lx-%lx", Scratch, Now.tv_sec,
+    snprintf(Staged, sizeof Staged, "%.*s/.staged-%lx-%lx",
+             int(strrchr(Private, '/') - Private), Private, Now.tv_sec,
              Now.tv_nsec);
     bool IsDone = !readLink(Private, Target) || !isStandIn(Target) ||
                   (stage(Staged, KeepsContents) && swapIn(Staged));

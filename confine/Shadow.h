@@ -15,8 +15,6 @@
 #ifndef LOOPSMITH_CONFINE_SHADOW_H
 #define LOOPSMITH_CONFINE_SHADOW_H
 
-#include <climits>
-
 namespace loopsmith::confine {
 
 /// Holds Shadow::Scratch for the library that redirects a program's files.
@@ -43,7 +41,10 @@ enum class Access {
   Remove,
 };
 
-using PathBuffer = char[PATH_MAX];
+/// A call takes four of these, and a thread may have only 16 KB of stack. A
+/// longer path is left as it is.
+inline constexpr int LongestPath = 1024;
+using PathBuffer = char[LongestPath];
 
 struct Shadow {
   /// The folder around the shadow. Paths in it are used as they are.

@@ -61,7 +61,7 @@ Error ResultFolder::prepare(bool Force, bool Resume) const {
 }
 
 bool ResultFolder::holdsMoreThan(const Optimization &Result) const {
-  return Result.Patch.empty() &&
+  return Result.Patch.empty() && !Result.RefutesEarlier &&
          (!textOf(PatchName).empty() ||
           (!Result.Total && !textOf(SettingsFileName).empty()));
 }
@@ -93,6 +93,9 @@ Error ResultFolder::save(const Optimization &Result) const {
   if (Replaces) {
     if (Error Failed = joinErrors(keepEarlier(PatchName, Result.Patch),
                                   keepEarlier(SettingsFileName, Settings)))
+      return Failed;
+    if (Error Failed =
+            keepEarlier(OfferName, Result.Offer ? Result.Offer->Patch : ""))
       return Failed;
     Files[PatchName] = Result.Patch;
     Files["optimize.json"] = renderOptimizationJson(Result);

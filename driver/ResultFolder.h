@@ -17,7 +17,7 @@ public:
   Error write(StringRef Name, StringRef Text) const;
 
   /// Whether an earlier search confirmed a patch, or else settings, and
-  /// \p Result has none.
+  /// \p Result neither has such nor refutes them.
   bool holdsMoreThan(const Optimization &Result) const;
   /// Nothing that an earlier search confirmed is lost. It stays in place if the
   /// folder holds more than \p Result, and else is kept under another name.

@@ -28,6 +28,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -172,6 +173,18 @@ bool ProcessConfinement::enter() const {
            syscall(SYS_landlock_restrict_self, LandlockRules, 0) == 0));
 }
 
+/// What we inherited, as from `3> log`, leads past any confinement.
+static bool dropInheritedOutputs() {
+  constexpr int Highest = 1023;
+  for (int Each = STDERR_FILENO + 1; Each <= Highest; ++Each)
+    if (struct stat File; fcntl(Each, F_GETFD) == 0 &&
+                          (fcntl(Each, F_GETFL) & O_ACCMODE) &&
+                          fstat(Each, &File) == 0 && !S_ISSOCK(File.st_mode) &&
+                          !redirect("/dev/null", Each, O_RDWR))
+      return false;
+  return true;
+}
+
 /// Runs between fork and exec, so it must not allocate.
 static bool prepareChild(const ProcessSpec &Spec) {
   constexpr int Create = O_WRONLY | O_CREAT | O_TRUNC;
@@ -180,6 +193,7 @@ static bool prepareChild(const ProcessSpec &Spec) {
          redirect(Spec.Stdout, STDOUT_FILENO, Create) &&
          (Shared ? dup2(STDOUT_FILENO, STDERR_FILENO) >= 0
                  : redirect(Spec.Stderr, STDERR_FILENO, Create)) &&
+         (!Spec.Confined.isSet() || dropInheritedOutputs()) &&
          Spec.Confined.enter() && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
          (Spec.Directory.empty() || chdir(Spec.Directory.c_str()) == 0);
 }

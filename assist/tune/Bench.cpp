@@ -5,6 +5,7 @@
 #include "support/Interrupt.h"
 
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 namespace fs = llvm::sys::fs;
 
@@ -26,7 +27,7 @@ Error Bench::checkStop() const {
 }
 
 const SourceWords &Bench::words() const {
-  return Words ? *Words : Words.emplace(Space);
+  return Words ? *Words : Words.emplace(Space, Builds.otherSources());
 }
 
 Error Bench::collect(const ProcessSpec &Spec, const FileStates &Before,
@@ -75,6 +76,16 @@ Expected<ProcessSpec> Bench::beginRun(const Build &Version,
   ProcessSpec Spec = Space.specFor(Command, Activity::Run);
   for (const auto &[Name, Value] : Version.Environment)
     Spec.Environment[Name] = Value;
+  // In a copy, the loader would find the real file of a rebuilt library.
+  for (const std::string &Path : Version.Products)
+    if (Space.root() != Space.project() && StringRef(Path).contains(".so")) {
+      const char *Given = getenv("LD_LIBRARY_PATH");
+      std::string &List =
+          Spec.Environment.emplace("LD_LIBRARY_PATH", Given ? Given : "")
+              .first->second;
+      List = llvm::sys::path::parent_path(Path).str() +
+             (List.empty() ? "" : ":" + List);
+    }
   if (Way.Threads) {
     for (const char *Name :
          {"LOOPSMITH_THREADS", "OMP_NUM_THREADS", "OMP_THREAD_LIMIT"})

@@ -1,5 +1,6 @@
 #include "assist/tune/Builder.h"
 
+#include "analysis/SampledModule.h"
 #include "assist/edit/Diff.h"
 #include "support/Clocks.h"
 
@@ -42,6 +43,26 @@ static std::string likelyCause(StringRef Log) {
   return ": " + (Found == Lines.end() ? Lines.back() : *Found).trim().str();
 }
 
+/// \p Words are those of a compiler or an archiver, started in \p Directory.
+static void addLinkInputs(StringRef Directory, ArrayRef<std::string> Words,
+                          std::set<std::string> &Into) {
+  auto Add = [&](const Twine &Name) {
+    if (std::string Path = canonicalPath(Name, Directory);
+        !isSystemFile(Path) && fs::can_write(Path))
+      Into.insert(Path);
+  };
+  for (StringRef Word : Words) {
+    if (Word.ends_with(".o") || Word.ends_with(".a") || Word.ends_with(".so"))
+      Add(Word);
+    if (!Word.consume_front("-l"))
+      continue;
+    for (StringRef Folder : Words)
+      if (Folder.consume_front("-L"))
+        for (const char *Ending : {".a", ".so"})
+          Add(Folder + "/lib" + Word + Ending);
+  }
+}
+
 Expected<std::vector<CompileCommand>> Builder::run(bool Quiet) {
   std::string Records = Space.scratchPath("compilers.log");
   if (Error Failed = writeFile(Records, ""))
@@ -77,6 +98,7 @@ Expected<std::vector<CompileCommand>> Builder::run(bool Quiet) {
     return Text.takeError();
   std::vector<CompileCommand> Seen;
   std::vector<std::string> Words;
+  LinkInputs.clear();
   for (StringRef Word : llvm::split(*Text, '\0')) {
     if (Word != "\1") {
       Words.push_back(Word.str());
@@ -87,32 +109,57 @@ Expected<std::vector<CompileCommand>> Builder::run(bool Quiet) {
       consumeError(findProgram("f95").moveInto(Words[1]));
     llvm::append_range(Seen,
                        commandsOf(Words[0], ArrayRef(Words).drop_front()));
+    addLinkInputs(Words[0], Words, LinkInputs);
     Words.clear();
   }
   return Seen;
 }
 
 Error Builder::touchSources() const {
-  for (const std::string &Path : Space.code())
-    if (isSource(Path) && fs::can_write(Path))
+  std::vector<std::string> Paths;
+  llvm::copy_if(Space.code(), std::back_inserter(Paths), isSource);
+  for (const std::string &Path : OtherSources)
+    if (fs::can_write(Path))
+      Paths.push_back(Space.changeable(Path));
+  for (const std::string &Path : Paths)
+    if (fs::can_write(Path))
       if (Error Failed = setFileTime(Path, std::chrono::system_clock::now()))
         return Failed;
   return Error::success();
+}
+
+/// Makes what was linked, but not made since \p Before, older than any source.
+/// Returns whether there was such a file.
+bool Builder::ageLinkInputs(const FileStates &Before) {
+  FileStates Made = changesBetween(Before, Space.listChanges());
+  bool HasAged = false;
+  for (const std::string &Path : LinkInputs)
+    if (!Made.count(Path))
+      HasAged |= !llvm::errorToBool(
+          setFileTime(Space.changeable(Path), llvm::sys::toTimePoint(1)));
+  return HasAged;
 }
 
 Expected<Build> Builder::snapshot(const FileStates &Before) {
   for (const auto &[Path, State] :
        changesBetween(Before, Space.listChanges())) {
     llvm::file_magic Kind;
-    if (State.Kind == FileState::File && !llvm::is_contained(Products, Path) &&
-        !StringRef(Path).contains("/CMakeFiles/") &&
-        !llvm::identify_magic(Path, Kind) &&
-        (Kind == llvm::file_magic::elf_executable ||
-         Kind == llvm::file_magic::elf_shared_object))
+    if (State.Kind != FileState::File || isIntermediate(Path) || isCode(Path) ||
+        llvm::is_contained(Products, Path) || llvm::identify_magic(Path, Kind))
+      continue;
+    if (Kind == llvm::file_magic::elf_executable ||
+        Kind == llvm::file_magic::elf_shared_object) {
       Products.push_back(Path);
+    } else if (auto Sum = fs::md5_contents(Path)) {
+      std::string &Copy = Data[Path] =
+          Space.scratchPath("data/" + Sum->digest());
+      if (!fs::exists(Copy))
+        if (Error Failed = copyFile(Path, Copy))
+          return Failed;
+    }
   }
   llvm::erase_if(Products, [](auto &Path) { return !fs::exists(Path); });
-  Build Made{Space.scratchPath("build-" + Twine(++Count)), Products};
+  Build Made{Space.scratchPath("build-" + Twine(++Count)), Products, {}, Data};
   for (const std::string &Path : Products)
     if (Error Failed = copyFile(Path, Made.Folder + Path))
       return Failed;
@@ -124,6 +171,12 @@ Error Builder::install(const Build &Version) const {
     for (const std::string &Path : Version.Products)
       if (Error Failed = copyFile(Version.Folder + Path, Path))
         return Failed;
+    // The last run may have been of another version, too.
+    FileStates Installed = Space.listChanges();
+    for (const auto &[Path, Copy] : Version.Data)
+      if (Copy != Data.at(Path) || Installed.count(Path))
+        if (Error Failed = copyFile(Copy, Path))
+          return Failed;
     return Error::success();
   });
 }
@@ -136,12 +189,23 @@ Expected<Build> Builder::buildOriginal() {
   if (Error Failed = Space.beginBuild())
     return Failed;
   FileStates Before = Space.listChanges();
-  if (Error Failed = run(/*Quiet=*/false).moveInto(Commands))
-    return Failed;
-  FullSeconds = seconds();
-  llvm::erase_if(Commands, [&](const CompileCommand &Each) {
-    return !Space.originalText(Each.File);
-  });
+  // Flags must reach all that a clean build would compile, also from sources
+  // outside the project. The first round finds libraries that were not made
+  // again, and the second their objects.
+  constexpr unsigned MostRounds = 3;
+  std::set<std::pair<std::string, std::vector<std::string>>> Known;
+  unsigned Round = 0;
+  do {
+    Expected<std::vector<CompileCommand>> Seen = run(/*Quiet=*/false);
+    if (!Seen)
+      return Seen.takeError();
+    FullSeconds += seconds();
+    for (const CompileCommand &Each : *Seen)
+      if (!Space.originalText(Each.File))
+        OtherSources.insert(Each.File);
+      else if (Known.emplace(Each.File, Each.Words).second)
+        Commands.push_back(Each);
+  } while (++Round < MostRounds && ageLinkInputs(Before));
   if (Commands.empty())
     return failure(
         "the build compiled no source of this project with clang, "
@@ -185,13 +249,15 @@ Error Builder::restoreSources() {
   return Failed;
 }
 
-const CompileCommand *Builder::commandFor(const std::string &File) const {
+std::vector<CompileCommand>
+Builder::commandsFor(const std::string &File) const {
+  std::vector<CompileCommand> Found;
   for (const CompileCommand &Each : Commands)
     if (isSource(File) ? Each.File == File
                        : StringRef(Space.originalText(Each.File).value_or(""))
                              .contains(llvm::sys::path::filename(File)))
-      return &Each;
-  return nullptr;
+      Found.push_back(Each);
+  return Found.empty() && Space.originalText(File) ? Commands : Found;
 }
 
 Expected<Build> Builder::build(const EditsByFile &Edits, const Settings &With,

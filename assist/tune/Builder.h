@@ -7,6 +7,8 @@
 #include "assist/edit/Edit.h"
 #include "assist/tune/Workspace.h"
 
+#include <set>
+
 namespace loopsmith::assist {
 
 /// What differs from the user's own build and run, apart from the sources.
@@ -30,6 +32,9 @@ struct Build {
   /// By absolute path in the workspace.
   std::vector<std::string> Products;
   std::map<std::string, std::string> Environment = {};
+  /// The other files that the build made, such as tables, with the path of a
+  /// copy of each. Versions share the copy of a file that is the same.
+  std::map<std::string, std::string> Data = {};
 };
 
 class Builder {
@@ -50,8 +55,11 @@ public:
   void discard(const Build &Version) const;
 
   ArrayRef<CompileCommand> commands() const { return Commands; }
-  /// The compilation of \p File, or of a source that names it.
-  const CompileCommand *commandFor(const std::string &File) const;
+  /// The compilations of \p File. For a header, those of the sources that name
+  /// it, or else all.
+  std::vector<CompileCommand> commandsFor(const std::string &File) const;
+  /// Compiled files that are generated, or outside the project.
+  const std::set<std::string> &otherSources() const { return OtherSources; }
   /// All that the last build printed.
   std::string log() const;
   bool hadBadStatus() const { return Last.hasBadStatus(); }
@@ -63,6 +71,7 @@ public:
 private:
   Expected<std::vector<CompileCommand>> run(bool Quiet);
   Expected<Build> snapshot(const FileStates &Before);
+  bool ageLinkInputs(const FileStates &Before);
   Error touchSources() const;
   Expected<bool> writeSources(const EditsByFile &Edits);
 
@@ -78,6 +87,11 @@ private:
   bool IsWhole = true;
   /// All that any build has made.
   std::vector<std::string> Products;
+  /// As Build::Data, after the last build.
+  std::map<std::string, std::string> Data;
+  std::set<std::string> OtherSources;
+  /// The objects and libraries that the last build linked or archived.
+  std::set<std::string> LinkInputs;
   unsigned Count = 0;
 };
 

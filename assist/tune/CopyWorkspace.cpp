@@ -56,12 +56,6 @@ static std::string replacePath(StringRef Text, ArrayRef<std::string> From,
   return Result + Text.substr(Copied).str();
 }
 
-/// No run changes these, and there are many.
-static bool isIntermediate(StringRef Path) {
-  return llvm::is_contained({".a", ".gch", ".mod", ".o", ".pch"},
-                            path::extension(Path));
-}
-
 namespace {
 
 class CopyWorkspace final : public Workspace {
@@ -129,6 +123,11 @@ public:
 
   Error outside(llvm::function_ref<Error()> Work) const override {
     return Work();
+  }
+
+  std::string changeable(const std::string &Path) const override {
+    std::string Own = locate(canonicalPath(Path), Access::Change);
+    return confine::isWithin(Own, Prefix) ? Own : "";
   }
 
   /// The dynamic loader and static programs are not redirected, so they are

@@ -135,9 +135,11 @@ Error Judge::checkWinner(const Stage &New, TriedCandidate &Log) {
       Log.Verdict = "wrong-output";
     else if (Error Failed = checkMachineCode(Runner, New.edits(), Log))
       return Failed;
-    if (!Log.Detail.empty())
-      return Error::success();
   }
+  if (Log.Detail.empty() && New.Changes.back().With.changesBuild())
+    checkFlags(Runner, best().Built, New.Built, Log);
+  if (!Log.Detail.empty())
+    return Error::success();
   if (Error Failed = findLosingInput(New).moveInto(Log.Detail))
     return Failed;
   Log.Verdict = Log.Detail.empty() ? "kept" : "loses-on-input";
@@ -208,6 +210,9 @@ Error Judge::challenge(const Change &New, TriedCandidate &Log) {
     if (Error Failed = compete(*Made, Log))
       return Failed;
   }
+  HasRefuted |=
+      Earlier.Verdict == "kept" &&
+      llvm::is_contained({"wrong-output", "moves-rounding"}, Log.Verdict);
   if (Log.MayOnlyRound && New.isSourceOnly() && !Runner.Options.Allowed) {
     Stage Whole = best();
     Whole.Changes.push_back(New);

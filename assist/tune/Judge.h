@@ -60,6 +60,8 @@ public:
   Journal Notes;
   OtherConditions Others;
   std::optional<RoundingOffer> Offer;
+  /// A change that an earlier search kept has now given other results.
+  bool HasRefuted = false;
   /// The original, then the program after each change that was kept.
   std::vector<Stage> History;
 

@@ -66,6 +66,10 @@ public:
       Result.VaryingLines = Known->varyingLines();
       Result.NoisyValues = Known->noisyValues();
     }
+    Result.RefutesEarlier = Referee.HasRefuted;
+    if (Referee.HasRefuted)
+      Result.Warnings.emplace_back(
+          "a change that the earlier search kept does not keep the results");
     llvm::append_range(Result.Warnings, Referee.Others.Warnings);
     if (Referee.Offer && (Result.Patch.empty() ||
                           Referee.Offer->Gain.Ratio > Result.Overall->High))

@@ -50,8 +50,7 @@ OtherConditions::baselinesFor(const std::vector<std::string> &Flags,
   if (Problem.empty())
     Entry->second = Found;
   else if (OnThreads)
-    Warnings.push_back("the original does not work on several threads, so no "
-                       "patch was checked on them: " +
+    Warnings.push_back("the original cannot be compared on several threads: " +
                        Problem);
   return Entry->second;
 }
@@ -96,7 +95,9 @@ OtherConditions::differenceOnThreads(const EditsByFile &Edits,
   if (!Baselines)
     return Baselines.takeError();
   if (Baselines->empty())
-    return "";
+    return Kind == Threading::Built
+               ? "it could not be checked on several threads"
+               : "";
   // A race need not show in one run.
   std::vector<size_t> Twice = *Baselines;
   llvm::append_range(Twice, *Baselines);

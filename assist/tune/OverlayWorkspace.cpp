@@ -79,6 +79,10 @@ public:
     return joinErrors(std::move(Failed), join(Current ? *Current : Real));
   }
 
+  std::string changeable(const std::string &Path) const override {
+    return Path;
+  }
+
   ProcessSpec specFor(ArrayRef<std::string> Words,
                       Activity For) const override {
     assert(Current && "a build or run has begun");

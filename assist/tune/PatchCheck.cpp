@@ -1,11 +1,14 @@
 #include "assist/tune/PatchCheck.h"
 
 #include "assist/rewrite/CompiledCheck.h"
+#include "assist/rewrite/ObjectFacts.h"
 #include "assist/tune/BuiltLoops.h"
-
-#include "llvm/ADT/SetVector.h"
+#include "assist/tune/Settings.h"
 
 namespace loopsmith::assist {
+
+constexpr char OnOtherInputs[] = ", which can move results on other inputs; "
+                                 "--tolerance accepts that, even 0";
 
 static std::string describeRounding(const CodeChange &Found) {
   switch (Found.What) {
@@ -28,17 +31,19 @@ Error checkMachineCode(Bench &Runner, const EditsByFile &Edits,
   if (Error Failed = Runner.Builds.restoreSources())
     return Failed;
   Overlay Changed;
-  llvm::SetVector<const CompileCommand *> Commands;
+  std::vector<CompileCommand> Affected;
   for (const auto &[File, Own] : Edits) {
     Changed[File] =
         applyEdits(Runner.Space.originalText(File).value_or(""), Own).Text;
-    if (const CompileCommand *Command = Runner.Builds.commandFor(File))
-      Commands.insert(Command);
+    for (const CompileCommand &Each : Runner.Builds.commandsFor(File))
+      if (llvm::none_of(Affected, [&](const CompileCommand &Known) {
+            return Known.File == Each.File && Known.Words == Each.Words;
+          }))
+        Affected.push_back(Each);
   }
   CheckOptions How;
   How.Nests = editedLines(Runner.Space, Edits, /*Patched=*/false);
   How.ComparesRounding = !Runner.Options.Allowed;
-  auto Affected = llvm::to_vector(llvm::make_pointee_range(Commands));
   Expected<CompiledCheck> Found =
       checkCompiledCode(Affected, Runner.Builds.commands(), Changed, How);
   if (!Found)
@@ -56,11 +61,59 @@ Error checkMachineCode(Bench &Runner, const EditsByFile &Edits,
   Log.MayOnlyRound = Worst->What == CodeChange::FusedOperations;
   Log.Verdict = Worst->onlyRounds() ? "moves-rounding" : "pruned";
   Log.Detail = Worst->onlyRounds()
-                   ? describeRounding(*Worst) +
-                         ", which can move results on other inputs; "
-                         "--tolerance accepts that, even 0"
+                   ? describeRounding(*Worst) + OnOtherInputs
                    : Worst->Detail + ", which could overflow a small stack";
   return Error::success();
+}
+
+/// The lines of \p Version that have a step of this kind.
+static std::set<std::pair<std::string, unsigned>>
+linesWith(RoundingStep::Kind Kind, ArrayRef<ObjectFacts> Version) {
+  std::set<std::pair<std::string, unsigned>> Lines;
+  for (const ObjectFacts &Facts : Version)
+    for (const RoundingStep &Each : Facts.Steps)
+      if (Each.Is == Kind && !Each.Chain.empty() && Each.Chain[0].Line &&
+          (Kind != RoundingStep::Add || Each.Product))
+        Lines.emplace(Each.Chain[0].File, Each.Chain[0].Line);
+  return Lines;
+}
+
+static std::vector<ObjectFacts> factsOf(const Build &Version) {
+  std::vector<ObjectFacts> All;
+  for (const std::string &Path : Version.Products)
+    if (auto Facts = llvm::expectedToOptional(readObjectFacts(
+            Version.Folder + Path, [](const std::string &Own) { return Own; })))
+      All.push_back(std::move(*Facts));
+  return All;
+}
+
+void checkFlags(const Bench &Runner, const Build &Before, const Build &After,
+                TriedCandidate &Log) {
+  // With these, a result shows any change of its last bit.
+  constexpr unsigned AllDigits = 16;
+  if (Runner.Options.Allowed ||
+      Runner.reference()->mostDigits().value_or(AllDigits) >= AllDigits)
+    return;
+  std::vector<ObjectFacts> Old = factsOf(Before), New = factsOf(After);
+  auto Moves = [&](RoundingStep::Kind Kind) {
+    return linesWith(Kind, Old) != linesWith(Kind, New);
+  };
+  // Clang fuses what the source says, whatever it optimizes.
+  bool FusesFreely =
+      llvm::any_of(Runner.Builds.commands(), [](const CompileCommand &Each) {
+        return !usesLlvm(Each) || isFortranSource(Each.File) ||
+               llvm::is_contained(Each.Words, "-ffp-contract=fast");
+      });
+  if (Moves(RoundingStep::VectorCall))
+    Log.Detail = "other calls go through a vector math library";
+  else if (FusesFreely && (Moves(RoundingStep::Fused) ||
+                           (Moves(RoundingStep::Add) &&
+                            !linesWith(RoundingStep::Fused, New).empty())))
+    Log.Detail = describeRounding({CodeChange::FusedOperations, {}, ""});
+  if (Log.Detail.empty())
+    return;
+  Log.Verdict = "moves-rounding";
+  Log.Detail += OnOtherInputs;
 }
 
 } // namespace loopsmith::assist

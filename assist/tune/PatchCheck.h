@@ -1,4 +1,4 @@
-// Looks in a patch's machine code for what the given inputs may not show.
+// Looks in a winner's machine code for what the given inputs may not show.
 
 #ifndef LOOPSMITH_ASSIST_TUNE_PATCHCHECK_H
 #define LOOPSMITH_ASSIST_TUNE_PATCHCHECK_H
@@ -11,6 +11,11 @@ namespace loopsmith::assist {
 /// without a tolerance, could move the rounding on other inputs.
 Error checkMachineCode(Bench &Runner, const EditsByFile &Edits,
                        TriedCandidate &Log);
+
+/// The same for flags, which turned the programs of \p Before into those of
+/// \p After, if the results have too few digits to show a change of rounding.
+void checkFlags(const Bench &Runner, const Build &Before, const Build &After,
+                TriedCandidate &Log);
 
 } // namespace loopsmith::assist
 

@@ -105,11 +105,11 @@ static Expected<PlanEntry> planFor(const Bench &Runner,
 Expected<EditsByFile> rewriteAt(const Bench &Runner, const std::string &File,
                                 unsigned Line, const Remedy &Asked) {
   std::optional<std::string> Text = Runner.Space.originalText(File);
-  const CompileCommand *Command = Runner.Builds.commandFor(File);
-  if (!Text || !Command || !Line)
+  std::vector<CompileCommand> Commands = Runner.Builds.commandsFor(File);
+  if (!Text || Commands.empty() || !Line)
     return failure("it is in no source of the project");
   if (isSchedule(Asked.Apply[0])) {
-    auto Unit = parseSource(*Command, Runner.Builds.commands());
+    auto Unit = parseSource(Commands[0], Runner.Builds.commands());
     if (!Unit)
       return Unit.takeError();
     Expected<Edit> Made =
@@ -121,7 +121,7 @@ Expected<EditsByFile> rewriteAt(const Bench &Runner, const std::string &File,
   }
   RewriteJob Job;
   Job.Granted = SearchPermissions;
-  Job.Commands = {*Command};
+  Job.Commands = {Commands[0]};
   Job.Build = Runner.Builds.commands();
   for (const std::string &Each : Asked.Apply) {
     Expected<Directive> What = readDirective(Each);
@@ -129,7 +129,7 @@ Expected<EditsByFile> rewriteAt(const Bench &Runner, const std::string &File,
       return What.takeError();
     SourcePosition Origin{Asked.Solution, unsigned(Job.Plan.size() + 1), 1};
     if (Error Failed =
-            planFor(Runner, *Command,
+            planFor(Runner, Commands[0],
                     {Origin, File, Line, "", "", {{*What, Origin, {}}}}, *Text,
                     Asked.OnParent)
                 .moveInto(Job.Plan.emplace_back()))

@@ -49,13 +49,18 @@ void SourceWords::addLine(StringRef Line, const std::string &File,
   }
 }
 
-SourceWords::SourceWords(const Workspace &Space) {
-  for (const std::string &Path : Space.code()) {
+SourceWords::SourceWords(const Workspace &Space,
+                         const std::set<std::string> &Others) {
+  for (const std::string &Path :
+       llvm::concat<const std::string>(Space.code(), Others)) {
     // CMake's own sources ask for every compiler's macros.
-    if (StringRef(Path).contains("/CMakeFiles/"))
+    if (isIntermediate(Path))
       continue;
-    std::string Text = StringRef(Space.originalText(Path).value_or("")).lower();
-    std::string File = *Space.relative(Path);
+    std::optional<std::string> Given = Space.originalText(Path);
+    if (!Given)
+      Given = llvm::expectedToOptional(readRegularFile(Path));
+    std::string Text = StringRef(Given.value_or("")).lower();
+    std::string File = Space.relative(Path).value_or(Space.intoProject(Path));
     unsigned Number = 0;
     for (StringRef Line : llvm::split(Text, '\n'))
       addLine(Line, File, ++Number);

@@ -15,7 +15,8 @@ inline constexpr char SelfComparison[] = "x != x";
 
 class SourceWords {
 public:
-  explicit SourceWords(const Workspace &Space);
+  /// Reads the project's code, and the files \p Others.
+  SourceWords(const Workspace &Space, const std::set<std::string> &Others);
 
   /// As in "solver.c:12 uses errno", for the first of \p Names that is used.
   /// Letter case does not count. A directive's name is given as "omp atomic".

@@ -21,6 +21,12 @@ bool isCode(StringRef Path) {
                             path::extension(Path).lower());
 }
 
+bool isIntermediate(StringRef Path) {
+  return Path.contains("/CMakeFiles/") ||
+         llvm::is_contained({".a", ".d", ".gch", ".mod", ".o", ".pch"},
+                            path::extension(Path));
+}
+
 Workspace::Workspace(std::unique_ptr<confine::Sandbox> Box,
                      const ProjectFiles &Files, std::string Prefix)
     : Box(std::move(Box)), Prefix(std::move(Prefix)), Project(Files.Root),
@@ -79,8 +85,16 @@ Workspace::create(confine::SandboxRequest Asked, StringRef LeaveOut) {
   });
   Asked.Changed = {Files.Root};
   llvm::append_range(Asked.Changed, llvm::make_first_range(Files.Entries));
+  // A build that looks for its sources must not find our copies of them.
+  const char *Given = getenv("TMPDIR");
+  std::string Temporary = Given ? Given : "";
+  bool IsInside = Given && confine::isWithin(canonicalPath(Given), Files.Root);
+  if (IsInside)
+    unsetenv("TMPDIR");
   Expected<std::unique_ptr<confine::Sandbox>> Box =
       confine::Sandbox::create(Asked);
+  if (IsInside)
+    setenv("TMPDIR", Temporary.c_str(), /*replace=*/1);
   if (!Box)
     return Box.takeError();
   return (*Box)->kind() == confine::Confinement::Overlay

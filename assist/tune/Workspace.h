@@ -38,6 +38,9 @@ public:
   virtual FileStates listChanges() const = 0;
   /// Lets \p Work reach the real files.
   virtual Error outside(llvm::function_ref<Error()> Work) const = 0;
+  /// The path through which this process can change the build's view of the
+  /// file \p Path, which may be outside the project. Empty if there is none.
+  virtual std::string changeable(const std::string &Path) const = 0;
   /// Runs in the project's root, confined and with no input.
   virtual ProcessSpec specFor(ArrayRef<std::string> Words,
                               Activity For) const = 0;
@@ -77,6 +80,8 @@ private:
 
 /// Sources, headers and Fortran's included files.
 bool isCode(StringRef Path);
+/// Objects and the like, which only the build reads.
+bool isIntermediate(StringRef Path);
 
 Expected<std::unique_ptr<Workspace>>
 createOverlayWorkspace(std::unique_ptr<confine::Sandbox> Box,

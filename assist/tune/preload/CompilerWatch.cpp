@@ -3,12 +3,13 @@
 // leaves the code as it is. This sees compilers however the build names them:
 // by absolute path, through mpicc, or from a cache of CMake's.
 //
-// LOOPSMITH_COMPILE_LOG names the log. A record is the working directory, then
-// the words, each ended by a zero byte, then a 1 and a zero byte.
-// LOOPSMITH_COMPILE_FLAGS holds flags to add, one on each line, and as in
-// Settings::Flags. LOOPSMITH_CC, LOOPSMITH_CXX and LOOPSMITH_FC name compilers
-// to start instead. Where the build runs in a copy, LOOPSMITH_PROJECT is the
-// real project and LOOPSMITH_COPY the copy, whose paths the compiler then gets.
+// LOOPSMITH_COMPILE_LOG names the log, which gets the commands of `ar` too. A
+// record is the working directory, then the words, each ended by a zero byte,
+// then a 1 and a zero byte. LOOPSMITH_COMPILE_FLAGS holds flags to add, one on
+// each line, and as in Settings::Flags. LOOPSMITH_CC, LOOPSMITH_CXX and
+// LOOPSMITH_FC name compilers to start instead. Where the build runs in a copy,
+// LOOPSMITH_PROJECT is the real project and LOOPSMITH_COPY the copy, whose
+// paths the compiler then gets.
 
 #include <climits>
 #include <cstdio>
@@ -124,6 +125,18 @@ static char *intoCopy(char *Word) {
     At = Moved + (At - Word) + strlen(Copy) - 1;
     Word = Moved;
   }
+  // A path may reach the project through a link. In the copy, realpath() is
+  // redirected.
+  char *Path = *Word == '/'              ? Word
+               : startsWith(Word, "-I/") ? Word + 2
+                                         : nullptr;
+  char *Real =
+      Path && !startsWith(Path, Copy) ? realpath(Path, nullptr) : nullptr;
+  char *Moved = nullptr;
+  if (Real && startsWith(Real, Copy) &&
+      asprintf(&Moved, "%.*s%s", int(Path - Word), Word, Real) > 0)
+    Word = Moved;
+  free(Real);
   return Word;
 }
 
@@ -173,6 +186,8 @@ __attribute__((constructor)) static void watchCompiler(int Count,
     return;
   if (isCalled(Words[0], {"strip"}))
     skipStripping(Count, Words);
+  if (isCalled(Words[0], {"ar"}))
+    logCommand(Log, Count, Words);
   // f77 and f95 are links, so the program's own name counts too.
   if (!isCompiler(Words[0]) && !isCompiler(Program))
     return;
