@@ -6,6 +6,7 @@
 
 #include <csignal>
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 
 using namespace loopsmith;
 using llvm::cantFail;
@@ -19,6 +20,23 @@ TEST(Files, RewritingKeepsPermissions) {
   cantFail(writeFile(Path, "two"));
   EXPECT_EQ(cantFail(readFile(Path)), "two");
   EXPECT_EQ(*fs::getPermissions(Path), fs::owner_all);
+}
+
+TEST(Files, ReplacesNoneIfOneDoesNotFit) {
+  ScratchDirectory Scratch = cantFail(ScratchDirectory::create());
+  std::string First = Scratch.path() + "/a", Second = Scratch.path() + "/b";
+  cantFail(replaceFiles({{First, "old"}, {Second, "old"}}));
+  rlimit Usual = {};
+  getrlimit(RLIMIT_FSIZE, &Usual);
+  rlimit Small = {100, Usual.rlim_max};
+  signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &Small);
+  Error Failed =
+      replaceFiles({{First, "new"}, {Second, std::string(200, 'x')}});
+  setrlimit(RLIMIT_FSIZE, &Usual);
+  EXPECT_TRUE(llvm::errorToBool(std::move(Failed)));
+  EXPECT_EQ(cantFail(readFile(First)), "old");
+  EXPECT_EQ(cantFail(readFile(Second)), "old");
 }
 
 TEST(Files, WritesIntoFoldersWithAPercentSign) {
