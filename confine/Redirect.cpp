@@ -94,7 +94,7 @@ static Turned opening(const char *Path, const char *Mode) {
 }
 
 /// For calls that look for a bare name on a search path.
-#define SEARCHED(Name) (strchr(Name, '/') ? reading(Name) : Name)
+#define SEARCHED(Name) (strchr(Name, '/') ? reading(Name) : (Name))
 
 // NOLINTBEGIN(bugprone-macro-parentheses, bugprone-reserved-identifier)
 // NOLINTBEGIN(readability-identifier-naming): the C library's names.

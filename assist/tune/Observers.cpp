@@ -82,9 +82,8 @@ static std::optional<std::string> findMovedMacro(const Compiler &Before,
 std::optional<std::string> findObserver(const Settings &With,
                                         ArrayRef<CompileCommand> Commands,
                                         const SourceWords &Code) {
-  std::vector<std::string> Variables;
-  for (const auto &[Name, Value] : With.Environment)
-    Variables.push_back(Name);
+  auto Variables =
+      llvm::to_vector_of<std::string>(llvm::make_first_range(With.Environment));
   if (auto Found = findReliance(Variables, Code))
     return Found;
   if (!With.changesBuild())

@@ -85,8 +85,8 @@ static bool strips(const char *LinkerOption) {
 /// \p Word without what would take away the positions that -g gives. Null if
 /// nothing is left.
 static const char *keepPositions(const char *Word, bool IsFortran) {
-  char *Kept = nullptr;
-  if (startsWith(Word, "-Wl,") && (Kept = strdup(Word))) {
+  char *Kept = startsWith(Word, "-Wl,") ? strdup(Word) : nullptr;
+  if (Kept) {
     char *End = Kept + strlen("-Wl");
     *End = '\0';
     for (char *Rest = strdup(Word + strlen("-Wl,")); Rest;)
