@@ -89,9 +89,10 @@ static Error requireSafeHead(Version &In, LoopControl Loop,
             Loop.direction(), Where))
       return Failed;
   }
-  for (const Polynomial &Limit :
-       llvm::make_filter_range(Loop.farLimits(), IsNew))
-    Sums.push_back(Limit + (Language.testsCounter() && Loop.Step > 0));
+  // The source's `i > n` is written as `i >= n + 1`.
+  for (const Polynomial &Limit : Loop.farLimits())
+    if (IsNew(Limit) || (Language.testsCounter() && Loop.Step < 0))
+      Sums.push_back(Limit + (Language.testsCounter() && Loop.Step > 0));
   if (Loop.LeftoverOf || Loop.WholeGroupsOf) {
     Polynomial Limit = Loop.farLimits()[0], End = Limit + Loop.Step;
     llvm::append_values(Sums, End, (End - *Loop.Start) * Loop.direction());
