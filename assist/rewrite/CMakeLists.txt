@@ -14,6 +14,7 @@ loopsmith_library(LoopsmithRewrite
     Project.cpp
     ProjectCheck.cpp
     Reorientation.cpp
+    RoundTrips.cpp
     Rounding.cpp
     ShadowTree.cpp
     TrialBuild.cpp

@@ -1,10 +1,11 @@
 // The patch is compiled once. The original is compiled only if that object has
 // something to compare: arithmetic that could be fused, a call to the math
-// library, or a large frame.
+// library, a large frame, or vectors or conversions under GCC.
 
 #include "assist/rewrite/CompiledCheck.h"
 
 #include "assist/compiler/Compiler.h"
+#include "assist/rewrite/RoundTrips.h"
 #include "assist/rewrite/Rounding.h"
 #include "assist/rewrite/TrialBuild.h"
 #include "support/Installation.h"
@@ -47,6 +48,11 @@ std::string CodeChange::cause() const {
     return Subject + " would compute '" + Detail + "' on " + Line +
            " without the math library, which may move last digits; "
            "--reassociate allows it [rounding]";
+  case DroppedConversion:
+    return Subject + " vectorizes a loop that rounds a value to a narrower " +
+           "type and widens it again on " + Line +
+           ", and may then skip that rounding; give both one type, build with "
+           "-fno-tree-vectorize, or allow it with --reassociate [rounding]";
   case FastMath:
     return "under " + Detail + " the rounding on " + Line +
            " depends on the loops around it; build without that, or allow it "
@@ -90,6 +96,7 @@ static RoundingFreedom freedomOf(const Compiler &Own, bool IsFortran) {
   if (StringRef Unit = lastFlag(Own.Flags, "-mfpmath=");
       !Unit.empty() && Unit != "-mfpmath=sse")
     Made.LooseFlag = Unit;
+  Made.DropsConversions = Own.Family == Compiler::Gnu;
   Made.FusesBySource = Own.Family == Compiler::Llvm && !IsFortran &&
                        !lastFlag(Own.Flags, "-ffp-contract=").contains("fast");
   return Made;
@@ -213,6 +220,7 @@ private:
     bool MayRound =
         Options.ComparesRounding &&
         (New->MayFuse || !Freedom.LooseFlag.empty() || Options.MayFoldCalls ||
+         (Freedom.DropsConversions && !New->PrecisionSteps.empty()) ||
          llvm::any_of(New->Steps, [](auto &S) { return !S.Callee.empty(); }));
     bool MayGrow = llvm::any_of(New->Frames, [](const auto &Each) {
       return Each.second.Bytes > allowedGrowth(Each.second);
@@ -224,7 +232,8 @@ private:
         return unreadable(Command, Old.takeError());
       compareFrames(*Old, *New, Command.File, Result.Changes);
       if (MayRound && !Level.empty())
-        return addRounding(*Old, *New, Freedom, /*AssumesLevel=*/false);
+        return addRounding(Command, *Old, *New, Freedom,
+                           /*AssumesLevel=*/false);
     }
     if (!MayRound)
       return Error::success();
@@ -236,11 +245,12 @@ private:
     if (Error Failed = factsOf(Trial.compile(Command, TrialBuild::New, {"-O3"}))
                            .moveInto(*New))
       return unreadable(Command, std::move(Failed));
-    return addRounding(*Old, *New, Freedom, /*AssumesLevel=*/true);
+    return addRounding(Command, *Old, *New, Freedom, /*AssumesLevel=*/true);
   }
 
-  Error addRounding(const ObjectFacts &Old, const ObjectFacts &New,
-                    const RoundingFreedom &Freedom, bool AssumesLevel) {
+  Error addRounding(const CompileCommand &Command, const ObjectFacts &Old,
+                    const ObjectFacts &New, const RoundingFreedom &Freedom,
+                    bool AssumesLevel) {
     bool HasChoice =
         Old.Digest != New.Digest &&
         llvm::any_of(llvm::concat<const RoundingStep>(Old.Steps, New.Steps),
@@ -251,6 +261,12 @@ private:
                                Options.MayFoldCalls) ||
                               !Freedom.LooseFlag.empty();
                      });
+    HasChoice |= Freedom.DropsConversions && Old.Digest != New.Digest &&
+                 llvm::any_of(llvm::concat<const PrecisionStep>(
+                                  Old.PrecisionSteps, New.PrecisionSteps),
+                              [](const PrecisionStep &Each) {
+                                return Each.Is != PrecisionStep::Packed;
+                              });
     std::map<std::string, std::set<unsigned>> Lines;
     for (const RoundingStep &Each : Old.Steps)
       for (const SourcePosition &Where : Each.Chain)
@@ -274,7 +290,19 @@ private:
                               : ArrayRef(Nests->second),
                           Lines[File]);
     }
-    for (const CodeChange &Each : compareRounding(Old, New, Origins, Freedom))
+    std::vector<CodeChange> Found = compareRounding(Old, New, Origins, Freedom);
+    if (Freedom.DropsConversions && mayDropConversions(Old, New, Origins))
+      for (TrialBuild::Side Which : {TrialBuild::Old, TrialBuild::New}) {
+        // Unrolling at -O3 also shows values that pass through small arrays.
+        Expected<ObjectFacts> Scalar = factsOf(Trial.compile(
+            Command, Which,
+            {"-O3", "-fno-tree-loop-vectorize", "-fno-tree-slp-vectorize"}));
+        if (!Scalar)
+          return unreadable(Command, Scalar.takeError());
+        llvm::append_range(
+            Found, findRoundTrips(*Scalar, Which == TrialBuild::New, Origins));
+      }
+    for (const CodeChange &Each : Found)
       Result.Changes.emplace_back(Each).AssumesLevel = AssumesLevel;
     return Error::success();
   }

@@ -20,6 +20,8 @@ struct CodeChange {
     VectorMath,
     /// The compiler computes a math function itself.
     FoldedCall,
+    /// GCC's vectorizer may drop a conversion to a narrower type and back.
+    DroppedConversion,
     /// The flags let the compiler round as it likes.
     FastMath,
     /// The object file could not be read, so any of these may hold.

@@ -91,4 +91,16 @@ LineOrigins::Origin LineOrigins::originOf(unsigned NewLine) {
   return Entry->second;
 }
 
+const SourcePosition *
+findRewritten(ArrayRef<SourcePosition> Chain, bool IsNew,
+              const std::map<std::string, LineOrigins> &Origins) {
+  const auto *Found = llvm::find_if(Chain, [&](const SourcePosition &Where) {
+    auto File = Origins.find(Where.File);
+    return File != Origins.end() && Where.Line &&
+           (IsNew ? File->second.isRewrittenNew(Where.Line)
+                  : File->second.isRewrittenOld(Where.Line));
+  });
+  return Found == Chain.end() ? nullptr : Found;
+}
+
 } // namespace loopsmith::assist

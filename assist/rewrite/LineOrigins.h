@@ -5,6 +5,7 @@
 #define LOOPSMITH_ASSIST_REWRITE_LINEORIGINS_H
 
 #include "assist/edit/Edit.h"
+#include "assist/nest/Frontend.h"
 
 #include <set>
 
@@ -40,6 +41,12 @@ private:
   std::map<unsigned, unsigned> Kept;
   std::map<unsigned, Origin> Found;
 };
+
+/// The first position of \p Chain that a patch rewrites, or null. \p Origins
+/// has the files that the patch changes.
+const SourcePosition *
+findRewritten(ArrayRef<SourcePosition> Chain, bool IsNew,
+              const std::map<std::string, LineOrigins> &Origins);
 
 } // namespace loopsmith::assist
 

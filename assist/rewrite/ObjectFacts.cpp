@@ -5,11 +5,13 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Regex.h"
 
 namespace loopsmith::assist {
 
 /// How many copies, shuffles and negations a value is followed through.
 constexpr int MostCopies = 6;
+constexpr size_t LastOperand = SIZE_MAX;
 
 /// The Vector Function ABI, then SVML, ACML, AOCL, ArmPL and SLEEF.
 static bool isVectorMath(StringRef Callee) {
@@ -69,6 +71,7 @@ public:
       Frame.Bytes += stackTakenBy(Each);
       if (StringRef Callee = calleeOf(Each); !Callee.empty())
         Frame.Callees.emplace(Callee);
+      addPrecisionSteps(Index, Into.PrecisionSteps);
       std::optional<RoundingStep> Made = stepOf(Each);
       if (!Made)
         continue;
@@ -136,18 +139,13 @@ private:
             Each.Memory[0].Base == Machine.framePointer());
   }
 
-  /// The operand of a fused operation that is added, or InMemory.
-  Register addendOf(const Instruction &Each) const {
+  /// The vector register at \p Place among the operands, or InMemory. A place
+  /// past them all is the last one.
+  Register operandOf(const Instruction &Each, size_t Place) const {
     std::string Text = Machine.text(Each);
-    auto [Name, List] = llvm::getToken(Text);
     llvm::SmallVector<StringRef> Operands;
-    List.split(Operands, ',');
-    size_t Place = Name.contains("132")   ? 1
-                   : Name.contains("213") ? 2
-                   : Name.contains("231") || Name.contains("ml")
-                       ? 0
-                       : Operands.size() - 1;
-    StringRef Operand = Place < Operands.size() ? Operands[Place] : "";
+    llvm::getToken(Text).second.split(Operands, ',');
+    StringRef Operand = Operands[std::min(Place, Operands.size() - 1)];
     unsigned Number = 0;
     StringRef Digits = Operand.drop_until(llvm::isDigit);
     return Operand.contains('[') || Digits.consumeInteger(10, Number)
@@ -155,23 +153,68 @@ private:
                : Register(FirstVector + Number);
   }
 
+  std::string mnemonicOf(const Instruction &Each) const {
+    return llvm::getToken(Machine.text(Each)).first.str();
+  }
+
+  /// The operand of a fused operation that is added.
+  Register addendOf(const Instruction &Each) const {
+    std::string Text = mnemonicOf(Each);
+    StringRef Name = Text;
+    return operandOf(Each, Name.contains("132")   ? 1
+                           : Name.contains("213") ? 2
+                           : Name.contains("231") || Name.contains("ml")
+                               ? 0
+                               : LastOperand);
+  }
+
+  bool changesPrecision(const Instruction &Each) const {
+    static const llvm::Regex Names(
+        "^(v?cvt[sp][hsd]2[sp][hsd]x?|fcvt[ln]?2?)$");
+    return Each.Op == Operation::Convert && Names.match(mnemonicOf(Each));
+  }
+
+  void addPrecisionSteps(size_t Index, std::vector<PrecisionStep> &Into) const {
+    const Instruction &Each = Code[Index];
+    // Scalar code also copies, clears and masks whole registers.
+    if (Each.isPacked() && Each.Op != Operation::Logic &&
+        (Each.Op != Operation::Move || !Each.Memory.empty()))
+      Into.push_back({PrecisionStep::Packed, Locate(Each.Address)});
+    if (!changesPrecision(Each))
+      return;
+    Into.push_back({PrecisionStep::Conversion, Locate(Each.Address)});
+    if (std::optional<size_t> First =
+            findMaker(operandOf(Each, LastOperand), Index,
+                      [&](auto &Maker) { return changesPrecision(Maker); }))
+      for (size_t End : {*First, Index})
+        Into.push_back({PrecisionStep::RoundTrip, Locate(Code[End].Address)});
+  }
+
+  std::optional<size_t> productIn(Register Operand, size_t User) const {
+    return findMaker(Operand, User, [](const Instruction &Maker) {
+      return Maker.IsFloat && Maker.Op == Operation::Multiply;
+    });
+  }
+
   std::optional<size_t> productAddedBy(size_t Index,
                                        RoundingStep::Kind Is) const {
     const Instruction &Each = Code[Index];
     if (Is == RoundingStep::Fused)
-      return productIn(addendOf(Each), Index, MostCopies);
+      return productIn(addendOf(Each), Index);
     if (Is != RoundingStep::Add)
       return std::nullopt;
     for (Register Operand : Each.DataReads &RegisterSet::vectors())
-      if (std::optional<size_t> Found = productIn(Operand, Index, MostCopies))
+      if (std::optional<size_t> Found = productIn(Operand, Index))
         return Found;
-    return productIn(InMemory, Index, MostCopies);
+    return productIn(InMemory, Index);
   }
 
-  /// The multiplication whose result the instruction at \p User reads from
-  /// \p Operand. Code is taken to run in the order of its addresses.
-  std::optional<size_t> productIn(Register Operand, size_t User,
-                                  int Copies) const {
+  /// The instruction whose result the one at \p User reads from \p Operand, if
+  /// it \p IsWanted. Code is taken to run in the order of its addresses.
+  std::optional<size_t>
+  findMaker(Register Operand, size_t User,
+            llvm::function_ref<bool(const Instruction &)> IsWanted,
+            int Copies = MostCopies) const {
     if (Operand == InMemory && !isSpill(Code[User]))
       return std::nullopt;
     auto Defines = [&](const Instruction &Each) {
@@ -192,19 +235,21 @@ private:
          Blocks[At] != Blocks[User] && Later < Code.size() &&
          Blocks[Later] == Blocks[User] && Code[Later].Control == Flow::Next;
          ++Later)
-      if (Defines(Code[Later]))
+      if (Defines(Code[Later]) && !changesPrecision(Code[User]))
         return std::nullopt;
     const Instruction &Maker = Code[At];
-    if (Maker.IsFloat && Maker.Op == Operation::Multiply)
+    if (IsWanted(Maker))
       return At;
     if (!Copies ||
         !llvm::is_contained(
             {Operation::Move, Operation::Shuffle, Operation::Logic}, Maker.Op))
       return std::nullopt;
     for (Register Source : Maker.DataReads &RegisterSet::vectors())
-      if (std::optional<size_t> Found = productIn(Source, At, Copies - 1))
+      if (std::optional<size_t> Found =
+              findMaker(Source, At, IsWanted, Copies - 1))
         return Found;
-    return Maker.loads() ? productIn(InMemory, At, Copies - 1) : std::nullopt;
+    return Maker.loads() ? findMaker(InMemory, At, IsWanted, Copies - 1)
+                         : std::nullopt;
   }
 
   const Image &Binary;

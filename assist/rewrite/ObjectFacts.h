@@ -21,6 +21,20 @@ struct RoundingStep {
   std::string Callee;
 };
 
+/// An instruction that tells whether a conversion may have been dropped.
+struct PrecisionStep {
+  enum Kind {
+    /// Any work on a vector.
+    Packed,
+    /// From one floating-point type to another.
+    Conversion,
+    /// Either conversion of a pair such as `(double)(float)x`.
+    RoundTrip
+  } Is;
+  /// As in a RoundingStep.
+  std::vector<SourcePosition> Chain;
+};
+
 struct StackFrame {
   std::string Function;
   SourcePosition Position;
@@ -34,6 +48,7 @@ struct StackFrame {
 
 struct ObjectFacts {
   std::vector<RoundingStep> Steps;
+  std::vector<PrecisionStep> PrecisionSteps;
   /// By symbol.
   std::map<std::string, StackFrame> Frames;
   /// It computes with an instruction set that may have fused operations.

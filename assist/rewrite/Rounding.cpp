@@ -136,13 +136,8 @@ void Comparison::add(const RoundingStep &Step, bool IsNew) {
   auto [Entry, IsFirst] = (IsNew ? Own.New : Own.Old).try_emplace(Lines);
   Copy &Into = Entry->second;
   if (IsFirst) {
-    auto Rewritten = llvm::find_if(Lines, [&](const SourcePosition &Where) {
-      auto File = Origins.find(Where.File);
-      return File != Origins.end() && Where.Line &&
-             (IsNew ? File->second.isRewrittenNew(Where.Line)
-                    : File->second.isRewrittenOld(Where.Line));
-    });
-    Into.IsRewritten = Rewritten != Lines.end();
+    const SourcePosition *Rewritten = findRewritten(Lines, IsNew, Origins);
+    Into.IsRewritten = Rewritten;
     Into.IsWhole = From.IsWhole;
     Into.Place = Into.IsRewritten ? *Rewritten : Lines.back();
     Into.Place.Line = originOf(Into.Place, IsNew).Line;

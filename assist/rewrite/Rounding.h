@@ -15,6 +15,8 @@ struct RoundingFreedom {
   std::string LooseFlag;
   /// It decides by the source alone which product of a sum it would fuse.
   bool FusesBySource = false;
+  /// Its vectorizer may drop a conversion to a narrower type and back.
+  bool DropsConversions = false;
 };
 
 /// \p Origins has the files that the patch changes.

@@ -1,0 +1,32 @@
+#include "assist/rewrite/RoundTrips.h"
+
+namespace loopsmith::assist {
+
+bool mayDropConversions(const ObjectFacts &Old, const ObjectFacts &New,
+                        const std::map<std::string, LineOrigins> &Origins) {
+  bool HasVectors = false, Converts = false;
+  for (const ObjectFacts *Version : {&Old, &New})
+    for (const PrecisionStep &Each : Version->PrecisionSteps)
+      if (findRewritten(Each.Chain, Version == &New, Origins))
+        (Each.Is == PrecisionStep::Packed ? HasVectors : Converts) = true;
+  return HasVectors && Converts && Old.Digest != New.Digest;
+}
+
+std::vector<CodeChange>
+findRoundTrips(const ObjectFacts &Scalar, bool IsNew,
+               std::map<std::string, LineOrigins> &Origins) {
+  std::set<SourcePosition> Places;
+  for (const PrecisionStep &Each : Scalar.PrecisionSteps) {
+    const SourcePosition *Where = findRewritten(Each.Chain, IsNew, Origins);
+    if (Where && Each.Is == PrecisionStep::RoundTrip)
+      Places.insert({Where->File,
+                     IsNew ? Origins.at(Where->File).originOf(Where->Line).Line
+                           : Where->Line});
+  }
+  std::vector<CodeChange> Found;
+  for (const SourcePosition &Where : Places)
+    Found.push_back({CodeChange::DroppedConversion, Where, ""});
+  return Found;
+}
+
+} // namespace loopsmith::assist
