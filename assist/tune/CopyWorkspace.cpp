@@ -8,6 +8,7 @@
 #include "support/Interrupt.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
@@ -25,6 +26,28 @@ using confine::Access;
 /// A static program can write only to files that were copied beforehand. Those
 /// that the user's own last run wrote are the newest, so these are.
 constexpr uint64_t MostDataBytes = 100'000'000, MostDataFiles = 2000;
+
+/// The code, and the newest data.
+static llvm::StringSet<> filesToCopy(const FileStates &Entries) {
+  llvm::StringSet<> Chosen;
+  std::vector<const FileStates::value_type *> Data;
+  for (const auto &Entry : Entries)
+    if (Entry.second.Kind == FileState::File && isCode(Entry.first))
+      Chosen.insert(Entry.first);
+    else if (Entry.second.Kind == FileState::File)
+      Data.push_back(&Entry);
+  llvm::stable_sort(Data, [](auto *A, auto *B) {
+    return A->second.Modified > B->second.Modified;
+  });
+  uint64_t Bytes = 0, Count = 0;
+  for (const auto *Each : Data)
+    if (Count < MostDataFiles && Bytes + Each->second.Size <= MostDataBytes) {
+      Chosen.insert(Each->first);
+      Bytes += Each->second.Size;
+      ++Count;
+    }
+  return Chosen;
+}
 
 static bool isNameCharacter(char C) {
   return llvm::isAlnum(C) || StringRef("_-+.").contains(C) || !llvm::isASCII(C);
@@ -71,28 +94,11 @@ public:
 
   Error copyProject(const FileStates &Entries) {
     // The copy is whole: what it lacks later on was removed.
-    locate(Project, Access::Remove);
-    std::vector<const FileStates::value_type *> Data;
-    for (const auto &Entry : Entries) {
-      const auto &[Path, State] = Entry;
-      if (interruptSignal())
-        return failure("interrupted while copying the project");
-      if (State.Kind == FileState::File && !isCode(Path)) {
-        Data.push_back(&Entry);
-        continue;
-      }
-      // What we cannot read, the build cannot either.
-      if (State.Kind == FileState::Other || access(Path.c_str(), R_OK) != 0)
-        continue;
-      if (locate(Path, Access::Change) != Prefix + Path)
-        return failure("cannot copy '" + Path +
-                       "'; set TMPDIR to a folder with more room");
-      if (State.Kind == FileState::File && isSource(Path))
-        if (Error Failed =
-                setFileTime(Prefix + Path, std::chrono::system_clock::now()))
-          return Failed;
-    }
-    copyNewest(Data);
+    if (locate(Project, Access::Remove) != Root)
+      return failure("cannot copy '" + Project +
+                     "'; set TMPDIR to a folder with more room");
+    if (Error Failed = mirrorFolder(Project, Entries, filesToCopy(Entries)))
+      return Failed;
     Built = listTree(Prefix);
     return Error::success();
   }
@@ -184,17 +190,44 @@ private:
     return confine::isWithin(Found, Prefix) ? Found : Name;
   }
 
-  void copyNewest(std::vector<const FileStates::value_type *> &Data) const {
-    llvm::stable_sort(Data, [](auto *A, auto *B) {
-      return A->second.Modified > B->second.Modified;
-    });
-    uint64_t Bytes = 0, Count = 0;
-    for (const auto *Each : Data)
-      if (Count < MostDataFiles && Bytes + Each->second.Size <= MostDataBytes) {
-        locate(Each->first, Access::Change);
-        Bytes += Each->second.Size;
-        ++Count;
+  /// Fills the shadow's folder for \p Folder. Nothing runs yet, so this needs
+  /// none of the locks and renames that locate() takes for each file.
+  Error mirrorFolder(const std::string &Folder, const FileStates &Entries,
+                     const llvm::StringSet<> &Copied) const {
+    for (const std::string &Path : listFolder(Folder)) {
+      if (interruptSignal())
+        return failure("interrupted while copying the project");
+      std::string Own = Prefix + Path;
+      if (Folder == Project)
+        unlink(Own.c_str());
+      auto Entry = Entries.find(Path);
+      FileState State =
+          Entry == Entries.end() ? FileState{FileState::Other} : Entry->second;
+      bool IsFolder = State.Kind == FileState::Folder;
+      // What we cannot read, the build cannot either.
+      if ((!IsFolder && !Copied.contains(Path)) ||
+          access(Path.c_str(), R_OK) != 0) {
+        if (std::error_code Code = fs::create_link(
+                State.Kind == FileState::Link ? State.Target
+                                              : confine::StandInMark + Path,
+                Own))
+          return cannotCopy(Path, Code);
+      } else if (IsFolder) {
+        llvm::ErrorOr<fs::perms> Given = fs::getPermissions(Path);
+        fs::perms Mode = (Given ? *Given : fs::no_perms) | fs::owner_all;
+        if (std::error_code Code =
+                fs::create_directory(Own, /*IgnoreExisting=*/false, Mode))
+          return cannotCopy(Path, Code);
+        if (Error Failed = mirrorFolder(Path, Entries, Copied))
+          return Failed;
+      } else if (Error Failed = copyFile(Path, Own)) {
+        return Failed;
+      } else if (isSource(Path)) {
+        if (Error Failed = setFileTime(Own, std::chrono::system_clock::now()))
+          return Failed;
       }
+    }
+    return Error::success();
   }
 
   std::string backupOf(StringRef Path) const {

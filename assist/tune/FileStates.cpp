@@ -64,7 +64,7 @@ FileStates changesBetween(const FileStates &Before, const FileStates &After) {
   return Changed;
 }
 
-static Error cannotCopy(const Twine &Path, std::error_code Code) {
+Error cannotCopy(const Twine &Path, std::error_code Code) {
   return failure("cannot copy '" + Path + "': " + Code.message() +
                  (Code == std::errc::no_space_on_device
                       ? "; set TMPDIR to a folder with more room"

@@ -37,6 +37,7 @@ FileStates listTree(const std::string &Folder,
 /// The entries of \p After that \p Before lacks, or has in another state.
 FileStates changesBetween(const FileStates &Before, const FileStates &After);
 
+Error cannotCopy(const Twine &Path, std::error_code Code);
 /// Keeps the permissions and the time of the last change.
 Error copyFile(const std::string &From, const std::string &To);
 Error setFileTime(const std::string &Path, llvm::sys::TimePoint<> Time);
