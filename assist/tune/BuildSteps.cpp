@@ -4,10 +4,6 @@
 #include "assist/tune/Settings.h"
 #include "support/Installation.h"
 
-#include "llvm/Support/FileSystem.h"
-
-namespace fs = llvm::sys::fs;
-
 namespace loopsmith::assist {
 
 constexpr char BoltOptions[] =
@@ -34,7 +30,7 @@ static Error runTool(const Bench &Runner, std::vector<std::string> Words) {
 /// flags that use its profile.
 static Error train(Bench &Runner, Stage &Made) {
   std::string Folder = Runner.Space.scratchPath("pgo");
-  (void)fs::remove_directories(Folder);
+  removeTree(Folder);
   Made.Changes.back().With.Flags = Made.Changes.back().Origin.Flags;
   Settings Training = Made.settings();
   Training.add({{"llvm:-fprofile-generate", "gnu:-fprofile-generate=" + Folder},

@@ -182,7 +182,7 @@ Error Builder::install(const Build &Version) const {
 }
 
 void Builder::discard(const Build &Version) const {
-  (void)fs::remove_directories(Version.Folder);
+  removeTree(Version.Folder);
 }
 
 Expected<Build> Builder::buildOriginal() {

@@ -1,10 +1,10 @@
 #include "assist/tune/Settings.h"
 
+#include "assist/compiler/Compiler.h"
 #include "assist/tune/BuildSteps.h"
 #include "support/Installation.h"
 
 #include "llvm/Config/llvm-config.h"
-#include "llvm/Support/Path.h"
 
 namespace loopsmith::assist {
 
@@ -22,10 +22,8 @@ constexpr Driver Drivers[] = {{"CC", "gcc", "clang"},
 constexpr char PluginWord[] = "$plugin";
 
 static bool isLlvm(const CompileCommand &Command) {
-  std::string Path =
-      llvm::expectedToOptional(findProgram(Command.Words[0], Command.Directory))
-          .value_or(Command.Words[0]);
-  return llvm::sys::path::filename(canonicalPath(Path)).contains("lang");
+  std::optional<Compiler> Own = llvm::expectedToOptional(askCompiler(Command));
+  return Own && Own->Family == Compiler::Llvm;
 }
 
 bool usesLlvm(ArrayRef<CompileCommand> Commands) { return isLlvm(Commands[0]); }

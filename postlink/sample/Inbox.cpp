@@ -71,7 +71,7 @@ std::vector<Inbox> Inbox::allIn(StringRef Directory) {
 
 bool Inbox::exists() const { return fs::is_regular_file(Path + OrderFile); }
 
-void Inbox::remove() const { (void)fs::remove_directories(Path); }
+void Inbox::remove() const { removeTree(Path); }
 
 Error Inbox::create(const JobOrder &Order) const {
   auto Document = JsonWriter::write(Order);
