@@ -383,7 +383,7 @@ static bool mayBeLong(const ParsedFile &File, const Entity &Array,
                          Upper = Array.Upper[Dimension];
   if (Lower && Upper)
     return !llvm::isInt<32>(*Lower) || !llvm::isInt<32>(*Upper);
-  return Array.Rank == 1 && llvm::any_of(File.Entities, [](const Entity &Each) {
+  return Array.OpenShape || llvm::any_of(File.Entities, [](const Entity &Each) {
            return Each.Type == Entity::Integer && Each.Kind >= 8;
          });
 }

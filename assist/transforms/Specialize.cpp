@@ -13,9 +13,10 @@ namespace loopsmith::assist {
 constexpr size_t MostVersions = 16;
 
 static Expected<SymbolId> findInteger(const Nest &Source, StringRef Word) {
+  // A user need not know the kind in which an array's size is asked for.
   auto Squeezed = [](std::string Name) {
     llvm::erase(Name, ' ');
-    return Name;
+    return llvm::join(llvm::split(Name, ",kind=8"), "");
   };
   std::vector<std::string> Names;
   bool IsCounter = false;
@@ -25,7 +26,8 @@ static Expected<SymbolId> findInteger(const Nest &Source, StringRef Word) {
     if (Each.Kind != Symbol::Integer || Each.Private)
       continue;
     Names.push_back(Squeezed(Each.Name));
-    if (Names.back() == Word || Names.back() == "this->" + Word.str() ||
+    if (Names.back() == Squeezed(Word.str()) ||
+        Names.back() == "this->" + Word.str() ||
         Names.back() == "(" + Word.str() + ")")
       return Id;
   }

@@ -220,29 +220,29 @@ static unsigned findMarkedSum(const Nest &Source) {
   return Line;
 }
 
+/// Empty if no directive lets the compiler reorder a sum that \p What touches.
+static std::string whySumsMayMove(const Nest &Source, const Directive &What) {
+  if (Source.LooseSumsLine)
+    return "the loop on line " + std::to_string(Source.LooseSumsLine) +
+           " is marked for vectors, and the order of its sums depends on the "
+           "loops inside it";
+  // A step that fixes a count may have the loop unrolled instead of vectorized.
+  if (unsigned Line = findMarkedSum(Source); Line && What.Name != "loop_count")
+    return "the directive on the loop on line " + std::to_string(Line) +
+           " may leave the order of its sums to the compiler, which could "
+           "choose another in the new code";
+  return "";
+}
+
 Error applyStep(Rewrite &Result, const Step &Request, Permissions Granted) {
   if (Error Failed = checkName(Request.What))
     return Failed;
   const Transformation &Chosen = Transformations.at(Request.What.Name);
   Rewrite Trial = Result;
-  if (unsigned Line = Result.General.Source->LooseSumsLine) {
+  if (std::string Why = whySumsMayMove(*Result.General.Source, Request.What);
+      !Why.empty() && !Trial.Reassociated) {
     if (!Granted.Reassociate)
-      return refuse("dependence",
-                    "the loop on line " + Twine(Line) +
-                        " is marked for vectors, and the order of its sums "
-                        "depends on the loops inside it; " +
-                        Granted.ReassociateHint);
-    Trial.Reassociated = true;
-  }
-  // A step that fixes a count may have the loop unrolled instead of vectorized.
-  if (unsigned Line = findMarkedSum(*Result.General.Source);
-      Line && Request.What.Name != "loop_count" && !Trial.Reassociated) {
-    if (!Granted.Reassociate)
-      return refuse("dependence",
-                    "the directive on the loop on line " + Twine(Line) +
-                        " may leave the order of its sums to the compiler, "
-                        "which could choose another in the new code; " +
-                        Granted.ReassociateHint);
+      return refuse("dependence", Why + "; " + Granted.ReassociateHint);
     Trial.Reassociated = true;
   }
   if (!Chosen.Apply) {
