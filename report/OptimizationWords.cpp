@@ -51,18 +51,18 @@ std::string offerOf(const Optimization &Result) {
     Options +=
         llvm::formatv(" --absolute-tolerance {0:e0}", Offer.AbsoluteTolerance);
   return llvm::formatv(
-      "Not kept, because it changes results: another patch gives {0}, but the "
+      "Not kept, because it {3} results: another patch gives {0}, but the "
       "compiler then fuses other multiplications and additions. {1} With "
       "-ffp-contract=off on both sides, the results are identical. {2} would "
       "accept it.",
       formatInterval(Offer.Gain),
       Offer.Example.empty()
-          ? "This program's output has too few digits to show that."
+          ? "The output of these runs does not show that."
           : llvm::formatv("Results move by a share of up to {0:e1}; for one, "
                           "{1}.",
                           Offer.Deviation, Offer.Example)
                 .str(),
-      Options);
+      Options, Offer.Example.empty() ? "may change" : "changes");
 }
 
 bool hasSettings(const Optimization &Result) {

@@ -3,6 +3,7 @@ loopsmith_library(LoopsmithRewrite
     Advice.cpp
     CompiledCheck.cpp
     Exchanges.cpp
+    HiddenFusion.cpp
     HotNest.cpp
     Languages.cpp
     Layouts.cpp
@@ -18,5 +19,6 @@ loopsmith_library(LoopsmithRewrite
     Rounding.cpp
     ShadowTree.cpp
     TrialBuild.cpp
+    ValueFlow.cpp
     Verify.cpp
   LINK LoopsmithTransforms LoopsmithC LoopsmithFortran LoopsmithAnalysis)

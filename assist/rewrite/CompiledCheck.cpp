@@ -5,6 +5,7 @@
 #include "assist/rewrite/CompiledCheck.h"
 
 #include "assist/compiler/Compiler.h"
+#include "assist/rewrite/HiddenFusion.h"
 #include "assist/rewrite/RoundTrips.h"
 #include "assist/rewrite/Rounding.h"
 #include "assist/rewrite/TrialBuild.h"
@@ -253,14 +254,15 @@ private:
                     bool AssumesLevel) {
     bool HasChoice =
         Old.Digest != New.Digest &&
-        llvm::any_of(llvm::concat<const RoundingStep>(Old.Steps, New.Steps),
-                     [&](const RoundingStep &Each) {
-                       return Each.Is == RoundingStep::Fused ||
-                              Each.Is == RoundingStep::VectorCall ||
-                              (Each.Is == RoundingStep::Call &&
-                               Options.MayFoldCalls) ||
-                              !Freedom.LooseFlag.empty();
-                     });
+        llvm::any_of(
+            llvm::concat<const RoundingStep>(
+                Old.Steps, New.Steps, Old.UnplacedSteps, New.UnplacedSteps),
+            [&](const RoundingStep &Each) {
+              return Each.Is == RoundingStep::Fused ||
+                     Each.Is == RoundingStep::VectorCall ||
+                     (Each.Is == RoundingStep::Call && Options.MayFoldCalls) ||
+                     !Freedom.LooseFlag.empty();
+            });
     HasChoice |= Freedom.DropsConversions && Old.Digest != New.Digest &&
                  llvm::any_of(llvm::concat<const PrecisionStep>(
                                   Old.PrecisionSteps, New.PrecisionSteps),
@@ -291,6 +293,7 @@ private:
                           Lines[File]);
     }
     std::vector<CodeChange> Found = compareRounding(Old, New, Origins, Freedom);
+    llvm::append_range(Found, findHiddenFusion(Old, New, Origins, Freedom));
     if (Freedom.DropsConversions && mayDropConversions(Old, New, Origins))
       for (TrialBuild::Side Which : {TrialBuild::Old, TrialBuild::New}) {
         // Unrolling at -O3 also shows values that pass through small arrays.

@@ -103,4 +103,15 @@ findRewritten(ArrayRef<SourcePosition> Chain, bool IsNew,
   return Found == Chain.end() ? nullptr : Found;
 }
 
+std::optional<SourcePosition>
+findRewrittenOrigin(ArrayRef<SourcePosition> Chain, bool IsNew,
+                    std::map<std::string, LineOrigins> &Origins) {
+  const SourcePosition *Where = findRewritten(Chain, IsNew, Origins);
+  if (!Where)
+    return std::nullopt;
+  return SourcePosition{
+      Where->File,
+      IsNew ? Origins.at(Where->File).originOf(Where->Line).Line : Where->Line};
+}
+
 } // namespace loopsmith::assist

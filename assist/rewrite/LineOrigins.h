@@ -47,6 +47,10 @@ private:
 const SourcePosition *
 findRewritten(ArrayRef<SourcePosition> Chain, bool IsNew,
               const std::map<std::string, LineOrigins> &Origins);
+/// The line of the original that this position is, or is a copy of.
+std::optional<SourcePosition>
+findRewrittenOrigin(ArrayRef<SourcePosition> Chain, bool IsNew,
+                    std::map<std::string, LineOrigins> &Origins);
 
 } // namespace loopsmith::assist
 

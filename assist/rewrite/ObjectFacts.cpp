@@ -1,17 +1,12 @@
 #include "assist/rewrite/ObjectFacts.h"
 
-#include "postlink/loops/ControlFlow.h"
+#include "assist/rewrite/ValueFlow.h"
 #include "support/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
-#include "llvm/Support/Regex.h"
 
 namespace loopsmith::assist {
-
-/// How many copies, shuffles and negations a value is followed through.
-constexpr int MostCopies = 6;
-constexpr size_t LastOperand = SIZE_MAX;
 
 /// The Vector Function ABI, then SVML, ACML, AOCL, ArmPL and SLEEF.
 static bool isVectorMath(StringRef Callee) {
@@ -51,13 +46,7 @@ public:
 
   FunctionReader(const Image &Binary, const Function &Own, Locator Locate)
       : Binary(Binary), Machine(Isa::get(Binary.architecture())), Own(Own),
-        Locate(Locate) {
-    for (const auto &Each : buildControlFlow(Binary, Own).Blocks)
-      for (const Instruction &Decoded : decodeBlock(Binary, Each)) {
-        Code.push_back(Decoded);
-        Blocks.push_back(Each.Begin);
-      }
-  }
+        Locate(Locate), Values(Binary, Own) {}
 
   void read(ObjectFacts &Into, std::string &Bytes) const {
     StackFrame &Frame = Into.Frames[Own.Symbol.str()];
@@ -66,7 +55,7 @@ public:
         llvm::is_contained({"main", "MAIN__", "_QQmain"}, Own.Symbol);
     if (std::vector<SourcePosition> Chain = Locate(Own.entry()); !Chain.empty())
       Frame.Position = Chain.back();
-    for (auto [Index, Each] : llvm::enumerate(Code)) {
+    for (auto [Index, Each] : llvm::enumerate(Values.Code)) {
       Bytes += llvm::toStringRef(Each.bytes());
       Frame.Bytes += stackTakenBy(Each);
       if (StringRef Callee = calleeOf(Each); !Callee.empty())
@@ -78,15 +67,19 @@ public:
       Into.MayFuse |= Made->Is <= RoundingStep::OtherArithmetic &&
                       (Binary.architecture() != Architecture::X86 ||
                        StringRef(Machine.text(Each)).starts_with("v"));
-      Made->Chain = Locate(Each.Address);
-      Made->Block = Blocks[Index];
-      if (Made->Chain.empty() || !Made->Chain[0].Line)
-        continue;
-      if (std::optional<size_t> Product = productAddedBy(Index, Made->Is)) {
-        std::vector<SourcePosition> Chain = Locate(Code[*Product].Address);
+      Made->Chain = chainOf(Index);
+      Made->Block = Values.Blocks[Index];
+      Made->Function = Own.entry();
+      Made->MultipliesIntegers =
+          Made->Is == RoundingStep::Fused && Values.multipliesIntegers(Index);
+      if (std::optional<size_t> Product = Made->Is <= RoundingStep::Fused
+                                              ? Values.productAddedBy(Index)
+                                              : std::nullopt) {
+        std::vector<SourcePosition> Chain = chainOf(*Product);
         Made->Product = Chain.empty() ? SourcePosition() : Chain[0];
       }
-      Into.Steps.push_back(std::move(*Made));
+      bool HasLine = !Made->Chain.empty() && Made->Chain[0].Line;
+      (HasLine ? Into.Steps : Into.UnplacedSteps).push_back(std::move(*Made));
     }
   }
 
@@ -125,7 +118,7 @@ private:
                    {Operation::Multiply, Operation::Divide, Operation::Root},
                    Each.Op)) {
       Made.Is = RoundingStep::OtherArithmetic;
-    } else if (Each.stores() && !Each.isCall() && !isSpill(Each)) {
+    } else if (Each.stores() && !Each.isCall() && !Values.isSpill(Each)) {
       Made.Is = RoundingStep::Store;
     } else {
       return std::nullopt;
@@ -133,132 +126,29 @@ private:
     return Made;
   }
 
-  bool isSpill(const Instruction &Each) const {
-    return Each.Memory.size() == 1 && Each.Memory[0].Index == NoRegister &&
-           (Each.Memory[0].Base == Machine.stackPointer() ||
-            Each.Memory[0].Base == Machine.framePointer());
-  }
-
-  /// The vector register at \p Place among the operands, or InMemory. A place
-  /// past them all is the last one.
-  Register operandOf(const Instruction &Each, size_t Place) const {
-    std::string Text = Machine.text(Each);
-    llvm::SmallVector<StringRef> Operands;
-    llvm::getToken(Text).second.split(Operands, ',');
-    StringRef Operand = Operands[std::min(Place, Operands.size() - 1)];
-    unsigned Number = 0;
-    StringRef Digits = Operand.drop_until(llvm::isDigit);
-    return Operand.contains('[') || Digits.consumeInteger(10, Number)
-               ? Register(InMemory)
-               : Register(FirstVector + Number);
-  }
-
-  std::string mnemonicOf(const Instruction &Each) const {
-    return llvm::getToken(Machine.text(Each)).first.str();
-  }
-
-  /// The operand of a fused operation that is added.
-  Register addendOf(const Instruction &Each) const {
-    std::string Text = mnemonicOf(Each);
-    StringRef Name = Text;
-    return operandOf(Each, Name.contains("132")   ? 1
-                           : Name.contains("213") ? 2
-                           : Name.contains("231") || Name.contains("ml")
-                               ? 0
-                               : LastOperand);
-  }
-
-  bool changesPrecision(const Instruction &Each) const {
-    static const llvm::Regex Names(
-        "^(v?cvt[sp][hsd]2[sp][hsd]x?|fcvt[ln]?2?)$");
-    return Each.Op == Operation::Convert && Names.match(mnemonicOf(Each));
+  std::vector<SourcePosition> chainOf(size_t Index) const {
+    return Locate(Values.Code[Index].Address);
   }
 
   void addPrecisionSteps(size_t Index, std::vector<PrecisionStep> &Into) const {
-    const Instruction &Each = Code[Index];
+    const Instruction &Each = Values.Code[Index];
     // Scalar code also copies, clears and masks whole registers.
     if (Each.isPacked() && Each.Op != Operation::Logic &&
         (Each.Op != Operation::Move || !Each.Memory.empty()))
-      Into.push_back({PrecisionStep::Packed, Locate(Each.Address)});
-    if (!changesPrecision(Each))
+      Into.push_back({PrecisionStep::Packed, chainOf(Index)});
+    if (!Values.changesPrecision(Each))
       return;
-    Into.push_back({PrecisionStep::Conversion, Locate(Each.Address)});
-    if (std::optional<size_t> First =
-            findMaker(operandOf(Each, LastOperand), Index,
-                      [&](auto &Maker) { return changesPrecision(Maker); }))
+    Into.push_back({PrecisionStep::Conversion, chainOf(Index)});
+    if (std::optional<size_t> First = Values.conversionBefore(Index))
       for (size_t End : {*First, Index})
-        Into.push_back({PrecisionStep::RoundTrip, Locate(Code[End].Address)});
-  }
-
-  std::optional<size_t> productIn(Register Operand, size_t User) const {
-    return findMaker(Operand, User, [](const Instruction &Maker) {
-      return Maker.IsFloat && Maker.Op == Operation::Multiply;
-    });
-  }
-
-  std::optional<size_t> productAddedBy(size_t Index,
-                                       RoundingStep::Kind Is) const {
-    const Instruction &Each = Code[Index];
-    if (Is == RoundingStep::Fused)
-      return productIn(addendOf(Each), Index);
-    if (Is != RoundingStep::Add)
-      return std::nullopt;
-    for (Register Operand : Each.DataReads &RegisterSet::vectors())
-      if (std::optional<size_t> Found = productIn(Operand, Index))
-        return Found;
-    return productIn(InMemory, Index);
-  }
-
-  /// The instruction whose result the one at \p User reads from \p Operand, if
-  /// it \p IsWanted. Code is taken to run in the order of its addresses.
-  std::optional<size_t>
-  findMaker(Register Operand, size_t User,
-            llvm::function_ref<bool(const Instruction &)> IsWanted,
-            int Copies = MostCopies) const {
-    if (Operand == InMemory && !isSpill(Code[User]))
-      return std::nullopt;
-    auto Defines = [&](const Instruction &Each) {
-      if (Operand != InMemory)
-        return Each.Writes.contains(Operand);
-      const MemoryOperand &Slot = Code[User].Memory[0];
-      return Each.stores() && isSpill(Each) &&
-             Each.Memory[0].Base == Slot.Base &&
-             Each.Memory[0].Offset == Slot.Offset;
-    };
-    size_t At = User;
-    do {
-      if (At-- == 0)
-        return std::nullopt;
-    } while (!Defines(Code[At]));
-    // A running sum may start as a product, but is none in later iterations.
-    for (size_t Later = User;
-         Blocks[At] != Blocks[User] && Later < Code.size() &&
-         Blocks[Later] == Blocks[User] && Code[Later].Control == Flow::Next;
-         ++Later)
-      if (Defines(Code[Later]) && !changesPrecision(Code[User]))
-        return std::nullopt;
-    const Instruction &Maker = Code[At];
-    if (IsWanted(Maker))
-      return At;
-    if (!Copies ||
-        !llvm::is_contained(
-            {Operation::Move, Operation::Shuffle, Operation::Logic}, Maker.Op))
-      return std::nullopt;
-    for (Register Source : Maker.DataReads &RegisterSet::vectors())
-      if (std::optional<size_t> Found =
-              findMaker(Source, At, IsWanted, Copies - 1))
-        return Found;
-    return Maker.loads() ? findMaker(InMemory, At, IsWanted, Copies - 1)
-                         : std::nullopt;
+        Into.push_back({PrecisionStep::RoundTrip, chainOf(End)});
   }
 
   const Image &Binary;
   const Isa &Machine;
   const Function &Own;
   Locator Locate;
-  std::vector<Instruction> Code;
-  /// For each instruction, the address of its block.
-  std::vector<uint64_t> Blocks;
+  ValueFlow Values;
 };
 
 } // namespace

@@ -13,8 +13,10 @@ struct RoundingStep {
   enum Kind { Add, Fused, OtherArithmetic, Store, Call, VectorCall } Is = Add;
   /// Its own position, then those of the calls that it was inlined through.
   std::vector<SourcePosition> Chain;
-  /// The address of its basic block.
-  uint64_t Block = 0;
+  /// The addresses of its basic block and of its function.
+  uint64_t Block = 0, Function = 0;
+  /// It is fused, and its product is of integers and constants alone.
+  bool MultipliesIntegers = false;
   /// For an addition, fused or not: where an added operand was multiplied, if
   /// it is a product that was rounded by itself. The line is 0 if unknown.
   std::optional<SourcePosition> Product;
@@ -48,6 +50,8 @@ struct StackFrame {
 
 struct ObjectFacts {
   std::vector<RoundingStep> Steps;
+  /// Those that the compiler gave no line.
+  std::vector<RoundingStep> UnplacedSteps;
   std::vector<PrecisionStep> PrecisionSteps;
   /// By symbol.
   std::map<std::string, StackFrame> Frames;

@@ -16,14 +16,12 @@ std::vector<CodeChange>
 findRoundTrips(const ObjectFacts &Scalar, bool IsNew,
                std::map<std::string, LineOrigins> &Origins) {
   std::set<SourcePosition> Places;
-  for (const PrecisionStep &Each : Scalar.PrecisionSteps) {
-    const SourcePosition *Where = findRewritten(Each.Chain, IsNew, Origins);
-    if (Where && Each.Is == PrecisionStep::RoundTrip)
-      Places.insert({Where->File,
-                     IsNew ? Origins.at(Where->File).originOf(Where->Line).Line
-                           : Where->Line});
-  }
+  for (const PrecisionStep &Each : Scalar.PrecisionSteps)
+    if (Each.Is == PrecisionStep::RoundTrip)
+      if (auto Line = findRewrittenOrigin(Each.Chain, IsNew, Origins))
+        Places.insert(*Line);
   std::vector<CodeChange> Found;
+  Found.reserve(Places.size());
   for (const SourcePosition &Where : Places)
     Found.push_back({CodeChange::DroppedConversion, Where, ""});
   return Found;

@@ -118,7 +118,7 @@ double OtherConditions::secondsWithoutFusing() const {
 
 Expected<bool> OtherConditions::agreeWithoutFusing(const EditsByFile &Edits) {
   if (!Learnt.count({{NoFusing}, false}))
-    Runner.Options.Progress("  the output differs; building both sides with "
+    Runner.Options.Progress("  rounding may differ; building both sides with "
                             "-ffp-contract=off");
   Threading Kind = threadingOf(Edits);
   for (bool OnThreads : {false, true}) {

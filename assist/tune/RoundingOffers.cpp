@@ -80,11 +80,13 @@ Error considerOffer(Judge &Referee, const EditsByFile &Edits,
   Runner.Builds.discard(*Version);
   Log.Gain = Made.Gain;
   Made.Patch = patchOf(Runner.Space, Edits);
+  std::string Cause = "the compiler fuses other multiplications and additions";
+  Cause += Made.Example.empty() ? ", which can move results on other inputs"
+                                : ", which moves results";
   if (Made.Gain.Low > SmallestGain &&
       (!Referee.Offer || Made.Gain.Ratio > Referee.Offer->Gain.Ratio))
     Referee.Offer = std::move(Made);
-  return Drop("moves-rounding", "the compiler fuses other multiplications and "
-                                "additions, which moves results");
+  return Drop("moves-rounding", Cause);
 }
 
 } // namespace loopsmith::assist
