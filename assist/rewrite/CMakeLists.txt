@@ -3,7 +3,7 @@ loopsmith_library(LoopsmithRewrite
     Advice.cpp
     CompiledCheck.cpp
     Exchanges.cpp
-    HiddenFusion.cpp
+    HiddenRounding.cpp
     HotNest.cpp
     Languages.cpp
     Layouts.cpp

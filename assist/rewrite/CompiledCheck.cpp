@@ -5,7 +5,7 @@
 #include "assist/rewrite/CompiledCheck.h"
 
 #include "assist/compiler/Compiler.h"
-#include "assist/rewrite/HiddenFusion.h"
+#include "assist/rewrite/HiddenRounding.h"
 #include "assist/rewrite/RoundTrips.h"
 #include "assist/rewrite/Rounding.h"
 #include "assist/rewrite/TrialBuild.h"
@@ -46,8 +46,12 @@ std::string CodeChange::cause() const {
            " through the vector function '" + Detail +
            "', whose last digits differ; --reassociate allows it [rounding]";
   case FoldedCall:
-    return Subject + " would compute '" + Detail + "' on " + Line +
-           " without the math library, which may move last digits; "
+    return Subject + " may compute '" + Detail + "' on " + Line +
+           " without the math library on one side only, which can move last "
+           "digits; --reassociate allows it [rounding]";
+  case FoldedProduct:
+    return Subject + " may compute a complex product on " + Line +
+           " itself, which can move last digits; "
            "--reassociate allows it [rounding]";
   case DroppedConversion:
     return Subject + " vectorizes a loop that rounds a value to a narrower " +
@@ -76,7 +80,8 @@ static StringRef lastFlag(ArrayRef<std::string> Flags, StringRef Prefix) {
   return "";
 }
 
-static RoundingFreedom freedomOf(const Compiler &Own, bool IsFortran) {
+static RoundingFreedom freedomOf(const Compiler &Own, bool IsFortran,
+                                 bool MakesConstants) {
   RoundingFreedom Made;
   if (lastFlag(Own.Flags, "-O") == "-Ofast")
     Made.LooseFlag = "-Ofast";
@@ -98,6 +103,7 @@ static RoundingFreedom freedomOf(const Compiler &Own, bool IsFortran) {
       !Unit.empty() && Unit != "-mfpmath=sse")
     Made.LooseFlag = Unit;
   Made.DropsConversions = Own.Family == Compiler::Gnu;
+  Made.FoldsExactly = Own.Family == Compiler::Gnu && MakesConstants;
   Made.FusesBySource = Own.Family == Compiler::Llvm && !IsFortran &&
                        !lastFlag(Own.Flags, "-ffp-contract=").contains("fast");
   return Made;
@@ -216,11 +222,12 @@ private:
     Expected<Compiler> Own = askCompiler(Command);
     if (!Own)
       return Own.takeError();
-    RoundingFreedom Freedom = freedomOf(*Own, isFortranSource(Command.File));
+    RoundingFreedom Freedom =
+        freedomOf(*Own, isFortranSource(Command.File), Options.MakesConstants);
     StringRef Level = lastFlag(Own->Flags, "-O");
     bool MayRound =
         Options.ComparesRounding &&
-        (New->MayFuse || !Freedom.LooseFlag.empty() || Options.MayFoldCalls ||
+        (New->MayFuse || !Freedom.LooseFlag.empty() || Options.MakesConstants ||
          (Freedom.DropsConversions && !New->PrecisionSteps.empty()) ||
          llvm::any_of(New->Steps, [](auto &S) { return !S.Callee.empty(); }));
     bool MayGrow = llvm::any_of(New->Frames, [](const auto &Each) {
@@ -254,15 +261,16 @@ private:
                     bool AssumesLevel) {
     bool HasChoice =
         Old.Digest != New.Digest &&
-        llvm::any_of(
-            llvm::concat<const RoundingStep>(
-                Old.Steps, New.Steps, Old.UnplacedSteps, New.UnplacedSteps),
-            [&](const RoundingStep &Each) {
-              return Each.Is == RoundingStep::Fused ||
-                     Each.Is == RoundingStep::VectorCall ||
-                     (Each.Is == RoundingStep::Call && Options.MayFoldCalls) ||
-                     !Freedom.LooseFlag.empty();
-            });
+        llvm::any_of(llvm::concat<const RoundingStep>(Old.Steps, New.Steps,
+                                                      Old.UnplacedSteps,
+                                                      New.UnplacedSteps),
+                     [&](const RoundingStep &Each) {
+                       return Each.Is == RoundingStep::Fused ||
+                              Each.Is == RoundingStep::VectorCall ||
+                              (Each.Is == RoundingStep::Call &&
+                               Options.MakesConstants) ||
+                              !Freedom.LooseFlag.empty();
+                     });
     HasChoice |= Freedom.DropsConversions && Old.Digest != New.Digest &&
                  llvm::any_of(llvm::concat<const PrecisionStep>(
                                   Old.PrecisionSteps, New.PrecisionSteps),
@@ -293,7 +301,7 @@ private:
                           Lines[File]);
     }
     std::vector<CodeChange> Found = compareRounding(Old, New, Origins, Freedom);
-    llvm::append_range(Found, findHiddenFusion(Old, New, Origins, Freedom));
+    llvm::append_range(Found, findHiddenRounding(Old, New, Origins, Freedom));
     if (Freedom.DropsConversions && mayDropConversions(Old, New, Origins))
       for (TrialBuild::Side Which : {TrialBuild::Old, TrialBuild::New}) {
         // Unrolling at -O3 also shows values that pass through small arrays.

@@ -20,6 +20,8 @@ struct CodeChange {
     VectorMath,
     /// The compiler computes a math function itself.
     FoldedCall,
+    /// GCC computes a complex product itself.
+    FoldedProduct,
     /// GCC's vectorizer may drop a conversion to a narrower type and back.
     DroppedConversion,
     /// The flags let the compiler round as it likes.
@@ -53,9 +55,8 @@ struct CheckOptions {
   /// The old lines of the rewritten loops, by file. Changed lines count anyway.
   std::map<std::string, std::vector<LineRange>> Nests;
   bool ComparesRounding = true;
-  /// If not, every call of the original is still in the patch's text with some
-  /// variable arguments, which saves compiling most originals.
-  bool MayFoldCalls = true;
+  /// The patch may turn variables into constants.
+  bool MakesConstants = true;
   /// Nobody named the compiler, so LLVM's is tried if it rejects the original.
   bool CompilerIsGuessed = false;
 };

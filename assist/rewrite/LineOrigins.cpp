@@ -38,6 +38,14 @@ bool LineOrigins::isRewrittenNew(unsigned NewLine) const {
   return Same == Kept.end() || isRewrittenOld(Same->second);
 }
 
+StringRef LineOrigins::textBefore(const SourcePosition &Where,
+                                  bool IsNew) const {
+  ArrayRef<StringRef> Lines = IsNew ? NewLines : OldLines;
+  return Where.Line - 1 < Lines.size()
+             ? Lines[Where.Line - 1].take_front(std::max(Where.Column, 1U) - 1)
+             : "";
+}
+
 static std::string withoutSpace(ArrayRef<StringRef> Lines, unsigned Number) {
   std::string Text = Number - 1 < Lines.size() ? Lines[Number - 1].str() : "";
   llvm::erase_if(Text, llvm::isSpace);

@@ -5,6 +5,8 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/DebugInfo/DWARF/DWARFContext.h"
+#include "llvm/Object/ObjectFile.h"
 
 namespace loopsmith::assist {
 
@@ -14,6 +16,12 @@ static bool isVectorMath(StringRef Callee) {
       ArrayRef<StringRef>{"_ZGV", "__svml_", "vmld", "vmls", "__vrd", "__vrs",
                           "amd_vr", "armpl_", "Sleef_"},
       [&](StringRef Start) { return Callee.starts_with(Start); });
+}
+
+static bool hasIntegerExponent(StringRef Callee) {
+  return Callee.starts_with("__powi") ||
+         Callee.starts_with("_gfortran_pow_r") ||
+         Callee.starts_with("_gfortran_pow_c");
 }
 
 /// The functions whose results are not exactly rounded, and so depend on who
@@ -26,9 +34,15 @@ static std::string inexactFunction(StringRef Callee) {
       "exp2", "expm1", "hypot", "j0",     "j1",   "jn",    "lgamma",
       "log",  "log10", "log1p", "log2",   "pow",  "sin",   "sincos",
       "sinh", "tan",   "tanh",  "tgamma", "y0",   "y1",    "yn"};
-  if (Callee.starts_with("__powi") || Callee.starts_with("_gfortran_pow_r") ||
-      Callee.starts_with("_gfortran_pow_c"))
+  if (hasIntegerExponent(Callee))
     return "pow";
+  if (Callee.ends_with("c3") && Callee.starts_with("__mul"))
+    return "complex product";
+  if (Callee.ends_with("c3") && Callee.starts_with("__div"))
+    return "complex quotient";
+  for (StringRef Name : {"cabs", "carg", "csqrt"})
+    if (Callee.starts_with(Name) && Callee.size() <= Name.size() + 1)
+      return Name.str();
   // With `c` for complex numbers, and `f` or `l` for the precision.
   for (StringRef Real : {Callee, Callee.drop_front(Callee.starts_with("c"))})
     for (StringRef Name :
@@ -70,14 +84,7 @@ public:
       Made->Chain = chainOf(Index);
       Made->Block = Values.Blocks[Index];
       Made->Function = Own.entry();
-      Made->MultipliesIntegers =
-          Made->Is == RoundingStep::Fused && Values.multipliesIntegers(Index);
-      if (std::optional<size_t> Product = Made->Is <= RoundingStep::Fused
-                                              ? Values.productAddedBy(Index)
-                                              : std::nullopt) {
-        std::vector<SourcePosition> Chain = chainOf(*Product);
-        Made->Product = Chain.empty() ? SourcePosition() : Chain[0];
-      }
+      followOperands(Index, *Made);
       bool HasLine = !Made->Chain.empty() && Made->Chain[0].Line;
       (HasLine ? Into.Steps : Into.UnplacedSteps).push_back(std::move(*Made));
     }
@@ -130,6 +137,23 @@ private:
     return Locate(Values.Code[Index].Address);
   }
 
+  void followOperands(size_t Index, RoundingStep &Step) const {
+    if (Step.Is == RoundingStep::Call)
+      Step.MayFold = hasIntegerExponent(calleeOf(Values.Code[Index])) ||
+                     Values.mayFoldCall(Index, Step.Callee == "pow");
+    if (Step.Is == RoundingStep::Fused)
+      Step.MayFold =
+          Values.mayFoldProduct(Index) || Values.mayFuseFactor(Index);
+    if (Step.Is != RoundingStep::Add && Step.Is != RoundingStep::Fused)
+      return;
+    if (std::optional<size_t> Product = Values.productAddedBy(Index)) {
+      std::vector<SourcePosition> Chain = chainOf(*Product);
+      Step.Product = Chain.empty() ? SourcePosition() : Chain[0];
+      if (Step.Is == RoundingStep::Add)
+        Step.MayFold = Values.mayFoldProduct(*Product);
+    }
+  }
+
   void addPrecisionSteps(size_t Index, std::vector<PrecisionStep> &Into) const {
     const Instruction &Each = Values.Code[Index];
     // Scalar code also copies, clears and masks whole registers.
@@ -167,6 +191,23 @@ static bool reachesItself(const ObjectFacts &Facts, const std::string &Symbol) {
   return Reached.count(Symbol);
 }
 
+static bool hasComplexType(const std::string &Object) {
+  auto File = llvm::expectedToOptional(
+      llvm::object::ObjectFile::createObjectFile(Object));
+  if (!File)
+    return true;
+  auto Dwarf = llvm::DWARFContext::create(*File->getBinary());
+  return llvm::any_of(Dwarf->compile_units(), [](const auto &Unit) {
+    return llvm::any_of(
+        Unit->getUnitDIE(/*ExtractUnitDIEOnly=*/false).children(),
+        [](const llvm::DWARFDie &Each) {
+          return llvm::dwarf::toUnsigned(Each.find(llvm::dwarf::DW_AT_encoding),
+                                         0) ==
+                 llvm::dwarf::DW_ATE_complex_float;
+        });
+  });
+}
+
 Expected<ObjectFacts> readObjectFacts(
     const std::string &Object,
     llvm::function_ref<std::string(const std::string &)> SourcePath) {
@@ -190,6 +231,7 @@ Expected<ObjectFacts> readObjectFacts(
     FunctionReader(**Binary, Each, Locate).read(Facts, Bytes);
   for (auto &[Symbol, Frame] : Facts.Frames)
     Frame.Recurses = reachesItself(Facts, Symbol);
+  Facts.HasComplex = hasComplexType(Object);
   Facts.Digest = digestOf(Bytes);
   return Facts;
 }

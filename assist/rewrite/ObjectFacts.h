@@ -15,8 +15,9 @@ struct RoundingStep {
   std::vector<SourcePosition> Chain;
   /// The addresses of its basic block and of its function.
   uint64_t Block = 0, Function = 0;
-  /// It is fused, and its product is of integers and constants alone.
-  bool MultipliesIntegers = false;
+  /// A compiler that knew more integers might compute the call, or the product
+  /// that is added, in another way.
+  bool MayFold = false;
   /// For an addition, fused or not: where an added operand was multiplied, if
   /// it is a product that was rounded by itself. The line is 0 if unknown.
   std::optional<SourcePosition> Product;
@@ -57,6 +58,8 @@ struct ObjectFacts {
   std::map<std::string, StackFrame> Frames;
   /// It computes with an instruction set that may have fused operations.
   bool MayFuse = false;
+  /// Its debug information has a complex type.
+  bool HasComplex = false;
   /// Of all its instructions.
   std::string Digest;
 };

@@ -11,8 +11,15 @@ static CheckOptions optionsOf(const RewriteJob &Job) {
   CheckOptions Options;
   Options.ComparesRounding = !Job.Granted.Reassociate;
   Options.CompilerIsGuessed = Job.CompilerIsGuessed;
-  Options.MayFoldCalls = false;
+  Options.MakesConstants = false;
   return Options;
+}
+
+static bool makesConstants(const Directive &Step) {
+  return Step.Name == "full_unroll" || Step.Name == "inline" ||
+         (Step.Name == "specialize" &&
+          llvm::any_of(Step.Arguments,
+                       [](auto &Each) { return Each.Relation == "="; }));
 }
 
 /// The part that has \p Where, or else is nearest to it.
@@ -38,9 +45,7 @@ Error checkProject(const RewriteJob &Job, ProjectRewrite &Rewritten) {
   CheckOptions Options = optionsOf(Job);
   for (const RewrittenPart &Part : Rewritten.Parts) {
     Options.Nests[Part.File].push_back(Part.Old);
-    Options.MayFoldCalls |= llvm::any_of(Part.Steps, [](const Directive &Step) {
-      return Step.Name == "full_unroll" || Step.Name == "inline";
-    });
+    Options.MakesConstants |= llvm::any_of(Part.Steps, makesConstants);
   }
   Expected<CompiledCheck> Found = checkCompiledCode(
       Rewritten.Affected, Rewritten.Program, Changed, Options);
@@ -73,6 +78,8 @@ checkNest(const RewriteJob &Job, const NestRewrite &Nest, Overlay Changed) {
   if (isSource(File))
     llvm::erase_if(Affected, [&](auto &Each) { return Each.File != File; });
   CheckOptions Options = optionsOf(Job);
+  Options.MakesConstants = llvm::any_of(
+      Nest.Requests, [](auto &Each) { return makesConstants(Each.What); });
   Options.Nests[File] = {{Nest.Position.Line, Nest.LastLine}};
   Expected<CompiledCheck> Found = checkCompiledCode(
       Affected, Job.Build.empty() ? Job.Commands : Job.Build, Changed, Options);

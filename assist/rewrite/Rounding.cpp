@@ -32,11 +32,11 @@ namespace {
 enum Sort : int64_t {
   Unfused = 0,
   Fused = -1,
-  /// Fused, and adds a product from the left or the right on its own line.
-  AddsLeftProduct = -2,
-  AddsRightProduct = -3,
   /// Fused, and adds a product that may be either of the two in the source.
-  AddsSomeProduct = -4
+  AddsSomeProduct = -2,
+  /// Fused, and adds the first product of its own line. The later ones count
+  /// down from here.
+  AddsFirstProduct = -3
 };
 
 /// How many additions of each sort a column has in one block.
@@ -122,9 +122,14 @@ int64_t Comparison::sortOf(const RoundingStep &Step, bool IsNew) {
     return AddsSomeProduct;
   if (Product.File != Own.File || Line != originOf(Own, IsNew).Line)
     return Line;
-  if (Product.Line == Own.Line && Product.Column != Own.Column)
-    return Product.Column < Own.Column ? AddsLeftProduct : AddsRightProduct;
-  return AddsSomeProduct;
+  if (Product.Line != Own.Line || Product.Column == Own.Column)
+    return AddsSomeProduct;
+  // A copy has other columns, but its products in the same order.
+  auto File = Origins.find(Own.File);
+  return AddsFirstProduct -
+         (File == Origins.end()
+              ? int64_t(Product.Column)
+              : int64_t(File->second.textBefore(Product, IsNew).count('*')));
 }
 
 void Comparison::add(const RoundingStep &Step, bool IsNew) {
@@ -221,12 +226,12 @@ static std::string movedVectorCall(ArrayRef<const Copy *> Old,
   return After.empty() ? "" : *After.begin();
 }
 
-/// A function that the compiler now computes in a way of its own, as it does
-/// when it knows an argument.
-static std::string droppedCall(ArrayRef<const Copy *> Old,
-                               ArrayRef<const Copy *> New) {
-  for (const std::string &Callee : unionOf(Old, &Copy::Calls))
-    if (New.empty() || llvm::any_of(New, [&](const Copy *Each) {
+/// A function that \p Calling calls, and that the compiler computes in a way of
+/// its own in \p Other, as it does when it knows an argument.
+static std::string droppedCall(ArrayRef<const Copy *> Calling,
+                               ArrayRef<const Copy *> Other) {
+  for (const std::string &Callee : unionOf(Calling, &Copy::Calls))
+    if (Other.empty() || llvm::any_of(Other, [&](const Copy *Each) {
           return Each->IsWhole && !Each->Calls.count(Callee);
         }))
       return Callee;
@@ -264,9 +269,10 @@ std::vector<CodeChange> Comparison::changes() const {
       if (std::string Callee = movedVectorCall(Old, New, IsRewritten);
           !Callee.empty())
         Report(CodeChange::VectorMath, Callee);
-      if (std::string Callee = IsRewritten ? droppedCall(Old, New) : "";
-          !Callee.empty())
-        Report(CodeChange::FoldedCall, Callee);
+      for (const std::string &Callee :
+           {droppedCall(Old, New), droppedCall(New, Old)})
+        if (IsRewritten && !Callee.empty())
+          Report(CodeChange::FoldedCall, Callee);
       if (!fusesAlike(Old, New, IsRewritten))
         Report(CodeChange::FusedOperations, "");
     }

@@ -17,6 +17,9 @@ struct RoundingFreedom {
   bool FusesBySource = false;
   /// Its vectorizer may drop a conversion to a narrower type and back.
   bool DropsConversions = false;
+  /// The patch gives it new constants, from which it computes math functions
+  /// and complex products more exactly than the program would.
+  bool FoldsExactly = false;
 };
 
 /// \p Origins has the files that the patch changes.

@@ -9,15 +9,55 @@ namespace loopsmith::assist {
 constexpr int MostCopies = 6;
 /// How many instructions are searched for the data in a value.
 constexpr int MostMakers = 64;
-constexpr size_t LastOperand = SIZE_MAX;
+constexpr size_t LastOperand = SIZE_MAX, None = SIZE_MAX;
+
+/// Numbers the blocks so that only a loop's back edge leads to a higher number.
+/// A block that is never reached gets 0.
+static std::vector<unsigned> numberInPostorder(const ControlFlow &Graph) {
+  std::vector<unsigned> Numbers(Graph.Blocks.size());
+  std::vector<bool> Seen(Graph.Blocks.size());
+  std::vector<unsigned> Path = {Graph.Entry};
+  for (unsigned Count = 0; !Path.empty();) {
+    Seen[Path.back()] = true;
+    ArrayRef<unsigned> Successors = Graph.Blocks[Path.back()].Successors;
+    const auto *Next =
+        llvm::find_if(Successors, [&](unsigned Each) { return !Seen[Each]; });
+    if (Next != Successors.end()) {
+      Path.push_back(*Next);
+      continue;
+    }
+    Numbers[Path.back()] = ++Count;
+    Path.pop_back();
+  }
+  return Numbers;
+}
 
 ValueFlow::ValueFlow(const Image &Binary, const Function &Own)
     : Binary(Binary), Machine(Isa::get(Binary.architecture())) {
-  for (const auto &Each : buildControlFlow(Binary, Own).Blocks)
+  ControlFlow Graph = buildControlFlow(Binary, Own);
+  if (Graph.Blocks.empty())
+    return;
+  std::vector<size_t> Starts;
+  for (const auto &Each : Graph.Blocks) {
+    Starts.push_back(Code.size());
     for (const Instruction &Decoded : decodeBlock(Binary, Each)) {
+      Previous.push_back(Code.size() == Starts.back() ? None : Code.size() - 1);
       Code.push_back(Decoded);
       Blocks.push_back(Each.Begin);
     }
+  }
+  Starts.push_back(Code.size());
+  std::vector<unsigned> Numbers = numberInPostorder(Graph);
+  for (auto [Index, Each] : llvm::enumerate(Graph.Blocks)) {
+    // The nearest block above is taken, since rare paths are placed last.
+    size_t Nearest = None;
+    for (size_t From : Each.Predecessors)
+      if (Numbers[From] > Numbers[Index] && Starts[From] < Starts[From + 1] &&
+          Starts[Index] < Starts[Index + 1] && Index - From <= Nearest) {
+        Nearest = Index - From;
+        Previous[Starts[Index]] = Starts[From + 1] - 1;
+      }
+  }
 }
 
 bool ValueFlow::isSpill(const Instruction &Each) const {
@@ -71,7 +111,7 @@ std::optional<size_t> ValueFlow::definitionOf(Register Operand,
                                               size_t User) const {
   if (Operand == InMemory && !isSpill(Code[User]))
     return std::nullopt;
-  for (size_t At = User; At-- > 0;)
+  for (size_t At = Previous[User]; At != None; At = Previous[At])
     if (defines(Code[At], Operand, User))
       return At;
   return std::nullopt;
@@ -89,8 +129,12 @@ std::optional<size_t> ValueFlow::findMaker(Register Operand, size_t User,
        Blocks[*At] != Blocks[User] && Later < Code.size() &&
        Blocks[Later] == Blocks[User] && Code[Later].Control == Flow::Next;
        ++Later)
-    if (defines(Code[Later], Operand, User) && !changesPrecision(Code[User]))
-      return std::nullopt;
+    if (defines(Code[Later], Operand, User)) {
+      if (!changesPrecision(Code[User]))
+        return std::nullopt;
+      if (Later != User && IsWanted(Code[Later]))
+        return Later;
+    }
   const Instruction &Maker = Code[*At];
   if (IsWanted(Maker))
     return At;
@@ -106,22 +150,24 @@ std::optional<size_t> ValueFlow::findMaker(Register Operand, size_t User,
                        : std::nullopt;
 }
 
+std::optional<size_t> ValueFlow::productIn(Register Operand,
+                                           size_t User) const {
+  return findMaker(
+      Operand, User,
+      [](const Instruction &Maker) {
+        return Maker.IsFloat && Maker.Op == Operation::Multiply;
+      },
+      MostCopies);
+}
+
 std::optional<size_t> ValueFlow::productAddedBy(size_t Addition) const {
-  auto ProductIn = [&](Register Operand) {
-    return findMaker(
-        Operand, Addition,
-        [](const Instruction &Maker) {
-          return Maker.IsFloat && Maker.Op == Operation::Multiply;
-        },
-        MostCopies);
-  };
   const Instruction &Each = Code[Addition];
   if (Each.Op == Operation::Fma)
-    return ProductIn(operandOf(Each, placeOfAddend(Each)));
+    return productIn(operandOf(Each, placeOfAddend(Each)), Addition);
   for (Register Operand : Each.DataReads &RegisterSet::vectors())
-    if (std::optional<size_t> Found = ProductIn(Operand))
+    if (std::optional<size_t> Found = productIn(Operand, Addition))
       return Found;
-  return ProductIn(InMemory);
+  return productIn(InMemory, Addition);
 }
 
 std::optional<size_t> ValueFlow::conversionBefore(size_t Conversion) const {
@@ -131,17 +177,46 @@ std::optional<size_t> ValueFlow::conversionBefore(size_t Conversion) const {
       MostCopies);
 }
 
+bool ValueFlow::isReadOnly(uint64_t Address) const {
+  return llvm::any_of(Binary.segments(), [&](const Segment &Each) {
+    return !Each.Writable && Address - Each.Address < Each.FileSize;
+  });
+}
+
+/// Whether the compiler may know the elements, as it can for an array that is
+/// constant or local.
+bool ValueFlow::pointsIntoTable(Register Pointer, size_t User,
+                                int &Budget) const {
+  if (Pointer == Machine.stackPointer())
+    return true;
+  std::optional<size_t> At =
+      Pointer == NoRegister ? std::nullopt : definitionOf(Pointer, User);
+  if (!At || Code[*At].isCall() || Budget-- <= 0)
+    return false;
+  const Instruction &Maker = Code[*At];
+  if (Maker.RelativeSize && Maker.Memory.empty() && !Maker.Effects.empty())
+    return isReadOnly(Maker.Effects[0].Offset);
+  for (Register Read : Maker.DataReads)
+    if (isGeneral(Read) && pointsIntoTable(Read, *At, Budget))
+      return true;
+  return Maker.loads() && pointsIntoTable(InMemory, *At, Budget);
+}
+
 ValueFlow::Source ValueFlow::sourceOf(Register Operand, size_t User,
                                       int &Budget) const {
   static const llvm::Regex FromInteger("^(v?cvtu?(si|dq|qq)2|[su]cvtf)");
   std::optional<size_t> At = definitionOf(Operand, User);
   if (!At && Operand == InMemory && Code[User].loads()) {
-    // The compiler's own constants have fixed addresses and no names.
     const MemoryOperand &Place = Code[User].Memory[0];
-    bool IsConstant = Place.Base == NoRegister && Place.Index == NoRegister &&
-                      !Place.ThreadLocal &&
-                      Binary.variableAt(Place.Offset).empty();
-    return IsConstant ? Constants : Data;
+    if (Place.Base == NoRegister && !Place.ThreadLocal &&
+        isReadOnly(Place.Offset))
+      return Place.Index == NoRegister ? Constants : Integers;
+    int Steps = MostMakers;
+    return pointsIntoTable(Place.Base, User, Steps) ||
+                   (Place.Scale == 1 &&
+                    pointsIntoTable(Place.Index, User, Steps))
+               ? Integers
+               : Data;
   }
   if (!At || Code[*At].isCall())
     return Data;
@@ -159,14 +234,37 @@ ValueFlow::Source ValueFlow::sourceOf(Register Operand, size_t User,
   return Found;
 }
 
-bool ValueFlow::multipliesIntegers(size_t Fused) const {
-  size_t Addend = placeOfAddend(Code[Fused]);
-  Source Found = Constants;
-  for (size_t Place : {Addend == 1 || Addend == 2 ? 0 : 1, Addend == 2 ? 1 : 2})
-    if (int Budget = MostMakers; Found != Data)
-      Found = std::max(Found,
-                       sourceOf(operandOf(Code[Fused], Place), Fused, Budget));
-  return Found == Integers;
+ValueFlow::Source ValueFlow::sourceOf(Register Operand, size_t User) const {
+  int Budget = MostMakers;
+  return sourceOf(Operand, User, Budget);
+}
+
+std::array<Register, 2> ValueFlow::factorsOf(const Instruction &Each) const {
+  // SSE multiplies into its first factor.
+  if (Each.Op == Operation::Multiply)
+    return {
+        operandOf(Each, StringRef(mnemonicOf(Each)).starts_with("mul") ? 0 : 1),
+        operandOf(Each, LastOperand)};
+  size_t Addend = placeOfAddend(Each);
+  return {operandOf(Each, Addend == 1 || Addend == 2 ? 0 : 1),
+          operandOf(Each, Addend == 2 ? 1 : 2)};
+}
+
+bool ValueFlow::mayFoldProduct(size_t Product) const {
+  return llvm::none_of(factorsOf(Code[Product]), [&](Register Factor) {
+    return sourceOf(Factor, Product) == Data;
+  });
+}
+
+bool ValueFlow::mayFoldCall(size_t Call, bool IsPower) const {
+  return sourceOf(FirstVector, Call) != Data ||
+         (IsPower && sourceOf(Register(FirstVector + 1), Call) == Integers);
+}
+
+bool ValueFlow::mayFuseFactor(size_t Fused) const {
+  auto [Left, Right] = factorsOf(Code[Fused]);
+  return (productIn(Left, Fused) && sourceOf(Right, Fused) == Integers) ||
+         (productIn(Right, Fused) && sourceOf(Left, Fused) == Integers);
 }
 
 } // namespace loopsmith::assist

@@ -1,5 +1,5 @@
 // Tells where the operands of a function's floating-point instructions come
-// from. Code is taken to run in the order of its addresses.
+// from, along one path from the function's entry that repeats no loop.
 
 #ifndef LOOPSMITH_ASSIST_REWRITE_VALUEFLOW_H
 #define LOOPSMITH_ASSIST_REWRITE_VALUEFLOW_H
@@ -20,9 +20,15 @@ public:
   std::optional<size_t> productAddedBy(size_t Addition) const;
   /// The change of precision whose result another one converts.
   std::optional<size_t> conversionBefore(size_t Conversion) const;
-  /// Whether the product of a fused operation is of integers and constants
-  /// alone, so that a compiler that knew the integers would compute it.
-  bool multipliesIntegers(size_t Fused) const;
+  /// Whether a compiler that knew more integers might do without this
+  /// multiplication, fused or not. Its factors are then of constants, integers
+  /// and the table elements that those select.
+  bool mayFoldProduct(size_t Product) const;
+  /// The same for a call to the math library.
+  bool mayFoldCall(size_t Call, bool IsPower) const;
+  /// Whether one factor of a fused operation is a product, which would be fused
+  /// instead if the other were known to be 1.
+  bool mayFuseFactor(size_t Fused) const;
 
   std::vector<Instruction> Code;
   /// For each instruction, the address of its block.
@@ -40,10 +46,17 @@ private:
   std::optional<size_t> definitionOf(Register Operand, size_t User) const;
   std::optional<size_t> findMaker(Register Operand, size_t User, Test IsWanted,
                                   int Copies) const;
+  bool isReadOnly(uint64_t Address) const;
+  bool pointsIntoTable(Register Pointer, size_t User, int &Budget) const;
   Source sourceOf(Register Operand, size_t User, int &Budget) const;
+  Source sourceOf(Register Operand, size_t User) const;
+  std::optional<size_t> productIn(Register Operand, size_t User) const;
+  std::array<Register, 2> factorsOf(const Instruction &Each) const;
 
   const Image &Binary;
   const Isa &Machine;
+  /// For each instruction, the one before it on that path.
+  std::vector<size_t> Previous;
 };
 
 } // namespace loopsmith::assist

@@ -19,6 +19,8 @@ static std::string describeRounding(const CodeChange &Found) {
            "'";
   case CodeChange::FoldedCall:
     return "the compiler computes '" + Found.Detail + "' itself";
+  case CodeChange::FoldedProduct:
+    return "the compiler may compute a complex product itself";
   case CodeChange::DroppedConversion:
     return "the vectorizer may skip a rounding to a narrower type";
   case CodeChange::FastMath:

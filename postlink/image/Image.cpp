@@ -29,9 +29,15 @@ static bool holdsDwarf(const ElfFile &File) {
 }
 
 /// What the loader protects once it has relocated it, at the start of a
-/// segment, is a segment of its own.
+/// segment, is a segment of its own. So is each data section of an object file.
 static std::vector<Segment> readSegments(const ElfFile &File) {
   std::vector<Segment> Segments;
+  for (const Elf::Shdr &Section : File.Sections)
+    if (File.isRelocatable() && Section.sh_type == ELF::SHT_PROGBITS &&
+        (Section.sh_flags & (ELF::SHF_ALLOC | ELF::SHF_EXECINSTR)) ==
+            ELF::SHF_ALLOC)
+      Segments.push_back({Section.sh_addr, Section.sh_offset, Section.sh_size,
+                          bool(Section.sh_flags & ELF::SHF_WRITE)});
   for (const Elf::Phdr &Header : File.ProgramHeaders) {
     if (Header.p_type != ELF::PT_LOAD)
       continue;

@@ -8,8 +8,8 @@ import random
 import re
 from collections.abc import Callable
 
-from fuzz.kinds import (MOSTLY_QUICK, OPTIMIZED, UNOPTIMIZED, Kind, Nest,
-                        shifted)
+from fuzz.kinds import (FUSING, MOSTLY_QUICK, OPTIMIZED, UNOPTIMIZED, Kind,
+                        Nest, formula, shifted)
 
 PROLOGUE = """\
 #include <limits.h>
@@ -262,6 +262,20 @@ def math(chance: random.Random) -> Parts:
                     chance.choice(["ij", "ji"])).lines(chance)
 
 
+def rounding(chance: random.Random) -> Parts:
+    """Arithmetic that a compiler may fuse, hoist, fold or narrow."""
+    values = ["0.1", "0.7", "c", "(double)n", "(double)m", "(double)j",
+              "w[j % 4]", "E[0][i]", "E[1][j]", "E[i][j]"]
+    first = (f"{chance.choice(['double', 'double', 'float'])} t = "
+             f"{formula(chance, values)};")
+    second = f"D[i][j] = {formula(chance, values + ['t'] * 6)};"
+    loops = nest(chance, [first, second], chance.choice(["ij", "ji"]))
+    if chance.random() < 0.2:
+        loops.sibling = [f"D[i][j] {chance.choice('+*')}= E[i][j];"]
+    return [], ["static const double w[] = {0.3, 1.1, 2.7, 0.9};",
+                "double c = E[5][5];", *loops.lines(chance)]
+
+
 def vectors(chance: random.Random) -> Parts:
     def place(is_read: bool) -> str:
         row = chance.choice(["i", "i", "i", "i-1", "i+1"]) if is_read else "i"
@@ -341,5 +355,6 @@ KINDS = [
     kind(limits, levels=("-O0 -ftrapv", "-O0 -ftrapv", "-O2", "-O3")),
     kind(recursion, levels=("-O0", "-O2")),
     kind(math, "-fno-math-errno", "-fveclib=libmvec", levels=OPTIMIZED[1:]),
+    kind(rounding, levels=FUSING),
     kind(vectors, levels=OPTIMIZED[1:]),
     kind(walks, levels=UNOPTIMIZED)]

@@ -10,8 +10,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from fuzz.kinds import (MOSTLY_QUICK, OPTIMIZED, UNOPTIMIZED, Kind, Nest,
-                        shifted)
+from fuzz.kinds import (FUSING, MOSTLY_QUICK, OPTIMIZED, UNOPTIMIZED, Kind,
+                        Nest, formula, shifted)
 
 PROLOGUE = """\
 module state
@@ -297,6 +297,20 @@ def math(chance: random.Random, _: bool) -> Parts:
                       chance.choice(["ij", "ji"])).lines(chance))
 
 
+def rounding(chance: random.Random, _: bool) -> Parts:
+    """Arithmetic that a compiler may fuse, hoist, fold or narrow."""
+    values = ["0.1d0", "0.7d0", "c", "dble(n)", "dble(m)", "dble(j)",
+              "w(iand(j,3))", "e(i,0)", "e(j,1)", "e(i,j)"]
+    loops = nest([f"t = {formula(chance, values)}",
+                  f"d(i,j) = {formula(chance, values + ['t'] * 6)}"],
+                 chance.choice(["ij", "ji"]))
+    if chance.random() < 0.2:
+        loops.sibling = [f"d(i,j) = d(i,j) {chance.choice('+*')} e(i,j)"]
+    return Parts(["c = e(5,5)", *loops.lines(chance)],
+                 ["real(8) c", f"real({chance.choice('884')}) t",
+                  "real(8), parameter :: w(0:3) = [.3d0, 1.1d0, 2.7d0, .9d0]"])
+
+
 def vectors(chance: random.Random, _: bool) -> Parts:
     def place(is_read: bool) -> str:
         column = chance.choice(["i", "i", "i-1", "i+1"]) if is_read else "i"
@@ -378,5 +392,6 @@ KINDS = [
     kind(limits),
     kind(recursion, levels=("-O0", "-O2")),
     kind(math, levels=OPTIMIZED[1:]),
+    kind(rounding, levels=FUSING),
     kind(vectors, levels=OPTIMIZED[1:]),
     kind(walks, levels=UNOPTIMIZED)]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from fuzz.chains import with_directives
 
 OPTIMIZED = ("-O1", "-O2", "-O3", "-O2 -march=native", "-O3 -march=native")
+FUSING = ("-O2 -march=native", "-O3 -march=native")
 # Optimizing takes most of the time, and shows nothing more of most kinds.
 MOSTLY_QUICK = ("-O0",) * 5 + ("-O1", "-O2", "-O3 -march=native")
 # For old habits that only an optimizer breaks.
@@ -33,6 +34,13 @@ class Kind:
 
 def shifted(chance: random.Random, name: str) -> str:
     return name + chance.choice(["", "", "", "-1", "+1"])
+
+
+def formula(chance: random.Random, values: list[str]) -> str:
+    """A sum with a product, of which any part may be constant or invariant."""
+    shape = chance.choice(["{}*{}+{}", "{}*{}+{}", "{}-{}*{}", "{}*{}",
+                           "({}*{}-{})*{}", "{}*{}+{}*{}", "{}/7+{}", "{}"])
+    return shape.format(*chance.choices(values, k=4))
 
 
 @dataclass

@@ -1,4 +1,4 @@
-#include "assist/rewrite/HiddenFusion.h"
+#include "assist/rewrite/HiddenRounding.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -26,12 +26,29 @@ struct Rewritten {
 
 } // namespace
 
-/// Adds the places of products that may be computed at compile time to \p
-/// Folded. An instruction with no line may belong to any of its function's.
+using Changes = std::map<SourcePosition, CodeChange>;
+
+static void addFolded(const RoundingStep &Step, const SourcePosition &Line,
+                      const ObjectFacts &Facts, const RoundingFreedom &Freedom,
+                      Changes &Into) {
+  if (!Step.MayFold)
+    return;
+  if (Step.Is == RoundingStep::Fused)
+    Into.try_emplace(Line, CodeChange{CodeChange::FusedOperations, Line, ""});
+  else if (Step.Is == RoundingStep::Call && Freedom.FoldsExactly)
+    Into.try_emplace(Line,
+                     CodeChange{CodeChange::FoldedCall, Line, Step.Callee});
+  else if (Step.Is == RoundingStep::Add && Freedom.FoldsExactly &&
+           Facts.HasComplex)
+    Into.try_emplace(Line, CodeChange{CodeChange::FoldedProduct, Line, ""});
+}
+
+/// Adds what may be computed at compile time to \p Folded. An instruction with
+/// no line may belong to any of its function's.
 static std::map<uint64_t, Rewritten>
 findFunctions(const ObjectFacts &Facts, bool IsNew,
               std::map<std::string, LineOrigins> &Origins,
-              std::set<SourcePosition> &Folded) {
+              const RoundingFreedom &Freedom, Changes &Folded) {
   std::map<uint64_t, Rewritten> Functions;
   for (const RoundingStep &Each : Facts.Steps) {
     std::optional<SourcePosition> Line =
@@ -40,8 +57,7 @@ findFunctions(const ObjectFacts &Facts, bool IsNew,
       continue;
     Functions[Each.Function].Lines.insert(*Line);
     Functions[Each.Function].All.add(Each);
-    if (Each.MultipliesIntegers)
-      Folded.insert(*Line);
+    addFolded(Each, *Line, Facts, Freedom, Folded);
   }
   for (const RoundingStep &Each : Facts.UnplacedSteps) {
     auto Own = Functions.find(Each.Function);
@@ -49,8 +65,7 @@ findFunctions(const ObjectFacts &Facts, bool IsNew,
       continue;
     Own->second.All.add(Each);
     Own->second.Unplaced.add(Each);
-    if (Each.MultipliesIntegers)
-      Folded.insert(*Own->second.Lines.begin());
+    addFolded(Each, *Own->second.Lines.begin(), Facts, Freedom, Folded);
   }
   return Functions;
 }
@@ -63,14 +78,14 @@ static bool mayFuseOthers(const Rewritten &Old, const Rewritten &New) {
 }
 
 std::vector<CodeChange>
-findHiddenFusion(const ObjectFacts &Old, const ObjectFacts &New,
-                 std::map<std::string, LineOrigins> &Origins,
-                 const RoundingFreedom &Freedom) {
+findHiddenRounding(const ObjectFacts &Old, const ObjectFacts &New,
+                   std::map<std::string, LineOrigins> &Origins,
+                   const RoundingFreedom &Freedom) {
   if (Old.Digest == New.Digest)
     return {};
-  std::set<SourcePosition> Places;
-  auto Before = findFunctions(Old, /*IsNew=*/false, Origins, Places);
-  auto After = findFunctions(New, /*IsNew=*/true, Origins, Places);
+  Changes Found;
+  auto Before = findFunctions(Old, /*IsNew=*/false, Origins, Freedom, Found);
+  auto After = findFunctions(New, /*IsNew=*/true, Origins, Freedom, Found);
   for (const Rewritten &Was : llvm::make_second_range(Before))
     for (const Rewritten &Is : llvm::make_second_range(After)) {
       if (Freedom.FusesBySource || !mayFuseOthers(Was, Is))
@@ -78,13 +93,11 @@ findHiddenFusion(const ObjectFacts &Old, const ObjectFacts &New,
       auto Shared = llvm::find_if(
           Was.Lines, [&](auto &Line) { return Is.Lines.count(Line); });
       if (Shared != Was.Lines.end())
-        Places.insert(*Shared);
+        Found.try_emplace(*Shared,
+                          CodeChange{CodeChange::FusedOperations, *Shared, ""});
     }
-  std::vector<CodeChange> Found;
-  Found.reserve(Places.size());
-  for (const SourcePosition &Where : Places)
-    Found.push_back({CodeChange::FusedOperations, Where, ""});
-  return Found;
+  auto All = llvm::make_second_range(Found);
+  return {All.begin(), All.end()};
 }
 
 } // namespace loopsmith::assist
