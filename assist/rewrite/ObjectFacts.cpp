@@ -36,8 +36,6 @@ static std::string inexactFunction(StringRef Callee) {
       "sinh", "tan",   "tanh",  "tgamma", "y0",   "y1",    "yn"};
   if (hasIntegerExponent(Callee))
     return "pow";
-  if (Callee.ends_with("c3") && Callee.starts_with("__mul"))
-    return "complex product";
   if (Callee.ends_with("c3") && Callee.starts_with("__div"))
     return "complex quotient";
   for (StringRef Name : {"cabs", "carg", "csqrt"})
