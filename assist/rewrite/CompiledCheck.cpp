@@ -259,19 +259,18 @@ private:
   Error addRounding(const CompileCommand &Command, const ObjectFacts &Old,
                     const ObjectFacts &New, const RoundingFreedom &Freedom,
                     bool AssumesLevel) {
-    bool HasChoice =
-        Old.Digest != New.Digest &&
-        llvm::any_of(llvm::concat<const RoundingStep>(Old.Steps, New.Steps,
-                                                      Old.UnplacedSteps,
-                                                      New.UnplacedSteps),
-                     [&](const RoundingStep &Each) {
-                       return Each.Is == RoundingStep::Fused ||
-                              Each.Is == RoundingStep::VectorCall ||
-                              (Each.Is == RoundingStep::Call &&
-                               Options.MakesConstants) ||
-                              !Freedom.LooseFlag.empty();
-                     });
-    HasChoice |= Freedom.DropsConversions && Old.Digest != New.Digest &&
+    if (Old.Digest == New.Digest)
+      return Error::success();
+    bool HasChoice = llvm::any_of(
+        llvm::concat<const RoundingStep>(Old.Steps, New.Steps,
+                                         Old.UnplacedSteps, New.UnplacedSteps),
+        [&](const RoundingStep &Each) {
+          return Each.Is == RoundingStep::Fused ||
+                 Each.Is == RoundingStep::VectorCall ||
+                 (Each.Is == RoundingStep::Call && Options.MakesConstants) ||
+                 !Freedom.LooseFlag.empty();
+        });
+    HasChoice |= Freedom.DropsConversions &&
                  llvm::any_of(llvm::concat<const PrecisionStep>(
                                   Old.PrecisionSteps, New.PrecisionSteps),
                               [](const PrecisionStep &Each) {

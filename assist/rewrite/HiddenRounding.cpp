@@ -81,8 +81,6 @@ std::vector<CodeChange>
 findHiddenRounding(const ObjectFacts &Old, const ObjectFacts &New,
                    std::map<std::string, LineOrigins> &Origins,
                    const RoundingFreedom &Freedom) {
-  if (Old.Digest == New.Digest)
-    return {};
   Changes Found;
   auto Before = findFunctions(Old, /*IsNew=*/false, Origins, Freedom, Found);
   auto After = findFunctions(New, /*IsNew=*/true, Origins, Freedom, Found);

@@ -9,7 +9,7 @@ bool mayDropConversions(const ObjectFacts &Old, const ObjectFacts &New,
     for (const PrecisionStep &Each : Version->PrecisionSteps)
       if (findRewritten(Each.Chain, Version == &New, Origins))
         (Each.Is == PrecisionStep::Packed ? HasVectors : Converts) = true;
-  return HasVectors && Converts && Old.Digest != New.Digest;
+  return HasVectors && Converts;
 }
 
 std::vector<CodeChange>

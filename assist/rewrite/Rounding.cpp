@@ -285,8 +285,6 @@ std::vector<CodeChange>
 compareRounding(const ObjectFacts &Old, const ObjectFacts &New,
                 std::map<std::string, LineOrigins> &Origins,
                 const RoundingFreedom &Freedom) {
-  if (Old.Digest == New.Digest)
-    return {};
   Comparison Both(Origins, Freedom);
   for (const RoundingStep &Each : Old.Steps)
     Both.add(Each, /*IsNew=*/false);
