@@ -30,6 +30,7 @@ loopsmith_library(LoopsmithC
     Naming.cpp
     NestBuilder.cpp
     NodePrinter.cpp
+    OpenMp.cpp
     Outline.cpp
     OwnCounters.cpp
     Parse.cpp

@@ -97,6 +97,43 @@ public:
   const Catalogue &catalogue() const override { return *Found; }
   const ParserSetup &setup() const override { return Setup; }
 
+  Error read(const CompileCommand &Command, const Compiler &Real,
+             const Overlay &Changed) {
+    if (Error Failed = parse(Command, Real, Changed))
+      return Failed;
+    Found.emplace(Instance->getPreprocessor(), Instance->getASTContext(),
+                  std::move(Log));
+    auto Files = llvm::make_second_range(Found->Files);
+    if (llvm::none_of(Files, [](const FileText &Each) {
+          return llvm::any_of(Each.pragmas(), [](const PlacedPragma &Line) {
+            return Line.IsOpenMp;
+          });
+        }))
+      return Error::success();
+    OpenMpConstructs Parsed =
+        Instance->getLangOpts().OpenMP && !Instance->getLangOpts().OpenMPSimd
+            ? findOpenMpConstructs(Instance->getASTContext())
+            : parseWithOpenMp(Command, Real, Changed);
+    for (FileText &Each : Files)
+      Each.adopt(Parsed);
+    return Error::success();
+  }
+
+private:
+  /// A patch must also hold once the build turns OpenMP on. There are no
+  /// constructs if the file does not compile that way.
+  static OpenMpConstructs parseWithOpenMp(const CompileCommand &Command,
+                                          Compiler Real,
+                                          const Overlay &Changed) {
+    Real.Flags.emplace_back("-fopenmp");
+    // Version 4.5, which GCC claims too.
+    Real.Macros["_OPENMP"] = "201511";
+    Run Other;
+    if (llvm::errorToBool(Other.parse(Command, Real, Changed)))
+      return {};
+    return findOpenMpConstructs(Other.Instance->getASTContext());
+  }
+
   Error parse(const CompileCommand &Command, const Compiler &Real,
               const Overlay &Changed) {
     Setup = readFlags(Real);
@@ -113,12 +150,9 @@ public:
     if (!HasBegun || !Problems.Message.empty())
       return failure("Clang cannot read '" + Command.File +
                      "': " + Problems.Message);
-    Found.emplace(Instance->getPreprocessor(), Instance->getASTContext(),
-                  std::move(Log));
     return Error::success();
   }
 
-private:
   bool begin(const CompileCommand &Command, const Overlay &Changed) {
     std::vector<const char *> Words = {"/usr/bin/clang", "-working-directory",
                                        Command.Directory.c_str()};
@@ -165,7 +199,7 @@ Expected<std::unique_ptr<ClangRun>> runClang(const CompileCommand &Command,
   if (!Real)
     return Real.takeError();
   auto Made = std::make_unique<Run>();
-  if (Error Failed = Made->parse(Command, *Real, Changed))
+  if (Error Failed = Made->read(Command, *Real, Changed))
     return Failed;
   return Made;
 }

@@ -75,13 +75,16 @@ void FileText::findPragmas() {
     PlacedPragma &Made = Pragmas.emplace_back();
     static_cast<Pragma &>(Made) = readPragma(Words);
     Made.Offset = Offset;
+    Made.IsOpenMp = Made.Is == Pragma::Parallel && Words[0] == "omp";
+    Made.Varies = Made.Names.count("metadirective");
     // A macro outside parentheses may be any clause.
     int Depth = 0;
     for (const std::string &Word : Words) {
       Depth += (Word == "(") - (Word == ")");
       if (Made.Is == Pragma::Parallel && !Depth &&
           macroAt(Word, locationOf(Offset))) {
-        Made.Loops = ~0U;
+        Made.Varies = true;
+        Made.Loops = Pragma::AllLoops;
         Made.CanCopy = false;
       }
     }
@@ -110,6 +113,23 @@ void FileText::findPragmas() {
     Made.Subject = Each.Subject;
     Made.Text = "#pragma " + Each.Words;
     Made.IsLine = false;
+  }
+}
+
+void FileText::adopt(const OpenMpConstructs &Parsed) {
+  std::string Name(
+      Preprocessor.getSourceManager().getFileEntryRefForID(File)->getName());
+  for (PlacedPragma &Each : Pragmas) {
+    auto Found = llvm::make_second_range(
+        llvm::make_range(Parsed.equal_range({Name, Each.Offset})));
+    if (!Each.IsOpenMp || Each.Varies || !llvm::hasSingleElement(Found) ||
+        (!Each.IsLine && llvm::count_if(Log.Pragmas, [&](auto &Other) {
+                           return Other.Offset == Each.Offset;
+                         }) > 1))
+      continue;
+    Pragma Read = *Found.begin();
+    Read.Names = std::move(Each.Names);
+    static_cast<Pragma &>(Each) = std::move(Read);
   }
 }
 

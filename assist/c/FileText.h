@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_C_FILETEXT_H
 #define LOOPSMITH_ASSIST_C_FILETEXT_H
 
-#include "assist/c/Pragma.h"
+#include "assist/c/OpenMp.h"
 #include "assist/c/PreprocessorLog.h"
 #include "assist/nest/Nest.h"
 
@@ -63,6 +63,9 @@ struct PlacedPragma : Pragma {
   /// If not, it comes from a `_Pragma` or from another file.
   bool IsLine = true;
   bool Active = true;
+  bool IsOpenMp = false;
+  /// A macro, or the build's target, may make it another directive.
+  bool Varies = false;
 };
 
 class FileText {
@@ -80,6 +83,8 @@ public:
   std::vector<const PreprocessorLine *> linesBefore(size_t Offset) const;
   /// Also those in sections that the preprocessor skips.
   ArrayRef<PlacedPragma> pragmas() const { return Pragmas; }
+  /// Gives each pragma that is among \p Parsed the parser's reading.
+  void adopt(const OpenMpConstructs &Parsed);
   /// Null if \p Name is no macro at \p Place, which may be in any file.
   const clang::MacroInfo *macroAt(StringRef Name,
                                   clang::SourceLocation Place) const;

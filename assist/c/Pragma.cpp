@@ -49,7 +49,6 @@ static bool startsWithAny(ArrayRef<std::string> Tokens, StringRef List) {
 }
 
 static void readDirective(ArrayRef<std::string> Tokens, Pragma &Into) {
-  constexpr unsigned AnyNumber = ~0U;
   bool IsOpenAcc = Tokens[0] == "acc";
   Into.Is = Pragma::Parallel;
   Into.CanCopy = startsWithAny(Tokens, "omp parallel for,omp simd");
@@ -68,14 +67,14 @@ static void readDirective(ArrayRef<std::string> Tokens, Pragma &Into) {
     if (HasValue && (Word == "collapse" || Word == "ordered")) {
       if (Rest.size() < 3 || Rest[2] != ")" ||
           !llvm::to_integer(Rest[1], Count))
-        Count = AnyNumber;
+        Count = Pragma::AllLoops;
     } else if (!llvm::is_contained(llvm::split(PlainWords, ' '), Word)) {
-      Count = AnyNumber;
+      Count = Pragma::AllLoops;
       Into.CanCopy = false;
     }
     Into.Loops = std::max(Into.Loops, Count);
     Into.Offloads |= Word == "target";
-    Into.ReordersSums |= Word == "simd";
+    Into.ReordersSums |= Word == "simd" || (Word == "loop" && !IsOpenAcc);
     Into.ClaimsIndependence |=
         llvm::is_contained({"simd", "loop", "order"}, Word);
     // Calls would go to another function.

@@ -1,5 +1,4 @@
-// What a pragma means to a rewrite. It is read from its tokens, so the answer
-// is the same whether or not this build's flags and conditions turn it on.
+// What a pragma means to a rewrite.
 
 #ifndef LOOPSMITH_ASSIST_C_PRAGMA_H
 #define LOOPSMITH_ASSIST_C_PRAGMA_H
@@ -24,6 +23,7 @@ struct Pragma {
     Parallel,
     Unknown
   } Is = Unknown;
+  static constexpr unsigned AllLoops = ~0U;
   /// How many nested loops it may be about.
   unsigned Loops = 1;
   /// Threads need not all meet the same copy of it.
@@ -42,7 +42,8 @@ struct Pragma {
   bool binds() const { return Is == Hint || Is == Parallel; }
 };
 
-/// \p Tokens are those after `pragma`.
+/// \p Tokens are those after `pragma`. For an OpenMP construct, this is the
+/// most that it could mean; OpenMp.h has the parser's reading.
 Pragma readPragma(ArrayRef<std::string> Tokens);
 
 } // namespace loopsmith::assist
