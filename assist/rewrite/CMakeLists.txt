@@ -1,6 +1,7 @@
 loopsmith_library(LoopsmithRewrite
   SOURCES
     Advice.cpp
+    ArgumentOrder.cpp
     CompiledCheck.cpp
     Exchanges.cpp
     HiddenRounding.cpp
@@ -9,6 +10,7 @@ loopsmith_library(LoopsmithRewrite
     Layouts.cpp
     LineOrigins.cpp
     LoopOrders.cpp
+    MinMaxOrder.cpp
     ObjectFacts.cpp
     Plan.cpp
     PlanSubjects.cpp

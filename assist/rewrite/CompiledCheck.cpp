@@ -1,11 +1,13 @@
 // The patch is compiled once. The original is compiled only if that object has
 // something to compare: arithmetic that could be fused, a call to the math
-// library, a large frame, or vectors or conversions under GCC.
+// library, a minimum or maximum, a large frame, or vectors or conversions under
+// GCC.
 
 #include "assist/rewrite/CompiledCheck.h"
 
 #include "assist/compiler/Compiler.h"
 #include "assist/rewrite/HiddenRounding.h"
+#include "assist/rewrite/MinMaxOrder.h"
 #include "assist/rewrite/RoundTrips.h"
 #include "assist/rewrite/Rounding.h"
 #include "assist/rewrite/TrialBuild.h"
@@ -58,6 +60,12 @@ std::string CodeChange::cause() const {
            "type and widens it again on " + Line +
            ", and may then skip that rounding; give both one type, build with "
            "-fno-tree-vectorize, or allow it with --reassociate [rounding]";
+  case SwappedArguments:
+    return Subject + " may swap the arguments of a minimum or maximum on " +
+           Line +
+           ", which changes what it gives for a NaN or for zeros of both "
+           "signs; write it with an 'if', or allow it with --reassociate "
+           "[rounding]";
   case FastMath:
     return "under " + Detail + " the rounding on " + Line +
            " depends on the loops around it; build without that, or allow it "
@@ -104,6 +112,8 @@ static RoundingFreedom freedomOf(const Compiler &Own, bool IsFortran,
     Made.LooseFlag = Unit;
   Made.DropsConversions = Own.Family == Compiler::Gnu;
   Made.FoldsExactly = Own.Family == Compiler::Gnu && MakesConstants;
+  Made.SwapsMax = Own.Family == Compiler::Gnu && IsFortran;
+  Made.SwapsFmax = Made.SwapsMax || !IsFortran;
   Made.FusesBySource = Own.Family == Compiler::Llvm && !IsFortran &&
                        !lastFlag(Own.Flags, "-ffp-contract=").contains("fast");
   return Made;
@@ -229,6 +239,7 @@ private:
         Options.ComparesRounding &&
         (New->MayFuse || !Freedom.LooseFlag.empty() || Options.MakesConstants ||
          (Freedom.DropsConversions && !New->PrecisionSteps.empty()) ||
+         hasFreeOrder(*New, Freedom) ||
          llvm::any_of(New->Steps, [](auto &S) { return !S.Callee.empty(); }));
     bool MayGrow = llvm::any_of(New->Frames, [](const auto &Each) {
       return Each.second.Bytes > allowedGrowth(Each.second);
@@ -276,7 +287,11 @@ private:
                               [](const PrecisionStep &Each) {
                                 return Each.Is != PrecisionStep::Packed;
                               });
+    HasChoice |= hasFreeOrder(New, Freedom);
     std::map<std::string, std::set<unsigned>> Lines;
+    for (const MinMaxStep &Each : Old.MinMaxSteps)
+      for (const SourcePosition &Where : Each.Chain)
+        Lines[Where.File].insert(Where.Line);
     for (const RoundingStep &Each : Old.Steps)
       for (const SourcePosition &Where : Each.Chain)
         Lines[Where.File].insert(Where.Line);
@@ -301,6 +316,16 @@ private:
     }
     std::vector<CodeChange> Found = compareRounding(Old, New, Origins, Freedom);
     llvm::append_range(Found, findHiddenRounding(Old, New, Origins, Freedom));
+    std::vector<CodeChange> Swaps =
+        compareMinMaxOrder(Old, New, Origins, Freedom);
+    if (!Swaps.empty() && Freedom.SwapsMax) {
+      Expected<ObjectFacts> Plain =
+          factsOf(Trial.compile(Command, TrialBuild::Old, {"-O0"}));
+      if (!Plain)
+        return unreadable(Command, Plain.takeError());
+      Swaps = compareMinMaxOrder(Old, New, Origins, Freedom, &*Plain);
+    }
+    llvm::append_range(Found, Swaps);
     if (Freedom.DropsConversions && mayDropConversions(Old, New, Origins))
       for (TrialBuild::Side Which : {TrialBuild::Old, TrialBuild::New}) {
         // Unrolling at -O3 also shows values that pass through small arrays.

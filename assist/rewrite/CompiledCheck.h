@@ -24,6 +24,8 @@ struct CodeChange {
     FoldedProduct,
     /// GCC's vectorizer may drop a conversion to a narrower type and back.
     DroppedConversion,
+    /// A minimum or maximum may pick its other argument.
+    SwappedArguments,
     /// The flags let the compiler round as it likes.
     FastMath,
     /// The object file could not be read, so any of these may hold.
@@ -37,7 +39,7 @@ struct CodeChange {
   /// The flags have no optimization level, and this is what -O3 would do.
   bool AssumesLevel = false;
 
-  /// It can move last digits, and do no other harm.
+  /// It can move floating-point results, and do no other harm.
   bool onlyRounds() const { return What >= FusedOperations; }
   /// As a refusal: "cause; remedy [rule]".
   std::string cause() const;

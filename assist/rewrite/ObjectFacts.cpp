@@ -1,6 +1,6 @@
 #include "assist/rewrite/ObjectFacts.h"
 
-#include "assist/rewrite/ValueFlow.h"
+#include "assist/rewrite/ArgumentOrder.h"
 #include "support/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -70,9 +70,13 @@ public:
     for (auto [Index, Each] : llvm::enumerate(Values.Code)) {
       Bytes += llvm::toStringRef(Each.bytes());
       Frame.Bytes += stackTakenBy(Each);
-      if (StringRef Callee = calleeOf(Each); !Callee.empty())
+      if (StringRef Callee = Values.calleeOf(Each); !Callee.empty())
         Frame.Callees.emplace(Callee);
       addPrecisionSteps(Index, Into.PrecisionSteps);
+      // On AArch64 the order of the arguments does not matter.
+      if (Binary.architecture() == Architecture::X86)
+        if (std::optional<MinMaxStep> Found = readMinMax(Values, Index))
+          Into.MinMaxSteps.emplace_back(*Found).Chain = chainOf(Index);
       std::optional<RoundingStep> Made = stepOf(Each);
       if (!Made)
         continue;
@@ -97,18 +101,9 @@ private:
     return 0;
   }
 
-  StringRef calleeOf(const Instruction &Each) const {
-    bool Leaves = Each.isCall() ||
-                  (Each.Control == Flow::Jump && !Own.contains(Each.Target));
-    // An object file's first function is at 0.
-    return Leaves && (Each.Target || Each.Control == Flow::Call)
-               ? Binary.calleeAt(Each.Target)
-               : "";
-  }
-
   std::optional<RoundingStep> stepOf(const Instruction &Each) const {
     RoundingStep Made;
-    if (StringRef Callee = calleeOf(Each); !Callee.empty()) {
+    if (StringRef Callee = Values.calleeOf(Each); !Callee.empty()) {
       bool IsVector = isVectorMath(Callee);
       Made.Is = IsVector ? RoundingStep::VectorCall : RoundingStep::Call;
       Made.Callee = IsVector ? Callee.str() : inexactFunction(Callee);
@@ -137,7 +132,7 @@ private:
 
   void followOperands(size_t Index, RoundingStep &Step) const {
     if (Step.Is == RoundingStep::Call)
-      Step.MayFold = hasIntegerExponent(calleeOf(Values.Code[Index])) ||
+      Step.MayFold = hasIntegerExponent(Values.calleeOf(Values.Code[Index])) ||
                      Values.mayFoldCall(Index, Step.Callee == "pow");
     if (Step.Is == RoundingStep::Fused)
       Step.MayFold =

@@ -38,6 +38,20 @@ struct PrecisionStep {
   std::vector<SourcePosition> Chain;
 };
 
+/// A minimum or maximum, or a comparison that may stand for one.
+struct MinMaxStep {
+  std::string Function;
+  /// In order, each named by how it is computed, and with those of the same
+  /// function that it is applied to. Neighbours of one name count once.
+  std::vector<std::string> Arguments;
+  /// Which way the addresses of such neighbours go, if that is known.
+  bool Rises = false, Falls = false;
+  /// It is `fmax` or `fmin`, whose order matters only for zeros.
+  bool IgnoresNan = false;
+  /// As in a RoundingStep.
+  std::vector<SourcePosition> Chain;
+};
+
 struct StackFrame {
   std::string Function;
   SourcePosition Position;
@@ -54,6 +68,7 @@ struct ObjectFacts {
   /// Those that the compiler gave no line.
   std::vector<RoundingStep> UnplacedSteps;
   std::vector<PrecisionStep> PrecisionSteps;
+  std::vector<MinMaxStep> MinMaxSteps;
   /// By symbol.
   std::map<std::string, StackFrame> Frames;
   /// It computes with an instruction set that may have fused operations.

@@ -20,6 +20,9 @@ struct RoundingFreedom {
   /// The patch gives it new constants, from which it computes math functions
   /// and complex products more exactly than the program would.
   bool FoldsExactly = false;
+  /// It may swap the arguments of Fortran's MIN and MAX, or of C's `fmin` and
+  /// `fmax`.
+  bool SwapsMax = false, SwapsFmax = false;
 };
 
 /// \p Origins has the files that the patch changes.

@@ -9,7 +9,7 @@ namespace loopsmith::assist {
 constexpr int MostCopies = 6;
 /// How many instructions are searched for the data in a value.
 constexpr int MostMakers = 64;
-constexpr size_t LastOperand = SIZE_MAX, None = SIZE_MAX;
+constexpr size_t None = SIZE_MAX;
 
 /// Numbers the blocks so that only a loop's back edge leads to a higher number.
 /// A block that is never reached gets 0.
@@ -33,7 +33,7 @@ static std::vector<unsigned> numberInPostorder(const ControlFlow &Graph) {
 }
 
 ValueFlow::ValueFlow(const Image &Binary, const Function &Own)
-    : Binary(Binary), Machine(Isa::get(Binary.architecture())) {
+    : Binary(Binary), Own(Own), Machine(Isa::get(Binary.architecture())) {
   ControlFlow Graph = buildControlFlow(Binary, Own);
   if (Graph.Blocks.empty())
     return;
@@ -70,8 +70,15 @@ std::string ValueFlow::mnemonicOf(const Instruction &Each) const {
   return llvm::getToken(Machine.text(Each)).first.str();
 }
 
-/// The vector register at \p Place among the operands, or InMemory. A place
-/// past them all is the last one.
+StringRef ValueFlow::calleeOf(const Instruction &Each) const {
+  bool Leaves = Each.isCall() ||
+                (Each.Control == Flow::Jump && !Own.contains(Each.Target));
+  // An object file's first function is at 0.
+  return Leaves && (Each.Target || Each.Control == Flow::Call)
+             ? Binary.calleeAt(Each.Target)
+             : "";
+}
+
 Register ValueFlow::operandOf(const Instruction &Each, size_t Place) const {
   std::string Text = Machine.text(Each);
   llvm::SmallVector<StringRef> Operands;
@@ -237,6 +244,10 @@ ValueFlow::Source ValueFlow::sourceOf(Register Operand, size_t User,
 ValueFlow::Source ValueFlow::sourceOf(Register Operand, size_t User) const {
   int Budget = MostMakers;
   return sourceOf(Operand, User, Budget);
+}
+
+bool ValueFlow::isConstant(Register Operand, size_t User) const {
+  return sourceOf(Operand, User) == Constants;
 }
 
 std::array<Register, 2> ValueFlow::factorsOf(const Instruction &Each) const {

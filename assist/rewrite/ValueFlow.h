@@ -11,8 +11,19 @@ namespace loopsmith::assist {
 /// Instructions are named by their index in Code.
 class ValueFlow {
 public:
+  static constexpr size_t LastOperand = SIZE_MAX;
+
   ValueFlow(const Image &Binary, const Function &Own);
 
+  std::string mnemonicOf(const Instruction &Each) const;
+  /// The function that it calls or jumps to, or nothing.
+  StringRef calleeOf(const Instruction &Each) const;
+  /// The vector register at \p Place among the operands, or InMemory. A place
+  /// past them all is the last one.
+  Register operandOf(const Instruction &Each, size_t Place) const;
+  /// The instruction that wrote what \p User reads from a register or a spill.
+  std::optional<size_t> definitionOf(Register Operand, size_t User) const;
+  bool isConstant(Register Operand, size_t User) const;
   bool isSpill(const Instruction &Each) const;
   /// Whether it converts from one floating-point type to another.
   bool changesPrecision(const Instruction &Each) const;
@@ -39,11 +50,8 @@ private:
   /// What a value is computed from. The later one wins in a mixture.
   enum Source { Constants, Integers, Data };
 
-  std::string mnemonicOf(const Instruction &Each) const;
-  Register operandOf(const Instruction &Each, size_t Place) const;
   size_t placeOfAddend(const Instruction &Each) const;
   bool defines(const Instruction &Each, Register Operand, size_t User) const;
-  std::optional<size_t> definitionOf(Register Operand, size_t User) const;
   std::optional<size_t> findMaker(Register Operand, size_t User, Test IsWanted,
                                   int Copies) const;
   bool isReadOnly(uint64_t Address) const;
@@ -54,6 +62,7 @@ private:
   std::array<Register, 2> factorsOf(const Instruction &Each) const;
 
   const Image &Binary;
+  const Function &Own;
   const Isa &Machine;
   /// For each instruction, the one before it on that path.
   std::vector<size_t> Previous;

@@ -23,6 +23,9 @@ static std::string describeRounding(const CodeChange &Found) {
     return "the compiler may compute a complex product itself";
   case CodeChange::DroppedConversion:
     return "the vectorizer may skip a rounding to a narrower type";
+  case CodeChange::SwappedArguments:
+    return "a minimum or maximum may pick its other argument for a NaN or a "
+           "zero";
   case CodeChange::FastMath:
     return "under " + Found.Detail + " the compiler may round otherwise";
   default:

@@ -276,6 +276,22 @@ def rounding(chance: random.Random) -> Parts:
                 "double c = E[5][5];", *loops.lines(chance)]
 
 
+def extremes(chance: random.Random) -> Parts:
+    """`fmin` and `fmax` of zeros of both signs."""
+    values = ["0.0", "c", "t", "D[i][j]", "E[i][j]", "E[i+1][j]", "E[j][i]",
+              "fabs(E[i][j])", "E[i][j] * c", "E[0][i]"]
+    call = (chance.choice(["fmin", "fmax"]) +
+            f"({', '.join(chance.sample(values, 2))})")
+    body = chance.choice([[f"D[i][j] = {call};"],
+                          [f"t = {call};", "D[i][j] = t;"]])
+    return [], [
+        "for (int p = 0; p < 40; p++) for (int q = 0; q < 40; q++) {",
+        "D[p][q] *= A[p][q] % 7 < 3 ? 0.0 : -0.0;",
+        "E[p][q] *= B[p][q] % 7 < 3 ? 0.0 : -0.0; }",
+        "double c = E[5][5], t = E[6][6];",
+        *nest(chance, body, chance.choice(["ij", "ji"])).lines(chance)]
+
+
 def vectors(chance: random.Random) -> Parts:
     def place(is_read: bool) -> str:
         row = chance.choice(["i", "i", "i", "i-1", "i+1"]) if is_read else "i"
@@ -356,5 +372,6 @@ KINDS = [
     kind(recursion, levels=("-O0", "-O2")),
     kind(math, "-fno-math-errno", "-fveclib=libmvec", levels=OPTIMIZED[1:]),
     kind(rounding, levels=FUSING),
+    kind(extremes, levels=OPTIMIZED),
     kind(vectors, levels=OPTIMIZED[1:]),
     kind(walks, levels=UNOPTIMIZED)]

@@ -311,6 +311,28 @@ def rounding(chance: random.Random, _: bool) -> Parts:
                   "real(8), parameter :: w(0:3) = [.3d0, 1.1d0, 2.7d0, .9d0]"])
 
 
+def extremes(chance: random.Random, _: bool) -> Parts:
+    """MIN and MAX of NaNs, and of zeros of both signs."""
+    values = ["0d0", "c", "t", "x(i,j)", "x(i+1,j)", "x(j,i)", "y(i,j)",
+              "y(i,0)", "abs(y(i,j))", "x(i,j)*c", "y(i,j)*c", "z(i,j)"]
+
+    def extreme() -> str:
+        arguments = chance.sample(values, chance.choice([2, 2, 2, 3]))
+        return f"{chance.choice(['min', 'max'])}({','.join(arguments)})"
+
+    body = chance.choice([[f"z(i,j) = {extreme()}"],
+                          [f"t = {extreme()}", "z(i,j) = t"],
+                          [f"z(i,j) = {extreme()}", f"y(i,j) = {extreme()}"]])
+    return Parts(
+        ["c = 0 * e(5,5)", "x = merge(c/c, (mod(a,3)-1)*c, mod(a,7) < 2)",
+         "y = merge(c/c, (mod(b,3)-1)*e*mod(a,2), mod(b,7) < 2)",
+         "call g@(x, y, d, n, m, 1 + c)", "where (d /= d) d = 99"],
+        ["real(8), save :: c, x(0:39,0:39), y(0:39,0:39)"],
+        ["subroutine g@(x, y, z, n, m, c)",
+         "real(8), dimension(0:39,0:39) :: x, y, z", "real(8) c, t", "t = 0",
+         *nest(body, chance.choice(["ij", "ji"])).lines(chance), "end"])
+
+
 def vectors(chance: random.Random, _: bool) -> Parts:
     def place(is_read: bool) -> str:
         column = chance.choice(["i", "i", "i-1", "i+1"]) if is_read else "i"
@@ -393,5 +415,6 @@ KINDS = [
     kind(recursion, levels=("-O0", "-O2")),
     kind(math, levels=OPTIMIZED[1:]),
     kind(rounding, levels=FUSING),
+    kind(extremes, levels=OPTIMIZED),
     kind(vectors, levels=OPTIMIZED[1:]),
     kind(walks, levels=UNOPTIMIZED)]
