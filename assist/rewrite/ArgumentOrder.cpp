@@ -16,6 +16,24 @@ namespace loopsmith::assist {
 /// How many instructions are searched for one name or one address.
 constexpr int MostMakers = 400;
 
+/// A fixed address, which follows an `@`, moves with the size of the code. Its
+/// place among the others does not.
+static void rankFixedAddresses(std::vector<std::string> &Names) {
+  std::set<uint64_t> Addresses;
+  for (bool Replaces : {false, true})
+    for (std::string &Name : Names) {
+      std::string Ranked = StringRef(Name).split('@').first.str();
+      for (StringRef Part : llvm::drop_begin(llvm::split(Name, '@'))) {
+        uint64_t Address = 0;
+        Part.consumeInteger(10, Address);
+        auto Place = Addresses.insert(Address).first;
+        Ranked += (Twine(std::distance(Addresses.begin(), Place)) + Part).str();
+      }
+      if (Replaces)
+        Name = Ranked;
+    }
+}
+
 namespace {
 
 /// A constant plus multiples of values. An unknown value's name starts with
@@ -69,8 +87,10 @@ public:
                       (Code[Index].Op == Operation::MinMax && testsNan(Index));
     std::vector<Use> Arguments;
     Budget = MostMakers;
-    if (!Code[Index].Reads.contains(LegacyFloat))
-      collect(Index, Made.IgnoresNan, Arguments);
+    // Arguments on the x87's stack, or on the program's, are not followed.
+    if (Made.Function == "x87")
+      return Made;
+    collect(Index, Made.IgnoresNan, Arguments);
     if (Made.IgnoresNan &&
         llvm::all_of(Arguments, [&](Use Each) { return hasNoMinusZero(Each); }))
       return std::nullopt;
@@ -82,7 +102,11 @@ private:
   std::string functionOf(size_t Index) const {
     const Instruction &Each = Code[Index];
     StringRef Callee = Values.calleeOf(Each);
-    if (llvm::is_contained({"fmax", "fmaxf", "fmin", "fminf"}, Callee))
+    if (Callee == "fmaxl" || Callee == "fminl")
+      return "x87";
+    if ((Callee.starts_with("fmax") || Callee.starts_with("fmin")) &&
+        llvm::is_contained({"", "f", "q", "f32", "f64", "f128"},
+                           Callee.drop_front(4)))
       return Callee.substr(1, 3).str();
     if (llvm::is_contained({"__gttf2", "__getf2", "__lttf2", "__letf2"},
                            Callee))
@@ -185,9 +209,17 @@ private:
             }));
   }
 
+  /// The symbols of other files come in another order in another build.
+  Address displacementOf(size_t Index, uint64_t Offset) const {
+    auto [Symbol, Inside] = Values.importAt(Offset);
+    return Code[Index].RelativeSize && !Symbol.empty()
+               ? Address{{{Symbol.str(), 1}}, Inside}
+               : Address{{}, Offset};
+  }
+
   Address addressIn(size_t User) {
     const MemoryOperand &Place = Code[User].Memory[0];
-    Address Sum{{}, uint64_t(Place.Offset)};
+    Address Sum = displacementOf(User, Place.Offset);
     Sum.add(integerOf({Place.Base, User}), 1);
     Sum.add(integerOf({Place.Index, User}), Place.Scale);
     return Sum;
@@ -205,12 +237,13 @@ private:
     if (!At) {
       Address From = addressIn(Value.User);
       bool IsPointer = Code[Value.User].Memory[0].Bytes == sizeof(uint64_t);
-      return Named((IsPointer ? "[" : "?[") + From.base() + "+" +
-                   Twine(From.Constant) + "]");
+      return Named((IsPointer ? "[" : "?[") + From.base() +
+                   (From.Terms.empty() ? "@" : "+") + Twine(From.Constant) +
+                   "]");
     }
     for (const IntegerEffect &Effect : Code[*At].Effects)
       if (Effect.Dest == Value.Place && Effect.Times == NoRegister) {
-        Address Sum{{}, uint64_t(Effect.Offset)};
+        Address Sum = displacementOf(*At, Effect.Offset);
         Sum.add(integerOf({Effect.A, *At}), Effect.ScaleA);
         Sum.add(integerOf({Effect.B, *At}), Effect.ScaleB);
         return Sum;
@@ -270,6 +303,7 @@ private:
       if (CountOf(Names) > CountOf(Best))
         Best = std::move(Names);
     }
+    rankFixedAddresses(Best);
     for (auto [Index, Name] : llvm::enumerate(Best)) {
       if (!Index || Name != Best[Index - 1]) {
         Into.Arguments.push_back(Name);

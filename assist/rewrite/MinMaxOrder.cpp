@@ -1,6 +1,7 @@
 #include "assist/rewrite/MinMaxOrder.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SetOperations.h"
 
 namespace loopsmith::assist {
 
@@ -53,17 +54,21 @@ static bool conflict(const Orders &A, const Orders &B) {
          llvm::any_of(A.Falling, [&](auto &O) { return B.Rising.count(O); });
 }
 
+static bool haveOneOrder(const MinMaxStep *A, const MinMaxStep *B) {
+  return std::tie(A->Function, A->Arguments, A->Rises, A->Falls) ==
+         std::tie(B->Function, B->Arguments, B->Rises, B->Falls);
+}
+
 /// Outside the rewritten loops, each iteration runs in the same copy of its
 /// statement as before, so those copies may differ from each other.
 static bool mayDiffer(const Statement &Own, bool IsRewritten) {
   if (Own.Old.empty() || Own.New.empty())
     return false;
   Orders Old = ordersOf(Own.Old), New = ordersOf(Own.New);
-  if (IsRewritten)
-    return Old.Seen != New.Seen || Old.IsUnknown || New.IsUnknown ||
-           conflict(Old, New);
-  return conflict(Old, New) && std::tie(Old.Seen, Old.Rising, Old.Falling) !=
-                                   std::tie(New.Seen, New.Rising, New.Falling);
+  if (Old.Seen != New.Seen || Old.IsUnknown || New.IsUnknown)
+    return true;
+  return conflict(Old, New) &&
+         (IsRewritten || !llvm::equal(Own.Old, Own.New, haveOneOrder));
 }
 
 static bool isFree(const MinMaxStep &Step, const RoundingFreedom &Freedom) {
@@ -91,15 +96,24 @@ static bool mayBeIntrinsic(const Statement &Own, bool IsRewritten,
   });
 }
 
+static std::set<StringRef> functionsOf(const ObjectFacts &Facts) {
+  std::set<StringRef> Digests;
+  for (const MinMaxStep &Each : Facts.MinMaxSteps)
+    Digests.insert(Each.FunctionDigest);
+  return Digests;
+}
+
 std::vector<CodeChange>
 compareMinMaxOrder(const ObjectFacts &Old, const ObjectFacts &New,
                    std::map<std::string, LineOrigins> &Origins,
                    const RoundingFreedom &Freedom,
                    const ObjectFacts *Unoptimized) {
   std::map<std::pair<bool, SourcePosition>, Statement> Statements;
+  std::set<StringRef> Unchanged = functionsOf(Old);
+  llvm::set_intersect(Unchanged, functionsOf(New));
   for (const ObjectFacts *Version : {&Old, &New})
     for (const MinMaxStep &Each : Version->MinMaxSteps) {
-      if (!isFree(Each, Freedom))
+      if (!isFree(Each, Freedom) || Unchanged.count(Each.FunctionDigest))
         continue;
       bool IsNew = Version == &New;
       auto Rewritten = findRewrittenOrigin(Each.Chain, IsNew, Origins);
@@ -125,7 +139,7 @@ compareMinMaxOrder(const ObjectFacts &Old, const ObjectFacts &New,
   for (const auto &[Key, Own] : Statements) {
     const auto &[IsRewritten, Line] = Key;
     Check(Own, IsRewritten, Line);
-    if (!IsRewritten || (!Own.Old.empty() && !Own.New.empty()))
+    if (!Own.Old.empty() && !Own.New.empty())
       continue;
     llvm::append_range(Unpaired.Old, Own.Old);
     llvm::append_range(Unpaired.New, Own.New);

@@ -73,10 +73,6 @@ public:
       if (StringRef Callee = Values.calleeOf(Each); !Callee.empty())
         Frame.Callees.emplace(Callee);
       addPrecisionSteps(Index, Into.PrecisionSteps);
-      // On AArch64 the order of the arguments does not matter.
-      if (Binary.architecture() == Architecture::X86)
-        if (std::optional<MinMaxStep> Found = readMinMax(Values, Index))
-          Into.MinMaxSteps.emplace_back(*Found).Chain = chainOf(Index);
       std::optional<RoundingStep> Made = stepOf(Each);
       if (!Made)
         continue;
@@ -90,6 +86,9 @@ public:
       bool HasLine = !Made->Chain.empty() && Made->Chain[0].Line;
       (HasLine ? Into.Steps : Into.UnplacedSteps).push_back(std::move(*Made));
     }
+    // On AArch64 the order of the arguments does not matter.
+    if (Binary.architecture() == Architecture::X86)
+      addMinMaxSteps(Into.MinMaxSteps);
   }
 
 private:
@@ -145,6 +144,21 @@ private:
       if (Step.Is == RoundingStep::Add)
         Step.MayFold = Values.mayFoldProduct(*Product);
     }
+  }
+
+  void addMinMaxSteps(std::vector<MinMaxStep> &Into) const {
+    size_t First = Into.size();
+    std::string Bytes;
+    for (auto [Index, Each] : llvm::enumerate(Values.Code)) {
+      Bytes += llvm::toStringRef(Each.bytes())
+                   .str()
+                   .erase(Each.RelativeOffset, Each.RelativeSize);
+      if (std::optional<MinMaxStep> Found = readMinMax(Values, Index))
+        Into.emplace_back(*Found).Chain = chainOf(Index);
+    }
+    std::string Digest = digestOf(Bytes);
+    for (MinMaxStep &Each : llvm::drop_begin(Into, First))
+      Each.FunctionDigest = Digest;
   }
 
   void addPrecisionSteps(size_t Index, std::vector<PrecisionStep> &Into) const {

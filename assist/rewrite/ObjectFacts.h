@@ -50,6 +50,8 @@ struct MinMaxStep {
   bool IgnoresNan = false;
   /// As in a RoundingStep.
   std::vector<SourcePosition> Chain;
+  /// Of its function's instructions, without their relative addresses.
+  std::string FunctionDigest;
 };
 
 struct StackFrame {

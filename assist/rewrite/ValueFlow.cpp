@@ -79,6 +79,13 @@ StringRef ValueFlow::calleeOf(const Instruction &Each) const {
              : "";
 }
 
+std::pair<StringRef, uint64_t> ValueFlow::importAt(uint64_t Address) const {
+  // An object file gives each a page.
+  uint64_t Page = llvm::alignDown(Address, 4096);
+  return {Binary.definesCallee(Page) ? "" : Binary.calleeAt(Page),
+          Address - Page};
+}
+
 Register ValueFlow::operandOf(const Instruction &Each, size_t Place) const {
   std::string Text = Machine.text(Each);
   llvm::SmallVector<StringRef> Operands;

@@ -18,6 +18,8 @@ public:
   std::string mnemonicOf(const Instruction &Each) const;
   /// The function that it calls or jumps to, or nothing.
   StringRef calleeOf(const Instruction &Each) const;
+  /// The symbol of another file that an address is in, if any, and the offset.
+  std::pair<StringRef, uint64_t> importAt(uint64_t Address) const;
   /// The vector register at \p Place among the operands, or InMemory. A place
   /// past them all is the last one.
   Register operandOf(const Instruction &Each, size_t Place) const;

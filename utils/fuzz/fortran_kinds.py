@@ -323,6 +323,9 @@ def extremes(chance: random.Random, _: bool) -> Parts:
     body = chance.choice([[f"z(i,j) = {extreme()}"],
                           [f"t = {extreme()}", "z(i,j) = t"],
                           [f"z(i,j) = {extreme()}", f"y(i,j) = {extreme()}"]])
+    loops = nest(body, chance.choice(["ij", "ji"]))
+    if chance.random() < 0.3:
+        loops.body, loops.sibling = ["x(i,j) = x(i,j) * c"], body
     return Parts(
         ["c = 0 * e(5,5)", "x = merge(c/c, (mod(a,3)-1)*c, mod(a,7) < 2)",
          "y = merge(c/c, (mod(b,3)-1)*e*mod(a,2), mod(b,7) < 2)",
@@ -330,7 +333,7 @@ def extremes(chance: random.Random, _: bool) -> Parts:
         ["real(8), save :: c, x(0:39,0:39), y(0:39,0:39)"],
         ["subroutine g@(x, y, z, n, m, c)",
          "real(8), dimension(0:39,0:39) :: x, y, z", "real(8) c, t", "t = 0",
-         *nest(body, chance.choice(["ij", "ji"])).lines(chance), "end"])
+         *loops.lines(chance), "end"])
 
 
 def vectors(chance: random.Random, _: bool) -> Parts:
