@@ -23,6 +23,7 @@ loopsmith_library(LoopsmithC
     Instances.cpp
     Invariants.cpp
     KnownCalls.cpp
+    LooseSums.cpp
     MacroRole.cpp
     MathErrors.cpp
     MpiCalls.cpp

@@ -219,16 +219,30 @@ ParserSetup readFlags(const Compiler &Real) {
   return Made;
 }
 
-bool isHarmlessOptimization(StringRef Literal) {
-  return llvm::all_of(llvm::split(Literal.trim('"'), ','), [](StringRef Each) {
+/// The flags that the string of a GCC `optimize` stands for.
+static std::vector<std::string> flagsIn(StringRef Literal) {
+  std::vector<std::string> Flags;
+  for (StringRef Each : llvm::split(Literal.trim('"'), ',')) {
     Each = Each.trim();
-    std::string Word = (Each.starts_with("-")   ? ""
-                        : Each.starts_with("O") ? "-"
-                        : Each.size() == 1      ? "-O"
-                                                : "-f") +
-                       Each.str();
+    Flags.push_back((Each.starts_with("-")   ? ""
+                     : Each.starts_with("O") ? "-"
+                     : Each.size() == 1      ? "-O"
+                                             : "-f") +
+                    Each.str());
+  }
+  return Flags;
+}
+
+bool isHarmlessOptimization(StringRef Literal) {
+  return llvm::all_of(flagsIn(Literal), [](const std::string &Word) {
     Argument Flag = splitArguments(Word).front();
     return isHarmlessFlag(Flag) && !Flag.matches({"-fno-strict-*"});
+  });
+}
+
+bool isFastMath(StringRef Literal) {
+  return llvm::any_of(flagsIn(Literal), [](StringRef Word) {
+    return Word == "-Ofast" || loosensRounding(Word);
   });
 }
 

@@ -22,6 +22,8 @@ ParserSetup readFlags(const Compiler &Real);
 /// Whether an argument of GCC's `optimize` pragma or attribute, such as
 /// `"O3,unroll-loops"`, leaves the meaning of the code alone.
 bool isHarmlessOptimization(StringRef Literal);
+/// Whether such a string lets the compiler round as it likes.
+bool isFastMath(StringRef Literal);
 
 } // namespace loopsmith::assist
 

@@ -77,8 +77,8 @@ static void readDirective(ArrayRef<std::string> Tokens, Pragma &Into) {
     Into.ReordersSums |= Word == "simd" || (Word == "loop" && !IsOpenAcc);
     Into.ClaimsIndependence |=
         llvm::is_contained({"simd", "loop", "order"}, Word);
-    // Calls would go to another function.
-    if (Word == "variant")
+    // Calls would go to another function, or all loops of a block are bound.
+    if (Word == "variant" || Word == "fuse")
       Into.Is = Pragma::Unknown;
   }
 }
@@ -96,20 +96,25 @@ Pragma readPragma(ArrayRef<std::string> Tokens) {
     Made.Is = Pragma::Harmless;
   } else if (startsWithAny(Tokens, Settings)) {
     Made.Is = Pragma::Setting;
+    auto Has = [&](const char *Word) { return Made.Names.count(Word); };
+    Made.IsFastMath = Has("fast") || (Has("precise") && Has("off")) ||
+                      (Has("on") && (Has("reassociate") || Has("reciprocal")));
   } else if (startsWithAny(Tokens, "GCC optimize")) {
     if (llvm::all_of(Tokens.drop_front(2), [](StringRef Token) {
           return StringRef("(,)").contains(Token) ||
                  isHarmlessOptimization(Token);
         }))
       Made.Is = Pragma::Setting;
+    Made.IsFastMath = llvm::any_of(Tokens.drop_front(2), isFastMath);
   } else if (startsWithAny(Tokens, SizeHints)) {
     Made.Is = Pragma::Hint;
   } else if (startsWithAny(Tokens, OtherHints)) {
     Made.Is = Pragma::Hint;
     Made.ClaimsIndependence = true;
-    Made.ReordersSums = Made.Names.count("simd") ||
-                        Made.Names.count("vectorize") ||
-                        Made.Names.count("vectorize_width");
+    Made.ReordersSums = llvm::any_of(Made.Names, [](StringRef Word) {
+      return Word == "simd" || Word.starts_with("vectorize") ||
+             Word.starts_with("interleave");
+    });
   }
   return Made;
 }

@@ -31,6 +31,8 @@ struct Pragma {
   /// It is `omp atomic` or `omp critical`.
   bool Excludes = false;
   bool ReordersSums = false, ClaimsIndependence = false;
+  /// It lets the compiler round as it likes.
+  bool IsFastMath = false;
   /// It is about code for a device.
   bool Offloads = false;
   /// It gives each thread its own copy of global variables.

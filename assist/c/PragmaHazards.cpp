@@ -3,7 +3,6 @@
 #include "assist/c/CountedLoop.h"
 
 #include "clang/AST/StmtOpenMP.h"
-#include "llvm/ADT/SetOperations.h"
 
 using namespace clang;
 
@@ -103,28 +102,6 @@ static void addThreadHazards(const NestContext &Context, Nest &Model) {
   });
 }
 
-/// Whether \p Loop carries a floating-point scalar from one iteration to the
-/// next.
-static bool accumulates(const Stmt &Loop) {
-  VariableSet Updated, Restarted = declaredIn(Loop);
-  forEachPart(Loop, [&](const Stmt &Each) {
-    const auto *Assignment = dyn_cast<BinaryOperator>(&Each);
-    const VarDecl *Target = Assignment && Assignment->isAssignmentOp()
-                                ? variableOf(Assignment->getLHS())
-                                : nullptr;
-    if (!Target || Target->getType()->isIntegerType() ||
-        Target->getType()->isPointerType())
-      return;
-    bool IsRead = Assignment->isCompoundAssignmentOp();
-    forEachPart(*Assignment->getRHS(), [&](const Stmt &Part) {
-      const auto *Name = dyn_cast<DeclRefExpr>(&Part);
-      IsRead |= Name && Name->getDecl() == Target;
-    });
-    (IsRead ? Updated : Restarted).insert(Target);
-  });
-  return !llvm::set_is_subset(Updated, Restarted);
-}
-
 /// An outer loop's `collapse` needs this one directly under it.
 static void addOuterHazards(const NestContext &Context, size_t Begin,
                             Nest &Model) {
@@ -146,8 +123,6 @@ static void addOuterHazards(const NestContext &Context, size_t Begin,
         Model.Hazards.push_back({Hazard::Copying,
                                  "the loop under '" + Each.Text + "'",
                                  File.lineAt(Each.Offset), "preprocessor"});
-      if (Each.ReordersSums && accumulates(*Outer))
-        Model.LooseSumsLine = File.lineAt(At);
       if (Each.ClaimsIndependence)
         Model.MarkedLine = File.lineAt(At);
     }
@@ -160,6 +135,9 @@ void addPragmaHazards(const NestContext &Context, Span Whole, size_t RootBegin,
   addLineHazards(File, Whole, RootBegin, Model);
   addOwnHazards(File, Whole, RootBegin, Model);
   addOuterHazards(Context, Whole.Begin, Model);
+  Model.LooseSumsLine = Context.Given.LooseSumsLine;
+  Model.InnerLooseSumsLine = Context.Given.InnerLooseSumsLine;
+  Model.LooseRounding = Context.Given.LooseRounding;
   if (hasParallelPragma(File, Whole))
     addThreadHazards(Context, Model);
   for (const PlacedPragma &Each : File.pragmas())

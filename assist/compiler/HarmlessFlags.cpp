@@ -100,4 +100,14 @@ bool isHarmlessFlag(const Argument &Flag) {
   return Argument{Flag.Option, {Name.str()}, ""}.matches(Patterns);
 }
 
+bool loosensRounding(StringRef Word) {
+  // The others follow -mllvm.
+  return llvm::is_contained({"-ffast-math", "-funsafe-math-optimizations",
+                             "-fassociative-math", "-freciprocal-math",
+                             "-fapprox-func", "-ffp-model=fast",
+                             "-ffp-model=aggressive"},
+                            Word) ||
+         Word.contains("-force-vector-") || Word.contains("-unsafe-fp-math");
+}
+
 } // namespace loopsmith::assist

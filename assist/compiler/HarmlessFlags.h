@@ -11,6 +11,9 @@ namespace loopsmith::assist {
 /// choice of instructions or the optimizer.
 bool isHarmlessFlag(const Argument &Flag);
 
+/// Whether this word of a command line lets the compiler round as it likes.
+bool loosensRounding(StringRef Word);
+
 } // namespace loopsmith::assist
 
 #endif

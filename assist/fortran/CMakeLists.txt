@@ -30,6 +30,7 @@ loopsmith_library(LoopsmithFortran
     Interleave.cpp
     Jumps.cpp
     LoopHeads.cpp
+    LooseSums.cpp
     Macros.cpp
     MpiCalls.cpp
     NestBuilder.cpp

@@ -3,7 +3,6 @@
 #include "assist/fortran/LoopHeads.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/SetOperations.h"
 
 namespace loopsmith::assist::fortran {
 
@@ -35,22 +34,20 @@ static bool keepsSums(const std::string &Hint) {
       [&](StringRef Word) { return StringRef(Text).starts_with(Word); });
 }
 
-/// Whether \p Loop carries a real scalar from one iteration to the next.
-static bool accumulates(const Tree &Loop) {
-  std::set<const Entity *> Updated, Restarted;
-  Loop.walk([&](const Tree &Each) {
-    const Entity *Target =
-        Each.is("AssignmentStmt") ? entityOf(Each.Parts[0]) : nullptr;
-    if (!Target ||
-        (Target->Type != Entity::Real && Target->Type != Entity::Complex))
-      return true;
-    bool IsRead = false;
-    Each.Parts[1].forEachName(
-        [&](const Tree &Name) { IsRead |= Name.Means == Target; });
-    (IsRead ? Updated : Restarted).insert(Target);
-    return false;
-  });
-  return !llvm::set_is_subset(Updated, Restarted);
+/// The directives of an included loop are on its line.
+static std::vector<const ParallelDirective *>
+directivesOf(const ParsedFile &File, const Tree &Loop) {
+  const Origin &Start = Loop.Parts[0].First;
+  return directivesAbove(File, File.Source.lineAt(Start.Offset) +
+                                   (Start.From == Origin::Elsewhere));
+}
+
+bool isMarkedForVectors(const ParsedFile &File, const Tree &Loop) {
+  unsigned Start = File.Source.lineAt(Loop.Parts[0].First.Offset);
+  return !llvm::all_of(hintsAbove(File.Source, Start), keepsSums) ||
+         llvm::any_of(directivesOf(File, Loop), [](auto *Each) {
+           return Each->Vectors || !Each->IsUnderstood;
+         });
 }
 
 static unsigned loopsBoundBy(const ParallelDirective &Directive,
@@ -112,21 +109,14 @@ void readOuterDirectives(const NestContext &Context, unsigned FirstLine,
     if (!Outer->is("DoConstruct"))
       continue;
     ++Depth;
-    unsigned Start = File.Source.lineAt(Outer->Parts[0].First.Offset);
-    bool Vectors = !llvm::all_of(hintsAbove(File.Source, Start), keepsSums);
-    // The directives of an included loop are on its line.
-    for (const ParallelDirective *Each : directivesAbove(
-             File, Start + (Outer->Parts[0].First.From == Origin::Elsewhere))) {
+    for (const ParallelDirective *Each : directivesOf(File, *Outer)) {
       unsigned Loops = loopsBoundBy(*Each, Context);
       Model.LoopsMakePrivate |= Loops > 0;
-      Vectors |= Each->Vectors || !Each->IsUnderstood;
       if (Loops >= Depth)
         Fix("the collapsed loop");
     }
-    if (Vectors)
-      Model.MarkedLine = Start;
-    if (Vectors && accumulates(*Outer))
-      Model.LooseSumsLine = Start;
+    if (isMarkedForVectors(File, *Outer))
+      Model.MarkedLine = File.Source.lineAt(Outer->Parts[0].First.Offset);
   }
   if (Model.LoopsMakePrivate)
     keepPrivatizingLoops(Context, Model);

@@ -11,6 +11,9 @@ namespace loopsmith::assist::fortran {
 std::vector<const ParallelDirective *> directivesAbove(const ParsedFile &File,
                                                        unsigned Number);
 
+/// Whether a directive may tell the compiler to vectorize the DO construct.
+bool isMarkedForVectors(const ParsedFile &File, const Tree &Loop);
+
 /// Call once \p Model has its root. The nest's text starts on \p FirstLine.
 void readOuterDirectives(const NestContext &Context, unsigned FirstLine,
                          Nest &Model);

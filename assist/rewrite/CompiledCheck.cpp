@@ -6,6 +6,7 @@
 #include "assist/rewrite/CompiledCheck.h"
 
 #include "assist/compiler/Compiler.h"
+#include "assist/compiler/HarmlessFlags.h"
 #include "assist/rewrite/HiddenRounding.h"
 #include "assist/rewrite/MinMaxOrder.h"
 #include "assist/rewrite/RoundTrips.h"
@@ -94,11 +95,7 @@ static RoundingFreedom freedomOf(const Compiler &Own, bool IsFortran,
   if (lastFlag(Own.Flags, "-O") == "-Ofast")
     Made.LooseFlag = "-Ofast";
   for (StringRef Each : Own.Flags)
-    if (llvm::is_contained({"-ffast-math", "-funsafe-math-optimizations",
-                            "-fassociative-math", "-freciprocal-math",
-                            "-fapprox-func", "-ffp-model=fast",
-                            "-ffp-model=aggressive"},
-                           Each))
+    if (loosensRounding(Each))
       Made.LooseFlag = Each;
     else if (llvm::is_contained(
                  {"-fno-fast-math", "-ffp-model=precise", "-ffp-model=strict"},
