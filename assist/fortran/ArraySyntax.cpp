@@ -83,8 +83,9 @@ public:
         });
   }
 
-  /// Spells each section as an element.
-  void respell(Node &Made, Span Whole) const {
+  /// Spells each section as an element. Fails if the model has no element for
+  /// one, as for `b(k)%u(:)` where `u` is a pointer.
+  bool respell(Node &Made, Span Whole) const {
     const SourceLines &Source = State.Context.File.Source;
     std::map<unsigned, Text> Elements;
     for (const Tree *Each : Arrays) {
@@ -104,6 +105,8 @@ public:
         if (Use.Is == Text::Use::Element && Use.Offset == Each->First.Offset)
           Elements[Use.Id] = Element + ")";
     }
+    if (Elements.size() != Arrays.size())
+      return false;
     Made.Code = Source.slice(Whole, State.Uses);
     Made.Code.replace([&](const Text::Use &Use) -> std::optional<Text> {
       if (Use.Is != Text::Use::Element || !Elements.count(Use.Id))
@@ -114,6 +117,7 @@ public:
           {Text::Use::Element, 0, Element.Characters.size(), Use.Id});
       return Element;
     });
+    return true;
   }
 
   /// Fastest first.
@@ -200,14 +204,16 @@ Expected<Node> expandArrayAssignment(EffectState &State, const Dialect &Style,
   Made.Line = State.Model.Line;
   bool Expands = Sections.addSection(Assignment.Parts[0]) &&
                  Sections.addOperands(Assignment.Parts[1]);
-  if (Expands) {
+  if (Expands)
     recordEffects(State, Assignment, Made);
-    Sections.respell(Made, Whole);
-  }
+  bool HasElements = Expands && Sections.respell(Made, Whole);
   State.Model.Sections.clear();
   if (!Expands || !Made.Hazards.empty())
     return failure("has a stride, a vector subscript or a function that is not "
                    "understood");
+  if (!HasElements)
+    return failure("has a section that cannot be followed, such as one behind "
+                   "the pointer of an array's element");
   if (needsTemporary(State.Result, Made) ||
       changesSymbols(State.Result, Made, Sections.Loops))
     return failure("reads elements of the array that it changes");
