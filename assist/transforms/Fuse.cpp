@@ -82,6 +82,17 @@ static Error requireNoOvertaking(Version &In, const Node &First,
     });
     return Sites;
   };
+  // The fused loop keeps the first head, which it evaluates in each iteration.
+  for (const Node &Child : Second.body())
+    for (const Site &Each : sitesOf(In, Child))
+      if (Each.What.writes() &&
+          llvm::any_of(First.Accesses, [&](const Access &Limit) {
+            return Limit.Target == Each.What.Target && !Limit.writes();
+          }))
+        return refuse("dependence",
+                      "the loop on line " + Twine(Second.Line) + " changes '" +
+                          In.Source->Storages[Each.What.Target].Name +
+                          "', which is in the limits of the loop before it");
   std::vector<Site> Later = SitesIn(Second);
   for (const Site &A : SitesIn(First))
     for (const Site &B : Later)
