@@ -1,8 +1,13 @@
 #include "assist/c/LooseSums.h"
 
+#include "assist/c/Flags.h"
 #include "assist/c/Variables.h"
+#include "support/Files.h"
 
-#include "clang/AST/ExprCXX.h"
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/DynamicRecursiveASTVisitor.h"
+#include "clang/AST/StmtOpenMP.h"
+#include "clang/Basic/SourceManager.h"
 #include "llvm/ADT/SetOperations.h"
 
 using namespace clang;
@@ -29,6 +34,12 @@ static bool accumulates(const Stmt &Loop, const Pragma &Mark) {
   VariableSet Fresh = declaredIn(Loop), Assigned = assignedIn(Loop);
   VariableSet Varying = Fresh;
   llvm::set_union(Varying, Assigned);
+  // Once an inner loop is unrolled, its counter selects fixed places.
+  forEachPart(Loop, [&](const Stmt &Part) {
+    if (const auto *Inner = dyn_cast<ForStmt>(&Part);
+        Inner && Inner != &Loop && Inner->getInc())
+      llvm::set_subtract(Varying, assignedIn(*Inner->getInc()));
+  });
   VariableSet Escaping = escapingIn(Loop);
   bool Found = false;
   forEachPart(Loop, [&](const Stmt &Part) {
@@ -45,6 +56,9 @@ static bool accumulates(const Stmt &Loop, const Pragma &Mark) {
         Found = true;
       return;
     }
+    // Under a hint, the compiler also finds the sums of what it inlines.
+    if (const auto *Call = dyn_cast<CallExpr>(&Part))
+      Found |= Mark.Is == Pragma::Hint && !Call->getBuiltinCallee();
     const auto *Assignment = dyn_cast<BinaryOperator>(&Part);
     if (!Assignment || !Assignment->isAssignmentOp())
       return;
@@ -61,66 +75,61 @@ static bool accumulates(const Stmt &Loop, const Pragma &Mark) {
   return Found;
 }
 
-void LooseSums::Reach::add(const Stmt &Code) {
-  std::set<const Stmt *> Bodies;
-  for (std::vector<const Stmt *> Waiting = {&Code}; !Waiting.empty();) {
-    const Stmt &Next = *Waiting.back();
-    Waiting.pop_back();
-    if (!isa<Expr>(Next))
-      Statements.insert(Next.getBeginLoc());
-    llvm::append_range(Waiting, partsOf(Next));
-    const FunctionDecl *Callee = nullptr;
-    if (const auto *Call = dyn_cast<CallExpr>(&Next)) {
-      Callee = Call->getDirectCallee();
-      const auto *Method = dyn_cast_or_null<CXXMethodDecl>(Callee);
-      IsOpen |= Method ? Method->isVirtual()
-                       : !Callee && !Call->isInstantiationDependent();
-    } else if (const auto *Made = dyn_cast<CXXConstructExpr>(&Next)) {
-      Callee = Made->getConstructor();
-    }
-    if (Callee && Callee->getBody() &&
-        Bodies.insert(Callee->getBody()).second) {
-      Waiting.push_back(Callee->getBody());
-      // The whole body may be what is rewritten.
-      for (const Stmt *Each : partsOf(*Callee->getBody()))
-        Statements.insert(Each->getBeginLoc());
-    }
+bool hasLooseSum(const FileText &File, const Stmt &Loop) {
+  size_t Begin = File.offsetOf(Loop.getBeginLoc());
+  return llvm::any_of(File.pragmas(), [&](const PlacedPragma &Mark) {
+    return Mark.ReordersSums && Mark.Subject == Begin &&
+           accumulates(Loop, Mark);
+  });
+}
+
+namespace {
+
+/// The parallel algorithms of C++ have such loops.
+class LibraryLoops final : public DynamicRecursiveASTVisitor {
+public:
+  LibraryLoops(const Catalogue &Unit, LooseRounding &Into)
+      : Unit(Unit), Into(Into) {}
+
+  bool VisitStmt(Stmt *Each) override {
+    const auto *Construct = dyn_cast<OMPLoopDirective>(Each);
+    if (!Construct || Unit.fileOf(Construct->getBeginLoc()) ||
+        !isOpenMPSimdDirective(Construct->getDirectiveKind()) ||
+        !Construct->hasClausesOfKind<OMPReductionClause>())
+      return true;
+    const SourceManager &Sources = Unit.AST.getSourceManager();
+    SourceRange Range = Construct->getRawStmt()->getSourceRange();
+    Into.Loops.push_back({canonicalPath(Sources.getFilename(
+                              Sources.getExpansionLoc(Range.getBegin()))),
+                          {Sources.getExpansionLineNumber(Range.getBegin()),
+                           Sources.getExpansionLineNumber(Range.getEnd())}});
+    return true;
   }
-}
 
-LooseSums::LooseSums(const Catalogue &Unit) {
-  for (const CodeInTree &Each : Unit.LoopCode) {
-    size_t Begin = Each.File->offsetOf(Each.Code->getBeginLoc());
-    if (llvm::none_of(Each.File->pragmas(), [&](const PlacedPragma &Mark) {
-          return Mark.ReordersSums && Mark.Subject == Begin &&
-                 accumulates(*Each.Code, Mark);
-        }))
-      continue;
-    Loop &Made = Loops.emplace_back(
-        Loop{Each.Code->getBeginLoc(), Each.File->lineAt(Begin), {}});
-    Made.Runs.add(*Each.Code);
-    for (const CodeInTree &Instance : Unit.instancesOf(Each))
-      Made.Runs.add(*Instance.Code);
+private:
+  const Catalogue &Unit;
+  LooseRounding &Into;
+};
+
+} // namespace
+
+LooseRounding findLooseRounding(const Catalogue &Unit) {
+  LooseRounding Found;
+  for (auto [Loop, Code] : llvm::zip(Unit.Loops, Unit.LoopCode))
+    if (hasLooseSum(*Code.File, *Code.Code))
+      Found.Loops.push_back(
+          {Loop.Position.File, {Loop.Position.Line, Loop.LastLine}});
+  if (Unit.AST.getLangOpts().OpenMP)
+    LibraryLoops(Unit, Found).TraverseAST(Unit.AST);
+  for (const auto &[Id, File] : Unit.Files) {
+    for (const PlacedPragma &Each : File.pragmas())
+      if (Each.IsFastMath && Each.Active)
+        Found.FastMath = "'" + Each.Text + "'";
+    for (const FileLog::Attribute &Each : File.log().Attributes)
+      if (Each.Name == "optimize" && llvm::any_of(Each.Arguments, isFastMath))
+        Found.FastMath = "the attribute 'optimize'";
   }
-}
-
-unsigned LooseSums::lineAround(const Stmt &Code) const {
-  for (const Loop &Each : Loops)
-    if (Each.Begin != Code.getBeginLoc() &&
-        (Each.Runs.IsOpen || Each.Runs.Statements.count(Code.getBeginLoc())))
-      return Each.Line;
-  return 0;
-}
-
-unsigned LooseSums::lineInside(const Stmt &Code) const {
-  if (Loops.empty())
-    return 0;
-  Reach Runs;
-  Runs.add(Code);
-  for (const Loop &Each : Loops)
-    if (Runs.IsOpen || Runs.Statements.count(Each.Begin))
-      return Each.Line;
-  return 0;
+  return Found;
 }
 
 } // namespace loopsmith::assist

@@ -1,6 +1,4 @@
-// The loops whose floating-point sums a pragma lets the compiler reorder.
-// Whether and how it does depends on all the code that it inlines into such a
-// loop, and on what it knows where the loop is inlined.
+// Where the source lets the compiler reorder floating-point operations.
 
 #ifndef LOOPSMITH_ASSIST_C_LOOSESUMS_H
 #define LOOPSMITH_ASSIST_C_LOOSESUMS_H
@@ -9,34 +7,10 @@
 
 namespace loopsmith::assist {
 
-class LooseSums {
-public:
-  explicit LooseSums(const Catalogue &Unit);
+/// Whether a pragma lets the compiler reorder a sum or product of \p Loop.
+bool hasLooseSum(const FileText &File, const clang::Stmt &Loop);
 
-  /// The line of such a loop that runs \p Code, directly or through calls, or
-  /// 0.
-  unsigned lineAround(const clang::Stmt &Code) const;
-  /// The line of one that \p Code is or runs, or 0.
-  unsigned lineInside(const clang::Stmt &Code) const;
-
-private:
-  /// The statements that some code may run, by where they begin. An instance of
-  /// a template shares these with its pattern.
-  struct Reach {
-    std::set<clang::SourceLocation> Statements;
-    /// It calls through a pointer or a virtual function.
-    bool IsOpen = false;
-
-    void add(const clang::Stmt &Code);
-  };
-  struct Loop {
-    clang::SourceLocation Begin;
-    unsigned Line;
-    Reach Runs;
-  };
-
-  std::vector<Loop> Loops;
-};
+LooseRounding findLooseRounding(const Catalogue &Unit);
 
 } // namespace loopsmith::assist
 

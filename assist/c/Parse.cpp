@@ -4,6 +4,7 @@
 #include "assist/c/ClangRun.h"
 #include "assist/c/Inlining.h"
 #include "assist/c/Instances.h"
+#include "assist/c/LooseSums.h"
 #include "assist/c/MpiCalls.h"
 #include "assist/c/MpiUsage.h"
 #include "assist/c/Surroundings.h"
@@ -100,6 +101,10 @@ public:
   }
 
   MpiUsage mpiUsage() const override { return findMpiUsage(*Found); }
+
+  LooseRounding looseRounding() const override {
+    return findLooseRounding(*Found);
+  }
 
   std::string comment(StringRef Sentence) const override {
     return "/* " + Sentence.str() + " */";

@@ -88,6 +88,7 @@ Pragma readPragma(ArrayRef<std::string> Tokens) {
   for (const std::string &Token : Tokens)
     if (clang::isAsciiIdentifierStart(Token[0]))
       Made.Names.insert(Token);
+  auto Has = [&](const char *Word) { return Made.Names.count(Word); };
   if (startsWithAny(Tokens, "loopsmith,MAQAO")) {
     Made.Is = Pragma::Ours;
   } else if (startsWithAny(Tokens, "omp,acc")) {
@@ -96,7 +97,6 @@ Pragma readPragma(ArrayRef<std::string> Tokens) {
     Made.Is = Pragma::Harmless;
   } else if (startsWithAny(Tokens, Settings)) {
     Made.Is = Pragma::Setting;
-    auto Has = [&](const char *Word) { return Made.Names.count(Word); };
     Made.IsFastMath = Has("fast") || (Has("precise") && Has("off")) ||
                       (Has("on") && (Has("reassociate") || Has("reciprocal")));
   } else if (startsWithAny(Tokens, "GCC optimize")) {
@@ -111,10 +111,10 @@ Pragma readPragma(ArrayRef<std::string> Tokens) {
   } else if (startsWithAny(Tokens, OtherHints)) {
     Made.Is = Pragma::Hint;
     Made.ClaimsIndependence = true;
-    Made.ReordersSums = llvm::any_of(Made.Names, [](StringRef Word) {
-      return Word == "simd" || Word.starts_with("vectorize") ||
-             Word.starts_with("interleave");
-    });
+    Made.ReordersSums = Has("simd") || Has("vectorize_width") ||
+                        Has("interleave_count") ||
+                        ((Has("vectorize") || Has("interleave")) &&
+                         (Has("enable") || Has("assume_safety")));
   }
   return Made;
 }

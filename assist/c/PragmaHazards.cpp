@@ -1,6 +1,7 @@
 #include "assist/c/PragmaHazards.h"
 
 #include "assist/c/CountedLoop.h"
+#include "assist/c/LooseSums.h"
 
 #include "clang/AST/StmtOpenMP.h"
 
@@ -116,6 +117,8 @@ static void addOuterHazards(const NestContext &Context, size_t Begin,
     if (!isLoop(*Outer))
       continue;
     ++Depth;
+    if (hasLooseSum(File, *Outer))
+      Model.LooseSumsLine = File.lineAt(At);
     for (const PlacedPragma &Each : File.pragmas()) {
       if (!Each.binds() || Each.Subject != At)
         continue;
@@ -135,9 +138,6 @@ void addPragmaHazards(const NestContext &Context, Span Whole, size_t RootBegin,
   addLineHazards(File, Whole, RootBegin, Model);
   addOwnHazards(File, Whole, RootBegin, Model);
   addOuterHazards(Context, Whole.Begin, Model);
-  Model.LooseSumsLine = Context.Given.LooseSumsLine;
-  Model.InnerLooseSumsLine = Context.Given.InnerLooseSumsLine;
-  Model.LooseRounding = Context.Given.LooseRounding;
   if (hasParallelPragma(File, Whole))
     addThreadHazards(Context, Model);
   for (const PlacedPragma &Each : File.pragmas())

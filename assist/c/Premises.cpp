@@ -60,8 +60,6 @@ static Error checkAttributes(const FilePart &Part, Premises &Into) {
       return unknownConstruct("the attribute '" + Each.Name + "'", *Part.File,
                               Each.Offset);
     Into.StrictAliasing &= Each.Name != "may_alias";
-    if (Each.Name == "optimize" && llvm::any_of(Each.Arguments, isFastMath))
-      Into.LooseRounding = "the attribute 'optimize'";
   }
   return Error::success();
 }
@@ -106,7 +104,7 @@ static bool mixesTypes(const Stmt &Code) {
 PremiseFinder::PremiseFinder(const Catalogue &Unit, bool StrictAliasing,
                              std::vector<std::string> OtherSources)
     : Unit(Unit), StrictAliasing(StrictAliasing && !castsBetweenNumbers(Unit)),
-      OtherSources(std::move(OtherSources)), Index(Unit), Sums(Unit) {
+      OtherSources(std::move(OtherSources)), Index(Unit) {
   for (const auto &[Id, File] : Unit.Files)
     Sections[&File] = findSections(File);
 }
@@ -120,9 +118,6 @@ Error PremiseFinder::checkPragmas(const Reliance &Relied,
     for (const PlacedPragma &Each : File.pragmas()) {
       if (Each.Privatizes)
         Into.ThreadPrivate.insert(Each.Names.begin(), Each.Names.end());
-      // A function that is defined later may be inlined into the nest.
-      if (Each.IsFastMath)
-        Into.LooseRounding = "'" + Each.Text + "'";
       if (Each.Is != Pragma::Unknown && Each.Is != Pragma::Parallel)
         continue;
       bool IsInBody = Unit.isInBody(File, Each.Offset);
@@ -159,12 +154,8 @@ PremiseFinder::find(const FunctionDecl &Function,
   Made.TrustsRestrict = Twice == PassedTwice::Never;
   Made.StrictAliasing = StrictAliasing && Twice != PassedTwice::AsTwoTypes;
   unsigned Errors = 0;
-  for (const Stmt *Each : Statements) {
+  for (const Stmt *Each : Statements)
     Errors |= mathErrorsIn(*Each);
-    Made.LooseSumsLine = std::max(Made.LooseSumsLine, Sums.lineAround(*Each));
-    Made.InnerLooseSumsLine =
-        std::max(Made.InnerLooseSumsLine, Sums.lineInside(*Each));
-  }
   if (Errors == EitherError)
     Made.ErrnoUser = findErrnoUser(Unit, OtherSources);
   forEachPart(*Function.getBody(), [&](const Stmt &Part) {

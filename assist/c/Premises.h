@@ -5,7 +5,6 @@
 #define LOOPSMITH_ASSIST_C_PREMISES_H
 
 #include "assist/c/Configuration.h"
-#include "assist/c/LooseSums.h"
 
 namespace loopsmith::assist {
 
@@ -17,9 +16,6 @@ struct Premises {
   bool TrustsRestrict = true;
   /// Who could tell the order of the nest's math calls from `errno`, if anyone.
   std::string ErrnoUser;
-  /// As in a Nest.
-  unsigned LooseSumsLine = 0, InnerLooseSumsLine = 0;
-  std::string LooseRounding;
   /// The names in `omp threadprivate` directives.
   NameSet ThreadPrivate;
   /// The names of all that the function declares.
@@ -44,7 +40,6 @@ private:
   bool StrictAliasing;
   std::vector<std::string> OtherSources;
   NameIndex Index;
-  LooseSums Sums;
   SectionsByFile Sections;
 };
 

@@ -5,7 +5,6 @@
 #include "assist/fortran/FortranNest.h"
 
 #include "assist/fortran/ImplicitNames.h"
-#include "assist/fortran/LooseSums.h"
 #include "assist/fortran/MpiCalls.h"
 #include "assist/fortran/NestBuilder.h"
 #include "assist/fortran/OuterDirectives.h"
@@ -432,7 +431,6 @@ Expected<std::unique_ptr<SourceNest>> readNest(const NestContext &Context,
   Made->Undeclared = findImplicitNames(Context, Calls != nullptr);
   findLabels(Context, *Made);
   readOuterDirectives(Context, Lines.First, Made->Model);
-  findLooseSums(Context, Made->Model);
   for (const Tree *Each : Context.Statements)
     if (auto Doubt = Context.File.Builds.findDoubt(Source, *Each))
       Made->Model.Hazards.push_back(*Doubt);

@@ -12,6 +12,12 @@ static bool accumulates(const Tree &Loop) {
   std::set<const Entity *> Written, Fresh;
   for (const Path &Each : writtenIn(Loop))
     Written.insert(Each.front());
+  // Once an inner loop is unrolled, its counter selects fixed places.
+  Loop.walk([&](const Tree &Each) {
+    if (const Tree *Bounds = boundsOf(Each); Bounds && &Each != &Loop)
+      Written.erase(Bounds->Parts[0].Means);
+    return !Each.is("Statement");
+  });
   auto Names = [](const Tree &Code, auto Test) {
     bool Found = false;
     Code.forEachName([&](const Tree &Name) { Found |= Test(Name.Means); });
@@ -45,52 +51,21 @@ static bool accumulates(const Tree &Loop) {
   return Found;
 }
 
-/// The nodes that \p Roots may run, also in the file's procedures. A generic
-/// name, a binding, an operator or a pointer may lead to any of those.
-static std::set<const Tree *> reachOf(ArrayRef<const Tree *> Roots,
-                                      const Tree &Top) {
-  std::multimap<std::string, const Tree *> Procedures;
-  Top.walk([&](const Tree &Each) {
-    if (const Entity *Own = procedureOf(Each))
-      Procedures.emplace(Own->Name, Each.part("ExecutionPart"));
-    return !Each.is("ExecutionPart");
-  });
-  std::set<const Tree *> Reached;
-  for (std::vector<const Tree *> Waiting = Roots; !Waiting.empty();) {
-    const Tree *Next = Waiting.back();
-    Waiting.pop_back();
-    Next->walk([&](const Tree &Each) {
-      if (!Reached.insert(&Each).second)
-        return false;
-      bool IsCall = Each.isOneOf({"CallStmt", "FunctionReference"});
-      const Entity *Callee = IsCall ? Each.Parts[0].Means : nullptr;
-      if (Callee && Callee->Callable)
-        llvm::append_range(Waiting, llvm::make_second_range(llvm::make_range(
-                                        Procedures.equal_range(Callee->Name))));
-      else if (IsCall
-                   ? !Callee || Callee->Is != Entity::Intrinsic
-                   : Each.isOneOf({"Expr::DefinedBinary", "Expr::DefinedUnary",
-                                   "DefinedAssignmentStmt"}))
-        llvm::append_range(Waiting, llvm::make_second_range(Procedures));
-      return true;
-    });
-  }
-  return Reached;
+bool hasLooseSum(const ParsedFile &File, const Tree &Loop) {
+  // Under a hint, the compiler also finds the sums of what it inlines.
+  return (isMarkedForVectors(File, Loop) && accumulates(Loop)) ||
+         (hasVectorHint(File, Loop) &&
+          (Loop.find("CallStmt") || callsOthers(Loop)));
 }
 
-void findLooseSums(const NestContext &Context, Nest &Model) {
-  const ParsedFile &File = Context.File;
-  File.Top.walk([&](const Tree &Loop) {
-    if (!Loop.is("DoConstruct") || !isMarkedForVectors(File, Loop) ||
-        !accumulates(Loop))
-      return !Loop.is("Statement");
-    unsigned Line = File.Source.lineAt(Loop.Parts[0].First.Offset);
-    if (reachOf(Context.Statements, File.Top).count(&Loop))
-      Model.InnerLooseSumsLine = Line;
-    else if (reachOf(&Loop, File.Top).count(Context.Statements.front()))
-      Model.LooseSumsLine = Line;
-    return true;
+LooseRounding findLooseRounding(const ParsedFile &File) {
+  LooseRounding Found;
+  File.Top.walk([&](const Tree &Each) {
+    if (Each.is("DoConstruct") && hasLooseSum(File, Each))
+      Found.Loops.push_back({File.Source.Path, linesOf(File.Source, Each)});
+    return !Each.is("Statement");
   });
+  return Found;
 }
 
 } // namespace loopsmith::assist::fortran

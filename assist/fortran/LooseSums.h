@@ -1,16 +1,18 @@
-// The loops whose real sums a directive lets the compiler reorder. Whether and
-// how it does depends on all the code that it inlines into such a loop, and on
-// what it knows where the loop is inlined.
+// Where the source lets the compiler reorder floating-point operations.
 
 #ifndef LOOPSMITH_ASSIST_FORTRAN_LOOSESUMS_H
 #define LOOPSMITH_ASSIST_FORTRAN_LOOSESUMS_H
 
-#include "assist/fortran/Values.h"
+#include "assist/fortran/Reading.h"
+#include "assist/nest/Frontend.h"
 
 namespace loopsmith::assist::fortran {
 
-/// Notes in \p Model those of the file that run the nest, or that it runs.
-void findLooseSums(const NestContext &Context, Nest &Model);
+/// Whether a directive lets the compiler reorder a sum or product of the DO
+/// construct \p Loop.
+bool hasLooseSum(const ParsedFile &File, const Tree &Loop);
+
+LooseRounding findLooseRounding(const ParsedFile &File);
 
 } // namespace loopsmith::assist::fortran
 

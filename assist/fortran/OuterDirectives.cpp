@@ -1,6 +1,7 @@
 #include "assist/fortran/OuterDirectives.h"
 
 #include "assist/fortran/LoopHeads.h"
+#include "assist/fortran/LooseSums.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -42,9 +43,13 @@ directivesOf(const ParsedFile &File, const Tree &Loop) {
                                    (Start.From == Origin::Elsewhere));
 }
 
-bool isMarkedForVectors(const ParsedFile &File, const Tree &Loop) {
+bool hasVectorHint(const ParsedFile &File, const Tree &Loop) {
   unsigned Start = File.Source.lineAt(Loop.Parts[0].First.Offset);
-  return !llvm::all_of(hintsAbove(File.Source, Start), keepsSums) ||
+  return !llvm::all_of(hintsAbove(File.Source, Start), keepsSums);
+}
+
+bool isMarkedForVectors(const ParsedFile &File, const Tree &Loop) {
+  return hasVectorHint(File, Loop) ||
          llvm::any_of(directivesOf(File, Loop), [](auto *Each) {
            return Each->Vectors || !Each->IsUnderstood;
          });
@@ -115,8 +120,11 @@ void readOuterDirectives(const NestContext &Context, unsigned FirstLine,
       if (Loops >= Depth)
         Fix("the collapsed loop");
     }
+    unsigned Start = File.Source.lineAt(Outer->Parts[0].First.Offset);
     if (isMarkedForVectors(File, *Outer))
-      Model.MarkedLine = File.Source.lineAt(Outer->Parts[0].First.Offset);
+      Model.MarkedLine = Start;
+    if (hasLooseSum(File, *Outer))
+      Model.LooseSumsLine = Start;
   }
   if (Model.LoopsMakePrivate)
     keepPrivatizingLoops(Context, Model);

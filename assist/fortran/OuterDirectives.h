@@ -11,7 +11,10 @@ namespace loopsmith::assist::fortran {
 std::vector<const ParallelDirective *> directivesAbove(const ParsedFile &File,
                                                        unsigned Number);
 
-/// Whether a directive may tell the compiler to vectorize the DO construct.
+/// Whether a compiler's own directive may tell it to vectorize the DO
+/// construct.
+bool hasVectorHint(const ParsedFile &File, const Tree &Loop);
+/// The same for any directive.
 bool isMarkedForVectors(const ParsedFile &File, const Tree &Loop);
 
 /// Call once \p Model has its root. The nest's text starts on \p FirstLine.

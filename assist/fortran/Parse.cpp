@@ -5,6 +5,7 @@
 #include "assist/fortran/FortranNest.h"
 #include "assist/fortran/Inlining.h"
 #include "assist/fortran/Interleave.h"
+#include "assist/fortran/LooseSums.h"
 #include "assist/fortran/MpiCalls.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -115,6 +116,10 @@ public:
   }
 
   MpiUsage mpiUsage() const override { return findMpiUsage(*File); }
+
+  LooseRounding looseRounding() const override {
+    return findLooseRounding(*File);
+  }
 
   std::string comment(StringRef Sentence) const override {
     return "! " + Sentence.str();

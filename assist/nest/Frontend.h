@@ -170,6 +170,18 @@ public:
   virtual std::vector<Edit> renderSkipped() const = 0;
 };
 
+/// What the source lets the compiler do to floating-point operations.
+struct LooseRounding {
+  struct Loop {
+    std::string File;
+    LineRange Lines;
+  };
+  /// The loops whose sums and products it may reorder.
+  std::vector<Loop> Loops;
+  /// The pragma or attribute, if any, that lets it round as it likes.
+  std::string FastMath;
+};
+
 struct Exchange;
 struct MpiUsage;
 
@@ -214,6 +226,7 @@ public:
   /// For the statement that starts at \p Where; a column of 0 is as above.
   virtual Expected<Exchange> exchangeAt(const SourcePosition &Where) const = 0;
   virtual MpiUsage mpiUsage() const = 0;
+  virtual LooseRounding looseRounding() const = 0;
 
   /// \p Sentence as a comment of the language.
   virtual std::string comment(StringRef Sentence) const = 0;

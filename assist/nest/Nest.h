@@ -318,13 +318,9 @@ struct Nest {
   Node Root;
   /// Those that belong to no one node.
   std::vector<Hazard> Hazards;
-  /// The line of a loop that runs the nest and whose sums the compiler has been
+  /// The line of a loop around the nest whose sums the compiler has been
   /// allowed to reorder, or 0. Whether it does so depends on the loops inside.
   unsigned LooseSumsLine = 0;
-  /// The same for a loop that the nest has or calls.
-  unsigned InnerLooseSumsLine = 0;
-  /// The pragma or attribute, if any, that lets the compiler round as it likes.
-  std::string LooseRounding;
   /// The line of a loop around the nest whose iterations the compiler may have
   /// been told are independent, or 0. They must not come to share an array.
   unsigned MarkedLine = 0;

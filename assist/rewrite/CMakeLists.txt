@@ -10,6 +10,7 @@ loopsmith_library(LoopsmithRewrite
     Layouts.cpp
     LineOrigins.cpp
     LoopOrders.cpp
+    LooseLoops.cpp
     MinMaxOrder.cpp
     ObjectFacts.cpp
     Plan.cpp

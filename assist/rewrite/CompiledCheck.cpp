@@ -1,13 +1,15 @@
 // The patch is compiled once. The original is compiled only if that object has
 // something to compare: arithmetic that could be fused, a call to the math
-// library, a minimum or maximum, a large frame, or vectors or conversions under
-// GCC.
+// library, a minimum or maximum, a sum that may be reordered, a large frame, or
+// vectors or conversions under GCC.
 
 #include "assist/rewrite/CompiledCheck.h"
 
 #include "assist/compiler/Compiler.h"
 #include "assist/compiler/HarmlessFlags.h"
 #include "assist/rewrite/HiddenRounding.h"
+#include "assist/rewrite/Languages.h"
+#include "assist/rewrite/LooseLoops.h"
 #include "assist/rewrite/MinMaxOrder.h"
 #include "assist/rewrite/RoundTrips.h"
 #include "assist/rewrite/Rounding.h"
@@ -61,6 +63,11 @@ std::string CodeChange::cause() const {
            "type and widens it again on " + Line +
            ", and may then skip that rounding; give both one type, build with "
            "-fno-tree-vectorize, or allow it with --reassociate [rounding]";
+  case ReorderedSum:
+    return "the directive on the loop at " + path::filename(Where.File).str() +
+           ":" + llvm::utostr(Where.Line) +
+           " may leave the order of its sums to the compiler, which could "
+           "choose another in the new code; --reassociate allows it [rounding]";
   case SwappedArguments:
     return Subject + " may swap the arguments of a minimum or maximum on " +
            Line +
@@ -151,6 +158,12 @@ static void compareFrames(const ObjectFacts &Old, const ObjectFacts &New,
   }
 }
 
+static bool computesReals(const ObjectFacts &Facts) {
+  return llvm::any_of(Facts.Steps, [](const RoundingStep &Each) {
+    return Each.Is != RoundingStep::Store;
+  });
+}
+
 /// `#line 7` and `# 7 "file"` make the debug information name other lines.
 static bool hasLineMarker(StringRef Text) {
   return llvm::any_of(llvm::split(Text, '\n'), [](StringRef Line) {
@@ -167,9 +180,9 @@ namespace {
 
 class Checker {
 public:
-  Checker(TrialBuild &Trial, const Overlay &Changed,
-          const CheckOptions &Options)
-      : Trial(Trial), Changed(Changed), Options(Options) {}
+  Checker(TrialBuild &Trial, ArrayRef<CompileCommand> Program,
+          const Overlay &Changed, const CheckOptions &Options)
+      : Trial(Trial), Program(Program), Changed(Changed), Options(Options) {}
 
   Error check(const CompileCommand &Command, bool IsGuessed) {
     Expected<std::string> New = Trial.compile(Command, TrialBuild::New);
@@ -231,12 +244,21 @@ private:
       return Own.takeError();
     RoundingFreedom Freedom =
         freedomOf(*Own, isFortranSource(Command.File), Options.MakesConstants);
+    if (Options.ComparesRounding && computesReals(*New)) {
+      auto Unit = parseSource(Command, Program);
+      if (!Unit)
+        return unreadable(Command, Unit.takeError());
+      LooseRounding Loose = (*Unit)->looseRounding();
+      Freedom.LooseLoops = std::move(Loose.Loops);
+      if (!Loose.FastMath.empty())
+        Freedom.LooseFlag = Loose.FastMath;
+    }
     StringRef Level = lastFlag(Own->Flags, "-O");
     bool MayRound =
         Options.ComparesRounding &&
         (New->MayFuse || !Freedom.LooseFlag.empty() || Options.MakesConstants ||
          (Freedom.DropsConversions && !New->PrecisionSteps.empty()) ||
-         hasFreeOrder(*New, Freedom) ||
+         hasFreeOrder(*New, Freedom) || !Freedom.LooseLoops.empty() ||
          llvm::any_of(New->Steps, [](auto &S) { return !S.Callee.empty(); }));
     bool MayGrow = llvm::any_of(New->Frames, [](const auto &Each) {
       return Each.second.Bytes > allowedGrowth(Each.second);
@@ -284,7 +306,7 @@ private:
                               [](const PrecisionStep &Each) {
                                 return Each.Is != PrecisionStep::Packed;
                               });
-    HasChoice |= hasFreeOrder(New, Freedom);
+    HasChoice |= hasFreeOrder(New, Freedom) || !Freedom.LooseLoops.empty();
     std::map<std::string, std::set<unsigned>> Lines;
     for (const MinMaxStep &Each : Old.MinMaxSteps)
       for (const SourcePosition &Where : Each.Chain)
@@ -313,6 +335,8 @@ private:
     }
     std::vector<CodeChange> Found = compareRounding(Old, New, Origins, Freedom);
     llvm::append_range(Found, findHiddenRounding(Old, New, Origins, Freedom));
+    llvm::append_range(
+        Found, compareLooseLoops(Old, New, Origins, Freedom.LooseLoops));
     std::vector<CodeChange> Swaps =
         compareMinMaxOrder(Old, New, Origins, Freedom);
     if (!Swaps.empty() && Freedom.SwapsMax) {
@@ -340,6 +364,7 @@ private:
   }
 
   TrialBuild &Trial;
+  ArrayRef<CompileCommand> Program;
   const Overlay &Changed;
   const CheckOptions &Options;
 };
@@ -356,7 +381,7 @@ Expected<CompiledCheck> checkCompiledCode(ArrayRef<CompileCommand> Affected,
   Expected<TrialBuild> Trial = TrialBuild::create(Changed, Affected, Program);
   if (!Trial)
     return Trial.takeError();
-  Checker Checks(*Trial, Changed, Options);
+  Checker Checks(*Trial, Program, Changed, Options);
   for (const CompileCommand &Each : Affected) {
     if (Error Failed = Checks.check(Each, Options.CompilerIsGuessed))
       return Failed;

@@ -24,6 +24,8 @@ struct CodeChange {
     FoldedProduct,
     /// GCC's vectorizer may drop a conversion to a narrower type and back.
     DroppedConversion,
+    /// A sum whose order a directive leaves to the compiler may get another.
+    ReorderedSum,
     /// A minimum or maximum may pick its other argument.
     SwappedArguments,
     /// The flags let the compiler round as it likes.

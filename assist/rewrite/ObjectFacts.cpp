@@ -82,6 +82,7 @@ public:
       Made->Chain = chainOf(Index);
       Made->Block = Values.Blocks[Index];
       Made->Function = Own.entry();
+      Made->Lanes = Each.Lanes;
       followOperands(Index, *Made);
       bool HasLine = !Made->Chain.empty() && Made->Chain[0].Line;
       (HasLine ? Into.Steps : Into.UnplacedSteps).push_back(std::move(*Made));

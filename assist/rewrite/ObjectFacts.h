@@ -15,6 +15,7 @@ struct RoundingStep {
   std::vector<SourcePosition> Chain;
   /// The addresses of its basic block and of its function.
   uint64_t Block = 0, Function = 0;
+  unsigned Lanes = 1;
   /// A compiler that knew more integers might compute the call, or the product
   /// that is added, in another way.
   bool MayFold = false;

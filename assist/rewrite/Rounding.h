@@ -9,10 +9,11 @@
 
 namespace loopsmith::assist {
 
-/// What the flags leave to the compiler.
+/// What the flags and the source leave to the compiler.
 struct RoundingFreedom {
-  /// The flag that lets it round as it likes, if there is one.
+  /// The flag or pragma that lets it round as it likes, if there is one.
   std::string LooseFlag;
+  std::vector<LooseRounding::Loop> LooseLoops;
   /// It decides by the source alone which product of a sum it would fuse.
   bool FusesBySource = false;
   /// Its vectorizer may drop a conversion to a narrower type and back.

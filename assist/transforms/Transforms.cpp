@@ -205,7 +205,7 @@ Error checkName(const Directive &What) {
 /// iteration to the next, and has a directive that may let it be reordered.
 static unsigned findMarkedSum(const Nest &Source) {
   Version Written(Source);
-  unsigned Line = Source.InnerLooseSumsLine;
+  unsigned Line = 0;
   forEachNode(Written.Top, [&](const Node &Loop) {
     auto StaysPut = [&](const std::optional<Polynomial> &Subscript) {
       return Subscript && Source.isInvariant(*Subscript);
@@ -222,8 +222,6 @@ static unsigned findMarkedSum(const Nest &Source) {
 
 /// Empty if no directive lets the compiler reorder a sum that \p What touches.
 static std::string whySumsMayMove(const Nest &Source, const Directive &What) {
-  if (!Source.LooseRounding.empty())
-    return Source.LooseRounding + " lets the compiler round as it likes";
   if (Source.LooseSumsLine)
     return "the loop on line " + std::to_string(Source.LooseSumsLine) +
            " is marked for vectors, and the order of its sums depends on the "

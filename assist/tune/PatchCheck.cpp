@@ -23,6 +23,8 @@ static std::string describeRounding(const CodeChange &Found) {
     return "the compiler may compute a complex product itself";
   case CodeChange::DroppedConversion:
     return "the vectorizer may skip a rounding to a narrower type";
+  case CodeChange::ReorderedSum:
+    return "the compiler may reorder a sum that a directive leaves to it";
   case CodeChange::SwappedArguments:
     return "a minimum or maximum may pick its other argument for a NaN or a "
            "zero";
