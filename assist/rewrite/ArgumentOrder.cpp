@@ -94,6 +94,9 @@ public:
     if (Made.IgnoresNan &&
         llvm::all_of(Arguments, [&](Use Each) { return hasNoMinusZero(Each); }))
       return std::nullopt;
+    Made.OfConstants = llvm::all_of(Arguments, [&](Use Each) {
+      return Values.isConstant(Each.Place, Each.User);
+    });
     name(Arguments, Made);
     return Made;
   }

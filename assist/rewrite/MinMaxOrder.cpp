@@ -117,6 +117,8 @@ compareMinMaxOrder(const ObjectFacts &Old, const ObjectFacts &New,
         continue;
       bool IsNew = Version == &New;
       auto Rewritten = findRewrittenOrigin(Each.Chain, IsNew, Origins);
+      if (Each.OfConstants && !Rewritten)
+        continue;
       SourcePosition Line = Rewritten.value_or(Each.Chain[0]);
       Line.Column = 0;
       if (auto File = Origins.find(Line.File);

@@ -47,6 +47,8 @@ struct MinMaxStep {
   std::vector<std::string> Arguments;
   /// Which way the addresses of such neighbours go, if that is known.
   bool Rises = false, Falls = false;
+  /// All arguments are constants, at least in a loop's first iteration.
+  bool OfConstants = false;
   /// It is `fmax` or `fmin`, whose order matters only for zeros.
   bool IgnoresNan = false;
   /// As in a RoundingStep.
