@@ -1,5 +1,7 @@
 #include "assist/c/Conditions.h"
 
+#include "assist/nest/Aliasing.h"
+
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Expr.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -13,7 +15,9 @@ static std::optional<IntegerValue> difference(ValueModel &Model,
                                               const BinaryOperator &Test) {
   std::optional<IntegerValue> Left = Model.integer(*Test.getLHS());
   std::optional<IntegerValue> Right = Model.integer(*Test.getRHS());
-  if (!Left || !Right)
+  if (!Left || !Right ||
+      cancelsExposedSymbol(Model.nest(), Left->Value, Right->Value,
+                           Left->Value - Right->Value))
     return std::nullopt;
   llvm::append_range(Left->Assumes, Right->Assumes);
   Left->Value = Left->Value - Right->Value;

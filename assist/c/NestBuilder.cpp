@@ -194,7 +194,7 @@ private:
       if (!Found)
         return false;
       llvm::append_range(Made.Assumes, Found->Assumes);
-      Model.Bound.Integers[&Variable] = Found->Value;
+      Model.Bound.Integers[&Variable] = *Found;
       return true;
     }
     if (!Type->isPointerType() && !Type->isReferenceType())
@@ -268,7 +268,7 @@ private:
     recordEffects(State, *Counted.Start, Made);
     std::optional<IntegerValue> Start = Model.integer(*Counted.Start);
     State.Counters[&Variable] = Control.Counter;
-    Model.Bound.Integers[&Variable] = Polynomial::symbol(Control.Counter);
+    Model.Bound.Integers[&Variable] = {Polynomial::symbol(Control.Counter)};
     recordEffects(State, *For.getCond(), Made);
     if (Counted.StepSize)
       recordEffects(State, *Counted.StepSize, Made);

@@ -143,8 +143,8 @@ LongForm expandFollowers(EffectState &State, const ForStmt &For,
     IntegerValue First = *State.Model.integer(*Each->getInit());
     Made.Assumes = First.Assumes;
     Made.Mentions.insert(Loop.Control.Counter);
-    State.Model.Bound.Integers[Each] =
-        First.Value + Polynomial::symbol(Loop.Control.Counter);
+    State.Model.Bound.Integers[Each] = {
+        First.Value + Polynomial::symbol(Loop.Control.Counter), First.Assumes};
     StorageId Id = State.Model.storage(*Each);
     State.Result.Storages[Id].Expandable = false;
     declare(Id, State.Result.Storages[Id], Made);

@@ -6,6 +6,7 @@
 
 #include "assist/c/Accessors.h"
 #include "assist/c/KnownCalls.h"
+#include "assist/nest/Aliasing.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
@@ -141,9 +142,13 @@ ValueModel::arithmetic(const BinaryOperator &Binary) {
   if (!Left || !Right)
     return std::nullopt;
   llvm::append_range(Left->Assumes, Right->Assumes);
-  Left->Value = Binary.getOpcode() == BO_Add   ? Left->Value + Right->Value
-                : Binary.getOpcode() == BO_Sub ? Left->Value - Right->Value
-                                               : Left->Value * Right->Value;
+  Polynomial Value = Binary.getOpcode() == BO_Add ? Left->Value + Right->Value
+                     : Binary.getOpcode() == BO_Sub
+                         ? Left->Value - Right->Value
+                         : Left->Value * Right->Value;
+  if (cancelsExposedSymbol(Result, Left->Value, Right->Value, Value))
+    return std::nullopt;
+  Left->Value = Value;
   return Left;
 }
 
@@ -183,7 +188,7 @@ std::optional<IntegerValue> ValueModel::congruent(const Expr &Value) {
   if (Cast && Cast->getCastKind() == CK_LValueToRValue)
     if (auto Found = Bound.Integers.find(variableOf(Cast));
         Found != Bound.Integers.end())
-      return IntegerValue{Found->second};
+      return Found->second;
   if (const auto *Binary = dyn_cast<BinaryOperator>(&Value);
       Binary && (Binary->isAdditiveOp() || Binary->getOpcode() == BO_Mul) &&
       Binary->getLHS()->getType()->isIntegerType())

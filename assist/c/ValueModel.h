@@ -60,9 +60,11 @@ public:
   /// exposed.
   ValueModel(const NestContext &Context, Nest &Result, bool HasSideEffects);
 
+  const Nest &nest() const { return Result; }
+
   /// What variables are known to hold at the current point of the nest.
   struct Bindings {
-    std::map<const clang::VarDecl *, Polynomial> Integers;
+    std::map<const clang::VarDecl *, IntegerValue> Integers;
     /// What a pointer points to, or a reference names.
     std::map<const clang::VarDecl *, Place> Places;
   } Bound;

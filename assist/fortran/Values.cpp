@@ -3,6 +3,8 @@
 
 #include "assist/fortran/Values.h"
 
+#include "assist/nest/Aliasing.h"
+
 #include "assist/fortran/PointerTests.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -451,7 +453,9 @@ std::optional<Polynomial> Values::integer(const Tree &Value) {
                      : Value.is("Expr::Subtract") ? *Left - *Right
                      : Value.is("Expr::Multiply") ? *Left * *Right
                                                   : *Left + *Right;
-    return Sum.valid() ? std::optional(Sum) : std::nullopt;
+    if (!Sum.valid() || cancelsExposedSymbol(Result, *Left, *Right, Sum))
+      return std::nullopt;
+    return Sum;
   }
   if (std::optional<SymbolId> Id = invariant(Value))
     return Polynomial::symbol(*Id);
@@ -476,7 +480,8 @@ Condition Values::condition(const Tree &Test) {
     return {};
   std::optional<Polynomial> Left = integer(Test.Parts[0]);
   std::optional<Polynomial> Right = integer(Test.Parts[1]);
-  if (!Left || !Right)
+  if (!Left || !Right ||
+      cancelsExposedSymbol(Result, *Left, *Right, *Left - *Right))
     return {};
   Condition Found{
       Test.isOneOf({"Expr::EQ", "Expr::NE"}) ? Condition::Zero

@@ -62,10 +62,28 @@ static Error requireModelValues(Version &In, ArrayRef<Site> Inner) {
   return requireApart(In, Inner, All);
 }
 
+static bool isExposed(const Nest &Source, SymbolId Id) {
+  return llvm::any_of(Source.Symbols[Id].Memory, [&](const Access &Load) {
+    return Source.Storages[Load.Target].Exposed;
+  });
+}
+
+bool hasExposedSymbol(const Nest &Source, const Polynomial &Value) {
+  return llvm::any_of(Value.symbols(), [&](SymbolId Id) {
+    return !Source.isCounter(Id) && isExposed(Source, Id);
+  });
+}
+
+bool cancelsExposedSymbol(const Nest &Source, const Polynomial &Left,
+                          const Polynomial &Right, const Polynomial &Result) {
+  return llvm::any_of(Left.symbols(), [&](SymbolId Id) {
+    return Right.symbols().count(Id) && !Result.symbols().count(Id) &&
+           hasExposedSymbol(Source, Polynomial::symbol(Id));
+  });
+}
+
 Error requireUnchanged(Version &In, SymbolId Id) {
-  if (llvm::none_of(In.Source->Symbols[Id].Memory, [&](const Access &Load) {
-        return In.Source->Storages[Load.Target].Exposed;
-      }))
+  if (!isExposed(*In.Source, Id))
     return Error::success();
   Version Trial = In;
   if (Error Failed = requireApart(Trial, {}, {Id}))
