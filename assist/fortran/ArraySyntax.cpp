@@ -1,4 +1,5 @@
 #include "assist/fortran/ArraySyntax.h"
+#include "assist/nest/Aliasing.h"
 #include "assist/nest/Overlap.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -42,7 +43,7 @@ public:
       const Tree *Given =
           Last.Subscripts.empty() ? nullptr : Last.Subscripts[Dimension];
       if (Given && !Given->is("SubscriptTriplet")) {
-        std::optional<Polynomial> Fixed = Model.integer(*Given);
+        std::optional<Polynomial> Fixed = valueOf(*Given);
         if (!Fixed)
           return false;
         Subscripts.push_back(*Fixed);
@@ -50,15 +51,23 @@ public:
       }
       StringRef Has = Given ? StringRef(Given->Text) : "";
       std::optional<Polynomial> Lower =
-          Has.contains('l') ? Model.integer(Given->Parts.front())
+          Has.contains('l') ? valueOf(Given->Parts.front())
                             : Model.bound(Designator, "lbound", Dimension);
       if (Has.contains('s') || !Lower)
         return false;
       if (IsFirst &&
           !addLoop(*Lower, Has.contains('u')
-                               ? Model.integer(Given->Parts.back())
+                               ? valueOf(Given->Parts.back())
                                : Model.bound(Designator, "ubound", Dimension)))
         return false;
+      if (IsFirst &&
+          mayOverrunEmpty(*Last.Name->Means, Dimension, Has, *Lower)) {
+        std::optional<Polynomial> Size =
+            Model.bound(Designator, "size", Dimension);
+        if (!Size)
+          return false;
+        Loops.back().Upper.push_back(*Lower + *Size - 1);
+      }
       if (Level == Loops.size())
         return false;
       const LoopControl &Loop = Loops[Level++];
@@ -124,6 +133,30 @@ public:
   std::vector<LoopControl> Loops;
 
 private:
+  /// The loops are written with this value in place of the text. A variable may
+  /// hold a copy of memory that has changed since.
+  std::optional<Polynomial> valueOf(const Tree &Code) {
+    bool IsStale = false;
+    Code.forEachName([&](const Tree &Name) {
+      auto Found = Model.Bound.find(Name.Means);
+      IsStale |= Found != Model.Bound.end() &&
+                 hasExposedSymbol(State.Result, Found->second);
+    });
+    return IsStale ? std::nullopt : Model.integer(Code);
+  }
+
+  /// The bounds of an empty dimension are 1 and 0, whatever was declared. So a
+  /// section that gives only one limit could seem to have elements.
+  static bool mayOverrunEmpty(const Entity &Array, int Dimension, StringRef Has,
+                              const Polynomial &Start) {
+    std::optional<int64_t> Lower = Array.Lower[Dimension];
+    if (Array.Allocatable || Array.Pointer)
+      Lower.reset();
+    if (Has == "l")
+      return Start.asConstant().value_or(Lower.value_or(0)) < 1;
+    return Has == "u" && Lower.value_or(2) > 1;
+  }
+
   bool addLoop(const Polynomial &Lower,
                const std::optional<Polynomial> &Upper) {
     if (!Upper)
@@ -179,7 +212,8 @@ static bool changesSymbols(const Nest &Source, const Node &Statement,
   // The limits of the outermost loop are evaluated once.
   for (const LoopControl &Loop : Loops.drop_back()) {
     Ids.merge(Loop.Lower[0].symbols());
-    Ids.merge(Loop.Upper[0].symbols());
+    for (const Polynomial &Limit : Loop.Upper)
+      Ids.merge(Limit.symbols());
   }
   const Access &Write = Statement.Accesses.back();
   return llvm::any_of(Ids, [&](SymbolId Id) {
@@ -224,7 +258,8 @@ Expected<Node> expandArrayAssignment(EffectState &State, const Dialect &Style,
     Loop.Control = Control;
     Loop.Control.Line = Made.Line;
     Loop.Mentions = Control.Lower[0].symbols();
-    Loop.Mentions.merge(Control.Upper[0].symbols());
+    for (const Polynomial &Limit : Control.Upper)
+      Loop.Mentions.merge(Limit.symbols());
     Loop.Blocks.emplace_back().Head = Style.loopHead(State.Result, Control);
     Loop.body().push_back(std::move(Made));
     Made = std::move(Loop);

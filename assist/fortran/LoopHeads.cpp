@@ -127,6 +127,14 @@ Expected<std::vector<const Tree *>> LoopHeads::headsOf(const Tree &Code) {
     if (std::string Reason = whyUncounted(*Each);
         Each == Heads[0] || !Reason.empty())
       Fixed = Reason;
+  // The inner ones of nested loops evaluate their limits again and again.
+  for (const Tree *Each : Heads)
+    if (Each != Heads.back() &&
+        llvm::any_of(ArrayRef(Each->Parts).slice(1, 2), [&](const Tree &Limit) {
+          return limitsOf(Limit, "min").empty() &&
+                 limitsOf(Limit, "max").empty();
+        }))
+      Fixed = "has limits that may change while it runs";
   if (!Fixed.empty())
     return failure(Fixed);
   return Heads;

@@ -187,8 +187,10 @@ static void addWritten(const Tree &Code, bool Defines,
       for (const Tree *Subscript : Each.Subscripts)
         addWritten(*Subscript, false, Into);
     }
+    // INTENT(IN) does not protect the target of a pointer.
     if ((Defines || !Code.is("Primary")) && Found[0]->Is == Entity::Variable &&
-        (!Found[0]->IntentIn || Found[0]->Pointer))
+        (!Found[0]->IntentIn ||
+         llvm::any_of(Found, [](auto *Each) { return Each->Pointer; })))
       Into.push_back(Found);
     if (const Tree *Range = Code.find("SubstringRange"))
       addWritten(*Range, false, Into);
