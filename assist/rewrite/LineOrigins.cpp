@@ -99,6 +99,13 @@ LineOrigins::Origin LineOrigins::originOf(unsigned NewLine) {
   return Entry->second;
 }
 
+LineOrigins::Origin originOf(const SourcePosition &Where, bool IsNew,
+                             std::map<std::string, LineOrigins> &Origins) {
+  auto File = Origins.find(Where.File);
+  return IsNew && File != Origins.end() ? File->second.originOf(Where.Line)
+                                        : LineOrigins::Origin{Where.Line, true};
+}
+
 const SourcePosition *
 findRewritten(ArrayRef<SourcePosition> Chain, bool IsNew,
               const std::map<std::string, LineOrigins> &Origins) {

@@ -44,6 +44,10 @@ private:
   std::map<unsigned, Origin> Found;
 };
 
+/// The origin of a line of either version. A line of the original, or of a file
+/// that the patch leaves alone, is its own.
+LineOrigins::Origin originOf(const SourcePosition &Where, bool IsNew,
+                             std::map<std::string, LineOrigins> &Origins);
 /// The first position of \p Chain that a patch rewrites, or null. \p Origins
 /// has the files that the patch changes.
 const SourcePosition *

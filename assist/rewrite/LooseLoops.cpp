@@ -17,12 +17,9 @@ struct Arithmetic {
 static Arithmetic arithmeticOf(const LooseRounding::Loop &Loop,
                                const ObjectFacts &Facts, bool IsNew,
                                std::map<std::string, LineOrigins> &Origins) {
-  auto Patched = IsNew ? Origins.find(Loop.File) : Origins.end();
   auto IsInLoop = [&](const SourcePosition &Where) {
     return Where.File == Loop.File && Where.Line &&
-           Loop.Lines.contains(Patched == Origins.end()
-                                   ? Where.Line
-                                   : Patched->second.originOf(Where.Line).Line);
+           Loop.Lines.contains(originOf(Where, IsNew, Origins).Line);
   };
   Arithmetic Found;
   for (const RoundingStep &Each : Facts.Steps)

@@ -121,9 +121,8 @@ compareMinMaxOrder(const ObjectFacts &Old, const ObjectFacts &New,
         continue;
       SourcePosition Line = Rewritten.value_or(Each.Chain[0]);
       Line.Column = 0;
-      if (auto File = Origins.find(Line.File);
-          IsNew && !Rewritten && File != Origins.end() && Line.Line)
-        Line.Line = File->second.originOf(Line.Line).Line;
+      if (!Rewritten && Line.Line)
+        Line.Line = originOf(Line, IsNew, Origins).Line;
       Statement &Own = Statements[{Rewritten.has_value(), Line}];
       (IsNew ? Own.New : Own.Old).push_back(&Each);
     }

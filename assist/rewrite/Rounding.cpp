@@ -73,7 +73,6 @@ public:
   std::vector<CodeChange> changes() const;
 
 private:
-  LineOrigins::Origin originOf(const SourcePosition &Where, bool IsNew);
   int64_t sortOf(const RoundingStep &Step, bool IsNew);
 
   std::map<std::string, LineOrigins> &Origins;
@@ -104,23 +103,16 @@ Shape Copy::shape() const {
   return Made;
 }
 
-LineOrigins::Origin Comparison::originOf(const SourcePosition &Where,
-                                         bool IsNew) {
-  auto File = Origins.find(Where.File);
-  return IsNew && File != Origins.end() ? File->second.originOf(Where.Line)
-                                        : LineOrigins::Origin{Where.Line, true};
-}
-
 int64_t Comparison::sortOf(const RoundingStep &Step, bool IsNew) {
   if (Step.Is == RoundingStep::Add)
     return Unfused;
   if (!Step.Product || Freedom.FusesBySource)
     return Fused;
   const SourcePosition &Own = Step.Chain[0], &Product = *Step.Product;
-  unsigned Line = Product.Line ? originOf(Product, IsNew).Line : 0;
+  unsigned Line = Product.Line ? originOf(Product, IsNew, Origins).Line : 0;
   if (!Line)
     return AddsSomeProduct;
-  if (Product.File != Own.File || Line != originOf(Own, IsNew).Line)
+  if (Product.File != Own.File || Line != originOf(Own, IsNew, Origins).Line)
     return Line;
   if (Product.Line != Own.Line || Product.Column == Own.Column)
     return AddsSomeProduct;
@@ -136,7 +128,7 @@ void Comparison::add(const RoundingStep &Step, bool IsNew) {
   std::vector<SourcePosition> Lines = Step.Chain;
   for (SourcePosition &Each : Lines)
     Each.Column = 0;
-  LineOrigins::Origin From = originOf(Lines[0], IsNew);
+  LineOrigins::Origin From = originOf(Lines[0], IsNew, Origins);
   Statement &Own = Statements[{Lines[0].File, From.Line}];
   auto [Entry, IsFirst] = (IsNew ? Own.New : Own.Old).try_emplace(Lines);
   Copy &Into = Entry->second;
@@ -145,7 +137,7 @@ void Comparison::add(const RoundingStep &Step, bool IsNew) {
     Into.IsRewritten = Rewritten;
     Into.IsWhole = From.IsWhole;
     Into.Place = Into.IsRewritten ? *Rewritten : Lines.back();
-    Into.Place.Line = originOf(Into.Place, IsNew).Line;
+    Into.Place.Line = originOf(Into.Place, IsNew, Origins).Line;
   }
   Into.Computes |= Step.Is != RoundingStep::Store;
   if (Step.Is == RoundingStep::Call)
