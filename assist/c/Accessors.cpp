@@ -170,7 +170,7 @@ public:
     else if (Skipped && !isLambdaCallOperator(&Callee))
       Object = shared(Call.getArg(0));
     for (auto [Index, Parameter] : llvm::enumerate(Callee.parameters()))
-      Values[Parameter] = shared(Call.getArg(Index + Skipped));
+      Values[Parameter] = explicitly(shared(Call.getArg(Index + Skipped)));
   }
 
   void moveToOrigin(int Raised) {
@@ -189,7 +189,7 @@ public:
     for (const Stmt *Each : Body.body())
       if (const auto *Declarations = dyn_cast<DeclStmt>(Each))
         for (const Decl *Local : Declarations->decls())
-          Values[Local] = copy(cast<VarDecl>(Local)->getInit());
+          Values[Local] = explicitly(copy(cast<VarDecl>(Local)->getInit()));
     return copy(cast<ReturnStmt>(Body.body_back())->getRetValue());
   }
 
@@ -198,6 +198,32 @@ private:
 
   Expr *enclosed(Expr *Inner) const {
     return new (AST) ParenExpr({}, {}, Inner);
+  }
+
+  Expr *written(const CastExpr &Like, Expr *Operand) const {
+    return CStyleCastExpr::Create(
+        AST, Like.getType(), Like.getValueKind(), Like.getCastKind(),
+        enclosed(Operand), nullptr, {},
+        AST.getTrivialTypeSourceInfo(Like.getType().getCanonicalType()), {},
+        {});
+  }
+
+  /// Passing, storing or returning a number converts it. Where the expansion is
+  /// printed, only a cast does.
+  Expr *explicitly(Expr *Value) const {
+    if (auto *Temporary = dyn_cast<MaterializeTemporaryExpr>(Value)) {
+      Expr *Inner = explicitly(Temporary->getSubExpr());
+      return Inner == Temporary->getSubExpr()
+                 ? Value
+                 : new (AST) MaterializeTemporaryExpr(Value->getType(), Inner,
+                                                      Value->isLValue());
+    }
+    auto *Cast = dyn_cast<ImplicitCastExpr>(Value);
+    return Cast && Cast->getType()->isArithmeticType() &&
+                   !AST.hasSameUnqualifiedType(
+                       Cast->getType(), Cast->IgnoreImpCasts()->getType())
+               ? written(*Cast, Cast->getSubExpr())
+               : Value;
   }
 
   Expr *asOperand(Expr *Inner) const {
@@ -250,7 +276,7 @@ private:
       Changed |= Parts.emplace_back(copy(cast<Expr>(Part))) != Part;
     Expr *New = Changed ? rebuild(*Old, Parts) : shared(Old);
     return classifyCall(*New) == CallKind::Accessor
-               ? enclosed(Expander(cast<CallExpr>(*New)).run())
+               ? enclosed(explicitly(Expander(cast<CallExpr>(*New)).run()))
                : New;
   }
 
@@ -261,9 +287,7 @@ private:
       if (isa<ImplicitCastExpr>(Cast))
         return ImplicitCastExpr::Create(AST, Type, Cast->getCastKind(),
                                         Parts[0], nullptr, Kind, {});
-      return CStyleCastExpr::Create(
-          AST, Type, Kind, Cast->getCastKind(), enclosed(Parts[0]), nullptr, {},
-          AST.getTrivialTypeSourceInfo(Type.getCanonicalType()), {}, {});
+      return written(*Cast, Parts[0]);
     }
     if (const auto *Binary = dyn_cast<BinaryOperator>(&Old))
       return BinaryOperator::Create(AST, Parts[0], Parts[1],

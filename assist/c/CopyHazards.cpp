@@ -31,6 +31,47 @@ static bool passesLambda(const CallExpr &Call, const ValueModel &Model) {
          });
 }
 
+/// Whether a macro's own text names a variable in the size of an array.
+static bool hasHiddenSize(QualType Type, const EffectState &State) {
+  bool Found = false;
+  while (!Type.isNull() && Type->isVariablyModifiedType()) {
+    const ArrayType *Array = State.Context.AST.getAsArrayType(Type);
+    const auto *Sized = dyn_cast_or_null<VariableArrayType>(Array);
+    if (Sized && Sized->getSizeExpr())
+      forEachPart(*Sized->getSizeExpr(), [&](const Stmt &Part) {
+        Found |= isa<DeclRefExpr>(Part) &&
+                 State.Model.isInNest(Part.getBeginLoc()) &&
+                 !State.Context.File.typedAt(Part.getBeginLoc());
+      });
+    Type = Array ? Array->getElementType() : Type->getPointeeType();
+  }
+  return Found;
+}
+
+/// The types that \p Code itself writes out.
+static std::vector<QualType> typesIn(const Stmt &Code) {
+  if (isa<ExplicitCastExpr, CompoundLiteralExpr>(Code))
+    return {cast<Expr>(Code).getType()};
+  if (const auto *Size = dyn_cast<UnaryExprOrTypeTraitExpr>(&Code))
+    return {Size->getTypeOfArgument()};
+  std::vector<QualType> Types;
+  if (const auto *Declarations = dyn_cast<DeclStmt>(&Code))
+    for (const Decl *Each : Declarations->decls()) {
+      if (const auto *Variable = dyn_cast<VarDecl>(Each))
+        Types.push_back(Variable->getType());
+      if (const auto *Alias = dyn_cast<TypedefNameDecl>(Each))
+        Types.push_back(Alias->getUnderlyingType());
+    }
+  return Types;
+}
+
+/// Each copy of a class has methods with static variables of their own.
+static bool definesClass(const Stmt &Code) {
+  const auto *Declarations = dyn_cast<DeclStmt>(&Code);
+  return Declarations &&
+         llvm::any_of(Declarations->decls(), llvm::IsaPred<CXXRecordDecl>);
+}
+
 std::optional<Hazard> copyHazardOf(const EffectState &State, const Stmt &Code) {
   const NestContext &Context = State.Context;
   auto Found = [&](const Twine &What, const char *Rule) {
@@ -38,6 +79,11 @@ std::optional<Hazard> copyHazardOf(const EffectState &State, const Stmt &Code) {
   };
   if (isCounterMacro(Code, Context.AST))
     return Found("the use of __COUNTER__", "macro");
+  if (llvm::any_of(typesIn(Code),
+                   [&](QualType Each) { return hasHiddenSize(Each, State); }))
+    return Found("the variable-length array in a macro", "macro");
+  if (definesClass(Code))
+    return Found("the definition of a class", "static-local");
   if (const auto *Call = dyn_cast<CallExpr>(&Code);
       Call && passesLambda(*Call, State.Model))
     return Found("the lambda that is passed on", "static-local");

@@ -1,5 +1,6 @@
 #include "assist/c/PragmaHazards.h"
 
+#include "assist/c/Accessors.h"
 #include "assist/c/CountedLoop.h"
 #include "assist/c/LooseSums.h"
 
@@ -88,8 +89,12 @@ static void addOwnHazards(const FileText &File, Span Whole, size_t RootBegin,
 }
 
 /// A test before the nest would see only one thread's copy of such a variable.
-static void addThreadHazards(const NestContext &Context, Nest &Model) {
-  forEachPart(Context.Root, [&](const Stmt &Part) {
+static void addThreadHazards(const NestContext &Context, const Stmt &Code,
+                             Nest &Model) {
+  forEachPart(Code, [&](const Stmt &Part) {
+    if (const auto *Call = dyn_cast<CallExpr>(&Part))
+      if (const Expr *Result = expansionOf(*Call))
+        addThreadHazards(Context, *Result, Model);
     const VarDecl *Variable = variableOf(dyn_cast<DeclRefExpr>(&Part));
     if (Variable &&
         (Variable->getTLSKind() ||
@@ -139,7 +144,7 @@ void addPragmaHazards(const NestContext &Context, Span Whole, size_t RootBegin,
   addOwnHazards(File, Whole, RootBegin, Model);
   addOuterHazards(Context, Whole.Begin, Model);
   if (hasParallelPragma(File, Whole))
-    addThreadHazards(Context, Model);
+    addThreadHazards(Context, Context.Root, Model);
   for (const PlacedPragma &Each : File.pragmas())
     Model.HasHeap &= !Each.Offloads;
 }

@@ -10,6 +10,7 @@
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
+#include "clang/Lex/MacroInfo.h"
 
 using namespace clang;
 
@@ -111,6 +112,26 @@ std::optional<IntegerValue> ValueModel::integer(const Expr &Given) {
   return Found;
 }
 
+/// Whether the macro \p Name, and all that it names, expands in the nest as it
+/// does at \p Place. A local's name would mean that variable there.
+static bool meansTheSame(const NestContext &Context, StringRef Name,
+                         SourceLocation Place,
+                         llvm::function_ref<bool(StringRef)> IsLocal,
+                         std::set<StringRef> &Seen) {
+  if (!Seen.insert(Name).second)
+    return true;
+  const MacroInfo *Macro = Context.File.macroAt(Name, Place);
+  if (Macro != Context.File.macroAt(Name, Context.Root.getBeginLoc()))
+    return false;
+  if (!Macro)
+    return !IsLocal(Name);
+  return llvm::all_of(Macro->tokens(), [&](const Token &Each) {
+    const IdentifierInfo *Word = Each.getIdentifierInfo();
+    return !Word ||
+           meansTheSame(Context, Word->getName(), Place, IsLocal, Seen);
+  });
+}
+
 /// A macro or a named constant stays a symbol, so that the rewrite is still
 /// right when it is given another value.
 std::optional<Polynomial> ValueModel::constant(const Expr &Value) {
@@ -128,9 +149,19 @@ std::optional<Polynomial> ValueModel::constant(const Expr &Value) {
     return Number->getExtValue();
   if (Name.empty())
     return std::nullopt;
-  if (!isa<IntegerLiteral, ParenExpr, DeclRefExpr>(Value.IgnoreImpCasts()))
+  std::set<StringRef> Seen;
+  bool Private =
+      !isInNest(Value.getExprLoc()) &&
+      !meansTheSame(
+          Context, Name, Value.getExprLoc(),
+          [&](StringRef Word) { return Locals.count(Word.str()) != 0; }, Seen);
+  if (Private)
+    Name += " = " + std::to_string(Number->getExtValue());
+  if (Private ||
+      !isa<IntegerLiteral, ParenExpr, DeclRefExpr>(Value.IgnoreImpCasts()))
     Name = "(" + Name + ")";
   SymbolId Id = addSymbol(Value, Name, {});
+  Result.Symbols[Id].Private = Private;
   Result.Symbols[Id].Known = Number->getExtValue();
   return Polynomial::symbol(Id);
 }

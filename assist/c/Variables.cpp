@@ -20,6 +20,8 @@ std::vector<const Stmt *> partsOf(const Stmt &Code) {
       Parts.push_back(Directive->getRawStmt());
   } else {
     llvm::append_range(Parts, Code.children());
+    if (const auto *List = dyn_cast<InitListExpr>(&Code))
+      Parts.push_back(List->getArrayFiller());
   }
   llvm::erase(Parts, nullptr);
   return Parts;

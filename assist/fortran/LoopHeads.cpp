@@ -107,6 +107,14 @@ bool LoopHeads::hidesVariable(const Tree &Bounds) const {
       Found |= Name.Text == Bounds.Parts[0].Text && !Name.Means->InConstruct &&
                Name.Means->Is != Entity::Component;
     });
+  // gfortran lets a statement function see the variable, but not a BLOCK's.
+  State.Context.Owner.Code.walk([&](const Tree &Each) {
+    if (Each.is("StmtFunctionStmt"))
+      Each.forEachName([&](const Tree &Name) {
+        Found |= Name.Text == Bounds.Parts[0].Text;
+      });
+    return true;
+  });
   return Found;
 }
 

@@ -199,7 +199,7 @@ Error reorderLoops(Version &In, Band Loops, std::vector<unsigned> NewOrder) {
     return Failed;
   if (Error Failed = requireExactModel(In, *Loops[0]))
     return Failed;
-  if (Error Failed = requireSameFinalCounters(In, *Loops[0]))
+  if (Error Failed = requireSameFinalCounters(In, *Loops[0], Loops.back()))
     return Failed;
   if (Error Failed = requireNoReversal(In, Loops, NewOrder))
     return Failed;

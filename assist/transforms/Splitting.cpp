@@ -47,7 +47,8 @@ static bool alwaysRuns(const Nest &Source, const Node &Outer,
   return &Outer == &Inner;
 }
 
-Error requireSameFinalCounters(Version &In, const Node &Top) {
+Error requireSameFinalCounters(Version &In, const Node &Top,
+                               const Node *Inner) {
   const Nest &Source = *In.Source;
   std::vector<const Node *> Loops;
   forEachNode(Top, [&](const Node &Each) {
@@ -64,14 +65,15 @@ Error requireSameFinalCounters(Version &In, const Node &Top) {
                Other->Control.Lower == Loop->Control.Lower &&
                Other->Control.Step == Loop->Control.Step);
     });
-    if (Shared || !alwaysRuns(Source, Top, *Loop))
+    const Node &Deepest = Inner && contains(*Loop, *Inner) ? *Inner : *Loop;
+    if (Shared || !alwaysRuns(Source, Top, Deepest))
       return refuse("live-counter",
                     "the value of '" + Variable.Name +
                         "' after the loops may be read, and could change; "
                         "use another variable for the loop on line " +
                         Twine(Loop->Line));
     for (const Node *Outer : Loops)
-      if (contains(*Outer, *Loop))
+      if (contains(*Outer, Deepest))
         if (Error Failed = requireNonEmpty(In, *Outer))
           return Failed;
   }

@@ -14,8 +14,10 @@ using BodyPart = std::vector<size_t>;
 Error requireMovable(const Node &Loop);
 
 /// Makes sure that reordering \p Top leaves the same values in its loop
-/// variables, where later code reads them.
-Error requireSameFinalCounters(Version &In, const Node &Top);
+/// variables, where later code reads them. The loops around \p Inner may move
+/// inside it.
+Error requireSameFinalCounters(Version &In, const Node &Top,
+                               const Node *Inner = nullptr);
 
 /// Whether \p Child only prepares the rest of \p Loop's iteration from symbols,
 /// so that it can be repeated or moved with no effect of its own.
