@@ -113,7 +113,7 @@ bool LoopHeads::hidesVariable(const Tree &Bounds) const {
       Each.forEachName([&](const Tree &Name) {
         Found |= Name.Text == Bounds.Parts[0].Text;
       });
-    return true;
+    return &Each != &State.Context.Owner.Body;
   });
   return Found;
 }
