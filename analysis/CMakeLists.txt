@@ -36,7 +36,7 @@ loopsmith_library(LoopsmithAnalysis
     SourceExcerpts.cpp
     SourceLoops.cpp
     SourceMapper.cpp
-    SourcePace.cpp
+    SourceStride.cpp
     Speedup.cpp
     StaticAnalyzer.cpp
     StaticLoopJson.cpp

@@ -4,7 +4,7 @@
 #define LOOPSMITH_ANALYSIS_LOOPFACTS_H
 
 #include "analysis/Pipeline.h"
-#include "analysis/SourcePace.h"
+#include "analysis/SourceStride.h"
 #include "analysis/StaticLoop.h"
 
 namespace loopsmith {
@@ -37,7 +37,7 @@ const char *mixName(const Instruction &Code);
 
 /// Each fills the fields of \p Result that its name says, in this order.
 void countWork(const LoopFacts &Facts, const CpuModel &Cpu, StaticLoop &Result);
-FactorBasis findUnrollFactor(const LoopFacts &Facts, SourcePace Pace,
+FactorBasis findUnrollFactor(const LoopFacts &Facts, SourceStride Stride,
                              const CpuModel &Cpu, StaticLoop &Result);
 void describeStreams(const LoopFacts &Facts, StaticLoop &Result);
 void priceLoop(LoopFacts &Facts, Pipeline &Model, bool Simulate,

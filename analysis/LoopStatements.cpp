@@ -32,7 +32,7 @@ public:
       for (const Token &Each : ArrayRef(Tokens).slice(Index, End - Index))
         Words.push_back(Each.Text);
       Found.push_back({Tokens[Index].Line, Tokens[End - 1].Line});
-      Found.back().Pace = readSourcePace(Words, /*IsFortran=*/false);
+      Found.back().Stride = readSourceStride(Words, /*IsFortran=*/false);
     }
     return Found;
   }
@@ -153,7 +153,7 @@ static std::vector<LoopStatement> scanFortran(StringRef Text, bool IsFixed) {
       auto Close = [&] {
         OpenLoop Own = Open.pop_back_val();
         Found[Own.Index].EndLine = Number;
-        Found[Own.Index].Pace = readSourcePace(
+        Found[Own.Index].Stride = readSourceStride(
             ArrayRef(Words).drop_front(Own.FirstWord), /*IsFortran=*/true);
       };
       if (Consume("do")) {
@@ -254,7 +254,7 @@ std::vector<LoopStatement> findLoopStatements(StringRef Path, StringRef Text) {
   // We know no types, and an element may then be two numbers.
   if (StringRef(Lower).contains("complex"))
     for (LoopStatement &Each : Found)
-      Each.Pace.WalksByElement = false;
+      Each.Stride.WalksByElement = false;
   return Found;
 }
 

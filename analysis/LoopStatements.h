@@ -4,7 +4,7 @@
 #ifndef LOOPSMITH_ANALYSIS_LOOPSTATEMENTS_H
 #define LOOPSMITH_ANALYSIS_LOOPSTATEMENTS_H
 
-#include "analysis/SourcePace.h"
+#include "analysis/SourceStride.h"
 
 #include <vector>
 
@@ -18,7 +18,7 @@ struct LoopStatement {
   unsigned DirectiveLine = 0;
   /// A Fortran statement that may work on whole arrays.
   bool IsImplicit = false;
-  SourcePace Pace = {};
+  SourceStride Stride = {};
 };
 
 /// In order of their first lines. \p Path only tells the language.

@@ -70,14 +70,14 @@ unsigned SourceMapper::skipDirective(const SourceFrame &Place) const {
              : Place.Line;
 }
 
-SourcePace SourceMapper::paceOf(const StaticLoop &Loop) const {
+SourceStride SourceMapper::strideOf(const StaticLoop &Loop) const {
   if (!Loop.Line)
     return {};
-  SmallVector<SourcePace, 1> OnLine;
+  SmallVector<SourceStride, 1> OnLine;
   for (const LoopStatement &Each : scan(Loop.File))
     if (Each.Line == Loop.Line)
-      OnLine.push_back(Each.Pace);
-  return OnLine.size() == 1 ? OnLine.front() : SourcePace();
+      OnLine.push_back(Each.Stride);
+  return OnLine.size() == 1 ? OnLine.front() : SourceStride();
 }
 
 static bool samePlaces(Chain A, Chain B) {

@@ -23,7 +23,7 @@ public:
               ArrayRef<StaticLoop> Loops, StaticLoop &Result) const;
 
   /// Of a loop that is located. Says nothing if the source cannot be read.
-  SourcePace paceOf(const StaticLoop &Loop) const;
+  SourceStride strideOf(const StaticLoop &Loop) const;
 
 private:
   struct Recorded {

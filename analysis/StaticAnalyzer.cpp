@@ -141,7 +141,8 @@ StaticAnalyzer::analyze(const Function &Code,
     describeShape(Facts, Result);
     Mapper.locate(Code, Facts, Loops, Result);
     countWork(Facts, *Cpu, Result);
-    Bases[Index] = findUnrollFactor(Facts, Mapper.paceOf(Result), *Cpu, Result);
+    Bases[Index] =
+        findUnrollFactor(Facts, Mapper.strideOf(Result), *Cpu, Result);
     describeStreams(Facts, Result);
     dropOthersRemarks(Result);
     Pipeline Model(*Cpu);

@@ -169,7 +169,7 @@ static std::optional<Verdict> weighBound(const LoopFacts &Facts,
   llvm_unreachable("every kind is covered");
 }
 
-static Verdict weighWitnesses(const LoopFacts &Facts, SourcePace Pace,
+static Verdict weighWitnesses(const LoopFacts &Facts, SourceStride Stride,
                               const StaticLoop &Loop, bool IsPacked) {
   uint64_t Work = factorOfWork(Facts, IsPacked);
   if (!Facts.Shape.Children.empty())
@@ -184,20 +184,20 @@ static Verdict weighWitnesses(const LoopFacts &Facts, SourcePace Pace,
   if (Work > Limit)
     Work = Work % Limit ? 0 : Limit;
   std::optional<LoopBound> Bound;
-  if (!Pace.LooksUnrolled)
+  if (!Stride.LooksUnrolled)
     Bound = readLoopBound(Facts.Binary, Facts.Graph, Facts.Shape, Facts.Body);
   std::optional<Verdict> ByBound =
       Bound ? weighBound(Facts, *Bound, Work, Limit, IsPacked) : std::nullopt;
   if (ByBound && ByBound->IsConfirmed && Bound->Kind == LoopBound::Masked)
     return *ByBound;
-  if (Pace.WalksByElement)
+  if (Stride.WalksByElement)
     if (uint64_t Elements = shortestWalk(Facts, Loop.InlineChain.size()))
       return {Elements, true};
   return ByBound.value_or(
       Verdict{Work, Work == 1 && !IsPacked && !loadsPairs(Facts)});
 }
 
-FactorBasis findUnrollFactor(const LoopFacts &Facts, SourcePace Pace,
+FactorBasis findUnrollFactor(const LoopFacts &Facts, SourceStride Stride,
                              const CpuModel &Cpu, StaticLoop &Result) {
   unsigned Lanes = 1, Scale = 1;
   for (const auto &[Code, Use] : zip(Facts.Body.Instructions, Facts.Uses))
@@ -205,7 +205,7 @@ FactorBasis findUnrollFactor(const LoopFacts &Facts, SourcePace Pace,
       Lanes = std::max<unsigned>(Lanes, Use.Lanes);
       Scale = Code.IsScalable ? Cpu.VectorBits / 128 : Scale;
     }
-  auto [Factor, IsConfirmed] = weighWitnesses(Facts, Pace, Result, Lanes > 1);
+  auto [Factor, IsConfirmed] = weighWitnesses(Facts, Stride, Result, Lanes > 1);
   if (!Factor || Factor > MaxFactor)
     return {Lanes, false};
   Result.SourceIterations = Factor * Scale;

@@ -33,7 +33,7 @@ target_compile_definitions(loopsmith PRIVATE
   LOOPSMITH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(loopsmith PRIVATE
   CLI11::CLI11
-  LoopsmithTune
+  LoopsmithSearch
   LoopsmithReport
   LoopsmithSupport
 )

@@ -39,7 +39,8 @@ The experiment to which an instrumented file adds its data.
 Where scratch folders are made, such as the project's copy for \fBoptimize\fR.
 .TP
 .B XDG_CACHE_HOME
-Where the ceilings that \fBmachine\fR measured are kept.
+Where the ceilings that \fBmachine\fR measured are kept, and what the
+compiler made for \fBrewrite\fR.
 .SH FILES
 .TP
 .I ./loopsmith.yaml

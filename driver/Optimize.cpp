@@ -1,7 +1,7 @@
 // loopsmith optimize: from a project to a patch that is checked and faster.
 
 #include "analysis/ExperimentStore.h"
-#include "assist/tune/Optimizer.h"
+#include "assist/optimize/search/Optimizer.h"
 #include "driver/ConfinementOption.h"
 #include "driver/ResultFolder.h"
 #include "driver/RuleOptions.h"

@@ -1,7 +1,7 @@
 #include "driver/ResultFolder.h"
 
 #include "analysis/ExperimentStore.h"
-#include "assist/tune/Journal.h"
+#include "assist/optimize/evaluate/Journal.h"
 #include "driver/Command.h"
 #include "report/OptimizationReport.h"
 #include "report/SettingsFile.h"

@@ -2,16 +2,20 @@
 
 #include "analysis/ExperimentStore.h"
 #include "assist/edit/Diff.h"
+#include "assist/fortran/Sources.h"
 #include "assist/rewrite/Advice.h"
 #include "assist/rewrite/Languages.h"
 #include "assist/rewrite/ProjectCheck.h"
 #include "assist/rewrite/Verify.h"
+#include "assist/transforms/Dump.h"
 #include "driver/Command.h"
 #include "driver/RewriteInputs.h"
 #include "report/VerificationReport.h"
+#include "support/Clocks.h"
 #include "support/Files.h"
 #include "support/Interrupt.h"
 
+#include "assist/rewrite/IncludedLoops.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
@@ -53,6 +57,18 @@ static std::string patchOf(StringRef Path, StringRef Old, StringRef New) {
   return unifiedDiff(StringRef(displayPath(Path)).ltrim('/'), Old, New);
 }
 
+/// Prints a message now and then, once the run has taken long.
+static std::function<void(const Twine &)> occasionalProgress() {
+  double Pause = llvm::sys::Process::StandardErrIsDisplayed() ? 2 : 10;
+  auto Next = std::make_shared<double>(monotonicSeconds() + Pause);
+  return [=](const Twine &Message) {
+    if (monotonicSeconds() < *Next)
+      return;
+    printProgress(Message);
+    *Next = monotonicSeconds() + Pause;
+  };
+}
+
 namespace {
 
 class RewriteCommand final : public Command {
@@ -81,6 +97,8 @@ public:
                  "Rewrite what cannot be proved safe; the patch says so");
     Options.flag("--list", List,
                  "Only list the loops, as a plan would name them");
+    Options.flag("--dump", Dump,
+                 "Only print each loop's statements, accesses and dependences");
     Options.flag("--in-place", InPlace,
                  "Change the files instead of printing a patch");
     Options.trailing(Inputs.Flags, "COMPILER-FLAGS...", false);
@@ -93,7 +111,8 @@ public:
                         "--from");
     if (Interactive && ExperimentPath.empty())
       return usageError("--interactive asks about the advice of --from DIR");
-    if (List)
+    SharedReadings Shared(Cache);
+    if (List || Dump)
       return diagnose(listLoops());
     Expected<ProjectRewrite> Result = rewrite();
     if (!Result)
@@ -115,6 +134,9 @@ public:
     if (Verify)
       if (Error Failed = printVerification(*Result))
         return Failed;
+    if (!Inputs.BuildDirectory.empty())
+      if (Error Failed = Copies->transfer(*Result))
+        return Failed;
     if (Error Failed = InPlace ? writeFiles(*Result) : printPatch(*Result))
       return Failed;
     return ExitSuccess;
@@ -132,34 +154,66 @@ private:
 
   Error listLoops() const {
     RewriteJob Job;
-    if (Error Failed = chooseCommands(Inputs, {}, false, Job))
+    if (Error Failed = chooseCommands(Inputs, {}, false, Job).takeError())
       return Failed;
     std::set<SourcePosition> Listed;
+    ArrayRef<CompileCommand> Program =
+        Job.Build.empty() ? Job.Commands : Job.Build;
+    std::shared_ptr<ProjectIndex> Index = indexOf(Program, {});
     for (const CompileCommand &Each : Job.Commands) {
       Expected<std::unique_ptr<SourceUnit>> Unit =
-          parseSource(Each, Job.Commands);
+          parseSource(Each, Program, {}, Index);
       if (!Unit)
         return Unit.takeError();
-      ArrayRef<SourceLoop> Loops = (*Unit)->loops();
-      for (const SourceLoop &Loop : Loops) {
-        unsigned Depth = 1;
-        for (auto Outer = Loop.Parent; Outer; Outer = Loops[*Outer].Parent)
-          ++Depth;
-        if (Listed.insert(Loop.Position).second)
-          llvm::outs() << llvm::formatv(
-              "{0}:{1}-{2}: depth {3}{4}, in {5}\n",
-              displayPath(Loop.Position.File), Loop.Position.Line,
-              Loop.LastLine, Depth,
-              Loop.Variable.empty() ? "" : ", on " + Loop.Variable,
-              Loop.Function);
+      listLoopsOf(**Unit, nullptr, Listed);
+      for (const Inclusion &Included : (*Unit)->inclusions()) {
+        if (!Included.HasLoops || !Included.Obstacle.empty())
+          continue;
+        Expected<ExpandedUnit> Read =
+            ExpandedUnit::read(Each, Included, Program, {});
+        if (!Read)
+          return Read.takeError();
+        listLoopsOf(*Read->Unit, &*Read, Listed);
       }
     }
     return Error::success();
   }
 
+  /// With \p Expanded, only those of its included file.
+  void listLoopsOf(const SourceUnit &Unit, const ExpandedUnit *Expanded,
+                   std::set<SourcePosition> &Listed) const {
+    ArrayRef<SourceLoop> Loops = Unit.loops();
+    for (auto [Number, Loop] : llvm::enumerate(Loops)) {
+      if (Expanded && !Expanded->isIncluded(Loop.Position))
+        continue;
+      SourcePosition Where =
+          Expanded ? Expanded->inIncludedFile(Loop.Position) : Loop.Position;
+      if (!Listed.insert(Where).second)
+        continue;
+      llvm::outs() << llvm::formatv(
+          "{0}:{1}-{2}: ", displayPath(Where.File), Where.Line,
+          Where.Line + (Loop.LastLine - Loop.Position.Line));
+      if (Dump) {
+        std::string Text = dumpLoop(Unit, Number);
+        llvm::outs() << "loop in " << Loop.Function << "\n"
+                     << (Expanded ? Expanded->inIncludedFile(Text) : Text);
+        continue;
+      }
+      unsigned Depth = 1;
+      for (auto Outer = Loop.Parent; Outer; Outer = Loops[*Outer].Parent)
+        ++Depth;
+      llvm::outs() << llvm::formatv(
+          "depth {0}{1}, in {2}\n", Depth,
+          Loop.Variable.empty() ? "" : ", on " + Loop.Variable, Loop.Function);
+    }
+  }
+
   Expected<ProjectRewrite> rewrite() {
     RewriteJob Job;
     Job.Granted = Granted;
+    Job.Cache = &Cache;
+    if (!Interactive)
+      Job.Progress = occasionalProgress();
     if (!PlanPath.empty())
       if (Error Failed = readPlan(PlanPath).moveInto(Job.Plan))
         return Failed;
@@ -178,10 +232,14 @@ private:
         });
       };
     }
-    if (Error Failed = chooseCommands(
-            Inputs, Advice ? Advice->commands() : std::vector<CompileCommand>(),
-            Advice.has_value(), Job))
+    if (Error Failed = chooseCommands(Inputs,
+                                      Advice ? Advice->commands()
+                                             : std::vector<CompileCommand>(),
+                                      Advice.has_value(), Job)
+                           .moveInto(Copies))
       return Failed;
+    if (Inputs.Files.empty() && Job.Plan.empty() && !Advice)
+      skipFilesWithoutDirectives(Job);
     Expected<ProjectRewrite> Result = rewriteProject(Job);
     if (Result && Result->Refusals.empty())
       if (Error Failed = checkProject(Job, *Result))
@@ -276,9 +334,12 @@ private:
   }
 
   RewriteInputs Inputs;
+  ContentCache Cache;
+  std::optional<Originals> Copies;
   std::string PlanPath, ExperimentPath;
   Permissions Granted;
-  bool InPlace = false, Interactive = false, Verify = false, List = false;
+  bool InPlace = false, Interactive = false, Verify = false, List = false,
+       Dump = false;
   bool DeclinesRest = false;
 };
 

@@ -1,5 +1,9 @@
 #include "driver/RewriteInputs.h"
 
+#include "assist/compiler/Preprocessing.h"
+#include "assist/compiler/SourceCopies.h"
+#include "assist/fortran/Sources.h"
+#include "driver/Command.h"
 #include "support/Files.h"
 #include "support/Installation.h"
 #include "support/Process.h"
@@ -78,9 +82,26 @@ static Error addFile(const RewriteInputs &Given, CompileCommand Wanted,
   return Error::success();
 }
 
-Error chooseCommands(const RewriteInputs &Given,
-                     ArrayRef<CompileCommand> Advised, bool HasAdvice,
-                     RewriteJob &Job) {
+/// Has the plan name the altered copies that are compiled.
+static Error followCopies(const Originals &Copies,
+                          std::vector<PlanEntry> &Plan) {
+  for (PlanEntry &Entry : Plan) {
+    unsigned Line = Copies.compiledLine(Entry.File, Entry.Line);
+    if (Entry.Line && !Line)
+      return llvm::make_error<SourceError>(
+          Entry.Origin, "this line is not in '" +
+                            Copies.compiledFor(Entry.File) +
+                            "', which the build compiles in place of the file; "
+                            "build again if that is old [generated-source]");
+    Entry.Line = Line;
+    Entry.File = Copies.compiledFor(Entry.File);
+  }
+  return Error::success();
+}
+
+Expected<Originals> chooseCommands(const RewriteInputs &Given,
+                                   ArrayRef<CompileCommand> Advised,
+                                   bool HasAdvice, RewriteJob &Job) {
   if (!Given.BuildDirectory.empty())
     if (Error Failed =
             readCompileCommands(Given.BuildDirectory).moveInto(Job.Build))
@@ -91,6 +112,23 @@ Error chooseCommands(const RewriteInputs &Given,
       Each.Words[0] = Given.Compiler;
   }
   std::vector<std::string> Files = Given.Files;
+  std::set<std::string> Named;
+  for (const std::string &File : Files)
+    Named.insert(canonicalPath(File));
+  for (const PlanEntry &Entry : Job.Plan)
+    Named.insert(Entry.File);
+  joinPreprocessing(Job.Build);
+  Originals Copies(Job.Build, Named);
+  // An experiment names the files that were compiled.
+  if (!HasAdvice)
+    for (const std::string &Stale : Copies.readOriginals(Job.Build))
+      printWarning(Stale);
+  if (Error Failed = followCopies(Copies, Job.Plan))
+    return Failed;
+  for (std::string &File : Files)
+    if (std::string Path = canonicalPath(File);
+        Copies.compiledFor(Path) != Path)
+      File = Copies.compiledFor(Path);
   if (Files.empty())
     for (const CompileCommand &Each : Advised)
       if (Error Failed = addFile(Given, Each, Each.File, Job))
@@ -104,7 +142,17 @@ Error chooseCommands(const RewriteInputs &Given,
       return Failed;
   if (Files.empty() && !HasAdvice)
     Job.Commands = Job.Build;
-  return Error::success();
+  return Copies;
+}
+
+void skipFilesWithoutDirectives(RewriteJob &Job) {
+  std::unique_ptr<FortranSources> Sources = FortranSources::of(Job.Build, {});
+  llvm::erase_if(Job.Commands, [&](const CompileCommand &Each) {
+    auto Texts =
+        isFortranSource(Each.File) ? Sources->textsOf(Each) : std::nullopt;
+    return Texts &&
+           llvm::none_of(llvm::make_second_range(*Texts), hasDirectiveWord);
+  });
 }
 
 } // namespace loopsmith

@@ -1,6 +1,6 @@
 #include "driver/RuleOptions.h"
 
-#include "assist/tune/SourceChanges.h"
+#include "assist/optimize/search/SourceChanges.h"
 
 #include "llvm/Support/raw_ostream.h"
 

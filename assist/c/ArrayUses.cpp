@@ -6,7 +6,7 @@
 #include "assist/c/KnownCalls.h"
 #include "assist/c/SubscriptProof.h"
 #include "assist/c/Variables.h"
-#include "assist/nest/UnreadCode.h"
+#include "assist/program/UnreadCode.h"
 #include "support/Spelling.h"
 
 #include "clang/AST/ASTContext.h"
@@ -24,7 +24,7 @@ namespace loopsmith::assist {
 namespace {
 
 /// A name, and the code around it, outermost first.
-using Mention = std::vector<const Stmt *>;
+using Mention = std::vector<const clang::Stmt *>;
 
 class Arrays final : public ConstDynamicRecursiveASTVisitor {
 public:
@@ -44,11 +44,11 @@ public:
     return note(*Use, *Use->getMemberDecl());
   }
 
-  bool dataTraverseStmtPre(const Stmt *Code) override {
+  bool dataTraverseStmtPre(const clang::Stmt *Code) override {
     Around.push_back(Code);
     return true;
   }
-  bool dataTraverseStmtPost(const Stmt *) override {
+  bool dataTraverseStmtPost(const clang::Stmt *) override {
     Around.pop_back();
     return true;
   }
@@ -58,7 +58,7 @@ public:
   std::vector<SourceLocation> Places;
 
 private:
-  bool note(const Expr &Use, const ValueDecl &Named) {
+  bool note(const clang::Expr &Use, const ValueDecl &Named) {
     if (Named.getIdentifier() && Named.getName() == Name) {
       Places.push_back(Use.getExprLoc());
       Mentions.emplace_back(Named.getCanonicalDecl(), Around);
@@ -103,9 +103,9 @@ public:
 
   Error addMention(Mention Around) {
     SourceLocation Place = Around.back()->getBeginLoc();
-    const Stmt *Body = Around.front(), *Inner = Around.back();
+    const clang::Stmt *Body = Around.front(), *Inner = Around.back();
     bool IsInside = true;
-    auto Up = [&]() -> const Stmt * {
+    auto Up = [&]() -> const clang::Stmt * {
       do {
         Inner = Around.back();
         Around.pop_back();
@@ -114,7 +114,7 @@ public:
       return Around.empty() ? nullptr : Around.back();
     };
     ArrayLayout::Use Made;
-    const Stmt *User = Up();
+    const clang::Stmt *User = Up();
     if (isHarmless(User, *Inner))
       return Error::success();
     while (Made.Dimensions.size() < Layout.Rank) {
@@ -192,7 +192,7 @@ public:
   ArrayLayout Layout;
 
 private:
-  const std::set<const Stmt *> &provedIn(const Stmt &Body) {
+  const std::set<const clang::Stmt *> &provedIn(const clang::Stmt &Body) {
     auto [Entry, IsNew] = Proved.try_emplace(&Body);
     if (IsNew)
       Entry->second = proveSubscripts(Unit, Body, Array);
@@ -205,12 +205,12 @@ private:
         "'" + Name + "' is named in code that this build leaves out");
   }
 
-  static bool isObject(const Stmt &Code) {
-    return isa<Expr>(Code) && cast<Expr>(Code).isGLValue();
+  static bool isObject(const clang::Stmt &Code) {
+    return isa<clang::Expr>(Code) && cast<clang::Expr>(Code).isGLValue();
   }
 
   /// Whether \p User is the object \p Operand again, or a field of it.
-  static bool passesOn(const Stmt &User, const Stmt &Operand) {
+  static bool passesOn(const clang::Stmt &User, const clang::Stmt &Operand) {
     const auto *Member = dyn_cast<MemberExpr>(&User);
     return isObject(Operand) && isObject(User) &&
            (Member ? !Member->getType()->isArrayType()
@@ -225,7 +225,8 @@ private:
   }
 
   /// Whether \p User may find other elements from the address of \p Operand.
-  static bool keepsAddress(const Stmt *User, const Stmt &Operand) {
+  static bool keepsAddress(const clang::Stmt *User,
+                           const clang::Stmt &Operand) {
     if (!isObject(Operand))
       return false;
     // Only the initializer of a global has no code around it.
@@ -247,7 +248,7 @@ private:
            (Made && !Made->getConstructor()->isCopyOrMoveConstructor() &&
             classifyCall(*Made) != CallKind::Pure) ||
            (isa<ReturnStmt, InitListExpr>(User) &&
-            !cast<Expr>(Operand).isInstantiationDependent()) ||
+            !cast<clang::Expr>(Operand).isInstantiationDependent()) ||
            (isa<DeclStmt>(User) &&
             llvm::any_of(declaredIn(*User), [&](const VarDecl *Each) {
               return Each->getInit() == &Operand &&
@@ -267,9 +268,9 @@ private:
                                          ("'" + Name + "' " + How).str());
   }
 
-  static bool hasWrite(const Expr &Value) {
+  static bool hasWrite(const clang::Expr &Value) {
     bool Found = false;
-    forEachPart(Value, [&](const Stmt &Part) {
+    forEachPart(Value, [&](const clang::Stmt &Part) {
       const auto *Call = dyn_cast<CallExpr>(&Part);
       Found |=
           writtenBy(Part) || (Call && classifyCall(*Call) == CallKind::Unknown);
@@ -277,8 +278,8 @@ private:
     return Found;
   }
 
-  static bool isZero(const Expr &Value) {
-    const Expr *Bare = Value.IgnoreParenImpCasts();
+  static bool isZero(const clang::Expr &Value) {
+    const clang::Expr *Bare = Value.IgnoreParenImpCasts();
     if (const auto *List = dyn_cast<InitListExpr>(Bare))
       return llvm::all_of(List->inits(), [](auto *E) { return isZero(*E); });
     const auto *Integer = dyn_cast<IntegerLiteral>(Bare);
@@ -291,24 +292,25 @@ private:
            (Real && Real->getValue().isPosZero());
   }
 
-  bool isWholeSize(const Expr &Value) const {
+  bool isWholeSize(const clang::Expr &Value) const {
     const auto *Size =
         dyn_cast<UnaryExprOrTypeTraitExpr>(Value.IgnoreParenImpCasts());
     return Size && Size->getKind() == UETT_SizeOf && !Size->isArgumentType() &&
            variableOf(Size->getArgumentExpr()) == Array.getCanonicalDecl();
   }
 
-  bool isHarmless(const Stmt *User, const Stmt &Operand) const {
+  bool isHarmless(const clang::Stmt *User, const clang::Stmt &Operand) const {
     const auto *Call = dyn_cast_or_null<CallExpr>(User);
     const auto *Cast = dyn_cast_or_null<ExplicitCastExpr>(User);
     return isa_and_nonnull<OMPExecutableDirective>(User) ||
-           (isa_and_nonnull<Expr>(User) && isWholeSize(*cast<Expr>(User))) ||
+           (isa_and_nonnull<clang::Expr>(User) &&
+            isWholeSize(*cast<clang::Expr>(User))) ||
            (Cast && Cast->getCastKind() == CK_ToVoid) ||
            (Call && Call->getBuiltinCallee() == Builtin::BImemset &&
             Call->getArg(0) == &Operand && isWholeSize(*Call->getArg(2)));
   }
 
-  Error addDimension(const Expr &Value, SourceLocation Bracket,
+  Error addDimension(const clang::Expr &Value, SourceLocation Bracket,
                      ArrayLayout::Use &Into) const {
     const FileText *File = Unit.fileOf(Bracket);
     std::optional<Span> Close = File ? File->typedAt(Bracket) : std::nullopt;
@@ -324,7 +326,7 @@ private:
   const Catalogue &Unit;
   const VarDecl &Array;
   std::string Name;
-  std::map<const Stmt *, std::set<const Stmt *>> Proved;
+  std::map<const clang::Stmt *, std::set<const clang::Stmt *>> Proved;
 };
 
 } // namespace
@@ -351,7 +353,7 @@ static Expected<const VarDecl *> findDeclared(const Catalogue &Unit,
       return Each;
     Names.push_back(Each->getNameAsString());
   }
-  return refuse("bad-directive",
+  return refuse(Rule::BadDirective,
                 "it does not stand on the declaration of a variable '" + Name +
                     "'" +
                     (Names.empty() ? "" : "; " + suggestName(Name, Names)));

@@ -1,54 +1,48 @@
 loopsmith_library(LoopsmithC
   SOURCES
-    Accessors.cpp
     ArrayUses.cpp
-    CNest.cpp
-    CSyntax.cpp
+    CDialect.cpp
+    CRegion.cpp
+    CSpelling.cpp
     Callers.cpp
     Capture.cpp
     Catalogue.cpp
     ClangRun.cpp
     CompilerMacros.cpp
-    Conditions.cpp
     Configuration.cpp
     Constants.cpp
-    Containers.cpp
     CopyHazards.cpp
     CountedLoop.cpp
-    Effects.cpp
+    Exchange.cpp
     FileText.cpp
     Flags.cpp
     GuardText.cpp
     Inlining.cpp
     Instances.cpp
-    Invariants.cpp
     KnownCalls.cpp
+    Layout.cpp
     LooseSums.cpp
+    LowerCalls.cpp
+    LowerExpr.cpp
+    LowerPragmas.cpp
+    LowerStmt.cpp
+    Lowering.cpp
     MacroRole.cpp
     MathErrors.cpp
-    MpiCalls.cpp
     MpiUsage.cpp
-    Naming.cpp
-    NestBuilder.cpp
-    NodePrinter.cpp
     OpenMp.cpp
     Outline.cpp
     OwnCounters.cpp
     Parse.cpp
-    Places.cpp
-    Pragma.cpp
-    PragmaHazards.cpp
+    PragmaMacros.cpp
+    PragmaWords.cpp
     Premises.cpp
     PreprocessorLog.cpp
     Reliance.cpp
-    RowBounds.cpp
     Sections.cpp
-    Shorthand.cpp
+    StmtPrinter.cpp
     SubscriptProof.cpp
     Surroundings.cpp
     TypeNames.cpp
-    UnseenNames.cpp
-    Updates.cpp
-    ValueModel.cpp
     Variables.cpp
   LINK LoopsmithCompiler)

@@ -19,10 +19,10 @@ constexpr int MostCopies = 8;
 /// The variable, and the last field below it, that a pointer is made from.
 using Origin = std::pair<const VarDecl *, const Decl *>;
 
-static Origin originOf(const Expr &Given, int Copies = MostCopies) {
-  const Expr *Value = Given.IgnoreParenCasts();
+static Origin originOf(const clang::Expr &Given, int Copies = MostCopies) {
+  const clang::Expr *Value = Given.IgnoreParenCasts();
   if (const VarDecl *Variable = variableOf(Value)) {
-    const Expr *First = Variable->getAnyInitializer();
+    const clang::Expr *First = Variable->getAnyInitializer();
     Origin Copied = Copies && First && Variable->getType()->isPointerType()
                         ? originOf(*First, Copies - 1)
                         : Origin();
@@ -72,7 +72,7 @@ public:
     if (!IsNew || Function.param_empty())
       return Found;
     for (const CodeInTree &Caller : Unit.FunctionCode)
-      forEachPart(*Caller.Code, [&](const Stmt &Part) {
+      forEachPart(*Caller.Code, [&](const clang::Stmt &Part) {
         if (const auto *Call = dyn_cast<CallExpr>(&Part);
             Call && isCallOf(*Call, Function))
           Found = std::max(Found, at(*Call, *Caller.Function, Function));
@@ -83,7 +83,7 @@ public:
 private:
   using Names = std::vector<std::pair<Origin, QualType>>;
 
-  void add(const Expr &Value, Names &Into) const {
+  void add(const clang::Expr &Value, Names &Into) const {
     QualType Element = elementOf(Value.getType(), Unit.AST);
     if (Origin From = originOf(Value); !Element.isNull() && From.first)
       Into.emplace_back(From, Element);
@@ -92,10 +92,10 @@ private:
   PassedTwice at(const CallExpr &Call, const FunctionDecl &Caller,
                  const FunctionDecl &Callee) {
     Names All;
-    for (const Expr *Each : Call.arguments())
+    for (const clang::Expr *Each : Call.arguments())
       add(*Each, All);
     size_t Passed = All.size();
-    forEachPart(*Callee.getBody(), [&](const Stmt &Part) {
+    forEachPart(*Callee.getBody(), [&](const clang::Stmt &Part) {
       const auto *Name = dyn_cast<DeclRefExpr>(&Part);
       if (variableOf(Name) && variableOf(Name)->hasGlobalStorage())
         add(*Name, All);
@@ -143,7 +143,7 @@ static bool isBetweenNumbers(const CastExpr &Cast, const ASTContext &AST) {
 bool castsBetweenNumbers(const Catalogue &Unit) {
   bool Found = false;
   for (const CodeInTree &Each : Unit.FunctionCode)
-    forEachPart(*Each.Code, [&](const Stmt &Part) {
+    forEachPart(*Each.Code, [&](const clang::Stmt &Part) {
       const auto *Cast = dyn_cast<CastExpr>(&Part);
       Found |= Cast && Cast->getCastKind() == CK_BitCast &&
                isBetweenNumbers(*Cast, Unit.AST);

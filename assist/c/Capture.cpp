@@ -1,7 +1,12 @@
 #include "assist/c/Capture.h"
 
 #include "assist/c/KnownCalls.h"
-#include "assist/nest/Scalars.h"
+#include "assist/legality/Scalars.h"
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/ExprCXX.h"
+
+#include "assist/c/KnownCalls.h"
+#include "assist/legality/Scalars.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
@@ -19,19 +24,24 @@ constexpr int64_t LargestCopy = 1024;
 
 class CapturePlanner {
 public:
-  explicit CapturePlanner(EffectState &State)
-      : Context(State.Context), Model(State.Model), Source(State.Result),
-        IsCxx(Context.AST.getLangOpts().CPlusPlus),
-        Inside(declaredIn(Context.Root)),
-        Reassigned(assignedIn(*Context.Function.getBody())) {}
+  explicit CapturePlanner(const CRegion &Placed)
+      : Placed(Placed), Owner(Placed.Language.Owner), AST(Owner.AST),
+        File(*Owner.File), Source(Placed.Model), Found(Source.original()),
+        IsCxx(Placed.Language.IsCxx),
+        Reassigned(assignedIn(*Owner.Function.getBody())) {
+    for (const clang::Stmt *Each : Placed.Statements) {
+      Inside.merge(declaredIn(*Each));
+      Escaping.merge(escapingIn(*Each));
+    }
+  }
 
   Outlining plan() {
-    Plan.FunctionName = freshName(llvm::formatv(
-        "{0}_loop{1}", Context.Function.getNameAsString(), Source.Root.Line));
-    if (IsCxx && !Context.AST.getLangOpts().CPlusPlus11)
+    Plan.FunctionName =
+        freshName(llvm::formatv("{0}_loop{1}", Owner.Name, Source.line()));
+    if (IsCxx && !AST.getLangOpts().CPlusPlus11)
       Plan.Obstacle = "it needs a lambda, and so C++11";
-    if (!IsCxx && Context.Function.isInlineSpecified() &&
-        Context.Function.getStorageClass() != SC_Static)
+    if (!IsCxx && Owner.Function.isInlineSpecified() &&
+        Owner.Function.getStorageClass() != SC_Static)
       Plan.Obstacle = "an inline function that is not static cannot call the "
                       "static function that it needs";
     for (StorageId Id = 0; Id < Source.Storages.size(); ++Id)
@@ -39,13 +49,91 @@ public:
         addPointer(*Source.Storages[Id].Pointer);
     // A lambda takes the rest by itself.
     if (!IsCxx)
-      forEachPart(Context.Root, [&](const Stmt &Code) { addUse(Code); });
+      for (const clang::Stmt *Each : Placed.Statements)
+        forEachPart(*Each, [&](const clang::Stmt &Code) { addUse(Code); });
+    checkWayThere();
+    checkDirectives();
     return Plan;
   }
 
 private:
+  /// What stands between the start of the function and the region.
+  void checkWayThere() {
+    Span Head{Placed.DefinitionsAt, Placed.Begin};
+    Span Before{IsCxx ? Head.End : Head.Begin, Head.End};
+    for (const PreprocessorLine &Line : File.linesIn(Before))
+      if (!Line.macro().empty() || Line.is("include"))
+        Plan.Obstacle = "it would leave the reach of '#" + Line.Words + "'";
+    for (const PlacedPragma &Each : File.pragmas())
+      if (Each.Is == PragmaMeaning::Setting && Before.contains(Each.Offset) &&
+          Each.Offset > Before.Begin)
+        Plan.Obstacle = "it would leave the reach of '" + Each.Text + "'";
+    // They decide, for one, whether multiplications and additions are fused.
+    for (const FileLog::Attribute &Each : File.log().Attributes)
+      if (Head.contains(Each.Offset) &&
+          llvm::is_contained({"target", "target_clones", "optimize"},
+                             Each.Name))
+        Plan.Obstacle =
+            "it would leave the reach of the attribute '" + Each.Name + "'";
+  }
+
+  /// A parameter is each thread's own, whatever its argument was.
+  void checkDirectives() {
+    for (const Capture &Each : Plan.Captures)
+      if (Each.Mode == Capture::InOut && Source.HasThreads)
+        Plan.Obstacle =
+            "it writes '" + Each.Name + "', which threads may share";
+    forEachStmt(*Found.Tree, [&](const Stmt &Code) {
+      for (const Pragma &Mark : Code.Pragmas) {
+        bool IsPlain = Mark.From == Pragma::Hint ||
+                       (Mark.From == Pragma::OpenMp && Mark.Reads.empty() &&
+                        !Mark.find(Clause::Default));
+        for (const Clause &Each : Mark.Clauses)
+          for (StringRef Name : Each.Variables)
+            IsPlain &= Each.Is == Clause::Private &&
+                       (IsCxx ? Mark.StartsTeam
+                              : llvm::any_of(Plan.Captures, [&](auto &Own) {
+                                  return Own.Name == Name;
+                                }));
+        if (!IsPlain)
+          Plan.Obstacle = "it has the clauses of '" + Mark.Text +
+                          "'; put the directive on the loop inside it";
+      }
+    });
+  }
+
+  std::string spelling(const clang::Expr &Value) const {
+    std::string Text;
+    llvm::raw_string_ostream Stream(Text);
+    Value.printPretty(Stream, nullptr, AST.getPrintingPolicy());
+    return Text;
+  }
+
+  const DeclaratorDecl *declarationOf(const Expr &Value) const {
+    if (Value.Named)
+      return Owner.declOf(*Value.Named);
+    return Value.Selected && Value.Selected->Unit == Owner.Unit
+               ? static_cast<const FieldDecl *>(Value.Selected->Origin.get())
+               : nullptr;
+  }
+
+  /// Null if it does not follow from declarations.
+  QualType declaredTypeOf(const Expr &Given) const {
+    const Expr &Value = bare(Given);
+    if (const DeclaratorDecl *Declared = declarationOf(Value))
+      return Declared->getType().getNonReferenceType();
+    QualType Whole = Value.Is == Expr::Element ||
+                             Value.Is == Expr::Dereference || Value.is(Op::Add)
+                         ? declaredTypeOf(Value[0])
+                         : QualType();
+    if (Whole.isNull() || Value.is(Op::Add))
+      return Whole;
+    return Whole->isArrayType() ? AST.getAsArrayType(Whole)->getElementType()
+                                : Whole->getPointeeType();
+  }
+
   std::string freshName(const std::string &Wanted) const {
-    std::string Name = Context.File.freshName(Wanted);
+    std::string Name = File.freshName(Wanted);
     bool IsTaken =
         llvm::any_of(Plan.Captures, [&](auto &C) { return C.Name == Name; });
     return IsTaken ? freshName(Name + "_") : Name;
@@ -54,7 +142,7 @@ private:
   /// Whether the nest steps through what a pointer points to.
   bool isWalked(StorageId Id) const {
     return Source.Storages[Id].Pointer && !Source.Storages[Id].isRows() &&
-           accesses(Source.Root, Id, [&](const Access &What) {
+           accesses(Found.Top, Id, [&](const Access &What) {
              return What.Subscripts.empty() || !What.Subscripts[0] ||
                     !Source.isInvariant(*What.Subscripts[0]);
            });
@@ -73,42 +161,43 @@ private:
       if (isa<TypeOfExprType>(Type.getTypePtr()))
         Plan.Obstacle = "a type is written with typeof";
       requireFileScope(Type->getAsTagDecl());
-      const ArrayType *Array = Context.AST.getAsArrayType(Type);
+      const ArrayType *Array = AST.getAsArrayType(Type);
       Type = Array ? Array->getElementType() : Type->getPointeeType();
     }
   }
 
   std::optional<std::string> written(SourceRange Range) const {
-    std::optional<Span> Part = Context.File.spanOf(Range);
+    std::optional<Span> Part = File.spanOf(Range);
     // The argument of a macro is as good as plain text.
-    const SourceManager &Sources = Context.AST.getSourceManager();
+    const SourceManager &Sources = AST.getSourceManager();
     if (!Part && Range.getBegin() == Range.getEnd() &&
         Sources.isMacroArgExpansion(Range.getBegin()))
       return written(Sources.getImmediateSpellingLoc(Range.getBegin()));
     if (!Part)
       return std::nullopt;
-    return Context.File.bytes().slice(Part->Begin, Part->End).str();
+    return File.bytes().slice(Part->Begin, Part->End).str();
   }
 
   /// The size of a row, which \p Row, an expression for one, must have.
   std::string extent(ArrayTypeLoc Array, const std::string &Row, Capture &For) {
-    const Expr *Size = Array.getSizeExpr();
+    const clang::Expr *Size = Array.getSizeExpr();
     if (!Size)
       return "";
     // The size is evaluated again, and may have changed since.
     const VarDecl *Variable = variableOf(Size);
     if (isa<VariableArrayType>(Array.getTypePtr()) &&
         (!Variable || IsCxx || Reassigned.count(Variable) ||
-         Model.isExposed(*Variable)))
-      addTest(For, Row, Model.spelling(*Size));
+         Owner.variableOf(*Variable)->Exposed))
+      addTest(For, Row, spelling(*Size));
     if (!IsCxx)
-      forEachPart(*Size,
-                  [&](const Stmt &Code) { addUse(Code, /*Hidden=*/true); });
+      forEachPart(*Size, [&](const clang::Stmt &Code) {
+        addUse(Code, /*Hidden=*/true);
+      });
     if (std::optional<std::string> Text = written(Size->getSourceRange()))
       return *Text;
     // Macros made this number, and other builds may give them other values.
-    std::string Expanded = Model.spelling(*Size);
-    if (auto Number = Size->getIntegerConstantExpr(Context.AST))
+    std::string Expanded = spelling(*Size);
+    if (auto Number = Size->getIntegerConstantExpr(AST))
       Expanded = llvm::toString(*Number, 10);
     addTest(For, Row, Expanded);
     return Expanded;
@@ -157,8 +246,7 @@ private:
     QualType Type = Base.getType();
     SourceRange Range = Base.getUnqualifiedLoc().getSourceRange();
     if (IsTop && Type->isArrayType())
-      return declareAs(Context.AST.getAsArrayType(Type)->getElementType(),
-                       Name);
+      return declareAs(AST.getAsArrayType(Type)->getElementType(), Name);
     if (Range.getBegin().isMacroID())
       if (std::optional<std::string> Macro = written(Range);
           Macro && llvm::all_of(*Macro, [](char C) {
@@ -170,7 +258,7 @@ private:
       Type.removeLocalRestrict();
     std::string Text;
     llvm::raw_string_ostream Stream(Text);
-    Type.print(Stream, Context.AST.getPrintingPolicy(), Name);
+    Type.print(Stream, AST.getPrintingPolicy(), Name);
     return Text;
   }
 
@@ -178,38 +266,44 @@ private:
   std::string declareAs(QualType Element, const std::string &Name) const {
     std::string Text;
     llvm::raw_string_ostream Stream(Text);
-    Context.AST.getPointerType(Element).print(
-        Stream, Context.AST.getPrintingPolicy(), Name);
+    AST.getPointerType(Element).print(Stream, AST.getPrintingPolicy(), Name);
     return Text;
   }
 
   /// Whether the names in its declared type mean the same at the nest.
   bool isTypedHere(const VarDecl &Variable) const {
-    const Type *Element = Variable.getType()
-                              .getNonReferenceType()
-                              ->getPointeeOrArrayElementType();
+    const clang::Type *Element = Variable.getType()
+                                     .getNonReferenceType()
+                                     ->getPointeeOrArrayElementType();
     return isa<BuiltinType>(Element) ||
            (Variable.getParentFunctionOrMethod() &&
-            llvm::all_of(Context.Given.OwnNames, [](const auto &Each) {
+            llvm::all_of(Placed.Language.Given.OwnNames, [](const auto &Each) {
               return isa<VarDecl>(Each.second);
             }));
   }
 
   void addPointer(SymbolId Id) {
     const Symbol &Pointer = Source.Symbols[Id];
-    const Expr &Origin = *Model.origin(Id)->IgnoreParenImpCasts();
-    const VarDecl *Variable = variableOf(&Origin);
+    const Expr &Origin = bare(*Pointer.Value);
+    const VarDecl *Variable =
+        Origin.Named ? Owner.declOf(*Origin.Named) : nullptr;
     bool KeepsName = Variable && Variable->getName() == Pointer.Name;
-    bool IsContainer = Origin.getType()->isRecordType();
-    if (isa<CXXThisExpr>(Origin) || (!KeepsName && Pointer.HiddenUses) ||
-        Model.UsedInCalls.count(Id))
+    bool IsContainer = Origin.Is == Expr::Contents;
+    bool IsHidden = Found.HiddenSymbols.count(Id) ||
+                    Found.Hidden.count(Origin.Named.get()),
+         Calls = false;
+    forEachExpr(*Found.Tree,
+                [&](const Expr &Part) { Calls |= Part.Is == Expr::Call; });
+    // A callee would go on using the pointer that is not marked.
+    if ((Origin.Named && !Variable) || Pointer.Private ||
+        (IsHidden && (!KeepsName || Calls)))
       return;
     Capture Made;
     Made.Argument = Made.Name = Pointer.Name;
-    Made.Hidden = Pointer.HiddenUses;
+    Made.Hidden = IsHidden;
     Made.Restrict = true;
     if (!KeepsName) {
-      Made.Replaces = Id;
+      Made.Replaces = Pointer.Value;
       StringRef Words = Pointer.Name;
       if (IsContainer)
         Words = Words.rsplit('.').first;
@@ -217,25 +311,24 @@ private:
           freshName(identifierFrom(Words) + (IsContainer ? "_data" : ""));
     }
     std::string Marked = "__restrict " + Made.Name;
-    const auto *Member = dyn_cast<MemberExpr>(&Origin);
-    const DeclaratorDecl *Declared =
-        Member ? dyn_cast<FieldDecl>(Member->getMemberDecl())
-               : cast_or_null<DeclaratorDecl>(Variable);
-    if (Declared && Declared->getTypeSourceInfo() && (!Member || !IsCxx) &&
-        !IsContainer && !Declared->getType()->getContainedAutoType()) {
+    const DeclaratorDecl *Declared = declarationOf(Origin);
+    QualType Own = declaredTypeOf(IsContainer ? Origin[0] : Origin);
+    if (Declared && Declared->getTypeSourceInfo() && (Variable || !IsCxx) &&
+        !Own->getContainedAutoType() && !Own->isRecordType()) {
       Made.Declaration = declare(*Declared, Marked, Made);
-    } else {
-      QualType Type = Origin.getType();
+    } else if (!Own.isNull() && (IsContainer || Own->isPointerType())) {
       // The names that a class gives its types mean nothing outside it.
       if (IsCxx)
-        Type = Type.getCanonicalType();
-      requireFileScope(Type);
+        Own = Own.getCanonicalType();
+      requireFileScope(Own);
       Made.Declaration = declareAs(
-          IsContainer ? elementTypeOf(Type) : Type->getPointeeType(), Marked);
+          IsContainer ? elementTypeOf(Own) : Own->getPointeeType(), Marked);
+    } else if (!IsCxx || Origin.Is != Expr::Call) {
+      return;
     }
     // A type of an anonymous namespace has no name to print, and that of a
     // template differs from one instance to the next.
-    if (!Context.InstanceTest.empty() ||
+    if (Placed.IsInstance || Made.Declaration.empty() ||
         (IsCxx && (StringRef(Made.Declaration).contains("(anonymous") ||
                    (Variable && !isTypedHere(*Variable)))))
       Made.Declaration = "decltype(&" + Made.Argument + "[0]) " + Marked;
@@ -255,7 +348,7 @@ private:
     return StringRef(Name).rtrim('_').str();
   }
 
-  void addUse(const Stmt &Code, bool Hidden = false) {
+  void addUse(const clang::Stmt &Code, bool Hidden = false) {
     if (const auto *Cast = dyn_cast<ExplicitCastExpr>(&Code))
       requireFileScope(Cast->getTypeAsWritten());
     if (const auto *Size = dyn_cast<UnaryExprOrTypeTraitExpr>(&Code)) {
@@ -284,23 +377,24 @@ private:
     Capture Made;
     Made.Argument = Made.Name = Variable.getName();
     Made.Declaration = declare(Variable, Made.Name, Made);
-    StorageId Id = Model.storage(Variable);
-    bool Writes = assignedIn(Context.Root).count(&Variable) ||
-                  accesses(Source.Root, Id,
+    VariablePtr Own = Owner.variableOf(Variable);
+    StorageId Id = Source.storageOf(Own);
+    bool Writes = assignedIn(*Found.Tree).count(Own.get()) ||
+                  accesses(Found.Top, Id,
                            [](const Access &What) { return What.writes(); });
     if (!Variable.getType()->isArrayType()) {
-      if (escapingIn(Context.Root).count(&Variable))
+      if (Escaping.count(&Variable))
         Plan.Obstacle = "it takes the address of '" + Made.Name + "'";
       if (Variable.getType()->isRecordType() &&
-          Context.AST.getTypeSizeInChars(Variable.getType()).getQuantity() >
+          AST.getTypeSizeInChars(Variable.getType()).getQuantity() >
               LargestCopy)
         Plan.Obstacle = "it would copy the large '" + Made.Name + "'";
-      if (Writes && Model.isExposed(Variable))
+      if (Writes && Own->Exposed)
         Plan.Obstacle =
             "it writes '" + Made.Name + "', which other code can reach";
       if (Writes)
         Made.Mode =
-            Source.Storages[Id].LiveAfter || readsIncomingValue(Source.Root, Id)
+            Source.Storages[Id].LiveAfter || readsIncomingValue(Found.Top, Id)
                 ? Capture::InOut
                 : Capture::Local;
     }
@@ -313,18 +407,21 @@ private:
     Plan.Captures.push_back(std::move(Made));
   }
 
-  const NestContext &Context;
-  ValueModel &Model;
-  const Nest &Source;
+  const CRegion &Placed;
+  const CProcedure &Owner;
+  ASTContext &AST;
+  const FileText &File;
+  const Region &Source;
+  const Analysis &Found;
   bool IsCxx;
-  VariableSet Inside, Reassigned, Seen;
+  DeclSet Inside, Escaping, Reassigned, Seen;
   Outlining Plan;
 };
 
 } // namespace
 
-Outlining planOutlining(EffectState &State) {
-  return CapturePlanner(State).plan();
+Outlining planOutlining(const CRegion &Source) {
+  return CapturePlanner(Source).plan();
 }
 
 } // namespace loopsmith::assist

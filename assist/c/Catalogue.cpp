@@ -8,6 +8,7 @@
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/StmtCXX.h"
+#include "clang/AST/StmtOpenMP.h"
 #include "clang/Basic/SourceManager.h"
 
 using namespace clang;
@@ -18,11 +19,18 @@ static SourcePosition positionIn(const FileText &File, size_t Offset) {
   return {File.path(), File.lineAt(Offset), File.columnAt(Offset)};
 }
 
-const Stmt *nextStatement(const CodeInTree &At) {
-  const auto *Block = dyn_cast<CompoundStmt>(At.Parents.back());
-  if (!Block || Block->body_back() == At.Code)
+const clang::Stmt *nextStatement(const CodeInTree &At) {
+  const clang::Stmt *Own = At.Code;
+  auto Parent = At.Parents.rbegin();
+  for (; isa<OMPLoopBasedDirective, AttributedStmt>(*Parent); ++Parent)
+    Own = *Parent;
+  const auto *Holder = dyn_cast<CompoundStmt>(*Parent);
+  if (!Holder || Holder->body_back() == Own)
     return nullptr;
-  return *std::next(llvm::find(Block->body(), At.Code));
+  const clang::Stmt *Next = *std::next(llvm::find(Holder->body(), Own));
+  while (isa<OMPLoopBasedDirective, AttributedStmt>(Next))
+    Next = partsOf(*Next).back();
+  return Next;
 }
 
 Catalogue::Catalogue(Preprocessor &Preprocessor, ASTContext &AST,
@@ -39,7 +47,7 @@ Catalogue::Catalogue(Preprocessor &Preprocessor, ASTContext &AST,
       Files.try_emplace(Id, Preprocessor, Id, std::move(Log[Id]));
   }
   add(*AST.getTranslationUnitDecl());
-  std::map<const Stmt *, size_t> Numbers;
+  std::map<const clang::Stmt *, size_t> Numbers;
   for (auto [Index, Loop] : llvm::enumerate(LoopCode))
     Numbers[Loop.Code] = Index;
   for (auto [Loop, Code] : llvm::zip(Loops, LoopCode))
@@ -104,7 +112,7 @@ void Catalogue::addFunction(const FunctionDecl &Function) {
   if (!Function.doesThisDeclarationHaveABody() || !Function.getBody() ||
       Function.isDefaulted())
     return;
-  const Stmt &Body = *Function.getBody();
+  const clang::Stmt &Body = *Function.getBody();
   CodeInTree At{fileOf(Body.getBeginLoc()), &Function, &Body};
   SourceLoop Around;
   Around.Function = Function.getQualifiedNameAsString();
@@ -120,11 +128,11 @@ void Catalogue::addFunction(const FunctionDecl &Function) {
   addLoops(At, Around, IsInstance);
 }
 
-static std::string variableName(const Stmt &Loop) {
+static std::string variableName(const clang::Stmt &Loop) {
   if (const auto *Range = dyn_cast<CXXForRangeStmt>(&Loop))
     return Range->getLoopVariable()->getNameAsString();
   const auto *For = dyn_cast<ForStmt>(&Loop);
-  const Expr *Step = For ? For->getInc() : nullptr;
+  const clang::Expr *Step = For ? For->getInc() : nullptr;
   while (const auto *Comma = dyn_cast_or_null<BinaryOperator>(Step)) {
     if (!Comma->isCommaOp())
       break;
@@ -138,7 +146,7 @@ void Catalogue::addLoops(CodeInTree &At, SourceLoop Around, bool IsInstance) {
   // No nest of such a function is read.
   if (At.Parents.size() > DeepestCode)
     return;
-  const Stmt &Code = *At.Code;
+  const clang::Stmt &Code = *At.Code;
   if (const auto *Lambda = dyn_cast<LambdaExpr>(&Code)) {
     CodeInTree Body{fileOf(Lambda->getBody()->getBeginLoc()),
                     Lambda->getCallOperator(), Lambda->getBody()};
@@ -153,12 +161,18 @@ void Catalogue::addLoops(CodeInTree &At, SourceLoop Around, bool IsInstance) {
       Made.Position = positionOf(Code.getBeginLoc());
       Made.LastLine = positionOf(Code.getEndLoc()).Line;
       Made.Variable = variableName(Code);
+      unsigned Depth = 1;
+      for (const clang::Stmt *Outer : llvm::reverse(At.Parents))
+        if (Depth += isLoop(*Outer); isLoop(*Outer))
+          for (const PlacedPragma *Each :
+               At.File->pragmasOn(At.File->offsetOf(Outer->getBeginLoc())))
+            Made.IsCollapsed |= Each->Loops >= Depth;
       LoopCode.push_back(At);
       Around.Parent = Loops.size() - 1;
     }
   }
   At.Parents.push_back(&Code);
-  for (const Stmt *Part : partsOf(Code)) {
+  for (const clang::Stmt *Part : partsOf(Code)) {
     At.Code = Part;
     addLoops(At, Around, IsInstance);
   }
@@ -167,7 +181,10 @@ void Catalogue::addLoops(CodeInTree &At, SourceLoop Around, bool IsInstance) {
 
 void Catalogue::addDirectives(const FileText &File) {
   for (const PlacedPragma &Each : File.pragmas())
-    if (Each.Is == Pragma::Ours && !Each.IsLine)
+    if (Each.Privatizes)
+      ThreadPrivate.insert(Each.Names.begin(), Each.Names.end());
+  for (const PlacedPragma &Each : File.pragmas())
+    if (Each.Is == PragmaMeaning::Ours && !Each.IsLine)
       Directives.emplace_back().Position = positionIn(File, Each.Offset);
   for (const PreprocessorLine &Line : File.preprocessorLines()) {
     if (!Line.directive())

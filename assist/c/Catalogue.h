@@ -4,7 +4,7 @@
 #define LOOPSMITH_ASSIST_C_CATALOGUE_H
 
 #include "assist/c/FileText.h"
-#include "assist/nest/Frontend.h"
+#include "assist/program/SourceUnit.h"
 
 namespace clang {
 class ASTContext;
@@ -44,6 +44,8 @@ public:
   std::vector<SourceFunction> Functions;
   std::vector<CodeInTree> LoopCode, FunctionCode;
   std::vector<SourceDirective> Directives;
+  /// The names in `omp threadprivate` directives.
+  std::set<std::string> ThreadPrivate;
 
 private:
   void add(const clang::Decl &Declared);

@@ -1,6 +1,7 @@
 #include "assist/c/ClangRun.h"
 
 #include "assist/c/CompilerMacros.h"
+#include "assist/c/PragmaMacros.h"
 #include "support/Files.h"
 #include "support/Installation.h"
 
@@ -140,6 +141,8 @@ private:
     if (begin(Command, Changed)) {
       useCompilerMacros(Instance->getPreprocessor(), Real.Macros);
       keepLog(Instance->getPreprocessor(), Log);
+      if (Command.PreprocessesTwice)
+        acceptPragmaMacros(Instance->getPreprocessor());
       if (Error Failed = Action.Execute())
         return Failed;
     }

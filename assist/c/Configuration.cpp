@@ -14,6 +14,7 @@
 
 #include "assist/c/Configuration.h"
 
+#include "assist/c/Layout.h"
 #include "assist/c/MacroRole.h"
 
 #include "clang/AST/ASTContext.h"
@@ -70,7 +71,8 @@ public:
       keepMacro(Name);
     for (const auto &[Id, File] : Unit.Files)
       for (const Section &Each : Sections.at(&File))
-        if (Each.isActive() ? providesCode(Each) : mayAddCode(Each))
+        if (isInNest(Each) ||
+            (Each.isActive() ? providesCode(Each) : mayAddCode(Each)))
           keep(&Each);
     for (const FilePart &Part : Relied.Declarations)
       keepIncluded(*Part.File);
@@ -83,7 +85,7 @@ public:
       return Found;
     }
     const FileText &File = *Untestable->File;
-    return refuse("other-configuration",
+    return refuse(Rule::OtherConfiguration,
                   "the proof depends on '#" + Untestable->Head->Words + "' (" +
                       llvm::sys::path::filename(File.path()) + ":" +
                       Twine(File.lineAt(Untestable->Head->Hash)) +
@@ -234,6 +236,12 @@ private:
     Found.Tests.push_back("!defined(" + Marker + ")");
   }
 
+  /// A rewrite has only the code of this build.
+  bool isInNest(const Section &Part) const {
+    return Relied.Nest.contains(*Part.File, Part.Head->Hash) &&
+           Part.File->code()[Part.Head->Hash] == Mask;
+  }
+
   bool isInFunction(const Section &Part) const {
     return Relied.Function.contains(*Part.File, Part.Head->Hash);
   }
@@ -319,7 +327,7 @@ private:
     bool HasPragma = false;
     for (const PlacedPragma &Each : File.pragmas())
       HasPragma |= Part.Body.contains(Each.Offset) &&
-                   (Each.Is == Pragma::Unknown ||
+                   (Each.Is == PragmaMeaning::Unknown ||
                     (Each.binds() && !Tokens.empty() && isInFunction(Part)));
     // A qualifier or an attribute can stand apart from its declaration.
     bool Dangles = !Tokens.empty() &&

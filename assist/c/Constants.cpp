@@ -10,7 +10,7 @@ using namespace clang;
 
 namespace loopsmith::assist {
 
-static const VarDecl *arrayOf(const Expr *Value) {
+static const VarDecl *arrayOf(const clang::Expr *Value) {
   const auto *Element =
       dyn_cast<ArraySubscriptExpr>(Value->IgnoreParenImpCasts());
   if (!Element)
@@ -19,7 +19,7 @@ static const VarDecl *arrayOf(const Expr *Value) {
   return Array ? Array : arrayOf(Element->getBase());
 }
 
-static bool isNarrow(const Expr &Value) {
+static bool isNarrow(const clang::Expr &Value) {
   QualType Type = Value.getType();
   return Type->isAnyCharacterType() ||
          Type->isSpecificBuiltinType(BuiltinType::Short) ||
@@ -27,9 +27,9 @@ static bool isNarrow(const Expr &Value) {
 }
 
 static bool mayBeTautology(const BinaryOperator &Comparison) {
-  const Expr *Left = Comparison.getLHS(), *Right = Comparison.getRHS();
-  auto HasFewValues = [](const Expr *Side) {
-    const Expr *Bare = Side->IgnoreParenImpCasts();
+  const clang::Expr *Left = Comparison.getLHS(), *Right = Comparison.getRHS();
+  auto HasFewValues = [](const clang::Expr *Side) {
+    const clang::Expr *Bare = Side->IgnoreParenImpCasts();
     const auto *Binary = dyn_cast<BinaryOperator>(Bare);
     return Bare->isKnownToHaveBooleanValue() || isNarrow(*Bare) ||
            (Binary && Binary->isBitwiseOp());
@@ -39,7 +39,7 @@ static bool mayBeTautology(const BinaryOperator &Comparison) {
           Left->getType()->isIntegerType());
 }
 
-static bool isTestedBy(const Stmt &User, const Stmt &Part) {
+static bool isTestedBy(const clang::Stmt &User, const clang::Stmt &Part) {
   const auto *Unary = dyn_cast<UnaryOperator>(&User);
   const auto *Binary = dyn_cast<BinaryOperator>(&User);
   const auto *Choice = dyn_cast<ConditionalOperator>(&User);
@@ -50,11 +50,11 @@ static bool isTestedBy(const Stmt &User, const Stmt &Part) {
          (If && If->getCond() == &Part);
 }
 
-bool warnsOfConstants(const Stmt *User, const Stmt &Part) {
-  const auto *Value = dyn_cast<Expr>(&Part);
+bool warnsOfConstants(const clang::Stmt *User, const clang::Stmt &Part) {
+  const auto *Value = dyn_cast<clang::Expr>(&Part);
   if (!Value)
     return false;
-  const Expr *Bare = Value->IgnoreParenImpCasts();
+  const clang::Expr *Bare = Value->IgnoreParenImpCasts();
   if (const auto *Cast = dyn_cast<ImplicitCastExpr>(Value);
       Cast && Cast->getCastKind() == CK_IntegralCast && isNarrow(*Cast))
     return true;
@@ -75,7 +75,7 @@ bool warnsOfConstants(const Stmt *User, const Stmt &Part) {
                             Binary->getOpcode());
 }
 
-OverloadRisks overloadRisksOf(const Stmt *User) {
+OverloadRisks overloadRisksOf(const clang::Stmt *User) {
   const FunctionDecl *Callee = nullptr;
   if (const auto *Call = dyn_cast_or_null<CallExpr>(User))
     Callee = Call->getDirectCallee();
@@ -104,7 +104,7 @@ OverloadRisks overloadRisksOf(const Stmt *User) {
   return Risks;
 }
 
-bool takesAnyIndex(const Stmt *User) {
+bool takesAnyIndex(const clang::Stmt *User) {
   const auto *Call = dyn_cast_or_null<CXXOperatorCallExpr>(User);
   return !Call || classifyCall(*Call) == CallKind::ArrayElement ||
          classifyCall(*Call) == CallKind::VectorElement;

@@ -8,6 +8,8 @@
 #include <map>
 #include <vector>
 
+#include "support/Error.h"
+
 namespace clang {
 class ASTContext;
 class Expr;
@@ -24,23 +26,14 @@ struct CountedLoop {
   int64_t Step = 0;
   /// Null for `++` and `--`.
   const clang::Expr *StepSize = nullptr;
-  /// Other variables that the head declares and increments. Variable then
-  /// counts up from 0.
-  std::vector<const clang::VarDecl *> Followers = {};
-};
-
-struct NestLoops {
-  /// Within the nest, only its loops change or outlast such a loop's variable.
-  std::map<const clang::Stmt *, CountedLoop> Counted;
-  /// For each other loop, why it is none: "is not a 'for' loop".
-  std::map<const clang::Stmt *, std::string> Uncounted;
 };
 
 bool isLoop(const clang::Stmt &Code);
 /// The same, but not for the `do { ... } while (0)` of a macro.
 bool repeats(const clang::Stmt &Code);
-NestLoops findCountedLoops(const clang::Stmt &Nest,
-                           const clang::ASTContext &Context);
+/// Fails with the reason, to follow "the loop on line 9 ".
+llvm::Expected<CountedLoop> matchCountedLoop(const clang::ForStmt &For,
+                                             const clang::ASTContext &Context);
 
 } // namespace loopsmith::assist
 

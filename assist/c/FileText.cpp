@@ -1,5 +1,7 @@
 #include "assist/c/FileText.h"
 
+#include "assist/c/Layout.h"
+
 #include "assist/c/Variables.h"
 #include "support/Files.h"
 
@@ -68,23 +70,58 @@ FileText::FileText(clang::Preprocessor &Preprocessor, FileID File,
   scan(Preprocessor);
   findPragmas();
   findMacroArguments(Preprocessor);
+  Code = Bytes;
+  for (const PreprocessorLine &Line : Lines)
+    if (Line.directive())
+      std::fill(&Code[Line.Whole.Begin], &Code[Line.Whole.End], Mask);
+  maskConditions();
+  for (auto [Index, Each] : llvm::enumerate(Pragmas))
+    if (Each.binds() && Code[Each.Offset] != Mask)
+      PragmasBySubject.emplace(Each.Subject, Index);
+}
+
+/// A condition around pragmas alone goes with those.
+void FileText::maskConditions() {
+  std::vector<std::vector<const PreprocessorLine *>> Open;
+  for (const PreprocessorLine &Line : Lines) {
+    if (Line.opensSection() && !Line.closesSection())
+      Open.emplace_back();
+    if (Open.empty() || (!Line.opensSection() && !Line.closesSection()))
+      continue;
+    Open.back().push_back(&Line);
+    if (Line.opensSection())
+      continue;
+    std::vector<const PreprocessorLine *> Heads = std::move(Open.back());
+    Open.pop_back();
+    Span Whole{Heads[0]->Whole.Begin, Line.Whole.End};
+    if (tokensIn(Whole).empty() && inactiveTokensIn(Whole).empty() &&
+        llvm::any_of(linesIn(Whole), [](auto &Each) { return Each.BindsNext; }))
+      continue;
+    for (auto [Index, Head] : llvm::enumerate(Heads))
+      std::fill(
+          &Code[Head->Whole.Begin],
+          &Code[Head->SkipsNext && Head != &Line ? Heads[Index + 1]->Whole.Begin
+                                                 : Head->Whole.End],
+          Mask);
+  }
 }
 
 void FileText::findPragmas() {
   auto Add = [&](ArrayRef<std::string> Words, size_t Offset) -> PlacedPragma & {
     PlacedPragma &Made = Pragmas.emplace_back();
-    static_cast<Pragma &>(Made) = readPragma(Words);
+    static_cast<PragmaMeaning &>(Made) = readPragma(Words);
     Made.Offset = Offset;
-    Made.IsOpenMp = Made.Is == Pragma::Parallel && Words[0] == "omp";
+    Made.Tokens = Words;
+    Made.IsOpenMp = Made.Is == PragmaMeaning::Parallel && Words[0] == "omp";
     Made.Varies = Made.Names.count("metadirective");
     // A macro outside parentheses may be any clause.
     int Depth = 0;
     for (const std::string &Word : Words) {
       Depth += (Word == "(") - (Word == ")");
-      if (Made.Is == Pragma::Parallel && !Depth &&
+      if (Made.Is == PragmaMeaning::Parallel && !Depth &&
           macroAt(Word, locationOf(Offset))) {
         Made.Varies = true;
-        Made.Loops = Pragma::AllLoops;
+        Made.Loops = PragmaMeaning::AllLoops;
         Made.CanCopy = false;
       }
     }
@@ -127,9 +164,9 @@ void FileText::adopt(const OpenMpConstructs &Parsed) {
                            return Other.Offset == Each.Offset;
                          }) > 1))
       continue;
-    Pragma Read = *Found.begin();
+    PragmaMeaning Read = *Found.begin();
     Read.Names = std::move(Each.Names);
-    static_cast<Pragma &>(Each) = std::move(Read);
+    static_cast<PragmaMeaning &>(Each) = std::move(Read);
   }
 }
 
@@ -424,16 +461,16 @@ std::optional<Span> FileText::typedAt(SourceLocation Token) const {
              : spanOf(SourceRange(Token));
 }
 
-static const Stmt *lastStatementIn(const Stmt *Outer) {
+static const clang::Stmt *lastStatementIn(const clang::Stmt *Outer) {
   if (!isa<IfStmt, ForStmt, WhileStmt, CXXForRangeStmt, SwitchStmt, SwitchCase,
            LabelStmt, AttributedStmt, OMPExecutableDirective>(Outer))
     return Outer;
-  std::vector<const Stmt *> Parts = partsOf(*Outer);
+  std::vector<const clang::Stmt *> Parts = partsOf(*Outer);
   return Parts.empty() ? Outer : lastStatementIn(Parts.back());
 }
 
-std::optional<Span> FileText::spanOf(const Stmt &Statement) const {
-  const Stmt &Last = *lastStatementIn(&Statement);
+std::optional<Span> FileText::spanOf(const clang::Stmt &Statement) const {
+  const clang::Stmt &Last = *lastStatementIn(&Statement);
   std::optional<Span> Found =
       spanOf({Statement.getBeginLoc(), Last.getEndLoc()});
   if (!Found ||
@@ -446,24 +483,23 @@ std::optional<Span> FileText::spanOf(const Stmt &Statement) const {
   return Span{Found->Begin, Semicolon + 1};
 }
 
-Text FileText::slice(Span Part, ArrayRef<Text::Use> Uses) const {
-  constexpr SymbolId Removed = ~0U;
-  Text Result(Bytes.slice(Part.Begin, Part.End).str());
-  auto Add = [&](Text::Use Use) {
-    if (Use.Offset < Part.Begin || Use.Offset + Use.Length > Part.End)
-      return;
-    Use.Offset -= Part.Begin;
-    Result.Uses.push_back(Use);
-  };
-  llvm::for_each(Uses, Add);
-  for (const PreprocessorLine &Line : Lines)
+std::string FileText::slice(Span Part) const {
+  std::string Text;
+  for (const PreprocessorLine &Line : linesIn(Part))
     if (Line.directive())
-      Add({Text::Use::Value, Line.Whole.Begin,
-           Line.Whole.End - Line.Whole.Begin, Removed});
-  Result.replace([](const Text::Use &Use) {
-    return Use.Id == Removed ? std::optional<Text>("") : std::nullopt;
-  });
-  return Result;
+      Text += Bytes.slice(std::exchange(Part.Begin, Line.Whole.End),
+                          Line.Whole.Begin);
+  return Text + textOf(Part).str();
+}
+
+std::vector<const PlacedPragma *> FileText::pragmasOn(size_t Offset) const {
+  std::vector<const PlacedPragma *> Found;
+  for (auto [Subject, Index] :
+       llvm::make_range(PragmasBySubject.equal_range(Offset)))
+    Found.push_back(&Pragmas[Index]);
+  llvm::stable_sort(Found,
+                    [](auto *A, auto *B) { return A->Offset < B->Offset; });
+  return Found;
 }
 
 } // namespace loopsmith::assist

@@ -5,7 +5,7 @@
 
 #include "assist/c/OpenMp.h"
 #include "assist/c/PreprocessorLog.h"
-#include "assist/nest/Nest.h"
+#include "assist/program/SourceUnit.h"
 
 #include "clang/Basic/SourceLocation.h"
 
@@ -55,7 +55,7 @@ struct PreprocessorLine {
   bool hasAssistPrefix() const;
 };
 
-struct PlacedPragma : Pragma {
+struct PlacedPragma : PragmaMeaning {
   /// For messages, as in "#pragma omp for".
   std::string Text;
   /// Where it stands, and where the code after it starts.
@@ -66,6 +66,8 @@ struct PlacedPragma : Pragma {
   bool IsOpenMp = false;
   /// A macro, or the build's target, may make it another directive.
   bool Varies = false;
+  /// Those after `pragma`.
+  std::vector<std::string> Tokens;
 };
 
 class FileText {
@@ -77,12 +79,17 @@ public:
   const FileLog &log() const { return Log; }
   const std::string &path() const { return Path; }
   StringRef bytes() const { return Bytes; }
+  /// The same, with a Mask for each byte of our directives, of conditions, and
+  /// of the code that those skip.
+  StringRef code() const { return Code; }
   ArrayRef<PreprocessorLine> preprocessorLines() const { return Lines; }
   ArrayRef<PreprocessorLine> linesIn(Span Part) const;
   /// The preprocessor lines between the last token before \p Offset and it.
   std::vector<const PreprocessorLine *> linesBefore(size_t Offset) const;
   /// Also those in sections that the preprocessor skips.
   ArrayRef<PlacedPragma> pragmas() const { return Pragmas; }
+  /// Those that the compiler ties to the token at \p Offset, in order.
+  std::vector<const PlacedPragma *> pragmasOn(size_t Offset) const;
   /// Gives each pragma that is among \p Parsed the parser's reading.
   void adopt(const OpenMpConstructs &Parsed);
   /// Null if \p Name is no macro at \p Place, which may be in any file.
@@ -137,13 +144,13 @@ public:
   /// The same as spanOf() for a statement, with its semicolon.
   std::optional<Span> spanOf(const clang::Stmt &Statement) const;
 
-  /// The text without our directives, with those \p Uses that lie in it. Their
-  /// offsets are offsets in the file.
-  Text slice(Span Part, ArrayRef<Text::Use> Uses = {}) const;
+  /// The text without our directives.
+  std::string slice(Span Part) const;
 
 private:
   void scan(clang::Preprocessor &Preprocessor);
   void findPragmas();
+  void maskConditions();
   void findMacroArguments(clang::Preprocessor &Source);
 
   clang::Preprocessor &Preprocessor;
@@ -151,6 +158,8 @@ private:
   FileLog Log;
   std::string Path;
   StringRef Bytes;
+  std::string Code;
+  std::multimap<size_t, size_t> PragmasBySubject;
   std::vector<Span> Tokens, InactiveTokens;
   std::vector<Span> MacroArguments, QuotedArguments;
   std::vector<PreprocessorLine> Lines;

@@ -196,8 +196,10 @@ ParserSetup readFlags(const Compiler &Real) {
     else if (Flag.matches({"-fsingle-precision-constant"}))
       llvm::append_values(Arguments, "-Xclang",
                           "-cl-single-precision-constant");
-    else if (Flag.is({OPT_I}) &&
-             llvm::is_contained(Real.IncludePaths, Flag.Value))
+    // On x86, GCC takes -mcpu for -mtune.
+    else if ((Flag.is({OPT_I}) &&
+              llvm::is_contained(Real.IncludePaths, Flag.Value)) ||
+             (Flag.is({OPT_mcpu_EQ}) && Real.Macros.count("__x86_64__")))
       continue;
     else if (isForClang(Flag))
       llvm::append_range(Arguments, Flag.Words);

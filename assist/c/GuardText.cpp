@@ -1,28 +1,27 @@
 #include "assist/c/GuardText.h"
 
-#include "assist/c/CSyntax.h"
-
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace loopsmith::assist {
 
-static std::string printSum(const Nest &Source, const Polynomial &Value) {
-  return sumText(Source, Value).Characters;
+static std::string printSum(const Region &Source, const Polynomial &Value) {
+  return Source.Language.print(*Source.Language.sum(Source, Value, 64));
 }
 
-static std::string printTest(const Nest &Source, const Guard::Test &Test) {
+static std::string printTest(const Region &Source, const Guard::Test &Test) {
   if (Test.Is == Guard::Test::NonNegative)
-    return comparisonText(Source, Test.Value).Characters;
+    return Source.Language.print(
+        *Source.Language.comparison(Source, Test.Value, false));
   int64_t Constant = Test.Value.constantTerm();
   return Source.Symbols[*(Test.Value - Constant).asSymbol()].Name +
          " == " + std::to_string(-Constant);
 }
 
-std::vector<std::string> printGuard(const Nest &Source, const Guard &When,
-                                    StringRef DisjointMacro) {
+std::vector<std::string> printTests(const Region &Source,
+                                    ArrayRef<Guard::Test> Rest) {
   std::vector<std::string> Operands;
-  for (ArrayRef<Guard::Test> Rest = When.tests(); !Rest.empty();) {
+  while (!Rest.empty()) {
     const Guard::Test &Test = Rest.consume_front();
     std::string &Text = Operands.emplace_back(printTest(Source, Test));
     if (size_t At = Text.find(" >= ");
@@ -33,6 +32,12 @@ std::vector<std::string> printGuard(const Nest &Source, const Guard &When,
       Rest = Rest.drop_front();
     }
   }
+  return Operands;
+}
+
+std::vector<std::string> printGuard(const Region &Source, const Guard &When,
+                                    StringRef DisjointMacro) {
+  std::vector<std::string> Operands = printTests(Source, When.tests());
   auto Limits = [&](const Extent &Part) {
     return printSum(Source, Part.Begin) + ", " + printSum(Source, Part.End);
   };

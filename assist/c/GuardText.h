@@ -3,13 +3,18 @@
 #ifndef LOOPSMITH_ASSIST_C_GUARDTEXT_H
 #define LOOPSMITH_ASSIST_C_GUARDTEXT_H
 
-#include "assist/c/CNest.h"
+#include "assist/c/Layout.h"
+#include "assist/legality/Guard.h"
+#include "assist/legality/Region.h"
 
 namespace loopsmith::assist {
 
 /// The operands of the guard's `&&`.
-std::vector<std::string> printGuard(const Nest &Source, const Guard &When,
+std::vector<std::string> printGuard(const Region &Source, const Guard &When,
                                     StringRef DisjointMacro);
+/// The same for some of its tests.
+std::vector<std::string> printTests(const Region &Source,
+                                    ArrayRef<Guard::Test> Rest);
 
 /// The definitions of the macros that the guard uses.
 std::vector<std::string> defineMacros(const Guard &When, StringRef Name,

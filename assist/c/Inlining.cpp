@@ -20,8 +20,8 @@ namespace loopsmith::assist {
 
 using FunctionSet = llvm::SetVector<const FunctionDecl *>;
 
-static void addCallees(const Stmt &Code, FunctionSet &Into) {
-  forEachPart(Code, [&](const Stmt &Part) {
+static void addCallees(const clang::Stmt &Code, FunctionSet &Into) {
+  forEachPart(Code, [&](const clang::Stmt &Part) {
     if (const auto *Call = dyn_cast<CallExpr>(&Part))
       if (const FunctionDecl *Callee = Call->getDirectCallee())
         Into.insert(Callee->getDefinition() ? Callee->getDefinition() : Callee);
@@ -32,7 +32,7 @@ static bool isRecursive(const FunctionDecl &Function) {
   FunctionSet Reached;
   addCallees(*Function.getBody(), Reached);
   for (size_t I = 0; I < Reached.size(); ++I)
-    if (const Stmt *Body = Reached[I]->getBody())
+    if (const clang::Stmt *Body = Reached[I]->getBody())
       addCallees(*Body, Reached);
   return Reached.count(&Function);
 }
@@ -71,7 +71,7 @@ static std::string obstacleOf(const Catalogue &Unit,
   if (isRecursive(Callee))
     return "is recursive";
   bool Jumps = false;
-  forEachPart(*Callee.getBody(), [&](const Stmt &Part) {
+  forEachPart(*Callee.getBody(), [&](const clang::Stmt &Part) {
     const auto *Call = dyn_cast<CallExpr>(&Part);
     const FunctionDecl *Inner = Call ? Call->getDirectCallee() : nullptr;
     std::string Name = Inner ? Inner->getNameAsString() : "";
@@ -128,7 +128,7 @@ static bool isAt(const SourcePosition &Place, const SourcePosition &Wanted) {
 
 static Expected<InlineChanges> markCalls(const Catalogue &Unit,
                                          const FunctionDecl &Caller,
-                                         const Stmt &Code,
+                                         const clang::Stmt &Code,
                                          ArrayRef<std::string> Wanted) {
   FunctionSet Callees;
   addCallees(Code, Callees);
@@ -156,13 +156,14 @@ static Expected<InlineChanges> markCalls(const Catalogue &Unit,
   }
   for (const std::string &Name : Wanted)
     if (!llvm::is_contained(Names, Name))
-      return refuse("bad-directive",
+      return refuse(Rule::BadDirective,
                     "there is no call to '" + Name + "' here" +
                         (Names.empty() ? "" : "; " + suggestName(Name, Names)));
   if (!Obstacles.empty() && (!Wanted.empty() || Changes.Edits.empty()))
-    return refuse("cannot-inline", Obstacles.front());
+    return refuse(Rule::CannotInline, Obstacles.front());
   if (Changes.Edits.empty())
-    return refuse("nothing-to-do", "no function of the project is called here");
+    return refuse(Rule::NothingToDo,
+                  "no function of the project is called here");
   return Changes;
 }
 
@@ -176,23 +177,25 @@ Expected<InlineChanges> markForInlining(const Catalogue &Unit,
         Obstacle = "is not static; make it so, or put the directive on the "
                    "loop that calls it";
       if (!Obstacle.empty())
-        return refuse("cannot-inline", "'" + Named.Name + "' " + Obstacle);
+        return refuse(Rule::CannotInline, "'" + Named.Name + "' " + Obstacle);
       InlineChanges Changes;
       markCallee(Unit, *Body.Function, Changes);
       return Changes;
     }
     if (Body.File->path() != Where.File || Named.LastLine < Where.Line)
       continue;
-    const Stmt *Found = isAt(Named.Position, Where) ? Body.Code : nullptr;
-    forEachPart(*Body.Code, [&](const Stmt &Part) {
+    const clang::Stmt *Found =
+        isAt(Named.Position, Where) ? Body.Code : nullptr;
+    forEachPart(*Body.Code, [&](const clang::Stmt &Part) {
       if (!Found && isAt(Unit.positionOf(Part.getBeginLoc()), Where))
         Found = &Part;
     });
     if (Found)
       return markCalls(Unit, *Body.Function, *Found, Callees);
   }
-  return refuse("bad-directive", "it is not followed by a loop, a statement or "
-                                 "the definition of a function");
+  return refuse(Rule::BadDirective,
+                "it is not followed by a loop, a statement or "
+                "the definition of a function");
 }
 
 } // namespace loopsmith::assist

@@ -1,6 +1,6 @@
 #include "assist/c/Instances.h"
 
-#include "assist/nest/Nest.h"
+#include "assist/program/SourceUnit.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/DeclTemplate.h"
@@ -86,9 +86,9 @@ Expected<std::string> testForInstance(const FunctionDecl &Pattern,
   auto Parameters = parametersOf(Pattern);
   auto Arguments = argumentsOf(Instance);
   auto Untestable = [](const Twine &What) {
-    return refuse("template", "it is proved only for the instances in this "
-                              "build, and the patch cannot test for " +
-                                  What);
+    return refuse(Rule::Template, "it is proved only for the instances in this "
+                                  "build, and the patch cannot test for " +
+                                      What);
   };
   if (Parameters.size() != Arguments.size())
     return Untestable("them");

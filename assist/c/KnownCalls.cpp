@@ -1,6 +1,5 @@
 #include "assist/c/KnownCalls.h"
 
-#include "assist/c/Accessors.h"
 #include "assist/c/Variables.h"
 
 #include "clang/AST/ASTContext.h"
@@ -15,8 +14,6 @@
 using namespace clang;
 
 namespace loopsmith::assist {
-
-constexpr unsigned DeepestPureCall = 6;
 
 static const ClassTemplateSpecializationDecl *standardClassOf(QualType Type) {
   const auto *Class = dyn_cast_or_null<ClassTemplateSpecializationDecl>(
@@ -129,63 +126,12 @@ static bool isLibraryFunction(const FunctionDecl &Callee) {
           }));
 }
 
-/// A static variable keeps what the first call gave it, and a cleanup is a
-/// call.
-static bool isPlainLocal(const Decl *Declared) {
-  const auto *Variable = dyn_cast<VarDecl>(Declared);
-  return !Variable || (!Variable->hasAttr<CleanupAttr>() &&
-                       (!Variable->isStaticLocal() || !Variable->getInit() ||
-                        Variable->getInit()->isConstantInitializer(
-                            Variable->getASTContext(), false)));
-}
-
-/// The bodies that were found self-contained, and at which depth of calls.
-using PureBodies = std::set<std::pair<const Stmt *, unsigned>>;
-
-static bool isPure(const FunctionDecl &Callee, unsigned Depth,
-                   PureBodies &Known);
-
-/// Whether \p Code only computes on its function's own variables.
-static bool isSelfContained(const Stmt *Code, unsigned Depth,
-                            PureBodies &Known) {
-  if (!Code)
-    return true;
-  if (const auto *Call = dyn_cast<CallExpr>(Code))
-    return Call->getDirectCallee() &&
-           isPure(*Call->getDirectCallee(), Depth + 1, Known) &&
-           llvm::all_of(Call->arguments(), [&](const Expr *Argument) {
-             return isSelfContained(Argument, Depth, Known);
-           });
-  if (const auto *Name = dyn_cast<DeclRefExpr>(Code)) {
-    const auto *Variable = dyn_cast<VarDecl>(Name->getDecl());
-    QualType Type = Name->getDecl()->getType();
-    return Type->isArithmeticType() && !Type.isVolatileQualified() &&
-           (!Variable || Variable->hasLocalStorage() ||
-            (Type.isConstQualified() && !Variable->getTLSKind() &&
-             !hasOtherSymbol(*Variable)));
-  }
-  if (const auto *Declarations = dyn_cast<DeclStmt>(Code);
-      Declarations && !llvm::all_of(Declarations->decls(), isPlainLocal))
-    return false;
-  if (const auto *Value = dyn_cast<Expr>(Code);
-      Value && !Value->getType()->isArithmeticType())
-    return false;
-  return isa<CompoundStmt, ReturnStmt, IfStmt, DeclStmt, ForStmt, NullStmt,
-             IntegerLiteral, FloatingLiteral, ParenExpr, CastExpr,
-             UnaryOperator, BinaryOperator, ConditionalOperator,
-             ExprWithCleanups, MaterializeTemporaryExpr>(Code) &&
-         llvm::all_of(Code->children(), [&](const Stmt *Part) {
-           return isSelfContained(Part, Depth, Known);
-         });
-}
-
-static bool isPure(const FunctionDecl &Callee, unsigned Depth,
-                   PureBodies &Known) {
+static bool isPure(const FunctionDecl &Callee) {
   bool TakesNumbers = llvm::all_of(Callee.parameters(), isNumber);
   const auto *Method = dyn_cast<CXXMethodDecl>(&Callee);
   if (!TakesNumbers || Callee.isVariadic() || (Method && !Method->isStatic()))
     return false;
-  // Where a file reads errno, copyHazardOf() keeps these in their order.
+  // Where a file reads errno, these keep their order.
   const Builtin::Context &Builtins = Callee.getASTContext().BuiltinInfo;
   if (unsigned Id = Callee.getBuiltinID(); Id && isLibraryFunction(Callee))
     return Builtins.isConst(Id) ||
@@ -202,17 +148,30 @@ static bool isPure(const FunctionDecl &Callee, unsigned Depth,
     return !Callee.getReturnType()->isReferenceType();
   if (!Callee.getReturnType()->isArithmeticType())
     return false;
-  if (const auto *Promise = Callee.getAttr<ConstAttr>();
-      Promise && !Promise->isImplicit())
-    return true;
-  // The first failure ends the search, so a body seen before has passed.
-  const Stmt *Body = Callee.getBody();
-  return Depth < DeepestPureCall && Body && !isReplaceable(Callee) &&
-         (!Known.emplace(Body, Depth).second ||
-          (!isTooDeep(*Body) && isSelfContained(Body, Depth, Known)));
+  const auto *Promise = Callee.getAttr<ConstAttr>();
+  return Promise && !Promise->isImplicit();
 }
 
-static CallKind classifyMethod(const CXXMethodDecl &Method, const Expr &Call) {
+QualType iteratedTypeOf(QualType Type) {
+  const auto *Class = dyn_cast_or_null<ClassTemplateSpecializationDecl>(
+      Type.getNonReferenceType()->getAsCXXRecordDecl());
+  if (!Class || !isInLibrary(*Class->getSpecializedTemplate()) ||
+      !llvm::is_contained({"__normal_iterator", "__wrap_iter"},
+                          Class->getName()))
+    return {};
+  return Class->getTemplateArgs()[0].getAsType()->getPointeeType();
+}
+
+static bool isOnIterator(const CallExpr &Call) {
+  const auto *Operator = dyn_cast<CXXOperatorCallExpr>(&Call);
+  return Operator && isInLibrary(*Call.getDirectCallee()) &&
+         !iteratedTypeOf(Call.getArg(0)->getType()).isNull() &&
+         Operator->getOperator() != OO_Spaceship &&
+         Operator->getOperator() != OO_Comma;
+}
+
+static CallKind classifyMethod(const CXXMethodDecl &Method,
+                               const clang::Expr &Call) {
   bool IsOperator = isa<CXXOperatorCallExpr>(Call);
   if (IsOperator && Method.isTrivial() &&
       (Method.isCopyAssignmentOperator() || Method.isMoveAssignmentOperator()))
@@ -228,17 +187,19 @@ static CallKind classifyMethod(const CXXMethodDecl &Method, const Expr &Call) {
   if (IsOperator && Method.getOverloadedOperator() == OO_Subscript)
     return Kind == Container::Array ? CallKind::ArrayElement
                                     : CallKind::VectorElement;
-  if (Kind == Container::Array)
-    return CallKind::Unknown;
+  if (Method.getIdentifier() &&
+      llvm::is_contained({"begin", "end", "cbegin", "cend"}, Method.getName()))
+    return CallKind::Iterator;
   return llvm::StringSwitch<CallKind>(Method.getNameAsString())
       .Case("size", CallKind::VectorSize)
       .Cases({"data", "get"}, CallKind::VectorData)
       .Default(CallKind::Unknown);
 }
 
-CallKind classifyCall(const Expr &Value) {
+CallKind classifyCall(const clang::Expr &Value) {
   if (const auto *Construct = dyn_cast<CXXConstructExpr>(&Value))
     return Construct->getConstructor()->isTrivial() ||
+                   !iteratedTypeOf(Construct->getType()).isNull() ||
                    isOnComplex(*Construct->getConstructor())
                ? CallKind::Pure
                : CallKind::Unknown;
@@ -246,19 +207,18 @@ CallKind classifyCall(const Expr &Value) {
   const FunctionDecl *Callee = Call ? Call->getDirectCallee() : nullptr;
   if (!Callee)
     return CallKind::Unknown;
-  CallKind Kind = CallKind::Unknown;
+  if (isOnIterator(*Call))
+    return CallKind::Iterator;
   if (const auto *Method = dyn_cast<CXXMethodDecl>(Callee);
       Method && !Method->isStatic())
-    Kind = classifyMethod(*Method, Value);
-  else if (PureBodies Known;
-           isa<DeclRefExpr>(Call->getCallee()->IgnoreParenImpCasts()) &&
-           isPure(*Callee, 0, Known))
-    Kind = CallKind::Pure;
-  return Kind == CallKind::Unknown && isAccessorCall(Value) ? CallKind::Accessor
-                                                            : Kind;
+    return classifyMethod(*Method, Value);
+  return isa<DeclRefExpr>(Call->getCallee()->IgnoreParenImpCasts()) &&
+                 isPure(*Callee)
+             ? CallKind::Pure
+             : CallKind::Unknown;
 }
 
-const Expr &containerOf(const Expr &Call) {
+const clang::Expr &containerOf(const clang::Expr &Call) {
   if (const auto *Member = dyn_cast<CXXMemberCallExpr>(&Call))
     return *Member->getImplicitObjectArgument();
   return *cast<CallExpr>(Call).getArg(0);

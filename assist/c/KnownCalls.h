@@ -1,4 +1,4 @@
-// The calls whose effect on memory is known. Any other may do anything.
+// The calls of the standard library whose effect on memory is known.
 
 #ifndef LOOPSMITH_ASSIST_C_KNOWNCALLS_H
 #define LOOPSMITH_ASSIST_C_KNOWNCALLS_H
@@ -22,8 +22,9 @@ enum class CallKind {
   /// Computes its first argument anew from both, as `+=` of `std::complex`
   /// does.
   Update,
-  /// Returns one expression; see Accessors.h.
-  Accessor,
+  /// An operator of a container's iterator, or `begin` or `end` of the
+  /// container.
+  Iterator,
   /// `operator[]` of a `std::array`.
   ArrayElement,
   /// `operator[]`, `size` and `data` of a `std::vector` or `std::span`, and
@@ -51,6 +52,9 @@ Container containerKind(clang::QualType Type);
 clang::QualType elementTypeOf(clang::QualType Container);
 /// Whether no other container can have the same elements, nor any variable.
 bool ownsElements(clang::QualType Container);
+/// The type of the elements, if \p Type is the iterator of a vector or a span.
+/// Else null.
+clang::QualType iteratedTypeOf(clang::QualType Type);
 /// The type of the parts, if \p Type is a `std::complex`. Else null.
 clang::QualType complexPartOf(clang::QualType Type);
 

@@ -19,9 +19,9 @@ static bool mayBeReal(QualType Type) {
   return !Type->isIntegralOrEnumerationType() && !Type->isPointerType();
 }
 
-static VariableSet namedIn(const Stmt &Code) {
-  VariableSet Found;
-  forEachPart(Code, [&](const Stmt &Part) {
+static DeclSet namedIn(const clang::Stmt &Code) {
+  DeclSet Found;
+  forEachPart(Code, [&](const clang::Stmt &Part) {
     if (const VarDecl *Variable = variableOf(dyn_cast<DeclRefExpr>(&Part)))
       Found.insert(Variable);
   });
@@ -30,19 +30,19 @@ static VariableSet namedIn(const Stmt &Code) {
 
 /// Whether \p Loop may carry a floating-point value from one iteration to the
 /// next, in a variable or at one place in memory.
-static bool accumulates(const Stmt &Loop, const Pragma &Mark) {
-  VariableSet Fresh = declaredIn(Loop), Assigned = assignedIn(Loop);
-  VariableSet Varying = Fresh;
+static bool accumulates(const clang::Stmt &Loop, const PragmaMeaning &Mark) {
+  DeclSet Fresh = declaredIn(Loop), Assigned = assignedIn(Loop);
+  DeclSet Varying = Fresh;
   llvm::set_union(Varying, Assigned);
   // Once an inner loop is unrolled, its counter selects fixed places.
-  forEachPart(Loop, [&](const Stmt &Part) {
+  forEachPart(Loop, [&](const clang::Stmt &Part) {
     if (const auto *Inner = dyn_cast<ForStmt>(&Part);
         Inner && Inner != &Loop && Inner->getInc())
       llvm::set_subtract(Varying, assignedIn(*Inner->getInc()));
   });
-  VariableSet Escaping = escapingIn(Loop);
+  DeclSet Escaping = escapingIn(Loop);
   bool Found = false;
-  forEachPart(Loop, [&](const Stmt &Part) {
+  forEachPart(Loop, [&](const clang::Stmt &Part) {
     if (const VarDecl *Variable = variableOf(dyn_cast<DeclRefExpr>(&Part))) {
       QualType Type = Variable->getType().getNonReferenceType();
       if (Mark.Names.count("reduction") &&
@@ -58,11 +58,11 @@ static bool accumulates(const Stmt &Loop, const Pragma &Mark) {
     }
     // Under a hint, the compiler also finds the sums of what it inlines.
     if (const auto *Call = dyn_cast<CallExpr>(&Part))
-      Found |= Mark.Is == Pragma::Hint && !Call->getBuiltinCallee();
+      Found |= Mark.Is == PragmaMeaning::Hint && !Call->getBuiltinCallee();
     const auto *Assignment = dyn_cast<BinaryOperator>(&Part);
     if (!Assignment || !Assignment->isAssignmentOp())
       return;
-    const Expr &Target = *Assignment->getLHS();
+    const clang::Expr &Target = *Assignment->getLHS();
     if (const VarDecl *Variable = variableOf(&Target)) {
       if (!Assignment->isCompoundAssignmentOp() &&
           !namedIn(*Assignment->getRHS()).count(Variable))
@@ -75,7 +75,7 @@ static bool accumulates(const Stmt &Loop, const Pragma &Mark) {
   return Found;
 }
 
-bool hasLooseSum(const FileText &File, const Stmt &Loop) {
+bool hasLooseSum(const FileText &File, const clang::Stmt &Loop) {
   size_t Begin = File.offsetOf(Loop.getBeginLoc());
   return llvm::any_of(File.pragmas(), [&](const PlacedPragma &Mark) {
     return Mark.ReordersSums && Mark.Subject == Begin &&
@@ -91,7 +91,7 @@ public:
   LibraryLoops(const Catalogue &Unit, LooseRounding &Into)
       : Unit(Unit), Into(Into) {}
 
-  bool VisitStmt(Stmt *Each) override {
+  bool VisitStmt(clang::Stmt *Each) override {
     const auto *Construct = dyn_cast<OMPLoopDirective>(Each);
     if (!Construct || Unit.fileOf(Construct->getBeginLoc()) ||
         !isOpenMPSimdDirective(Construct->getDirectiveKind()) ||

@@ -33,20 +33,20 @@ static unsigned errorsOfBuiltin(StringRef Name) {
                            : EitherError;
 }
 
-unsigned mathErrorsIn(const Stmt &Code) {
+unsigned mathErrorsIn(const clang::Stmt &Code) {
   unsigned Found = 0;
-  std::set<const Stmt *> Seen;
-  for (std::vector<const Stmt *> Waiting = {&Code}; !Waiting.empty();) {
-    const Stmt &Next = *Waiting.back();
+  std::set<const clang::Stmt *> Seen;
+  for (std::vector<const clang::Stmt *> Waiting = {&Code}; !Waiting.empty();) {
+    const clang::Stmt &Next = *Waiting.back();
     Waiting.pop_back();
-    forEachPart(Next, [&](const Stmt &Part) {
+    forEachPart(Next, [&](const clang::Stmt &Part) {
       const auto *Call = dyn_cast<CallExpr>(&Part);
-      if (!Call || !Call->getDirectCallee() ||
-          classifyCall(*Call) == CallKind::Unknown)
+      if (!Call || !Call->getDirectCallee())
         return;
       const FunctionDecl &Callee = *Call->getDirectCallee();
       if (unsigned Id = Callee.getBuiltinID(); Id && Callee.getIdentifier()) {
-        if (!Callee.getASTContext().BuiltinInfo.isConst(Id))
+        if (!Callee.getASTContext().BuiltinInfo.isConst(Id) &&
+            classifyCall(*Call) != CallKind::Unknown)
           Found |= errorsOfBuiltin(Callee.getName());
       } else if (Callee.getBody() && Seen.insert(Callee.getBody()).second) {
         Waiting.push_back(Callee.getBody());

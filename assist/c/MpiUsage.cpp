@@ -1,6 +1,6 @@
 #include "assist/c/MpiUsage.h"
 
-#include "assist/nest/UnreadCode.h"
+#include "assist/program/UnreadCode.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
@@ -52,8 +52,8 @@ public:
         Callee ? sourceArgumentOf(Callee->getNameAsString()) : std::nullopt;
     if (!Number || *Number >= Call->getNumArgs())
       return true;
-    const Expr &Peer = *Call->getArg(*Number);
-    if (Expr::EvalResult Value;
+    const clang::Expr &Peer = *Call->getArg(*Number);
+    if (clang::Expr::EvalResult Value;
         !Peer.isInstantiationDependent() && !Peer.getExprLoc().isMacroID() &&
         Peer.EvaluateAsInt(Value, Unit.AST) && Value.Val.getInt().isNegative())
       Found.addOrdering("a negative source",
@@ -82,7 +82,7 @@ public:
   MpiUsage Found;
 
 private:
-  bool note(const Expr &Use, const ValueDecl &Named) {
+  bool note(const clang::Expr &Use, const ValueDecl &Named) {
     SourcePosition Where = Unit.positionOf(Use.getExprLoc());
     std::string Name = Named.getQualifiedNameAsString();
     const auto *Function = dyn_cast<FunctionDecl>(&Named);

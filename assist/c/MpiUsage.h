@@ -4,7 +4,7 @@
 #define LOOPSMITH_ASSIST_C_MPIUSAGE_H
 
 #include "assist/c/Catalogue.h"
-#include "assist/nest/Messages.h"
+#include "assist/program/Mpi.h"
 
 namespace loopsmith::assist {
 

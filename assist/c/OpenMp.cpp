@@ -11,7 +11,8 @@ using namespace llvm::omp;
 namespace loopsmith::assist {
 
 /// A count that is not a plain number may differ in another build.
-static unsigned loopCountOf(const Expr *Count, const SourceManager &Sources) {
+static unsigned loopCountOf(const clang::Expr *Count,
+                            const SourceManager &Sources) {
   if (!Count)
     return 1;
   const auto *Number = dyn_cast<IntegerLiteral>(Count->IgnoreParenImpCasts());
@@ -19,15 +20,15 @@ static unsigned loopCountOf(const Expr *Count, const SourceManager &Sources) {
   bool IsPlain = Number && (Number->getLocation().isFileID() ||
                             Sources.isWrittenInScratchSpace(
                                 Sources.getSpellingLoc(Number->getLocation())));
-  return IsPlain ? Number->getValue().getLimitedValue(Pragma::AllLoops)
-                 : Pragma::AllLoops;
+  return IsPlain ? Number->getValue().getLimitedValue(PragmaMeaning::AllLoops)
+                 : PragmaMeaning::AllLoops;
 }
 
-static Pragma read(const OMPExecutableDirective &Construct,
-                   const SourceManager &Sources) {
+static PragmaMeaning read(const OMPExecutableDirective &Construct,
+                          const SourceManager &Sources) {
   Directive Kind = Construct.getDirectiveKind();
-  Pragma Made;
-  Made.Is = Pragma::Parallel;
+  PragmaMeaning Made;
+  Made.Is = PragmaMeaning::Parallel;
   Made.CanCopy = llvm::is_contained(
       {OMPD_parallel_for, OMPD_parallel_for_simd, OMPD_simd}, Kind);
   Made.Excludes = Kind == OMPD_atomic || Kind == OMPD_critical;
@@ -38,7 +39,7 @@ static Pragma read(const OMPExecutableDirective &Construct,
   Made.ClaimsIndependence =
       Made.ReordersSums || Construct.hasClausesOfKind<OMPOrderClause>();
   if (isOpenMPLoopTransformationDirective(Kind))
-    Made.Loops = Pragma::AllLoops;
+    Made.Loops = PragmaMeaning::AllLoops;
   for (const auto *Each : Construct.getClausesOfKind<OMPCollapseClause>())
     Made.Loops =
         std::max(Made.Loops, loopCountOf(Each->getNumForLoops(), Sources));
@@ -59,7 +60,7 @@ public:
            DynamicRecursiveASTVisitor::TraverseDecl(Each);
   }
 
-  bool VisitStmt(Stmt *Each) override {
+  bool VisitStmt(clang::Stmt *Each) override {
     if (const auto *Construct = dyn_cast<OMPExecutableDirective>(Each)) {
       auto [File, Offset] =
           Sources.getDecomposedExpansionLoc(Construct->getBeginLoc());

@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_C_OPENMP_H
 #define LOOPSMITH_ASSIST_C_OPENMP_H
 
-#include "assist/c/Pragma.h"
+#include "assist/c/PragmaWords.h"
 
 #include <map>
 
@@ -15,7 +15,8 @@ namespace loopsmith::assist {
 
 /// By the name of their file and by offset. Those that one use of a macro makes
 /// share its offset. Their Names are empty.
-using OpenMpConstructs = std::multimap<std::pair<std::string, size_t>, Pragma>;
+using OpenMpConstructs =
+    std::multimap<std::pair<std::string, size_t>, PragmaMeaning>;
 
 OpenMpConstructs findOpenMpConstructs(clang::ASTContext &AST);
 

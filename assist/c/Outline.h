@@ -5,7 +5,7 @@
 #ifndef LOOPSMITH_ASSIST_C_OUTLINE_H
 #define LOOPSMITH_ASSIST_C_OUTLINE_H
 
-#include "assist/c/CNest.h"
+#include "assist/c/CRegion.h"
 
 namespace loopsmith::assist {
 
@@ -18,11 +18,9 @@ struct Outlined {
   std::vector<std::string> Tests;
 };
 
-/// \p Print gives the whole lines of a version at an indentation. \p Suffix
-/// tells apart the functions for the versions of one nest.
-Expected<Outlined>
-outline(const CNest &Source, Version In, int Indent, StringRef Suffix,
-        llvm::function_ref<std::string(const Node &, int)> Print);
+/// \p Suffix tells apart the functions for the versions of one region.
+Expected<Outlined> outline(const CRegion &Source, Stmt Code, int Indent,
+                           StringRef Suffix);
 
 } // namespace loopsmith::assist
 

@@ -2,10 +2,10 @@
 
 #include "assist/c/ArrayUses.h"
 #include "assist/c/ClangRun.h"
+#include "assist/c/Exchange.h"
 #include "assist/c/Inlining.h"
 #include "assist/c/Instances.h"
 #include "assist/c/LooseSums.h"
-#include "assist/c/MpiCalls.h"
 #include "assist/c/MpiUsage.h"
 #include "assist/c/Surroundings.h"
 #include "support/Files.h"
@@ -21,9 +21,14 @@ namespace {
 
 class CUnit final : public SourceUnit {
 public:
-  CUnit(std::unique_ptr<ClangRun> Parsed, std::vector<std::string> OtherSources)
+  CUnit(std::unique_ptr<ClangRun> Parsed, std::vector<std::string> OtherSources,
+        ProjectIndex *Index, std::string File)
       : Run(std::move(Parsed)), Found(&Run->catalogue()),
-        Context(*Found, Run->setup().StrictAliasing, std::move(OtherSources)) {}
+        Context(*Found, Run->setup().StrictAliasing, std::move(OtherSources)),
+        Procedures(*Found, Index, std::move(File),
+                   [this](const FunctionDecl &Function, bool ForOtherFile) {
+                     return doubt(Function, ForOtherFile);
+                   }) {}
 
   ArrayRef<SourceLoop> loops() const override { return Found->Loops; }
   ArrayRef<SourceFunction> functions() const override {
@@ -33,16 +38,17 @@ public:
     return Found->Directives;
   }
 
-  Expected<std::unique_ptr<SourceNest>> nestAt(Region Part) const override {
-    return read(startOf(Part), Part.Loops, "");
+  Expected<std::unique_ptr<SourceRegion>>
+  regionAt(RegionChoice Part) const override {
+    return read(startOf(Part), Part, "");
   }
 
-  std::optional<std::vector<Expected<std::unique_ptr<SourceNest>>>>
-  instancesAt(Region Part) const override {
+  std::optional<std::vector<Expected<std::unique_ptr<SourceRegion>>>>
+  instancesAt(RegionChoice Part) const override {
     const CodeInTree &Pattern = startOf(Part);
     if (!Pattern.Function->isTemplated())
       return std::nullopt;
-    std::vector<Expected<std::unique_ptr<SourceNest>>> Nests;
+    std::vector<Expected<std::unique_ptr<SourceRegion>>> Nests;
     std::vector<CodeInTree> Instances = Found->instancesOf(Pattern);
     std::set<std::string> Tests;
     for (const CodeInTree &Each : Instances) {
@@ -58,7 +64,7 @@ public:
     std::string Any = llvm::join(Tests, " || ");
     for (const CodeInTree &Each : Instances)
       Nests.push_back(
-          read(Each, Part.Loops, Tests.size() > 1 ? "(" + Any + ")" : Any));
+          read(Each, Part, Tests.size() > 1 ? "(" + Any + ")" : Any));
     return Nests;
   }
 
@@ -80,24 +86,30 @@ public:
   Expected<Interleaving> findArrays(const SourcePosition &,
                                     ArrayRef<std::string>,
                                     StringRef) const override {
-    return refuse("bad-directive", "interleave is for Fortran arrays");
+    return refuse(Rule::BadDirective, "interleave is for Fortran arrays");
   }
 
   Expected<std::vector<Edit>> interleave(const Interleaving &) const override {
     return std::vector<Edit>();
   }
 
-  Expected<Exchange> exchangeAt(const SourcePosition &Where) const override {
+  std::optional<Definition> define(const Callee &Called) const override {
+    for (const CodeInTree &Each : Found->FunctionCode)
+      if (Each.Function->getNameAsString() == Called.Name &&
+          linkNameOf(*Each.Function) == Called.LinkName)
+        return Procedures.define(*Each.Function, /*ForOtherFile=*/true);
+    return std::nullopt;
+  }
+
+  Expected<std::unique_ptr<SourceRegion>>
+  exchangeAt(const SourcePosition &Where) const override {
     CodeInTree At{};
-    std::vector<const Stmt *> Statements = findExchange(*Found, Where, At);
+    std::vector<const clang::Stmt *> Statements =
+        findExchange(*Found, Where, At);
     if (Statements.empty())
-      return refuse("bad-directive",
+      return refuse(Rule::BadDirective,
                     "it is not followed by a statement of a block");
-    Exchange Calls;
-    if (Error Failed = model(At, blockOf(Statements), Statements, "", &Calls)
-                           .moveInto(Calls.Source))
-      return Failed;
-    return Calls;
+    return model(At, Statements, "");
   }
 
   MpiUsage mpiUsage() const override { return findMpiUsage(*Found); }
@@ -111,74 +123,94 @@ public:
   }
 
 private:
-  const Stmt &blockOf(ArrayRef<const Stmt *> Statements) const {
-    std::vector<Stmt *> Members;
-    for (const Stmt *Each : Statements)
-      Members.push_back(const_cast<Stmt *>(Each));
-    return *CompoundStmt::Create(Found->AST, Members, {},
-                                 Members.front()->getBeginLoc(),
-                                 Members.back()->getEndLoc());
+  /// A function of this file is among what a region's premises rely on. One for
+  /// another file must
+  /// be the same in every build.
+  std::string doubt(const FunctionDecl &Function, bool ForOtherFile) const {
+    if (!ForOtherFile)
+      return "";
+    Expected<Premises> Given = Context.find(Function, {Function.getBody()});
+    if (!Given || !Run->setup().Obstacle.empty()) {
+      llvm::consumeError(Given.takeError());
+      return "whose file has a pragma, an attribute or a flag that is not "
+             "understood,";
+    }
+    if (!Given->Build.Tests.empty())
+      return "which depends on '#if " + Given->Build.Tests[0] +
+             "' in its own file,";
+    return Given->Build.TypesMayVary || !Given->StrictAliasing
+               ? "whose types are not certain,"
+               : "";
   }
 
-  const CodeInTree &startOf(Region Part) const {
-    return (Part.Loops ? Found->LoopCode : Found->FunctionCode)[Part.First];
+  const CodeInTree &startOf(RegionChoice Part) const {
+    return (Part.Is == RegionChoice::Loops ? Found->LoopCode
+                                           : Found->FunctionCode)[Part.First];
   }
 
-  Expected<std::unique_ptr<SourceNest>>
-  read(CodeInTree At, size_t Loops, const std::string &InstanceTest) const {
-    std::vector<const Stmt *> Statements = {At.Code};
-    if (!Loops) {
+  Expected<std::unique_ptr<SourceRegion>>
+  read(CodeInTree At, RegionChoice Part,
+       const std::string &InstanceTest) const {
+    std::vector<const clang::Stmt *> Statements = {At.Code};
+    if (Part.Is == RegionChoice::Function) {
       Statements = partsOf(*At.Code);
       At.Parents = {At.Code};
       if (!isa<CompoundStmt>(At.Code) || Statements.empty())
-        return refuse("nothing-to-do", "the function has no plain statements");
+        return refuse(Rule::NothingToDo,
+                      "the function has no plain statements");
+    } else {
+      for (CodeInTree Last = At; Statements.size() < Part.Count;) {
+        Last.Code = nextStatement(Last);
+        Statements.push_back(Last.Code);
+        Last.Parents.resize(llvm::find_if(llvm::reverse(Last.Parents),
+                                          llvm::IsaPred<CompoundStmt>)
+                                .base() -
+                            Last.Parents.begin());
+      }
     }
-    for (CodeInTree Last = At; Statements.size() < Loops;)
-      Statements.push_back(Last.Code = nextStatement(Last));
     bool Discards = false;
-    for (const Stmt *Each : Statements) {
-      forEachPart(*Each, [&](const Stmt &Part) {
+    for (const clang::Stmt *Each : Statements) {
+      forEachPart(*Each, [&](const clang::Stmt &Part) {
         Discards |= isa<IfStmt>(Part) && cast<IfStmt>(Part).isConstexpr();
       });
     }
     if (Discards && !InstanceTest.empty())
-      return refuse("template",
+      return refuse(Rule::Template,
                     "an instance lacks the code that 'if constexpr' "
                     "discards");
-    return model(At, Loops == 1 ? *At.Code : blockOf(Statements), Statements,
-                 InstanceTest);
+    return model(At, Statements, InstanceTest);
   }
 
   Error checkFlags() const {
     const std::string &Obstacle = Run->setup().Obstacle;
     return Obstacle.empty() ? Error::success()
-                            : refuse("unknown-flag", Obstacle);
+                            : refuse(Rule::UnknownFlag, Obstacle);
   }
 
-  Expected<std::unique_ptr<CNest>> model(const CodeInTree &At, const Stmt &Root,
-                                         ArrayRef<const Stmt *> Statements,
-                                         const std::string &InstanceTest,
-                                         Exchange *Calls = nullptr) const {
+  Expected<std::unique_ptr<SourceRegion>>
+  model(const CodeInTree &At, ArrayRef<const clang::Stmt *> Statements,
+        const std::string &InstanceTest) const {
     if (Error Failed = checkFlags())
       return Failed;
     Expected<Premises> Given = Context.find(*At.Function, Statements);
     if (!Given)
       return Given.takeError();
-    return readNest({Found->AST, *At.File, *At.Function, Root, Statements,
-                     At.Parents, *Given, InstanceTest},
-                    Calls);
+    return readRegion(Procedures.of(*At.Function), Statements, At.Parents,
+                      std::move(*Given), InstanceTest);
   }
 
   std::unique_ptr<ClangRun> Run;
   const Catalogue *Found;
   PremiseFinder Context;
+  mutable CProcedures Procedures;
 };
 
 } // namespace
 
 Expected<std::unique_ptr<SourceUnit>> parseC(const CompileCommand &Command,
                                              ArrayRef<CompileCommand> Project,
-                                             const Overlay &Changed) {
+                                             const Overlay &Changed,
+                                             ProjectIndex *Index) {
   Expected<std::unique_ptr<ClangRun>> Run = runClang(Command, Changed);
   if (!Run)
     return Run.takeError();
@@ -186,7 +218,8 @@ Expected<std::unique_ptr<SourceUnit>> parseC(const CompileCommand &Command,
   for (const CompileCommand &Each : Project)
     if (Each.File != Command.File && !isFortranSource(Each.File))
       Others.push_back(Each.File);
-  return std::make_unique<CUnit>(std::move(*Run), std::move(Others));
+  return std::make_unique<CUnit>(std::move(*Run), std::move(Others), Index,
+                                 Command.File);
 }
 
 } // namespace loopsmith::assist

@@ -4,7 +4,8 @@
 #define LOOPSMITH_ASSIST_C_PARSE_H
 
 #include "assist/compiler/CompileCommand.h"
-#include "assist/nest/Frontend.h"
+#include "assist/program/ProjectIndex.h"
+#include "assist/program/SourceUnit.h"
 
 namespace loopsmith::assist {
 
@@ -12,7 +13,8 @@ namespace loopsmith::assist {
 /// position.
 Expected<std::unique_ptr<SourceUnit>> parseC(const CompileCommand &Command,
                                              ArrayRef<CompileCommand> Project,
-                                             const Overlay &Changed);
+                                             const Overlay &Changed,
+                                             ProjectIndex *Index);
 
 } // namespace loopsmith::assist
 

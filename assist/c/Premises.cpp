@@ -46,7 +46,7 @@ static bool isUnderstood(const FileLog::Attribute &Found) {
 
 static Error unknownConstruct(const Twine &What, const FileText &File,
                               size_t Offset) {
-  return refuse("unknown-construct",
+  return refuse(Rule::UnknownConstruct,
                 What + " (" + llvm::sys::path::filename(File.path()) + ":" +
                     Twine(File.lineAt(Offset)) +
                     ") may change what the loop means, and is not understood");
@@ -75,8 +75,8 @@ static bool mayAlias(QualType Type) {
 
 /// Whether \p Code takes one type of memory for another, or uses a type that is
 /// meant for that.
-static bool mixesTypes(const Stmt &Code) {
-  const auto *Value = dyn_cast<Expr>(&Code);
+static bool mixesTypes(const clang::Stmt &Code) {
+  const auto *Value = dyn_cast<clang::Expr>(&Code);
   if (!Value || Value->getType().isNull())
     return false;
   QualType To = Value->getType();
@@ -85,10 +85,10 @@ static bool mixesTypes(const Stmt &Code) {
       return true;
     QualType From = Cast->getSubExpr()->IgnoreParenCasts()->getType();
     if (To->isPointerType() && (From->isPointerType() || From->isArrayType())) {
-      const Type *Old =
+      const clang::Type *Old =
           From->getPointeeOrArrayElementType()->getBaseElementTypeUnsafe();
-      const Type *New = To->getPointeeType()->getBaseElementTypeUnsafe();
-      auto IsTyped = [](const Type *Each) {
+      const clang::Type *New = To->getPointeeType()->getBaseElementTypeUnsafe();
+      auto IsTyped = [](const clang::Type *Each) {
         return !Each->isVoidType() && !Each->isCharType();
       };
       if (Cast->getCastKind() == CK_BitCast && IsTyped(Old) && IsTyped(New) &&
@@ -109,16 +109,14 @@ PremiseFinder::PremiseFinder(const Catalogue &Unit, bool StrictAliasing,
     Sections[&File] = findSections(File);
 }
 
-Error PremiseFinder::checkPragmas(const Reliance &Relied,
-                                  Premises &Into) const {
+Error PremiseFinder::checkPragmas(const Reliance &Relied) const {
   const SourceManager &Sources = Unit.AST.getSourceManager();
   SourceLocation End =
       Relied.Function.File->locationOf(Relied.Function.Text.End);
   for (const auto &[Id, File] : Unit.Files)
     for (const PlacedPragma &Each : File.pragmas()) {
-      if (Each.Privatizes)
-        Into.ThreadPrivate.insert(Each.Names.begin(), Each.Names.end());
-      if (Each.Is != Pragma::Unknown && Each.Is != Pragma::Parallel)
+      if (Each.Is != PragmaMeaning::Unknown &&
+          Each.Is != PragmaMeaning::Parallel)
         continue;
       bool IsInBody = Unit.isInBody(File, Each.Offset);
       bool IsOwn = Relied.Function.contains(File, Each.Offset);
@@ -130,7 +128,10 @@ Error PremiseFinder::checkPragmas(const Reliance &Relied,
       bool Reaches =
           IsOwn || (!IsInBody && Sources.isBeforeInTranslationUnit(
                                      File.locationOf(Each.Offset), End));
-      if (IsInCallee || (Each.Is == Pragma::Unknown && Each.Active && Reaches))
+      // The summary of a callee accounts for the directives that it has in this
+      // build.
+      if ((IsInCallee && (Each.Is == PragmaMeaning::Unknown || !Each.Active)) ||
+          (Each.Is == PragmaMeaning::Unknown && Each.Active && Reaches))
         return unknownConstruct("'" + Each.Text + "'", File, Each.Offset);
     }
   return Error::success();
@@ -138,30 +139,30 @@ Error PremiseFinder::checkPragmas(const Reliance &Relied,
 
 Expected<Premises>
 PremiseFinder::find(const FunctionDecl &Function,
-                    ArrayRef<const Stmt *> Statements) const {
+                    ArrayRef<const clang::Stmt *> Statements) const {
   if (isTooDeep(*Function.getBody()))
     return refuse(
-        "too-large",
+        Rule::TooLarge,
         "the function nests statements or operators deeper than the limit of " +
             Twine(DeepestCode) +
             "; split its longest expression or chain of 'else if'");
   Reliance Relied = findReliance(Unit, Index, Function, Statements);
   if (!Relied.Function.File || Relied.Function.File != Relied.Nest.File)
-    return refuse("preprocessor",
+    return refuse(Rule::Preprocessor,
                   "the loop and the head of its function are in two files");
   Premises Made;
   PassedTwice Twice = findPassedTwice(Unit, Function);
   Made.TrustsRestrict = Twice == PassedTwice::Never;
   Made.StrictAliasing = StrictAliasing && Twice != PassedTwice::AsTwoTypes;
   unsigned Errors = 0;
-  for (const Stmt *Each : Statements)
+  for (const clang::Stmt *Each : Statements)
     Errors |= mathErrorsIn(*Each);
   if (Errors == EitherError)
     Made.ErrnoUser = findErrnoUser(Unit, OtherSources);
-  forEachPart(*Function.getBody(), [&](const Stmt &Part) {
+  forEachPart(*Function.getBody(), [&](const clang::Stmt &Part) {
     Made.StrictAliasing &= !mixesTypes(Part);
   });
-  if (Error Failed = checkPragmas(Relied, Made))
+  if (Error Failed = checkPragmas(Relied))
     return Failed;
   if (Error Failed = checkAttributes(Relied.Function, Made))
     return Failed;

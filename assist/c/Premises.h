@@ -16,8 +16,6 @@ struct Premises {
   bool TrustsRestrict = true;
   /// Who could tell the order of the nest's math calls from `errno`, if anyone.
   std::string ErrnoUser;
-  /// The names in `omp threadprivate` directives.
-  NameSet ThreadPrivate;
   /// The names of all that the function declares.
   std::multimap<std::string, const clang::NamedDecl *> OwnNames;
 };
@@ -34,7 +32,7 @@ public:
                           ArrayRef<const clang::Stmt *> Statements) const;
 
 private:
-  Error checkPragmas(const Reliance &Relied, Premises &Into) const;
+  Error checkPragmas(const Reliance &Relied) const;
 
   const Catalogue &Unit;
   bool StrictAliasing;

@@ -90,7 +90,7 @@ public:
       : Unit(Unit), Index(Index) {}
 
   Reliance find(const FunctionDecl &Function,
-                ArrayRef<const Stmt *> Statements) {
+                ArrayRef<const clang::Stmt *> Statements) {
     const FunctionDecl *Outermost = &Function;
     for (const DeclContext *Scope = &Function; Scope;
          Scope = Scope->getLexicalParent())
@@ -105,7 +105,7 @@ public:
     Found.Nest = partOf(
         {Statements.front()->getBeginLoc(), Statements.back()->getEndLoc()});
     addWords(Found.Nest);
-    for (const Stmt *Each : Statements) {
+    for (const clang::Stmt *Each : Statements) {
       for (const VarDecl *Variable : assignedIn(*Each))
         Found.Assigned.insert(Variable->getNameAsString());
       addUses(*Each, /*IsCallee=*/false);
@@ -113,7 +113,7 @@ public:
     NameSet Followed, Evaluated;
     while (!Bodies.empty() || Followed.size() < Found.Names.size() ||
            Evaluated.size() < Found.Selectors.size()) {
-      for (const Stmt *Body : std::exchange(Bodies, {}))
+      for (const clang::Stmt *Body : std::exchange(Bodies, {}))
         addUses(*Body, /*IsCallee=*/true);
       for (const std::string &Name : NameSet(Found.Names))
         if (Followed.insert(Name).second)
@@ -127,8 +127,8 @@ public:
   }
 
 private:
-  void addOwnNames(const Stmt &Body) {
-    forEachPart(Body, [&](const Stmt &Part) {
+  void addOwnNames(const clang::Stmt &Body) {
+    forEachPart(Body, [&](const clang::Stmt &Part) {
       if (const auto *Declarations = dyn_cast<DeclStmt>(&Part))
         for (const Decl *Each : Declarations->decls())
           if (const auto *Named = dyn_cast<NamedDecl>(Each))
@@ -247,11 +247,14 @@ private:
       addDeclaration(*Each);
       if (Each->doesThisDeclarationHaveABody() && Each->getBody())
         Bodies.push_back(Each->getBody());
+      if (const auto *Constructor = dyn_cast<CXXConstructorDecl>(Each))
+        for (const CXXCtorInitializer *First : Constructor->inits())
+          Bodies.push_back(First->getInit());
     }
   }
 
-  void addUses(const Stmt &Code, bool IsCallee) {
-    forEachPart(Code, [&](const Stmt &Part) {
+  void addUses(const clang::Stmt &Code, bool IsCallee) {
+    forEachPart(Code, [&](const clang::Stmt &Part) {
       const auto *Name = dyn_cast<DeclRefExpr>(&Part);
       const auto *Member = dyn_cast<MemberExpr>(&Part);
       const NamedDecl *Named = Name     ? Name->getDecl()
@@ -262,9 +265,14 @@ private:
       if (!IsCallee && variableOf(Name) && Named->getParentFunctionOrMethod())
         Found.Locals.insert(Named->getNameAsString());
       const auto *Call = dyn_cast<CallExpr>(&Part);
-      if (Call && Call->getDirectCallee() &&
-          (IsCallee || classifyCall(*Call) != CallKind::Unknown))
+      if (Call && Call->getDirectCallee())
         addCallee(*Call->getDirectCallee());
+      if (const auto *Made = dyn_cast<CXXConstructExpr>(&Part)) {
+        addCallee(*Made->getConstructor());
+        if (const CXXDestructorDecl *End =
+                Made->getConstructor()->getParent()->getDestructor())
+          addCallee(*End);
+      }
     });
   }
 
@@ -273,14 +281,14 @@ private:
   Reliance Found;
   std::set<const Decl *> Seen;
   /// Of callees that are yet to be read.
-  std::vector<const Stmt *> Bodies;
+  std::vector<const clang::Stmt *> Bodies;
 };
 
 } // namespace
 
 Reliance findReliance(const Catalogue &Unit, const NameIndex &Index,
                       const FunctionDecl &Function,
-                      ArrayRef<const Stmt *> Statements) {
+                      ArrayRef<const clang::Stmt *> Statements) {
   return RelianceFinder(Unit, Index).find(Function, Statements);
 }
 

@@ -49,8 +49,8 @@ private:
 struct Reliance {
   /// The nest, and the outermost function around it.
   FilePart Nest, Function;
-  /// The declarations of what the nest names, and of what those name. A
-  /// function is among them if the proof knows its effects.
+  /// The declarations of what the nest names, and of what those name. Those of
+  /// functions have their bodies.
   std::vector<FilePart> Declarations;
   /// The identifiers in all those, and in the macros that they use.
   NameSet Names;

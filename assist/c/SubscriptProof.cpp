@@ -8,8 +8,8 @@
 #include "assist/c/SubscriptProof.h"
 
 #include "assist/c/Sections.h"
-#include "assist/nest/RangeProof.h"
-#include "assist/nest/UnreadCode.h"
+#include "assist/legality/RangeProof.h"
+#include "assist/program/UnreadCode.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
@@ -42,7 +42,7 @@ static bool isSettable(const Catalogue &Unit, const IntegerLiteral &Number) {
 }
 
 /// The value that a named constant was given, or null.
-static const Expr *definitionOf(const Stmt &Code) {
+static const clang::Expr *definitionOf(const clang::Stmt &Code) {
   const auto *Name = dyn_cast<DeclRefExpr>(&Code);
   if (!Name)
     return nullptr;
@@ -62,19 +62,19 @@ struct Knowledge {
   std::map<const VarDecl *, Polynomial> Values;
   std::vector<Fact> Facts;
   /// The expression that is under way changes these.
-  VariableSet Changing;
+  DeclSet Changing;
 };
 
 class Prover {
 public:
-  Prover(const Catalogue &Unit, const Stmt &Body, const VarDecl &Array)
+  Prover(const Catalogue &Unit, const clang::Stmt &Body, const VarDecl &Array)
       : Unit(Unit), AST(Unit.AST), Body(Body), Array(Array),
         Escaping(escapingIn(Body)) {
     measure();
     visit(Body);
   }
 
-  std::set<const Stmt *> Proved;
+  std::set<const clang::Stmt *> Proved;
 
 private:
   /// The least and the greatest value, where they are of any use.
@@ -165,17 +165,18 @@ private:
   }
 
   /// Whether another build may give the constant \p Code another value.
-  bool mayVary(const Stmt &Code) {
+  bool mayVary(const clang::Stmt &Code) {
     auto [Entry, IsNew] = Varies.try_emplace(&Code, false);
     if (!IsNew)
       return Entry->second;
     const auto *Literal = dyn_cast<IntegerLiteral>(&Code);
-    const Expr *Definition = definitionOf(Code);
-    return Entry->second = (Literal && isSettable(Unit, *Literal)) ||
-                           (Definition && mayVary(*Definition)) ||
-                           llvm::any_of(partsOf(Code), [&](const Stmt *Part) {
-                             return mayVary(*Part);
-                           });
+    const clang::Expr *Definition = definitionOf(Code);
+    return Entry->second =
+               (Literal && isSettable(Unit, *Literal)) ||
+               (Definition && mayVary(*Definition)) ||
+               llvm::any_of(partsOf(Code), [&](const clang::Stmt *Part) {
+                 return mayVary(*Part);
+               });
   }
 
   /// A size of two or more is taken to stay so.
@@ -188,19 +189,20 @@ private:
     return Entry->second;
   }
 
-  Polynomial value(const Expr &Given) {
-    const Expr &Value = *Given.IgnoreParens();
+  Polynomial value(const clang::Expr &Given) {
+    const clang::Expr &Value = *Given.IgnoreParens();
     QualType Type = Value.getType();
     if (Value.isInstantiationDependent() || !isInteger(Type))
       return Proof.unknown();
-    if (Expr::EvalResult Number; Value.EvaluateAsInt(Number, AST) &&
-                                 Number.Val.getInt().isRepresentableByInt64()) {
+    if (clang::Expr::EvalResult Number;
+        Value.EvaluateAsInt(Number, AST) &&
+        Number.Val.getInt().isRepresentableByInt64()) {
       int64_t Here = Number.Val.getInt().getExtValue();
       if (!mayVary(Value))
         return Here;
       if (const auto *Literal = dyn_cast<IntegerLiteral>(&Value))
         return setting(*Literal, Here);
-      if (const Expr *Definition = definitionOf(Value))
+      if (const clang::Expr *Definition = definitionOf(Value))
         return value(*Definition);
     }
     if (isa<DeclRefExpr>(Value) && isFollowed(variableOf(&Value)))
@@ -214,7 +216,7 @@ private:
                  : unknown(Type);
     }
     if (isa<MaterializeTemporaryExpr, FullExpr>(Value))
-      return value(*cast<Expr>(*Value.child_begin()));
+      return value(*cast<clang::Expr>(*Value.child_begin()));
     if (const auto *Binary = dyn_cast<BinaryOperator>(&Value))
       return arithmetic(*Binary);
     if (const auto *Unary = dyn_cast<UnaryOperator>(&Value);
@@ -237,15 +239,15 @@ private:
                            : unknown(Type);
   }
 
-  Polynomial valueIf(const Fact &Holds, const Expr &Value) {
+  Polynomial valueIf(const Fact &Holds, const clang::Expr &Value) {
     llvm::SaveAndRestore Facts(Now.Facts);
     Now.Facts.push_back(Holds);
     return value(Value);
   }
 
   /// What follows if \p Given has the value \p Truth.
-  Fact outcome(const Expr &Given, bool Truth) {
-    const Expr &Test = *Given.IgnoreParenImpCasts();
+  Fact outcome(const clang::Expr &Given, bool Truth) {
+    const clang::Expr &Test = *Given.IgnoreParenImpCasts();
     if (const auto *Unary = dyn_cast<UnaryOperator>(&Test);
         Unary && Unary->getOpcode() == UO_LNot)
       return outcome(*Unary->getSubExpr(), !Truth);
@@ -268,14 +270,14 @@ private:
     return Fact::atMost(A + (Is == BO_LT || Is == BO_GT), B);
   }
 
-  void assume(const Expr &Test, bool Truth) {
+  void assume(const clang::Expr &Test, bool Truth) {
     llvm::SaveAndRestore Changing(Now.Changing);
     Now.Changing.merge(assignedIn(Test));
     Fact Found = outcome(Test, Truth);
     Now.Facts.push_back(std::move(Found));
   }
 
-  void forget(const Stmt &Code) {
+  void forget(const clang::Stmt &Code) {
     for (const VarDecl *Each : assignedIn(Code))
       Now.Values[Each] = unknown(Each->getType());
   }
@@ -303,7 +305,7 @@ private:
 
   void prove(const ArraySubscriptExpr &Element) {
     size_t Depth = 0;
-    const Expr *Row = Element.getBase()->IgnoreParenImpCasts();
+    const clang::Expr *Row = Element.getBase()->IgnoreParenImpCasts();
     for (; isa<ArraySubscriptExpr>(Row); ++Depth)
       Row = cast<ArraySubscriptExpr>(Row)->getBase()->IgnoreParenImpCasts();
     if (Depth && Depth < Lengths.size() &&
@@ -313,14 +315,14 @@ private:
       Proved.insert(&Element);
   }
 
-  void visitIf(const Expr &Test, bool Truth, const Stmt *Code) {
+  void visitIf(const clang::Expr &Test, bool Truth, const clang::Stmt *Code) {
     llvm::SaveAndRestore Before(Now);
     assume(Test, Truth);
     if (Code)
       visit(*Code);
   }
 
-  void check(const Expr &Code) {
+  void check(const clang::Expr &Code) {
     if (const auto *Element = dyn_cast<ArraySubscriptExpr>(&Code))
       prove(*Element);
     const auto *Binary = dyn_cast<BinaryOperator>(&Code);
@@ -334,12 +336,12 @@ private:
       visitIf(*Choice->getCond(), true, Choice->getTrueExpr());
       return visitIf(*Choice->getCond(), false, Choice->getFalseExpr());
     }
-    for (const Stmt *Part : partsOf(Code))
-      isa<Expr>(Part) ? check(*cast<Expr>(Part)) : visit(*Part);
+    for (const clang::Stmt *Part : partsOf(Code))
+      isa<clang::Expr>(Part) ? check(*cast<clang::Expr>(Part)) : visit(*Part);
   }
 
   /// With \p Declared, \p Code is its initializer.
-  void expression(const Expr &Code, const VarDecl *Declared = nullptr) {
+  void expression(const clang::Expr &Code, const VarDecl *Declared = nullptr) {
     const auto *Binary = dyn_cast<BinaryOperator>(Code.IgnoreParens());
     if (!Declared && Binary && Binary->isCommaOp()) {
       expression(*Binary->getLHS());
@@ -348,11 +350,11 @@ private:
     bool Assigns = !Declared && Binary && Binary->getOpcode() == BO_Assign &&
                    variableOf(Binary->getLHS());
     const VarDecl *Target = Assigns ? variableOf(Binary->getLHS()) : Declared;
-    const Expr &Value = Assigns ? *Binary->getRHS() : Code;
+    const clang::Expr &Value = Assigns ? *Binary->getRHS() : Code;
     Polynomial New;
     {
       llvm::SaveAndRestore Before(Now);
-      VariableSet Own = declaredIn(Value);
+      DeclSet Own = declaredIn(Value);
       for (const VarDecl *Each : assignedIn(Value))
         if (!Own.count(Each))
           Now.Changing.insert(Each);
@@ -368,7 +370,7 @@ private:
   }
 
   /// How far \p Code moves the variable that it writes, if that is a constant.
-  int64_t stepOf(const Expr &Code) {
+  int64_t stepOf(const clang::Expr &Code) {
     if (const auto *Unary = dyn_cast<UnaryOperator>(&Code))
       return Unary->isIncrementOp() ? 1 : -1;
     const auto *Update = dyn_cast<CompoundAssignOperator>(&Code);
@@ -382,7 +384,7 @@ private:
   void loop(const ForStmt &Loop) {
     if (Loop.getInit())
       visit(*Loop.getInit());
-    const Expr *Increment = Loop.getInc(), *Test = Loop.getCond();
+    const clang::Expr *Increment = Loop.getInc(), *Test = Loop.getCond();
     const VarDecl *Counter =
         Increment ? variableOf(writtenBy(*Increment)) : nullptr;
     if (!isFollowed(Counter) || !Test || assignedIn(*Test).count(Counter) ||
@@ -409,7 +411,7 @@ private:
   }
 
   void branch(const IfStmt &If) {
-    for (const Stmt *Part : partsOf(If))
+    for (const clang::Stmt *Part : partsOf(If))
       if (Part != If.getThen() && Part != If.getElse())
         visit(*Part);
     visitIf(*If.getCond(), true, If.getThen());
@@ -419,18 +421,19 @@ private:
     forget(If);
   }
 
-  static bool hasLabel(const Stmt &Code) {
+  static bool hasLabel(const clang::Stmt &Code) {
     bool Found = isa<SwitchCase>(Code) || isa<LabelStmt>(Code);
     if (!isa<SwitchStmt>(Code))
-      return Found || llvm::any_of(partsOf(Code), [](const Stmt *Part) {
+      return Found || llvm::any_of(partsOf(Code), [](const clang::Stmt *Part) {
                return hasLabel(*Part);
              });
-    forEachPart(Code, [&](const Stmt &Part) { Found |= isa<LabelStmt>(Part); });
+    forEachPart(
+        Code, [&](const clang::Stmt &Part) { Found |= isa<LabelStmt>(Part); });
     return Found;
   }
 
-  void visit(const Stmt &Code) {
-    if (const auto *Value = dyn_cast<Expr>(&Code))
+  void visit(const clang::Stmt &Code) {
+    if (const auto *Value = dyn_cast<clang::Expr>(&Code))
       return expression(*Value);
     if (isa<DeclStmt>(Code)) {
       for (const Decl *Each : cast<DeclStmt>(Code).decls())
@@ -441,13 +444,13 @@ private:
     if (isa<CompoundStmt>(Code)) {
       {
         llvm::SaveAndRestore Before(Now);
-        for (const Stmt *Part : partsOf(Code))
+        for (const clang::Stmt *Part : partsOf(Code))
           visit(*Part);
       }
       return hasLabel(Code) ? forgetAll() : forget(Code);
     }
     if (hasLabel(Code)) {
-      for (const Stmt *Part : partsOf(Code)) {
+      for (const clang::Stmt *Part : partsOf(Code)) {
         forgetAll();
         visit(*Part);
       }
@@ -458,7 +461,7 @@ private:
     if (const auto *If = dyn_cast<IfStmt>(&Code); If && If->getCond())
       return branch(*If);
     forget(Code);
-    for (const Stmt *Part : partsOf(Code)) {
+    for (const clang::Stmt *Part : partsOf(Code)) {
       llvm::SaveAndRestore Before(Now);
       visit(*Part);
     }
@@ -475,22 +478,23 @@ private:
 
   const Catalogue &Unit;
   const ASTContext &AST;
-  const Stmt &Body;
+  const clang::Stmt &Body;
   const VarDecl &Array;
-  VariableSet Escaping;
+  DeclSet Escaping;
   RangeProof Proof;
   Knowledge Now;
   std::map<const VarDecl *, Polynomial> AtEntry;
-  std::map<const Stmt *, bool> Varies;
+  std::map<const clang::Stmt *, bool> Varies;
   std::map<SourceLocation, Polynomial> Settings;
   std::vector<Polynomial> Lengths;
 };
 
 } // namespace
 
-std::set<const Stmt *> proveSubscripts(const Catalogue &Unit, const Stmt &Body,
-                                       const VarDecl &Array) {
-  return isTooDeep(Body) ? std::set<const Stmt *>()
+std::set<const clang::Stmt *> proveSubscripts(const Catalogue &Unit,
+                                              const clang::Stmt &Body,
+                                              const VarDecl &Array) {
+  return isTooDeep(Body) ? std::set<const clang::Stmt *>()
                          : Prover(Unit, Body, Array).Proved;
 }
 

@@ -1,13 +1,12 @@
 #include "assist/c/Surroundings.h"
 
-#include "assist/c/CSyntax.h"
-#include "assist/c/Capture.h"
 #include "assist/c/CountedLoop.h"
-#include "assist/c/MpiCalls.h"
-#include "assist/c/NestBuilder.h"
+#include "assist/c/LooseSums.h"
+#include "assist/c/LowerPragmas.h"
+#include "assist/c/LowerStmt.h"
+#include "assist/c/MathErrors.h"
 #include "assist/c/OwnCounters.h"
-#include "assist/c/PragmaHazards.h"
-#include "assist/c/UnseenNames.h"
+#include "assist/legality/Inductions.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ASTLambda.h"
@@ -20,43 +19,8 @@ using namespace clang;
 
 namespace loopsmith::assist {
 
-/// Moving code would change which of two variables a name means.
-static void addShadowingHazards(const Stmt &Code, const ValueModel &Values,
-                                std::map<std::string, const VarDecl *> &Visible,
-                                Nest &Model) {
-  if (const auto *Declarations = dyn_cast<DeclStmt>(&Code))
-    for (const Decl *Each : Declarations->decls())
-      if (const auto *Variable = dyn_cast<VarDecl>(Each);
-          Variable && !Variable->isImplicit() &&
-          !Visible.emplace(Variable->getNameAsString(), Variable).second)
-        Model.Hazards.push_back(
-            {Hazard::Reordering,
-             "the second variable named '" + Variable->getNameAsString() + "'",
-             Values.lineOf(Code), "shadowing"});
-  auto Inner = Visible;
-  for (const Stmt *Part : partsOf(Code))
-    addShadowingHazards(*Part, Values, isa<DeclStmt>(Code) ? Visible : Inner,
-                        Model);
-}
-
-static void addShadowingHazards(const Stmt &Root, const ValueModel &Values,
-                                Nest &Model) {
-  VariableSet Inside = declaredIn(Root);
-  std::map<std::string, const VarDecl *> Visible;
-  forEachPart(Root, [&](const Stmt &Part) {
-    const auto *Name = dyn_cast<DeclRefExpr>(&Part);
-    const VarDecl *Variable = variableOf(Name);
-    if (Name && (Variable ? !Inside.count(Variable) : !Name->hasQualifier()))
-      Visible.emplace(Name->getDecl()->getNameAsString(), Variable);
-    if (const auto *Member = dyn_cast<MemberExpr>(&Part);
-        Member && Member->isImplicitAccess())
-      Visible.emplace(Member->getMemberDecl()->getNameAsString(), nullptr);
-  });
-  addShadowingHazards(Root, Values, Visible, Model);
-}
-
-static Layout layoutOf(const FileText &File, Span Whole, const CNest &Nest) {
-  const Node &Root = Nest.Model.Root;
+static Layout layoutOf(const FileText &File, Span Whole,
+                       const CRegion &Placed) {
   Layout Style;
   StringRef Bytes = File.bytes();
   if (Bytes.substr(Whole.Begin).split('\n').first.ends_with("\r") ||
@@ -65,25 +29,25 @@ static Layout layoutOf(const FileText &File, Span Whole, const CNest &Nest) {
   Style.Tabs = File.indentAt(Whole.Begin).contains('\t') ||
                Bytes.slice(Whole.Begin, Whole.End).contains("\n\t");
   std::optional<int> Unit;
-  forEachNode(Root, [&](const Node &Each) {
+  forEachStmt(Placed.Written, [&](const Stmt &Each) {
     for (const Block &Inner : Each.Blocks)
-      if (Inner.NodeOffset)
-        Unit = std::min(Unit.value_or(8), *Inner.NodeOffset);
+      if (Inner.Offset)
+        Unit = std::min(Unit.value_or(8), *Inner.Offset);
   });
-  int Step = Root.Indent - Nest.ParentIndent;
+  int Step = Placed.Indent - Placed.ParentIndent;
   Style.Unit = Unit.value_or(Step > 0 && Step <= 8 ? Step : 2);
   return Style;
 }
 
 /// The start of the declaration at namespace scope that holds the function.
-static size_t topLevelBegin(const NestContext &Context) {
-  const Decl *Top = &Context.Function;
+static size_t topLevelBegin(const CProcedure &Owner) {
+  const Decl *Top = &Owner.Function;
   while (!Top->getLexicalDeclContext()->getRedeclContext()->isFileContext())
     Top = cast<Decl>(Top->getLexicalDeclContext());
   if (const TemplateDecl *Template = Top->getDescribedTemplate())
     Top = Template;
   // Attributes and macros that expand to nothing are not in its range.
-  const FileText &File = Context.File;
+  const FileText &File = *Owner.File;
   size_t Begin = File.offsetOf(Top->getBeginLoc());
   while (size_t End = File.previousTokenEnd(Begin)) {
     if (StringRef(";{}").contains(File.bytes()[End - 1]) ||
@@ -102,109 +66,144 @@ static size_t topLevelBegin(const NestContext &Context) {
   return Begin;
 }
 
-static void locate(const NestContext &Context, Span Whole, CNest &Result) {
-  const FileText &File = Context.File;
-  Result.StartsLine = File.startsLine(Whole.Begin);
-  size_t LoopBegin =
-      Result.StartsLine ? File.lineStart(Whole.Begin) : Whole.Begin;
-  Result.Begin = LoopBegin;
-  size_t PragmasBegin = LoopBegin;
-  auto Conditional = conditionalPragmas(File, Whole.Begin);
-  for (const PreprocessorLine *Line : File.linesBefore(Whole.Begin)) {
-    bool IsBound = Line->BindsNext || llvm::is_contained(Conditional, Line);
-    if (Line->directive() || IsBound)
+/// Where the lines of the pragmas start that are a part of \p First, which
+/// starts at \p Offset.
+static size_t startOfPragmas(const FileText &File, size_t Offset,
+                             const Stmt &First) {
+  for (const BoundPragma &Each : pragmasBefore(File, Offset))
+    if (!First.Pragmas.empty() && Each.Is.Line >= First.Pragmas[0].Line &&
+        Each.Lines.End)
+      return Each.Lines.Begin;
+  return File.startsLine(Offset) ? File.lineStart(Offset) : Offset;
+}
+
+/// Returns where the region's own text starts.
+static size_t locate(const CProcedure &Owner, Span Whole, CRegion &Result) {
+  const FileText &File = *Owner.File;
+  size_t Own = Result.Begin =
+      startOfPragmas(File, Whole.Begin, *Result.Model.Statements[0]);
+  for (const PreprocessorLine *Line : File.linesBefore(Whole.Begin))
+    if (Line->directive())
       Result.Begin = std::min(Result.Begin, Line->Whole.Begin);
-    if (IsBound)
-      PragmasBegin = std::min(PragmasBegin, Line->Whole.Begin);
-  }
-  Result.Comments = File.slice({Result.Begin, PragmasBegin}).Characters;
-  Result.Pragmas = File.slice({PragmasBegin, LoopBegin}).Characters;
-  if (!Result.StartsLine && Result.Begin == LoopBegin)
-    Result.Begin = File.bytes().find_last_not_of(" \t", LoopBegin) + 1;
+  Result.StartsLine = File.startsLine(Whole.Begin);
+  Result.Comments = File.slice({Result.Begin, Own});
+  if (!Result.StartsLine && Result.Begin == Whole.Begin)
+    Result.Begin = File.bytes().find_last_not_of(" \t", Whole.Begin) + 1;
   Result.End = Whole.End + File.trailingComment(Whole.End).size();
   Result.EndsLine =
       File.bytes().substr(Result.End).ltrim('\r').starts_with("\n");
-  Result.Verbatim = File.slice({PragmasBegin, Result.End}).Characters;
-  // With conditions of its own, which may not even end in it, the nest only
-  // ever gets hints.
-  if (llvm::all_of(File.linesIn({Result.Begin, Result.End}), [&](auto &Line) {
-        return Line.is("pragma") || llvm::is_contained(Conditional, &Line);
-      }))
-    Result.Conditions = Context.Given.Build.Tests;
+  Result.Verbatim = File.slice({Own, Result.End});
+  Result.Indent = Result.Written.body()[0].Around.Indent;
 
-  auto Parent = llvm::find_if(llvm::reverse(Context.Parents), [](auto *Outer) {
-    return !isa<OMPLoopBasedDirective, AttributedStmt>(Outer);
-  });
-  Result.ParentIndent =
-      Layout::widthOf(File.indentAt(File.offsetOf((*Parent)->getBeginLoc())));
-  if (!isa<CompoundStmt>(*Parent))
-    Result.BraceAt = File.previousTokenEnd(Whole.Begin);
-  Result.DefinitionsAt = File.startOfCommentsAbove(topLevelBegin(Context));
+  const Stmt &Parent = *Result.Model.Parents.back();
+  Result.ParentIndent = Parent.Around.Indent;
+  Result.IsUnderPragma = Parent.Is == Stmt::Construct;
+  for (const Block &Inner : Parent.Blocks)
+    if (!Inner.Delimited &&
+        Inner.Statements.data() == Result.Model.Statements[0])
+      Result.BraceAt = File.previousTokenEnd(Whole.Begin);
+
+  Result.DefinitionsAt = File.startOfCommentsAbove(topLevelBegin(Owner));
   Result.FileStart = File.lineStart(0);
   std::vector<size_t> Open = {0};
-  for (const PreprocessorLine &Line : File.preprocessorLines()) {
-    if (Line.Hash >= Result.DefinitionsAt)
-      break;
+  for (const PreprocessorLine &Line : File.linesIn({0, Result.DefinitionsAt})) {
     if (Line.closesSection())
       Open.pop_back();
     if (Line.opensSection())
       Open.push_back(Line.Whole.End);
   }
   Result.DefinitionsScope = Open.back();
+  return Own;
 }
 
-/// What stands between the start of the function and the nest.
-static void addOutliningObstacles(const FileText &File, size_t CodeBegin,
-                                  CNest &Result) {
-  std::string &Obstacle = Result.Outline.Obstacle;
-  Span Before{Result.IsCxx ? Result.Begin : Result.DefinitionsAt, Result.Begin};
-  for (const PreprocessorLine &Line : File.linesIn(Before))
-    if (!Line.macro().empty() || Line.is("include"))
-      Obstacle = "it would leave the reach of '#" + Line.Words + "'";
-  for (const PlacedPragma &Each : File.pragmas())
-    if (Each.Is == Pragma::Setting && Before.contains(Each.Offset))
-      Obstacle = "it would leave the reach of '" + Each.Text + "'";
-  for (const Capture &Each : Result.Outline.Captures)
-    if (Each.Mode == Capture::InOut && hasParallelPragma(File, Before))
-      Obstacle = "it writes '" + Each.Name + "', which threads may share";
-  // They decide, for one, whether multiplications and additions are fused.
-  for (const FileLog::Attribute &Each : File.log().Attributes)
-    if (Span{Result.DefinitionsAt, Result.Begin}.contains(Each.Offset) &&
-        llvm::is_contained({"target", "target_clones", "optimize"}, Each.Name))
-      Obstacle =
-          "it would leave the reach of the attribute '" + Each.Name + "'";
-  if (hasParallelPragma(File, {Result.Begin, CodeBegin}))
-    Obstacle = "it is an OpenMP loop; put the directive on the loop inside it";
+/// The rewrite has the code of this build alone, and stands under a test for
+/// that.
+static Error readPreprocessorLines(const FileText &File, Span Own,
+                                   CRegion &Result) {
+  std::vector<const PreprocessorLine *> AroundPragmas;
+  for (const PlacedPragma &Each : File.pragmas()) {
+    if (!Own.contains(Each.Offset) || File.code()[Each.Offset] == Mask ||
+        Each.Is == PragmaMeaning::Ours || Each.Is == PragmaMeaning::Harmless)
+      continue;
+    if (Each.binds())
+      llvm::append_range(AroundPragmas, conditionalPragmas(File, Each.Subject));
+    else
+      Result.Model.Hazards.push_back({Hazard::Copying, "'" + Each.Text + "'",
+                                      File.lineAt(Each.Offset),
+                                      Rule::Preprocessor});
+  }
+  Result.Conditions = Result.Language.Given.Build.Tests;
+  std::vector<const PreprocessorLine *> Open;
+  for (const PreprocessorLine &Line : File.linesIn(Own)) {
+    if (Line.closesSection() && Open.empty()) {
+      Open = {&Line};
+      break;
+    }
+    if (Line.closesSection())
+      Open.pop_back();
+    if (Line.opensSection())
+      Open.push_back(&Line);
+    if (Line.is("pragma") || llvm::is_contained(AroundPragmas, &Line))
+      continue;
+    if (File.code()[Line.Hash] != Mask)
+      Result.Model.Hazards.push_back({Hazard::Copying, "'#" + Line.Words + "'",
+                                      File.lineAt(Line.Hash),
+                                      Rule::Preprocessor});
+    else if (Result.Conditions.empty())
+      Result.Conditions = {"1"};
+  }
+  if (Open.empty())
+    return Error::success();
+  return refuse(Rule::Preprocessor,
+                "'#" + Open[0]->Words + "' (line " +
+                    Twine(File.lineAt(Open[0]->Hash)) +
+                    ") is about code both in and outside the loop; put whole "
+                    "statements under it");
 }
 
-static VariableSet namedOnlyIn(const NestContext &Context) {
-  std::map<const VarDecl *, int> Outside;
-  auto Count = [&](const Stmt &Code, int By) {
-    forEachPart(Code, [&](const Stmt &Part) {
-      if (const VarDecl *Variable = variableOf(dyn_cast<DeclRefExpr>(&Part)))
-        Outside[Variable] += By;
+static void addCodeHazards(ArrayRef<const clang::Stmt *> Parents,
+                           CRegion &Result) {
+  Region &Model = Result.Model;
+  const FileText &File = *Result.Language.Owner.File;
+  auto LineOf = [&](const clang::Stmt &Code) {
+    return File.lineAt(File.offsetOf(Code.getBeginLoc()));
+  };
+  const std::string &ErrnoUser = Result.Language.Given.ErrnoUser;
+  for (const clang::Stmt *Each : Result.Statements)
+    forEachPart(*Each, [&](const clang::Stmt &Part) {
+      if (isLoop(Part) && hasLooseSum(File, Part))
+        Model.LooseSumsLine = LineOf(Part);
+      if (const auto *Call = dyn_cast<CallExpr>(&Part);
+          Call && !ErrnoUser.empty() && Call->getDirectCallee() &&
+          mathErrorsIn(*Call))
+        Model.Hazards.push_back(
+            {Hazard::Reordering,
+             "the call to '" + Call->getDirectCallee()->getNameAsString() +
+                 "', which may set the 'errno' that " + ErrnoUser + " uses,",
+             LineOf(Part)});
     });
-  };
-  Count(*Context.Function.getBody(), 1);
-  Count(Context.Root, -1);
-  VariableSet Found;
-  for (auto [Variable, Uses] : Outside)
-    if (Uses == 0 && Variable->hasLocalStorage())
-      Found.insert(Variable);
-  return Found;
+  for (const clang::Stmt *Outer : Parents)
+    if (isLoop(*Outer) && hasLooseSum(File, *Outer))
+      Model.LooseSumsLine = LineOf(*Outer);
+  if (isa<AttributedStmt>(Parents.back()) &&
+      unwrapped(Parents.back()) == Parents.back())
+    Model.Hazards.push_back({Hazard::Copying, "the pragma or attribute",
+                             LineOf(*Parents.back()), Rule::Preprocessor});
 }
 
-static void describeTarget(const NestContext &Context, Nest &Model) {
-  const TargetInfo &Target = Context.AST.getTargetInfo();
-  const LangOptions &Language = Context.AST.getLangOpts();
-  Model.Language = &cSyntax();
-  Model.IsNameTaken = [&File = Context.File](StringRef Name) {
-    return File.isNameTaken(Name);
-  };
-  Model.VectorBits = Target.hasFeature("avx512f") ? 512
-                     : Target.hasFeature("avx")   ? 256
-                                                  : 128;
-  Model.HasOpenMpSimd = Language.OpenMP || Language.OpenMPSimd;
+static VariableSet namedOnlyIn(const CProcedure &Owner, const Stmt &Tree) {
+  std::map<const Variable *, int> Outside;
+  forEachExpr(Owner.Body, [&](const Expr &Part) {
+    ++Outside[Part.Named.get()];
+    if (Part.Is == Expr::Declare)
+      --Outside[Part[0].Named.get()];
+  });
+  forEachExpr(Tree, [&](const Expr &Part) { --Outside[Part.Named.get()]; });
+  VariableSet Found;
+  for (auto [Named, Uses] : Outside)
+    if (Named && Uses == 0 && Named->Local)
+      Found.insert(Named);
+  return Found;
 }
 
 /// Every lambda is constexpr if it can be, but few are meant to be: those in
@@ -218,75 +217,87 @@ static bool mayRunAtCompileTime(const FunctionDecl &Function) {
          (Closure.capture_size() == 0 && Function.param_empty());
 }
 
-Expected<std::unique_ptr<CNest>> readNest(const NestContext &Context,
-                                          Exchange *Calls) {
-  const FileText &File = Context.File;
+static void describeBuild(const CProcedure &Owner, CRegion &Result) {
+  Region &Model = Result.Model;
+  const Premises &Given = Result.Language.Given;
+  const TargetInfo &Target = Owner.AST.getTargetInfo();
+  Model.VectorBits = Target.hasFeature("avx512f") ? 512
+                     : Target.hasFeature("avx")   ? 256
+                                                  : 128;
+  Model.Rules.StrictAliasing = Given.StrictAliasing;
+  Model.Rules.TrustsRestrict = Given.TrustsRestrict;
+  Model.Rules.RealsMayVary = Model.Rules.IntegersMayVary =
+      Given.Build.TypesMayVary;
+  Model.Mpi = {"MPI_Request", "int", "MPI_STATUS_IGNORE"};
+  Result.Language.IsConstexpr = mayRunAtCompileTime(Owner.Function);
+  Model.HasHeap = !Result.Language.IsConstexpr &&
+                  !Owner.AST.getLangOpts().Freestanding &&
+                  llvm::none_of(Owner.File->pragmas(),
+                                [](auto &Each) { return Each.Offloads; });
+  Result.DisjointMacro = "ARRAYS_DISJOINT";
+  // An earlier rewrite's macro is the same one.
+  while (Owner.File->isNameTaken(Result.DisjointMacro) &&
+         !Owner.File->isNameTaken(Result.DisjointMacro + "_AT"))
+    Result.DisjointMacro += "2";
+}
+
+Expected<std::unique_ptr<SourceRegion>>
+readRegion(const CProcedure &Owner, ArrayRef<const clang::Stmt *> Marked,
+           ArrayRef<const clang::Stmt *> Parents, Premises Given,
+           const std::string &InstanceTest) {
+  const FileText &File = *Owner.File;
+  std::vector<const clang::Stmt *> Statements;
   std::optional<Span> Whole;
-  for (const Stmt *Each : Context.Statements) {
+  for (const clang::Stmt *Each : Marked) {
+    Each = unwrapped(Each);
+    if (!Each)
+      continue;
     std::optional<Span> Part = File.spanOf(*Each);
     if (!Part || (Whole && Whole->End > Part->Begin))
-      return refuse("macro", Twine(isLoop(*Each) ? "the loop" : "a statement") +
-                                 " starts or ends inside a macro; write it "
-                                 "out, or put braces around its body");
+      return refuse(Rule::Macro,
+                    Twine(isLoop(*Each) ? "the loop" : "a statement") +
+                        " starts or ends inside a macro; write it out, or put "
+                        "braces around its body");
+    if (!Owner.statementOf(Each))
+      return refuse(Rule::UnknownConstruct,
+                    "the loop is inside an expression; move it to a statement "
+                    "of its own");
     Whole = {Whole.value_or(*Part).Begin, Part->End};
+    Statements.push_back(Each);
   }
+  if (!Whole)
+    return refuse(Rule::NothingToDo, "the function has no plain statements");
   if (!File.bytes().contains('\n') && File.bytes().contains('\r'))
-    return refuse("preprocessor", "the file's lines end with CR alone; "
-                                  "convert them to LF or CRLF");
-  auto Result = std::make_unique<CNest>();
-  std::set<std::string> TypeTests = Context.Given.Build.TypeTests;
-  if (!Context.InstanceTest.empty())
-    TypeTests.insert(Context.InstanceTest);
+    return refuse(
+        Rule::Preprocessor,
+        "the file's lines end with CR alone; convert them to LF or CRLF");
+
+  auto Result = std::make_unique<CRegion>(
+      Owner, std::move(Given), Statements,
+      Owner.statementsBetween(*Owner.statementOf(Statements.front()),
+                              *Owner.statementOf(Statements.back())));
+  std::set<std::string> TypeTests = Result->Language.Given.Build.TypeTests;
+  Result->IsInstance = !InstanceTest.empty();
+  if (Result->IsInstance)
+    TypeTests.insert(InstanceTest);
   Result->TypeTest = llvm::join(TypeTests, " && ");
-  Result->Markers = Context.Given.Build.Markers;
-  Result->IsCxx = Context.AST.getLangOpts().CPlusPlus;
-  Result->IsC89 = !Result->IsCxx && !Context.AST.getLangOpts().C99;
-  locate(Context, *Whole, *Result);
+  Result->Written = Result->Model.written();
+  size_t Own = locate(Owner, *Whole, *Result);
+  if (Error Failed = readPreprocessorLines(File, {Own, Result->End}, *Result))
+    return Failed;
   for (Span Each : File.commentsIn({Result->Begin, Result->End}))
-    Result->AllComments.push_back(
-        File.bytes().slice(Each.Begin, Each.End).str());
-  // What is invariant depends on whether there are calls, which the first
-  // reading finds out.
-  for (bool HasSideEffects : {false, true}) {
-    Nest &Model = Result->Model = {};
-    describeTarget(Context, Model);
-    ValueModel Values(Context, Model, HasSideEffects);
-    EffectState State{Context, Model, Values};
-    Result->Shorthands.clear();
-    Model.Root = buildNodes(State, Result->Shorthands);
-    if ((State.HasSideEffects || hasParallelPragma(File, *Whole)) &&
-        !HasSideEffects)
-      continue;
-    if (Calls) {
-      readMessages(Context, Values, *Calls);
-      Calls->LastLine = File.lineAt(Whole->End - 1);
-    }
-    Values.finish();
-    for (Storage &Each : Model.Storages)
-      if (isNamedInPragma(File, *Whole, Each.Name))
-        Each.Renamable = Each.Expandable = false;
-    addPragmaHazards(Context, {Result->Begin, Result->End}, Whole->Begin,
-                     Model);
-    Result->Written = Model.Root;
-    declareCountersInHeads(Model, File, *Whole);
-    addShadowingHazards(Context.Root, Values, Model);
-    Result->Outline = planOutlining(State);
-    for (const VarDecl *Variable : namedOnlyIn(Context))
-      Result->Unshared.insert(Values.storage(*Variable));
-    break;
-  }
-  addOutliningObstacles(File, Whole->Begin, *Result);
-  Result->IsConstexpr = mayRunAtCompileTime(Context.Function);
-  Result->Model.HasHeap &=
-      !Result->IsConstexpr && !Context.AST.getLangOpts().Freestanding;
+    Result->AllComments.push_back(File.textOf(Each).str());
   Result->Style = layoutOf(File, *Whole, *Result);
   if (!Result->StartsLine && Result->BraceAt)
-    Result->ExtraIndent = Result->Style.Unit;
-  Result->DisjointMacro = "ARRAYS_DISJOINT";
-  // An earlier rewrite's macro is the same one.
-  while (File.isNameTaken(Result->DisjointMacro) &&
-         !File.isNameTaken(Result->DisjointMacro + "_AT"))
-    Result->DisjointMacro += "2";
+    Result->Indent += Result->Style.Unit;
+  Result->Unshared = namedOnlyIn(Owner, Result->Written);
+  describeBuild(Owner, *Result);
+  addCodeHazards(Parents, *Result);
+
+  Stmt Tree = Result->Written;
+  declareCountersInHeads(Tree, Result->Language);
+  countLoops(Result->Model, Tree);
+  Result->Model.start(std::move(Tree));
   return Result;
 }
 

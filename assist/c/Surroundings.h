@@ -1,16 +1,18 @@
-// Reads a nest together with its place in the file.
+// Reads a region together with its place in the file.
 
 #ifndef LOOPSMITH_ASSIST_C_SURROUNDINGS_H
 #define LOOPSMITH_ASSIST_C_SURROUNDINGS_H
 
-#include "assist/c/CNest.h"
-#include "assist/c/ValueModel.h"
+#include "assist/c/CRegion.h"
 
 namespace loopsmith::assist {
 
-/// Its MPI calls go to \p Calls.
-Expected<std::unique_ptr<CNest>> readNest(const NestContext &Context,
-                                          Exchange *Calls = nullptr);
+/// \p Parents stand around \p Statements, outermost first. For an instance of a
+/// template, \p InstanceTest picks the instances seen.
+Expected<std::unique_ptr<SourceRegion>>
+readRegion(const CProcedure &Owner, ArrayRef<const clang::Stmt *> Statements,
+           ArrayRef<const clang::Stmt *> Parents, Premises Given,
+           const std::string &InstanceTest);
 
 } // namespace loopsmith::assist
 

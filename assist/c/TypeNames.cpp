@@ -1,44 +1,48 @@
-// The part of ValueModel that spells the type of a new variable. The variable
-// may come to stand anywhere in the nest, so a name that the user wrote is used
-// only if it means the same throughout the function. Clang's own name for a
-// type never is: it prints `value_type` for a member of any class.
+// The part of CDialect that spells the type of a new variable. The variable
+// may come to stand anywhere in the region, so a name that the user wrote is
+// used only if it means the same throughout the function. Clang's own name for
+// a type never is: it prints `value_type` for a member of any class.
 
+#include "assist/c/CDialect.h"
 #include "assist/c/KnownCalls.h"
-#include "assist/c/ValueModel.h"
+#include "assist/c/LowerExpr.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/TypeLoc.h"
 #include "clang/Basic/CharInfo.h"
 
+#include "clang/Basic/SourceManager.h"
+
 using namespace clang;
 
 namespace loopsmith::assist {
 
-std::string ValueModel::keywordsFor(QualType Given) const {
-  QualType Type = Given.getCanonicalType().getUnqualifiedType();
+std::string CDialect::keywordsFor(QualType Any) const {
+  QualType Type = Any.getCanonicalType().getUnqualifiedType();
   if (QualType Part = complexPartOf(Type); !Part.isNull())
     return "::std::complex<" + keywordsFor(Part) + ">";
   return isa<BuiltinType, ComplexType>(Type)
-             ? Type.getAsString(Context.AST.getPrintingPolicy())
+             ? Type.getAsString(Owner.AST.getPrintingPolicy())
              : "";
 }
 
 /// The same, unless another build may have another type.
-std::string ValueModel::fixedName(QualType Type) const {
-  return Context.Given.Build.TypesMayVary ? "" : keywordsFor(Type);
+std::string CDialect::fixedName(QualType Type) const {
+  return Given.Build.TypesMayVary ? "" : keywordsFor(Type);
 }
 
 /// Whether the function gives \p Name no meaning that holds in only a part of
-/// the nest, and no other than \p Meant.
-bool ValueModel::isVisibleThroughout(StringRef Name, QualType Meant) const {
-  for (const auto &[Own, Declared] : Context.Given.OwnNames) {
-    if (isa<UsingDirectiveDecl>(Declared) && isInNest(Declared->getLocation()))
+/// the region, and no other than \p Meant.
+bool CDialect::isVisibleThroughout(StringRef Name, QualType Meant) const {
+  for (const auto &[Own, Declared] : Given.OwnNames) {
+    if (isa<UsingDirectiveDecl>(Declared) &&
+        isInRegion(Declared->getLocation()))
       return false;
     if (Own != Name)
       continue;
     const auto *Alias = dyn_cast<TypedefNameDecl>(Declared);
-    if (!Alias || isInNest(Alias->getLocation()) ||
+    if (!Alias || isInRegion(Alias->getLocation()) ||
         !ASTContext::hasSameType(Alias->getUnderlyingType(), Meant))
       return false;
   }
@@ -55,8 +59,8 @@ static bool isDecorated(QualType Type) {
 }
 
 /// \p Written is the type in a declaration, and \p Meant that of the variable.
-std::string ValueModel::writtenName(TypeLoc Written, QualType Meant) const {
-  const FileText &File = Context.File;
+std::string CDialect::writtenName(TypeLoc Written, QualType Meant) const {
+  const FileText &File = *Owner.File;
   QualType Type = Written.getType();
   Meant = Meant.getUnqualifiedType();
   const auto *Tag = dyn_cast<TagType>(Type);
@@ -68,56 +72,93 @@ std::string ValueModel::writtenName(TypeLoc Written, QualType Meant) const {
   bool IsMacro = Range.getBegin().isMacroID() || Range.getEnd().isMacroID();
   if (!IsMacro && isa<BuiltinType, ComplexType>(Type))
     return keywordsFor(Meant);
-  std::string Text = IsMacro ? macroNameOf(Range) : "";
+  std::string Text = IsMacro ? macroNameOf(Range, Owner.AST) : "";
   std::vector<StringRef> Words = {Text};
   if (std::optional<Span> Part = File.spanOf(Range); Part && Text.empty()) {
-    Text = File.slice(*Part).Characters;
+    Text = File.slice(*Part);
     Words.clear();
     for (Span Token : File.tokensIn(*Part))
       Words.push_back(File.textOf(Token));
   }
   const auto *Alias = dyn_cast<TypedefType>(Type);
   // A typedef of C is known by its name in every file.
-  if (Text.empty() && Alias && !IsMacro && !Context.AST.getLangOpts().CPlusPlus)
+  if (Text.empty() && Alias && !IsMacro && !Owner.AST.getLangOpts().CPlusPlus)
     Text = Alias->getDecl()->getName();
   if (Alias)
     Words.push_back(Alias->getDecl()->getName());
-  bool Holds = !Text.empty() &&
-               Text.find_first_of("{\n") == std::string::npos &&
-               llvm::all_of(Words, [&](StringRef Word) {
-                 return Word.empty() ||
-                        (isVisibleThroughout(Word, Meant) &&
-                         File.macroAt(Word, Range.getBegin()) ==
-                             File.macroAt(Word, Context.Root.getBeginLoc()));
-               });
+  bool Holds =
+      !Text.empty() && Text.find_first_of("{\n") == std::string::npos &&
+      llvm::all_of(Words, [&](StringRef Word) {
+        return Word.empty() || (isVisibleThroughout(Word, Meant) &&
+                                File.macroAt(Word, Range.getBegin()) ==
+                                    File.macroAt(Word, Where.getBegin()));
+      });
   return Holds ? Text : fixedName(Meant);
 }
 
-std::string ValueModel::typeSpelling(const VarDecl &Variable) const {
-  return writtenName(
-      Variable.getTypeSourceInfo()->getTypeLoc().getUnqualifiedLoc(),
-      Variable.getType());
+bool CDialect::isInRegion(SourceLocation Place) const {
+  const SourceManager &Sources = Owner.AST.getSourceManager();
+  return Place.isValid() &&
+         Sources.isPointWithin(
+             Sources.getExpansionLoc(Place),
+             Sources.getExpansionLoc(Where.getBegin()),
+             Sources.getExpansionRange(Where.getEnd()).getEnd());
 }
 
-std::string ValueModel::typeSpelling(const Expr &Element) const {
-  const LangOptions &Language = Context.AST.getLangOpts();
+std::string CDialect::typeOf(const Variable &Named) const {
+  const VarDecl *Declared = Owner.declOf(Named);
+  if (Named.isNew() || !Declared || !Declared->getTypeSourceInfo())
+    return Named.NewType;
+  if (Named.Is.Is == Type::Pointer && !Named.IsAlias)
+    return (Owner.AST.getLangOpts().CPlusPlus11 ? "decltype(" : "__typeof__(") +
+           Named.Name +
+           (Declared->getType().isRestrictQualified() ? " + 0)" : ")");
+  if (!Named.Is.isNumber() || Named.IsAlias)
+    return "";
+  return writtenName(
+      Declared->getTypeSourceInfo()->getTypeLoc().getUnqualifiedLoc(),
+      Declared->getType());
+}
+
+std::string CDialect::declaredType(const Variable &Named) const {
+  const VarDecl *Declared = Owner.declOf(Named);
+  std::string Text =
+      Named.Is.Is == Type::Pointer && !Named.isNew() ? "" : typeOf(Named);
+  if (!Text.empty() || !Declared)
+    return Text;
+  return Declared->getType()->getContainedAutoType() ? "auto"
+         : Named.Is.isNumber()
+             ? keywordsFor(Declared->getType())
+             : Declared->getType().getAsString(Owner.AST.getPrintingPolicy());
+}
+
+std::string CDialect::typeOfElement(const Expr &Element) const {
+  const LangOptions &Language = Owner.AST.getLangOpts();
   if (Language.CPlusPlus11)
     return "auto";
-  const Expr *Base = Element.IgnoreParenImpCasts();
-  while (const auto *Subscript = dyn_cast<ArraySubscriptExpr>(Base))
-    Base = Subscript->getBase()->IgnoreParenImpCasts();
-  const auto *Member = dyn_cast<MemberExpr>(Base);
+  const Expr *Base = &bare(Element);
+  while (!Base->Named && !Base->Selected && !Base->Operands.empty() &&
+         Base->Is != Expr::Call && Base->Is != Expr::Convert)
+    Base = &(*Base)[Base->is(Op::Add) && (*Base)[1].Has.Is == Type::Pointer];
+  if (Base->Named && Base->Named->isNew())
+    return Base->Named->NewType;
   const DeclaratorDecl *Declared =
-      Member ? dyn_cast<FieldDecl>(Member->getMemberDecl())
-             : cast_or_null<DeclaratorDecl>(variableOf(Base));
+      Base->Selected
+          ? static_cast<const FieldDecl *>(Base->Selected->Origin.get())
+      : Base->Named
+          ? static_cast<const DeclaratorDecl *>(Owner.declOf(*Base->Named))
+          : nullptr;
   if (!Declared || !Declared->getTypeSourceInfo())
     return "";
+  QualType Meant = Declared->getType().getNonReferenceType();
+  while (Meant->isPointerType() || Meant->isArrayType())
+    Meant = QualType(Meant->getPointeeOrArrayElementType(), 0);
   if (Language.CPlusPlus && !Declared->getParentFunctionOrMethod())
-    return fixedName(Element.getType());
+    return fixedName(Meant);
   TypeLoc Layer = Declared->getTypeSourceInfo()->getTypeLoc();
   while (Layer.getNextTypeLoc())
     Layer = Layer.getNextTypeLoc();
-  return writtenName(Layer, Element.getType());
+  return writtenName(Layer, Meant);
 }
 
 } // namespace loopsmith::assist

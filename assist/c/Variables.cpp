@@ -10,8 +10,8 @@ using namespace clang;
 
 namespace loopsmith::assist {
 
-std::vector<const Stmt *> partsOf(const Stmt &Code) {
-  std::vector<const Stmt *> Parts;
+std::vector<const clang::Stmt *> partsOf(const clang::Stmt &Code) {
+  std::vector<const clang::Stmt *> Parts;
   if (const auto *Directive = dyn_cast<OMPExecutableDirective>(&Code)) {
     for (const OMPClause *Clause : Directive->clauses())
       if (Clause && !Clause->isImplicit() && !isa<OMPPrivateClause>(Clause))
@@ -27,34 +27,34 @@ std::vector<const Stmt *> partsOf(const Stmt &Code) {
   return Parts;
 }
 
-void forEachPart(const Stmt &Code,
-                 llvm::function_ref<void(const Stmt &)> Visit) {
-  std::vector<const Stmt *> Waiting = {&Code};
+void forEachPart(const clang::Stmt &Code,
+                 llvm::function_ref<void(const clang::Stmt &)> Visit) {
+  std::vector<const clang::Stmt *> Waiting = {&Code};
   while (!Waiting.empty()) {
-    const Stmt &Next = *Waiting.back();
+    const clang::Stmt &Next = *Waiting.back();
     Waiting.pop_back();
     Visit(Next);
-    std::vector<const Stmt *> Parts = partsOf(Next);
+    std::vector<const clang::Stmt *> Parts = partsOf(Next);
     Waiting.insert(Waiting.end(), Parts.rbegin(), Parts.rend());
   }
 }
 
-bool isTooDeep(const Stmt &Code) {
-  std::vector<const Stmt *> Level = {&Code};
+bool isTooDeep(const clang::Stmt &Code) {
+  std::vector<const clang::Stmt *> Level = {&Code};
   for (size_t Depth = 0; Depth < DeepestCode && !Level.empty(); ++Depth)
-    for (const Stmt *Each : std::exchange(Level, {}))
+    for (const clang::Stmt *Each : std::exchange(Level, {}))
       llvm::append_range(Level, partsOf(*Each));
   return !Level.empty();
 }
 
-const VarDecl *variableOf(const Expr *Value) {
+const VarDecl *variableOf(const clang::Expr *Value) {
   const auto *Name =
       Value ? dyn_cast<DeclRefExpr>(Value->IgnoreParenImpCasts()) : nullptr;
   const auto *Variable = Name ? dyn_cast<VarDecl>(Name->getDecl()) : nullptr;
   return Variable ? Variable->getCanonicalDecl() : nullptr;
 }
 
-const Expr *writtenBy(const Stmt &Code) {
+const clang::Expr *writtenBy(const clang::Stmt &Code) {
   if (const auto *Binary = dyn_cast<BinaryOperator>(&Code))
     return Binary->isAssignmentOp() ? Binary->getLHS() : nullptr;
   if (const auto *Unary = dyn_cast<UnaryOperator>(&Code))
@@ -67,18 +67,18 @@ const Expr *writtenBy(const Stmt &Code) {
              : nullptr;
 }
 
-VariableSet assignedIn(const Stmt &Code) {
-  VariableSet Found;
-  forEachPart(Code, [&](const Stmt &Part) {
+DeclSet assignedIn(const clang::Stmt &Code) {
+  DeclSet Found;
+  forEachPart(Code, [&](const clang::Stmt &Part) {
     if (const VarDecl *Variable = variableOf(writtenBy(Part)))
       Found.insert(Variable);
   });
   return Found;
 }
 
-VariableSet declaredIn(const Stmt &Code) {
-  VariableSet Found;
-  forEachPart(Code, [&](const Stmt &Part) {
+DeclSet declaredIn(const clang::Stmt &Code) {
+  DeclSet Found;
+  forEachPart(Code, [&](const clang::Stmt &Part) {
     if (const auto *Declarations = dyn_cast<DeclStmt>(&Part))
       for (const Decl *Each : Declarations->decls())
         if (const auto *Variable = dyn_cast<VarDecl>(Each))
@@ -89,23 +89,14 @@ VariableSet declaredIn(const Stmt &Code) {
 
 namespace {
 
-bool declaresVariableSize(const Stmt &Code) {
-  const auto *Declarations = dyn_cast<DeclStmt>(&Code);
-  return Declarations &&
-         llvm::any_of(Declarations->decls(), [](const Decl *Each) {
-           const auto *Value = dyn_cast<ValueDecl>(Each);
-           return Value && Value->getType()->isVariablyModifiedType();
-         });
-}
-
 /// A variable escapes wherever it is named and not plainly read or written.
 struct EscapeFinder {
-  VariableSet Found;
+  DeclSet Found;
 
   /// \p Used says that the object that \p Code names is only read, written or
   /// dropped.
-  void visit(const Stmt &Code, bool Used) {
-    const auto *Value = dyn_cast<Expr>(&Code);
+  void visit(const clang::Stmt &Code, bool Used) {
+    const auto *Value = dyn_cast<clang::Expr>(&Code);
     if (isa<DeclRefExpr>(Code)) {
       if (!Used && variableOf(Value))
         Found.insert(variableOf(Value));
@@ -113,12 +104,13 @@ struct EscapeFinder {
     }
     if (isa<UnaryExprOrTypeTraitExpr>(Code))
       return;
-    for (const Stmt *Part : partsOf(Code))
+    for (const clang::Stmt *Part : partsOf(Code))
       visit(*Part, Value ? onlyUses(*Value, *Part, Used)
                          : !isa<DeclStmt, ReturnStmt, AsmStmt>(Code));
   }
 
-  static bool onlyUses(const Expr &Value, const Stmt &Part, bool Used) {
+  static bool onlyUses(const clang::Expr &Value, const clang::Stmt &Part,
+                       bool Used) {
     if (const auto *Cast = dyn_cast<CastExpr>(&Value)) {
       CastKind Kind = Cast->getCastKind();
       return Kind == CK_LValueToRValue || Kind == CK_ToVoid ||
@@ -130,11 +122,14 @@ struct EscapeFinder {
     if (Operand && Operand->getCastKind() == CK_ArrayToPointerDecay)
       return isa<ArraySubscriptExpr>(Value) && Used;
     // Which variable such a target is, no one can tell.
-    if (writtenBy(Value) == &Part && isa<ConditionalOperator, BinaryOperator>(
-                                         cast<Expr>(Part).IgnoreParens()))
+    if (writtenBy(Value) == &Part &&
+        isa<ConditionalOperator, BinaryOperator>(
+            cast<clang::Expr>(Part).IgnoreParens()))
       return false;
     const auto *Binary = dyn_cast<BinaryOperator>(&Value);
     CallKind Call = classifyCall(Value);
+    if (Call == CallKind::Iterator && isa<CXXOperatorCallExpr>(Value))
+      return true;
     if (Call == CallKind::Pure || Call == CallKind::Assignment ||
         Call == CallKind::Update || writtenBy(Value) == &Part)
       return Used || !Value.isGLValue();
@@ -147,76 +142,9 @@ struct EscapeFinder {
   }
 };
 
-/// Follows the function in order. `Fresh` says that on every path here the
-/// variable does not hold a value from the nest.
-struct ReadFinder {
-  const VarDecl *Variable;
-  llvm::ArrayRef<const Stmt *> Nest;
-  std::set<const Stmt *> AroundNest;
-
-  bool findNest(const Stmt &Code) {
-    bool Holds = &Code == Nest.front() ||
-                 llvm::any_of(partsOf(Code), [&](const Stmt *Part) {
-                   return findNest(*Part);
-                 });
-    if (Holds)
-      AroundNest.insert(&Code);
-    return Holds;
-  }
-
-  bool reads(const Stmt &Code, bool &Fresh) const {
-    if (llvm::is_contained(Nest, &Code))
-      return Fresh = false;
-    if (isa<DeclRefExpr>(Code))
-      return !Fresh && variableOf(cast<Expr>(&Code)) == Variable;
-    const auto *Binary = dyn_cast<BinaryOperator>(&Code);
-    if (Binary && Binary->getOpcode() == BO_Assign &&
-        variableOf(Binary->getLHS()) == Variable) {
-      bool Found = reads(*Binary->getRHS(), Fresh);
-      Fresh = true;
-      return Found;
-    }
-    // The sizes in such a type are not among a statement's parts.
-    const auto *Cast = dyn_cast<ExplicitCastExpr>(&Code);
-    if (!Fresh && ((Cast && Cast->getType()->isVariablyModifiedType()) ||
-                   declaresVariableSize(Code)))
-      return true;
-    // A jump can bring a stale value here.
-    if (isa<LabelStmt, SwitchCase, CXXCatchStmt>(Code))
-      Fresh = false;
-    bool InOrder = isa<CompoundStmt, DeclStmt, ParenExpr, FullExpr>(Code) ||
-                   (Binary && Binary->isCommaOp());
-    bool Found = InOrder ? llvm::any_of(partsOf(Code),
-                                        [&](const Stmt *Part) {
-                                          return reads(*Part, Fresh);
-                                        })
-                         : readsInAnyOrder(Code, Fresh);
-    if (isa<DeclStmt>(Code) && declaredIn(Code).count(Variable))
-      Fresh = true;
-    return Found;
-  }
-
-  bool readsInAnyOrder(const Stmt &Code, bool &Fresh) const {
-    const auto *Loop = dyn_cast<ForStmt>(&Code);
-    const Stmt *Init = Loop ? Loop->getInit() : nullptr;
-    if (Init && reads(*Init, Fresh))
-      return true;
-    if (AroundNest.count(&Code))
-      Fresh = false;
-    bool Before = Fresh;
-    for (const Stmt *Part : partsOf(Code)) {
-      bool Inside = Before;
-      if (Part != Init && reads(*Part, Inside))
-        return true;
-      Fresh &= Inside;
-    }
-    return false;
-  }
-};
-
 } // namespace
 
-VariableSet escapingIn(const Stmt &Code) {
+DeclSet escapingIn(const clang::Stmt &Code) {
   EscapeFinder Finder;
   Finder.visit(Code, true);
   return Finder.Found;
@@ -227,14 +155,6 @@ bool isAutomaticIn(const VarDecl &Variable, const FunctionDecl &Function) {
   while (isa<CapturedDecl>(Owner))
     Owner = Owner->getParent();
   return Variable.hasLocalStorage() && Owner == &Function;
-}
-
-bool isReadAfter(const VarDecl &Variable, llvm::ArrayRef<const Stmt *> Nest,
-                 const FunctionDecl &Function) {
-  ReadFinder Finder{Variable.getCanonicalDecl(), Nest, {}};
-  Finder.findNest(*Function.getBody());
-  bool Fresh = true;
-  return Finder.reads(*Function.getBody(), Fresh);
 }
 
 } // namespace loopsmith::assist

@@ -18,7 +18,7 @@ class VarDecl;
 
 namespace loopsmith::assist {
 
-using VariableSet = std::set<const clang::VarDecl *>;
+using DeclSet = std::set<const clang::VarDecl *>;
 
 /// The statements and expressions directly in \p Code, as the user wrote them.
 std::vector<const clang::Stmt *> partsOf(const clang::Stmt &Code);
@@ -37,19 +37,13 @@ const clang::VarDecl *variableOf(const clang::Expr *Value);
 const clang::Expr *writtenBy(const clang::Stmt &Code);
 
 /// The variables that \p Code assigns as a whole, and those that it declares.
-VariableSet assignedIn(const clang::Stmt &Code);
-VariableSet declaredIn(const clang::Stmt &Code);
+DeclSet assignedIn(const clang::Stmt &Code);
+DeclSet declaredIn(const clang::Stmt &Code);
 /// The variables whose address \p Code lets anything hold.
-VariableSet escapingIn(const clang::Stmt &Code);
+DeclSet escapingIn(const clang::Stmt &Code);
 
 bool isAutomaticIn(const clang::VarDecl &Variable,
                    const clang::FunctionDecl &Function);
-
-/// Whether \p Function may read, outside \p Nest, a value that \p Nest left in
-/// \p Variable, whose address must not escape.
-bool isReadAfter(const clang::VarDecl &Variable,
-                 llvm::ArrayRef<const clang::Stmt *> Nest,
-                 const clang::FunctionDecl &Function);
 
 } // namespace loopsmith::assist
 

@@ -3,5 +3,8 @@ loopsmith_library(LoopsmithCompiler
     Arguments.cpp
     CompileCommand.cpp
     Compiler.cpp
+    ContentCache.cpp
     HarmlessFlags.cpp
-  LINK LoopsmithNest clang-cpp)
+    Preprocessing.cpp
+    SourceCopies.cpp
+  LINK LoopsmithLegality clang-cpp)

@@ -3,9 +3,10 @@
 #ifndef LOOPSMITH_ASSIST_COMPILER_COMPILECOMMAND_H
 #define LOOPSMITH_ASSIST_COMPILER_COMPILECOMMAND_H
 
-#include "assist/nest/Extensions.h"
+#include "assist/program/Extensions.h"
 
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace loopsmith::assist {
@@ -16,6 +17,18 @@ struct CompileCommand {
   std::string File;
   /// The compiler, which may be GCC, and its arguments.
   std::vector<std::string> Words;
+  /// The build preprocesses the file, and the compiler does so again.
+  bool PreprocessesTwice = false;
+
+  auto tie() const {
+    return std::tie(File, Directory, Words, PreprocessesTwice);
+  }
+  friend bool operator==(const CompileCommand &A, const CompileCommand &B) {
+    return A.tie() == B.tie();
+  }
+  friend bool operator<(const CompileCommand &A, const CompileCommand &B) {
+    return A.tie() < B.tie();
+  }
 };
 
 /// Puts the words of each `@file` in its place, and drops a launcher such as

@@ -114,9 +114,21 @@ Expected<ProcessSpec> isolatedRun(const CompileCommand &Given,
   return runOf(Command, *Arguments, Root, Scratch);
 }
 
+static void addToIdentity(StringRef Line, std::string &Identity) {
+  if (Line.contains(" version "))
+    Identity += Line;
+  for (StringRef Word : llvm::split(Line, ' '))
+    if (Word.starts_with("-m"))
+      Identity += Word;
+    // The C library tells gfortran there which functions have vector versions.
+    else if (Word.consume_front("-fpre-include="))
+      Identity += llvm::expectedToOptional(readRegularFile(Word)).value_or("");
+}
+
 static void readPreprocessorOutput(StringRef Output, Compiler &Into) {
   bool InPaths = false;
   for (StringRef Line : llvm::split(Output, '\n')) {
+    addToIdentity(Line, Into.Identity);
     if (Line.consume_front("#define "))
       Into.Macros.emplace(Line.split(' ').first, Line.split(' ').second);
     else if (Line.consume_front("Target: "))

@@ -14,6 +14,9 @@ namespace loopsmith::assist {
 struct Compiler {
   enum Kind { Gnu, Llvm, Other } Family = Other;
   llvm::VersionTuple Version;
+  /// Changes with its version, and with the processor and the declarations
+  /// that its driver and wrappers choose.
+  std::string Identity;
   /// As in "x86_64-linux-gnu". Empty if it does not say.
   std::string Target;
   /// All that it gets from the command and the wrappers, in order, without

@@ -151,4 +151,26 @@ std::string unifiedDiff(StringRef Path, StringRef Old, StringRef New) {
   return Patch;
 }
 
+std::vector<Edit> editsBetween(StringRef Old, StringRef New) {
+  std::vector<StringRef> Before = splitLines(Old), After = splitLines(New);
+  std::vector<std::pair<size_t, size_t>> Same = commonLines(Before, After);
+  Same.emplace_back(Before.size(), After.size());
+  auto OffsetOf = [](StringRef Text, ArrayRef<StringRef> Lines, size_t Line) {
+    return Line < Lines.size() ? size_t(Lines[Line].data() - Text.data())
+                               : Text.size();
+  };
+  std::vector<Edit> Edits;
+  std::pair<size_t, size_t> Next = {0, 0};
+  for (auto [Mine, Theirs] : Same) {
+    if (Next != std::pair(Mine, Theirs))
+      Edits.push_back({OffsetOf(Old, Before, Next.first),
+                       OffsetOf(Old, Before, Mine),
+                       New.slice(OffsetOf(New, After, Next.second),
+                                 OffsetOf(New, After, Theirs))
+                           .str()});
+    Next = {Mine + 1, Theirs + 1};
+  }
+  return Edits;
+}
+
 } // namespace loopsmith::assist

@@ -3,6 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_EDIT_DIFF_H
 #define LOOPSMITH_ASSIST_EDIT_DIFF_H
 
+#include "assist/edit/Edit.h"
 #include "support/Error.h"
 
 #include <string>
@@ -17,6 +18,9 @@ std::vector<StringRef> splitLines(StringRef Text);
 /// longest one unless the two differ in thousands of lines.
 std::vector<std::pair<size_t, size_t>> commonLines(ArrayRef<StringRef> Old,
                                                    ArrayRef<StringRef> New);
+
+/// Whole lines, so that the edits of different changes can be combined.
+std::vector<Edit> editsBetween(StringRef Old, StringRef New);
 
 /// A patch for `patch -p1` and `git apply`; empty if the texts are equal.
 std::string unifiedDiff(StringRef Path, StringRef Old, StringRef New);

@@ -23,7 +23,7 @@ bool callsProcedures(const Tree &Code) {
   return has(Code, [](const Tree &Each) {
     if (Each.isOneOf({"CallStmt", "FunctionReference"}))
       return !callsIntrinsic(Each) && selectorsOf(Each).empty() &&
-             !isPureCall(Each);
+             pureIntrinsicOf(Each).empty();
     return Each.is("DefinedAssignmentStmt") ||
            Each.Kind.starts_with("Expr::Defined");
   });

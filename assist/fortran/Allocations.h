@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_FORTRAN_ALLOCATIONS_H
 #define LOOPSMITH_ASSIST_FORTRAN_ALLOCATIONS_H
 
-#include "assist/fortran/Procedure.h"
+#include "assist/fortran/Subprogram.h"
 
 namespace loopsmith::assist::fortran {
 

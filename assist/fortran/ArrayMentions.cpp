@@ -1,6 +1,6 @@
 #include "assist/fortran/ArrayMentions.h"
 
-#include "assist/nest/UnreadCode.h"
+#include "assist/program/UnreadCode.h"
 
 #include "llvm/ADT/StringExtras.h"
 

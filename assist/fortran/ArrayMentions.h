@@ -4,7 +4,7 @@
 #ifndef LOOPSMITH_ASSIST_FORTRAN_ARRAYMENTIONS_H
 #define LOOPSMITH_ASSIST_FORTRAN_ARRAYMENTIONS_H
 
-#include "assist/fortran/Procedure.h"
+#include "assist/fortran/Subprogram.h"
 
 namespace loopsmith::assist::fortran {
 

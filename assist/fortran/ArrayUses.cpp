@@ -315,7 +315,7 @@ Expected<ArrayLayout> findArrayUses(const ParsedFile &File,
   if (!Where.File.empty()) {
     const Entity *Array = findDeclared(File, Where, Name);
     if (!Array || Array->Rank < 2)
-      return refuse("bad-directive",
+      return refuse(Rule::BadDirective,
                     "it does not stand on the declaration of a variable '" +
                         Name + "' with several dimensions");
     LinkName = Array->LinkName;

@@ -1,6 +1,6 @@
 if(NOT LOOPSMITH_FORTRAN)
   loopsmith_library(LoopsmithFortran SOURCES Absent.cpp
-    LINK LoopsmithCompiler LoopsmithNest)
+    LINK LoopsmithCompiler LoopsmithLegality)
   return()
 endif()
 
@@ -9,49 +9,59 @@ find_package(Flang REQUIRED CONFIG HINTS ${LLVM_LIBRARY_DIR}/cmake/flang)
 
 loopsmith_library(LoopsmithFortran
   SOURCES
-    Aliases.cpp
     Allocations.cpp
+    ArgumentSelectors.cpp
     ArrayMentions.cpp
-    ArraySyntax.cpp
     ArrayUses.cpp
+    BlockBuilder.cpp
+    CalleeCopy.cpp
     CallSites.cpp
-    Dialect.cpp
-    Dimensions.cpp
-    Effects.cpp
     Evaluator.cpp
     Extents.cpp
     FileSearch.cpp
     Flags.cpp
     Flang.cpp
     FlangSymbols.cpp
-    FortranNest.cpp
+    FortranDialect.cpp
+    FortranRegion.cpp
     ImplicitNames.cpp
+    Inclusions.cpp
+    InlineExpansion.cpp
     Inlining.cpp
     Interleave.cpp
-    Jumps.cpp
-    LoopHeads.cpp
     LooseSums.cpp
+    LowerCalls.cpp
+    LowerDirectives.cpp
+    LowerExpr.cpp
+    LowerLoops.cpp
+    LowerStmt.cpp
+    Lowering.cpp
     Macros.cpp
-    MpiCalls.cpp
-    NestBuilder.cpp
+    ModuleOutline.cpp
+    MpiUsage.cpp
     OtherBuilds.cpp
     OuterDirectives.cpp
     ParallelDirectives.cpp
     Parse.cpp
     PointerTests.cpp
-    Procedure.cpp
-    PureFunctions.cpp
     Reading.cpp
+    RepeatedCalls.cpp
     Respelling.cpp
     Shadowing.cpp
     SharedMemory.cpp
     SourceLines.cpp
+    Sources.cpp
+    Spelling.cpp
+    StmtPrinter.cpp
+    Subprogram.cpp
     SubscriptProof.cpp
+    Surroundings.cpp
+    SyntaxReader.cpp
     Tree.cpp
     Trivia.cpp
-    Values.cpp
+    UsedModules.cpp
     Writer.cpp
-  LINK LoopsmithCompiler LoopsmithNest FortranSemantics)
+  LINK LoopsmithCompiler LoopsmithLegality FortranSemantics)
 # Their speed does not matter, and optimizing doubles the time to build them.
 set_source_files_properties(Flang.cpp FlangSymbols.cpp PROPERTIES
   COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS FLANG_LITTLE_ENDIAN=1)

@@ -1,6 +1,6 @@
 #include "assist/fortran/CallSites.h"
 
-#include "assist/fortran/Procedure.h"
+#include "assist/fortran/Subprogram.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"

@@ -4,7 +4,7 @@
 #define LOOPSMITH_ASSIST_FORTRAN_EVALUATOR_H
 
 #include "assist/fortran/Allocations.h"
-#include "assist/nest/RangeProof.h"
+#include "assist/legality/RangeProof.h"
 
 namespace loopsmith::assist::fortran {
 

@@ -138,6 +138,7 @@ public:
     open(!Kind.starts_with("Expr::") ? "Primary"
          : callsUsersProcedure(Node) ? "Expr::DefinedBinary"
                                      : Kind);
+    noteType(Node.typedExpr.get());
     return locate(Node.source);
   }
   void Post(const parser::Expr &) { close(); }
@@ -152,6 +153,7 @@ public:
 
   bool Pre(const parser::Variable &Node) {
     open("Variable");
+    noteType(Node.typedExpr.get());
     return locate(Node.GetSource());
   }
 
@@ -200,6 +202,20 @@ private:
     static const bool Answer = std::is_class_v<T> && keepsNode(kindOf<T>()) &&
                                !kindOf<T>().starts_with("Expr::");
     return Answer;
+  }
+
+  void noteType(const evaluate::GenericExprWrapper *Typed) {
+    if (!Typed || !Typed->v)
+      return;
+    Tree &Made = Open.back();
+    Made.Rank = Typed->v->Rank();
+    if (std::optional<evaluate::DynamicType> Has = Typed->v->GetType()) {
+      Made.Type = categoryOf(int(Has->category()));
+      if (Made.Type <= Entity::Logical)
+        Made.TypeKind = Has->kind();
+    }
+    if (Made.Type == Entity::Integer && !Made.Rank)
+      Made.Value = evaluate::ToInt64(*Typed->v);
   }
 
   Tree &open(StringRef Kind) {

@@ -1,5 +1,7 @@
 #include "assist/fortran/FlangSymbols.h"
 
+#include "assist/fortran/PatchIntrinsics.h"
+
 #include "flang/Evaluate/fold.h"
 #include "flang/Semantics/scope.h"
 #include "flang/Semantics/symbol.h"
@@ -29,23 +31,37 @@ static bool isEquivalenced(const semantics::Symbol &Named) {
   return false;
 }
 
-static void describeType(const semantics::Symbol &Named, Entity &Made) {
-  const semantics::DeclTypeSpec *Type = Named.GetType();
-  const semantics::IntrinsicTypeSpec *Plain =
-      Type ? Type->AsIntrinsic() : nullptr;
-  if (!Plain) {
-    Made.Type = Type ? Entity::Derived : Entity::Unknown;
-    return;
-  }
-  Made.Kind = evaluate::ToInt64(Plain->kind()).value_or(0);
+Entity::Category categoryOf(int Given) {
   using Category = common::TypeCategory;
   for (auto [Theirs, Ours] : {std::pair(Category::Integer, Entity::Integer),
                               {Category::Real, Entity::Real},
                               {Category::Complex, Entity::Complex},
                               {Category::Logical, Entity::Logical},
-                              {Category::Character, Entity::Character}})
-    if (Plain->category() == Theirs)
-      Made.Type = Ours;
+                              {Category::Character, Entity::Character},
+                              {Category::Derived, Entity::Derived}})
+    if (Given == int(Theirs))
+      return Ours;
+  return Entity::Unknown;
+}
+
+static void describeType(const semantics::Symbol &Named, Entity &Made) {
+  const semantics::DeclTypeSpec *Type = Named.GetType();
+  if (const semantics::IntrinsicTypeSpec *Plain =
+          Type ? Type->AsIntrinsic() : nullptr) {
+    Made.Kind = evaluate::ToInt64(Plain->kind()).value_or(0);
+    Made.Type = categoryOf(int(Plain->category()));
+    return;
+  }
+  Made.Type = Type ? Entity::Derived : Entity::Unknown;
+  const semantics::DerivedTypeSpec *Derived =
+      Type ? Type->AsDerived() : nullptr;
+  Made.HasPlainType = Derived && Derived->scope() && !Type->IsPolymorphic() &&
+                      !semantics::IsFinalizable(*Derived) &&
+                      !semantics::MayHaveDefinedAssignment(*Derived) &&
+                      !semantics::FindUltimateComponent(
+                          *Derived, [](const semantics::Symbol &Each) {
+                            return semantics::IsAllocatableOrPointer(Each);
+                          });
 }
 
 static bool isExternal(const semantics::Symbol &Named) {
@@ -82,8 +98,10 @@ findProcedureOf(const semantics::Symbol &Named) {
 
 static std::string linkNameOf(const semantics::Symbol &Named) {
   std::string Name = StringRef(Named.name().ToString()).lower();
-  if (Named.owner().IsTopLevel() || isExternal(Named))
-    return Name;
+  if (Named.owner().IsTopLevel() || isExternal(Named)) {
+    const std::string *Label = Named.GetBindName();
+    return Label && *Label != Name ? Name + "@" + *Label : Name;
+  }
   if (auto [Procedure, Index] = findProcedureOf(Named); Procedure)
     return linkNameOf(*Procedure) + "#" + std::to_string(Index);
   const semantics::Scope &Owner = Named.owner();
@@ -109,6 +127,7 @@ static bool isPublic(const semantics::Symbol &Named) {
 }
 
 static void describeProcedure(const semantics::Symbol &Named, Entity &Made) {
+  Made.Elemental = semantics::IsElementalProcedure(Named);
   Made.Callable =
       semantics::IsProcedure(Named) &&
       !Named.has<semantics::GenericDetails>() &&
@@ -222,11 +241,16 @@ Entity describe(const semantics::Symbol &Named) {
   Made.Common = Object->commonBlock();
   Made.Namelist = Named.test(Flag::InNamelist);
   Made.Equivalenced = isEquivalenced(Named);
+  for (const semantics::EquivalenceSet &Set : Named.owner().equivalenceSets())
+    for (const semantics::EquivalenceObject &Each : Set)
+      Made.Overlays |= &Each.symbol == &Named;
   Made.Pointer = Has(Attr::POINTER);
   Made.Target = Has(Attr::TARGET);
   Made.Allocatable = Has(Attr::ALLOCATABLE);
   Made.Optional = Has(Attr::OPTIONAL);
   Made.IntentIn = Has(Attr::INTENT_IN);
+  Made.IntentOut = Has(Attr::INTENT_OUT);
+  Made.ByValue = Has(Attr::VALUE);
   Made.Volatile = Has(Attr::VOLATILE) || Has(Attr::ASYNCHRONOUS);
   Made.Parent = Named.test(Flag::ParentComp);
   Made.AssumedShape = Object->IsAssumedShape() && !Has(Attr::CONTIGUOUS);
@@ -268,8 +292,7 @@ void addHidingNames(const semantics::Scope &Around,
   for (const semantics::Scope &Inner : Around.children()) {
     if (Inner.IsDerivedType())
       continue;
-    for (StringRef Word : {"min", "max", "mod", "kind", "size", "lbound",
-                           "ubound", "int", "huge", "abs", "allocated"})
+    for (StringRef Word : PatchIntrinsics)
       if (auto Found = Inner.find(parser::CharBlock(Word.data(), Word.size()));
           Found != Inner.end() &&
           hidesForIntegers(Found->second->GetUltimate())) {

@@ -16,6 +16,9 @@ class Symbol;
 
 namespace loopsmith::assist::fortran {
 
+/// \p Category is one of Flang's.
+Entity::Category categoryOf(int Category);
+
 Entity describe(const Fortran::semantics::Symbol &Named);
 
 /// Adds those for which Entity::Hides holds, in the scopes inside \p Around.

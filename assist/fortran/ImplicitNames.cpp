@@ -4,22 +4,24 @@
 
 namespace loopsmith::assist::fortran {
 
-/// The targets of the assignments directly before the nest.
-static std::set<const Entity *> assignedJustBefore(const NestContext &Context) {
-  std::set<const Entity *> Found, Run;
-  Context.Owner.Body.walk([&](const Tree &Block) {
+/// The targets of the assignments directly before \p First, which stands in a
+/// block of \p Parent.
+static std::set<const Entity *> assignedJustBefore(const Tree &Parent,
+                                                   const Tree &First) {
+  std::set<const Entity *> Found;
+  Parent.walk([&](const Tree &Block) {
     if (!Block.is("Block"))
       return !Block.is("Statement");
-    Run.clear();
-    for (const Tree &Each : Block.Parts) {
-      if (&Each == Context.Statements.front())
-        Found = Run;
-      if (const Tree *Assignment = Each.part("AssignmentStmt"))
-        Run.insert(entityOf(Assignment->Parts[0]));
-      else
-        Run.clear();
+    ArrayRef<Tree> Parts = Block.Parts;
+    if (&First < Parts.begin() || &First >= Parts.end())
+      return false;
+    for (const Tree &Each : llvm::reverse(ArrayRef(Parts.begin(), &First))) {
+      const Tree *Assignment = Each.part("AssignmentStmt");
+      if (!Assignment)
+        break;
+      Found.insert(entityOf(Assignment->Parts[0]));
     }
-    return true;
+    return false;
   });
   return Found;
 }
@@ -32,16 +34,14 @@ static bool isImplicitLocal(const Entity *Variable) {
 
 /// The arguments in the nest that are the first mention of their variable.
 /// gfortran passes one variable there, and reads another in later expressions.
-static std::vector<const Tree *> passedFirst(const NestContext &Context) {
-  std::map<const Entity *, const Tree *> First;
-  Context.Owner.Body.forEachName(
-      [&](const Tree &Name) { First.try_emplace(Name.Means, &Name); });
+static std::vector<const Tree *>
+passedFirst(const Subprogram &Owner, ArrayRef<const Tree *> Statements) {
   std::vector<const Tree *> Found;
-  for (const Tree *Statement : Context.Statements)
+  for (const Tree *Statement : Statements)
     Statement->walk([&](const Tree &Each) {
       if (Each.is("ActualArgSpec"))
         Each.forEachName([&](const Tree &Name) {
-          if (First[Name.Means] == &Name && isImplicitLocal(Name.Means))
+          if (isImplicitLocal(Name.Means) && Owner.isFirstMention(Name))
             Found.push_back(&Name);
         });
       return true;
@@ -49,21 +49,24 @@ static std::vector<const Tree *> passedFirst(const NestContext &Context) {
   return Found;
 }
 
-std::vector<ImplicitName> findImplicitNames(const NestContext &Context,
-                                            bool AllResults) {
-  const Procedure &Owner = Context.Owner;
-  std::set<const Entity *> Known = assignedJustBefore(Context);
+std::vector<ImplicitName> findImplicitNames(const FortranProcedure &Owner,
+                                            const Tree &Parent,
+                                            ArrayRef<const Tree *> Statements,
+                                            const Stmt &Last, bool AllResults) {
+  std::set<const Entity *> Known =
+      assignedJustBefore(Parent, *Statements.front());
   std::vector<ImplicitName> Names;
-  for (const Tree *Name : passedFirst(Context))
+  for (const Tree *Name : passedFirst(Owner.Syntax, Statements))
     if (Known.insert(Name->Means).second)
-      Names.push_back({Context.Spellings.at(Name->Text), true});
-  for (const Tree *Statement : Context.Statements)
+      Names.push_back({Owner.Spellings.at(Name->Text), true});
+  for (const Tree *Statement : Statements)
     Statement->walk([&](const Tree &Each) {
       const Entity *Variable = Each.is("Name") ? Each.Means : nullptr;
       if (isImplicitLocal(Variable) && Known.insert(Variable).second)
         Names.push_back(
-            {Context.Spellings.at(Each.Text),
-             AllResults || Owner.isReadAfter(*Variable, Context.Statements)});
+            {Owner.Spellings.at(Each.Text),
+             AllResults ||
+                 Owner.isLiveAfter(*Owner.variableOf(*Variable), Last)});
       // Names in expressions are otherwise read, which does no harm.
       return !Each.isOneOf({"Primary", "ActualArgSpec"});
     });

@@ -6,7 +6,7 @@
 #ifndef LOOPSMITH_ASSIST_FORTRAN_IMPLICITNAMES_H
 #define LOOPSMITH_ASSIST_FORTRAN_IMPLICITNAMES_H
 
-#include "assist/fortran/Values.h"
+#include "assist/fortran/Lowering.h"
 
 namespace loopsmith::assist::fortran {
 
@@ -18,8 +18,10 @@ struct ImplicitName {
 
 /// Those that the nest assigns. With \p AllResults, each counts as a result,
 /// since later nests rely on plain assignments.
-std::vector<ImplicitName> findImplicitNames(const NestContext &Context,
-                                            bool AllResults);
+std::vector<ImplicitName> findImplicitNames(const FortranProcedure &Owner,
+                                            const Tree &Parent,
+                                            ArrayRef<const Tree *> Statements,
+                                            const Stmt &Last, bool AllResults);
 
 } // namespace loopsmith::assist::fortran
 

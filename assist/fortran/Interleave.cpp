@@ -36,7 +36,7 @@ Expected<Interleaving> findInterleaving(const ParsedFile &File,
   for (const std::string &Name : Names)
     Declared = Declared ? Declared : findDeclared(File, Where, Name);
   if (!Declared)
-    return refuse("bad-directive",
+    return refuse(Rule::BadDirective,
                   "it does not stand on the declaration of one of its arrays");
   if (Declared->Dummy)
     return llvm::make_error<SourceError>(
@@ -51,12 +51,12 @@ Expected<Interleaving> findInterleaving(const ParsedFile &File,
       return Each.LinkName == LinkName && Each.Rank > 0;
     });
     if (Found == File.Entities.end())
-      return refuse("bad-directive", "'" + Name +
-                                         "' is no array that is declared "
-                                         "beside '" +
-                                         Declared->Name + "'");
+      return refuse(Rule::BadDirective, "'" + Name +
+                                            "' is no array that is declared "
+                                            "beside '" +
+                                            Declared->Name + "'");
     if (llvm::is_contained(Group.Arrays, LinkName))
-      return refuse("bad-directive", "'" + Name + "' is named twice");
+      return refuse(Rule::BadDirective, "'" + Name + "' is named twice");
     Group.Arrays.push_back(LinkName);
     Group.Shared |= Found->Public;
   }
@@ -68,7 +68,7 @@ Expected<Interleaving> findInterleaving(const ParsedFile &File,
         llvm::any_of(Group.Name, llvm::isLower) ? Joined.str() : Joined.upper();
   if (!llvm::isAlpha(Group.Name[0]) || Group.Name.size() > LongestName ||
       !llvm::all_of(Group.Name, isWordCharacter))
-    return refuse("bad-directive", "'" + Group.Name + "' is not a name");
+    return refuse(Rule::BadDirective, "'" + Group.Name + "' is not a name");
   while (!Group.IsNamed && findName(File, Group.Name))
     Group.Name += '_';
   return Group;
@@ -293,7 +293,7 @@ private:
       return Key;
     };
     const Tree &Last = *Declarations.back().within({"Statement"});
-    Dialect Style;
+    Manner Style;
     Style.UpperCase = llvm::isUpper(Model.Type[0]);
     std::string Type = Group.Name + Style.word("_t");
     // A component's type must be defined before the type that has it.

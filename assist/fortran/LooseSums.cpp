@@ -2,6 +2,7 @@
 
 #include "assist/fortran/OuterDirectives.h"
 
+#include "assist/fortran/Subprogram.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace loopsmith::assist::fortran {

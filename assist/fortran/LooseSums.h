@@ -4,7 +4,7 @@
 #define LOOPSMITH_ASSIST_FORTRAN_LOOSESUMS_H
 
 #include "assist/fortran/Reading.h"
-#include "assist/nest/Frontend.h"
+#include "assist/program/SourceUnit.h"
 
 namespace loopsmith::assist::fortran {
 

@@ -303,7 +303,7 @@ std::optional<Hazard> OtherBuilds::findDoubt(const SourceLines &Source,
       return Hazard{Hazard::Copying,
                     "the macro '" + Each.Macro +
                         "', which other builds may define as other code,",
-                    Each.Line, "other-configuration"};
+                    Each.Line, Rule::OtherConfiguration};
   std::optional<Hazard> Found;
   std::set<const Entity *> Seen;
   Code.forEachName([&](const Tree &Name) {
@@ -313,7 +313,7 @@ std::optional<Hazard> OtherBuilds::findDoubt(const SourceLines &Source,
       Found = {Hazard::Copying,
                "'" + Name.Text + "', whose declaration at " + Other->Place +
                    " differs between builds,",
-               Source.lineAt(Name.First.Offset), "other-configuration"};
+               Source.lineAt(Name.First.Offset), Rule::OtherConfiguration};
   });
   return Found;
 }

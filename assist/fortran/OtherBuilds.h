@@ -15,6 +15,7 @@
 
 #include "assist/fortran/FileSearch.h"
 #include "assist/fortran/Macros.h"
+#include "assist/program/Refusal.h"
 
 namespace loopsmith::assist::fortran {
 

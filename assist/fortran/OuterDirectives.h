@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_FORTRAN_OUTERDIRECTIVES_H
 #define LOOPSMITH_ASSIST_FORTRAN_OUTERDIRECTIVES_H
 
-#include "assist/fortran/Values.h"
+#include "assist/fortran/Reading.h"
 
 namespace loopsmith::assist::fortran {
 
@@ -17,9 +17,8 @@ bool hasVectorHint(const ParsedFile &File, const Tree &Loop);
 /// The same for any directive.
 bool isMarkedForVectors(const ParsedFile &File, const Tree &Loop);
 
-/// Call once \p Model has its root. The nest's text starts on \p FirstLine.
-void readOuterDirectives(const NestContext &Context, unsigned FirstLine,
-                         Nest &Model);
+/// Whether a compiler's directive lets no sum be reordered.
+bool keepsSums(StringRef Hint);
 
 } // namespace loopsmith::assist::fortran
 

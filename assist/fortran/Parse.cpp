@@ -1,13 +1,14 @@
 #include "assist/fortran/Parse.h"
 
-#include "assist/fortran/ArraySyntax.h"
 #include "assist/fortran/ArrayUses.h"
-#include "assist/fortran/FortranNest.h"
 #include "assist/fortran/Inlining.h"
 #include "assist/fortran/Interleave.h"
 #include "assist/fortran/LooseSums.h"
-#include "assist/fortran/MpiCalls.h"
+#include "assist/fortran/MpiUsage.h"
+#include "assist/fortran/OuterDirectives.h"
+#include "assist/fortran/Surroundings.h"
 
+#include "assist/fortran/Inclusions.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace loopsmith::assist {
@@ -18,14 +19,20 @@ namespace {
 
 class FortranUnit final : public SourceUnit {
 public:
-  FortranUnit(std::unique_ptr<FileSearch> Files,
-              std::unique_ptr<ParsedFile> Read)
+  FortranUnit(std::shared_ptr<FileSearch> Files,
+              std::unique_ptr<ParsedFile> Read, ProjectIndex *Index)
       : Files(std::move(Files)), File(std::move(Read)), Source(File->Source),
-        Memory(*File) {
+        Index(Index),
+        Around{*File, SharedMemory(*File),
+               [this](const Callee &Called) { return find(Called); }} {
     addSpellings({1, unsigned(Source.Lines.size())}, Spellings);
     File->Top.walk([&](const Tree &Each) {
       if (Each.is("Name"))
         Spellings.emplace(Each.Text, Each.Text);
+      if (const Tree *Function =
+              Each.is("Statement") ? Each.part("StmtFunctionStmt") : nullptr;
+          Function && Function->Parts[0].Means)
+        Around.StatementFunctions[Function->Parts[0].Means] = &Each;
       return true;
     });
     for (const std::string &Macro : File->Builds.macros().names())
@@ -43,14 +50,18 @@ public:
   ArrayRef<SourceLoop> loops() const override { return Loops; }
   ArrayRef<SourceFunction> functions() const override { return Functions; }
   ArrayRef<SourceDirective> directives() const override { return Directives; }
+  std::vector<Inclusion> inclusions() const override {
+    return findInclusions(*File);
+  }
 
-  Expected<std::unique_ptr<SourceNest>> nestAt(Region Part) const override {
+  Expected<std::unique_ptr<SourceRegion>>
+  regionAt(RegionChoice Part) const override {
     std::vector<const Tree *> Statements, Parents;
     size_t Owner = Part.First;
-    if (Part.Loops) {
+    if (Part.Is == RegionChoice::Loops) {
       Owner = *Loops[Part.First].Owner;
       Parents = Places[Part.First].Parents;
-      for (size_t Next = 0; Next < Part.Loops; ++Next)
+      for (size_t Next = 0; Next < Part.Count; ++Next)
         Statements.push_back(Places[Part.First].Code + Next);
     } else {
       for (const Tree &Each : Procedures[Owner].Body.Parts)
@@ -59,21 +70,32 @@ public:
       if (!Statements.empty() && Statements.back()->part("ReturnStmt"))
         Statements.pop_back();
       if (Statements.empty())
-        return refuse("nothing-to-do", "the procedure has no statements");
+        return refuse(Rule::NothingToDo, "the procedure has no statements");
     }
-    return readNest({*File, Procedures[Owner], Statements, Parents,
-                     LocalSpellings[Owner], Memory, Part.Expanded});
+    return readRegion(lowered(Owner), Statements, Parents,
+                      /*IsExchange=*/false);
   }
 
-  std::optional<std::vector<Expected<std::unique_ptr<SourceNest>>>>
-  instancesAt(Region) const override {
+  std::optional<Definition> define(const Callee &Called) const override {
+    auto Found = ByLinkName.find(Called.LinkName);
+    if (Found == ByLinkName.end())
+      return std::nullopt;
+    auto [Entry, IsNew] = Doubts.try_emplace(Found->second);
+    if (IsNew)
+      Entry->second = doubtAbout(Procedures[Found->second]);
+    return Entry->second.empty() ? Definition{&lowered(Found->second)}
+                                 : Definition{nullptr, Entry->second};
+  }
+
+  std::optional<std::vector<Expected<std::unique_ptr<SourceRegion>>>>
+  instancesAt(RegionChoice) const override {
     return std::nullopt;
   }
 
   Expected<InlineChanges>
   inlineCalls(const SourcePosition &Where,
               ArrayRef<std::string> Callees) const override {
-    return markForInlining(*File, Where, Callees);
+    return markForInlining(Around, Procedures, Where, Callees);
   }
 
   Expected<Interleaving> findArrays(const SourcePosition &Where,
@@ -98,21 +120,15 @@ public:
     return findArrayUses(*File, Where, Name);
   }
 
-  Expected<Exchange> exchangeAt(const SourcePosition &Where) const override {
-    for (auto [Owner, Names] : llvm::zip(Procedures, LocalSpellings)) {
-      std::vector<const Tree *> Parents, Statements;
-      if (Where.File != Source.Path ||
-          !findRest(Owner.Body, Where.Line, Parents, Statements))
-        continue;
-      Exchange Calls;
-      if (Error Failed =
-              readNest({*File, Owner, Statements, Parents, Names, Memory},
-                       &Calls)
-                  .moveInto(Calls.Source))
-        return Failed;
-      return Calls;
-    }
-    return refuse("bad-directive", "it is not followed by a statement");
+  Expected<std::unique_ptr<SourceRegion>>
+  exchangeAt(const SourcePosition &Where) const override {
+    for (auto [Number, Owner] : llvm::enumerate(Procedures))
+      if (std::vector<const Tree *> Parents, Statements;
+          Where.File == Source.Path &&
+          findRest(Owner.Body, Where.Line, Parents, Statements))
+        return readRegion(lowered(Number), Statements, Parents,
+                          /*IsExchange=*/true);
+    return refuse(Rule::BadDirective, "it is not followed by a statement");
   }
 
   MpiUsage mpiUsage() const override { return findMpiUsage(*File); }
@@ -130,6 +146,59 @@ private:
     const Tree *Code;
     std::vector<const Tree *> Parents;
   };
+
+  const FortranProcedure &lowered(size_t Number) const {
+    std::unique_ptr<FortranProcedure> &Own = Lowered[Number];
+    if (!Own)
+      Own = std::make_unique<FortranProcedure>(Around, Procedures[Number],
+                                               LocalSpellings[Number]);
+    return *Own;
+  }
+
+  Definition find(const Callee &Called) const {
+    if (!Called.Origin)
+      return {};
+    auto [Entry, IsNew] = Definitions.try_emplace(Called.LinkName);
+    if (!IsNew)
+      return Entry->second;
+    std::optional<Definition> Found = define(Called);
+    // The source of a module may lie beside the file, and in no project.
+    for (const CompileCommand &Each : File->Modules)
+      if (!Found && StringRef(Called.LinkName).contains("::") &&
+          Files->mayName(Each, Called.Name) &&
+          llvm::none_of(Files->project(),
+                        [&](auto &Own) { return Own.File == Each.File; })) {
+        auto [Unit, IsUnread] = Beside.try_emplace(Each.File);
+        if (IsUnread)
+          Unit->second = llvm::expectedToOptional(
+                             parseFortran(Each, Files->project(), {}, Index))
+                             .value_or(nullptr);
+        Found = Unit->second ? Unit->second->define(Called) : std::nullopt;
+      }
+    Entry->second = Found   ? *Found
+                    : Index ? Index->find(Called, Source.Path)
+                            : Definition();
+    if (File->Incomplete && !Entry->second.Found &&
+        Entry->second.Obstacle.empty())
+      Entry->second = {nullptr,
+                       "which may come from " + File->Missing +
+                           ", whose source was not found,",
+                       "name its source, or pass -p BUILD",
+                       Rule::MissingModule};
+    return Entry->second;
+  }
+
+  /// Whether a directive on \p Outer, or on a loop around it, binds the loop
+  /// that is \p Depth further in.
+  bool collapses(std::optional<size_t> Outer, unsigned Depth) const {
+    return Outer &&
+           (collapses(Loops[*Outer].Parent, Depth + 1) ||
+            llvm::any_of(directivesAbove(*File, Loops[*Outer].Position.Line),
+                         [&](auto *Each) {
+                           return Each->Loops > Depth ||
+                                  !Each->LoopsByName.empty();
+                         }));
+  }
 
   /// The statements of a block from \p Line on, until one that no message can
   /// overlap.
@@ -163,8 +232,6 @@ private:
     return !Into.empty();
   }
 
-  using SpellingMap = std::map<std::string, std::string>;
-
   void addSpellings(LineRange Part, SpellingMap &Into) const {
     for (unsigned Number = Part.First; Number <= Part.Last; ++Number)
       if (const SourceLine &Line = Source.line(Number);
@@ -188,7 +255,9 @@ private:
     const Tree &Head = *Code.find("Statement");
     if (Head.First.From == Origin::Elsewhere)
       return;
-    const Procedure &Made = Procedures.emplace_back(*File, Code);
+    if (const Entity *Named = procedureOf(Code))
+      ByLinkName[Named->LinkName] = Procedures.size();
+    const Subprogram &Made = Procedures.emplace_back(*File, Code);
     SourcePosition Start = Source.positionOf(Head.First.Offset);
     unsigned Last = Source.lineAt(Code.Parts.back().Last.Offset);
     SpellingMap &Own = LocalSpellings.emplace_back();
@@ -206,8 +275,7 @@ private:
     for (const Tree &Part : Code.Parts) {
       std::optional<size_t> Own;
       std::optional<Span> Whole;
-      if (Code.is("Block") &&
-          (Part.is("DoConstruct") || isArrayAssignment(Part))) {
+      if (Code.is("Block") && standsForLoop(Part)) {
         Whole = extentOf(Source, Part);
         if (!Whole)
           Whole = Source.spanOf(Part.Parts[0]);
@@ -218,7 +286,11 @@ private:
         Loops.push_back(
             {Source.positionOf(Whole->Begin), Source.lineAt(Whole->End - 1),
              Functions.back().Name, Outer, std::nullopt, Functions.size() - 1,
-             Bounds ? LocalSpellings.back()[Bounds->Parts[0].Text] : ""});
+             Bounds ? LocalSpellings.back()[Bounds->Parts[0].Text] : "",
+             collapses(Outer, 1) ||
+                 (Outer &&
+                  Loops[*Outer].Position.Line == Source.lineAt(Whole->Begin) &&
+                  Part.find("Statement")->First.From == Origin::Macro)});
         Places.push_back({&Part, Parents});
       }
       if (Previous)
@@ -271,28 +343,36 @@ private:
                         ? Source.line(Number + 1).Whole.Begin
                         : Source.Bytes.size(),
                     ""};
-    for (auto [Index, Loop] : llvm::enumerate(Loops))
+    for (auto [At, Loop] : llvm::enumerate(Loops))
       if (!Made.Loop && Loop.Position.Line == Next &&
           Loop.Position.Column == Made.Subject.Column)
-        Made.Loop = Index;
+        Made.Loop = At;
     // Among the declarations, it is for the procedure. Before the first
     // statement, only `inline` can mean something else.
     bool TakesStatement = StringRef(Made.Text).ltrim().starts_with("inline");
-    for (auto [Index, Each] : llvm::enumerate(Procedures))
+    for (auto [At, Each] : llvm::enumerate(Procedures))
       if (const Tree *First = Each.Body.find("Statement");
-          !Made.Loop && First && Functions[Index].Position.Line <= Next &&
+          !Made.Loop && First && Functions[At].Position.Line <= Next &&
           Next + TakesStatement <= Source.lineAt(First->First.Offset))
-        Made.Function = Index;
+        Made.Function = At;
   }
 
-  std::unique_ptr<FileSearch> Files;
+  std::shared_ptr<FileSearch> Files;
   std::unique_ptr<ParsedFile> File;
   const SourceLines &Source;
-  mutable SharedMemory Memory;
+  ProjectIndex *Index;
+  mutable FileContext Around;
+  /// By the numbers of the procedures.
+  mutable std::map<size_t, std::unique_ptr<FortranProcedure>> Lowered;
+  mutable std::map<size_t, std::string> Doubts;
+  /// By link names.
+  std::map<std::string, size_t> ByLinkName;
+  mutable std::map<std::string, Definition> Definitions;
+  mutable std::map<std::string, std::unique_ptr<SourceUnit>> Beside;
   /// Of the file, and of each procedure.
   SpellingMap Spellings;
   std::deque<SpellingMap> LocalSpellings;
-  std::deque<Procedure> Procedures;
+  std::deque<Subprogram> Procedures;
   std::vector<SourceFunction> Functions;
   std::vector<SourceLoop> Loops;
   std::vector<Place> Places;
@@ -303,20 +383,13 @@ private:
 
 Expected<std::unique_ptr<SourceUnit>>
 parseFortran(const CompileCommand &Command, ArrayRef<CompileCommand> Project,
-             const Overlay &Changed) {
-  auto Files = std::make_unique<FileSearch>(Project, Changed);
+             const Overlay &Changed, ProjectIndex *Index) {
+  std::shared_ptr<FileSearch> Files = FileSearch::of(Project, Changed);
   auto File = readFortran(Command, *Files);
   if (!File)
     return File.takeError();
-  return std::make_unique<FortranUnit>(std::move(Files), std::move(*File));
-}
-
-std::vector<CompileCommand>
-findModuleSources(const CompileCommand &Command,
-                  ArrayRef<CompileCommand> Project) {
-  FileSearch Files(Project, {});
-  auto File = llvm::expectedToOptional(readFortran(Command, Files));
-  return File ? (*File)->Modules : std::vector<CompileCommand>();
+  return std::make_unique<FortranUnit>(std::move(Files), std::move(*File),
+                                       Index);
 }
 
 } // namespace loopsmith::assist

@@ -4,7 +4,8 @@
 #define LOOPSMITH_ASSIST_FORTRAN_PARSE_H
 
 #include "assist/compiler/CompileCommand.h"
-#include "assist/nest/Frontend.h"
+#include "assist/program/ProjectIndex.h"
+#include "assist/program/SourceUnit.h"
 
 namespace loopsmith::assist {
 
@@ -12,12 +13,7 @@ namespace loopsmith::assist {
 /// the file too. What does not compile is a SourceError.
 Expected<std::unique_ptr<SourceUnit>>
 parseFortran(const CompileCommand &Command, ArrayRef<CompileCommand> Project,
-             const Overlay &Changed);
-
-/// The compilations to make before this one, in order. None if it is
-/// unreadable.
-std::vector<CompileCommand> findModuleSources(const CompileCommand &Command,
-                                              ArrayRef<CompileCommand> Project);
+             const Overlay &Changed, ProjectIndex *Index);
 
 } // namespace loopsmith::assist
 

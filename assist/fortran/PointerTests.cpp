@@ -14,8 +14,8 @@ bool isNameOfOverlapTests(StringRef Name) {
                             Name);
 }
 
-void writeOverlapTests(const Nest &Source, const Guard &When,
-                       const std::string &Outcome, const Dialect &Style,
+void writeOverlapTests(const Region &Source, const Guard &When,
+                       const std::string &Outcome, const Manner &Style,
                        int Indent, int Unit, Writer &Out) {
   llvm::SetVector<StorageId> Arrays;
   for (const auto &[A, B] : When.disjointRanges()) {
@@ -23,7 +23,7 @@ void writeOverlapTests(const Nest &Source, const Guard &When,
     Arrays.insert(B.Target);
   }
   auto Fresh = [&](std::string Name) {
-    while (Source.IsNameTaken(Name))
+    while (Source.Language.isNameTaken(Name))
       Name += '_';
     return Style.word(Name);
   };

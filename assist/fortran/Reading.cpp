@@ -1,35 +1,15 @@
 #include "assist/fortran/Reading.h"
 
-#include "assist/fortran/PureFunctions.h"
+#include "assist/fortran/SyntaxReader.h"
+#include "assist/fortran/UsedModules.h"
 #include "support/Files.h"
-#include "support/Installation.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
-namespace fs = llvm::sys::fs;
 namespace path = llvm::sys::path;
 
 namespace loopsmith::assist::fortran {
-
-constexpr unsigned MostMissingIncludes = 32;
-
-static std::vector<std::string> namesUnder(const Tree &Top, StringRef Kind) {
-  std::vector<std::string> Names;
-  Top.walk([&](const Tree &Each) {
-    if (Each.is(Kind) && Each.part("Name"))
-      Names.push_back(Each.part("Name")->Text);
-    return !Each.is("ExecutionPart") || Kind == "UseStmt";
-  });
-  return Names;
-}
-
-/// With the lines that only some builds compile.
-static FlangOptions widened(FlangOptions Options) {
-  Options.Sentinels = Options.DebugLines = true;
-  return Options;
-}
 
 /// Flang reads a line in free form to its end.
 static unsigned findCutLine(const SourceLines &Source, const Settings &Flags) {
@@ -68,19 +48,21 @@ class Reader {
 public:
   Reader(const CompileCommand &Command, FileSearch &Files, ParsedFile &Made,
          const std::string &Scratch)
-      : Command(Command), Files(Files), Made(Made), Scratch(Scratch),
-        Front(Scratch, Made.IntegerKind, Made.RealKind) {}
+      : Command(Command), Files(Files), Made(Made),
+        Parser(Scratch, Made.IntegerKind, Made.RealKind) {}
 
   Error read(const FlangOptions &Options, bool ChecksSemantics) {
     SourceLines &Source = Made.Source;
     std::vector<FlangMessage> Errors;
-    FlangSyntax Syntax = parse(Source, Options, Made.Preprocesses, Errors);
-    size_t Main = Parsed - 1;
+    FlangSyntax Syntax =
+        Parser.parse(Source, Options, Made.Preprocesses, Errors);
+    size_t Main = Parser.lastNumber();
     if (Errors.empty()) {
       addSource(Source, Syntax, Command, Made, /*IsMain=*/true);
       addDirectives(Syntax);
-      addModules(Syntax.Code, Command, Made);
-      Made.Top = Front.resolve(Used, Main, Made.Entities, Errors);
+      addModules(Syntax.Code);
+      Made.Incomplete |= Parser.MissesInclude;
+      Made.Top = Parser.Front.resolve(Used, Main, Made.Entities, Errors);
       Made.Incomplete |= llvm::any_of(Errors, [](const FlangMessage &Each) {
         return StringRef(Each.Text).contains("module file");
       });
@@ -95,43 +77,11 @@ public:
     }
     Source.relocate(Made.Top);
     applyFlags(Made);
-    markPureFunctions(Made);
+
     return Error::success();
   }
 
 private:
-  /// An included file that is not there, such as MPI's, is taken as empty.
-  bool standInForInclude(const FlangMessage &Problem) {
-    StringRef Text = Problem.Text;
-    StringRef Name = Text.split("Source file '").second.split('\'').first;
-    if (!Text.ends_with("was not found") || Name.empty() ||
-        Name.contains("..") || path::is_absolute(Name) ||
-        fs::exists(Scratch + "/missing/" + Name))
-      return false;
-    Made.Incomplete = true;
-    return !llvm::errorToBool(writeFile(Scratch + "/missing/" + Name, "\n"));
-  }
-
-  FlangSyntax parse(const SourceLines &Source, FlangOptions Options,
-                    bool Preprocesses, std::vector<FlangMessage> &Errors) {
-    llvm::append_values(Options.IncludeFolders, "/usr/include",
-                        flangModulePath(), Scratch + "/missing");
-    std::string Copy = Scratch + "/" + std::to_string(Parsed) + "/source";
-    if (Error Failed = writeFile(Copy, Source.forFlang(Preprocesses))) {
-      Errors.push_back({std::nullopt, toString(std::move(Failed))});
-      return {};
-    }
-    for (unsigned Attempt = 0;; ++Attempt) {
-      Errors.clear();
-      FlangSyntax Syntax = Front.parse(Copy, Options, Errors);
-      ++Parsed;
-      if (Attempt == MostMissingIncludes ||
-          !llvm::count_if(Errors,
-                          [&](auto &E) { return standInForInclude(E); }))
-        return Syntax;
-    }
-  }
-
   void addSource(SourceLines &Source, FlangSyntax &Syntax,
                  const CompileCommand &Own, const Settings &Flags,
                  bool IsMain) {
@@ -139,19 +89,28 @@ private:
     Source.relocate(Syntax.Code);
     Made.Builds.add({Source, Syntax.Code, Own, Flags, Files}, IsMain);
     Made.MovesData |= Flags.MovesData;
+    if (Syntax.WithDirectives)
+      Syntax.WithDirectives->walk([&](const Tree &Each) {
+        if (Each.is("OpenMPThreadprivate"))
+          Each.walk([&](const Tree &Name) {
+            return Made.ThreadPrivate.insert(Name.Text), true;
+          });
+        return !Each.is("ExecutionPart");
+      });
     std::string Name = "'" + path::filename(Own.File).str() + "'";
     if (!Flags.UnknownFlag.empty())
-      Made.Obstacle = {"unknown-flag", Name + " is compiled with '" +
-                                           Flags.UnknownFlag +
-                                           "', which may change what it means"};
+      Made.Obstacle = {Rule::UnknownFlag,
+                       Name + " is compiled with '" + Flags.UnknownFlag +
+                           "', which may change what it means"};
     else if (Flags.IntegerKind != Made.IntegerKind)
-      Made.Obstacle = {"unknown-flag",
+      Made.Obstacle = {Rule::UnknownFlag,
                        Name + " is compiled with another default integer kind"};
     else if (unsigned Line = findCutLine(Source, Flags))
-      Made.Obstacle = {"unknown-flag", "-ffree-line-length cuts line " +
-                                           llvm::utostr(Line) + " of " + Name};
+      Made.Obstacle = {Rule::UnknownFlag, "-ffree-line-length cuts line " +
+                                              llvm::utostr(Line) + " of " +
+                                              Name};
     else if (Syntax.Code.find("Union"))
-      Made.Obstacle = {"unknown-construct",
+      Made.Obstacle = {Rule::UnknownConstruct,
                        Name + " has a UNION, whose fields share memory"};
   }
 
@@ -161,92 +120,60 @@ private:
           std::vector<FlangMessage> Errors;
           FlangOptions Options = widened(Made.Options);
           Options.Macros.clear();
-          return parse(One, Options, /*Preprocesses=*/true, Errors);
+          return Parser.parse(One, Options, /*Preprocesses=*/true, Errors);
         });
+    // The others are in the typed tree.
     for (const ParallelDirective &Each : Made.Directives)
-      Made.Builds.addDirective(Each.Lines.First, Each.Reads);
+      if (!Each.IsUnderstood ||
+          Made.Source.line(Each.Lines.First).Is != SourceLine::Parallel)
+        Made.Builds.addDirective(Each.Lines.First, Each.Reads);
   }
 
-  /// Each file comes after those that it needs.
-  void addModules(const Tree &Code, const CompileCommand &User,
-                  const Settings &Flags) {
-    for (const std::string &Name : namesUnder(Code, "ModuleStmt"))
-      Known.insert(Name);
-    std::vector<std::string> Needed = namesUnder(Code, "ParentIdentifier");
-    llvm::append_range(Needed, namesUnder(Code, "UseStmt"));
-    for (const std::string &Name : Needed)
-      if (Known.insert(Name).second && !addModule(Name, User, Flags) &&
-          !isIntrinsicModule(Name))
-        Made.Incomplete = true;
+  void addModules(const Tree &Code) {
+    UsedModules Chosen =
+        chooseModules({Command, Made, outlineOf(Made.Source, Code)}, Files);
+    if (!Chosen.Missing.empty()) {
+      Made.Incomplete = true;
+      Made.Missing = "the module '" + Chosen.Missing + "'";
+    }
+    for (const UsedModules::Entry &Each : Chosen.InOrder) {
+      bool IsRead =
+          Each.File ? addModule(*Each.File, Each.Unused) : addStubs(Each.Stubs);
+      if (IsRead)
+        Used.push_back(Parser.lastNumber());
+      Made.Incomplete |= !IsRead;
+      if (Each.File)
+        Made.Modules.push_back(Each.File->Command);
+    }
   }
 
-  static bool isIntrinsicModule(StringRef Name) {
-    return Name.starts_with("iso_") || Name.starts_with("ieee_") ||
-           Name.starts_with("omp_lib");
+  bool addStubs(const std::string &Text) {
+    std::vector<FlangMessage> Errors;
+    Parser.parse({Command.File, Text, /*FixedForm=*/false, FreeColumns}, {},
+                 /*Preprocesses=*/false, Errors);
+    return Errors.empty();
   }
 
-  struct Module {
-    CompileCommand Command;
-    Settings Flags;
-    SourceLines Source;
-    FlangSyntax Syntax;
-    size_t Number;
-  };
-
-  std::optional<Module> tryFile(const CompileCommand &Own,
-                                const std::string &Name) {
-    std::optional<Settings> Flags = llvm::expectedToOptional(settingsOf(Own));
-    if (!Flags)
-      return std::nullopt;
-    auto Source = llvm::expectedToOptional(Files.load(Own.File, *Flags));
+  bool addModule(const SourceFile &File, ArrayRef<Span> Unused) {
+    const Settings &Flags = File.Flags;
+    auto Source =
+        llvm::expectedToOptional(Files.load(File.Command.File, Flags, Unused));
     if (!Source)
-      return std::nullopt;
-    for (const FlangOptions &Options :
-         {widened(Flags->Options), Flags->Options}) {
-      std::vector<FlangMessage> Errors;
-      FlangSyntax Syntax = parse(*Source, Options, Flags->Preprocesses, Errors);
-      if (llvm::is_contained(namesUnder(Syntax.Code, "ModuleStmt"), Name))
-        return Module{Own, *Flags, *Source, std::move(Syntax), Parsed - 1};
-      if (Errors.empty())
-        break;
-    }
-    return std::nullopt;
-  }
-
-  /// A file of the project counts most, then one beside the user. Where two are
-  /// alike in that, nothing tells which one the build takes.
-  bool addModule(const std::string &Name, const CompileCommand &User,
-                 const Settings &Flags) {
-    std::multimap<int, Module> Found;
-    for (const CompileCommand &Each : Files.candidatesFor(Name, User, Flags)) {
-      int Rank =
-          2 * llvm::none_of(Files.project(),
-                            [&](auto &P) { return P.File == Each.File; }) +
-          (path::parent_path(Each.File) != path::parent_path(User.File));
-      if (Each.File != Command.File &&
-          (Found.empty() || Rank <= Found.begin()->first))
-        if (std::optional<Module> Own = tryFile(Each, Name))
-          Found.emplace(Rank, std::move(*Own));
-    }
-    if (Found.empty() || Found.count(Found.begin()->first) > 1)
       return false;
-    Module &Best = Found.begin()->second;
-    addSource(Best.Source, Best.Syntax, Best.Command, Best.Flags,
-              /*IsMain=*/false);
-    addModules(Best.Syntax.Code, Best.Command, Best.Flags);
-    Used.push_back(Best.Number);
-    Made.Modules.push_back(Best.Command);
-    return true;
+    std::vector<FlangMessage> Errors;
+    FlangSyntax Syntax = Parser.parse(
+        *Source, File.Outline.IsWide ? widened(Flags.Options) : Flags.Options,
+        Flags.Preprocesses, Errors);
+    if (Errors.empty())
+      addSource(*Source, Syntax, File.Command, Flags, /*IsMain=*/false);
+    return Errors.empty();
   }
 
   const CompileCommand &Command;
   FileSearch &Files;
   ParsedFile &Made;
-  std::string Scratch;
-  Flang Front;
-  size_t Parsed = 0;
+  SyntaxReader Parser;
   std::vector<size_t> Used;
-  std::set<std::string> Known;
 };
 
 } // namespace

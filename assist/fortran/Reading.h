@@ -21,14 +21,18 @@ struct ParsedFile : Settings {
   std::deque<Entity> Entities;
   std::vector<ParallelDirective> Directives;
   OtherBuilds Builds;
-  /// The modules that it needs, each after those that it needs.
+  /// The files of the modules that declare its names.
   std::vector<CompileCommand> Modules;
   FileSearch *Files = nullptr;
   /// A module or an included file is missing, so an undeclared name may be
   /// anything.
   bool Incomplete = false;
+  /// One of those, as in "the module 'mpi'".
+  std::string Missing = "a module or an included file";
+  /// The names of variables and COMMON blocks in THREADPRIVATE directives.
+  std::set<std::string> ThreadPrivate;
   /// The rule and the cause, if nothing can be proved of the file.
-  std::optional<std::pair<std::string, std::string>> Obstacle;
+  std::optional<std::pair<Rule, std::string>> Obstacle;
 };
 
 Error requireNoObstacle(const ParsedFile &File);

@@ -86,34 +86,34 @@ Expected<Edit> Respelling::writeAgain(LineRange Lines,
                                       ArrayRef<Edit> Pieces) const {
   const SourceLine &First = Source.line(Lines.First);
   Span Whole{First.Content.Begin, Source.line(Lines.Last).Content.End};
-  std::vector<Hazard> Hazards;
-  Trivia::Taken Comments = Trivia(Source, Lines, Hazards).take(Whole);
-  if (!Hazards.empty())
-    return llvm::make_error<SourceError>(
-        SourcePosition{Source.Path, Hazards[0].Line, 1},
-        Hazards[0].What + " stands inside a statement that must change");
-  std::vector<Text::Use> Uses;
-  for (auto [Index, Each] : llvm::enumerate(Pieces))
-    Uses.push_back(
-        {Text::Use::Value, Each.Begin, Each.End - Each.Begin, unsigned(Index)});
-  Text Sliced = Source.slice(Whole, Uses);
+  for (unsigned Number = Lines.First; Number <= Lines.Last; ++Number)
+    if (const SourceLine &Line = Source.line(Number);
+        Line.Is == SourceLine::Preprocessor || Line.Is == SourceLine::Parallel)
+      return llvm::make_error<SourceError>(
+          SourcePosition{Source.Path, Number, 1},
+          "'" + Source.text(Line.Whole).trim().str() +
+              "' stands inside a statement that must change");
+  Slice Sliced = Source.slice(Whole);
   std::vector<Edit> Moved;
-  Moved.reserve(Sliced.Uses.size());
-  for (const Text::Use &Each : Sliced.Uses)
-    Moved.push_back(
-        {Each.Offset, Each.Offset + Each.Length, Pieces[Each.Id].Text});
+  for (const Edit &Each : Pieces)
+    if (Each.Begin >= Whole.Begin && Each.End <= Whole.End) {
+      Span Place = Sliced.placeOf({Each.Begin, Each.End});
+      Moved.push_back({Place.Begin, Place.End, Each.Text});
+    }
+  std::string Comments = commentsIn(Source, Lines, Lines.First);
+  StringRef Remark = Source.text(Source.line(Lines.Last).Remark);
   std::string Code = applyEdits(Sliced.Characters, Moved).Text;
   closeGaps(Code);
 
-  Dialect Style;
+  Manner Style;
   Writer Out(Source, Style, 0);
-  for (StringRef Line : llvm::split(StringRef(Comments.Lines), '\n'))
+  for (StringRef Line : llvm::split(StringRef(Comments), '\n'))
     if (!Line.trim().empty())
       Out.line(Line);
   if (!Code.empty())
-    Out.statement(Code, First.Indent, Comments.Remark, First.Label);
-  else if (!Comments.Remark.empty())
-    Out.line(std::string(First.Indent, ' ') + Comments.Remark);
+    Out.statement(Code, First.Indent, Remark, First.Label);
+  else if (!Remark.empty())
+    Out.line(std::string(First.Indent, ' ') + Remark.str());
   if (Lines.Last < Source.Lines.size())
     return Edit{First.Whole.Begin, Source.line(Lines.Last + 1).Whole.Begin,
                 Out.Out};

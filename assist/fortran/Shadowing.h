@@ -4,15 +4,17 @@
 #ifndef LOOPSMITH_ASSIST_FORTRAN_SHADOWING_H
 #define LOOPSMITH_ASSIST_FORTRAN_SHADOWING_H
 
-#include "assist/fortran/Values.h"
+#include "assist/fortran/Subprogram.h"
+#include "assist/legality/Region.h"
 
 namespace loopsmith::assist::fortran {
 
 /// For the names that most rewrites would get wrong.
-void addShadowingHazards(const NestContext &Context, Nest &Model);
+void addShadowingHazards(const Subprogram &Owner,
+                         ArrayRef<const Tree *> Statements, Region &Model);
 
-/// Among those that only a few rewrites call.
-std::set<std::string> findHiddenIntrinsics(const Procedure &Owner);
+/// Among those that new code cannot do without.
+std::set<std::string> findHiddenIntrinsics(const Subprogram &Owner);
 
 /// \p New takes the place of the lines \p Old.
 Error checkNewText(const Edit &New, const SourceLines &Source, LineRange Old,

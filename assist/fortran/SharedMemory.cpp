@@ -170,20 +170,29 @@ static bool haveOneLayout(const Entity &First, const Entity &Second) {
            llvm::all_of(llvm::drop_end(First.Upper), IsKnown)));
 }
 
+/// Old programs declare `a(1)` for all that follows in the block.
+static bool runsOn(const Entity &Array) {
+  return Array.Rank == 1 && Array.Lower == Array.Upper;
+}
+
+/// Whether the two have their own bytes in one COMMON block.
+static bool areApart(const Entity &First, const Entity &Second) {
+  const Entity &Earlier = First.Offset <= Second.Offset ? First : Second;
+  const Entity &Later = &Earlier == &First ? Second : First;
+  return First.Size && Second.Size && First.Region == Second.Region &&
+         !runsOn(Earlier) && Earlier.Offset + Earlier.Size <= Later.Offset;
+}
+
 static Sharing ofRegion(const Entity &First, const Entity &Second) {
   auto ScopeOf = [](const Entity &Named) {
     return StringRef(Named.LinkName)
         .rtrim("abcdefghijklmnopqrstuvwxyz_$"
                "0123456789");
   };
-  // Old programs declare `a(1)` for all that follows in the block.
-  const Entity &Earlier = First.Offset <= Second.Offset ? First : Second;
-  const Entity &Later = &Earlier == &First ? Second : First;
-  bool RunsOn = Earlier.Rank == 1 && Earlier.Lower == Earlier.Upper;
   bool ArePlaced = First.Size && Second.Size;
-  if (!RunsOn &&
-      ((ScopeOf(First) == ScopeOf(Second) && First.Common && Second.Common) ||
-       (ArePlaced && Earlier.Offset + Earlier.Size <= Later.Offset)))
+  if (areApart(First, Second) ||
+      (ScopeOf(First) == ScopeOf(Second) && First.Common && Second.Common &&
+       !runsOn(First.Offset <= Second.Offset ? First : Second)))
     return {};
   return {ArePlaced && First.Offset == Second.Offset &&
                   haveOneLayout(First, Second)
@@ -206,8 +215,11 @@ Sharing SharedMemory::ofVariables(const Entity &First, const Entity &Second) {
     return {Sharing::Aligned};
   if ((First.CrayPointee && Second.Rank) || (Second.CrayPointee && First.Rank))
     return {Sharing::Anyhow, "through a Cray pointer"};
-  if (First.Equivalenced && Second.Equivalenced && First.Owner == Second.Owner)
-    return {Sharing::Anyhow, "through an EQUIVALENCE"};
+  if (First.Equivalenced && Second.Equivalenced &&
+      First.Owner == Second.Owner && (First.Overlays || Second.Overlays))
+    return areApart(First, Second)
+               ? Sharing()
+               : Sharing{Sharing::Anyhow, "through an EQUIVALENCE"};
   if (!First.Region.empty() && First.Region == Second.Region)
     return ofRegion(First, Second);
   // Of two dummy arguments, that of an internal procedure has the longer name.

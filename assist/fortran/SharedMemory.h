@@ -13,15 +13,9 @@
 #define LOOPSMITH_ASSIST_FORTRAN_SHAREDMEMORY_H
 
 #include "assist/fortran/CallSites.h"
+#include "assist/program/Procedure.h"
 
 namespace loopsmith::assist::fortran {
-
-struct Sharing {
-  /// With Aligned, two elements are the same only if their subscripts are.
-  enum Degree { None, Aligned, Anyhow } How = None;
-  /// As in "in the call at main.f90:12".
-  std::string Where = {};
-};
 
 class SharedMemory {
 public:

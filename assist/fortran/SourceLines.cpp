@@ -301,10 +301,8 @@ std::vector<Span> SourceLines::listAfter(size_t Offset) const {
   return {};
 }
 
-Text SourceLines::slice(Span Part, ArrayRef<Text::Use> Uses) const {
-  Text Made;
-  // Where each piece starts, in the file and in the text.
-  std::map<size_t, size_t> Starts;
+Slice SourceLines::slice(Span Part) const {
+  Slice Made;
   unsigned First = lineAt(Part.Begin);
   for (unsigned Number = First; Number <= lineAt(Part.End - 1); ++Number) {
     const SourceLine &Line = line(Number);
@@ -318,22 +316,18 @@ Text SourceLines::slice(Span Part, ArrayRef<Text::Use> Uses) const {
       Made.Characters +=
           "\n" +
           std::string(std::max(Line.Indent - line(First).Indent, 0), ' ');
-    Starts[Piece.Begin] = Made.Characters.size();
+    Made.Starts[Piece.Begin] = Made.Characters.size();
     Made.Characters += text(Piece);
   }
+  return Made;
+}
+
+Span Slice::placeOf(Span Part) const {
   auto Moved = [&](size_t Offset) {
     auto Piece = std::prev(Starts.upper_bound(Offset));
     return Piece->second + Offset - Piece->first;
   };
-  for (Text::Use Use : Uses) {
-    if (Use.Offset < Part.Begin || Use.Offset + Use.Length > Part.End)
-      continue;
-    size_t End = Moved(Use.Offset + Use.Length - 1) + 1;
-    Use.Offset = Moved(Use.Offset);
-    Use.Length = End - Use.Offset;
-    Made.Uses.push_back(Use);
-  }
-  return Made;
+  return {Moved(Part.Begin), Moved(Part.End - 1) + 1};
 }
 
 } // namespace loopsmith::assist::fortran

@@ -4,7 +4,7 @@
 #define LOOPSMITH_ASSIST_FORTRAN_SOURCELINES_H
 
 #include "assist/fortran/Tree.h"
-#include "assist/nest/Frontend.h"
+#include "assist/program/SourceUnit.h"
 
 namespace loopsmith::assist::fortran {
 
@@ -41,6 +41,17 @@ struct SourceLine {
   bool IsRead = false;
 };
 
+/// The code of some lines. A continuation is a line break, then the indentation
+/// beyond that of the first line.
+struct Slice {
+  std::string Characters;
+  /// Where each piece starts, in the file and in the characters.
+  std::map<size_t, size_t> Starts;
+
+  /// Where \p Part of the file is among the characters.
+  Span placeOf(Span Part) const;
+};
+
 class SourceLines {
 public:
   /// \p Columns is the length that a line of code may have.
@@ -69,9 +80,7 @@ public:
   /// The items of the list in parentheses that follows \p Offset.
   std::vector<Span> listAfter(size_t Offset) const;
 
-  /// The code of \p Part, with those \p Uses that lie in it. A continuation is
-  /// a line break, then the indentation beyond that of the first line.
-  Text slice(Span Part, ArrayRef<Text::Use> Uses = {}) const;
+  Slice slice(Span Part) const;
 
   const std::string Path, Bytes;
   const bool FixedForm;

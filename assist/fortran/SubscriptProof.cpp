@@ -268,7 +268,7 @@ private:
     check(Head);
   }
 
-  Procedure Owner;
+  Subprogram Owner;
   const std::set<const Tree *> &Wanted;
   Evaluator Integers;
   Knowledge &Now;

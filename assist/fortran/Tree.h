@@ -20,7 +20,7 @@ struct Entity {
   /// "procedure/local", and "procedure#0" for a first dummy argument.
   std::string LinkName;
   enum { Variable, Constant, Component, Intrinsic, Other } Is = Other;
-  enum {
+  enum Category {
     Integer,
     Real,
     Complex,
@@ -38,7 +38,8 @@ struct Entity {
   bool InModule = false, InConstruct = false, Dummy = false, Result = false;
   bool Saved = false, Common = false, Namelist = false, Equivalenced = false;
   bool Pointer = false, Target = false, Allocatable = false, Optional = false;
-  bool IntentIn = false, Volatile = false, Implicit = false;
+  bool IntentIn = false, IntentOut = false, ByValue = false, Volatile = false,
+       Implicit = false;
   /// Other files can name it, or for a dummy argument its procedure.
   bool Public = false;
   /// Its elements may lie apart.
@@ -71,8 +72,12 @@ struct Entity {
 
   /// It is one procedure of the program, and no pointer to one.
   bool Callable = false;
-  /// A function of numbers that touches no other memory.
-  bool SelfContained = false;
+  bool Elemental = false;
+  /// An EQUIVALENCE names it, and not only another member of its COMMON block.
+  bool Overlays = false;
+  /// An assignment of its derived type only copies bytes, none of them a
+  /// pointer's.
+  bool HasPlainType = false;
   /// The name and rank of each dummy argument, if its interface is known.
   std::vector<std::pair<std::string, int>> Arguments;
 };
@@ -103,6 +108,10 @@ struct Tree {
   const Entity *Means = nullptr;
   /// A statement's label, or the one that a "Label" refers to.
   uint64_t Label = 0;
+  /// Of an expression, where Flang has resolved it. The rank is -1 if not.
+  Entity::Category Type = Entity::Unknown;
+  int16_t TypeKind = 0, Rank = -1;
+  std::optional<int64_t> Value;
   std::vector<Tree> Parts;
 
   bool is(StringRef Wanted) const { return Kind == Wanted; }

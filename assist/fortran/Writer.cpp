@@ -89,7 +89,6 @@ void Writer::directive(StringRef Text, int Indent) {
   line(std::string(Source.FixedForm ? 0 : Indent, ' ') + Flat);
 }
 
-/// Comments and directives, each after a line break.
 void Writer::keptLines(StringRef Lines, int Shift) {
   Lines.consume_back("\n");
   for (StringRef Line : llvm::drop_begin(llvm::split(Lines, '\n'))) {
@@ -101,72 +100,6 @@ void Writer::keptLines(StringRef Lines, int Shift) {
                std::max(Indent + Shift, Source.FixedForm ? FixedMargin : 0),
                ' ') +
            Line.ltrim(' ').str());
-  }
-}
-
-void Writer::nodes(ArrayRef<Node> Nodes, int Indent) {
-  for (const Node &Each : Nodes) {
-    keptLines(Each.Before, Indent - Each.BeforeIndent.value_or(Each.Indent));
-    for (const std::string &Hint : Each.Hints)
-      directive(Hint, Indent);
-    node(Each, Indent);
-  }
-}
-
-void Writer::body(const Block &Inner, const Node &Owner, int Indent) {
-  nodes(Inner.Nodes, Indent + Inner.NodeOffset.value_or(Unit));
-  keptLines(Inner.Close, Indent - Owner.Indent);
-}
-
-static bool isOneStatement(ArrayRef<Node> Nodes) {
-  return Nodes.size() == 1 && Nodes[0].Blocks.empty() &&
-         Nodes[0].Hints.empty() && StringRef(Nodes[0].Before).trim().empty() &&
-         !Nodes[0].Code.Characters.empty() &&
-         Nodes[0].Code.Characters[0] != '!';
-}
-
-void Writer::branch(const Node &Current, int Indent, StringRef Prefix) {
-  const Block &Then = Current.Blocks[0];
-  statement(Prefix.str() + Then.Head.Characters + Style.word(" then"), Indent,
-            Then.Comment);
-  body(Then, Current, Indent);
-  if (Current.Blocks.size() < 2)
-    return;
-  const Block &Else = Current.Blocks[1];
-  if (!Else.Delimited && Else.Nodes.size() == 1 &&
-      Else.Nodes[0].Hints.empty() && Else.Nodes[0].Kind != Node::Loop &&
-      Else.Nodes[0].Kind != Node::Statement && !Else.Nodes[0].Blocks.empty() &&
-      !Else.Nodes[0].Blocks[0].Head.Characters.empty())
-    return branch(Else.Nodes[0], Indent, Style.word("else "));
-  statement(Style.word("else"), Indent, Else.Comment);
-  body(Else, Current, Indent);
-}
-
-void Writer::node(const Node &Current, int Indent) {
-  StringRef Code = Current.Code.Characters;
-  if (Current.Blocks.empty()) {
-    if (Code.starts_with("!"))
-      directive(Code, Indent);
-    else if (!Code.empty() && Code[0] != BoundsMark)
-      statement(Code, Indent, Current.After);
-    return;
-  }
-  const Block &First = Current.Blocks[0];
-  if (Current.Kind == Node::Loop || Current.Kind == Node::Statement) {
-    for (const Block &Inner : Current.Blocks) {
-      statement(Inner.Head.Characters, Indent, Inner.Comment);
-      body(Inner, Current, Indent);
-    }
-    statement(Code.empty() ? end("do") : Code.str(), Indent, Current.After);
-  } else if (First.Head.Characters.empty()) {
-    nodes(First.Nodes, Indent);
-  } else if (!First.Delimited && isOneStatement(First.Nodes)) {
-    statement(First.Head.Characters + First.Open +
-                  First.Nodes[0].Code.Characters,
-              Indent, Current.After);
-  } else {
-    branch(Current, Indent, "");
-    statement(end("if"), Indent, Current.After);
   }
 }
 

@@ -1,38 +1,46 @@
-// Writes statements and nodes as lines of the file's form and length.
+// Writes statements and comments as lines of the file's form and length.
 
 #ifndef LOOPSMITH_ASSIST_FORTRAN_WRITER_H
 #define LOOPSMITH_ASSIST_FORTRAN_WRITER_H
 
-#include "assist/fortran/Dialect.h"
+#include "assist/fortran/SourceLines.h"
 
 namespace loopsmith::assist::fortran {
 
+/// How a file spells its keywords.
+struct Manner {
+  /// \p Words in the letter case of the file's keywords.
+  std::string word(StringRef Words) const {
+    return UpperCase ? Words.upper() : Words.str();
+  }
+
+  bool UpperCase = false, DottedOperators = false;
+  /// `enddo`, not `end do`.
+  bool JoinsEnd = false;
+};
+
 class Writer {
 public:
-  Writer(const SourceLines &Source, const Dialect &Style, int Unit)
+  Writer(const SourceLines &Source, const Manner &Style, int Unit)
       : Source(Source), Style(Style), Unit(Unit) {}
 
   /// \p Code is as SourceLines::slice() gives it.
   void statement(StringRef Code, int Indent, StringRef Remark = "",
                  uint64_t Label = 0);
   void comment(StringRef Sentences, int Indent);
-  void nodes(ArrayRef<Node> Nodes, int Indent);
+  void directive(StringRef Text, int Indent);
+  /// Comments, each after a line break.
+  void keptLines(StringRef Lines, int Shift);
   void line(StringRef Text) { Out += Text.str() + Source.Newline; }
+
   /// "end do" or "enddo".
   std::string end(StringRef Construct) const;
 
   /// Whole lines.
   std::string Out;
-
-private:
-  void node(const Node &Current, int Indent);
-  void branch(const Node &Current, int Indent, StringRef Prefix);
-  void body(const Block &Inner, const Node &Owner, int Indent);
-  void keptLines(StringRef Lines, int Shift);
-  void directive(StringRef Text, int Indent);
-
   const SourceLines &Source;
-  const Dialect &Style;
+  const Manner &Style;
+  /// Columns per level.
   int Unit;
 };
 

@@ -95,14 +95,14 @@ struct Option {
 
 } // namespace
 
-static std::unique_ptr<SourceNest> readNest(const SourceUnit &Unit,
-                                            size_t Loop) {
-  std::unique_ptr<SourceNest> Source;
-  if (auto Instances = Unit.instancesAt({Loop}))
+static std::unique_ptr<SourceRegion> readNest(const SourceUnit &Unit,
+                                              size_t Loop) {
+  std::unique_ptr<SourceRegion> Source;
+  if (auto Instances = Unit.instancesAt({RegionChoice::Loops, Loop}))
     for (auto &Each : *Instances)
       consumeError(std::move(Each).moveInto(Source));
   if (!Source)
-    consumeError(Unit.nestAt({Loop}).moveInto(Source));
+    consumeError(Unit.regionAt({RegionChoice::Loops, Loop}).moveInto(Source));
   return Source;
 }
 
@@ -126,10 +126,10 @@ static void addReorderings(const SourceUnit &Unit, size_t Inner,
     Nest.Coverage = 1;
     const SourcePosition &Start = Loops[Inner].Position;
     Nest.LoopCoverage[{Start.Line, Start.Column}] = 1;
-    Version Written(Nest.Source->nest());
+    Version Written(Nest.Source->region());
     for (const HotPath &Path : findHotPaths(Nest, Written))
       for (const Step &Order : proposeOrders(Nest, Written, Path))
-        if (Is(Loops[*Root], Order.Line, Order.Column))
+        if (Is(Loops[*Root], Order.Loop.Line, Order.Loop.Column))
           Into.push_back({Order.What, *Root, Reason});
   }
   if (Into.empty())

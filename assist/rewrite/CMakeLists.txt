@@ -6,6 +6,7 @@ loopsmith_library(LoopsmithRewrite
     Exchanges.cpp
     HiddenRounding.cpp
     HotNest.cpp
+    IncludedLoops.cpp
     Languages.cpp
     Layouts.cpp
     LineOrigins.cpp
@@ -13,6 +14,7 @@ loopsmith_library(LoopsmithRewrite
     LooseLoops.cpp
     MinMaxOrder.cpp
     ObjectFacts.cpp
+    Originals.cpp
     Plan.cpp
     PlanSubjects.cpp
     Project.cpp

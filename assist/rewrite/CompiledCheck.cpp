@@ -182,7 +182,13 @@ class Checker {
 public:
   Checker(TrialBuild &Trial, ArrayRef<CompileCommand> Program,
           const Overlay &Changed, const CheckOptions &Options)
-      : Trial(Trial), Program(Program), Changed(Changed), Options(Options) {}
+      : Trial(Trial), Program(Program), Changed(Changed), Options(Options) {
+    for (const CompileCommand &Each : Program)
+      if (auto Own = Changed.find(Each.File); Own != Changed.end() &&
+                                              isFortranSource(Each.File) &&
+                                              !hasLineMarker(Own->second))
+        SeparateFiles.insert(Each.File);
+  }
 
   Error check(const CompileCommand &Command, bool IsGuessed) {
     Expected<std::string> New = Trial.compile(Command, TrialBuild::New);
@@ -227,6 +233,40 @@ private:
     });
   }
 
+  Expected<LooseRounding> looseRoundingOf(const CompileCommand &Command) const {
+    if (auto Known = Options.Loose.find(Command); Known != Options.Loose.end())
+      return Known->second;
+    auto Unit = parseSource(Command, Program);
+    if (!Unit)
+      return Unit.takeError();
+    return (*Unit)->looseRounding();
+  }
+
+  /// The changed files whose code may be in the objects. A Fortran file that is
+  /// compiled by itself is seldom included too, and the debug information then
+  /// names it.
+  std::vector<std::string> changedIn(const CompileCommand &Command,
+                                     const ObjectFacts &Old,
+                                     const ObjectFacts &New) const {
+    std::set<std::string> Named = {Command.File};
+    auto Add = [&](const auto &Steps) {
+      for (const auto &Each : Steps)
+        for (const SourcePosition &Where : Each.Chain)
+          Named.insert(Where.File);
+    };
+    for (const ObjectFacts *Facts : {&Old, &New}) {
+      Add(Facts->Steps);
+      Add(Facts->UnplacedSteps);
+      Add(Facts->PrecisionSteps);
+      Add(Facts->MinMaxSteps);
+    }
+    std::vector<std::string> Files;
+    for (const auto &[File, Text] : Changed)
+      if (Named.count(File) || !SeparateFiles.count(File))
+        Files.push_back(File);
+    return Files;
+  }
+
   Error unreadable(const CompileCommand &Command, Error Failed) {
     std::string Problem = firstError(std::move(Failed));
     if (Options.ComparesRounding)
@@ -245,10 +285,9 @@ private:
     RoundingFreedom Freedom =
         freedomOf(*Own, isFortranSource(Command.File), Options.MakesConstants);
     if (Options.ComparesRounding && computesReals(*New)) {
-      auto Unit = parseSource(Command, Program);
-      if (!Unit)
-        return unreadable(Command, Unit.takeError());
-      LooseRounding Loose = (*Unit)->looseRounding();
+      LooseRounding Loose;
+      if (Error Failed = looseRoundingOf(Command).moveInto(Loose))
+        return unreadable(Command, std::move(Failed));
       Freedom.LooseLoops = std::move(Loose.Loops);
       if (!Loose.FastMath.empty())
         Freedom.LooseFlag = Loose.FastMath;
@@ -316,7 +355,8 @@ private:
         Lines[Where.File].insert(Where.Line);
     Overlay Originals;
     std::map<std::string, LineOrigins> Origins;
-    for (const auto &[File, Text] : Changed) {
+    for (const std::string &File : changedIn(Command, Old, New)) {
+      const std::string &Text = Changed.at(File);
       if (Error Failed = readFile(File).moveInto(Originals[File]))
         return Failed;
       if (HasChoice && hasLineMarker(Text)) {
@@ -367,6 +407,7 @@ private:
   ArrayRef<CompileCommand> Program;
   const Overlay &Changed;
   const CheckOptions &Options;
+  std::set<std::string> SeparateFiles;
 };
 
 } // namespace
@@ -381,8 +422,13 @@ Expected<CompiledCheck> checkCompiledCode(ArrayRef<CompileCommand> Affected,
   Expected<TrialBuild> Trial = TrialBuild::create(Changed, Affected, Program);
   if (!Trial)
     return Trial.takeError();
+  Trial->Cache = Options.Cache;
+  Trial->Progress = Options.Progress;
   Checker Checks(*Trial, Program, Changed, Options);
-  for (const CompileCommand &Each : Affected) {
+  for (auto [Index, Each] : llvm::enumerate(Affected)) {
+    if (Options.Progress)
+      Options.Progress("checking the compiled code of file " +
+                       Twine(Index + 1) + " of " + Twine(Affected.size()));
     if (Error Failed = Checks.check(Each, Options.CompilerIsGuessed))
       return Failed;
     if (interruptSignal())

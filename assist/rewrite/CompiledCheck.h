@@ -6,7 +6,8 @@
 #define LOOPSMITH_ASSIST_REWRITE_COMPILEDCHECK_H
 
 #include "assist/compiler/CompileCommand.h"
-#include "assist/nest/Frontend.h"
+#include "assist/compiler/ContentCache.h"
+#include "assist/program/SourceUnit.h"
 
 namespace loopsmith::assist {
 
@@ -63,6 +64,11 @@ struct CheckOptions {
   bool MakesConstants = true;
   /// Nobody named the compiler, so LLVM's is tried if it rejects the original.
   bool CompilerIsGuessed = false;
+  /// Of the originals that have been parsed. The others will be.
+  std::map<CompileCommand, LooseRounding> Loose;
+  /// Both may be null.
+  ContentCache *Cache = nullptr;
+  std::function<void(const Twine &)> Progress;
 };
 
 /// Checks each of \p Affected with the texts of \p Changed against the files as

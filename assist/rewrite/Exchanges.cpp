@@ -2,6 +2,7 @@
 
 #include "assist/rewrite/Languages.h"
 #include "assist/transforms/OverlapMessages.h"
+#include "assist/transforms/Transformation.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -27,24 +28,26 @@ static MpiUsage usageOf(const RewriteJob &Job, const CompileCommand &Command,
 static Error rewrite(const SourceUnit &Unit, const Request &Asked,
                      const MpiUsage &Program, Permissions Granted,
                      ArrayRef<NestRewrite> Others, NestRewrite &Into) {
-  if (Error Failed = Step{Asked.What}.requireNoArguments())
+  if (Error Failed = requireNoArguments(Asked.What))
     return Failed;
-  Expected<Exchange> Calls = Unit.exchangeAt(Asked.Subject);
+  Expected<std::unique_ptr<SourceRegion>> Calls =
+      Unit.exchangeAt(Asked.Subject);
   if (!Calls)
     return Calls.takeError();
-  Into.LastLine = Calls->LastLine;
+  Into.LastLine = (*Calls)->lastLine();
   for (const NestRewrite &Other : Others)
     if (Other.Position.File == Into.Position.File &&
         Other.Position.Line <= Into.LastLine &&
         Into.Position.Line <= Other.LastLine)
-      return refuse("cannot-overlap",
+      return refuse(Rule::CannotOverlap,
                     "the code on line " + Twine(Other.Position.Line) +
                         " is to be rewritten too; do that in a run of its own");
-  Expected<Rewrite> Changed = overlap(*Calls, Program, Granted.AssumeSafe);
+  Expected<Rewrite> Changed =
+      overlap((*Calls)->region(), Program, Granted.AssumeSafe);
   if (!Changed)
     return Changed.takeError();
   Into.Overruled = Changed->Overruled;
-  return Calls->Source->render(*Changed).moveInto(Into.Edits);
+  return (*Calls)->render(*Changed).moveInto(Into.Edits);
 }
 
 void rewriteExchanges(const RewriteJob &Job, const CompileCommand &Command,

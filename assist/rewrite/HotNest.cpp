@@ -3,17 +3,17 @@
 namespace loopsmith::assist {
 
 double HotNest::shareOf(const Node &Inner) const {
-  auto Found = LoopCoverage.find({Inner.Control.Line, Inner.Control.Column});
+  auto Found = LoopCoverage.find({Inner.Code->Id.Line, Inner.Code->Id.Column});
   return Found == LoopCoverage.end() ? 0 : Found->second / Coverage;
 }
 
 SymbolValues HotNest::usualValues() const {
-  return Samples.empty() ? Source->nest().knownValues() : Samples[0].Values;
+  return Samples.empty() ? Source->region().knownValues() : Samples[0].Values;
 }
 
 std::optional<double> estimateTrips(const Node &Loop,
                                     const SymbolValues &Values) {
-  const LoopControl &Control = Loop.Control;
+  const LoopBounds &Control = Loop.Bounds;
   std::optional<double> Fewest;
   for (const Polynomial &Lower : Control.Lower)
     for (const Polynomial &Upper : Control.Upper)

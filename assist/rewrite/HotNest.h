@@ -3,7 +3,8 @@
 #ifndef LOOPSMITH_ASSIST_REWRITE_HOTNEST_H
 #define LOOPSMITH_ASSIST_REWRITE_HOTNEST_H
 
-#include "assist/nest/Frontend.h"
+#include "assist/legality/Version.h"
+#include "assist/program/SourceUnit.h"
 
 namespace loopsmith::assist {
 
@@ -17,7 +18,7 @@ struct HotNest {
   SourceLoop Loop;
   /// Source needs it.
   std::shared_ptr<const SourceUnit> Unit;
-  std::unique_ptr<SourceNest> Source;
+  std::unique_ptr<SourceRegion> Source;
   double Coverage = 0;
   /// The coverage of each loop in it, by line and column.
   std::map<std::pair<unsigned, unsigned>, double> LoopCoverage;

@@ -26,7 +26,7 @@ Error Layouts::requireWholeBuild(const Request &Asked, StringRef Name) {
     return Error::success();
   if (!Job.Granted.AssumeSafe)
     return refuse(
-        "layout-escapes",
+        Rule::LayoutEscapes,
         "other files can use '" + Name +
             "'; name the whole build with -p, or keep it to one source file");
   Result.Warnings.push_back(
@@ -43,8 +43,9 @@ Error Layouts::add(const SourceUnit &Unit, const CompileCommand &Command,
       if (Each.Relation.empty())
         Names.push_back(Each.Word);
     if (Names.size() < 2 || Names.size() < Asked.What.Arguments.size())
-      return refuse("bad-directive", "interleave takes two or more arrays, as "
-                                     "in 'interleave(u,v)'");
+      return refuse(Rule::BadDirective,
+                    "interleave takes two or more arrays, as "
+                    "in 'interleave(u,v)'");
     if (size_t Colon = Names[0].find(':'); Colon != std::string::npos) {
       Joined = Names[0].substr(0, Colon);
       Names[0].erase(0, Colon + 1);

@@ -5,7 +5,7 @@
 #define LOOPSMITH_ASSIST_REWRITE_LINEORIGINS_H
 
 #include "assist/edit/Edit.h"
-#include "assist/nest/Frontend.h"
+#include "assist/program/SourceUnit.h"
 
 #include <set>
 

@@ -1,6 +1,6 @@
 #include "assist/rewrite/LoopOrders.h"
 
-#include "assist/nest/Sites.h"
+#include "assist/legality/Sites.h"
 
 #include <numeric>
 
@@ -38,7 +38,7 @@ static bool findPaths(const HotNest &Hot, const Version &In,
   else
     Above.clear();
   bool HasInner = false;
-  for (const Block &Inner : Current.Blocks)
+  for (const NodeBlock &Inner : Current.Blocks)
     for (const Node &Child : Inner.Nodes)
       HasInner |= findPaths(Hot, In, Child, Above, Found);
   if (!HasInner && Hot.shareOf(Current) >= LeastPathShare)
@@ -48,15 +48,15 @@ static bool findPaths(const HotNest &Hot, const Version &In,
 
 std::vector<HotPath> findHotPaths(const HotNest &Hot, const Version &In) {
   std::vector<HotPath> Found;
-  findPaths(Hot, In, In.Top, {}, Found);
+  findPaths(Hot, In, In.top(), {}, Found);
   llvm::stable_sort(Found, [&](const HotPath &A, const HotPath &B) {
     return Hot.shareOf(*A.back()) > Hot.shareOf(*B.back());
   });
   return Found;
 }
 
-static double accessCost(const Nest &Source, const Access &What,
-                         const LoopControl &Loop, const SymbolValues &Values) {
+static double accessCost(const Region &Source, const Access &What,
+                         const LoopBounds &Loop, const SymbolValues &Values) {
   bool InnerMoves = false;
   double Cost = 0;
   for (const auto &Subscript : llvm::reverse(What.Subscripts)) {
@@ -78,7 +78,7 @@ static double accessCost(const Nest &Source, const Access &What,
 
 std::vector<Step> proposeOrders(const HotNest &Hot, const Version &In,
                                 const HotPath &Path) {
-  const Nest &Source = *In.Source;
+  const Region &Source = *In.Source;
   SymbolValues Values = Hot.usualValues();
   std::vector<Site> Sites = sitesOf(In, *Path.back());
   std::vector<double> Costs;
@@ -87,7 +87,7 @@ std::vector<Step> proposeOrders(const HotNest &Hot, const Version &In,
         estimateTrips(*Loop, Values).value_or(FewTrips + 1) <= FewTrips;
     double &Cost = Costs.emplace_back(IsShort ? ShortLoopCost : 0);
     for (const Site &Each : Sites)
-      Cost += accessCost(Source, Each.What, Loop->Control, Values);
+      Cost += accessCost(Source, Each.What, Loop->Bounds, Values);
   }
 
   std::vector<unsigned> Written(Path.size());
@@ -111,7 +111,7 @@ std::vector<Step> proposeOrders(const HotNest &Hot, const Version &In,
   std::vector<unsigned> Reusing = Orders.empty() ? Written : Orders[0];
   auto Sums = llvm::find_if(llvm::reverse(Reusing), [&](unsigned Index) {
     return llvm::any_of(Sites, [&](const Site &Each) {
-      return accessCost(Source, Each.What, Path[Index]->Control, Values) ==
+      return accessCost(Source, Each.What, Path[Index]->Bounds, Values) ==
              SumCost;
     });
   });
@@ -126,8 +126,7 @@ std::vector<Step> proposeOrders(const HotNest &Hot, const Version &In,
     size_t First = llvm::mismatch(Order, Written).first - Order.begin();
     Step &Made = Steps.emplace_back();
     Made.What.Name = "interchange";
-    Made.Line = Path[First]->Control.Line;
-    Made.Column = Path[First]->Control.Column;
+    Made.Loop = Path[First]->Code->Id;
     for (unsigned Index : ArrayRef(Order).drop_front(First))
       Made.What.Arguments.push_back({Source.counterName(*Path[Index]), "", {}});
   }

@@ -4,7 +4,7 @@
 #define LOOPSMITH_ASSIST_REWRITE_LOOPORDERS_H
 
 #include "assist/rewrite/HotNest.h"
-#include "assist/transforms/Transforms.h"
+#include "assist/transforms/Steps.h"
 
 namespace loopsmith::assist {
 

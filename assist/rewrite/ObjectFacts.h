@@ -4,7 +4,7 @@
 #ifndef LOOPSMITH_ASSIST_REWRITE_OBJECTFACTS_H
 #define LOOPSMITH_ASSIST_REWRITE_OBJECTFACTS_H
 
-#include "assist/nest/Frontend.h"
+#include "assist/program/SourceUnit.h"
 
 namespace loopsmith::assist {
 

@@ -1,6 +1,6 @@
 #include "assist/rewrite/PlanSubjects.h"
 
-#include "assist/nest/Extensions.h"
+#include "assist/program/Extensions.h"
 #include "support/Spelling.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -33,11 +33,11 @@ static Expected<size_t> findFunction(const PlanEntry &Entry,
     return Found[0];
   if (Found.empty())
     return refuse(
-        "stale-plan",
+        Rule::StalePlan,
         "the file defines no function '" + Entry.Function + "'" +
             (Names.empty() ? "" : "; " + suggestName(Entry.Function, Names)));
-  return refuse("bad-plan", "several functions are named '" + Entry.Function +
-                                "'; add 'line'");
+  return refuse(Rule::BadPlan, "several functions are named '" +
+                                   Entry.Function + "'; add 'line'");
 }
 
 static Error noSuchLoop(const PlanEntry &Entry, ArrayRef<SourceLoop> Loops) {
@@ -60,7 +60,7 @@ static Error noSuchLoop(const PlanEntry &Entry, ArrayRef<SourceLoop> Loops) {
     Cause += "; the nearest is on line " +
              std::to_string(Nearest->Position.Line) + ", in '" +
              Nearest->Function + "'";
-  return refuse("stale-plan", Cause);
+  return refuse(Rule::StalePlan, Cause);
 }
 
 static Expected<size_t> findLoop(const PlanEntry &Entry,
@@ -82,8 +82,8 @@ static Expected<size_t> findLoop(const PlanEntry &Entry,
   if (Found.empty())
     return noSuchLoop(Entry, Loops);
   if (Found.size() > 1 && !Entry.Line)
-    return refuse("bad-plan", "this fits the loops on lines " +
-                                  llvm::join(Lines, ", ") + "; add 'line'");
+    return refuse(Rule::BadPlan, "this fits the loops on lines " +
+                                     llvm::join(Lines, ", ") + "; add 'line'");
   return Found[0];
 }
 
@@ -98,9 +98,9 @@ Expected<Request> locate(const PlanEntry &Entry, Request Step,
   Step.Subject = {Entry.File, Entry.Line, 0};
   if (Step.isForArrays() || Step.What.Name == "overlap") {
     if (!Entry.Line)
-      return refuse("bad-plan", Step.What.Name + " needs a 'line'");
+      return refuse(Rule::BadPlan, Step.What.Name + " needs a 'line'");
     if (Step.What.Name == "overlap" && !hasCodeOf(Entry, Unit))
-      return refuse("stale-plan", "no compilation has code of this file");
+      return refuse(Rule::StalePlan, "no compilation has code of this file");
     return Step;
   }
   bool TakesFunction = Entry.Loop.empty() && (Step.What.Name == "specialize" ||

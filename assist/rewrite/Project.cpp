@@ -13,6 +13,7 @@
 #include "assist/rewrite/Reorientation.h"
 #include "support/Files.h"
 
+#include "assist/rewrite/IncludedLoops.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace loopsmith::assist {
@@ -28,6 +29,8 @@ struct NestInUnit {
 struct Reading {
   std::map<SourcePosition, NestInUnit> Nests;
   std::map<SourcePosition, Edit> Removals;
+  /// The files with requests that Fortran includes.
+  std::set<std::string> Included;
   std::vector<Diagnostic> Refusals;
 };
 
@@ -84,11 +87,16 @@ private:
   Expected<std::unique_ptr<SourceUnit>> parse(const CompileCommand &Command,
                                               const Overlay &Text) {
     remember(Command.File);
+    std::shared_ptr<ProjectIndex> &Index = Indexes[Text];
+    if (!Index)
+      Index = indexOf(Result.Program, Text);
     Expected<std::unique_ptr<SourceUnit>> Unit =
-        parseSource(Command, Result.Program, Text);
+        parseSource(Command, Result.Program, Text, Index);
     if (Unit) {
       for (const SourceFunction &Each : (*Unit)->functions())
         remember(Each.Position.File);
+      if (Text.empty())
+        Result.Loose[Command] = (*Unit)->looseRounding();
       return Unit;
     }
     if (Error Failed =
@@ -106,7 +114,10 @@ private:
   Error readAll(bool First) {
     Read = {};
     std::set<std::string> Named;
-    for (const CompileCommand &Command : Job.Commands) {
+    for (auto [Index, Command] : llvm::enumerate(Job.Commands)) {
+      if (Job.Progress)
+        Job.Progress("reading file " + Twine(Index + 1) + " of " +
+                     Twine(Job.Commands.size()));
       Named.insert(Command.File);
       Expected<std::unique_ptr<SourceUnit>> Unit = parse(Command, Changed);
       if (!Unit)
@@ -125,6 +136,17 @@ private:
       followTranspositions(**Unit, Command, Requests);
       rewrite(**Unit, Command, Requests);
     }
+    for (const std::string &File : Read.Included) {
+      remember(File);
+      Expected<IncludedRewrites> Made =
+          rewriteIncludedLoops(Job, File, Changed);
+      if (!Made)
+        return Made.takeError();
+      for (auto &[Nest, Command] : Made->Nests)
+        add({std::move(Nest), Command});
+      Read.Removals.merge(Made->Removals);
+      llvm::append_range(Read.Refusals, Made->Refusals);
+    }
     return Error::success();
   }
 
@@ -133,8 +155,17 @@ private:
     for (const SourceDirective &Each : Unit.directives())
       if (Each.Removal)
         Read.Removals[Each.Position] = *Each.Removal;
+    for (const Inclusion &Each : Unit.inclusions())
+      if (Each.HasDirectives || llvm::any_of(Job.Plan, [&](auto &Own) {
+            return Own.File == Each.File;
+          }))
+        Read.Included.insert(Each.File);
     for (const PlanEntry &Entry : Job.Plan)
       for (const Request &Step : Entry.Steps) {
+        if (Read.Included.count(Entry.File)) {
+          Hits.insert(Step.Origin);
+          continue;
+        }
         Expected<Request> Located = locate(Entry, Step, Unit);
         if (Located) {
           if (!Requests.emplace_back(*Located).isForDeclarations())
@@ -222,8 +253,8 @@ private:
         Insertions[File].emplace(Each.Begin, Each.Text);
     for (const auto &[Line, Sentence] : Made->Comments)
       Comments[Line].insert(Unit.comment(Sentence));
-    for (const auto &[Line, Text] : Made->Hints)
-      Hints.try_emplace(Line, Text, Asked);
+    for (const auto &[Line, New] : Made->NewLines)
+      Inlined.try_emplace(Line, New, Asked);
     if (Asked.Loop && !Hits.count(Asked.Origin)) {
       LineRange Lines{Asked.Subject.Line, Unit.loops()[*Asked.Loop].LastLine};
       Unmoved.push_back(
@@ -251,8 +282,14 @@ private:
       Comments[Line].insert(Texts.begin(), Texts.end());
       Edits[Line.File];
     }
-    for (const auto &[Line, Hint] : Hints)
+    for (const auto &[Line, Each] : Inlined) {
       Edits[Line.File];
+      if (Each.first.Replaces && !Transposed.files().empty())
+        Result.Refusals.push_back(refusalOf(
+            Each.second,
+            refuse(Rule::CannotInline,
+                   "an array is transposed too; apply this to the result")));
+    }
     for (const std::string &File : Transposed.files()) {
       if (Error Failed = load(File))
         return Failed;
@@ -333,13 +370,16 @@ private:
       for (const std::string &Comment : Texts)
         addOutsideNests(Edits[Line.File],
                         lineAbove(Line, Comment, /*Indents=*/true));
-    for (const auto &[Line, Hint] : Hints)
-      if (!addOutsideNests(Edits[Line.File],
-                           lineAbove(Line, Hint.first, /*Indents=*/false)))
+    for (const auto &[Line, Each] : Inlined) {
+      Edit New = lineAbove(Line, Each.first.Text, /*Indents=*/false);
+      for (unsigned Count = Each.first.Replaces; Count; --Count)
+        New.End = Changed[Line.File].find('\n', New.End) + 1;
+      if (!addOutsideNests(Edits[Line.File], New))
         Result.Refusals.push_back(refusalOf(
-            Hint.second,
-            refuse("cannot-inline", "the loop around the call is rewritten "
-                                    "too; apply this to the result")));
+            Each.second,
+            refuse(Rule::CannotInline, "the loop around the call is rewritten "
+                                       "too; apply this to the result")));
+    }
     for (const auto &[File, Text] : Changed)
       Edits[File];
     for (const auto &[File, Own] : Edits) {
@@ -416,6 +456,7 @@ private:
   const RewriteJob &Job;
   ProjectRewrite Result;
   Reading Read;
+  std::map<Overlay, std::shared_ptr<ProjectIndex>> Indexes;
   /// The digest of each file as it was first parsed.
   std::map<std::string, std::string> Parsed;
   /// The sources whose compilations see a rewritten nest, or ask for a change
@@ -428,7 +469,7 @@ private:
   Layouts Arrays;
   std::map<std::string, std::set<std::pair<size_t, std::string>>> Insertions;
   std::map<SourcePosition, std::set<std::string>> Comments;
-  std::map<SourcePosition, std::pair<std::string, Request>> Hints;
+  std::map<SourcePosition, std::pair<InlineChanges::Lines, Request>> Inlined;
   Overlay Changed;
   /// The loops that changed declarations affect.
   std::vector<RewrittenPart> Unmoved;

@@ -4,6 +4,7 @@
 #define LOOPSMITH_ASSIST_REWRITE_PROJECT_H
 
 #include "assist/compiler/CompileCommand.h"
+#include "assist/compiler/ContentCache.h"
 #include "assist/rewrite/Plan.h"
 
 namespace loopsmith::assist {
@@ -20,6 +21,9 @@ struct RewriteJob {
   std::function<void(const SourceUnit &, const Overlay &,
                      std::vector<Request> &)>
       Advise;
+  /// Both may be null. Progress is told of each file.
+  ContentCache *Cache = nullptr;
+  std::function<void(const Twine &)> Progress;
 };
 
 struct FileChange {
@@ -45,6 +49,8 @@ struct ProjectRewrite {
   std::vector<CompileCommand> Affected;
   /// All compilations that are known.
   std::vector<CompileCommand> Program;
+  /// Of each compilation that was read with no file changed.
+  std::map<CompileCommand, LooseRounding> Loose;
   std::vector<Diagnostic> Refusals, Warnings;
   /// Why some files could not be compiled to check them.
   std::vector<std::string> Unchecked;

@@ -12,6 +12,8 @@ static CheckOptions optionsOf(const RewriteJob &Job) {
   Options.ComparesRounding = !Job.Granted.Reassociate;
   Options.CompilerIsGuessed = Job.CompilerIsGuessed;
   Options.MakesConstants = false;
+  Options.Cache = Job.Cache;
+  Options.Progress = Job.Progress;
   return Options;
 }
 
@@ -43,6 +45,7 @@ Error checkProject(const RewriteJob &Job, ProjectRewrite &Rewritten) {
   for (const auto &[File, Change] : Rewritten.Files)
     Changed[File] = Change.New;
   CheckOptions Options = optionsOf(Job);
+  Options.Loose = Rewritten.Loose;
   for (const RewrittenPart &Part : Rewritten.Parts) {
     Options.Nests[Part.File].push_back(Part.Old);
     Options.MakesConstants |= llvm::any_of(Part.Steps, makesConstants);

@@ -18,7 +18,7 @@ static std::optional<double> slownessOf(const Node &Loop) {
       for (const auto &Subscript : llvm::reverse(What.Subscripts))
         if (!Subscript || !Subscript->asConstant())
           Moves.push_back(Subscript &&
-                          Subscript->mentions(Loop.Control.Counter));
+                          Subscript->mentions(Loop.Bounds.Counter));
       if (auto Found = llvm::find(Moves, true);
           Found != Moves.end() && Moves.size() > 1) {
         Sum += double(Found - Moves.begin());
@@ -43,7 +43,7 @@ static std::vector<const Node *> chainOf(const Node &Root) {
 }
 
 /// Absent unless the outermost of \p Chain would move.
-static std::optional<Directive> bestOrderOf(const Nest &Source,
+static std::optional<Directive> bestOrderOf(const Region &Source,
                                             std::vector<const Node *> Chain) {
   const Node *Root = Chain.front();
   llvm::stable_sort(Chain, [](const Node *A, const Node *B) {
@@ -80,13 +80,14 @@ void reorientLoops(const SourceUnit &Unit,
     };
     if (!IsChanged(Loop) || llvm::any_of(Requests, Covers))
       continue;
-    auto Source = llvm::expectedToOptional(Unit.nestAt({Index}));
+    auto Source =
+        llvm::expectedToOptional(Unit.regionAt({RegionChoice::Loops, Index}));
     if (!Source)
       continue;
     std::optional<Diagnostic> Refusal;
-    for (std::vector<const Node *> Chain = chainOf((*Source)->nest().Root);
+    for (std::vector<const Node *> Chain = chainOf((*Source)->region().root());
          Chain.size() > 1; Chain.pop_back()) {
-      std::optional<Directive> Order = bestOrderOf((*Source)->nest(), Chain);
+      std::optional<Directive> Order = bestOrderOf((*Source)->region(), Chain);
       if (!Order)
         break;
       Request Asked{*Order, Loop.Position, Loop.Position, Index};

@@ -4,10 +4,11 @@
 #ifndef LOOPSMITH_ASSIST_REWRITE_TRIALBUILD_H
 #define LOOPSMITH_ASSIST_REWRITE_TRIALBUILD_H
 
-#include "assist/compiler/CompileCommand.h"
-#include "assist/edit/Edit.h"
+#include "assist/fortran/Sources.h"
 #include "support/Files.h"
+#include "support/Process.h"
 
+#include <array>
 #include <set>
 
 namespace loopsmith::assist {
@@ -30,18 +31,29 @@ public:
   /// The user's path for one that an object file names.
   std::string sourcePath(const std::string &Compiled) const;
 
+  /// If set, Fortran's objects and module files are kept there. The sources
+  /// that such an object names may be gone.
+  ContentCache *Cache = nullptr;
+  std::function<void(const Twine &)> Progress;
+
 private:
-  TrialBuild(ScratchDirectory Scratch, ArrayRef<CompileCommand> Program)
-      : Scratch(std::move(Scratch)), Program(Program) {}
+  explicit TrialBuild(ScratchDirectory Scratch) : Scratch(std::move(Scratch)) {}
 
   std::string rootOf(Side Which) const;
   std::string folderOf(Side Which) const;
-  Error run(const CompileCommand &Command, Side Which,
-            ArrayRef<std::string> Words) const;
-  bool makeModules(const CompileCommand &Command, Side Which);
+  std::vector<std::string> findModuleFiles(const FortranInputs &Inputs,
+                                           StringRef Module, Side Which) const;
+  std::optional<std::string> keyOf(const CompileCommand &Command,
+                                   const FortranInputs &Inputs, Side Which,
+                                   ArrayRef<std::string> Words) const;
+  Error run(const CompileCommand &Command, const FortranInputs &Inputs,
+            Side Which, ArrayRef<std::string> Words,
+            const std::string &Object) const;
+  bool makeModules(const FortranInputs &Inputs, Side Which);
 
   ScratchDirectory Scratch;
-  std::vector<CompileCommand> Program;
+  /// By side.
+  std::array<std::unique_ptr<FortranSources>, 2> Sources;
   std::set<std::string> ChangedFiles;
   std::set<std::pair<Side, std::string>> Prepared;
   unsigned Objects = 0;

@@ -1,27 +1,34 @@
 loopsmith_library(LoopsmithTransforms
   SOURCES
+    ArraySyntax.cpp
+    BodyOrder.cpp
+    Counters.cpp
     DeadBranches.cpp
     Directive.cpp
     Distribute.cpp
+    Dump.cpp
     Editing.cpp
     Expansion.cpp
     FullUnroll.cpp
     Fuse.cpp
     Interchange.cpp
+    Jumps.cpp
     Limits.cpp
     LoopCount.cpp
+    Messages.cpp
     NoAlias.cpp
     OverlapMessages.cpp
+    Permutation.cpp
+    Pragmas.cpp
     Prefetch.cpp
-    Reordering.cpp
     RewriteUnit.cpp
     SafeArithmetic.cpp
     ScalarReplacement.cpp
     Specialize.cpp
-    Splitting.cpp
+    Steps.cpp
     Tile.cpp
-    Transforms.cpp
+    Transformation.cpp
     Transpose.cpp
     Unroll.cpp
     Vectorize.cpp
-  LINK LoopsmithNest)
+  LINK LoopsmithLegality)

@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_TRANSFORMS_DEADBRANCHES_H
 #define LOOPSMITH_ASSIST_TRANSFORMS_DEADBRANCHES_H
 
-#include "assist/nest/Version.h"
+#include "assist/legality/Version.h"
 
 namespace loopsmith::assist {
 

@@ -1,6 +1,6 @@
 #include "assist/transforms/Directive.h"
 
-#include "assist/nest/Nest.h"
+#include "assist/program/SourceUnit.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -20,7 +20,7 @@ std::string Directive::str() const {
 }
 
 static Error malformed(const Twine &Wanted, StringRef Rest) {
-  return refuse("bad-directive",
+  return refuse(Rule::BadDirective,
                 "expected " + Wanted +
                     (Rest.empty() ? std::string(" at the end of the directive")
                                   : " at '" + Rest.str() + "'"));

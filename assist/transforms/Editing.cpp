@@ -1,149 +1,126 @@
 #include "assist/transforms/Editing.h"
 
-#include "assist/nest/Scalars.h"
-
-#include "llvm/ADT/STLExtras.h"
-
 namespace loopsmith::assist {
 
-Block &blockOf(Version &In, const Node &Child) {
-  Block *Found = nullptr;
-  forEachNode(In.Top, [&](Node &Parent) {
-    for (Block &Inner : Parent.Blocks)
-      if (llvm::any_of(Inner.Nodes, [&](Node &N) { return &N == &Child; }))
-        Found = &Inner;
-  });
-  return *Found;
+Block &blockOf(Version &In, const Path &Where) {
+  return In.edit(Path(Where.begin(), Where.end() - 1))
+      .Blocks[Where.back().first];
 }
 
-llvm::MutableArrayRef<Node> replaceNode(Version &In, const Node &Old,
-                                        std::vector<Node> Nodes) {
-  // Copies of the node have its comments, and nodes from inside it their own.
-  for (Node &Each : Nodes) {
-    if (Each.Line == Old.Line && Each.Before == Old.Before)
-      Each.Before.clear();
-    if (Each.After == Old.After)
-      Each.After.clear();
+Path advanced(Path Where, int By) {
+  Where.back().second += By;
+  return Where;
+}
+
+Path inside(Path Where, unsigned Index) {
+  Where.emplace_back(0, Index);
+  return Where;
+}
+
+void replaceStmt(Version &In, const Path &Where, std::vector<Stmt> Statements) {
+  Block &Holder = blockOf(In, Where);
+  auto Place = Holder.Statements.begin() + Where.back().second;
+  const Trivia &Old = Place->Around;
+  // Copies of the statement have its comments, and those from inside it their
+  // own.
+  for (Stmt &Each : Statements) {
+    if (Each.Line == Place->Line && Each.Around.Before == Old.Before)
+      Each.Around.Before.clear();
+    if (Each.Around.After == Old.After)
+      Each.Around.After.clear();
   }
-  if (!Nodes.empty()) {
-    Node &First = Nodes.front();
+  if (!Statements.empty()) {
+    Trivia &First = Statements.front().Around;
     if (StringRef(First.Before).trim().empty()) {
       First.Before = Old.Before;
       First.BeforeIndent = Old.BeforeIndent.value_or(Old.Indent);
     } else {
       First.Before.insert(0, StringRef(Old.Before).rtrim());
     }
-    Nodes.back().After += Old.After;
+    Statements.back().Around.After += Old.After;
   }
-  Block &Holder = blockOf(In, Old);
-  size_t Index = &Old - Holder.Nodes.data();
-  auto Place = Holder.Nodes.erase(Holder.Nodes.begin() + Index);
-  Holder.Nodes.insert(Place, Nodes.begin(), Nodes.end());
+  Holder.Statements.insert(Holder.Statements.erase(Place),
+                           std::make_move_iterator(Statements.begin()),
+                           std::make_move_iterator(Statements.end()));
   Holder.Rearranged = true;
-  return llvm::MutableArrayRef(Holder.Nodes).slice(Index, Nodes.size());
 }
 
-Node statementNear(const Node &Near, Text Code) {
-  Node Made;
-  Made.Code = std::move(Code);
-  Made.Indent = Near.Indent;
-  Made.Line = Near.Line;
-  return Made;
+std::vector<Stmt> scoped(std::vector<Stmt> Statements) {
+  if (llvm::all_of(Statements, [](const Stmt &Each) {
+        return !Each.Blocks.empty() || declaredBy(Each).empty();
+      }))
+    return Statements;
+  return {makeBlock(std::move(Statements))};
 }
 
-Node declarationNear(const Node &Near, Text Code, StorageId Declared) {
-  Node Made = statementNear(Near, std::move(Code));
-  Access &What = Made.Accesses.emplace_back();
-  What.Does = Access::Declare;
-  What.Target = Declared;
-  What.Overwrites = true;
-  What.Line = Near.Line;
-  return Made;
+Stmt when(const Region &Source, ArrayRef<Polynomial> Values,
+          std::vector<Stmt> Statements) {
+  std::vector<ExprPtr> Tests;
+  for (const Polynomial &Each : Values)
+    Tests.push_back(Source.Language.comparison(Source, Each, false));
+  return makeBlock(std::move(Statements), makeConjunction(Tests));
 }
 
-Node wrap(Block Wrapper, std::vector<Node> Nodes) {
-  Node Made;
-  Made.Kind = Node::Branch;
-  Made.Line = Nodes.empty() ? 0 : Nodes[0].Line;
-  Made.Indent = Nodes.empty() ? 0 : Nodes[0].Indent;
-  Made.Skips = llvm::any_of(Nodes, [](const Node &Each) { return Each.Skips; });
-  Made.Blocks.push_back(std::move(Wrapper));
-  Made.body() = std::move(Nodes);
-  return Made;
+void dropComments(Stmt &Copy) {
+  Copy.Around.After.clear();
+  if (Copy.Around.Before.find('#') == std::string::npos)
+    Copy.Around.Before.clear();
 }
 
-std::vector<Node> scoped(const Nest &Source, std::vector<Node> Nodes) {
-  if (llvm::none_of(Nodes, declares))
-    return Nodes;
-  Node Scope = wrap(Source.Language->scope(), std::move(Nodes));
-  Scope.Test.Is = Condition::All;
-  return {Scope};
-}
-
-void dropComments(Node &Copy) {
-  Copy.After.clear();
-  if (!Copy.Control.Tied && Copy.Before.find('#') == std::string::npos)
-    Copy.Before.clear();
-}
-
-void shiftCounter(const Nest &Source, Node &Top, SymbolId Counter, int64_t By) {
-  substituteCounter(Top, Counter, Polynomial::symbol(Counter) + By);
-  replaceUses(Top, Text::Use::Value,
-              [&](const Text::Use &Use) -> std::optional<Text> {
-                if (Use.Id != Counter)
-                  return std::nullopt;
-                return Source.Language->shifted(Source, Use, By);
-              });
-}
-
-void renameVariable(const Nest &Source, Node &Top, StorageId Old,
-                    StorageId New) {
-  replaceUses(Top, Text::Use::Variable,
-              [&](const Text::Use &Use) -> std::optional<Text> {
-                if (Use.Id != Old)
-                  return std::nullopt;
-                return Source.variableText(New);
-              });
-  forEachNode(Top, [&](Node &Each) {
-    for (Access &What : Each.Accesses) {
-      if (What.Target == Old)
-        What.Target = New;
-      if (What.Names.erase(Old))
-        What.Names.insert(New);
-    }
+void shiftCounter(Stmt &Top, const Variable &Counter, int64_t By) {
+  rewrite(Top, [&](const Expr &Part) -> ExprPtr {
+    if (Part.Named.get() != &Counter)
+      return nullptr;
+    Expr Name = *makeVariable(Part.Named);
+    Name.Use.RejectsConstant = Part.Use.RejectsConstant || Part.Use.RejectsZero;
+    return makeOperation(By < 0 ? Op::Subtract : Op::Add,
+                         {share(std::move(Name)), makeInteger(std::abs(By))});
   });
 }
 
-Error requireVisibleCounter(const Nest &Source, const Node &Loop) {
-  if (!Source.Symbols[Loop.Control.Counter].HiddenUses)
+void replaceVariable(Stmt &Top, const Variable &Old, const ExprPtr &New) {
+  rewrite(Top, [&](const Expr &Part) {
+    return Part.Named.get() == &Old ? New : nullptr;
+  });
+}
+
+Error requireMovable(const Node &Loop) {
+  if (Loop.Fixed.empty())
     return Error::success();
-  return refuse("macro", "'" + Source.counterName(Loop) +
-                             "' is used where its copies cannot be renamed: in "
-                             "a pragma, a lambda, a macro that holds or quotes "
-                             "it, or by its address");
+  return refuse(Rule::FixedLoop, "the loop on line " +
+                                     Twine(Loop.Code->Id.Line) + " " +
+                                     Loop.Fixed);
 }
 
-Error requireNoSkip(const Node &Loop) {
-  for (const Node &Child : Loop.body())
-    if (Child.Skips)
-      return refuse("early-exit", "the 'continue' on line " +
-                                      Twine(Child.Line) +
-                                      " would skip more than its iteration");
-  return Error::success();
+Error requireVisibleCounter(const Proof &In, const Node &Loop) {
+  if (!In.analysis().Hidden.count(Loop.Code->Head.Counter.get()))
+    return Error::success();
+  return refuse(Rule::Macro,
+                "'" + In.Source->counterName(Loop) +
+                    "' is used where its copies cannot be renamed: in a "
+                    "pragma, a lambda or a called procedure, in a macro that "
+                    "holds or quotes it, or by its address");
 }
 
-std::optional<Text> portableText(const Node &Loop, const Node &Statement,
-                                 const Access &What) {
-  if (llvm::any_of(What.Names, [&](StorageId Id) { return writes(Loop, Id); }))
-    return std::nullopt;
-  std::vector<const Text *> Texts = {&Statement.Code};
-  for (const Block &Inner : Statement.Blocks)
-    Texts.push_back(&Inner.Head);
-  for (const Text *Each : Texts)
-    for (const Text::Use &Use : Each->Uses)
-      if (Use.Is == Text::Use::Element && Use.Id == What.Spelling)
-        return Each->part(Use);
-  return std::nullopt;
+ExprPtr portableElement(const Node &Loop, const Access &What) {
+  if (!What.Element)
+    return nullptr;
+  const Variable *Array = rootOf(*What.Element);
+  bool Moves = false;
+  for (const Stmt &Each : Loop.Code->body()) {
+    for (const Variable *Assigned : assignedIn(Each))
+      Moves |= mentions(*What.Element, *Assigned) && Assigned != Array;
+    forEachStmt(Each, [&](const Stmt &Inner) {
+      Moves |= llvm::is_contained(declaredBy(Inner), Array);
+    });
+  }
+  forEachExpr(*What.Element,
+              [&](const Expr &Part) { Moves |= Part.Is == Expr::Assign; });
+  // An ASSOCIATE name means nothing outside its construct.
+  forEachStmt(*Loop.Code, [&](const Stmt &Each) {
+    Moves |= Each.Is == Stmt::Scope && Each.Code;
+  });
+  return Moves ? nullptr : What.Element;
 }
 
 } // namespace loopsmith::assist

@@ -9,14 +9,13 @@
 
 #include "assist/transforms/Expansion.h"
 
-#include "assist/nest/Aliasing.h"
-#include "assist/nest/Overflow.h"
-#include "assist/nest/Ranges.h"
-#include "assist/nest/Scalars.h"
+#include "assist/legality/Aliasing.h"
+#include "assist/legality/Overflow.h"
+#include "assist/legality/Ranges.h"
+#include "assist/legality/Scalars.h"
+#include "assist/legality/Threads.h"
+#include "assist/transforms/BodyOrder.h"
 #include "assist/transforms/Editing.h"
-#include "assist/transforms/Splitting.h"
-
-#include "llvm/ADT/STLExtras.h"
 
 namespace loopsmith::assist {
 
@@ -28,9 +27,35 @@ static std::vector<Polynomial> fitsHeap(const Polynomial &Length) {
   return {Length - 1, MostOnHeap - Length};
 }
 
-static bool isShared(const Version &In, const Node &Loop, StorageId Id) {
-  const Storage &Variable = In.Source->Storages[Id];
-  if (!Variable.Renamable || !Variable.Expandable || !isPrivate(In, Loop, Id))
+/// Null unless \p Code declares one variable. Its type may mention others.
+static const Expr *declarationOf(const Stmt &Code) {
+  const Expr *Own = Code.Is == Stmt::Simple ? Code.Code.get() : nullptr;
+  if (Own && Own->Is == Expr::Sequence && Own->Operands.size() == 2 &&
+      (*Own)[0].Is == Expr::Mention)
+    Own = &(*Own)[1];
+  return Own && Own->Is == Expr::Declare ? Own : nullptr;
+}
+
+/// An assignment to an element can stand for `double sum = 0;` alone.
+static bool isDeclaredPlainly(const Stmt &Loop, const Variable &Named) {
+  bool IsPlain = true;
+  forEachStmt(Loop, [&](const Stmt &Each) {
+    if (llvm::is_contained(declaredBy(Each), &Named))
+      IsPlain &=
+          &Each >= Loop.body().data() && &Each <= &Loop.body().back() &&
+          declarationOf(Each) &&
+          (Each.Written.empty() || !declarationOf(Each)->Use.Slot.empty());
+  });
+  return IsPlain;
+}
+
+static bool isShared(const Proof &In, const Node &Loop, StorageId Id) {
+  const Variable *Named = In.Source->Storages[Id].Named.get();
+  if (!Named || Named->Exposed || Named->Is.Shape ||
+      !(Named->Is.isNumber() || Named->Is.Is == Type::Logical) ||
+      (Named->Is.Is == Type::Complex && In.Source->Rules.ShortCircuits) ||
+      !In.isRenamable(Id) || !isDeclaredPlainly(*Loop.Code, *Named) ||
+      In.Source->Language.typeOf(*Named).empty())
     return false;
   size_t Users = 0;
   for (const Node &Child : Loop.body()) {
@@ -40,7 +65,7 @@ static bool isShared(const Version &In, const Node &Loop, StorageId Id) {
     // element that stands for it.
     bool IsMarked = false;
     forEachNode(Child, [&](const Node &Each) {
-      IsMarked |= Each.Control.Tied && writes(Each, Id);
+      IsMarked |= !Each.Code->Pragmas.empty() && accesses(Each, Id);
     });
     if (IsMarked || isPreparation(In, Loop, Child))
       return false;
@@ -49,11 +74,12 @@ static bool isShared(const Version &In, const Node &Loop, StorageId Id) {
   return Users > 1;
 }
 
-/// How many elements the loop needs, as a value that is known before the nest.
-static Expected<Polynomial> lengthOf(Version &In, const Node &Loop) {
-  LoopControl Control = Loop.Control;
+/// How many elements the loop needs, as a value that is known before the
+/// region.
+static Expected<Polynomial> lengthOf(Proof &In, const Node &Loop) {
+  const LoopBounds &Bounds = Loop.Bounds;
   Polynomial Length =
-      (Control.farLimits().back() - *Control.Start) * Control.direction() + 1;
+      (Bounds.farLimits().back() - *Bounds.Start) * Bounds.direction() + 1;
   Expected<Polynomial> Most =
       upperLimit(In, Length.substitute(In.When.values()), domainOf(In, Loop));
   if (!Most)
@@ -73,114 +99,107 @@ static Expected<Polynomial> lengthOf(Version &In, const Node &Loop) {
 }
 
 /// The iterations of a loop around \p Loop would share an array that stands for
-/// their own variables. A directive on that loop may rule this out.
-static bool isInMarkedLoop(const Version &In, const Node &Loop) {
-  bool Found = In.Source->MarkedLine;
-  forEachNode(In.Top, [&](const Node &Each) {
-    Found |= Each.Control.Tied && contains(Each, Loop);
-  });
-  return Found;
+/// their own variables. A directive may rule this out. A hint on \p Loop itself
+/// is proved again.
+static bool isUnderPragma(const Proof &In, const Node &Loop) {
+  std::vector<const Stmt *> Around = statementsAround(*In.Source, Loop);
+  for (auto [Level, Each] : llvm::enumerate(Around))
+    for (const Pragma &Mark : Each->Pragmas)
+      if ((Mark.Promises && (Each != Loop.Code || Mark.From != Pragma::Hint)) ||
+          !Mark.Understood ||
+          (Level >= In.Source->Parents.size() && Mark.From != Pragma::Hint))
+        return true;
+  return false;
 }
 
-/// The original must be fit to copy, and nothing may leave before the array is
-/// freed. The directives on a nest's first loop stay before its first line.
-static bool canUseHeap(const Version &In) {
-  Version Written(*In.Source);
-  return In.Source->HasHeap && !Written.Top.body().front().Control.Tied &&
+/// The original must be fit to copy, nothing may leave before the array is
+/// freed, and all threads must run the same code.
+static bool canUseHeap(const Region &Source) {
+  Proof Written(Source);
+  bool Waits = false;
+  forEachStmt(Written.code(),
+              [&](const Stmt &Each) { Waits |= synchronizes(Each); });
+  return Source.HasHeap && !Waits &&
          !llvm::errorToBool(
-             requireNoHazard(Written, Written.Top, Hazard::Reordering));
+             requireNoHazard(Written, Written.top(), Hazard::Reordering));
 }
 
-static void expand(const Nest &Source, Node &Loop, StorageId Id,
-                   StorageId Array) {
-  const LoopControl &Control = Loop.Control;
-  Polynomial Index = (Polynomial::symbol(Control.Counter) - *Control.Start) *
-                     Control.direction();
-  auto Element = [&](const Text::Use &Use) -> std::optional<Text> {
-    if (Use.Id != Id)
-      return std::nullopt;
-    return Source.Language->element(Source, Source.Storages[Array], Index);
-  };
-  for (Node &Child : Loop.body()) {
-    // A declaration with no value leaves nothing.
-    if (Child.Accesses.size() == 1 &&
-        Child.Accesses[0].Does == Access::Declare &&
-        Child.Accesses[0].Target == Id &&
-        llvm::none_of(Child.Code.Uses, [](const Text::Use &Use) {
-          return Use.Is == Text::Use::Declaration;
-        })) {
-      Child.Kind = Node::Definition;
-      continue;
+static void expand(Stmt &Loop, const Variable &Named, const ExprPtr &Element) {
+  for (Stmt &Child : Loop.body()) {
+    if (const Expr *Own = declarationOf(Child);
+        Own && (*Own)[0].Named.get() == &Named) {
+      // A declaration with no value leaves nothing.
+      Child.Code =
+          Own->Operands.size() > 1
+              ? makeAssignment(makeVariable((*Own)[0].Named), Own->Operands[1])
+              : nullptr;
+      Child.Written = {};
     }
-    replaceUses(Child, Text::Use::Declaration, Element);
-    replaceUses(Child, Text::Use::Variable, Element);
-    forEachNode(Child, [&](Node &Each) {
-      for (Access &What : Each.Accesses)
-        if (What.Names.erase(Id)) {
-          What.Names.insert(Array);
-        } else if (What.Target == Id) {
-          What.Target = Array;
-          What.Subscripts = {Index};
-          What.Does = What.writes() ? Access::Write : Access::Read;
-          What.Overwrites = false;
-          Each.Mentions.merge(Index.symbols());
-        }
-    });
+    replaceVariable(Child, Named, Element);
   }
 }
 
-std::vector<Node> expandScalars(Version &In, Node &Loop) {
-  const Nest &Source = *In.Source;
-  std::vector<StorageId> Shared;
-  for (StorageId Id = 0; Id < Source.Storages.size(); ++Id)
-    if (isShared(In, Loop, Id))
-      Shared.push_back(Id);
-  if (Shared.empty() || !Loop.Control.Start || isInMarkedLoop(In, Loop) ||
-      llvm::errorToBool(requireNameable(Source, *Loop.Control.Start)))
-    return {};
+bool expandScalars(Version &In, Path &Where) {
+  const Region &Source = *In.Source;
+  const Node &Loop = In.analysis().at(Where);
+  const LoopBounds &Bounds = Loop.Bounds;
+  std::set<StorageId> Shared = privateTo(In, Loop);
+  for (StorageId Id : std::set(Shared))
+    if (!isShared(In, Loop, Id))
+      Shared.erase(Id);
+  if (Shared.empty() || !Bounds.Start || isUnderPragma(In, Loop) ||
+      llvm::errorToBool(requireNameable(Source, *Bounds.Start)))
+    return false;
   std::optional<Polynomial> Length =
       llvm::expectedToOptional(lengthOf(In, Loop));
   if (!Length)
-    return {};
+    return false;
   std::optional<int64_t> Known = Length->asConstant();
   bool OnStack = Known && *Known <= MostOnStack / int64_t(Shared.size());
-  if (!OnStack && (!canUseHeap(In) || Known > MostOnHeap))
-    return {};
-  std::vector<Node> Declarations;
+  if (!OnStack && (!canUseHeap(Source) || Known > MostOnHeap))
+    return false;
+  Polynomial Index =
+      (Polynomial::symbol(Bounds.Counter) - *Bounds.Start) * Bounds.direction();
+  Stmt Expanded = *Loop.Code;
+  std::vector<Stmt> Statements;
   for (StorageId Id : Shared) {
-    const Storage &Variable = Source.Storages[Id];
-    StorageId Array =
-        In.freshVariable(Variable.Name + "_each", Variable.TypeName);
-    Source.Storages[Array].Renamable = false;
-    expand(Source, Loop, Id, Array);
+    const Variable &Named = *Source.Storages[Id].Named;
+    Variable Like;
+    Like.NewType = Source.Language.typeOf(Named);
+    Like.Is = Named.Is;
+    Like.Is.Const = false;
+    Like.OnHeap = !OnStack;
+    Like.NewLength = OnStack ? std::max<int64_t>(*Known, 1) : 0;
+    VariablePtr Array = In.freshVariable(Like, Named.Name + "_each");
+    expand(Expanded, Named, Source.Language.element(Source, Array, Index));
     // A heap array's declaration holds its place until allocateArrays(), so
     // that later steps keep the uses of different iterations apart.
-    int64_t Declared = OnStack ? std::max<int64_t>(*Known, 1) : 1;
-    Declarations.push_back(declarationNear(
-        Loop, Source.Language->declareArray(Source.Storages[Array], Declared),
-        Array));
+    Statements.push_back(makeStatement(makeDeclaration(Array), Expanded));
     if (!OnStack)
-      In.HeapArrays.emplace(Array, *Length);
+      In.HeapArrays.emplace_back(Array, *Length);
   }
-  return Declarations;
+  Statements.push_back(std::move(Expanded));
+  replaceStmt(In, Where, std::move(Statements));
+  Where = advanced(Where, Shared.size());
+  return true;
 }
 
-static void dropDeclarations(Version &In) {
-  auto IsOnHeap = [&](const Node &Each) {
-    return declares(Each) && In.HeapArrays.count(Each.Accesses[0].Target);
+static void dropDeclarations(Stmt &Top) {
+  auto IsOnHeap = [&](const Stmt &Each) {
+    return Each.Code && Each.Code->Is == Expr::Declare &&
+           (*Each.Code)[0].Named->OnHeap;
   };
-  forEachNode(In.Top, [&](Node &Parent) {
+  forEachStmt(Top, [&](Stmt &Parent) {
     for (Block &Inner : Parent.Blocks) {
       // The first declaration has taken the comments of the loop.
-      for (size_t I = 0; I + 1 < Inner.Nodes.size(); ++I)
-        if (const Node &Each = Inner.Nodes[I]; IsOnHeap(Each)) {
-          Node &Next = Inner.Nodes[I + 1];
-          if (!StringRef(Next.Before).trim().empty())
-            continue;
-          Next.Before = Each.Before;
-          Next.BeforeIndent = Each.BeforeIndent;
+      for (size_t I = 0; I + 1 < Inner.Statements.size(); ++I)
+        if (Trivia &Next = Inner.Statements[I + 1].Around;
+            IsOnHeap(Inner.Statements[I]) &&
+            StringRef(Next.Before).trim().empty()) {
+          Next.Before = Inner.Statements[I].Around.Before;
+          Next.BeforeIndent = Inner.Statements[I].Around.BeforeIndent;
         }
-      llvm::erase_if(Inner.Nodes, IsOnHeap);
+      llvm::erase_if(Inner.Statements, IsOnHeap);
     }
   });
 }
@@ -188,36 +207,33 @@ static void dropDeclarations(Version &In) {
 void allocateArrays(Version &In) {
   if (In.HeapArrays.empty())
     return;
-  const Nest &Source = *In.Source;
-  const Syntax &Language = *Source.Language;
-  dropDeclarations(In);
-  Node Choice = wrap({}, std::move(In.Top.body()));
-  std::vector<Node> Nodes, Allocations, Releases;
-  std::vector<Text> Tests;
-  for (const auto &[Array, Length] : In.HeapArrays) {
-    StorageId Spare = In.freshVariable("status", "");
-    HeapArrayText Lines = Language.onHeap(Source, Source.Storages[Array],
-                                          Length, Source.Storages[Spare].Name);
-    Nodes.push_back(declarationNear(Choice, Lines.Declarations[0], Array));
-    for (const Text &Each : llvm::drop_begin(Lines.Declarations))
-      Nodes.push_back(statementNear(Choice, Each));
-    Node Allocation = statementNear(Choice, Lines.Allocation);
-    if (!Length.asConstant())
-      Allocation = wrap(Language.when(Source, fitsHeap(Length)), {Allocation});
-    Allocations.push_back(std::move(Allocation));
-    Tests.push_back(Lines.IsAllocated);
-    Releases.push_back(statementNear(Choice, Lines.Release));
+  const Region &Source = *In.Source;
+  Stmt &Top = In.edit(Path());
+  dropDeclarations(Top);
+  const Stmt Near = makeStatement(nullptr, Top.body().front());
+  std::vector<Stmt> Statements, Allocations, Releases;
+  std::vector<ExprPtr> Tests;
+  for (const auto &[Array, Length] : std::exchange(In.HeapArrays, {})) {
+    HeapArray Code = Source.Language.onHeap(Source, Array, Length, [&] {
+      return In.freshVariable({}, "status")->Name;
+    });
+    Statements.push_back(makeStatement(makeDeclaration(Array), Near));
+    for (const VariablePtr &Each : Code.Helpers)
+      Statements.push_back(makeStatement(makeDeclaration(Each), Near));
+    Stmt Allocation = makeStatement(Code.Allocation, Near);
+    Allocations.push_back(Length.asConstant()
+                              ? Allocation
+                              : when(Source, fitsHeap(Length), {Allocation}));
+    Tests.push_back(Code.IsAllocated);
+    Releases.push_back(std::move(Code.Release));
   }
-  std::vector<Node> Rewritten = std::move(Choice.body());
-  Choice.Blocks = Language.either(Tests);
-  Choice.body() = std::move(Rewritten);
-  Choice.Blocks[1].Nodes = Version(Source).Top.body();
-  llvm::for_each(Choice.Blocks[1].Nodes, dropComments);
-  llvm::append_range(Nodes, Allocations);
-  Nodes.push_back(std::move(Choice));
-  llvm::append_range(Nodes, Releases);
-  In.Top.body() = std::move(Nodes);
-  In.HeapArrays.clear();
+  Stmt Choice = makeBlock(std::move(Top.body()), makeConjunction(Tests));
+  Choice.Blocks.push_back(makeBlock(Source.original().Tree->body()).Blocks[0]);
+  llvm::for_each(Choice.Blocks[1].Statements, dropComments);
+  llvm::append_range(Statements, Allocations);
+  Statements.push_back(std::move(Choice));
+  llvm::append_range(Statements, Releases);
+  Top.body() = std::move(Statements);
 }
 
 } // namespace loopsmith::assist

@@ -4,15 +4,14 @@
 #ifndef LOOPSMITH_ASSIST_TRANSFORMS_EXPANSION_H
 #define LOOPSMITH_ASSIST_TRANSFORMS_EXPANSION_H
 
-#include "assist/nest/Version.h"
+#include "assist/legality/Version.h"
 
 namespace loopsmith::assist {
 
-/// Expands the scalars that pass between the nodes of \p Loop's body within one
-/// iteration, where it can. Returns the declarations that must precede the
-/// loop.
-std::vector<Node> expandScalars(Version &In, Node &Loop);
-
+/// Expands the scalars that pass between the statements of the loop at \p Where
+/// within one iteration, if it can. The body keeps its statements and their
+/// places, and \p Where follows the loop.
+bool expandScalars(Version &In, Path &Where);
 /// Allocates the version's heap arrays before it and frees them after it. If
 /// one cannot be had, the original loops run. No step may follow this.
 void allocateArrays(Version &In);

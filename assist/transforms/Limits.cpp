@@ -1,47 +1,23 @@
-// New limits come from Fourier-Motzkin elimination. In
+// For a new order, each constraint goes to the innermost loop that it names,
+// and what it says of the outer loops is derived. In
 //
 //   for i in 0..n-1, for j in 0..i-1
 //
 // with j to go outside, i takes every constraint that it is in: j+1 <= i <=
-// n-1. Pairing those gives j+1 <= n-1, which is left for j. With coefficients
-// of 1 this is exact on the integers, and others are refused.
+// n-1. Pairing those gives j+1 <= n-1, which is left for j. The limits may
+// hold products of sizes, which isl's projection cannot. With coefficients of 1
+// this is exact on the integers, and others are refused.
 
 #include "assist/transforms/Limits.h"
 
-#include "assist/nest/Aliasing.h"
-#include "assist/nest/Ranges.h"
-#include "assist/nest/Syntax.h"
-#include "assist/transforms/Splitting.h"
-
-#include "llvm/ADT/STLExtras.h"
+#include "assist/legality/Aliasing.h"
+#include "assist/legality/Ranges.h"
+#include "assist/transforms/Editing.h"
 
 namespace loopsmith::assist {
 
-static std::set<SymbolId> symbolsOf(const LoopControl &Control) {
-  std::set<SymbolId> Ids;
-  for (const Polynomial &Limit :
-       llvm::concat<const Polynomial>(Control.Lower, Control.Upper))
-    Ids.merge(Limit.symbols());
-  return Ids;
-}
-
-Error requireExactLimits(Version &In, const Node &Loop) {
-  if (Error Failed = requireMovable(Loop))
-    return Failed;
-  const Symbol &Counter = In.Source->Symbols[Loop.Control.Counter];
-  if (Loop.Control.LeftoverOf)
-    return refuse("fixed-loop",
-                  "the loop on line " + Twine(Loop.Line) +
-                      " is already unrolled; give this directive first");
-  // A limit below zero would not survive the assignment to it. Counting
-  // upwards, only an empty loop has one, and then stays empty.
-  if (Counter.Unsigned && Counter.Bits < 64 && Loop.Control.Step < 0)
-    return refuse("integer-wrap",
-                  "new limits for '" + Counter.Name +
-                      "' might wrap around; make it an int or a size_t");
-  if (Error Failed = requireAssumptions(In, In.Top))
-    return Failed;
-  for (SymbolId Id : symbolsOf(Loop.Control)) {
+Error requireSteadyLimits(Proof &In, const LoopBounds &Bounds) {
+  for (SymbolId Id : Bounds.symbols()) {
     const Symbol &Operand = In.Source->Symbols[Id];
     if (Operand.Kind == Symbol::Counter)
       continue;
@@ -56,49 +32,71 @@ Error requireExactLimits(Version &In, const Node &Loop) {
   return Error::success();
 }
 
-Error requireShortStep(const Node &Loop, int64_t Factor) {
-  if (std::abs(Loop.Control.Step) <= INT32_MAX / Factor)
-    return Error::success();
-  return refuse("too-large", Twine(Factor) + " steps of the loop on line " +
-                                 Twine(Loop.Line) +
-                                 " would pass the limit of " +
-                                 Twine(INT32_MAX) + "; use a smaller number");
+Error requireExactLimits(Proof &In, const Node &Loop) {
+  if (Error Failed = requireMovable(Loop))
+    return Failed;
+  const Symbol &Counter = In.Source->Symbols[Loop.Bounds.Counter];
+  if (Loop.history().LeftoverOf)
+    return refuse(Rule::FixedLoop,
+                  "the loop on line " + Twine(Loop.Line) +
+                      " is already unrolled; give this directive first");
+  // A limit below zero would not survive the assignment to it. Counting
+  // upwards, only an empty loop has one, and then stays empty.
+  if (Counter.Unsigned && Counter.Bits < 64 && Loop.Bounds.Step < 0)
+    return refuse(Rule::IntegerWrap,
+                  "new limits for '" + Counter.Name +
+                      "' might wrap around; make it an int or a size_t");
+  if (Error Failed = requireAssumptions(In, In.top()))
+    return Failed;
+  return requireSteadyLimits(In, Loop.Bounds);
 }
 
-std::optional<int64_t> constantTrips(const Version &In, const Node &Loop) {
-  LoopControl Control = Loop.Control;
-  if (!Control.Start || Control.farLimits().empty() || Control.LeftoverOf)
+Error requireShortStep(const Node &Loop, int64_t Factor) {
+  if (std::abs(Loop.Bounds.Step) <= INT32_MAX / Factor)
+    return Error::success();
+  return refuse(Rule::TooLarge,
+                Twine(Factor) + " steps of the loop on line " +
+                    Twine(Loop.Line) + " would pass the limit of " +
+                    Twine(INT32_MAX) + "; use a smaller number");
+}
+
+std::optional<int64_t> constantTrips(const Proof &In, const Node &Loop) {
+  const LoopBounds &Bounds = Loop.Bounds;
+  if (!Bounds.Start || Bounds.farLimits().empty() || Loop.history().LeftoverOf)
     return std::nullopt;
   int64_t Fewest = INT64_MAX;
-  for (const Polynomial &Limit : Control.farLimits()) {
+  for (const Polynomial &Limit : Bounds.farLimits()) {
     std::optional<int64_t> Distance =
-        ((Limit - *Control.Start) * Control.direction())
+        ((Limit - *Bounds.Start) * Bounds.direction())
             .substitute(In.When.values())
             .asConstant();
     if (!Distance || *Distance == INT64_MAX)
       return std::nullopt;
     Fewest = std::min(
-        Fewest, *Distance < 0 ? 0 : *Distance / std::abs(Control.Step) + 1);
+        Fewest, *Distance < 0 ? 0 : *Distance / std::abs(Bounds.Step) + 1);
   }
   return Fewest;
 }
 
-void respellHead(const Version &In, Node &Loop) {
-  LoopControl &Control = Loop.Control;
-  for (Polynomial &Limit :
-       llvm::concat<Polynomial>(Control.Lower, Control.Upper))
-    Limit = Limit.substitute(In.When.values());
-  Control.Respelled = true;
-  Control.Start.reset();
-  if (Control.nearLimits().size() == 1)
-    Control.Start = Control.nearLimits()[0];
-  Loop.Blocks[0].Head = In.Source->Language->loopHead(*In.Source, Control);
-  Loop.Mentions = symbolsOf(Control);
-  llvm::erase_if(Loop.Accesses,
-                 [](const Access &What) { return !What.writes(); });
-  // requireExactLimits() has seen to these.
-  Loop.Assumes.clear();
-  Loop.Blocks[0].Assumes.clear();
+void setLimits(const Proof &In, Stmt &Loop, LoopBounds Bounds) {
+  const Region &Source = *In.Source;
+  Bounds.substitute(In.When.values());
+  Bounds.Start.reset();
+  if (Bounds.nearLimits().size() == 1)
+    Bounds.Start = Bounds.nearLimits()[0];
+  LoopHead &Head = Loop.Head;
+  Head.Step = Bounds.Step;
+  Head.Stride = Head.End = Head.WholeStart = Head.WholeEnd = Head.Increment =
+      Loop.Test = nullptr;
+  Head.History.Respelled = Head.History.Changed = true;
+  Head.NeedsType = false;
+  Loop.Blocks[0].Head = {};
+  Loop.Short = nullptr;
+  if (Head.History.LeftoverOf || Head.History.WholeGroupsOf) {
+    Head.WholeStart = Source.Language.sum(Source, *Bounds.Start, 64);
+    Head.WholeEnd = Source.Language.sum(Source, Bounds.farLimits()[0], 64);
+  }
+  Source.Language.setLimits(Source, Bounds, Loop);
 }
 
 /// Drops each of \p Own that the rest of them and \p Others imply.
@@ -120,7 +118,7 @@ static void dropImplied(const IntegerSystem &Others,
 
 static Error tooIrregular(const Node &Loop) {
   return refuse(
-      "triangular",
+      Rule::Triangular,
       "the limits of the loop on line " + Twine(Loop.Line) +
           " are tied to those of another, with a step or factor other than 1");
 }
@@ -128,18 +126,18 @@ static Error tooIrregular(const Node &Loop) {
 /// The constraints on each loop of the new order, as values that are not
 /// negative.
 static Expected<std::vector<std::vector<Polynomial>>>
-eliminate(ArrayRef<Node *> Reordered) {
+assignConstraints(const Band &Reordered) {
   std::vector<Polynomial> Left;
   for (const Node *Loop : Reordered) {
-    Polynomial Counter = Polynomial::symbol(Loop->Control.Counter);
-    for (const Polynomial &Limit : Loop->Control.Lower)
+    Polynomial Counter = Polynomial::symbol(Loop->Bounds.Counter);
+    for (const Polynomial &Limit : Loop->Bounds.Lower)
       Left.push_back(Counter - Limit);
-    for (const Polynomial &Limit : Loop->Control.Upper)
+    for (const Polynomial &Limit : Loop->Bounds.Upper)
       Left.push_back(Limit - Counter);
   }
   std::vector<std::vector<Polynomial>> Levels(Reordered.size());
   for (size_t Level = Reordered.size(); Level-- > 0;) {
-    SymbolId Counter = Reordered[Level]->Control.Counter;
+    SymbolId Counter = Reordered[Level]->Bounds.Counter;
     auto Bounds = [&](const Polynomial &Each) {
       return Each.mentions(Counter);
     };
@@ -157,19 +155,22 @@ eliminate(ArrayRef<Node *> Reordered) {
   return Levels;
 }
 
-Error restateLimits(Version &In, ArrayRef<Node *> Loops,
-                    ArrayRef<unsigned> NewOrder) {
-  std::vector<Node *> Reordered;
-  for (unsigned Index : NewOrder)
+Expected<std::vector<LoopBounds>> limitsInOrder(Proof &In, const Band &Loops,
+                                                ArrayRef<unsigned> NewOrder) {
+  std::vector<LoopBounds> All;
+  Band Reordered;
+  for (auto [Loop, Index] : llvm::zip(Loops, NewOrder)) {
+    All.push_back(Loop->Bounds);
     Reordered.push_back(Loops[Index]);
+  }
   bool IsNeeded = false;
   for (auto [Level, Outer] : llvm::enumerate(Reordered))
     for (const Node *Inner : llvm::drop_begin(Reordered, Level + 1))
-      IsNeeded |= symbolsOf(Outer->Control).count(Inner->Control.Counter) != 0;
+      IsNeeded |= Outer->Bounds.symbols().count(Inner->Bounds.Counter) != 0;
   if (!IsNeeded)
-    return Error::success();
-
-  Expected<std::vector<std::vector<Polynomial>>> Levels = eliminate(Reordered);
+    return All;
+  Expected<std::vector<std::vector<Polynomial>>> Levels =
+      assignConstraints(Reordered);
   if (!Levels)
     return Levels.takeError();
   for (const Node *Loop : Loops)
@@ -177,28 +178,25 @@ Error restateLimits(Version &In, ArrayRef<Node *> Loops,
       return Failed;
   IntegerSystem Outer = In.When.facts();
   domainOf(In, *Loops[0]).constrain(Outer, IntegerSystem::First);
-  for (auto [Loop, Own] : llvm::zip(Reordered, *Levels)) {
-    LoopControl &Control = Loop->Control;
-    dropImplied(Outer, Own, Control.Counter);
+  for (auto [Index, Own] : llvm::zip(NewOrder, *Levels)) {
+    LoopBounds &Bounds = All[Index];
+    dropImplied(Outer, Own, Bounds.Counter);
     std::vector<Polynomial> Lower, Upper;
     for (const Polynomial &Each : Own) {
       Outer.addNonNegative(Each);
-      Polynomial Rest = Each.substitute(Control.Counter, 0);
-      if (Each.coefficient(Control.Counter) == 1)
+      Polynomial Rest = Each.substitute(Bounds.Counter, 0);
+      if (Each.coefficient(Bounds.Counter) == 1)
         Lower.push_back(-Rest);
       else
         Upper.push_back(Rest);
     }
-    if (Lower == Control.Lower && Upper == Control.Upper)
-      continue;
-    if (std::abs(Control.Step) != 1)
-      return tooIrregular(*Loop);
-    Control.Lower = Lower;
-    Control.Upper = Upper;
-    Control.Restated = true;
-    respellHead(In, *Loop);
+    if (std::abs(Bounds.Step) != 1 &&
+        !(Lower == Bounds.Lower && Upper == Bounds.Upper))
+      return tooIrregular(*Loops[Index]);
+    Bounds.Lower = Lower;
+    Bounds.Upper = Upper;
   }
-  return Error::success();
+  return All;
 }
 
 } // namespace loopsmith::assist

@@ -1,8 +1,9 @@
 // loop_count(min=2,max=8,avg=4): tells the compiler how many iterations to
 // expect. It is no promise, so it is always legal.
 
-#include "assist/nest/Syntax.h"
-#include "assist/transforms/Transforms.h"
+#include "assist/transforms/Transformation.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 namespace loopsmith::assist {
 
@@ -25,33 +26,65 @@ static Expected<TripHint> readHint(const Directive &What) {
     Valid &= *Field >= 0 && *Field <= INT32_MAX;
   }
   if (!Valid)
-    return refuse("bad-directive", "loop_count takes counts, as in "
-                                   "'loop_count(min=2,max=8,avg=4)'");
+    return refuse(Rule::BadDirective, "loop_count takes counts, as in "
+                                      "'loop_count(min=2,max=8,avg=4)'");
   int64_t Least = Hint.Min.value_or(0), Most = Hint.Max.value_or(INT32_MAX);
   if (Least > Hint.Mean.value_or(Least) || Hint.Mean.value_or(Least) > Most)
-    return refuse("bad-directive", "loop_count needs min <= avg <= max");
+    return refuse(Rule::BadDirective, "loop_count needs min <= avg <= max");
   return Hint;
 }
 
-Error loopCount(Version &In, const Step &Request) {
-  Expected<TripHint> Hint = readHint(Request.What);
+namespace {
+
+class CountHint final : public Transformation {
+public:
+  explicit CountHint(TripHint Hint) : Hint(Hint) {}
+
+  Error check(Proof &, const Node &Loop) override {
+    bool IsBound = llvm::any_of(Loop.Code->Pragmas,
+                                [](auto &Mark) { return !Mark.IsNew; });
+    for (const Node *Outer = Loop.Parent; Outer; Outer = Outer->Parent)
+      for (const Pragma &Mark : Outer->Code->Pragmas)
+        IsBound |= Mark.Loops > Loop.path().size() - Outer->path().size();
+    if (IsBound)
+      return refuse(Rule::FixedLoop,
+                    "the loop on line " + Twine(Loop.Line) +
+                        " has a pragma that no other may follow");
+    if (Loop.history().Unrolled)
+      return refuse(Rule::FixedLoop, "the loop on line " + Twine(Loop.Line) +
+                                         " is unrolled, so its counts differ");
+    return Error::success();
+  }
+
+  void apply(Version &In, const Node &Loop) override {
+    Pragma Mark;
+    Mark.IsNew = true;
+    Mark.Loops = 1;
+    Mark.Line = Loop.Line;
+    Mark.Lines = llvm::join(In.Source->Language.hint(Hint), "\n");
+    Stmt &Code = In.edit(Loop);
+    Code.Pragmas.insert(Code.Pragmas.begin(), Mark);
+    Code.Head.History.Final =
+        "has its counts stated already; give that directive last";
+    Note = "the usual number of iterations stated";
+  }
+
+private:
+  TripHint Hint;
+};
+
+} // namespace
+
+static Expected<TransformationPtr> create(const Directive &What) {
+  Expected<TripHint> Hint = readHint(What);
   if (!Hint)
     return Hint.takeError();
-  In.Notes.emplace_back("the usual number of iterations stated");
-  return Request.forEachTarget(In, [&](Node &Loop) -> Error {
-    LoopControl &Control = Loop.Control;
-    if (Control.Tied && Loop.Hints.empty())
-      return refuse("fixed-loop", "the loop on line " + Twine(Loop.Line) +
-                                      " has a pragma that no other may follow");
-    if (Control.Unrolled)
-      return refuse("fixed-loop", "the loop on line " + Twine(Loop.Line) +
-                                      " is unrolled, so its counts differ");
-    std::vector<std::string> Lines = In.Source->Language->hint(*Hint);
-    Loop.Hints.insert(Loop.Hints.begin(), Lines.begin(), Lines.end());
-    Control.Tied = true;
-    Control.Fixed = "has its counts stated already; give that directive last";
-    return Error::success();
-  });
+  return std::make_unique<CountHint>(*Hint);
 }
+
+/// Only a profile knows the counts.
+const TransformationKind LoopCount = {
+    "loop_count", "code that fits the trip count", create,
+    [](const Proof &, const Node &) { return std::vector<Directive>(); }};
 
 } // namespace loopsmith::assist

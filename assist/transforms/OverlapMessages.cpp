@@ -8,11 +8,11 @@
 
 #include "assist/transforms/OverlapMessages.h"
 
-#include "assist/nest/Aliasing.h"
-#include "assist/nest/Dependence.h"
-#include "assist/nest/Overlap.h"
-#include "assist/nest/Ranges.h"
-#include "assist/transforms/Editing.h"
+#include "assist/legality/Aliasing.h"
+#include "assist/legality/Dependence.h"
+#include "assist/legality/Overlap.h"
+#include "assist/legality/Ranges.h"
+#include "assist/transforms/Messages.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -31,19 +31,19 @@ struct Pending {
 
 class Overlapper {
 public:
-  Overlapper(const Exchange &Calls, const MpiUsage &Program, Version &In)
-      : Calls(Calls), Program(Program), In(In), Source(*In.Source) {}
+  Overlapper(const MpiUsage &Program, Version &In)
+      : Program(Program), In(In), Source(*In.Source),
+        Top(Source.original().Top), Messages(readMessages(Source)) {}
 
   Error run() {
-    std::vector<Node> Done;
+    std::vector<Stmt> Done;
     bool Stopped = false;
-    // The checks look for their nodes in the version, so that stays as it is.
-    for (const Node &Each : In.Top.body()) {
+    for (const Node &Each : Top.body()) {
       std::string Obstacle = Stopped ? "" : obstacleOf(Each);
       if (Done.empty() && Each.Kind == Node::Loop)
         Obstacle = "it is followed by a loop; put it before a call inside";
       if (Done.empty() && (!Obstacle.empty() || !communicates(Each)))
-        return refuse("cannot-overlap",
+        return refuse(Rule::CannotOverlap,
                       Obstacle.empty() ? "it is not followed by MPI_Send, "
                                          "MPI_Ssend, MPI_Recv or MPI_Sendrecv"
                                        : Obstacle);
@@ -58,28 +58,23 @@ public:
                     ? "line " + std::to_string(Each.Line) + " needs its result"
                     : Obstacle;
       Stopped |= Open.empty() && !communicates(Each);
-      llvm::append_range(Done,
-                         Stopped ? std::vector{Each} : posted(Each, false));
+      llvm::append_range(Done, Stopped ? std::vector{*Each.Code}
+                                       : posted(Each, false));
     }
-    complete(Open.size(), In.Top.body().back(), Done);
+    complete(Open.size(), Top.body().back(), Done);
     if (!Gains)
-      return refuse("nothing-to-do",
+      return refuse(Rule::NothingToDo,
                     "nothing could run during the call: " +
                         (Cause.empty() ? "no computation follows it" : Cause));
     Done.insert(Done.begin(), Declarations.begin(), Declarations.end());
-    In.Top.body() = std::move(Done);
+    In.edit(Path()).body() = std::move(Done);
     return Error::success();
   }
 
 private:
   const Message *messageOf(const Node &Each) const {
-    auto Found = Calls.Messages.find(Each.Line);
-    if (Found == Calls.Messages.end() || !Each.Blocks.empty() ||
-        Each.Hazards.empty())
-      return nullptr;
-    const Message &Call = Found->second;
-    return StringRef(Each.Code.Characters).starts_with(Call.Code) ? &Call
-                                                                  : nullptr;
+    auto Found = Messages.find(Each.Code);
+    return Found == Messages.end() ? nullptr : &Found->second;
   }
 
   bool communicates(const Node &Top) const {
@@ -122,7 +117,7 @@ private:
     std::optional<int64_t> Count =
         Each.Count->substitute(Source.knownValues()).asConstant();
     bool IsData = false;
-    forEachNode(In.Top, [&](const Node &Statement) {
+    forEachNode(Top, [&](const Node &Statement) {
       for (const Access &What : Statement.Accesses)
         IsData |= !messageOf(Statement) && !What.Subscripts.empty() &&
                   What.Target == Each.Buffer.Target;
@@ -151,13 +146,18 @@ private:
     if (!Top.Hazards.empty())
       return Top.Hazards[0].What + " on line " +
              std::to_string(Top.Hazards[0].Line) + " is more than computation";
+    if (!Top.Code->Pragmas.empty() &&
+        Top.Code->Pragmas[0].From != Pragma::Hint &&
+        (Top.Code->Is != Stmt::Loop || communicates(Top)))
+      return "'" + Top.Code->Pragmas[0].Text + "' is more than computation";
     if (Top.Skips && Top.Blocks.empty() && !InLoop)
       return "line " + Line + " may skip what follows";
     bool Communicates = communicates(Top);
-    if (Communicates && Top.Kind != Node::Branch)
+    if (Communicates &&
+        (Top.Sealed || (Top.Kind != Node::Branch && Top.Kind != Node::Scope)))
       return "the calls under line " + Line + " may be repeated";
-    llvm::SaveAndRestore Inside(InLoop, InLoop || Top.Kind == Node::Loop);
-    for (const Block &Arm : Top.Blocks)
+    llvm::SaveAndRestore Inside(InLoop, InLoop || Top.repeats());
+    for (const NodeBlock &Arm : Top.Blocks)
       for (auto [Index, Child] : llvm::enumerate(Arm.Nodes)) {
         if (std::string Found = obstacleOf(Child); !Found.empty())
           return Found;
@@ -203,9 +203,7 @@ private:
 
   /// All of its array, unless the guard can bound it.
   Site bufferOf(const Transfer &Each) {
-    Site Made{Each.Buffer, {}};
-    if (Each.Elements)
-      Made.Where.Loops.push_back(*Each.Elements);
+    Site Made{Each.Buffer, {Each.Buffer.Loops, {}}};
     // Rows behind pointers often lie end to end, and are then sent as one.
     if (Source.Storages[Each.Buffer.Target].isRows())
       Made.What.Subscripts.clear();
@@ -227,7 +225,7 @@ private:
     }
     forEachNode(Top, [&](const Node &Each) {
       if (Each.Kind == Node::Loop)
-        Sites.push_back({Source.Symbols[Each.Control.Counter].Memory[0], {}});
+        Sites.push_back({Source.Symbols[Each.Bounds.Counter].Memory[0], {}});
     });
     return Sites;
   }
@@ -238,11 +236,12 @@ private:
     for (auto [Last, First] : llvm::zip(A.Subscripts, B.Subscripts)) {
       if (!Last || !First || !findDependence(In, Low, High, {}))
         continue;
-      Polynomial Gap = *First - *Last - 1;
-      for (const LoopControl &Range : Low.Where.Loops)
-        Gap = Gap.substitute(Range.Counter, Range.Upper[0]);
-      for (const LoopControl &Range : High.Where.Loops)
-        Gap = Gap.substitute(Range.Counter, Range.Lower[0]);
+      Polynomial End = *Last, Start = *First;
+      for (const LoopBounds &Range : Low.Where.Loops)
+        End = End.substitute(Range.Counter, Range.Upper[0]);
+      for (const LoopBounds &Range : High.Where.Loops)
+        Start = Start.substitute(Range.Counter, Range.Lower[0]);
+      Polynomial Gap = Start - End - 1;
       if (!Gap.asConstant() && llvm::all_of(Gap.terms(), [](const auto &Term) {
             return Term.first.empty() || Term.second > 0;
           }))
@@ -278,7 +277,8 @@ private:
         if (findDependence(In, A, B, {}) || llvm::errorToBool(Tests.add(A, B)))
           return false;
     for (SymbolId Id = 0; Id < Source.Symbols.size(); ++Id)
-      if (!Source.isCounter(Id) && llvm::errorToBool(requireUnchanged(In, Id)))
+      if (!Source.Symbols[Id].varies() &&
+          llvm::errorToBool(requireUnchanged(In, Id)))
         return false;
     return !llvm::errorToBool(Tests.emit());
   }
@@ -298,8 +298,8 @@ private:
     for (const Pending &Each : llvm::reverse(Open)) {
       // One status must be written in the order of the calls.
       bool Precedes =
-          !Each.What->IfPosted.empty() && llvm::any_of(Needed, [](auto &Later) {
-            return !Later.What->IfPosted.empty();
+          !Each.What->Status.empty() && llvm::any_of(Needed, [](auto &Later) {
+            return !Later.What->Status.empty();
           });
       std::vector<Pending> &Into =
           Precedes || needs(Next, *Each.What) ? Needed : Rest;
@@ -311,72 +311,64 @@ private:
     return Count;
   }
 
-  std::string declare(StringRef Stem, StringRef Type, StringRef Value,
+  std::string declare(StringRef Stem, StringRef TypeName, StringRef Value,
                       const Node &Near) {
-    StorageId Id = In.freshVariable(Stem, Type);
-    Declarations.push_back(declarationNear(
-        Near, Source.Language->declareScalar(Source, Id, Value.str()), Id));
-    return Source.Storages[Id].Name;
+    Variable Like;
+    Like.NewType = TypeName;
+    VariablePtr Made = In.freshVariable(Like, Stem);
+    Declarations.push_back(makeStatement(
+        makeDeclaration(Made, Value.empty()
+                                  ? nullptr
+                                  : makeExpr(Expr::Literal, {}, {}, Value)),
+        *Near.Code));
+    return Made->Name;
   }
 
-  Node filledIn(StringRef Pattern, const Pending &For, const Node &Near) {
-    if (Pattern.contains(ErrorMark) && ErrorName.empty())
-      ErrorName = declare("wait_error", Calls.ErrorType, "", Near);
-    std::string Code =
-        llvm::join(llvm::split(Pattern, RequestMark), For.Request);
-    return statementNear(Near,
-                         llvm::join(llvm::split(Code, ErrorMark), ErrorName));
-  }
-
-  void complete(size_t Count, const Node &Near, std::vector<Node> &Into) {
+  void complete(size_t Count, const Node &Near, std::vector<Stmt> &Into) {
     for (const Pending &Each : ArrayRef(Open).take_front(Count)) {
-      std::vector<Node> Waits;
-      Waits.reserve(Each.What->Wait.size());
-      for (const std::string &Pattern : Each.What->Wait)
-        Waits.push_back(filledIn(Pattern, Each, Near));
-      if (Each.IsConditional && !Each.What->IfPosted.empty()) {
-        Block Arm = Source.Language->when(Source, {});
-        Arm.Head = filledIn(Each.What->IfPosted, Each, Near).Code;
-        Waits = {wrap(std::move(Arm), std::move(Waits))};
-      }
-      llvm::append_range(Into, Waits);
+      if (!Each.What->ErrorCode.empty() && ErrorName.empty())
+        ErrorName = declare("wait_error", Source.Mpi.ErrorType, "", Near);
+      llvm::append_range(Into,
+                         waitFor(Source, *Each.What, Each.Request, ErrorName,
+                                 Each.IsConditional, *Near.Code));
     }
     Open.erase(Open.begin(), Open.begin() + Count);
   }
 
-  std::vector<Node> posted(Node Top, bool IsConditional) {
-    const Message *Call = messageOf(Top);
+  std::vector<Stmt> posted(const Node &Outer, bool IsConditional) {
+    const Message *Call = messageOf(Outer);
     if (!Call) {
-      for (Block &Arm : Top.Blocks) {
-        std::vector<Node> Nodes;
+      Stmt Made = *Outer.Code;
+      for (auto [Arm, Own] : llvm::zip(Outer.Blocks, Made.Blocks)) {
+        Own.Statements.clear();
         for (const Node &Child : Arm.Nodes)
-          llvm::append_range(Nodes, posted(Child, true));
-        Arm.Rearranged |= Nodes.size() != Arm.Nodes.size();
-        Arm.Nodes = std::move(Nodes);
+          llvm::append_range(Own.Statements, posted(Child, true));
+        Own.Rearranged |= Own.Statements.size() != Arm.Nodes.size();
       }
-      return {Top};
+      return {Made};
     }
-    std::vector<Node> Posts;
+    std::vector<Stmt> Posts;
     for (const Transfer &Each : Call->Transfers) {
       Gains |= !Open.empty() && Posts.empty();
-      Open.push_back({&Each,
-                      declare(Each.Buffer.writes() ? "receiving" : "sending",
-                              Calls.RequestType, Calls.NullRequest, Top),
-                      IsConditional});
-      Node &Post = Posts.emplace_back(Top);
-      Post.Code = filledIn(Each.Post, Open.back(), Top).Code;
-      if (Posts.size() > 1)
-        dropComments(Post);
+      Open.push_back(
+          {&Each,
+           declare(Each.Buffer.writes() ? "receiving" : "sending",
+                   Source.Mpi.RequestType, "MPI_REQUEST_NULL", Outer),
+           IsConditional});
+      Posts.push_back(post(Source, Each, Open.back().Request,
+                           /*IsSecond=*/!Posts.empty(), *Outer.Code));
     }
+    Posts[0].Around = Outer.Code->Around;
     return Posts;
   }
 
-  const Exchange &Calls;
   const MpiUsage &Program;
   Version &In;
-  const Nest &Source;
+  const Region &Source;
+  const Node &Top;
+  const std::map<const Stmt *, Message> Messages;
   std::vector<Pending> Open;
-  std::vector<Node> Declarations;
+  std::vector<Stmt> Declarations;
   std::string ErrorName;
   /// Something runs while a transfer is under way; and if not, why not.
   bool Gains = false;
@@ -386,9 +378,9 @@ private:
 
 } // namespace
 
-Expected<Rewrite> overlap(const Exchange &Calls, const MpiUsage &Program,
+Expected<Rewrite> overlap(const Region &Source, const MpiUsage &Program,
                           bool Vouch) {
-  Rewrite Result(Calls.Source->nest());
+  Rewrite Result(Source);
   if (const std::optional<MpiUsage::Sign> &Sign = Program.Ordering) {
     std::string Cause = llvm::formatv(
         "the order of messages may carry meaning, since the program has {0} "
@@ -396,11 +388,11 @@ Expected<Rewrite> overlap(const Exchange &Calls, const MpiUsage &Program,
         Sign->What, llvm::sys::path::filename(Sign->Where.File),
         Sign->Where.Line);
     if (!Vouch)
-      return refuse("message-order",
+      return refuse(Rule::MessageOrder,
                     Cause + "; if it does not, use --assume-safe");
     Result.Overruled.push_back("overlap: " + Cause);
   }
-  if (Error Failed = Overlapper(Calls, Program, Result.General).run())
+  if (Error Failed = Overlapper(Program, Result.General).run())
     return Failed;
   Result.General.Notes.emplace_back(
       "messages posted early and completed where they are needed");

@@ -1,13 +1,16 @@
 // prefetch(a,64): each iteration asks for the elements of `a` that the one 64
 // later will use, if there is such an iteration. No address is formed that the
 // loop would not form.
+//
+//   for i: s += a[idx[i]];
+//   for i: { if (i < n - 64) prefetch(&a[idx[i + 64]]); s += a[idx[i]]; }
 
-#include "assist/nest/Aliasing.h"
-#include "assist/nest/Scalars.h"
+#include "assist/legality/Aliasing.h"
+#include "assist/legality/Scalars.h"
 #include "assist/transforms/Editing.h"
 #include "assist/transforms/Limits.h"
 #include "assist/transforms/SafeArithmetic.h"
-#include "assist/transforms/Transforms.h"
+#include "assist/transforms/Transformation.h"
 #include "support/Spelling.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -21,7 +24,7 @@ constexpr int64_t CacheLineBits = 512;
 namespace {
 struct Stream {
   Access What;
-  Text Element;
+  ExprPtr Element;
   bool IsWritten = false;
 };
 } // namespace
@@ -40,34 +43,35 @@ static bool isIndirect(const Access &What) {
 static bool sharesCacheLine(const Stream &Old, const Stream &New) {
   const SubscriptList &A = Old.What.Subscripts, &B = New.What.Subscripts;
   if (isIndirect(Old.What) || isIndirect(New.What))
-    return Old.Element.Characters == New.Element.Characters;
+    return keyOf(*Old.Element) == keyOf(*New.Element);
   if (A.size() != B.size() || !std::equal(A.begin(), A.end() - 1, B.begin()))
     return false;
   std::optional<int64_t> Apart = (*A.back() - *B.back()).asConstant();
   return Apart &&
-         std::abs(*Apart) < CacheLineBits / std::max(New.What.Bits, 8U);
+         std::abs(*Apart) < CacheLineBits / std::max(New.What.Has.Bits, 8U);
 }
 
 /// Reading ahead through other arrays is safe if the loop is sure to get there,
 /// and changes no index or pointer on its way.
-static bool canReadAhead(const Version &In, const Node &Loop) {
+static bool canReadAhead(const Proof &In, const Node &Loop) {
   bool Safe = !llvm::errorToBool(requireNoHazard(In, Loop, Hazard::Reordering));
   forEachNode(Loop, [&](const Node &Each) {
     Safe &= !Each.Skips;
     for (const Access &What : Each.Accesses)
-      Safe &= !What.writes() || What.IsReal ||
+      Safe &= !What.writes() || What.Has.isFloating() ||
               !In.Source->Storages[What.Target].Exposed;
   });
   return Safe;
 }
 
 /// The address of `if (g) g->w[i]` needs a load that the loop may never make.
-static bool canFormAddress(Version &In, const Access &What,
-                           const Text &Element) {
+static bool canFormAddress(Proof &In, const Access &What, const Expr &Element) {
   std::set<SymbolId> Ids;
-  for (const Text::Use &Use : Element.Uses)
-    if (Use.Is == Text::Use::Value)
-      Ids.insert(Use.Id);
+  forEachExpr(Element, [&](const Expr &Part) {
+    if (auto Found = In.analysis().SymbolAt.find(&Part);
+        Found != In.analysis().SymbolAt.end())
+      Ids.insert(Found->second);
+  });
   for (const std::optional<Polynomial> &Subscript : What.Subscripts)
     if (Subscript)
       Ids.merge(Subscript->symbols());
@@ -79,16 +83,14 @@ static bool canFormAddress(Version &In, const Access &What,
   });
 }
 
-static Expected<std::vector<Stream>> findStreams(Version &In, const Node &Loop,
+static Expected<std::vector<Stream>> findStreams(Proof &In, const Node &Loop,
                                                  StringRef Array) {
   std::vector<Stream> Streams;
   std::vector<std::string> Arrays;
   auto Visit = [&](auto &Self, const Node &Each, bool Always) -> void {
     for (const Access &What : Each.Accesses) {
-      std::optional<Text> Element = portableText(Loop, Each, What);
-      if (!Element || llvm::none_of(Element->Uses, [&](const Text::Use &Use) {
-            return Use.Is == Text::Use::Value && Use.Id == Loop.Control.Counter;
-          }))
+      ExprPtr Element = portableElement(Loop, What);
+      if (!Element || !mentions(*Element, *Loop.Code->Head.Counter))
         continue;
       const Storage &Target = In.Source->Storages[What.Target];
       bool Loads = isIndirect(What) || Target.Kind == Storage::Unknown ||
@@ -106,14 +108,14 @@ static Expected<std::vector<Stream>> findStreams(Version &In, const Node &Loop,
         llvm::erase(Arrays, arrayOf(What));
         continue;
       }
-      Stream New{What, *Element};
+      Stream New{What, Element};
       auto Old = llvm::find_if(
           Streams, [&](const Stream &S) { return sharesCacheLine(S, New); });
       (Old == Streams.end() ? Streams.emplace_back(New) : *Old).IsWritten |=
           What.writes();
     }
-    if (Each.Kind != Node::Loop)
-      for (const Block &Inner : Each.Blocks)
+    if (!Each.repeats())
+      for (const NodeBlock &Inner : Each.Blocks)
         for (const Node &Child : Inner.Nodes)
           Self(Self, Child, false);
   };
@@ -126,73 +128,107 @@ static Expected<std::vector<Stream>> findStreams(Version &In, const Node &Loop,
   }
   if (!Streams.empty())
     return Streams;
-  return refuse("no-such-array",
+  return refuse(Rule::NoSuchArray,
                 "the loop on line " + Twine(Loop.Line) +
                     " has no element of '" + Array +
                     "' that can be named for a later iteration" +
                     (Arrays.empty() ? "" : "; " + suggestName(Array, Arrays)));
 }
 
-static Error addPrefetches(Version &In, Node &Loop, StringRef Array,
-                           int64_t Distance) {
-  const Nest &Source = *In.Source;
-  if (Error Failed = requireExactLimits(In, Loop))
-    return Failed;
-  if (Error Failed = requireVisibleCounter(Source, Loop))
-    return Failed;
-  Expected<std::vector<Stream>> Streams = findStreams(In, Loop, Array);
-  if (!Streams)
-    return Streams.takeError();
-  if (constantTrips(In, Loop).value_or(Distance + 1) <= Distance)
-    return refuse("nothing-to-do", "the loop has no more than " +
-                                       Twine(Distance) + " iterations");
-  if (Error Failed = requireShortStep(Loop, Distance))
-    return Failed;
-  LoopControl &Control = Loop.Control;
-  int64_t Ahead = Distance * Control.Step;
-  std::vector<Node> Requests;
-  for (const Stream &Each : *Streams) {
-    Node &Made = Requests.emplace_back(statementNear(
-        Loop, Source.Language->prefetch(Each.Element, Each.IsWritten)));
-    shiftCounter(Source, Made, Control.Counter, Ahead);
-    Made.Mentions.insert(Control.Counter);
-    // Its addresses are right only in this loop, as it now stands.
-    Made.Hazards.push_back(
-        {Hazard::Reordering, "the prefetch", Loop.Line, "fixed-loop"});
-  }
-  std::vector<Polynomial> Exists;
-  for (const Polynomial &Limit : Control.farLimits())
-    Exists.push_back((Limit - Polynomial::symbol(Control.Counter) - Ahead) *
-                     Control.direction());
-  if (Error Failed = requireSafeTests(In, Loop, Exists))
-    return Failed;
-  Node Branch = wrap(Source.Language->when(Source, Exists), Requests);
-  for (const Polynomial &Test : Exists)
-    Branch.Mentions.merge(Test.symbols());
-  Loop.body().insert(Loop.body().begin(), std::move(Branch));
-  Loop.Blocks[0].Rearranged = true;
-  return Error::success();
-}
+namespace {
 
-Error prefetch(Version &In, const Step &Request) {
-  ArrayRef<Directive::Argument> Arguments = Request.What.Arguments;
+class Prefetching final : public Transformation {
+public:
+  Prefetching(std::string Array, int64_t Distance)
+      : Array(std::move(Array)), Distance(Distance) {}
+
+  Error check(Proof &In, const Node &Loop) override {
+    if (Loop.history().LeftoverOf)
+      return refuse(Rule::NothingToDo, "the loop runs only what is left over");
+    if (Error Failed = requireExactLimits(In, Loop))
+      return Failed;
+    if (Error Failed = requireVisibleCounter(In, Loop))
+      return Failed;
+    Expected<std::vector<Stream>> Streams = findStreams(In, Loop, Array);
+    if (!Streams)
+      return Streams.takeError();
+    if (constantTrips(In, Loop).value_or(Distance + 1) <= Distance)
+      return refuse(Rule::NothingToDo, "the loop has no more than " +
+                                           Twine(Distance) + " iterations");
+    if (Error Failed = requireShortStep(Loop, Distance))
+      return Failed;
+    Requests.clear();
+    for (const Stream &Each : *Streams)
+      if (Error Failed =
+              In.Source->Language.prefetch(Each.Element, Each.IsWritten)
+                  .moveInto(Requests.emplace_back()))
+        return Failed;
+    const LoopBounds &Bounds = Loop.Bounds;
+    Exists.clear();
+    for (const Polynomial &Limit : Bounds.farLimits())
+      Exists.push_back((Limit - Polynomial::symbol(Bounds.Counter) -
+                        Distance * Bounds.Step) *
+                       Bounds.direction());
+    return requireSafeTests(In, Loop, Bounds, Exists);
+  }
+
+  void apply(Version &In, const Node &Loop) override {
+    std::vector<Stmt> Statements;
+    for (const ExprPtr &Each : Requests) {
+      Stmt &Made = Statements.emplace_back(makeStatement(Each, *Loop.Code));
+      shiftCounter(Made, *Loop.Code->Head.Counter, Distance * Loop.Bounds.Step);
+      // Its addresses are right only in this loop, as it now stands.
+      Made.Hazards.push_back(
+          {Hazard::Reordering, "the prefetch", Loop.Line, Rule::FixedLoop});
+    }
+    Block &Body = In.edit(Loop).Blocks[0];
+    Body.Statements.insert(Body.Statements.begin(),
+                           when(*In.Source, Exists, std::move(Statements)));
+    Body.Rearranged = true;
+    Note = "the elements of " + Array + " prefetched " +
+           std::to_string(Distance) + " iterations ahead";
+  }
+
+private:
+  std::string Array;
+  int64_t Distance;
+  std::vector<ExprPtr> Requests;
+  /// Not negative if the later iteration exists.
+  std::vector<Polynomial> Exists;
+};
+
+} // namespace
+
+static Expected<TransformationPtr> create(const Directive &What) {
+  ArrayRef<Directive::Argument> Arguments = What.Arguments;
   int64_t Distance = DefaultDistance;
   if (Arguments.empty() || Arguments.size() > 2 ||
       llvm::any_of(Arguments, [](auto &A) { return !A.Relation.empty(); }) ||
       (Arguments.size() == 2 &&
        StringRef(Arguments[1].Word).getAsInteger(10, Distance)) ||
       Distance < 1 || Distance > LargestDistance)
-    return refuse("bad-directive",
+    return refuse(Rule::BadDirective,
                   "prefetch takes an array and a number of iterations from 1 "
                   "to " +
                       Twine(LargestDistance) + ", as in 'prefetch(a,64)'");
-  In.Notes.push_back("the elements of " + Arguments[0].Word + " prefetched " +
-                     std::to_string(Distance) + " iterations ahead");
-  return Request.forEachTarget(In, [&](Node &Loop) -> Error {
-    if (Loop.Control.LeftoverOf)
-      return Error::success();
-    return addPrefetches(In, Loop, Arguments[0].Word, Distance);
-  });
+  return std::make_unique<Prefetching>(Arguments[0].Word, Distance);
 }
+
+/// Hardware finds the streams that need no index array.
+static std::vector<Directive> propose(const Proof &, const Node &Loop) {
+  std::set<std::string> Arrays;
+  for (const Node &Each : Loop.body())
+    for (const Access &What : Each.Accesses)
+      if (!What.Indirect.empty() && What.Element && isInnermost(Loop))
+        Arrays.insert(arrayOf(What));
+  std::vector<Directive> All;
+  All.reserve(Arrays.size());
+  for (const std::string &Array : Arrays)
+    All.push_back({"prefetch", {{Array, "", {}}}});
+  return All;
+}
+
+const TransformationKind Prefetch = {"prefetch", "less waiting for memory",
+                                     create, propose};
 
 } // namespace loopsmith::assist

@@ -21,7 +21,7 @@ Error checkSubject(const Request &Asked) {
   if (Asked.Loop || !Asked.isForLoops() ||
       (Asked.Function && Asked.What.Name == "specialize"))
     return Error::success();
-  return refuse("bad-directive",
+  return refuse(Rule::BadDirective,
                 "'" + Asked.What.Name +
                     "' is not followed by a loop; move it to the line before "
                     "one");
@@ -29,8 +29,8 @@ Error checkSubject(const Request &Asked) {
 
 static Expected<Request> requestOf(const SourceDirective &Written) {
   if (!Written.Removal)
-    return refuse("bad-directive", "a directive cannot come from _Pragma; "
-                                   "write it as a #pragma line");
+    return refuse(Rule::BadDirective, "a directive cannot come from _Pragma; "
+                                      "write it as a #pragma line");
   Expected<Directive> What =
       parseDirective(Written.Text, Written.AssistSpelling);
   if (!What)
@@ -66,18 +66,22 @@ public:
         Functions.insert(*Asked.Function);
         continue;
       }
-      Targets.insert(*Asked.Loop);
+      // A directive that binds several loops goes with all of them.
+      size_t Outer = *Asked.Loop;
+      while (Loops[Outer].IsCollapsed && Loops[Outer].Parent)
+        Outer = *Loops[Outer].Parent;
+      Targets.insert(Outer);
       if (Asked.What.Name == "fuse")
         join(*Asked.Loop, Asked.What);
     }
   }
 
-  Region of(const Request &Asked) const {
+  RegionChoice of(const Request &Asked) const {
     std::optional<size_t> Function =
         Asked.Loop ? Loops[*Asked.Loop].Owner : Asked.Function;
     if (Function && Functions.count(*Function))
-      return {*Function, 0};
-    Region Found;
+      return {RegionChoice::Function, *Function, 0};
+    RegionChoice Found;
     for (auto Outer = Asked.Loop; Outer; Outer = Loops[*Outer].Parent)
       if (Targets.count(*Outer))
         Found.First = *Outer;
@@ -88,7 +92,7 @@ public:
     }
     for (size_t Last = Found.First; JoinsNext.count(Last);
          Last = *Loops[Last].Next)
-      ++Found.Loops;
+      ++Found.Count;
     return Found;
   }
 
@@ -119,7 +123,7 @@ private:
 
 } // namespace
 
-static NestRewrite attempt(Expected<std::unique_ptr<SourceNest>> Source,
+static NestRewrite attempt(Expected<std::unique_ptr<SourceRegion>> Source,
                            NestRewrite Result, Permissions Granted) {
   auto Refuse = [&](const Request &Asked, Error Cause) {
     Result.Edits.clear();
@@ -128,9 +132,9 @@ static NestRewrite attempt(Expected<std::unique_ptr<SourceNest>> Source,
   };
   if (!Source)
     return Refuse(Result.Requests.front(), Source.takeError());
-  Rewrite Changed((*Source)->nest());
+  Rewrite Changed((*Source)->region());
   for (const Request &Asked : Result.Requests) {
-    Step Next{Asked.What, Asked.Subject.Line, Asked.Subject.Column};
+    Step Next{Asked.What, {Asked.Subject.Line, Asked.Subject.Column}};
     if (Error Failed = applyStep(Changed, Next, Granted))
       return Refuse(Asked, std::move(Failed));
     // Rendered after each step, so that a failure names the step to blame.
@@ -145,23 +149,17 @@ static NestRewrite attempt(Expected<std::unique_ptr<SourceNest>> Source,
 }
 
 /// What cannot be proved of a template itself may be of each instance.
-static NestRewrite rewriteNest(const SourceUnit &Unit, Region Part,
+static NestRewrite rewriteNest(const SourceUnit &Unit, RegionChoice Part,
                                NestRewrite Asked, Permissions Granted) {
   auto Instances = Unit.instancesAt(Part);
   Asked.InTemplate = Instances.has_value();
   Permissions Proofs = Granted;
   Proofs.AssumeSafe &= !Instances || Instances->empty();
-  NestRewrite Result = attempt(Unit.nestAt(Part), Asked, Proofs);
-  if (StringRef Cause = Result.Refusal ? Result.Refusal->Cause : StringRef();
-      !Instances && (Cause.ends_with("[no-such-loops]") ||
-                     Cause.ends_with("[nothing-to-do]"))) {
-    Part.Expanded = true;
-    return attempt(Unit.nestAt(Part), Asked, Proofs);
-  }
+  NestRewrite Result = attempt(Unit.regionAt(Part), Asked, Proofs);
   if (!Instances)
     return Result;
   std::vector<NestRewrite> Outcomes;
-  for (Expected<std::unique_ptr<SourceNest>> &Each : *Instances)
+  for (Expected<std::unique_ptr<SourceRegion>> &Each : *Instances)
     if (Result.Refusal)
       Outcomes.push_back(attempt(std::move(Each), Asked, Granted));
     else
@@ -190,16 +188,16 @@ std::vector<NestRewrite> rewriteUnit(const SourceUnit &Unit,
   Regions Parts(Unit, Requests);
   std::map<std::pair<size_t, size_t>, NestRewrite> ByRegion;
   for (const Request &Asked : Requests) {
-    Region Part = Parts.of(Asked);
-    NestRewrite &Nest = ByRegion[{Part.First, Part.Loops}];
+    RegionChoice Part = Parts.of(Asked);
+    NestRewrite &Nest = ByRegion[{Part.First, Part.Count}];
     Nest.Requests.push_back(Asked);
-    if (!Part.Loops) {
+    if (!Part.Count) {
       Nest.Position = Unit.functions()[Part.First].Position;
       Nest.LastLine = Unit.functions()[Part.First].LastLine;
       continue;
     }
     size_t Last = Part.First;
-    for (size_t Count = 1; Count < Part.Loops; ++Count)
+    for (size_t Count = 1; Count < Part.Count; ++Count)
       Last = *Unit.loops()[Last].Next;
     Nest.Position = Unit.loops()[Part.First].Position;
     Nest.LastLine = Unit.loops()[Last].LastLine;
@@ -208,7 +206,10 @@ std::vector<NestRewrite> rewriteUnit(const SourceUnit &Unit,
   Results.reserve(ByRegion.size());
   for (auto &[Key, Nest] : ByRegion)
     Results.push_back(
-        rewriteNest(Unit, {Key.first, Key.second}, std::move(Nest), Granted));
+        rewriteNest(Unit,
+                    {Key.second ? RegionChoice::Loops : RegionChoice::Function,
+                     Key.first, Key.second},
+                    std::move(Nest), Granted));
   return Results;
 }
 

@@ -3,8 +3,8 @@
 #ifndef LOOPSMITH_ASSIST_TRANSFORMS_REWRITEUNIT_H
 #define LOOPSMITH_ASSIST_TRANSFORMS_REWRITEUNIT_H
 
-#include "assist/nest/Frontend.h"
-#include "assist/transforms/Transforms.h"
+#include "assist/program/SourceUnit.h"
+#include "assist/transforms/Steps.h"
 
 namespace loopsmith::assist {
 

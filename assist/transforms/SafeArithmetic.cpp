@@ -6,17 +6,16 @@
 
 #include "assist/transforms/SafeArithmetic.h"
 
-#include "assist/nest/Aliasing.h"
-#include "assist/nest/Overflow.h"
-#include "assist/nest/Ranges.h"
-#include "assist/nest/Syntax.h"
+#include "assist/legality/Aliasing.h"
+#include "assist/legality/Overflow.h"
+#include "assist/legality/Ranges.h"
 
 #include "llvm/ADT/STLExtras.h"
 
 namespace loopsmith::assist {
 
-/// Calls \p Require. What it has the guard test must stay true in the nest.
-static Error requireLasting(Version &In, llvm::function_ref<Error()> Require) {
+/// Calls \p Require. What it has the guard test must stay true in the region.
+static Error requireLasting(Proof &In, llvm::function_ref<Error()> Require) {
   std::vector<Guard::Test> Before = In.When.tests();
   if (Error Failed = Require())
     return Failed;
@@ -32,52 +31,47 @@ static Error requireLasting(Version &In, llvm::function_ref<Error()> Require) {
 
 /// Whether a loop of the source has \p Limit, as one operation at most. A
 /// longer sum may be written in another order.
-static bool isAsWritten(const Nest &Source, const Polynomial &Limit) {
+static bool isAsWritten(const Region &Source, const Polynomial &Limit) {
   bool Found = false;
-  forEachNode(Source.Root, [&](const Node &Each) {
-    Found |= llvm::is_contained(Each.Control.Lower, Limit) ||
-             llvm::is_contained(Each.Control.Upper, Limit);
+  forEachNode(Source.original().Top, [&](const Node &Each) {
+    Found |= llvm::is_contained(Each.Bounds.Lower, Limit) ||
+             llvm::is_contained(Each.Bounds.Upper, Limit);
   });
   return Found && Limit.terms().size() <= 2;
 }
 
 /// The loop stops at the nearest of its limits, so one that leaves room will
 /// do.
-static Error requireLastStep(Version &In, LoopControl Loop,
-                             const Domain &Where) {
+static Error requireLastStep(Proof &In, LoopBounds Loop, const Domain &Where) {
   const Symbol &Counter = In.Source->Symbols[Loop.Counter];
-  auto Require = [&](Version &Of, const Polynomial &Limit) {
+  auto Require = [&](Proof &Of, const Polynomial &Limit) {
     return requireWithinType(Of, Limit + Loop.Step,
                              std::min(Counter.Bits + Counter.Unsigned, 64U),
                              Loop.direction(), Where);
   };
   for (const Polynomial &Limit : llvm::drop_begin(Loop.farLimits()))
-    if (Version Trial = In;
-        !llvm::errorToBool(Require(Trial, Limit)) &&
-        Trial.When.tests().size() == In.When.tests().size()) {
+    if (Proof Trial = In; !llvm::errorToBool(Require(Trial, Limit)) &&
+                          Trial.When.tests().size() == In.When.tests().size()) {
       In.When = Trial.When;
       return Error::success();
     }
   return Require(In, Loop.farLimits().front());
 }
 
-static Error requireSafeHead(Version &In, LoopControl Loop,
-                             const Domain &Where) {
-  const Nest &Source = *In.Source;
-  const Syntax &Language = *Source.Language;
+static Error requireSafeHead(Proof &In, LoopBounds Loop,
+                             const LoopHistory &History, const Domain &Where) {
+  const Region &Source = *In.Source;
+  const Dialect &Language = Source.Language;
   const Symbol &Counter = Source.Symbols[Loop.Counter];
-  bool IsOverStrips = llvm::any_of(Source.Symbols, [&](const Symbol &Each) {
-    return Each.TileCounter == Loop.Counter;
-  });
-  if (IsOverStrips || Loop.Restated ||
-      (Loop.Hoisted && Language.testsCounter()))
+  if (History.OverStrips || History.Restated ||
+      (History.Hoisted && Language.testsCounter()))
     if (Error Failed = requireLastStep(In, Loop, Where))
       return Failed;
-  if (!Loop.Respelled)
+  if (!History.Respelled)
     return Error::success();
 
   auto IsNew = [&](const Polynomial &Limit) {
-    return Loop.Restated || !isAsWritten(Source, Limit);
+    return History.Restated || !isAsWritten(Source, Limit);
   };
   std::vector<Polynomial> Sums;
   for (const Polynomial &Start :
@@ -93,12 +87,12 @@ static Error requireSafeHead(Version &In, LoopControl Loop,
   for (const Polynomial &Limit : Loop.farLimits())
     if (IsNew(Limit) || (Language.testsCounter() && Loop.Step < 0))
       Sums.push_back(Limit + (Language.testsCounter() && Loop.Step > 0));
-  if (Loop.LeftoverOf || Loop.WholeGroupsOf) {
+  if (History.LeftoverOf || History.WholeGroupsOf) {
     Polynomial Limit = Loop.farLimits()[0], End = Limit + Loop.Step;
     llvm::append_values(Sums, End, (End - *Loop.Start) * Loop.direction());
     // The last whole group may end this far before the limit.
-    if (Loop.WholeGroupsOf && !Language.testsCounter())
-      Sums.push_back(Limit - (Loop.WholeGroupsOf - 1) * Loop.Step);
+    if (History.WholeGroupsOf && !Language.testsCounter())
+      Sums.push_back(Limit - (History.WholeGroupsOf - 1) * Loop.Step);
   }
   for (const Polynomial &Sum : Sums)
     if (Error Failed =
@@ -107,24 +101,27 @@ static Error requireSafeHead(Version &In, LoopControl Loop,
   return Error::success();
 }
 
-Error requireSafeHeads(Version &In) {
-  std::vector<std::pair<LoopControl, Domain>> Heads;
-  forEachDomain(In, In.Top, [&](const Node &Each, const Domain &Where) {
-    if (Each.Control.Respelled || Each.Control.Hoisted)
-      Heads.emplace_back(Each.Control, Where);
+Error requireSafeHeads(Proof &In) {
+  std::vector<std::pair<const Node *, Domain>> Heads;
+  forEachDomain(In, In.top(), [&](const Node &Each, const Domain &Where) {
+    if (Each.Kind == Node::Loop &&
+        (Each.history().Respelled || Each.history().Hoisted))
+      Heads.emplace_back(&Each, Where);
   });
   return requireLasting(In, [&]() -> Error {
     for (const auto &[Loop, Where] : Heads)
-      if (Error Failed = requireSafeHead(In, Loop, Where))
+      if (Error Failed =
+              requireSafeHead(In, Loop->Bounds, Loop->history(), Where))
         return Failed;
     return Error::success();
   });
 }
 
-static Error requireSafeSums(Version &In, const Node &Loop,
+static Error requireSafeSums(Proof &In, const Node &Loop,
+                             const LoopBounds &Bounds,
                              ArrayRef<Polynomial> Sums, unsigned Bits) {
   Domain Body = domainOf(In, Loop);
-  Body.Loops.push_back(Loop.Control);
+  Body.Loops.push_back(Bounds);
   return requireLasting(In, [&]() -> Error {
     for (const Polynomial &Sum : Sums)
       if (Error Failed = requireNoOverflow(In, Sum, Bits, Body))
@@ -133,22 +130,22 @@ static Error requireSafeSums(Version &In, const Node &Loop,
   });
 }
 
-Error requireSafeTests(Version &In, const Node &Loop,
+Error requireSafeTests(Proof &In, const Node &Loop, const LoopBounds &Bounds,
                        ArrayRef<Polynomial> Values) {
   std::vector<Polynomial> Sums;
   for (const Polynomial &Value : Values)
     llvm::append_range(Sums, sidesOfTest(Value));
-  return requireSafeSums(In, Loop, Sums, 64);
+  return requireSafeSums(In, Loop, Bounds, Sums, 64);
 }
 
-Error requireSafeSubscripts(Version &In, const Node &Loop, const Access &What) {
+Error requireSafeSubscripts(Proof &In, const Node &Loop, const Access &What) {
   for (const std::optional<Polynomial> &Subscript : What.Subscripts) {
     if (!Subscript)
       continue;
     unsigned Bits = 64;
     for (SymbolId Id : Subscript->symbols())
       Bits = std::clamp(In.Source->Symbols[Id].Bits, 32U, Bits);
-    if (Error Failed = requireSafeSums(In, Loop, *Subscript, Bits))
+    if (Error Failed = requireSafeSums(In, Loop, Loop.Bounds, *Subscript, Bits))
       return Failed;
   }
   return Error::success();

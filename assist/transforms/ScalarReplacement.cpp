@@ -5,14 +5,11 @@
 
 #include "assist/transforms/ScalarReplacement.h"
 
-#include "assist/nest/Aliasing.h"
-#include "assist/nest/Dependence.h"
-#include "assist/nest/Ranges.h"
-#include "assist/nest/Scalars.h"
+#include "assist/legality/Aliasing.h"
+#include "assist/legality/Dependence.h"
+#include "assist/legality/Ranges.h"
 #include "assist/transforms/Editing.h"
-
-#include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringExtras.h"
+#include "assist/transforms/Transformation.h"
 
 namespace loopsmith::assist {
 
@@ -21,77 +18,72 @@ namespace {
 /// The accesses of a loop's body to one element.
 struct Group {
   Site First;
-  std::optional<Text> Element = {};
-  std::vector<std::pair<Node *, unsigned>> Spellings = {};
+  ExprPtr Element = {};
+  std::set<std::pair<const Node *, const Expr *>> Uses = {};
   bool Usable = true, IsTouched = false, IsWritten = false, IsStored = false;
 };
 
-class Replacer {
+class ElementKeeper {
 public:
-  Replacer(Version &In, Node &Loop)
-      : In(In), Source(*In.Source), Loop(Loop), Where(domainOf(In, Loop)),
-        Depth(Where.Loops.size()) {}
+  ElementKeeper(Version &In, const Node &Loop)
+      : In(In), Source(*In.Source), Loop(Loop), Code(*Loop.Code) {}
 
-  /// Returns the nodes that take the loop's place.
-  std::vector<Node> run() {
-    Where = domainOf(In, Loop.body().front());
-    for (Node &Child : Loop.body())
-      gather(Child, true);
-    std::vector<Node> Before, After, Top, Bottom;
+  /// Returns the statements that take the loop's place.
+  std::vector<Stmt> run() {
+    for (const Site &Each : sitesInBody(In, Loop))
+      gather(Each);
+    std::vector<Stmt> Before, After, Top, Bottom;
     for (const Group &Each : Groups) {
-      if (!Each.Usable || !Each.IsTouched || Each.IsWritten != Each.IsStored)
+      if (!Each.Usable || !Each.IsTouched || Each.IsWritten != Each.IsStored ||
+          Source.Language.typeOfElement(*Each.Element).empty())
         continue;
       if (staysPut(Each) && isAlone(Each, /*Throughout=*/true))
         replace(Each, Before, After);
-      else if (Each.Spellings.size() > 1 && isAlone(Each, false))
+      else if (Each.Uses.size() > 1 && isAlone(Each, false))
         replace(Each, Top, Bottom);
     }
-    Loop.body().insert(Loop.body().begin(), Top.begin(), Top.end());
-    llvm::append_range(Loop.body(), Bottom);
-    Before.push_back(Loop);
+    if (Before.empty() && Top.empty())
+      return {};
+    Code.body().insert(Code.body().begin(), Top.begin(), Top.end());
+    llvm::append_range(Code.body(), Bottom);
+    Before.push_back(Code);
     llvm::append_range(Before, After);
     return Before;
   }
 
 private:
-  void gather(Node &Each, bool Always) {
-    for (const Access &What : Each.Accesses) {
-      if (What.Subscripts.empty() && !Source.Storages[What.Target].Exposed)
-        continue;
-      bool IsKnown = !What.Subscripts.empty() &&
-                     !llvm::is_contained(What.Subscripts, std::nullopt);
-      auto Found = llvm::find_if(Groups, [&](const Group &Old) {
-        return IsKnown && Old.First.What.Target == What.Target &&
-               Old.First.What.Subscripts == What.Subscripts;
-      });
-      Group &Own = Found == Groups.end()
-                       ? Groups.emplace_back(Group{{What, Where}})
-                       : *Found;
-      std::optional<Text> Element = portableText(Loop, Each, What);
-      Own.Usable &= IsKnown && Element && !What.TypeName.empty();
-      if (!Own.Element)
-        Own.Element = Element;
-      if (Element &&
-          !llvm::is_contained(Own.Spellings, std::pair(&Each, *What.Spelling)))
-        Own.Spellings.emplace_back(&Each, *What.Spelling);
-      Own.IsTouched |= Always && What.Sure && !What.writes() && !Own.IsWritten;
-      Own.IsWritten |= What.writes();
-      Own.IsStored |= Always && What.Sure && What.writes();
-    }
-    bool IsScope = Each.Test.Is == Condition::All && Each.Test.Parts.empty();
-    for (Block &Inner : Each.Blocks)
-      for (Node &Child : Inner.Nodes)
-        gather(Child, Always && IsScope);
+  void gather(const Site &At) {
+    const Access &What = At.What;
+
+    bool IsKnown = !What.Subscripts.empty() && What.Loops.empty() &&
+                   !llvm::is_contained(What.Subscripts, std::nullopt);
+    auto Found = llvm::find_if(Groups, [&](const Group &Old) {
+      return IsKnown && Old.First.What.Loops.empty() &&
+             Old.First.What.Target == What.Target &&
+             Old.First.What.Subscripts == What.Subscripts;
+    });
+    Group &Own =
+        Found == Groups.end() ? Groups.emplace_back(Group{At}) : *Found;
+    // The element is to be loaded whatever the branches do.
+    Own.First.Where.Holds = domainOf(In, Loop.body().front()).Holds;
+    ExprPtr Element = portableElement(Loop, What);
+    Own.Usable &= IsKnown && Element && What.Has.isNumber();
+    if (!Own.Element)
+      Own.Element = Element;
+    Own.Uses.emplace(At.Owner, Element.get());
+    bool Always = What.Sure;
+    for (const Node *Outer = At.Owner->Parent; Outer != &Loop;
+         Outer = Outer->Parent)
+      Always &= Outer->Kind == Node::Scope;
+    Own.IsTouched |= Always && !What.writes() && !Own.IsWritten;
+    Own.IsWritten |= What.writes();
+    Own.IsStored |= Always && What.writes();
   }
 
   bool staysPut(const Group &Each) const {
-    return llvm::none_of(Each.Element->Uses,
-                         [&](const Text::Use &Use) {
-                           return Use.Is == Text::Use::Value &&
-                                  Use.Id == Loop.Control.Counter;
-                         }) &&
+    return !mentions(*Each.Element, *Code.Head.Counter) &&
            llvm::none_of(Each.First.What.Subscripts, [&](auto &Subscript) {
-             return Subscript->mentions(Loop.Control.Counter);
+             return Subscript->mentions(Loop.Bounds.Counter);
            });
   }
 
@@ -101,20 +93,19 @@ private:
     auto SiteOf = [&](const Group &Of) {
       Site Made = Of.First;
       Made.What.Does = Of.IsWritten ? Access::Write : Access::Read;
-      for (std::optional<Polynomial> &Subscript : Made.What.Subscripts)
-        if (Subscript)
-          Subscript = Subscript->substitute(In.When.values());
       return Made;
     };
-    IterationPairs Pairs{Depth + !Throughout, {}, {}, {}, /*Strict=*/true};
+    IterationPairs Pairs{
+        depthOf(Loop) + !Throughout, {}, {}, {}, /*Strict=*/true};
     bool Alone = llvm::none_of(Groups, [&](const Group &Other) {
       return &Other != &Each &&
+             Other.First.What.Target == Each.First.What.Target &&
              findDependence(In, SiteOf(Each), SiteOf(Other), Pairs);
     });
     if (Alone && Throughout)
-      Alone = !Loop.Control.LeftoverOf &&
+      Alone = !Loop.history().LeftoverOf &&
               !llvm::errorToBool(requireNonEmpty(In, Loop));
-    // A second copy of the nest is too much to pay for this.
+    // A second copy of the region is too much to pay for this.
     if (!Alone || (Before.empty() && !In.When.empty())) {
       In.When = Before;
       return false;
@@ -122,71 +113,83 @@ private:
     return true;
   }
 
-  void replace(const Group &Each, std::vector<Node> &Loads,
-               std::vector<Node> &Stores) {
-    const Access &What = Each.First.What;
-    StringRef Array = StringRef(What.Text).take_until(
-        [](char C) { return C == '[' || C == '('; });
-    Array = Array.substr(Array.find_last_of(".> *") + 1);
-    StorageId Id =
-        In.freshVariable(Array.empty() ? "element" : Array, What.TypeName, 0);
-    for (auto [User, Spelling] : Each.Spellings) {
-      auto Spell = [&, Spelling = Spelling](const Text::Use &Use) {
-        return Use.Is == Text::Use::Element && Use.Id == Spelling
-                   ? std::optional(Source.variableText(Id))
-                   : std::nullopt;
-      };
-      User->Code.replace(Spell);
-      for (Block &Inner : User->Blocks)
-        Inner.Head.replace(Spell);
+  void replace(const Group &Each, std::vector<Stmt> &Loads,
+               std::vector<Stmt> &Stores) {
+    StringRef Array = StringRef(Each.First.What.Text).take_until([](char C) {
+      return C == '[' || C == '(';
+    });
+    Array = Array.substr(Array.find_last_of(".> *%") + 1);
+    Variable Like;
+    Like.Is = Each.Element->Has;
+    Like.Is.Const = false;
+    Like.NewType = Source.Language.typeOfElement(*Each.Element);
+    VariablePtr Copy =
+        In.freshVariable(Like, Array.empty() ? "element" : Array, 0);
+    size_t Depth = Loop.path().size();
+    for (auto [User, Use] : Each.Uses) {
+      Stmt *Found = &Code;
+      Path Where = User->path();
+      for (auto [Number, Index] : llvm::drop_begin(Where, Depth))
+        Found = &Found->Blocks[Number].Statements[Index];
+      // An earlier replacement may have changed a subscript, but then it has
+      // not this one's text.
+      rewriteOwn(*Found, [&, Use = Use](const Expr &Part) {
+        return &Part == Use ? makeVariable(Copy) : nullptr;
+      });
     }
-    Loads.push_back(declarationNear(
-        Loop, Source.Language->declareScalar(Source, Id, *Each.Element), Id));
+    Loads.push_back(makeStatement(makeDeclaration(Copy, Each.Element), Code));
     if (Each.IsWritten)
-      Stores.push_back(statementNear(
-          Loop,
-          Source.Language->assign(*Each.Element, Source.variableText(Id))));
+      Stores.push_back(makeStatement(
+          makeAssignment(Each.Element, makeVariable(Copy)), Code));
   }
 
   Version &In;
-  const Nest &Source;
-  Node &Loop;
-  Domain Where;
-  unsigned Depth;
+  const Region &Source;
+  const Node &Loop;
+  Stmt Code;
   std::vector<Group> Groups;
 };
 
 } // namespace
 
 static bool isCandidate(const Node &Loop) {
-  bool Plain = Loop.Kind == Node::Loop && Loop.Control.Jammed &&
-               !Loop.Control.Tied && !Loop.body().empty();
+  bool Plain = Loop.Kind == Node::Loop && Loop.history().Jammed &&
+               Loop.Fixed.empty() && !Loop.body().empty() && isInnermost(Loop);
   forEachNode(Loop, [&](const Node &Each) {
-    Plain &= !Each.Skips && (&Each == &Loop || !Each.Control.Line);
+    Plain &= !Each.Skips && Each.Code->Pragmas.empty();
   });
+  // A collapsed loop must stay directly in its outer one.
+  for (const Node *Outer = Loop.Parent; Outer; Outer = Outer->Parent)
+    for (const Pragma &Mark : Outer->Code->Pragmas)
+      Plain &= Mark.Loops <= depthOf(Loop) - depthOf(*Outer);
   return Plain;
 }
 
-void replaceScalars(Version &In) {
-  while (true) {
-    Node *Loop = nullptr;
-    forEachNode(In.Top, [&](Node &Each) {
+bool replaceScalars(Version &In) {
+  bool IsJammed = false, Replaced = false;
+  forEachStmt(In.code(),
+              [&](const Stmt &Each) { IsJammed |= Each.Head.History.Jammed; });
+  std::vector<Path> Loops;
+  if (IsJammed)
+    forEachNode(In.top(), [&](const Node &Each) {
       if (isCandidate(Each))
-        Loop = &Each;
+        Loops.push_back(Each.path());
     });
-    if (!Loop)
-      return;
-    Loop->Control.Jammed = false;
+  for (const Path &Where : llvm::reverse(Loops)) {
+    const Node &Loop = In.analysis().at(Where);
     Guard Before = In.When;
-    if (llvm::errorToBool(requireFewPairs(*Loop)) ||
-        llvm::errorToBool(requireExactModel(In, *Loop))) {
+    if (llvm::errorToBool(requireFewPairs(Loop)) ||
+        llvm::errorToBool(requireExactModel(In, Loop))) {
       In.When = Before;
       continue;
     }
-    std::vector<Node> Nodes = Replacer(In, *Loop).run();
-    if (Nodes.size() > 1)
-      (void)replaceNode(In, *Loop, std::move(Nodes));
+    if (std::vector<Stmt> Statements = ElementKeeper(In, Loop).run();
+        !Statements.empty()) {
+      replaceStmt(In, Where, std::move(Statements));
+      Replaced = true;
+    }
   }
+  return Replaced;
 }
 
 } // namespace loopsmith::assist

@@ -4,13 +4,12 @@
 #ifndef LOOPSMITH_ASSIST_TRANSFORMS_SCALARREPLACEMENT_H
 #define LOOPSMITH_ASSIST_TRANSFORMS_SCALARREPLACEMENT_H
 
-#include "assist/nest/Version.h"
+#include "assist/legality/Version.h"
 
 namespace loopsmith::assist {
 
-/// Does what it can prove. No transformation may follow, since the model does
-/// not show the variables.
-void replaceScalars(Version &In);
+/// Does what it can prove, and returns whether that is anything.
+bool replaceScalars(Version &In);
 
 } // namespace loopsmith::assist
 

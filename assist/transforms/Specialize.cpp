@@ -1,9 +1,14 @@
-// specialize(n=4, m<8): a copy of the nest for these values, with the constants
-// written in. A set, as in n={4,8}, gives one copy for each member.
+// specialize(n=4, m<8): a copy of the region for these values, with the
+// constants written in. A set, as in n={4,8}, gives one copy for each member.
+//
+//   for (i = 0; i < n; i++) S(i);
+//   if (n == 4) for (i = 0; i < 4; i++) S(i); else the original
 
-#include "assist/nest/Aliasing.h"
+#include "assist/transforms/Specialize.h"
+
+#include "assist/legality/Aliasing.h"
 #include "assist/transforms/DeadBranches.h"
-#include "assist/transforms/Transforms.h"
+#include "assist/transforms/Transformation.h"
 #include "support/Spelling.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -12,98 +17,123 @@ namespace loopsmith::assist {
 
 constexpr size_t MostVersions = 16;
 
-static Expected<SymbolId> findInteger(const Nest &Source, StringRef Word) {
+static Expected<SymbolId> findInteger(const Proof &In, StringRef Word) {
+  const Region &Source = *In.Source;
   // A user need not know the kind in which an array's size is asked for.
-  auto Squeezed = [](std::string Name) {
+  auto Squeezed = [&](std::string Name) {
     llvm::erase(Name, ' ');
-    return llvm::join(llvm::split(Name, ",kind=8"), "");
+    return llvm::join(
+        llvm::split(Source.Rules.IgnoresCase ? StringRef(Name).lower() : Name,
+                    ",kind=8"),
+        "");
   };
   std::vector<std::string> Names;
-  bool IsCounter = false;
-  for (SymbolId Id = 0; Id < Source.Symbols.size(); ++Id) {
+  for (SymbolId Id : In.analysis().Invariants) {
     const Symbol &Each = Source.Symbols[Id];
-    IsCounter |= Each.Kind == Symbol::Counter && Each.Name == Word;
     if (Each.Kind != Symbol::Integer || Each.Private)
       continue;
-    Names.push_back(Squeezed(Each.Name));
-    if (Names.back() == Squeezed(Word.str()) ||
-        Names.back() == "this->" + Word.str() ||
-        Names.back() == "(" + Word.str() + ")")
+    std::string Wanted = Squeezed(Word.str()), Own = Squeezed(Each.Name);
+    if (Own == Wanted || Own == "this->" + Wanted || "this->" + Own == Wanted ||
+        Own == "(" + Wanted + ")")
       return Id;
+    llvm::erase(Names.emplace_back(Each.Name), ' ');
   }
-  bool IsVariable = llvm::any_of(
-      Source.Storages, [&](const Storage &Each) { return Each.Name == Word; });
-  if (IsCounter || IsVariable)
-    return refuse("not-invariant",
+  if (llvm::any_of(Source.Storages,
+                   [&](const Storage &Each) { return Each.Name == Word; }))
+    return refuse(Rule::NotInvariant,
                   "'" + Word +
-                      "' is not an integer that keeps one value throughout "
-                      "the loop; copy it to a local variable before the loop");
-  return refuse("bad-directive",
+                      "' is not an integer that keeps one value throughout the "
+                      "loop; copy it to a local variable before the loop");
+  return refuse(Rule::BadDirective,
                 "the loop reads no unchanging integer '" + Word + "'" +
                     (Names.empty() ? "" : "; " + suggestName(Word, Names)));
 }
 
-static bool fits(const Symbol &Variable, int64_t Value) {
-  if (Variable.Unsigned)
-    return Value >= 0 && llvm::isUIntN(Variable.Bits, Value);
-  return llvm::isIntN(Variable.Bits, Value) && Value != INT64_MIN;
+static bool fits(const Symbol &Named, int64_t Value) {
+  if (Named.Unsigned)
+    return Value >= 0 && llvm::isUIntN(Named.Bits, Value);
+  return llvm::isIntN(Named.Bits, Value) && Value != INT64_MIN;
 }
 
-static Error narrow(Version &In, SymbolId Id, StringRef Relation,
-                    int64_t Value) {
-  const Symbol &Variable = In.Source->Symbols[Id];
-  if (!fits(Variable, Value))
-    return refuse("bad-directive", "'" + Variable.Name + "' is of type '" +
-                                       Variable.TypeName +
-                                       "', which cannot hold " + Twine(Value));
-  In.Notes.back() += " " + Variable.Name + " " + Relation.str() + " " +
-                     std::to_string(Value) + ",";
-  if (Relation == "=")
-    return In.When.requireValue(Id, Value);
-  Polynomial Excess = Polynomial::symbol(Id) - Value;
-  return In.When.requireNonNegative((Relation[0] == '>' ? Excess : -Excess) -
-                                    (Relation.size() == 1));
-}
+namespace {
 
-Error specialize(Rewrite &Result, const Step &Request) {
-  const Nest &Source = *Result.General.Source;
+/// For one value of each operand.
+class Specialization final : public Transformation {
+public:
+  struct Restriction {
+    SymbolId Id;
+    std::string Relation;
+    int64_t Value;
+  };
+
+  Error check(Proof &In, const Node &) override {
+    Note = "specialized for";
+    for (const auto &[Id, Relation, Value] : Restrictions) {
+      const Symbol &Named = In.Source->Symbols[Id];
+      if (!fits(Named, Value))
+        return refuse(Rule::BadDirective, "'" + Named.Name + "' is of type '" +
+                                              Named.Value->Has.Name +
+                                              "', which cannot hold " +
+                                              Twine(Value));
+      Note +=
+          " " + Named.Name + " " + Relation + " " + std::to_string(Value) + ",";
+      Polynomial Excess = Polynomial::symbol(Id) - Value;
+      if (Error Failed = Relation == "="
+                             ? In.When.requireValue(Id, Value)
+                             : In.When.requireNonNegative(
+                                   (Relation[0] == '>' ? Excess : -Excess) -
+                                   (Relation.size() == 1)))
+        return Failed;
+    }
+    Note.pop_back();
+    if (In.When.empty())
+      return refuse(Rule::BadDirective, "these conditions always hold");
+    for (const Restriction &Each : Restrictions)
+      if (Error Failed = requireUnchanged(In, Each.Id))
+        return Failed;
+    return Error::success();
+  }
+
+  void apply(Version &In, const Node &) override {
+    std::set<SymbolId> Steady;
+    for (const Restriction &Each : Restrictions)
+      Steady.insert(Each.Id);
+    dropDeadBranches(In, Steady);
+  }
+
+  std::vector<Restriction> Restrictions;
+};
+
+} // namespace
+
+Error specialize(const Version &Base, const Directive &What,
+                 std::vector<Version> &Into) {
   if (Error Failed =
-          requireNoHazard(Result.General, Source.Root, Hazard::Copying))
+          requireNoHazard(Base, Base.Source->original().Top, Hazard::Copying))
     return Failed;
-  ArrayRef<Directive::Argument> Arguments = Request.What.Arguments;
-  if (Arguments.empty() ||
-      llvm::any_of(Arguments, [](auto &A) { return A.Relation.empty(); }))
-    return refuse("bad-directive",
+  if (What.Arguments.empty() ||
+      llvm::any_of(What.Arguments, [](auto &A) { return A.Relation.empty(); }))
+    return refuse(Rule::BadDirective,
                   "specialize takes conditions, as in 'specialize(n=4, m<8)'");
-
-  std::vector<Version> Versions = {Result.General};
-  Versions[0].Notes.emplace_back("specialized for");
-  std::vector<SymbolId> Ids;
-  for (const Directive::Argument &Condition : Arguments) {
-    Expected<SymbolId> Id = findInteger(Source, Condition.Word);
+  std::vector<Specialization> All(1);
+  for (const Directive::Argument &Condition : What.Arguments) {
+    Expected<SymbolId> Id = findInteger(Base, Condition.Word);
     if (!Id)
       return Id.takeError();
-    Ids.push_back(*Id);
-    if (Versions.size() * Condition.Values.size() > MostVersions)
-      return refuse("bad-directive", "these sets would make more than " +
-                                         Twine(MostVersions) + " copies");
-    std::vector<Version> Narrowed;
-    for (const Version &Each : Versions)
+    if (All.size() * Condition.Values.size() > MostVersions)
+      return refuse(Rule::BadDirective, "these sets would make more than " +
+                                            Twine(MostVersions) + " copies");
+    for (const Specialization &Each : std::exchange(All, {}))
       for (int64_t Value : Condition.Values)
-        if (Error Failed = narrow(Narrowed.emplace_back(Each), *Id,
-                                  Condition.Relation, Value))
-          return Failed;
-    Versions = std::move(Narrowed);
+        All.emplace_back(Each).Restrictions.push_back(
+            {*Id, Condition.Relation, Value});
   }
-  for (Version &Each : Versions) {
-    if (Each.When.empty())
-      return refuse("bad-directive", "these conditions always hold");
-    Each.Notes.back().pop_back();
-    for (SymbolId Id : Ids)
-      if (Error Failed = requireUnchanged(Each, Id))
-        return Failed;
-    dropDeadBranches(Each, {Ids.begin(), Ids.end()});
-    Result.Specialized.push_back(std::move(Each));
+  for (Specialization &Each : All) {
+    Version Made = Base;
+    if (Error Failed = run(Each, Made, {}))
+      return Failed;
+    Made.Notes.push_back(Each.Note);
+    Into.push_back(std::move(Made));
   }
   return Error::success();
 }

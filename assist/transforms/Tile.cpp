@@ -2,12 +2,15 @@
 // one. tile(32,32): that for each of several loops, with the strip loops
 // outermost. With no sizes, the two outer loops are tiled.
 // tile_inner(32): the innermost loop in strips, with the strip loop outermost.
+//
+//   for i: for j: S(i, j);
+//   for i_tile += 32: for j_tile += 32: for i in its strip: for j in its: S(i,
+//   j);
 
-#include "assist/nest/Aliasing.h"
-#include "assist/transforms/Limits.h"
-#include "assist/transforms/Reordering.h"
-#include "assist/transforms/Splitting.h"
-#include "assist/transforms/Transforms.h"
+#include "assist/legality/Aliasing.h"
+#include "assist/transforms/Counters.h"
+#include "assist/transforms/Editing.h"
+#include "assist/transforms/Permutation.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -22,162 +25,198 @@ constexpr int64_t DefaultTile = 32;
 
 /// The greatest value of \p Limit in \p Loops, or the least if \p Sign is -1.
 static Polynomial extremeOf(Polynomial Limit, int Sign,
-                            ArrayRef<Node *> Loops) {
-  for (const Node *Loop : llvm::reverse(Loops)) {
-    const LoopControl &Control = Loop->Control;
-    int64_t Factor =
-        Limit.coefficient(Control.Counter).asConstant().value_or(0);
-    const auto &Side = Factor * Sign > 0 ? Control.Upper : Control.Lower;
+                            ArrayRef<LoopBounds> Loops) {
+  for (const LoopBounds &Loop : llvm::reverse(Loops)) {
+    int64_t Factor = Limit.coefficient(Loop.Counter).asConstant().value_or(0);
+    const auto &Side = Factor * Sign > 0 ? Loop.Upper : Loop.Lower;
     if (Factor && !Side.empty())
-      Limit = Limit.substitute(Control.Counter, Side.back());
+      Limit = Limit.substitute(Loop.Counter, Side.back());
   }
   return Limit;
 }
 
-/// Makes \p Loop the loop over strips. Its only node is the loop within one.
-/// It is to move outside \p Passed, so in a triangular nest the strips cover
+namespace {
+
+/// Makes a loop the loop over strips, whose only statement is the loop within
+/// one. It is to move outside Passed, so in a triangular nest the strips cover
 /// what any iteration of those needs, and each stops at the triangle's edge.
-static Error makeStrips(Version &In, Node &Loop, int64_t Size,
-                        ArrayRef<Node *> Passed) {
-  if (Error Failed = requireExactLimits(In, Loop))
-    return Failed;
-  if (Error Failed = requireSameFinalCounters(In, Loop))
-    return Failed;
-  if (Error Failed = requireShortStep(Loop, Size))
-    return Failed;
-  SymbolId Strips = *In.Source->Symbols[Loop.Control.Counter].TileCounter;
-  if (Loop.Mentions.count(Strips) || !Loop.Control.Start)
-    return refuse("fixed-loop", "the loop on line " + Twine(Loop.Line) +
-                                    " has new limits already");
-  Node Inner = Loop;
-  Inner.Before.clear();
-  Polynomial First = Polynomial::symbol(Strips);
-  LoopControl &Control = Loop.Control;
-  for (Polynomial &Limit : Control.farLimits())
-    Limit = extremeOf(Limit, Control.direction(), Passed);
-  // With a longer step, the strips must start where the iterations do.
-  if (std::abs(Control.Step) == 1)
-    for (Polynomial &Limit : Control.nearLimits())
-      Limit = extremeOf(Limit, -Control.direction(), Passed);
-  if (Error Failed = requireExactLimits(In, Loop))
-    return Failed;
-  Control.Restated |= Control.Lower != Inner.Control.Lower ||
-                      Control.Upper != Inner.Control.Upper;
-  if (Inner.Control.nearLimits() == Control.nearLimits())
-    Inner.Control.nearLimits().clear();
-  Inner.Control.nearLimits().push_back(First);
-  Inner.Control.farLimits().push_back(First + (Size - 1) * Inner.Control.Step);
-  respellHead(In, Inner);
+class StripMining final : public Transformation {
+public:
+  StripMining(int64_t Size, std::vector<LoopBounds> Passed)
+      : Size(Size), Passed(std::move(Passed)) {}
 
-  Loop.After.clear();
-  Loop.Accesses.clear();
-  Loop.Control.Counter = Strips;
-  Loop.Control.Step *= Size;
-  // Later directives are for the loop that has the user's variable.
-  Loop.Control.Column = 0;
-  Loop.Control.Absorbed.clear();
-  Loop.Blocks[0] = {};
-  Loop.Blocks[0].Rearranged = true;
-  Loop.body().push_back(std::move(Inner));
-  respellHead(In, Loop);
-  return Error::success();
-}
-
-/// The target and the loops under it: \p Depth of them, or as many as there are
-/// if it is not \p Exact.
-static Expected<Band> findBand(Version &In, const Step &Request, size_t Depth,
-                               bool Exact) {
-  std::vector<Node *> Targets = Request.findTargets(In);
-  if (Targets.empty())
-    return noTarget();
-  if (Error Failed = requireNoHazard(In, In.Top, Hazard::Copying))
-    return Failed;
-  Band Deepest;
-  for (Node *Top : Targets) {
-    if (Error Failed = requireMovable(*Top))
+  Error check(Proof &In, const Node &Loop) override {
+    if (Error Failed = requireExactLimits(In, Loop))
       return Failed;
-    Band Loops = {Top};
-    auto IsLoop = [](const Node &Each) { return Each.Kind == Node::Loop; };
+    if (Error Failed = requireSameFinalCounters(In, Loop, Loop))
+      return Failed;
+    if (Error Failed = requireShortStep(Loop, Size))
+      return Failed;
+    const LoopId &Id = Loop.Code->Id;
+    bool HasStrips = !Loop.Bounds.Start || Loop.history().OverStrips;
+    for (const Node *Outer = Loop.Parent; Outer; Outer = Outer->Parent)
+      HasStrips |=
+          Outer->history().OverStrips && Outer->Code->Id == stripsOf(Id);
+    if (HasStrips)
+      return refuse(Rule::FixedLoop, "the loop on line " + Twine(Loop.Line) +
+                                         " has new limits already");
+    Strips = Loop.Bounds;
+    for (Polynomial &Limit : Strips.farLimits())
+      Limit = extremeOf(Limit, Strips.direction(), Passed);
+    // With a longer step, the strips must start where the iterations do.
+    if (std::abs(Strips.Step) == 1)
+      for (Polynomial &Limit : Strips.nearLimits())
+        Limit = extremeOf(Limit, -Strips.direction(), Passed);
+    return requireSteadyLimits(In, Strips);
+  }
+
+  void apply(Version &In, const Node &Loop) override {
+    const Region &Source = *In.Source;
+    const Variable &Own = *Loop.Code->Head.Counter;
+    VariablePtr Counter = In.counterNamed(
+        StringRef(Source.counterName(Loop)).take_front(50).str() + "_tile",
+        Own.Is.Bits, &Own);
+    Polynomial First = Polynomial::symbol(Source.counterOf(Counter));
+    Stmt Inner = *Loop.Code;
+    Inner.Around.Before.clear();
+    LoopBounds Within = Loop.Bounds;
+    if (Within.nearLimits() == Strips.nearLimits())
+      Within.nearLimits().clear();
+    Within.nearLimits().push_back(First);
+    Within.farLimits().push_back(First + (Size - 1) * Within.Step);
+    setLimits(In, Inner, Within);
+    Stmt &Outer = In.edit(Loop);
+    llvm::erase_if(Inner.Pragmas, [](auto &Mark) { return Mark.SharesLoop; });
+    llvm::erase_if(Outer.Pragmas, [](auto &Mark) { return !Mark.SharesLoop; });
+    Outer.Around.After.clear();
+    // Later directives are for the loop that has the user's variable.
+    Outer.Id = stripsOf(Outer.Id);
+    Outer.Head = {};
+    Outer.Head.Counter = Counter;
+    Outer.Head.Declares = Outer.Head.History.OverStrips = true;
+    Outer.Head.History.Restated = Loop.history().Restated ||
+                                  Strips.Lower != Loop.Bounds.Lower ||
+                                  Strips.Upper != Loop.Bounds.Upper;
+    Outer.Written = {};
+    Outer.Blocks[0] = {};
+    Outer.Blocks[0].Rearranged = true;
+    Outer.body().push_back(std::move(Inner));
+    Strips.Counter = *First.asSymbol();
+    Strips.Step *= Size;
+    setLimits(In, Outer, Strips);
+  }
+
+private:
+  static LoopId stripsOf(LoopId Id) {
+    return {Id.Line, Id.Column, Id.Part + 100};
+  }
+
+  int64_t Size;
+  std::vector<LoopBounds> Passed;
+  LoopBounds Strips;
+};
+
+class Tiling final : public Permutation {
+public:
+  /// With \p Exact, there must be a loop for each size. With \p InnerOnly, the
+  /// one size is for the innermost loop.
+  Tiling(std::vector<int64_t> Sizes, bool Exact, bool InnerOnly)
+      : Sizes(std::move(Sizes)), Exact(Exact), InnerOnly(InnerOnly) {}
+
+  /// Of several copies, the one with the most loops in it.
+  std::vector<Path> targets(const Proof &In, LoopId Loop) const override {
+    std::vector<Path> All = copiesOf(In, Loop);
+    if (All.empty())
+      return All;
+    return {*llvm::max_element(All, [&](const Path &A, const Path &B) {
+      return bandFrom(In.analysis().at(A)).size() <
+             bandFrom(In.analysis().at(B)).size();
+    })};
+  }
+
+  Error prepare(Version &In, Path &Outer) override {
+    if (Error Failed = requireNoHazard(In, In.top(), Hazard::Copying))
+      return Failed;
+    if (Error Failed = requireMovable(In.analysis().at(Outer)))
+      return Failed;
+    Band Loops = bandFrom(In.analysis().at(Outer));
+    if (Exact && Loops.size() != Sizes.size())
+      return refuse(Rule::NoSuchLoops,
+                    "there are not " + Twine(Sizes.size()) +
+                        " counted loops here, one directly inside the other");
+    std::vector<std::string> Parts;
+    std::vector<LoopBounds> Passed;
+    std::vector<unsigned> Strips, Others;
+    Path Where = Outer;
+    for (auto [Level, Loop] : llvm::enumerate(Loops)) {
+      if (Level > 0)
+        Where.push_back(Loop->path().back());
+      if (!InnerOnly || Loop == Loops.back()) {
+        int64_t Size = Sizes[Strips.size()];
+        Parts.push_back(In.Source->counterName(*Loop) + " by " +
+                        std::to_string(Size));
+        StripMining Change(Size, Passed);
+        if (Error Failed = run(Change, In, Where))
+          return Failed;
+        Strips.push_back(Where.size() - Outer.size());
+        Where = inside(Where, 0);
+      }
+      // The loop within the last strip of tile_inner stays innermost.
+      if (InnerOnly && Loop == Loops.back())
+        Where.pop_back();
+      else
+        Others.push_back(Where.size() - Outer.size());
+      Passed.push_back(In.analysis().at(Where).Bounds);
+    }
+    Note = "tiled " + llvm::join(Parts, ", ");
+    llvm::append_range(Strips, Others);
+    return choose(In, Outer, Where, std::move(Strips));
+  }
+
+private:
+  Band bandFrom(const Node &Top) const {
+    Band Loops = {&Top};
     // Of several, the last is the one that distribution leaves the work in.
-    while (Loops.size() < Depth && llvm::any_of(Loops.back()->body(), IsLoop))
-      Loops.push_back(
-          &*llvm::find_if(llvm::reverse(Loops.back()->body()), IsLoop));
-    if (Loops.size() > Deepest.size())
-      Deepest = Loops;
+    while ((InnerOnly || Loops.size() < Sizes.size()) &&
+           !innerLoops(*Loops.back()).empty())
+      Loops.push_back(innerLoops(*Loops.back()).back());
+    return Loops;
   }
-  if (!Exact || Deepest.size() == Depth)
-    return Deepest;
-  return refuse("no-such-loops",
-                "there are not " + Twine(Depth) +
-                    " counted loops here, one directly inside the other");
-}
 
-static Expected<std::vector<int64_t>> sizesOf(const Step &Request,
-                                              size_t MostLoops) {
-  if (Request.What.Arguments.empty() && Request.What.Name != "strip_mine")
-    return std::vector<int64_t>(std::min<size_t>(MostLoops, 2), DefaultTile);
-  return Request.factors(MostLoops, LargestTile);
-}
+  std::vector<int64_t> Sizes;
+  bool Exact, InnerOnly;
+};
 
-static Error tileLoops(Version &In, const Step &Request, size_t MostLoops) {
-  Expected<std::vector<int64_t>> Sizes = sizesOf(Request, MostLoops);
+} // namespace
+
+static Expected<TransformationPtr> create(const Directive &What) {
+  bool InnerOnly = What.Name == TileInner.Name;
+  size_t Most = What.Name == Tile.Name ? MostTiledLoops : 1;
+  if (What.Arguments.empty() && What.Name != StripMine.Name)
+    return std::make_unique<Tiling>(
+        std::vector<int64_t>(std::min<size_t>(Most, 2), DefaultTile), false,
+        InnerOnly);
+  Expected<std::vector<int64_t>> Sizes = factorsOf(What, Most, LargestTile);
   if (!Sizes)
     return Sizes.takeError();
-  Expected<Band> Loops =
-      findBand(In, Request, Sizes->size(), !Request.What.Arguments.empty());
-  if (!Loops)
-    return Loops.takeError();
-  Sizes->resize(Loops->size());
-  std::vector<std::string> Parts;
-  std::vector<size_t> Places;
-  for (auto [Level, Loop] : llvm::enumerate(*Loops)) {
-    Parts.push_back(In.Source->counterName(*Loop) + " by " +
-                    std::to_string((*Sizes)[Level]));
-    if (Level > 0)
-      Places.push_back(Loop - (*Loops)[Level - 1]->body().data());
-  }
-  In.Notes.push_back("tiled " + llvm::join(Parts, ", "));
-
-  Band Tiled, Within;
-  std::vector<unsigned> Order(2 * Sizes->size());
-  for (auto [Level, Size] : llvm::enumerate(*Sizes)) {
-    Node &Loop =
-        Level ? Tiled.back()->body()[Places[Level - 1]] : *Loops->front();
-    if (Error Failed = makeStrips(In, Loop, Size, Within))
-      return Failed;
-    llvm::append_values(Tiled, &Loop, &Loop.body().front());
-    Within.push_back(Tiled.back());
-    Order[Level] = 2 * Level;
-    Order[Sizes->size() + Level] = 2 * Level + 1;
-  }
-  return Sizes->size() == 1 ? Error::success() : reorderLoops(In, Tiled, Order);
+  return std::make_unique<Tiling>(std::move(*Sizes), !InnerOnly, InnerOnly);
 }
 
-Error stripMine(Version &In, const Step &Request) {
-  return tileLoops(In, Request, 1);
-}
+const TransformationKind StripMine = {
+    "strip_mine", "locality", create,
+    [](const Proof &, const Node &) { return std::vector<Directive>(); }};
 
-Error tileInner(Version &In, const Step &Request) {
-  Expected<std::vector<int64_t>> Sizes = sizesOf(Request, 1);
-  if (!Sizes)
-    return Sizes.takeError();
-  Expected<Band> Loops = findBand(In, Request, SIZE_MAX, /*Exact=*/false);
-  if (!Loops)
-    return Loops.takeError();
-  Node &Inner = *Loops->back();
-  In.Notes.push_back("tiled " + In.Source->counterName(Inner) + " by " +
-                     std::to_string(Sizes->front()));
-  if (Error Failed =
-          makeStrips(In, Inner, Sizes->front(), ArrayRef(*Loops).drop_back()))
-    return Failed;
-  std::vector<unsigned> Order(Loops->size());
-  std::iota(Order.begin() + 1, Order.end(), 0);
-  Order[0] = Order.size() - 1;
-  return Order.size() == 1 ? Error::success() : reorderLoops(In, *Loops, Order);
-}
+const TransformationKind Tile = {
+    "tile", "locality", create, [](const Proof &, const Node &Loop) {
+      return std::vector<Directive>(
+          !innerLoops(Loop).empty(),
+          withNumbers("tile", {DefaultTile, DefaultTile}));
+    }};
 
-Error tile(Version &In, const Step &Request) {
-  return tileLoops(In, Request, MostTiledLoops);
-}
+const TransformationKind TileInner = {
+    "tile_inner", "locality", create, [](const Proof &, const Node &Loop) {
+      return std::vector<Directive>(!innerLoops(Loop).empty(),
+                                    withNumbers("tile_inner", 8 * DefaultTile));
+    }};
 
 } // namespace loopsmith::assist

@@ -8,7 +8,7 @@
 namespace loopsmith::assist {
 
 static Error malformed() {
-  return refuse("bad-directive",
+  return refuse(Rule::BadDirective,
                 "transpose takes an array and the new order of its dimensions, "
                 "as in 'transpose(a,2,1)'");
 }
@@ -35,11 +35,12 @@ static Expected<std::vector<unsigned>> orderOf(const Directive &What,
     Order.assign(Same.rbegin(), Same.rend());
   if (!std::is_permutation(Order.begin(), Order.end(), Same.begin(),
                            Same.end()))
-    return refuse("bad-directive", "'" + What.Arguments[0].Word + "' has " +
-                                       Twine(Rank) +
-                                       " dimensions; name each once, from 1");
+    return refuse(Rule::BadDirective,
+                  "'" + What.Arguments[0].Word + "' has " + Twine(Rank) +
+                      " dimensions; name each once, from 1");
   if (Order == Same)
-    return refuse("nothing-to-do", "the dimensions are in this order already");
+    return refuse(Rule::NothingToDo,
+                  "the dimensions are in this order already");
   return Order;
 }
 
@@ -53,7 +54,7 @@ Expected<std::string> Transposer::add(const Directive &What,
       Span From = Each.Dimensions[Old];
       if (Moves[Each.File].emplace(Each.Dimensions[New], From).first->second !=
           From)
-        return refuse("bad-directive",
+        return refuse(Rule::BadDirective,
                       "'" + Layout.Name + "' is transposed in two ways");
     }
   for (const auto &[File, Offset] : Layout.Numbers) {

@@ -4,7 +4,7 @@
 #ifndef LOOPSMITH_ASSIST_TRANSFORMS_TRANSPOSE_H
 #define LOOPSMITH_ASSIST_TRANSFORMS_TRANSPOSE_H
 
-#include "assist/nest/Frontend.h"
+#include "assist/program/SourceUnit.h"
 #include "assist/transforms/Directive.h"
 
 namespace loopsmith::assist {

@@ -2,6 +2,10 @@
 // short_vector: the same, in pieces of full, half and quarter width, so that
 // seven doubles on AVX2 take 4 + 2 + 1.
 //
+//   for i: a[i] = b[i];
+//   #pragma GCC ivdep
+//   for i: a[i] = b[i];
+//
 // A vector runs each access of the body for several iterations before the next
 // access. That keeps a dependence only if it leads further down in the body.
 //
@@ -14,61 +18,70 @@
 //
 // the first store passes the load. Such a loop gets no promise, only a request.
 
-#include "assist/nest/Aliasing.h"
-#include "assist/nest/Dependence.h"
-#include "assist/nest/Scalars.h"
+#include "assist/transforms/Vectorize.h"
+
+#include "assist/legality/Aliasing.h"
+#include "assist/legality/Dependence.h"
+#include "assist/legality/Scalars.h"
+#include "assist/transforms/Counters.h"
 #include "assist/transforms/Editing.h"
 #include "assist/transforms/Limits.h"
-#include "assist/transforms/Splitting.h"
-#include "assist/transforms/Transforms.h"
+#include "assist/transforms/Transformation.h"
 
-#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/Regex.h"
 
 namespace loopsmith::assist {
 
 static Error requireInnermost(const Node &Loop) {
-  std::optional<unsigned> Inner;
+  unsigned Inner = 0;
   forEachNode(Loop, [&](const Node &Each) {
-    if (&Each != &Loop && Each.Control.Line && !Inner)
+    if (&Each != &Loop && Each.Code->Is == Stmt::Loop && Each.Code->Id &&
+        !Inner)
       Inner = Each.Line;
   });
   if (!Inner)
     return Error::success();
-  return refuse("not-innermost",
-                "compilers vectorize innermost loops only; move the directive "
-                "to the loop on line " +
-                    Twine(*Inner));
+  return refuse(Rule::NotInnermost, "compilers vectorize innermost loops only; "
+                                    "move the directive to the loop on line " +
+                                        Twine(Inner));
 }
 
-/// Adds \p Id to the hint if \p Sites only sum or multiply into it.
-static bool addReduction(const Version &In, ArrayRef<Site> Sites, StorageId Id,
+/// Adds \p Id to the hint if \p Sites are a reduction into it.
+static bool addReduction(const Proof &In, ArrayRef<Site> Sites, StorageId Id,
                          VectorHint &Hint) {
   const Storage &Variable = In.Source->Storages[Id];
-  std::set<bool> Multiplies;
+  std::set<Access::Combination> Kinds;
   bool Rounds = false;
   for (const Site &Each : Sites) {
     if (Each.What.Target != Id)
       continue;
     if (Each.What.Combines == Access::Plain || !Each.What.Subscripts.empty())
       return false;
-    Multiplies.insert(Each.What.Combines == Access::Product);
-    Rounds |= Each.What.IsReal;
+    Kinds.insert(Each.What.Combines == Access::Count ? Access::Sum
+                                                     : Each.What.Combines);
+    Rounds |= Each.What.Has.isFloating() && !Each.What.Commutes;
   }
   // A vector unit wraps where the language would overflow, and ends the same.
-  if (Variable.Exposed || Multiplies.size() != 1 ||
+  if (Variable.Exposed || Kinds.size() != 1 ||
       (Rounds && !In.Allows.Reassociate))
     return false;
-  (Multiplies.count(true) ? Hint.Products : Hint.Sums).push_back(Variable.Name);
+  if (*Kinds.begin() >= Access::Min)
+    Hint.HasExtremes = true;
+  else
+    (Kinds.count(Access::Product) ? Hint.Products : Hint.Sums)
+        .push_back(Variable.Name);
   Hint.Reassociates |= Rounds;
   return true;
 }
 
 /// Whether \p What is to the next number in memory in each iteration, so that
 /// no other access of the same iteration can be joined to it.
-static bool isConsecutive(const Access &What, const LoopControl &Loop) {
+static bool isConsecutive(const Access &What, const LoopBounds &Loop) {
   ArrayRef<std::optional<Polynomial>> Subscripts = What.Subscripts;
-  if (Subscripts.empty() || !What.Bits || What.IsComplex)
+  if (Subscripts.empty() || !What.Indirect.empty() || !What.Has.isNumber() ||
+      What.Has.Is == Type::Complex)
     return false;
   Polynomial Stride = Subscripts.back()->coefficient(Loop.Counter) * Loop.Step;
   return (Stride == 1 || Stride == -1) &&
@@ -79,17 +92,19 @@ static bool isConsecutive(const Access &What, const LoopControl &Loop) {
 
 /// Whether an iteration gives the same result if its loads move up and its
 /// stores move down, as far as a compiler may move them.
-static bool keepsOrderWithinIteration(Version &In, const Node &Loop,
+static bool keepsOrderWithinIteration(Proof &In, const Node &Loop,
                                       ArrayRef<Site> Sites) {
-  unsigned Depth = domainOf(In, Loop).Loops.size();
-  IterationPairs Same{Depth + 1, {}, {}, {}, /*Strict=*/true};
+  IterationPairs Same{depthOf(Loop) + 1, {}, {}, {}, /*Strict=*/true};
   for (auto [Index, First] : llvm::enumerate(Sites))
     for (const Site &Second : Sites.drop_front(Index)) {
       const Access &A = First.What, &B = Second.What;
-      bool IsOneElement = A.Subscripts == B.Subscripts &&
-                          !llvm::is_contained(A.Subscripts, std::nullopt);
+      bool IsOneElement =
+          A.Subscripts == B.Subscripts && A.Indirect == B.Indirect &&
+          A.Loops.empty() &&
+          !llvm::is_contained(A.Indirect.empty() ? A.Subscripts : A.Indirect,
+                              std::nullopt);
       if (IsOneElement &&
-          (&First == &Second || !A.writes() || isConsecutive(A, Loop.Control)))
+          (&First == &Second || !A.writes() || isConsecutive(A, Loop.Bounds)))
         continue;
       if (findDependence(In, First, Second, Same))
         return false;
@@ -97,7 +112,7 @@ static bool keepsOrderWithinIteration(Version &In, const Node &Loop,
   return true;
 }
 
-static Expected<VectorHint> requireVectorizable(Version &In, const Node &Loop) {
+Expected<VectorHint> requireVectorizable(Proof &In, const Node &Loop) {
   if (Error Failed = requireMovable(Loop))
     return Failed;
   if (Error Failed = requireInnermost(Loop))
@@ -111,38 +126,50 @@ static Expected<VectorHint> requireVectorizable(Version &In, const Node &Loop) {
     Rounds = !Rounds && Each.RoundsInVectors ? Each.Line : Rounds;
   });
   if (Rounds && !In.Allows.Reassociate)
-    return refuse("dependence",
+    return refuse(Rule::Dependence,
                   "gfortran's vector form of the function on line " +
                       Twine(Rounds) + " gives other last digits");
-  std::vector<Site> Sites;
-  for (const Node &Child : Loop.body())
-    llvm::append_range(Sites, sitesOf(In, Child));
-
+  std::vector<Site> Sites = sitesInBody(In, Loop);
   VectorHint Hint;
-  for (auto [Id, Variable] : llvm::enumerate(In.Source->Storages)) {
-    if (!writes(Loop, Id))
-      continue;
-    if (isPrivate(In, Loop, Id)) {
-      if (accesses(Loop, Id, [](auto &A) { return !A.Subscripts.empty(); }))
-        return refuse("dependence",
+  std::set<StorageId> Private = privateTo(In, Loop), Written;
+  for (const Site &Each : Sites)
+    if (Each.What.writes())
+      Written.insert(Each.What.Target);
+  for (StorageId Id : Written) {
+    const Storage &Variable = In.Source->Storages[Id];
+    if (Private.count(Id)) {
+      if (accesses(Loop, Id, [&](auto &A) {
+            return !A.Subscripts.empty() &&
+                   Variable.Named->Is.Is != Type::Record;
+          }))
+        return refuse(Rule::Dependence,
                       "the lanes of a vector would share the temporary '" +
                           Variable.Name + "'; use plain variables");
+      // A record may stay in memory, where all lanes would share it.
+      Hint.Independent &= Variable.Named->Is.Is != Type::Record &&
+                          (!Variable.Exposed || Variable.Named->IsAlias);
       if (!Variable.DeclaredInside)
         Hint.Temporaries.push_back(Variable.Name);
     } else if (!addReduction(In, Sites, Id, Hint)) {
       continue;
     }
-    llvm::erase_if(Sites, [Id = Id](auto &S) { return S.What.Target == Id; });
+    llvm::erase_if(Sites, [&](auto &S) { return S.What.Target == Id; });
   }
-
-  unsigned Depth = domainOf(In, Loop).Loops.size();
+  // So may the variables of a callee.
+  forEachExpr(*Loop.Code, [&](const Expr &Part) {
+    Hint.Independent &=
+        Part.Is != Expr::Call || In.analysis().Inlined.count(&Part);
+  });
+  unsigned Depth = depthOf(Loop);
   IterationPairs Carried{Depth, {Depth}, {}, {}, /*Strict=*/true};
   for (auto [Earlier, First] : llvm::enumerate(Sites))
     for (auto [Later, Second] : llvm::enumerate(Sites))
-      if (auto Found = findDependence(In, First, Second, Carried)) {
-        if (Earlier >= Later || First.What.Subscripts.empty())
-          return refuse("dependence",
-                        "vectors would break a dependence: " + *Found);
+      if (std::optional<Dependence> Found =
+              findDependence(In, First, Second, Carried)) {
+        if (Earlier >= Later || First.What.Subscripts.empty() ||
+            !First.What.Element || !Second.What.Element)
+          return refuse(Rule::Dependence, "vectors would break a dependence: " +
+                                              Found->describe(*In.Source));
         Hint.Independent = false;
       }
   if (Guard Before = In.When;
@@ -153,50 +180,203 @@ static Expected<VectorHint> requireVectorizable(Version &In, const Node &Loop) {
   return Hint;
 }
 
-static void attach(const Nest &Source, Node &Loop, const VectorHint &Hint) {
-  Loop.Hints = Source.Language->hint(Source, Hint);
-  Loop.Control.Tied = true;
-  Loop.Control.Fixed =
+Expected<VectorHint> requireMarkable(Proof &In, const Node &Loop) {
+  for (const Node *Outer = &Loop; Outer; Outer = Outer->Parent)
+    for (const Pragma &Mark : Outer->Code->Pragmas)
+      if (Mark.From != Pragma::Hint && Outer->Code->Is == Stmt::Loop &&
+          Mark.Loops > depthOf(Loop) - depthOf(*Outer))
+        return Mark.Simd
+                   ? refuse(Rule::NothingToDo, "'" + Mark.Text + "' (line " +
+                                                   Twine(Mark.Line) +
+                                                   ") asks for vectors already")
+                   : refuse(Rule::ParallelLoop,
+                            "no hint can follow '" + Mark.Text + "' (line " +
+                                Twine(Mark.Line) + "); add 'simd' to it");
+  return requireVectorizable(In, Loop);
+}
+
+void attachHint(const Region &Source, Stmt &Loop, const VectorHint &Hint) {
+  Pragma Mark;
+  Mark.IsNew = Mark.Promises = true;
+  Mark.Loops = 1;
+  Mark.Line = Loop.Line;
+  Mark.Lines = llvm::join(Source.Language.hint(Hint), "\n");
+  Loop.Pragmas = {Mark};
+  Loop.Head.History.Final =
       "is marked for vectors already; give that directive last";
 }
 
-Error vectorize(Version &In, const Step &Request) {
-  if (Error Failed = Request.requireNoArguments())
-    return Failed;
-  std::string Name;
-  Error Outcome = Request.forEachTarget(In, [&](Node &Loop) -> Error {
-    if (Loop.Control.LeftoverOf)
-      return Error::success();
-    Expected<VectorHint> Hint = requireVectorizable(In, Loop);
-    if (!Hint)
-      return Hint.takeError();
-    // OpenMP leaves the counter undefined after an empty loop.
-    Hint->Reassociates &= !In.Source->counterStorage(Loop).LiveAfter;
-    attach(*In.Source, Loop, *Hint);
-    Name = In.Source->counterName(Loop);
-    return Error::success();
+static unsigned widestElement(const Node &Loop) {
+  unsigned Bits = 0;
+  forEachNode(Loop, [&](const Node &Each) {
+    for (const Access &What : Each.Accesses)
+      if (!What.Subscripts.empty() && What.Has.isNumber())
+        Bits = std::max(Bits, What.Has.Bits);
   });
-  In.Notes.push_back("the " + Name + " loop marked as free of dependences");
-  return Outcome;
+  return Bits;
 }
 
-Error markIndependent(Version &In, Node &Loop) {
+/// The `omp for` or `omp do` of \p Loop with `simd` added, if it has one.
+static std::optional<Pragma> withSimd(const Node &Loop) {
+  if (Loop.Code->Pragmas.size() != 1)
+    return std::nullopt;
+  Pragma Mark = Loop.Code->Pragmas[0];
+  if (Mark.From != Pragma::OpenMp || !Mark.Understood || !Mark.SharesLoop ||
+      Mark.Simd || Mark.Loops != 1 || Mark.find(Clause::Collapse))
+    return std::nullopt;
+  llvm::Regex Name("(pragma +|\\$)omp +(end *)?(parallel *)?(for|do)",
+                   llvm::Regex::IgnoreCase);
+  for (std::string *Text : {&Mark.Lines, &Mark.EndLines}) {
+    llvm::SmallVector<StringRef> Found;
+    if (Name.match(*Text, &Found))
+      Text->insert(Found[0].end() - Text->data(),
+                   llvm::isUpper(Found[0].back()) ? " SIMD" : " simd");
+    else if (Text == &Mark.Lines || !Text->empty())
+      return std::nullopt;
+  }
+  // Fixed form ends at column 72.
+  if (!Mark.Lines.empty() && StringRef(Mark.Lines).contains('$') &&
+      llvm::any_of(llvm::split(Mark.Lines, '\n'),
+                   [](StringRef Line) { return Line.size() > 72; }))
+    return std::nullopt;
+  Mark.Simd = Mark.Promises = true;
+  return Mark;
+}
+
+static Error requireSimd(Proof &In, const Node &Loop) {
   Expected<VectorHint> Hint = requireVectorizable(In, Loop);
   if (!Hint)
     return Hint.takeError();
-  Hint->Optional = true;
-  if (In.Source->Language->hint(*In.Source, *Hint).empty())
-    return refuse("dependence", "the compiler must keep the order of some "
-                                "accesses in the loop on line " +
-                                    Twine(Loop.Line));
-  attach(*In.Source, Loop, *Hint);
+  const Pragma &Mark = Loop.Code->Pragmas[0];
+  // `simd` writes the loop's variable back, and takes no `firstprivate` copy
+  // for each lane.
+  if (!Hint->Independent || In.isCounterLive(Loop) ||
+
+      (Mark.find(Clause::FirstPrivate) && !Hint->Temporaries.empty()))
+    return refuse(Rule::ParallelLoop,
+                  "only 'simd' could be added to '" + Mark.Text + "' (line " +
+                      Twine(Mark.Line) +
+                      "), and not all that it promises is proved");
   return Error::success();
 }
 
-static Expected<unsigned> vectorBitsOf(const Nest &Source,
-                                       const Directive &What) {
+namespace {
+
+class Vectorizing final : public Transformation {
+public:
+  Error check(Proof &In, const Node &Loop) override {
+    if (Loop.history().LeftoverOf)
+      return refuse(Rule::NothingToDo, "the loop runs only what is left over");
+    if ((Shared = withSimd(Loop)))
+      return requireSimd(In, Loop);
+    if (Error Failed = requireMarkable(In, Loop).moveInto(Hint))
+      return Failed;
+    // OpenMP leaves the counter undefined after an empty loop.
+    Hint.Reassociates &= !In.isCounterLive(Loop);
+    return Error::success();
+  }
+
+  void apply(Version &In, const Node &Loop) override {
+    Stmt &Code = In.edit(Loop);
+    if (Shared) {
+      // Proving the directive again gives each lane its own variables.
+      Code.Pragmas = {*Shared};
+      Code.Head.History.Changed = true;
+    } else {
+      attachHint(*In.Source, Code, Hint);
+    }
+    Note = "the " + In.Source->counterName(Loop) +
+           " loop marked as free of dependences";
+  }
+
+private:
+  VectorHint Hint;
+  std::optional<Pragma> Shared;
+};
+
+class ShortVectors final : public Transformation {
+public:
+  /// 0 stands for the width of the target.
+  explicit ShortVectors(unsigned Bits) : Bits(Bits) {}
+
+  Error check(Proof &In, const Node &Loop) override {
+    if (Error Failed = requireMarkable(In, Loop).moveInto(Hint))
+      return Failed;
+    Hint.Reassociates = false;
+    if (Error Failed = requireExactLimits(In, Loop))
+      return Failed;
+    if (Error Failed = requireSameFinalCounters(In, Loop, Loop))
+      return Failed;
+    const LoopBounds &Bounds = Loop.Bounds;
+    if (!Bounds.Start || Bounds.farLimits().size() != 1 ||
+        (std::abs(Bounds.Step) != 1 && !constantTrips(In, Loop)))
+      return refuse(Rule::FixedLoop,
+                    "the loop on line " + Twine(Loop.Line) +
+                        " needs one limit on each side, and a step of 1 or a "
+                        "constant number of iterations");
+    unsigned Element = widestElement(Loop);
+    Lanes =
+        Element
+            ? llvm::bit_floor((Bits ? Bits : In.Source->VectorBits) / Element)
+            : 0;
+    if (Lanes < 2 || constantTrips(In, Loop).value_or(2) < 2)
+      return refuse(Rule::NothingToDo,
+                    "the loop has no two array elements to put in a vector");
+    return Error::success();
+  }
+
+  /// Each piece takes the whole groups of its width that the one before left.
+  void apply(Version &In, const Node &Loop) override {
+    std::optional<int64_t> Trips = constantTrips(In, Loop);
+    std::vector<Stmt> Pieces;
+    int64_t Done = 0;
+    for (unsigned Width = Lanes; Width > 0; Width /= 2) {
+      Stmt Piece = *Loop.Code;
+      LoopBounds Bounds = Loop.Bounds;
+      if (Trips) {
+        int64_t Count = (*Trips - Done) / Width * Width;
+        if (!Count)
+          continue;
+        Polynomial First = *Bounds.Start + Done * Bounds.Step;
+        Bounds.nearLimits() = {First};
+        Bounds.farLimits() = {First + (Count - 1) * Bounds.Step};
+        Done += Count;
+      } else {
+        Piece.Head.History.LeftoverOf = Width < Lanes ? 2 * Width : 0;
+        Piece.Head.History.WholeGroupsOf = Width > 1 ? Width : 0;
+      }
+      setLimits(In, Piece, Bounds);
+      Hint.Width = Width;
+      attachHint(*In.Source, Piece, Hint);
+      Pieces.push_back(std::move(Piece));
+    }
+    Note = "the " + In.Source->counterName(Loop) +
+           " loop split into vectors of up to " + std::to_string(Lanes) +
+           " elements";
+    replaceStmt(In, Loop.path(), std::move(Pieces));
+  }
+
+private:
+  unsigned Bits, Lanes = 0;
+  VectorHint Hint;
+};
+
+} // namespace
+
+const TransformationKind Vectorize = {
+    "vectorize", "vector code",
+    [](const Directive &What) -> Expected<TransformationPtr> {
+      if (Error Failed = requireNoArguments(What))
+        return Failed;
+      return std::make_unique<Vectorizing>();
+    },
+    [](const Proof &, const Node &Loop) {
+      return std::vector<Directive>(isInnermost(Loop), {"vectorize", {}});
+    }};
+
+static Expected<TransformationPtr> createShort(const Directive &What) {
   if (What.Arguments.empty())
-    return Source.VectorBits;
+    return std::make_unique<ShortVectors>(0);
   unsigned Bits =
       llvm::StringSwitch<unsigned>(StringRef(What.Arguments[0].Word).lower())
           .Cases({"sse", "sse2", "sse4", "neon", "128"}, 128)
@@ -204,86 +384,20 @@ static Expected<unsigned> vectorBitsOf(const Nest &Source,
           .Cases({"avx512", "avx-512", "512"}, 512)
           .Default(0);
   if (Bits && What.Arguments.size() == 1 && What.Arguments[0].Relation.empty())
-    return Bits;
+    return std::make_unique<ShortVectors>(Bits);
   return refuse(
-      "bad-directive",
+      Rule::BadDirective,
       "short_vector takes nothing, or one of sse, neon, avx2, avx512");
 }
 
-static unsigned widestElement(const Node &Loop) {
-  unsigned Bits = 0;
-  forEachNode(Loop, [&](const Node &Each) {
-    for (const Access &What : Each.Accesses)
-      if (!What.Subscripts.empty())
-        Bits = std::max(Bits, What.Bits);
-  });
-  return Bits;
-}
-
-/// Each piece takes the whole groups of its width that the one before left.
-static std::vector<Node> piecesOf(const Version &In, const Node &Loop,
-                                  VectorHint Hint, unsigned Lanes) {
-  std::optional<int64_t> Trips = constantTrips(In, Loop);
-  std::vector<Node> Pieces;
-  int64_t Done = 0;
-  for (unsigned Width = Lanes; Width > 0; Width /= 2) {
-    Node Piece = Loop;
-    LoopControl &Control = Piece.Control;
-    if (Trips) {
-      int64_t Count = (*Trips - Done) / Width * Width;
-      if (!Count)
-        continue;
-      Polynomial First = *Control.Start + Done * Control.Step;
-      Control.nearLimits() = {First};
-      Control.farLimits() = {First + (Count - 1) * Control.Step};
-      Done += Count;
-    } else {
-      Control.LeftoverOf = Width < Lanes ? 2 * Width : 0;
-      Control.WholeGroupsOf = Width > 1 ? Width : 0;
-    }
-    respellHead(In, Piece);
-    Hint.Width = Width;
-    attach(*In.Source, Piece, Hint);
-    Pieces.push_back(std::move(Piece));
-  }
-  return Pieces;
-}
-
-Error shortVector(Version &In, const Step &Request) {
-  Expected<unsigned> Bits = vectorBitsOf(*In.Source, Request.What);
-  if (!Bits)
-    return Bits.takeError();
-  std::string Note;
-  Error Outcome = Request.forEachTarget(In, [&](Node &Loop) -> Error {
-    Expected<VectorHint> Hint = requireVectorizable(In, Loop);
-    if (!Hint)
-      return Hint.takeError();
-    Hint->Reassociates = false;
-    if (Error Failed = requireExactLimits(In, Loop))
-      return Failed;
-    if (Error Failed = requireSameFinalCounters(In, Loop))
-      return Failed;
-    if (!Loop.Control.Start || Loop.Control.farLimits().size() != 1 ||
-        (std::abs(Loop.Control.Step) != 1 && !constantTrips(In, Loop)))
-      return refuse("fixed-loop",
-                    "the loop on line " + Twine(Loop.Line) +
-                        " needs one limit on each side, and a step of 1 or a "
-                        "constant number of iterations");
-    unsigned Element = widestElement(Loop);
-    if (!Element || *Bits / Element < 2 ||
-        constantTrips(In, Loop).value_or(2) < 2)
-      return refuse("nothing-to-do",
-                    "the loop has no two array elements to put in a vector");
-    unsigned Lanes = llvm::bit_floor(*Bits / Element);
-    Note = "the " + In.Source->counterName(Loop) +
-           " loop split into vectors "
-           "of up to " +
-           std::to_string(Lanes) + " elements";
-    (void)replaceNode(In, Loop, piecesOf(In, Loop, *Hint, Lanes));
-    return Error::success();
-  });
-  In.Notes.push_back(Note);
-  return Outcome;
-}
+const TransformationKind ShortVector = {
+    "short_vector", "vector code", createShort,
+    [](const Proof &In, const Node &Loop) {
+      constexpr int64_t FewTrips = 16;
+      return std::vector<Directive>(
+          isInnermost(Loop) &&
+              constantTrips(In, Loop).value_or(FewTrips) < FewTrips,
+          {"short_vector", {}});
+    }};
 
 } // namespace loopsmith::assist

@@ -114,50 +114,51 @@ private:
 
   /// The entry blocks, in order. Edges from unreachable code do not make one.
   SmallVector<unsigned> findBorder(ArrayRef<unsigned> Members, Loop &New) {
-    SmallVector<unsigned> Doors;
+    SmallVector<unsigned> Entries;
     for (unsigned Index : Members) {
       const Block &Member = Graph.Blocks[Index];
-      bool IsDoor = Index == Graph.Entry;
+      bool IsEntry = Index == Graph.Entry;
       for (unsigned From : Member.Predecessors)
         if (!isSelected(From)) {
           New.Entries.push_back({From, Index});
-          IsDoor |= Graph.Blocks[From].Reachable == Member.Reachable;
+          IsEntry |= Graph.Blocks[From].Reachable == Member.Reachable;
         }
-      if (IsDoor)
-        Doors.push_back(Index);
+      if (IsEntry)
+        Entries.push_back(Index);
       for (unsigned To : Member.Successors)
         if (!isSelected(To))
           New.Exits.push_back({Index, To});
     }
-    if (Doors.empty())
-      Doors.push_back(Members.front());
-    return Doors;
+    if (Entries.empty())
+      Entries.push_back(Members.front());
+    return Entries;
   }
 
-  /// Returns the edges into \p Door that close this loop, not an inner one.
-  SmallVector<Edge, 2> closingEdges(unsigned Door, ArrayRef<unsigned> Doors) {
-    if (Doors.size() > 1)
-      postOrder(Doors, Door);
+  /// Returns the edges into \p Entry that close this loop, not an inner one.
+  SmallVector<Edge, 2> closingEdges(unsigned Entry,
+                                    ArrayRef<unsigned> Entries) {
+    if (Entries.size() > 1)
+      postOrder(Entries, Entry);
     SmallVector<Edge, 2> Closing;
-    for (unsigned From : Graph.Blocks[Door].Predecessors)
-      if (isSelected(From) && hasEdge(From, Door) &&
-          (Doors.size() == 1 || Nodes[From].Visited == Stamp))
-        Closing.push_back({From, Door});
+    for (unsigned From : Graph.Blocks[Entry].Predecessors)
+      if (isSelected(From) && hasEdge(From, Entry) &&
+          (Entries.size() == 1 || Nodes[From].Visited == Stamp))
+        Closing.push_back({From, Entry});
     return Closing;
   }
 
   void addLoop(ArrayRef<unsigned> Members, std::optional<unsigned> Parent) {
     select(Members);
     Loop New;
-    SmallVector<unsigned> Doors = findBorder(Members, New);
-    New.Header = Doors.front();
-    New.Irreducible = Doors.size() > 1;
+    SmallVector<unsigned> Entries = findBorder(Members, New);
+    New.Header = Entries.front();
+    New.Irreducible = Entries.size() > 1;
     New.Blocks = postOrder(New.Header);
     std::reverse(New.Blocks.begin(), New.Blocks.end());
 
     SmallVector<Edge> Closing;
-    for (unsigned Door : Doors)
-      append_range(Closing, closingEdges(Door, Doors));
+    for (unsigned Entry : Entries)
+      append_range(Closing, closingEdges(Entry, Entries));
     for (Edge Each : Closing) {
       erase(Nodes[Each.From].Next, Each.To);
       if (Each.To == New.Header)

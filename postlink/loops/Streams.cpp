@@ -88,8 +88,8 @@ private:
     auto [Entry, IsNew] = EntryValues.try_emplace(Symbol);
     std::optional<int64_t> &Agreed = Entry->second;
     if (IsNew && !Body.Writes.contains(Symbol))
-      for (Edge Door : Of.Entries) {
-        auto Value = Outside.constant(Outside.endOf(Door.From), Symbol);
+      for (Edge Entry : Of.Entries) {
+        auto Value = Outside.constant(Outside.endOf(Entry.From), Symbol);
         if (!Value || (Agreed && Agreed != Value))
           return Agreed = std::nullopt;
         Agreed = Value;

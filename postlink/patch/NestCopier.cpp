@@ -196,15 +196,15 @@ Error NestCopier::findLandings() {
     return Code.Graph.Blocks[Block].Begin;
   };
   bool Calls = anyInstruction(Code, Of, std::mem_fn(&Step::isCall));
-  std::vector<Edge> Doors(Of.Entries.begin(), Of.Entries.end());
+  std::vector<Edge> Entries(Of.Entries.begin(), Of.Entries.end());
   if (Code.holds(Top, Code.Graph.Entry))
-    Doors.push_back({Code.Graph.Entry, Code.Graph.Entry});
-  for (Edge Door : Doors) {
+    Entries.push_back({Code.Graph.Entry, Code.Graph.Entry});
+  for (Edge Entry : Entries) {
     // An exception handler that leads back goes on with the open instance.
-    bool Resumes = Calls && !Code.Graph.Blocks[Door.From].Reachable;
-    if (Error Failed = land(AddressOf(Door.To),
-                            Resumes ? Labels.at(Door.To)
-                                    : destination({}, AddressOf(Door.To))))
+    bool Resumes = Calls && !Code.Graph.Blocks[Entry.From].Reachable;
+    if (Error Failed = land(AddressOf(Entry.To),
+                            Resumes ? Labels.at(Entry.To)
+                                    : destination({}, AddressOf(Entry.To))))
       return Failed;
   }
   for (unsigned Block : Layout) {

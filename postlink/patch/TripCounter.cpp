@@ -55,8 +55,8 @@ static std::optional<TripCounter> tryRegister(const DecodedFunction &Code,
 
 TripCounter findTripCounter(const DecodedFunction &Code, unsigned Loop) {
   const struct Loop &Of = Code.Forest[Loop];
-  bool HasSideEntry =
-      llvm::any_of(Of.Entries, [&](Edge Door) { return Door.To != Of.Header; });
+  bool HasSideEntry = llvm::any_of(
+      Of.Entries, [&](Edge Entry) { return Entry.To != Of.Header; });
   std::vector<unsigned> Tests =
       Of.Irreducible ? std::vector<unsigned>() : findTopTest(Code, Of);
   RegisterValues Values(Code, Loop, /*AvoidsCalls=*/false);

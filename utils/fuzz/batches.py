@@ -5,6 +5,7 @@ import re
 import subprocess
 import tempfile
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,6 +14,13 @@ from fuzz.kinds import Kind
 CXX = {"gcc": "g++", "clang-22": "clang++-22"}
 # The longest that a program may run before it counts as hanging.
 SECONDS = 60
+THREADS = (1, 3)
+# What makes each compiler's programs stop at an invalid operation. gfortran's
+# also gives unset variables a value that shows in the result.
+SANITIZERS = "-fsanitize=address,undefined -fno-sanitize-recover=all"
+CHECKS = {"gcc": SANITIZERS, "g++": SANITIZERS, "clang-22": SANITIZERS,
+          "clang++-22": SANITIZERS, "flang-22": "",
+          "gfortran": "-fcheck=bounds,do,pointer -ftrapv -finit-integer=77777"}
 
 
 @dataclass
@@ -32,12 +40,24 @@ class Build:
         suffix = chance.choice(suffixes)
         compiler = family or chance.choice(list(kind.compilers))
         words = f"{chance.choice(kind.levels)} {kind.compilers[compiler]}"
+        if kind.is_threaded and chance.random() < 0.75:
+            words += " -fopenmp"
         flags, filed = words.split(), []
         if chance.random() < 0.3:
             flags, filed = ["@flags"], flags
         return Build(kind, suffix,
                      CXX[compiler] if suffix == ".cpp" else compiler, flags,
                      filed)
+
+    def has_openmp(self, more: str) -> bool:
+        return ("-fopenmp" in (*self.flags, *self.filed, *more.split()) and
+                "-fno-openmp" not in more.split())
+
+    def variants(self) -> list[str]:
+        """The flags to add for each build of a file."""
+        opposite = "-fno-openmp" if self.has_openmp("") else "-fopenmp"
+        return ["", *self.kind.other_builds,
+                *[opposite] * self.kind.is_threaded]
 
     def __str__(self) -> str:
         filed = [f"(flags: {' '.join(self.filed)})"] * bool(self.filed)
@@ -56,6 +76,19 @@ class BatchFailure(Exception):
     """Something is wrong, but it does not show which kernel is the cause."""
 
 
+def differences(kernels: list[str], before: dict[int, list[str]],
+                after: dict[int, list[str]], more: str) -> dict[str, str]:
+    return {
+        kernel: ("the original crashes" if old == "crash" else
+                 "the second version crashes" if new == "crash" else
+                 "the result differs") + f" with {more}" * bool(more) +
+        f" on {threads} threads" * (threads > 1)
+        for threads in after
+        for kernel, old, new in zip(kernels, before[threads], after[threads],
+                                    strict=True)
+        if old == "crash" or old != new}
+
+
 class Batch:
     def __init__(self, build: Build, folder: Path) -> None:
         self.build = build
@@ -67,8 +100,20 @@ class Batch:
         return subprocess.run(command, cwd=self.folder, text=True,
                               errors="replace", capture_output=True)
 
-    def outputs(self, text: str, count: int, more: str) -> list[str]:
+    def run(self, count: int, threads: int) -> list[str]:
         """After a kernel that crashes or hangs, the rest still run."""
+        lines: list[str] = []
+        while len(lines) < count:
+            lines += self.execute(
+                "env", f"OMP_NUM_THREADS={threads}", "OMP_WAIT_POLICY=passive",
+                "ASAN_OPTIONS=detect_leaks=0", "timeout", str(SECONDS),
+                "./nests", str(len(lines))).stdout.splitlines()
+            lines += ["crash"] * (len(lines) < count)
+        return lines
+
+    def outputs(self, text: str, count: int,
+                more: str) -> dict[int, list[str]]:
+        """A line for each kernel, by the number of threads."""
         self.source.write_text(text)
         built = self.execute(self.build.compiler, *self.build.flags,
                              *more.split(), "-w", self.source.name, "-lm",
@@ -77,14 +122,8 @@ class Batch:
             module.unlink()
         if built.returncode != 0:
             raise BatchFailure(f"the build fails:\n{built.stderr[:2000]}")
-        lines: list[str] = []
-        while len(lines) < count:
-            lines += self.execute(
-                "env", "OMP_NUM_THREADS=3", "OMP_WAIT_POLICY=passive",
-                "timeout", str(SECONDS), "./nests", str(len(lines))
-            ).stdout.splitlines()
-            lines += ["crash"] * (len(lines) < count)
-        return lines
+        return {threads: self.run(count, threads) for threads in
+                (THREADS if self.build.has_openmp(more) else (1,))}
 
     def rewrite(self, kernels: list[str],
                 tally: Counter[str]) -> tuple[list[str], str, str]:
@@ -115,26 +154,38 @@ class Batch:
         found = Findings()
         kept, before, after = self.rewrite(kernels, found.tally)
         faults: dict[str, str] = {}
-        for more in ("", *self.build.kind.other_builds) if kept else ():
-            for kernel, old, new in zip(
-                    kept, self.outputs(before, len(kept), more),
-                    self.outputs(after, len(kept), more), strict=True):
-                if old == "crash" or old != new:
-                    faults[kernel] = (
-                        "the original crashes" if old == "crash" else
-                        "the rewrite crashes" if new == "crash" else
-                        "the result differs") + f" with {more}" * bool(more)
+        for more in self.build.variants() if kept else ():
+            faults |= differences(
+                kept, self.outputs(before, len(kept), more),
+                self.outputs(after, len(kept), more), more)
         found.tally["accepted"] += len(kept)
         found.faults = list(faults.items())
         return found
 
+    def validate(self, kernels: list[str]) -> Findings:
+        """Compares the originals with a build that has run-time checks."""
+        kind, count = self.build.kind, len(kernels)
+        text = kind.program(kernels, self.build.suffix)
+        faults: dict[str, str] = {}
+        for more in self.build.variants():
+            checked = f"{more} -O0 {CHECKS[self.build.compiler]}"
+            if not kind.counts_threads:
+                checked += " -fno-openmp"
+            expected = self.outputs(text, count, checked)
+            faults |= differences(
+                kernels, dict.fromkeys(THREADS, expected[1]) | expected,
+                self.outputs(text, count, more), more)
+        return Findings(Counter(validated=count), list(faults.items()))
 
-def check(build: Build, kernels: list[str]) -> Findings:
+
+def check(build: Build, kernels: list[str],
+          test: Callable[[Batch, list[str]], Findings] = Batch.compare
+          ) -> Findings:
     """A batch that fails as a whole is halved to find one kernel to blame."""
     def attempt(part: list[str]) -> Findings | BatchFailure:
         with tempfile.TemporaryDirectory() as folder:
             try:
-                return Batch(build, Path(folder)).compare(part)
+                return test(Batch(build, Path(folder)), part)
             except BatchFailure as failure:
                 return failure
 

@@ -7,9 +7,11 @@ which is 0 or 1. It works on the arrays of the prologue.
 import random
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from fuzz.kinds import (FUSING, MOSTLY_QUICK, OPTIMIZED, UNOPTIMIZED, Kind,
                         Nest, formula, shifted)
+from fuzz.templates import sections
 
 PROLOGUE = """\
 #include <limits.h>
@@ -360,6 +362,27 @@ def kind(make: Callable[[random.Random], Parts], both: str = "",
     return Kind(make.__name__, kernel, program, suffixes,
                 {"gcc": both, "clang-22": f"{both} {clang}"}, levels,
                 other_builds)
+
+
+def from_templates(name: str, text: str,
+                   suffixes: tuple[str, ...] = (".c", ".c", ".cpp"),
+                   levels: tuple[str, ...] = MOSTLY_QUICK,
+                   other_builds: tuple[str, ...] = (),
+                   is_threaded: bool = False,
+                   counts_threads: bool = False) -> Kind:
+    """A template may have a section for the lines before the function."""
+    text = text.replace("FOR_I", "for (int i = 1; i <= n; i++)")
+    text = text.replace("FOR_J", "for (int j = 1; j <= m; j++)")
+
+    def make(chance: random.Random) -> Parts:
+        *before, inside = sections(chance, text, "#pragma loopsmith ",
+                                   r"\1 = \1 * 3 + \2")
+        return sum(before, []), inside
+
+    return replace(
+        kind(make, "", "", suffixes, levels, other_builds), name=name,
+        is_threaded=is_threaded, is_portable=True,
+        counts_threads=counts_threads)
 
 
 KINDS = [

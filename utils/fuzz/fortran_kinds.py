@@ -1,17 +1,17 @@
 """Small Fortran nests whose meaning depends on what is around them.
 
 Each kernel is a subroutine of `n` and `m`, which are at most 35, and of `k`,
-which is 0 or 1. It works on the arrays of the prologue. Lines are short enough
-for fixed form.
+which is 0 or 1. It works on the arrays of the prologue.
 """
 
 import random
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from fuzz.kinds import (FUSING, MOSTLY_QUICK, OPTIMIZED, UNOPTIMIZED, Kind,
                         Nest, formula, shifted)
+from fuzz.templates import sections
 
 PROLOGUE = """\
 module state
@@ -79,7 +79,10 @@ def in_form(lines: list[str], suffix: str) -> str:
             return line[:2].replace("!", "C").ljust(6) + line[2:].lstrip()
         if line.startswith("!"):
             return "C" + line[1:].removesuffix("&")
-        return line if line.startswith("#") else " " * 6 + line
+        if line.startswith("#"):
+            return line
+        return " " * 6 + "\n     &".join(
+            line[at:at + 66] for at in range(0, len(line), 66))
 
     return "".join((fixed(line) if suffix == ".F" else line) + "\n"
                    for line in lines)
@@ -403,6 +406,34 @@ def kind(make: Callable[[random.Random, bool], Parts], gfortran: str = "",
         compilers["flang-22"] = flang
     return Kind(make.__name__, kernel, program, (".F90", ".F"), compilers,
                 levels, other_builds)
+
+
+def from_templates(name: str, text: str,
+                   suffixes: tuple[str, ...] = (".F90", ".F90", ".F"),
+                   levels: tuple[str, ...] = MOSTLY_QUICK,
+                   other_builds: tuple[str, ...] = (),
+                   is_threaded: bool = False,
+                   counts_threads: bool = False) -> Kind:
+    """A template's sections are program units, declarations and the body.
+
+    The first or the first two may be left out.
+    """
+    text = text.replace("DO_IJ", "do i = 1, n\ndo j = 1, m")
+    text = text.replace("END_IJ", "end do\nend do")
+
+    def make(chance: random.Random, _: bool) -> Parts:
+        found = sections(chance, text, PREFIX, r"\1 = \1/2 + (\2)/3")
+        while len(found) < 3:
+            found.insert(0, [])
+        before, declarations, body = found
+        uses = sum(line.startswith("use ") for line in declarations)
+        declarations.insert(uses, "integer i, j, l, p, q, s, t")
+        return Parts(body, declarations, before)
+
+    return replace(
+        kind(make, "", "", levels, other_builds), name=name, suffixes=suffixes,
+        is_threaded=is_threaded, is_portable=True,
+        counts_threads=counts_threads)
 
 
 KINDS = [

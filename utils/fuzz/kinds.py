@@ -30,6 +30,14 @@ class Kind:
     levels: tuple[str, ...]
     # Flags for more builds of both versions, of which `rewrite` is not told.
     other_builds: tuple[str, ...] = ()
+    # Both versions are built with and without OpenMP, and `rewrite` is told
+    # of either build.
+    is_threaded: bool = False
+    # The programs keep the language's rules, and their results depend on no
+    # flag other than those of `other_builds`...
+    is_portable: bool = False
+    # ...or else only on the number of threads, and on whether OpenMP is on.
+    counts_threads: bool = False
 
 
 def shifted(chance: random.Random, name: str) -> str:

@@ -1,1 +1,1 @@
-loopsmith_unit_test(Assist SOURCES EditTest.cpp TuneTest.cpp LINK LoopsmithTune)
+loopsmith_unit_test(Assist SOURCES AnalysisTest.cpp EditTest.cpp OptimizeTest.cpp LINK LoopsmithSearch)

@@ -1,6 +1,6 @@
 #include "assist/edit/Edit.h"
 #include "assist/edit/Diff.h"
-#include "assist/nest/Polynomial.h"
+#include "assist/program/Polynomial.h"
 
 #include <gtest/gtest.h>
 

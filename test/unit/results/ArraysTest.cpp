@@ -2,7 +2,7 @@
 
 #include "Runs.h"
 
-#include "assist/results/ArrayFormats.h"
+#include "assist/optimize/results/ArrayFormats.h"
 #include "support/Files.h"
 
 #include <hdf5.h>

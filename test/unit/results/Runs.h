@@ -1,9 +1,9 @@
-// Makes up runs of a program for the tests of assist/results.
+// Makes up runs of a program for the tests of assist/optimize/results.
 
 #ifndef LOOPSMITH_TEST_UNIT_RESULTS_RUNS_H
 #define LOOPSMITH_TEST_UNIT_RESULTS_RUNS_H
 
-#include "assist/results/Reference.h"
+#include "assist/optimize/results/Reference.h"
 
 #include <gmock/gmock.h>
 

@@ -45,11 +45,11 @@ TEST(LoopStatements, CloseFortranLoopsByLabelOrEnd) {
       "2-4 ");
 }
 
-static SourcePace paceOf(StringRef Path, StringRef Text) {
-  return findLoopStatements(Path, Text).at(0).Pace;
+static SourceStride strideOf(StringRef Path, StringRef Text) {
+  return findLoopStatements(Path, Text).at(0).Stride;
 }
 
-TEST(SourcePace, NeedsTheCounterAloneInTheFastestSubscript) {
+TEST(SourceStride, NeedsTheCounterAloneInTheFastestSubscript) {
   for (auto [Body, Expected] : {std::pair("a[j][i + 1] = 0;", true),
                                 {"a[j * n + i] = 0;", true},
                                 {"a[2 * i] = 0;", false},
@@ -57,7 +57,7 @@ TEST(SourcePace, NeedsTheCounterAloneInTheFastestSubscript) {
                                 {"a[i].x = 0;", false},
                                 {"a[i][k] = 0;", false},
                                 {"a[i] = (double _Complex)0;", false}})
-    EXPECT_EQ(paceOf("a.c", std::string("for (i = 0; i < n; ++i) ") + Body)
+    EXPECT_EQ(strideOf("a.c", std::string("for (i = 0; i < n; ++i) ") + Body)
                   .WalksByElement,
               Expected)
         << Body;
@@ -65,18 +65,20 @@ TEST(SourcePace, NeedsTheCounterAloneInTheFastestSubscript) {
                                 {"a(k, i) = dble(i)", false},
                                 {"a(i)%x = 0", false}})
     EXPECT_EQ(
-        paceOf("a.f90", std::string("do i = n, 1, -1\n") + Body + "\nend do")
+        strideOf("a.f90", std::string("do i = n, 1, -1\n") + Body + "\nend do")
             .WalksByElement,
         Expected)
         << Body;
 }
 
-TEST(SourcePace, SeesHeadersThatLookUnrolled) {
-  EXPECT_TRUE(paceOf("a.c", "for (i = 0; i < n; i += 2) f();").LooksUnrolled);
-  EXPECT_TRUE(paceOf("a.c", "for (i = 0; i < n / 2; i++) f();").LooksUnrolled);
-  EXPECT_TRUE(paceOf("a.f90", "do i = 1, n, 4\nend do").LooksUnrolled);
-  EXPECT_FALSE(paceOf("a.c", "for (; i < n; p += 2, i++) f();").LooksUnrolled);
-  EXPECT_FALSE(paceOf("a.f90", "do i = 1, min(n, 4)\nend do").LooksUnrolled);
+TEST(SourceStride, SeesHeadersThatLookUnrolled) {
+  EXPECT_TRUE(strideOf("a.c", "for (i = 0; i < n; i += 2) f();").LooksUnrolled);
+  EXPECT_TRUE(
+      strideOf("a.c", "for (i = 0; i < n / 2; i++) f();").LooksUnrolled);
+  EXPECT_TRUE(strideOf("a.f90", "do i = 1, n, 4\nend do").LooksUnrolled);
+  EXPECT_FALSE(
+      strideOf("a.c", "for (; i < n; p += 2, i++) f();").LooksUnrolled);
+  EXPECT_FALSE(strideOf("a.f90", "do i = 1, min(n, 4)\nend do").LooksUnrolled);
 }
 
 TEST(PathWeights, FollowTheSamplesPerInstruction) {

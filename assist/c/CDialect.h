@@ -1,0 +1,89 @@
+// The C and C++ for what transformations add. Arithmetic is done in `long`.
+
+#ifndef LOOPSMITH_ASSIST_C_CDIALECT_H
+#define LOOPSMITH_ASSIST_C_CDIALECT_H
+
+#include "assist/c/Lowering.h"
+#include "assist/c/Premises.h"
+#include "assist/legality/Dialect.h"
+
+namespace clang {
+class TypeLoc;
+} // namespace clang
+
+namespace loopsmith::assist {
+
+class CDialect final : public Dialect {
+public:
+  /// It is for the statements in \p Where.
+  CDialect(const CProcedure &Owner, Premises Given, clang::SourceRange Where);
+
+  ExprPtr sum(const Region &Source, const Polynomial &Value,
+              unsigned Bits) const override;
+  ExprPtr comparison(const Region &Source, const Polynomial &Value,
+                     bool Zero) const override;
+  void setLimits(const Region &Source, const LoopBounds &Bounds,
+                 Stmt &Loop) const override;
+  unsigned limitBits(const Symbol &) const override { return 64; }
+  bool testsCounter() const override { return true; }
+  ExprPtr literal(const Expr &Place, int64_t Value) const override;
+  ExprPtr truth(bool Value) const override { return makeInteger(Value); }
+  ExprPtr element(const Region &Source, VariablePtr Array,
+                  const Polynomial &Index) const override;
+  ExprPtr bound(const ExprPtr &Array, Op Which,
+                unsigned Dimension) const override;
+  std::string addressOf(const Expr &Place) const override;
+  Variable newCounter(unsigned Bits, const Variable *Like) const override;
+  Variable newFlag() const override;
+  bool isNameTaken(StringRef Name) const override {
+    return Owner.File->isNameTaken(Name);
+  }
+  HeapArray onHeap(const Region &Source, VariablePtr Array,
+                   const Polynomial &Size,
+                   llvm::function_ref<std::string()> Spare) const override;
+  Expected<ExprPtr> prefetch(ExprPtr Element, bool ForWriting) const override;
+  std::vector<std::string> hint(const VectorHint &Wanted) const override;
+  std::vector<std::string> hint(const TripHint &Wanted) const override;
+  std::string openMp(StringRef Words) const override {
+    return "#pragma omp " + Words.str();
+  }
+
+  // TypeNames.cpp
+  std::string typeOf(const Variable &Named) const override;
+  std::string typeOfElement(const Expr &Element) const override;
+  /// The same as typeOf(), or else the type as this build has it.
+  std::string declaredType(const Variable &Named) const;
+
+  const CProcedure &Owner;
+  const Premises Given;
+  const bool IsCxx, IsC89;
+  /// The function may run at compile time.
+  bool IsConstexpr = false;
+
+private:
+  // CSpelling.cpp
+  int precedenceOf(const Expr &Value) const override;
+  std::string compose(const Expr &Value, OperandPrinter Operand,
+                      bool &Unnameable) const override;
+  std::string nameOf(const Expr &Value, bool &Unnameable) const;
+  std::string memberOf(const Expr &Value, OperandPrinter Operand,
+                       bool &Unnameable) const;
+  std::string callOf(const Expr &Value, OperandPrinter Operand,
+                     bool &Unnameable) const;
+  std::string selectionFrom(const Expr &Object, StringRef Member,
+                            OperandPrinter Operand) const;
+
+  bool isInRegion(clang::SourceLocation Place) const;
+  /// A type of numbers as this build has it, in words that hold in any scope.
+  /// Empty if there are none.
+  std::string keywordsFor(clang::QualType Type) const;
+  std::string fixedName(clang::QualType Type) const;
+  std::string writtenName(clang::TypeLoc Written, clang::QualType Meant) const;
+  bool isVisibleThroughout(StringRef Name, clang::QualType Meant) const;
+
+  clang::SourceRange Where;
+};
+
+} // namespace loopsmith::assist
+
+#endif

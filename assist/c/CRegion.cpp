@@ -1,0 +1,325 @@
+// Writes the versions of a nest as a chain of `if` statements.
+
+#include "assist/c/CRegion.h"
+
+#include "assist/c/GuardText.h"
+#include "assist/c/Outline.h"
+#include "assist/c/StmtPrinter.h"
+#include "assist/legality/Aliasing.h"
+#include "assist/legality/Threads.h"
+
+#include "assist/legality/IndexArrays.h"
+#include "clang/AST/Stmt.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <fcntl.h>
+
+namespace loopsmith::assist {
+
+CRegion::CRegion(const CProcedure &Owner, Premises Given,
+                 ArrayRef<const clang::Stmt *> Statements,
+                 ArrayRef<const Stmt *> Lowered)
+    : Language(
+          Owner, std::move(Given),
+          {Statements.front()->getBeginLoc(), Statements.back()->getEndLoc()}),
+      Model(Owner, Language, Lowered), Statements(Statements) {}
+
+std::string CRegion::print(const Stmt &Code, int At) const {
+  return printStatements(Code, At, Language, Style);
+}
+
+/// Those of code that is gone, such as a head or a dead branch.
+std::string CRegion::commentsMissingFrom(StringRef Lines, int Indent) const {
+  std::string Missing;
+  for (StringRef Each : AllComments) {
+    auto IsKept = [&](StringRef Line) {
+      return Lines.contains(Line.trim()) ||
+             StringRef(Comments).contains(Line.trim());
+    };
+    if (!llvm::all_of(llvm::split(Each, '\n'), IsKept))
+      Missing += Style.indentation(Indent) + Each.str() + Style.Newline;
+  }
+  return Missing;
+}
+
+std::string CRegion::printConditions() const {
+  std::string Lines = fillLines("#if ", Conditions, " &&", 0, Style);
+  return llvm::join(llvm::split(Lines, Style.Newline), " \\" + Style.Newline) +
+         Style.Newline;
+}
+
+std::vector<Edit> CRegion::replaceWith(std::string Lines,
+                                       bool OneStatement) const {
+  Lines.insert(0, commentsMissingFrom(Lines, Indent));
+  std::vector<Edit> Edits;
+  std::string Fallback;
+  bool AddsBraces = BraceAt && !OneStatement;
+  // Braces must not part the original from a pragma that a macro may make.
+  if (AddsBraces && (IsUnderPragma || !Conditions.empty()))
+    Lines = Style.indentation(ParentIndent) + "{" + Style.Newline + Lines +
+            Style.lineAt(ParentIndent) + "}";
+  if (!Conditions.empty()) {
+    for (const auto &[Offset, Text] : Language.Given.Build.Markers)
+      Edits.push_back({Offset, Offset,
+                       llvm::join(llvm::split(Text, '\n'), Style.Newline),
+                       Offset});
+    Lines.insert(0, printConditions());
+    Fallback = Style.Newline +
+               "#else /* The rewrite was not proved for other builds. */" +
+               Style.Newline + Verbatim + Style.Newline + "#endif" +
+               (EndsLine ? "" : Style.Newline);
+  } else if (AddsBraces && !IsUnderPragma) {
+    Edits.push_back({*BraceAt, *BraceAt, " {"});
+    Lines += Style.lineAt(ParentIndent) + "}";
+  }
+  Edits.push_back(
+      {Begin, End, (StartsLine ? "" : Style.Newline) + Comments + Lines});
+  if (!Fallback.empty())
+    Edits.back().OriginalAt = Edits.back().Text.size();
+  Edits.back().Text += Fallback;
+  return Edits;
+}
+
+static std::string printComment(StringRef Sentences, int Indent,
+                                const Layout &Style) {
+  std::vector<std::string> Words;
+  for (StringRef Word : llvm::split(Sentences, ' '))
+    Words.push_back(Word.str());
+  return Style.indentation(Indent) +
+         fillLines("/* ", Words, "", Indent, Style) + " */" + Style.Newline;
+}
+
+/// A loop that is gone may have been the last use of its variable.
+Stmt CRegion::codeOf(const Version &In, bool HasOriginal) const {
+  Stmt Code = In.codeWithValues();
+  std::vector<VariablePtr> Unused;
+  forEachStmt(Written, [&](const Stmt &Each) {
+    if (Each.Head.Counter && !Each.Head.Declares &&
+        !llvm::is_contained(Unused, Each.Head.Counter))
+      Unused.push_back(Each.Head.Counter);
+  });
+  for (const VariablePtr &Named : Unused) {
+    int Reads = 0;
+    forEachExpr(Code, [&](const Expr &Part) {
+      Reads += Part.Named == Named;
+      Reads -= (Part.Is == Expr::Declare || Part.Is == Expr::Assign) &&
+               Part[0].Named == Named;
+    });
+    if (Reads)
+      continue;
+    Stmt Use = makeStatement(
+        makeExpr(Expr::Convert, {}, {makeVariable(Named)}, "void"), Written);
+    if (!HasOriginal && Unshared.count(Named.get()) &&
+        !Model.Inside.count(Named.get()))
+      Code.body().push_back(Use);
+    forEachStmt(Code, [&](Stmt &Parent) {
+      for (Block &Inner : Parent.Blocks)
+        for (Stmt &Each : Inner.Statements)
+          if (Each.Is == Stmt::Simple &&
+              llvm::is_contained(declaredBy(Each), Named.get()))
+            Each.Around.After.insert(0, " " + Language.print(*Use.Code) + ";");
+    });
+  }
+  return Code;
+}
+
+/// The threads of a team must all meet the same copy of a construct. So each
+/// that fails the guard tells the others, through a variable of one of them.
+std::string CRegion::agreeOn(ArrayRef<std::string> Tests, StringRef Scans,
+                             const std::string &Verdict, int At) const {
+  auto Fresh = [&](StringRef Suffix) {
+    return Language.Owner.File->freshName(Verdict + Suffix.str());
+  };
+  std::string Own = Fresh("_here"), Common = Fresh("_common"),
+              Line = Style.lineAt(At), Pragma = Style.Newline + "#pragma omp ";
+  return Style.indentation(At) + "int " + Verdict + ", " + Own + " = 1, *" +
+         Common + " = &" + Own + ";" + Pragma + "single copyprivate(" + Common +
+         ")" + Line + Common + " = &" + Own + ";" + Line + Scans.str() +
+         fillLines("if (!(", Tests, " &&", At, Style) + ")) {" + Pragma +
+         "atomic write" + Style.lineAt(At + Style.Unit) + "*" + Common +
+         " = 0;" + Line + "}" + Pragma + "barrier" + Line + Verdict + " = *" +
+         Common + ";" + Pragma + "barrier" + Style.Newline;
+}
+
+/// From the first character, to where the next statement starts.
+std::string CRegion::printScans(const Guard &When, int At) const {
+  std::string Text;
+  for (ArrayRef<Guard::ScanStep> Rest = When.scans(); !Rest.empty();) {
+    size_t Passed = Rest.front().After;
+    std::vector<Stmt> Statements;
+    while (!Rest.empty() && Rest.front().After == Passed)
+      llvm::append_range(Statements,
+                         statementsOf(Model, *Rest.consume_front().Scan));
+    std::vector<std::string> Tests =
+        printTests(Model, When.tests().take_front(Passed));
+    if (!TypeTest.empty())
+      Tests.insert(Tests.begin(), TypeTest);
+    if (!Tests.empty())
+      Text += fillLines("if (", Tests, " &&", At, Style) + ") ";
+    Text += "{" + Style.Newline +
+            print(makeBlock(std::move(Statements)), At + Style.Unit) +
+            Style.lineAt(At) + "}" + Style.lineAt(At);
+  }
+  return Text;
+}
+
+bool CRegion::keepsOriginal(const Rewrite &Result) const {
+  const Version &Last = *Result.versions().back();
+  return !Last.When.empty() || Last.Restrict || !TypeTest.empty();
+}
+
+/// From the `if` to the closing brace.
+Expected<std::string> CRegion::printBranch(const Version &In, size_t Number,
+                                           int At, std::string &Agreements,
+                                           std::vector<Edit> &Edits) const {
+  Stmt Code = codeOf(In, /*HasOriginal=*/true);
+  std::vector<std::string> Tests = printGuard(Model, In.When, DisjointMacro);
+  if (!TypeTest.empty() && !llvm::is_contained(Tests, TypeTest))
+    Tests.insert(Tests.begin(), TypeTest);
+  for (const std::string &Macro : defineMacros(In.When, DisjointMacro, Style)) {
+    if (Language.IsConstexpr)
+      return refuse(
+          Rule::MayAlias,
+          "a constexpr function cannot test whether its arrays overlap");
+    Edits.push_back({DefinitionsAt, DefinitionsAt, Macro, DefinitionsScope});
+  }
+  int Inner = At + Style.Unit;
+  std::string Body = print(Code, Inner),
+              Suffix = Number ? "_" + std::to_string(Number + 1) : "";
+  if (In.Restrict) {
+    Expected<Outlined> Moved = outline(*this, std::move(Code), Inner, Suffix);
+    if (!Moved)
+      return Moved.takeError();
+    std::string Definition = Moved->Definition;
+    if (!Conditions.empty() && !Definition.empty())
+      Definition = printConditions() + StringRef(Definition).rtrim().str() +
+                   Style.Newline + "#endif" + Style.Newline + Style.Newline;
+    Edits.push_back({DefinitionsAt, DefinitionsAt, Definition});
+    llvm::append_range(Tests, Moved->Tests);
+    Body = Style.indentation(Inner) + Moved->Call;
+  }
+  // Only the user's word stands behind this one; 0 brings the original back.
+  if (Tests.empty())
+    Tests.emplace_back("1");
+  std::string Scans = printScans(In.When, At);
+  if (needsAgreement(In)) {
+    if (Error Failed = requireAgreement(Model))
+      return Failed;
+    std::string Verdict = Language.Owner.File->freshName("all_pass" + Suffix);
+    Agreements += "{" + Style.Newline + agreeOn(Tests, Scans, Verdict, At) +
+                  Style.indentation(At);
+    Tests = {Verdict};
+  } else {
+    Agreements += Scans;
+  }
+  return fillLines("if (", Tests, " &&", At + (Number ? 7 : 0), Style) + ") {" +
+         Style.Newline + Body + Style.lineAt(At) + "}";
+}
+
+Expected<std::vector<Edit>> CRegion::render(const Rewrite &Result) const {
+  std::vector<const Version *> Versions = Result.versions();
+  bool HasOriginal = keepsOriginal(Result);
+  std::string Lines = printComment(Result.describe(HasOriginal), Indent, Style);
+  if (HasOriginal || Versions.size() > 1)
+    if (Error Failed = requireNoHazard(Proof(Model), Model.original().Top,
+                                       Hazard::Copying))
+      return Failed;
+  if (!HasOriginal && Versions.size() == 1) {
+    Stmt Only = codeOf(*Versions[0], /*HasOriginal=*/false);
+    std::vector<Stmt> &Own = Only.body();
+    Own.insert(Own.begin(), Model.Prologue.begin(), Model.Prologue.end());
+    // Another rewrite in the same scope may choose the same names.
+    if (llvm::any_of(Own, [](const Stmt &Each) {
+          return Each.Is == Stmt::Simple && !declaredBy(Each).empty();
+        }))
+      Own = {makeBlock(std::move(Own))};
+    return replaceWith(Lines + print(Only, Indent),
+                       Own.size() == 1 && Own[0].Is == Stmt::Loop);
+  }
+
+  std::vector<Edit> Edits;
+  std::vector<Stmt> Prologue = Model.Prologue;
+  llvm::append_range(Prologue, declareScanResults(Result));
+  bool IsEnclosed = !Prologue.empty();
+  int At = Indent + (IsEnclosed ? Style.Unit : 0);
+  std::string Agreements, Branches;
+  for (auto [Number, Each] :
+       llvm::enumerate(ArrayRef(Versions).drop_back(!HasOriginal))) {
+    Expected<std::string> Branch =
+        printBranch(*Each, Number, At, Agreements, Edits);
+    if (!Branch)
+      return Branch.takeError();
+    Branches += *Branch + " else ";
+  }
+  std::string Final =
+      "{" + Style.Newline +
+      print(HasOriginal ? Written
+                        : codeOf(*Versions.back(), /*HasOriginal=*/false),
+            At + Style.Unit) +
+      Style.lineAt(At) + "}";
+  Lines += Style.indentation(Indent);
+  if (IsEnclosed)
+    Lines +=
+        "{" + Style.Newline + print(makeBlock(Prologue), At) + Style.lineAt(At);
+  Lines += Agreements + Branches + Final;
+  for (size_t Open = StringRef(Agreements).count("copyprivate("); Open; --Open)
+    Lines += Style.lineAt(At) + "}";
+  if (IsEnclosed)
+    Lines += Style.lineAt(Indent) + "}";
+  llvm::append_range(Edits, replaceWith(Lines, false));
+  if (HasOriginal)
+    Edits.back().OriginalAt = Edits.back().Text.rfind(Final);
+  return Edits;
+}
+
+/// Logs the first 256 calls, then about half of the next 256, a third of the
+/// next, and so on. The C library is named by assembly labels, since its
+/// headers must not come before the file's own feature macros.
+static const char *const ValueLogger = R"(
+#ifndef LOOPSMITH_VALUE_LOG
+#define LOOPSMITH_VALUE_LOG
+extern int loopsmith_open(const char *, int, ...) __asm__("open");
+extern int loopsmith_close(int) __asm__("close");
+extern int loopsmith_print(int, const char *, ...) __asm__("dprintf");
+static __inline__ unsigned long loopsmith_weight(unsigned long *calls) {
+  unsigned long call = ++*calls, weight = 1 + call / 256;
+  return (call * 0x9e3779b97f4a7c15UL >> 32) % weight ? 0 : weight;
+}
+#endif
+)";
+
+std::vector<Edit> CRegion::renderValueLog(ArrayRef<SymbolId> Ids,
+                                          const Guard &When,
+                                          StringRef Log) const {
+  std::string Format = "%lu", Values, Path;
+  for (SymbolId Id : Ids) {
+    Format += " %ld";
+    Values += ", (long)" + Model.Symbols[Id].Name;
+  }
+  llvm::raw_string_ostream(Path).write_escaped(Log);
+  std::vector<std::string> Tests = printGuard(Model, When, DisjointMacro);
+  Tests.emplace_back("loopsmith_stands_for");
+  constexpr int CreateAndAppend = O_WRONLY | O_CREAT | O_APPEND;
+  std::vector<Edit> Edits = replaceWith(
+      llvm::formatv("{{ {6}\nstatic unsigned long loopsmith_calls;\n"
+                    "unsigned long loopsmith_stands_for = "
+                    "loopsmith_weight(&loopsmith_calls);\n"
+                    "if ({0}) {{ int loopsmith_log = loopsmith_open(\"{1}\", "
+                    "{2}, 0600);\n"
+                    "loopsmith_print(loopsmith_log, \"{3}\\n\", "
+                    "loopsmith_stands_for{4});\n"
+                    "loopsmith_close(loopsmith_log); } }\n{5}",
+                    llvm::join(Tests, " && "), Path, CreateAndAppend, Format,
+                    Values, print(Written, Indent),
+                    print(makeBlock(Model.Prologue), 0)),
+      false);
+  Edits.push_back({FileStart, FileStart, ValueLogger, 0});
+  return Edits;
+}
+
+std::vector<Edit> CRegion::renderSkipped() const {
+  return replaceWith("if (0) {\n" + print(Written, Indent) + "\n}", false);
+}
+
+} // namespace loopsmith::assist

@@ -1,0 +1,358 @@
+// The versions become the branches of an IF construct. The original keeps its
+// lines as they are, labels and all, unless one of its labels is needed
+// outside.
+
+#include "assist/fortran/FortranRegion.h"
+
+#include "assist/fortran/PointerTests.h"
+#include "assist/fortran/Shadowing.h"
+#include "assist/fortran/StmtPrinter.h"
+#include "assist/legality/Aliasing.h"
+#include "assist/legality/Threads.h"
+
+#include "assist/fortran/RepeatedCalls.h"
+#include "assist/legality/IndexArrays.h"
+#include "assist/legality/Inductions.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace loopsmith::assist::fortran {
+
+constexpr size_t GuardWidth = 50;
+
+FortranRegion::FortranRegion(const FortranProcedure &Owner,
+                             ArrayRef<const Stmt *> Statements, LineRange Lines,
+                             Manner Style)
+    : Source(Owner.File.Source), Defined(Owner.File.Builds.macros()),
+      Lines(Lines), Style(Style), Language(Owner, Lines, Style),
+      Model(Owner, Language, Statements) {}
+
+Expected<std::vector<Edit>> FortranRegion::render(const Rewrite &Result) const {
+  Expected<std::vector<Edit>> Edits = write(Result);
+  if (!Edits)
+    return Edits;
+  if (Error Failed =
+          checkNewText(Edits->back(), Source, Lines, Defined, Hidden))
+    return Failed;
+  return Edits;
+}
+
+Expected<std::vector<Edit>> FortranRegion::write(const Rewrite &Result) const {
+  if (Error Failed =
+          requireNoHazard(Proof(Model), Model.original().Top, Hazard::Copying))
+    return Failed;
+  std::vector<const Version *> Versions = Result.versions();
+  bool HasOriginal = !Versions.back()->When.empty();
+  bool Agrees = llvm::any_of(
+      Versions, [](const Version *Each) { return needsAgreement(*Each); });
+  if (Error Failed = Agrees ? requireAgreement(Model) : Error::success())
+    return Failed;
+  if (Agrees && Language.BuiltWith == Compiler::Flang)
+    return refuse(Rule::ParallelLoop,
+                  "its threads must agree on the guard, for which flang takes "
+                  "no variable of a BLOCK; make it a PARALLEL DO");
+  bool IsPlain = Versions.size() == 1 && !HasOriginal;
+  Stmt Prologue = makeBlock(Model.Prologue);
+  llvm::append_range(Prologue.body(), declareScanResults(Result));
+  bool InSteps = Agrees || !Prologue.body().empty() ||
+                 llvm::any_of(Versions, [&](const Version *Each) {
+                   return mayTrap(Each->When);
+                 });
+  std::string Types;
+  for (const auto &[Kind, Names] : declaredIn(Prologue))
+    Types += Kind;
+  for (const Version *Each : Versions)
+    for (const auto &[Kind, Names] : declaredIn(Each->code()))
+      Types += Kind;
+  Writer Out = begin();
+  if (InSteps || !Types.empty()) {
+    if (!AllowsBlocks)
+      return refuse(
+          Rule::OldStandard,
+          "its new variables need a BLOCK; build with -std=f2008 or later");
+    if (SharesLocals)
+      return refuse(Rule::StaticLocal,
+                    "threads would share its new variables, since the flags "
+                    "make local variables static");
+    separateFromDirective(Out);
+    mentionUndeclared(Types, Out);
+  }
+  Out.comment(Result.describe(HasOriginal), Indent);
+  if (IsPlain) {
+    llvm::append_range(Prologue.body(), Versions[0]->codeWithValues().body());
+    version(Prologue, Indent, Out);
+    return finish(std::move(Out), SIZE_MAX);
+  }
+
+  int At = InSteps ? Indent + Unit : Indent;
+  std::vector<std::string> Tests;
+  if (InSteps) {
+    Out.statement(Style.word("block"), Indent);
+    Out.statement(Style.word("logical :: ") + Flag + "(" +
+                      llvm::utostr(Versions.size()) + ")",
+                  At);
+    declare(Prologue, At, Out);
+    printStatements(Prologue.body(), At, Language, Out);
+  }
+  for (auto [Number, Each] : llvm::enumerate(Versions)) {
+    // The other threads may still be writing the index array.
+    if (needsAgreement(*Each) && !Each->When.scans().empty())
+      Out.directive(Language.openMp("barrier"), At);
+    Tests.push_back(InSteps ? testInSteps(Each->When, Number + 1, Out)
+                            : testOf(Each->When));
+    if (needsAgreement(*Each))
+      agreeOn(Tests.back(), At, Out);
+  }
+  for (auto [Number, Each] : llvm::enumerate(Versions)) {
+    Out.statement(Each->When.empty()
+                      ? Style.word("else")
+                      : Style.word(Number ? "else if (" : "if (") +
+                            Tests[Number] + Style.word(") then"),
+                  At);
+    version(Each->codeWithValues(), At + Unit, Out);
+  }
+  size_t OriginalAt = HasOriginal ? Out.Out.size() : SIZE_MAX;
+  if (HasOriginal) {
+    Out.statement(Style.word("else"), At);
+    original(Out, At + Unit - Indent);
+  }
+  Out.statement(Out.end("if"), At);
+  if (InSteps)
+    Out.statement(Style.word("end block"), Indent);
+  return finish(std::move(Out), OriginalAt);
+}
+
+/// The threads of a team must all meet the same copy of a construct. So each
+/// that fails the guard tells the others, through a variable of one of them.
+void FortranRegion::agreeOn(const std::string &Outcome, int At,
+                            Writer &Out) const {
+  std::string Own = Language.freshName(Flag + "_here"),
+              Common = Language.freshName(Flag + "_for_all");
+  auto Add = [&](const std::string &Code, int Depth = 1) {
+    Out.statement(Code, At + Depth * Unit);
+  };
+  auto Direct = [&](StringRef Words, const std::string &Rest = "") {
+    Out.directive(Language.openMp(Words) + Rest, At + Unit);
+  };
+  Add(Style.word("block"), 0);
+  Add(Style.word("logical, target :: ") + Own);
+  Add(Style.word("logical, pointer :: ") + Common);
+  Add(Own + Style.word(" = .true."));
+  Add(Common + " => " + Own);
+  Direct("single");
+  Add(Common + " => " + Own);
+  Direct("end single copyprivate", "(" + Common + ")");
+  Add(Style.word("if (.not. ") + Outcome + Style.word(") then"));
+  Direct("atomic write");
+  Add(Common + Style.word(" = .false."), 2);
+  Add(Out.end("if"));
+  Direct("barrier");
+  Add(Outcome + " = " + Common);
+  Direct("barrier");
+  Add(Style.word("end block"), 0);
+}
+
+/// Logs the first 256 entries, then about half of the next 256, and so on.
+std::vector<Edit> FortranRegion::renderValueLog(ArrayRef<SymbolId> Ids,
+                                                const Guard &When,
+                                                StringRef Log) const {
+  if (IsPure || !AllowsBlocks || !Model.Hazards.empty() ||
+      !Model.Prologue.empty())
+    return {};
+  std::string Values, Path = llvm::join(llvm::split(Log, '\''), "''");
+  for (SymbolId Id : Ids)
+    Values += ", " + Model.Symbols[Id].Name;
+  Writer Out = begin();
+  separateFromDirective(Out);
+  auto Add = [&](ArrayRef<std::string> Statements) {
+    for (const std::string &Each : Statements)
+      Out.statement(Each, Indent);
+  };
+  Add({"block", "intrinsic mod", "logical :: " + Flag + "(1)",
+       "integer(8), save :: loopsmith_calls = 0",
+       "integer(8) :: loopsmith_weight", "integer :: loopsmith_log",
+       "loopsmith_calls = loopsmith_calls + 1",
+       "loopsmith_weight = 1 + loopsmith_calls / 256",
+       "if (mod(loopsmith_calls * 40503 / 7, loopsmith_weight) == 0) then"});
+  std::string Test = testInSteps(When, 1, Out);
+  Add({"if (" + Test + ") then",
+       "open(newunit=loopsmith_log, position='append', file='" + Path + "')",
+       "write(loopsmith_log, '(999(i0,1x))') loopsmith_weight" + Values,
+       "close(loopsmith_log)", "end if", "end if", "end block"});
+  original(Out, Unit);
+  return finish(std::move(Out), SIZE_MAX);
+}
+
+std::vector<Edit> FortranRegion::renderSkipped() const {
+  Writer Out = begin();
+  Out.statement("if (.false.) then", Indent);
+  original(Out, Unit);
+  Out.statement("end if", Indent);
+  return finish(std::move(Out), SIZE_MAX);
+}
+Writer FortranRegion::begin() const {
+  Writer Out(Source, Style, Unit);
+  for (const Pragma &Mark : Written.body().front().Pragmas)
+    if (Mark.StartsEarlier)
+      Out.keptLines("\n" + Mark.EndLines, 0);
+  if (Entry)
+    Out.statement(Style.word("continue"), Indent, "", Entry);
+  return Out;
+}
+
+/// A BLOCK at the start of an OpenMP region would be all of that region.
+void FortranRegion::separateFromDirective(Writer &Out) const {
+  if (FollowsDirective && !Entry)
+    Out.statement(Style.word("continue"), Indent);
+}
+
+/// \p Types is the text of those that the new blocks declare.
+void FortranRegion::mentionUndeclared(StringRef Types, Writer &Out) const {
+  bool IsFirst = true;
+  for (const auto &[Name, IsResult] : Undeclared) {
+    if (!IsResult && !Types.contains_insensitive("kind(" + Name + ")"))
+      continue;
+    if (std::exchange(IsFirst, false))
+      Out.comment("Undeclared variables must be named before the block.",
+                  Indent);
+    Out.statement(
+        (Style.word("if (.false.) ") + Twine(Name) + " = " + Name).str(),
+        Indent);
+  }
+}
+
+std::vector<Edit> FortranRegion::finish(Writer Out, size_t OriginalAt) const {
+  if (Terminal)
+    Out.statement(Style.word("continue"), Indent, "", Terminal);
+  for (const Pragma &Mark : Written.body().back().Pragmas)
+    if (Mark.EndsLater)
+      Out.keptLines("\n" + Mark.Lines, 0);
+  Out.Out.resize(Out.Out.size() - Source.Newline.size());
+  std::vector<Edit> Edits = Removals;
+  Edits.push_back({Source.line(Lines.First).Whole.Begin,
+                   Source.line(Lines.Last).Whole.End,
+                   std::move(Out.Out),
+                   {},
+                   OriginalAt});
+  return Edits;
+}
+
+void FortranRegion::original(Writer &Out, int Shift) const {
+  auto IsPartOfWorkshare = [](const Stmt &Each) {
+    return llvm::any_of(Each.Pragmas, [](const Pragma &Mark) {
+      return Mark.StartsEarlier || Mark.EndsLater;
+    });
+  };
+  if (Entry || Terminal || llvm::any_of(Written.body(), IsPartOfWorkshare))
+    return version(Written, Indent + Shift, Out);
+  ArrayRef<SourceLine> Own =
+      ArrayRef(Source.Lines).take_front(Lines.Last).drop_front(Lines.First - 1);
+  // It is indented only if that can change no line's meaning.
+  bool Moves = llvm::all_of(Own, [&](const SourceLine &Line) {
+    StringRef Text = Source.text(Line.Whole);
+    return (Line.Is != SourceLine::Code && Line.Is != SourceLine::Parallel) ||
+           (!Line.Joins && !Text.contains('\t') &&
+            int(Text.size()) + Shift + int(Defined.growthOf(Text)) <=
+                Source.Columns);
+  });
+  for (const SourceLine &Line : Own) {
+    std::string Text = Source.text(Line.Whole).str();
+    size_t Start =
+        (Line.Is == SourceLine::Code ? Line.Content : Line.Remark).Begin;
+    if (Moves && (Line.Is == SourceLine::Code ||
+                  (!Source.FixedForm && Start > Line.Whole.Begin)))
+      Text.insert(
+          Line.Continues && !Source.FixedForm ? 0 : Start - Line.Whole.Begin,
+          Shift, ' ');
+    if (Line.Is != SourceLine::Ours)
+      Out.line(Text);
+  }
+}
+
+std::string FortranRegion::spell(const Guard::Test &Test) const {
+  return Language.print(
+      *Language.comparison(Model, Test.Value, Test.Is == Guard::Test::Zero));
+}
+
+/// Fortran may evaluate both sides of `.and.`.
+bool FortranRegion::mayTrap(const Guard &When) const {
+  return !When.disjointRanges().empty() ||
+         llvm::any_of(When.tests(), [&](const Guard::Test &Test) {
+           return llvm::any_of(Test.Value.symbols(), [&](SymbolId Id) {
+             return !Model.Symbols[Id].SafeIf->empty();
+           });
+         });
+}
+
+std::string FortranRegion::testOf(const Guard &When) const {
+  std::string Text;
+  for (const Guard::Test &Test : When.tests()) {
+    bool IsFull = StringRef(Text).rsplit('\n').second.size() > GuardWidth ||
+                  (!StringRef(Text).contains('\n') && Text.size() > GuardWidth);
+    if (!Text.empty())
+      Text += Style.word(" .and.") + (IsFull ? "\n    " : " ");
+    Text += spell(Test);
+  }
+  return Text;
+}
+
+std::string FortranRegion::testInSteps(const Guard &When, size_t Number,
+                                       Writer &Out) const {
+  std::string Outcome = Flag + "(" + llvm::utostr(Number) + ")";
+  Out.statement(Outcome + " = " + Style.word(".true."), Indent + Unit);
+  for (auto [Passed, Test] : llvm::enumerate(When.tests())) {
+    for (const Guard::ScanStep &Step : When.scans())
+      if (Step.After == Passed) {
+        Out.statement(Style.word("if (") + Outcome + Style.word(") then"),
+                      Indent + Unit);
+        version(makeBlock(statementsOf(Model, *Step.Scan)), Indent + 2 * Unit,
+                Out);
+        Out.statement(Out.end("if"), Indent + Unit);
+      }
+    Out.statement(Style.word("if (") + Outcome + ") " + Outcome + " = " +
+                      spell(Test),
+                  Indent + Unit);
+  }
+  if (!When.disjointRanges().empty())
+    writeOverlapTests(Model, When, Outcome, Style, Indent + Unit, Unit, Out);
+  return Outcome;
+}
+std::map<std::string, std::set<std::string>>
+FortranRegion::declaredIn(const Stmt &Top) const {
+  std::map<std::string, std::set<std::string>> Names;
+  forEachStmt(Top, [&](const Stmt &Each) {
+    // The user's own statements declare their variables.
+    if (!Each.Written.empty() || (Each.Is == Stmt::Loop && !Each.Head.Counter))
+      return;
+    for (const Variable *Named : declaredBy(Each)) {
+      std::string Kind = Named->isNew() ? Named->NewType
+                                        : Language.newCounter(0, Named).NewType;
+      Names[Kind + (Named->OnHeap ? ", allocatable" : "")].insert(
+          Named->Name + (Named->OnHeap ? "(:)"
+                         : Named->NewLength
+                             ? "(" + std::to_string(Named->NewLength) + ")"
+                             : ""));
+    }
+  });
+  return Names;
+}
+
+void FortranRegion::declare(const Stmt &Code, int At, Writer &Out) const {
+  for (const auto &[Kind, Names] : declaredIn(Code))
+    Out.statement(Style.word(Kind) + " :: " + llvm::join(Names, ", "), At);
+}
+
+void FortranRegion::version(Stmt Code, int At, Writer &Out) const {
+  restoreShorthands(Code);
+  nameRepeatedCalls(Code, Language, Style);
+  if (declaredIn(Code).empty())
+    return printStatements(Code.body(), At, Language, Out);
+  // Those of a BLOCK are private to each thread, whatever region this is in.
+  Out.statement(Style.word("block"), At);
+  for (const std::string &Each : Imports)
+    Out.statement(Each, At + Unit);
+  declare(Code, At + Unit, Out);
+  printStatements(Code.body(), At + Unit, Language, Out);
+  Out.statement(Style.word("end block"), At);
+}
+
+} // namespace loopsmith::assist::fortran

@@ -1,0 +1,38 @@
+find_path(ISL_INCLUDE_DIR isl/set.h REQUIRED)
+find_library(ISL_LIBRARY isl REQUIRED)
+
+loopsmith_library(LoopsmithLegality
+  SOURCES
+    Accessors.cpp
+    Aliasing.cpp
+    Analysis.cpp
+    Calls.cpp
+    Dependence.cpp
+    Effects.cpp
+    Guard.cpp
+    IndexArrays.cpp
+    Inductions.cpp
+    IntegerSystem.cpp
+    Integers.cpp
+    Invariants.cpp
+    LoopLimits.cpp
+    Overflow.cpp
+    Overlap.cpp
+    Places.cpp
+    Proof.cpp
+    RangeProof.cpp
+    Ranges.cpp
+    Reductions.cpp
+    Region.cpp
+    Scalars.cpp
+    ScratchArrays.cpp
+    Shadowing.cpp
+    Sites.cpp
+    CallSummary.cpp
+    Threads.cpp
+    VariableSteps.cpp
+    Version.cpp
+    Walks.cpp
+  # libLLVM exports Polly's own copy of isl, so ours must come before it.
+  LINK ${ISL_LIBRARY} LoopsmithProgram)
+target_include_directories(LoopsmithLegality SYSTEM PUBLIC ${ISL_INCLUDE_DIR})

@@ -1,0 +1,17 @@
+// Local arrays that each iteration of a loop fills before it reads them.
+
+#ifndef LOOPSMITH_ASSIST_LEGALITY_SCRATCHARRAYS_H
+#define LOOPSMITH_ASSIST_LEGALITY_SCRATCHARRAYS_H
+
+#include "assist/legality/Proof.h"
+
+namespace loopsmith::assist {
+
+/// Whether every element of \p Array that an iteration of \p Loop reads was
+/// written earlier in that iteration, and no other code reads what the loop
+/// leaves.
+bool isScratchArray(const Proof &In, const Node &Loop, StorageId Array);
+
+} // namespace loopsmith::assist
+
+#endif

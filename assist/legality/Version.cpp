@@ -1,0 +1,111 @@
+#include "assist/legality/Version.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace loopsmith::assist {
+
+/// Fortran allows 63 characters.
+constexpr size_t LongestStem = 55;
+
+Stmt &Version::edit(const Path &Where) {
+  if (!Edited || Edited.use_count() > 1)
+    Edited = std::make_shared<Stmt>(code());
+  Stmt *Found = Edited.get();
+  for (auto [Number, Index] : Where)
+    Found = &Found->Blocks[Number].Statements[Index];
+  return *Found;
+}
+
+bool Version::isTaken(StringRef Name) const {
+  bool Found = Source->Language.isNameTaken(Name) || Added.count(Name.lower());
+  for (const Storage &Each : Source->Storages)
+    Found |= Each.Named && Each.Named->isNew() &&
+             StringRef(Each.Name).equals_insensitive(Name) &&
+             (Source->Inside.count(Each.Named.get()) || !Each.DeclaredInside);
+  return Found;
+}
+
+VariablePtr Version::freshVariable(Variable Like, StringRef Stem,
+                                   std::optional<unsigned> First,
+                                   bool Exposed) {
+  Stem = Stem.take_front(LongestStem);
+  std::string Base = Stem.str() + (llvm::isDigit(Stem.back()) ? "_" : "");
+  Like.Name = First ? Base + std::to_string(*First) : Stem.str();
+  for (unsigned Number = First.value_or(1) + 1; isTaken(Like.Name); ++Number)
+    Like.Name = Base + std::to_string(Number);
+  // No two variables of a region share a key, also once they are gone.
+  Like.LinkName = "new " + Like.Name + " " + Like.NewType + " " +
+                  std::to_string(Like.NewLength) + " " +
+                  std::to_string(Source->Storages.size());
+  Like.Local = true;
+  Like.Exposed = Exposed;
+  Like.Shared = Like.Static = Like.Returned = Like.ByReference =
+      Like.AlwaysLive = Like.Optional = false;
+  auto Made = std::make_shared<const Variable>(std::move(Like));
+  Source->storageOf(Made);
+  return Added[StringRef(Made->Name).lower()] = Made;
+}
+
+VariablePtr Version::counterNamed(std::string Name, unsigned Bits,
+                                  const Variable *Like) {
+  Variable Wanted = Source->Language.newCounter(Bits, Like);
+  for (;; Name += '_') {
+    auto Found = Added.find(StringRef(Name).lower());
+    if (Found != Added.end() && Found->second->NewType == Wanted.NewType)
+      return Found->second;
+    if (!isTaken(Name))
+      return freshVariable(Wanted, Name);
+  }
+}
+
+Stmt Version::codeWithValues() const {
+  if (When.values().empty())
+    return code();
+  const Analysis &Found = analysis();
+  Stmt Code = code();
+  rewrite(Code, [&](const Expr &Part) -> ExprPtr {
+    auto Id = Found.SymbolAt.find(&Part);
+    if (Id == Found.SymbolAt.end() || Found.Unsure.count(&Part) ||
+        Source->Symbols[Id->second].Known)
+      return nullptr;
+    auto Value = When.values().find(Id->second);
+    return Value == When.values().end()
+               ? nullptr
+               : Source->Language.literal(Part, Value->second);
+  });
+  return Code;
+}
+
+std::vector<const Version *> Rewrite::versions() const {
+  std::vector<const Version *> All;
+  All.reserve(Specialized.size() + 1);
+  for (const Version &Each : Specialized)
+    All.push_back(&Each);
+  if (!General.Notes.empty())
+    All.push_back(&General);
+  return All;
+}
+
+std::string Rewrite::describe(bool KeepsOriginal) const {
+  std::vector<std::string> Sentences;
+  for (const Version *Each : versions()) {
+    Sentences.push_back(llvm::join(Each->Notes, "; ") + ".");
+    Sentences.back()[0] = llvm::toUpper(Sentences.back()[0]);
+  }
+  Sentences.back().insert(Sentences.back().size() - 1,
+                          ", for " +
+                              llvm::join(ArrayRef(Aims).drop_back(), ", ") +
+                              (Aims.size() > 1 ? " and " : "") + Aims.back());
+  if (Reassociated)
+    Sentences.emplace_back(
+        "Sums and products may round differently (--reassociate).");
+  if (!Overruled.empty())
+    Sentences.emplace_back(
+        "This is not proved safe, but assumed to be (--assume-safe).");
+  if (KeepsOriginal)
+    Sentences.emplace_back(
+        "The last branch is the original, for all other cases.");
+  return llvm::join(Sentences, " ");
+}
+
+} // namespace loopsmith::assist

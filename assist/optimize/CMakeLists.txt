@@ -1,0 +1,5 @@
+add_subdirectory(preload)
+add_subdirectory(workspace)
+add_subdirectory(results)
+add_subdirectory(evaluate)
+add_subdirectory(search)

@@ -1,0 +1,34 @@
+// What static analysis says of a version's loops, before it has run.
+
+#ifndef LOOPSMITH_ASSIST_OPTIMIZE_EVALUATE_BUILTLOOPS_H
+#define LOOPSMITH_ASSIST_OPTIMIZE_EVALUATE_BUILTLOOPS_H
+
+#include "analysis/Optimization.h"
+#include "assist/optimize/evaluate/Bench.h"
+
+namespace loopsmith::assist {
+
+/// The modelled cycles for each floating-point operation of the best innermost
+/// loop in \p Lines of \p File.
+std::optional<double> modelledCyclesPerFlop(const Build &Version,
+                                            const std::string &File,
+                                            ArrayRef<LineRange> Lines);
+
+using LinesByFile = std::map<std::string, std::vector<LineRange>>;
+
+/// Those that \p Edits replace, or those that they write.
+LinesByFile editedLines(const Workspace &Space, const EditsByFile &Edits,
+                        bool Patched);
+bool holdsAny(const LinesByFile &Lines, ArrayRef<SourceFrame> Chain);
+
+/// \p Version was built with \p Edits if \p Patched is set, and else without.
+PatchedLoops findPatchedLoops(const Workspace &Space, const Build &Version,
+                              const EditsByFile &Edits, bool Patched);
+
+/// If a rule asks for it, builds the project with the other family of compilers
+/// and notes in \p Run's loops how far those vectorize them.
+Error askOtherCompiler(Bench &Runner, Experiment &Run);
+
+} // namespace loopsmith::assist
+
+#endif

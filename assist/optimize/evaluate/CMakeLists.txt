@@ -1,0 +1,15 @@
+loopsmith_library(LoopsmithEvaluate
+  SOURCES
+    Bench.cpp
+    BuildSteps.cpp
+    BuiltLoops.cpp
+    Confirmation.cpp
+    Evaluator.cpp
+    Journal.cpp
+    OtherConditions.cpp
+    PatchCheck.cpp
+    RoundingOffers.cpp
+    RunOutputs.cpp
+    Settings.cpp
+    Trial.cpp
+  LINK LoopsmithResults LoopsmithRewrite LoopsmithWorkspace)

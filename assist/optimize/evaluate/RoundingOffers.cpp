@@ -1,0 +1,92 @@
+#include "assist/optimize/evaluate/RoundingOffers.h"
+
+#include "assist/optimize/evaluate/Confirmation.h"
+#include "assist/optimize/evaluate/Trial.h"
+
+namespace loopsmith::assist {
+
+/// Runs \p Version on every input. Returns a fault that is no matter of
+/// rounding, if there is one.
+static Expected<std::string>
+measureDeviation(Bench &Runner, const Build &Version, RoundingOffer &Into) {
+  for (size_t Input = 0; Input < Runner.Options.Inputs.size(); ++Input) {
+    Expected<RunResult> Run = Runner.run(Version, {true, false, false, Input});
+    if (!Run)
+      return Run.takeError();
+    if (Run->Verdict > RunResult::Differs)
+      return Run->Problem;
+    if (Into.Example.empty())
+      Into.Example = Run->Problem;
+    Into.Deviation = std::max(Into.Deviation, Run->Deviation);
+    Into.Tolerance = std::max(Into.Tolerance, Run->Needed.Relative);
+    Into.AbsoluteTolerance =
+        std::max(Into.AbsoluteTolerance, Run->Needed.Absolute);
+  }
+  return "";
+}
+
+/// The patch was chosen by other runs, so these give its figure.
+static Expected<Speedup> measureGain(Evaluator &Eval, const Build &Version) {
+  Bench &Runner = Eval.Runner;
+  auto Time = [&](size_t Who) -> Expected<double> {
+    Expected<RunResult> Run = Runner.run(
+        Who == After ? Version : Runner.original(), {false, false, false});
+    if (!Run)
+      return Run.takeError();
+    return Run->Seconds;
+  };
+  unsigned Wanted =
+      std::clamp<double>(Eval.spareSeconds() / (8 * Runner.originalSeconds()),
+                         FewestRounds, 2 * FewestRounds);
+  Rounds Times(After + 1);
+  while (Times.count() < Wanted)
+    if (Error Failed = Times.add(Time))
+      return Failed;
+  return pairedSpeedup(Times.of(Before), Times.of(After));
+}
+
+Error considerOffer(Evaluator &Eval, const EditsByFile &Edits,
+                    TriedCandidate &Log) {
+  Bench &Runner = Eval.Runner;
+  auto Drop = [&](StringRef Verdict, const std::string &Detail) {
+    Log.Verdict = Verdict;
+    Log.Detail = Detail;
+    return Runner.checkStop();
+  };
+  if (Eval.spareSeconds() < Eval.Others.secondsWithoutFusing() +
+                                2 * Runner.Builds.fullSeconds() +
+                                2 * FewestRounds * Runner.originalSeconds())
+    return Drop("unfinished", "its digits differ, and there was no time to see "
+                              "whether fused multiply-adds are the cause");
+  Expected<Build> Version = Runner.Builds.build(Edits);
+  if (!Version)
+    return Drop("failed-build", toString(Version.takeError()));
+  RoundingOffer Made;
+  Expected<std::string> Fault = measureDeviation(Runner, *Version, Made);
+  if (!Fault)
+    return Fault.takeError();
+  if (!Fault->empty())
+    return Drop("wrong-output", *Fault);
+  Expected<bool> OnlyFuses = Eval.Others.agreeWithoutFusing(Edits);
+  if (!OnlyFuses)
+    return OnlyFuses.takeError();
+  if (!*OnlyFuses)
+    return Drop("wrong-output",
+                Made.Example.empty()
+                    ? "its results differ with -ffp-contract=off"
+                    : Made.Example);
+  if (Error Failed = measureGain(Eval, *Version).moveInto(Made.Gain))
+    return Failed;
+  Runner.Builds.discard(*Version);
+  Log.Gain = Made.Gain;
+  Made.Patch = patchOf(Runner.Space, Edits);
+  std::string Cause = "the compiler fuses other multiplications and additions";
+  Cause += Made.Example.empty() ? ", which can move results on other inputs"
+                                : ", which moves results";
+  if (Made.Gain.Low > SmallestGain &&
+      (!Eval.Offer || Made.Gain.Ratio > Eval.Offer->Gain.Ratio))
+    Eval.Offer = std::move(Made);
+  return Drop("moves-rounding", Cause);
+}
+
+} // namespace loopsmith::assist

@@ -1,0 +1,180 @@
+#include "assist/optimize/search/HotNests.h"
+
+#include "assist/legality/Aliasing.h"
+#include "assist/rewrite/Languages.h"
+#include "support/Interrupt.h"
+
+#include "llvm/Support/Path.h"
+
+namespace loopsmith::assist {
+
+/// No change to a loop with less could gain enough to be told from noise.
+constexpr double LeastCoverage = 0.03;
+
+namespace {
+
+class NestFinder {
+public:
+  NestFinder(const LineProfile &Profile, const Workspace &Space)
+      : Profile(Profile), Space(Space) {}
+
+  /// The share of the samples that have a frame in each file of the project.
+  std::map<std::string, double> fileCoverage() {
+    std::map<std::string, double> Shares;
+    for (const LineProfile::Place &Each : Profile.Places) {
+      std::set<std::string> Files;
+      for (const SourceFrame &Frame : Each.Chain)
+        if (Space.relative(resolve(Frame.File)))
+          Files.insert(resolve(Frame.File));
+      for (const std::string &File : Files)
+        Shares[File] += double(Each.Samples) / Profile.Samples;
+    }
+    return Shares;
+  }
+
+  /// A header's loops are taken from the first unit that includes it.
+  void add(std::unique_ptr<SourceUnit> Unit) {
+    for (const SourceLoop &Loop : Unit->loops())
+      Owners.try_emplace(Loop.Position.File, Units.size());
+    Coverage.emplace_back(Unit->loops().size());
+    Units.push_back(std::move(Unit));
+  }
+
+  bool hasLoopsOf(const std::string &File) const { return Owners.count(File); }
+
+  std::vector<HotNest> find(std::vector<std::string> &Warnings) {
+    for (const LineProfile::Place &Each : Profile.Places)
+      for (const SourceFrame &Frame : Each.Chain)
+        if (charge(Frame, double(Each.Samples) / Profile.Samples))
+          break;
+    std::vector<HotNest> Nests;
+    for (size_t Unit = 0; Unit < Units.size(); ++Unit)
+      for (auto [Index, Loop] : llvm::enumerate(Units[Unit]->loops())) {
+        if (Loop.Parent || Coverage[Unit][Index] < LeastCoverage)
+          continue;
+        const std::string &File = Loop.Position.File;
+        if (Space.originalText(File) ==
+            llvm::expectedToOptional(readFile(File)))
+          choose(Unit, Index, Nests);
+        else
+          Warnings.push_back("a hot loop is in '" + Space.intoProject(File) +
+                             "', which is generated or outside the project");
+      }
+    llvm::stable_sort(Nests, [](const HotNest &A, const HotNest &B) {
+      return A.Coverage > B.Coverage;
+    });
+    return Nests;
+  }
+
+private:
+  const std::string &resolve(const std::string &File) {
+    auto [Entry, IsNew] = Resolved.try_emplace(File);
+    if (IsNew)
+      Entry->second = canonicalPath(File);
+    return Entry->second;
+  }
+
+  /// Charges the loops around the frame's line, if there are any.
+  bool charge(const SourceFrame &Frame, double Share) {
+    auto Owner = Owners.find(resolve(Frame.File));
+    if (Owner == Owners.end())
+      return false;
+    ArrayRef<SourceLoop> Loops = Units[Owner->second]->loops();
+    std::optional<size_t> Inner;
+    for (auto [Index, Loop] : llvm::enumerate(Loops))
+      if (Loop.Position.Line <= Frame.Line && Frame.Line <= Loop.LastLine &&
+          Loop.Position.File == Owner->first)
+        Inner = Index;
+    for (auto Loop = Inner; Loop; Loop = Loops[*Loop].Parent)
+      Coverage[Owner->second][*Loop] += Share;
+    return Inner.has_value();
+  }
+
+  std::optional<HotNest> read(size_t Unit, size_t Index) {
+    ArrayRef<SourceLoop> Loops = Units[Unit]->loops();
+    HotNest Found;
+    Found.Loop = Loops[Index];
+    Found.Unit = Units[Unit];
+    Found.Coverage = Coverage[Unit][Index];
+    // The one instance of a template is what ran.
+    auto Instances = Units[Unit]->instancesAt({RegionChoice::Loops, Index});
+    for (size_t I = 0; Instances && I < Instances->size(); ++I)
+      consumeError(std::move((*Instances)[I]).moveInto(Found.Source));
+    if ((!Found.Source || Instances->size() > 1) &&
+        llvm::errorToBool(Units[Unit]
+                              ->regionAt({RegionChoice::Loops, Index})
+                              .moveInto(Found.Source)))
+      return std::nullopt;
+    for (auto [Inner, Loop] : llvm::enumerate(Loops))
+      if (Loop.Position.File == Found.Loop.Position.File)
+        Found.LoopCoverage[{Loop.Position.Line, Loop.Position.Column}] =
+            Coverage[Unit][Inner];
+    Version Trial(Found.Source->region());
+    Found.Obstacle = toString(requireExactModel(Trial, Trial.top()));
+    return Found;
+  }
+
+  void choose(size_t Unit, size_t Index, std::vector<HotNest> &Into) {
+    std::optional<HotNest> Outer = read(Unit, Index);
+    bool IsCollapsing =
+        llvm::any_of(Units[Unit]->loops(), [&](const SourceLoop &Each) {
+          return Each.Parent == Index && Each.IsCollapsed;
+        });
+    if (Outer && (Outer->Obstacle.empty() || IsCollapsing) &&
+        Outer->Source->region().root().Kind == Node::Loop)
+      return Into.push_back(std::move(*Outer));
+    size_t Before = Into.size();
+    for (auto [Inner, Loop] : llvm::enumerate(Units[Unit]->loops()))
+      if (Loop.Parent == Index && Coverage[Unit][Inner] >= LeastCoverage)
+        choose(Unit, Inner, Into);
+    if (Outer && Into.size() == Before)
+      Into.push_back(std::move(*Outer));
+  }
+
+  const LineProfile &Profile;
+  const Workspace &Space;
+  std::vector<std::shared_ptr<SourceUnit>> Units;
+  /// By unit, then by loop.
+  std::vector<std::vector<double>> Coverage;
+  std::map<std::string, size_t> Owners;
+  std::map<std::string, std::string> Resolved;
+};
+
+} // namespace
+
+std::vector<HotNest> findHotNests(const LineProfile &Profile,
+                                  ArrayRef<CompileCommand> Commands,
+                                  const Workspace &Space,
+                                  std::vector<std::string> &Warnings) {
+  NestFinder Finder(Profile, Space);
+  std::set<std::string> Hot, Parsed;
+  for (const auto &[File, Share] : Finder.fileCoverage())
+    if (Share >= LeastCoverage)
+      Hot.insert(File);
+  std::shared_ptr<ProjectIndex> Index = indexOf(Commands, {});
+  auto Parse = [&](const CompileCommand &Command) {
+    if (interruptSignal() || !Parsed.insert(Command.File).second)
+      return;
+    if (Expected<std::unique_ptr<SourceUnit>> Unit =
+            parseSource(Command, Commands, {}, Index))
+      Finder.add(std::move(*Unit));
+    else
+      Warnings.push_back(
+          Space.intoProject("'" + Command.File +
+                            "' cannot be read, so its loops are left alone: " +
+                            toString(Unit.takeError())));
+  };
+  for (const CompileCommand &Command : Commands)
+    if (Hot.count(Command.File))
+      Parse(Command);
+  // A function of a header that is not inlined has no frame in any source.
+  for (const std::string &File : Hot)
+    for (const CompileCommand &Command : Commands)
+      if (isCOrCxxHeader(File) && !Finder.hasLoopsOf(File) &&
+          StringRef(Space.originalText(Command.File).value_or(""))
+              .contains(llvm::sys::path::filename(File)))
+        Parse(Command);
+  return Finder.find(Warnings);
+}
+
+} // namespace loopsmith::assist

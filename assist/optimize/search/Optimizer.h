@@ -1,0 +1,16 @@
+// From a build command and a run command to a checked, measured patch.
+
+#ifndef LOOPSMITH_ASSIST_OPTIMIZE_SEARCH_OPTIMIZER_H
+#define LOOPSMITH_ASSIST_OPTIMIZE_SEARCH_OPTIMIZER_H
+
+#include "assist/optimize/evaluate/OptimizeOptions.h"
+
+namespace loopsmith::assist {
+
+/// Works on a private view of the working directory. After an error or an
+/// interrupt, \p Result holds what was measured.
+Error optimize(const OptimizeOptions &Options, Optimization &Result);
+
+} // namespace loopsmith::assist
+
+#endif

@@ -1,0 +1,156 @@
+#include "assist/optimize/search/SourceChanges.h"
+
+#include "assist/edit/Diff.h"
+#include "assist/optimize/search/Candidates.h"
+#include "assist/optimize/search/Schedule.h"
+#include "assist/rewrite/Languages.h"
+#include "assist/rewrite/Project.h"
+
+namespace loopsmith::assist {
+
+static Expected<Directive> readDirective(StringRef Text) {
+  Expected<Directive> What = parseDirective(Text);
+  if (What)
+    if (Error Failed = checkName(*What))
+      return Failed;
+  return What;
+}
+
+Error checkDirectives(const rules::RuleBase &Rules) {
+  for (const rules::Solution &Each : Rules.Solutions)
+    for (auto [Text, Place] : llvm::zip(Each.Apply, Each.ApplyPlaces)) {
+      std::string Example;
+      for (const rules::Template::Field &Field : Text.Fields)
+        Example += Field.Before +
+                   (Field.Formula.Gives == rules::Type::Number ? "2" : "x");
+      Example += Text.Rest;
+      if (isSchedule(Example) && Each.Apply.size() == 1)
+        continue;
+      if (Error Failed = readDirective(Example).takeError())
+        return llvm::make_error<rules::RuleError>(
+            Place,
+            StringRef(toString(std::move(Failed))).rsplit(" [").first.str());
+    }
+  return Error::success();
+}
+
+/// The nearest above \p Line.
+static Expected<unsigned> findDeclaration(const SourceUnit &Unit,
+                                          const std::string &File,
+                                          StringRef Text, unsigned Line,
+                                          StringRef Array) {
+  std::vector<StringRef> Lines = splitLines(Text);
+  for (Line = std::min<size_t>(Line, Lines.size()); Line > 0; --Line) {
+    if (!Lines[Line - 1].contains_insensitive(Array))
+      continue;
+    Error Failed = Unit.layoutOf({File, Line, 0}, Array).takeError();
+    if (!Failed || Failed.isA<SourceError>()) {
+      consumeError(std::move(Failed));
+      return Line;
+    }
+    consumeError(std::move(Failed));
+  }
+  return failure("'" + Array + "' is no array that this file declares");
+}
+
+static Expected<PlanEntry> planFor(const Bench &Runner,
+                                   const CompileCommand &Command,
+                                   PlanEntry Entry, StringRef Text,
+                                   bool OnParent) {
+  const Request &Asked = Entry.Steps[0];
+  if (!OnParent && (!Asked.isForArrays() || Asked.What.Arguments.empty()))
+    return Entry;
+  auto Unit = parseSource(Command, Runner.Builds.commands());
+  if (!Unit)
+    return Unit.takeError();
+  if (!OnParent) {
+    if (Error Failed = findDeclaration(**Unit, Entry.File, Text, Entry.Line,
+                                       Asked.What.Arguments[0].Word)
+                           .moveInto(Entry.Line))
+      return Failed;
+    return Entry;
+  }
+  for (const SourceLoop &Loop : (*Unit)->loops())
+    if (Loop.Position.File == Entry.File && Loop.Position.Line == Entry.Line &&
+        Loop.Parent) {
+      Entry.Line = (*Unit)->loops()[*Loop.Parent].Position.Line;
+      return Entry;
+    }
+  return failure("there is no loop around it");
+}
+
+Expected<EditsByFile> rewriteAt(const Bench &Runner, const std::string &File,
+                                unsigned Line, const Remedy &Asked) {
+  std::optional<std::string> Text = Runner.Space.originalText(File);
+  std::vector<CompileCommand> Commands = Runner.Builds.commandsFor(File);
+  if (!Text || Commands.empty() || !Line)
+    return failure("it is in no source of the project");
+  if (isSchedule(Asked.Apply[0])) {
+    auto Unit = parseSource(Commands[0], Runner.Builds.commands());
+    if (!Unit)
+      return Unit.takeError();
+    Expected<Edit> Made =
+        addSchedule(Asked.Apply[0], {File, Line}, *Text, **Unit, Runner.words(),
+                    Runner.Options.Allowed.has_value());
+    if (!Made)
+      return Made.takeError();
+    return EditsByFile{{File, {*Made}}};
+  }
+  RewriteJob Job;
+  Job.Granted = SearchPermissions;
+  Job.Commands = {Commands[0]};
+  Job.Build = Runner.Builds.commands();
+  for (const std::string &Each : Asked.Apply) {
+    Expected<Directive> What = readDirective(Each);
+    if (!What)
+      return What.takeError();
+    SourcePosition Origin{Asked.Solution, unsigned(Job.Plan.size() + 1), 1};
+    if (Error Failed =
+            planFor(Runner, Commands[0],
+                    {Origin, File, Line, "", "", {{*What, Origin, {}}}}, *Text,
+                    Asked.OnParent)
+                .moveInto(Job.Plan.emplace_back()))
+      return Failed;
+  }
+  Expected<ProjectRewrite> Done = rewriteProject(Job);
+  if (!Done)
+    return Done.takeError();
+  if (!Done->Refusals.empty())
+    return failure(Done->Refusals[0].Cause);
+  if (!Done->Warnings.empty())
+    return failure(Done->Warnings[0].Cause);
+  EditsByFile Edits;
+  for (const auto &[Path, Own] : Done->Files) {
+    if (Runner.Space.originalText(Path) != Own.Old)
+      return failure("'" + Path + "' is generated, or outside the project");
+    Edits[Path] = editsBetween(Own.Old, Own.New);
+  }
+  return Edits;
+}
+
+bool mergeEdits(EditsByFile &Edits, const EditsByFile &More,
+                const EditsByFile &Kept) {
+  EditsByFile Merged = Edits;
+  for (const auto &[File, Own] : More) {
+    std::vector<Edit> Others = Merged[File];
+    if (Kept.count(File))
+      llvm::append_range(Others, Kept.at(File));
+    for (const Edit &New : Own) {
+      if (llvm::any_of(Others, [&](const Edit &Old) {
+            return Old.Begin == New.Begin && Old.Text == New.Text;
+          }))
+        continue;
+      if (llvm::any_of(Others, [&](const Edit &Old) {
+            return Old.Begin < New.End && New.Begin < Old.End;
+          }))
+        return false;
+      Merged[File].push_back(New);
+    }
+    if (Merged[File].empty())
+      Merged.erase(File);
+  }
+  Edits = std::move(Merged);
+  return true;
+}
+
+} // namespace loopsmith::assist

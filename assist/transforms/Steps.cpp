@@ -1,0 +1,242 @@
+#include "assist/transforms/Steps.h"
+
+#include "assist/transforms/ArraySyntax.h"
+#include "assist/transforms/Counters.h"
+#include "assist/transforms/Expansion.h"
+#include "assist/transforms/Pragmas.h"
+#include "assist/transforms/SafeArithmetic.h"
+#include "assist/transforms/ScalarReplacement.h"
+#include "assist/transforms/Specialize.h"
+#include "support/Spelling.h"
+
+namespace loopsmith::assist {
+
+ArrayRef<const TransformationKind *> loopTransformations() {
+  static const TransformationKind *const All[] = {
+      &Distribute, &FullUnroll, &Fuse,         &Interchange, &LoopCount,
+      &NoAlias,    &Prefetch,   &ShortVector,  &StripMine,   &Tile,
+      &TileInner,  &Unroll,     &UnrollAndJam, &Vectorize};
+  return All;
+}
+
+Error checkName(const Directive &What) {
+  std::vector<std::string> Names = {"inline", "interleave", "overlap",
+                                    "specialize", "transpose"};
+  for (const TransformationKind *Each : loopTransformations())
+    Names.emplace_back(Each->Name);
+  llvm::sort(Names);
+  if (llvm::is_contained(Names, What.Name))
+    return Error::success();
+  return refuse(Rule::BadDirective, "unknown transformation '" + What.Name +
+                                        "'; " + suggestName(What.Name, Names));
+}
+
+static bool findsNothing(Error &Failed) {
+  std::optional<Rule> Broken = ruleOf(Failed);
+  return Broken == Rule::NothingToDo || Broken == Rule::NoSuchLoops;
+}
+
+/// A copy of the loop that has nothing to change is passed over, unless all
+/// are.
+static Error changeCopies(const TransformationKind &Kind, Version &In,
+                          const Step &Request) {
+  Expected<TransformationPtr> Change = Kind.Create(Request.What);
+  if (!Change)
+    return Change.takeError();
+  if (Error Failed = expandArrayStatements(In, Request.Loop))
+    return Failed;
+  std::optional<Refusal> Idle;
+  size_t Notes = In.Notes.size();
+  do {
+    // A change moves the statements after it, so they are taken from the last.
+    std::vector<Path> Targets = (*Change)->targets(In, Request.Loop);
+    for (const Path &Each : llvm::reverse(Targets)) {
+      Version Trial = In;
+      if (Error Failed = run(**Change, Trial, Each)) {
+        if (!findsNothing(Failed))
+          return Failed;
+        handleAllErrors(std::move(Failed), [&](const Refusal &Cause) {
+          if (!Idle || Idle->Broken == Rule::NoSuchLoops)
+            Idle.emplace(Cause.Broken, Cause.Cause);
+        });
+        continue;
+      }
+      In = std::move(Trial);
+      In.endStep();
+      if (In.Notes.size() == Notes || In.Notes.back() != (*Change)->Note)
+        In.Notes.push_back((*Change)->Note);
+    }
+  } while ((*Change)->goesOn());
+  if (In.Notes.size() == Notes)
+    return Idle ? refuse(Idle->Broken, Idle->Cause)
+                : refuse(Rule::FixedLoop,
+                         "the loop is inside a statement that cannot be taken "
+                         "apart, or an earlier step removed it");
+  if (Error Failed = requireSafeHeads(In))
+    return Failed;
+  return settlePragmas(In);
+}
+
+/// Array statements inside the loop become loops only if the step needs that.
+static Error change(const TransformationKind &Kind, Version &In,
+                    const Step &Request) {
+  Version Plain = In;
+  Error Failed = changeCopies(Kind, Plain, Request);
+  if (!Failed) {
+    In = std::move(Plain);
+    return Failed;
+  }
+  if (!findsNothing(Failed) || !expandAllArrayStatements(In))
+    return Failed;
+  consumeError(std::move(Failed));
+  return changeCopies(Kind, In, Request);
+}
+
+/// Tries for every value of the macros and named constants first. If that
+/// fails, tries for their values in this build, which the guard then tests.
+static Error changeForValues(const TransformationKind &Kind, Version &In,
+                             const Step &Request) {
+  Version General = In;
+  Error Failed = change(Kind, General, Request);
+  if (!Failed) {
+    In = std::move(General);
+    return Failed;
+  }
+  SymbolValues Known = In.Source->knownValues();
+  for (auto [Id, Value] : SymbolValues(Known))
+    if (In.Source->Symbols[Id].Private)
+      Known.erase(Id);
+  if (Known.empty())
+    return Failed;
+  consumeError(std::move(Failed));
+  for (auto [Id, Value] : Known)
+    if (Error Failed = In.When.requireValue(Id, Value))
+      return Failed;
+  return change(Kind, In, Request);
+}
+
+/// Relies on the order of an index array only if nothing else will do.
+static Error transform(const TransformationKind &Kind, Version &In,
+                       const Step &Request) {
+  Version Ordered = In;
+  Error Failed = changeForValues(Kind, In, Request);
+  if (!Failed || std::exchange(Ordered.TestsIndexOrder, true) ||
+      llvm::none_of(
+          In.Source->Symbols,
+          [](const Symbol &Each) { return Each.Kind == Symbol::Index; }) ||
+      llvm::errorToBool(changeForValues(Kind, Ordered, Request)))
+    return Failed;
+  consumeError(std::move(Failed));
+  In = std::move(Ordered);
+  return Error::success();
+}
+
+/// Uses no more of what was granted than the step needs, and says what it used.
+static Error transformLeniently(const TransformationKind &Kind, Version &In,
+                                const Step &Request, Permissions Granted,
+                                Rewrite &Whole) {
+  std::vector<Leniency> Levels(1);
+  if (Granted.Reassociate)
+    Levels.push_back({true});
+  if (Granted.AssumeSafe)
+    llvm::append_values(Levels, Leniency{Granted.Reassociate, Leniency::Doubts},
+                        Leniency{Granted.Reassociate, Leniency::Everything});
+  auto Attempt = [&](Leniency Level, Version &Trial) {
+    Trial.Allows = Level;
+    Error Failed = transform(Kind, Trial, Request);
+    Trial.Allows = {};
+    return Failed;
+  };
+  std::optional<Refusal> Last;
+  for (Leniency Level : Levels) {
+    Version Trial = In;
+    if (Error Failed = Attempt(Level, Trial)) {
+      if (Error Other =
+              handleErrors(std::move(Failed), [&](const Refusal &Cause) {
+                Last.emplace(Cause.Broken, Cause.Cause);
+              }))
+        return Other;
+      continue;
+    }
+    Whole.Reassociated |= Level.Reassociate;
+    if (Level.Ignores)
+      Whole.Overruled.push_back(Request.What.str() + ": " + Last->message());
+    In = std::move(Trial);
+    In.endStep();
+    return Error::success();
+  }
+  if (Version Trial = In; !Granted.Reassociate &&
+                          Last->Broken == Rule::Dependence &&
+                          !llvm::errorToBool(Attempt({true}, Trial)))
+    Last->Cause += std::string("; ") + Granted.ReassociateHint;
+  return refuse(Last->Broken, Last->Cause);
+}
+
+/// Empty if no directive lets the compiler reorder a sum that \p What touches.
+static std::string whySumsMayMove(const Region &Source, const Directive &What) {
+  if (!Source.LooseSumsLine)
+    return "";
+  if (Source.LooseSumsLine < Source.line())
+    return "the loop on line " + std::to_string(Source.LooseSumsLine) +
+           " is marked for vectors, and the order of its sums depends on the "
+           "loops inside it";
+  // A step that fixes a count may have the loop unrolled instead of vectorized.
+  return What.Name == LoopCount.Name
+             ? ""
+             : "the directive on the loop on line " +
+                   std::to_string(Source.LooseSumsLine) +
+                   " may leave the order of its sums to the compiler, which "
+                   "could choose another in the new code";
+}
+
+Error applyStep(Rewrite &Result, const Step &Request, Permissions Granted) {
+  if (Error Failed = checkName(Request.What))
+    return Failed;
+  Rewrite Trial = Result;
+  if (std::string Why = whySumsMayMove(*Result.General.Source, Request.What);
+      !Why.empty() && !Trial.Reassociated) {
+    if (!Granted.Reassociate)
+      return refuse(Rule::Dependence, Why + "; " + Granted.ReassociateHint);
+    Trial.Reassociated = true;
+  }
+  const auto *Chosen = llvm::find_if(loopTransformations(), [&](auto *Each) {
+    return Request.What.Name == Each->Name;
+  });
+  const char *Aim = "simpler code";
+  if (Chosen == loopTransformations().end()) {
+    assert(Request.What.Name == "specialize" && "not a step on a region");
+    // The limits of an array statement can be specialized too.
+    Version Base = Trial.General;
+    if (llvm::errorToBool(expandArrayStatements(Base, Request.Loop)))
+      Base = Trial.General;
+    if (Error Failed = specialize(Base, Request.What, Trial.Specialized))
+      return Failed;
+  } else {
+    Aim = (*Chosen)->Aim;
+    for (Version &Each : Trial.Specialized.empty()
+                             ? llvm::MutableArrayRef(Trial.General)
+                             : llvm::MutableArrayRef(Trial.Specialized))
+      if (Error Failed =
+              transformLeniently(**Chosen, Each, Request, Granted, Trial))
+        return Failed;
+  }
+  if (!llvm::is_contained(Trial.Aims, Aim))
+    Trial.Aims.emplace_back(Aim);
+  Result = std::move(Trial);
+  return Error::success();
+}
+
+Rewrite finish(Rewrite Result) {
+  for (Version &Each : llvm::concat<Version>(
+           llvm::MutableArrayRef(Result.General), Result.Specialized)) {
+    if (Version Trial = Each;
+        replaceScalars(Trial) && !llvm::errorToBool(settlePragmas(Trial)))
+      Each = std::move(Trial);
+    restoreCounters(Each);
+    allocateArrays(Each);
+    Each.endStep();
+  }
+  return Result;
+}
+
+} // namespace loopsmith::assist

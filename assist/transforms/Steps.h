@@ -1,0 +1,39 @@
+// Applies requests, one after another, to the versions of a region.
+
+#ifndef LOOPSMITH_ASSIST_TRANSFORMS_STEPS_H
+#define LOOPSMITH_ASSIST_TRANSFORMS_STEPS_H
+
+#include "assist/transforms/Transformation.h"
+
+namespace loopsmith::assist {
+
+/// A directive, and the loop that it is for.
+struct Step {
+  Directive What;
+  LoopId Loop = {};
+};
+
+/// What the user has taken responsibility for.
+struct Permissions {
+  bool Reassociate = false, AssumeSafe = false;
+  /// Ends a refusal that only the order of sums is the cause of.
+  const char *ReassociateHint =
+      "--reassociate allows it, and may change the rounding";
+};
+
+/// Those that act on one loop.
+ArrayRef<const TransformationKind *> loopTransformations();
+/// Fails if no transformation has this name.
+Error checkName(const Directive &What);
+
+/// `specialize` adds versions. Any other step changes the specialized versions
+/// if there are some, and else the general one. After an error, \p Result is as
+/// it was.
+Error applyStep(Rewrite &Result, const Step &Request, Permissions Granted = {});
+/// \p Result with the changes that must wait for the last step. Only this may
+/// become a patch.
+Rewrite finish(Rewrite Result);
+
+} // namespace loopsmith::assist
+
+#endif

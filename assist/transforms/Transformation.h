@@ -1,0 +1,69 @@
+// What all transformations have in common. Each is in the file of its name.
+
+#ifndef LOOPSMITH_ASSIST_TRANSFORMS_TRANSFORMATION_H
+#define LOOPSMITH_ASSIST_TRANSFORMS_TRANSFORMATION_H
+
+#include "assist/legality/Version.h"
+#include "assist/transforms/Directive.h"
+
+namespace loopsmith::assist {
+
+/// One request, with its arguments. It is given each copy of its loop in turn.
+class Transformation {
+public:
+  virtual ~Transformation() = default;
+
+  /// The statements to work on, in the order of the source.
+  virtual std::vector<Path> targets(const Proof &In, LoopId Loop) const;
+  /// Makes other transformations that this one needs, each with its own check.
+  /// Leaves \p Loop at the statement to work on.
+  virtual Error prepare(Version &, Path &) { return Error::success(); }
+  /// Yes; yes under conditions, which it adds to the guard; or a Refusal.
+  virtual Error check(Proof &In, const Node &Loop) = 0;
+  /// Follows a check that has passed.
+  virtual void apply(Version &In, const Node &Loop) = 0;
+  /// Whether its targets are to be looked for and given to it once more.
+  virtual bool goesOn() { return false; }
+
+  /// What it has done, as a phrase for the comment above the new code.
+  std::string Note;
+};
+
+using TransformationPtr = std::unique_ptr<Transformation>;
+
+struct TransformationKind {
+  const char *Name;
+  /// What it is done for.
+  const char *Aim;
+  /// Fails if the arguments are wrong.
+  Expected<TransformationPtr> (*Create)(const Directive &What);
+  /// The requests worth trying on a loop. They may be illegal.
+  std::vector<Directive> (*Propose)(const Proof &In, const Node &Loop);
+};
+
+/// Prepares, checks and applies \p Change. After a failure, \p In is of no use.
+Error run(Transformation &Change, Version &In, Path Loop);
+
+/// The statements that stand for the loop \p Id, or that it was fused into.
+std::vector<Path> copiesOf(const Proof &In, LoopId Id);
+/// The arguments as sizes or factors from 2 to \p Largest; at most \p Most.
+Expected<std::vector<int64_t>> factorsOf(const Directive &What, size_t Most,
+                                         int64_t Largest);
+Error requireNoArguments(const Directive &What);
+Directive withNumbers(StringRef Name, ArrayRef<int64_t> Numbers);
+/// Fails if the code would be too large with so many \p Copies of the body of
+/// \p Loop.
+Error requireRoom(const Proof &In, const Node &Loop, int64_t Copies);
+/// The loops with a counter that are directly in \p Loop.
+std::vector<const Node *> innerLoops(const Node &Loop);
+bool isInnermost(const Node &Loop);
+
+constexpr int64_t MostFusedLoops = 16;
+
+extern const TransformationKind Distribute, FullUnroll, Fuse, Interchange,
+    LoopCount, NoAlias, Prefetch, ShortVector, StripMine, Tile, TileInner,
+    Unroll, UnrollAndJam, Vectorize;
+
+} // namespace loopsmith::assist
+
+#endif

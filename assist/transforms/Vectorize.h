@@ -1,0 +1,18 @@
+#ifndef LOOPSMITH_ASSIST_TRANSFORMS_VECTORIZE_H
+#define LOOPSMITH_ASSIST_TRANSFORMS_VECTORIZE_H
+
+#include "assist/legality/Version.h"
+
+namespace loopsmith::assist {
+
+/// What a compiler may be told about an innermost loop.
+Expected<VectorHint> requireVectorizable(Proof &In, const Node &Loop);
+/// The same for a loop that is to get a hint of ours, in the place of the
+/// user's.
+Expected<VectorHint> requireMarkable(Proof &In, const Node &Loop);
+/// No later step can move the loop.
+void attachHint(const Region &Source, Stmt &Loop, const VectorHint &Hint);
+
+} // namespace loopsmith::assist
+
+#endif
