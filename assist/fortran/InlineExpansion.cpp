@@ -1,6 +1,7 @@
 #include "assist/fortran/InlineExpansion.h"
 
 #include "assist/fortran/CalleeCopy.h"
+#include "assist/fortran/OuterDirectives.h"
 #include "assist/fortran/Writer.h"
 
 #include "llvm/ADT/StringExtras.h"

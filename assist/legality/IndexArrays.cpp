@@ -6,6 +6,7 @@
 #include "assist/legality/IndexArrays.h"
 
 #include "assist/legality/Aliasing.h"
+#include "assist/legality/Overlap.h"
 
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SmallPtrSet.h"
@@ -121,12 +122,37 @@ private:
     return true;
   }
 
+  /// A scan runs before the tests for overlap. So what tells it where to read
+  /// must be out of the reach of all writes.
+  bool isSteady(SymbolId Id) const {
+    return llvm::all_of(Source.Symbols[Id].Memory, [&](const Access &Load) {
+      return llvm::none_of(Sites, [&](const Site &Each) {
+        const Access &What = Each.What;
+        return What.writes() && What.Target != Load.Target &&
+               mayOverlap(Source, What.Target, Load.Target) &&
+               (What.TypeClass.empty() || Load.TypeClass.empty() ||
+                What.TypeClass == Load.TypeClass);
+      });
+    });
+  }
+
+  bool isSteady(const IndexBox &Box, const Storage &Array) const {
+    return (!Array.Pointer || isSteady(*Array.Pointer)) &&
+           llvm::all_of(llvm::concat<const Polynomial>(Box.First, Box.Last,
+                                                       Box.Conditions),
+                        [&](const Polynomial &Each) {
+                          return llvm::all_of(Each.symbols(), [&](SymbolId Id) {
+                            return isSteady(Id);
+                          });
+                        });
+  }
+
   /// The first and the last value that \p Id has at \p At, if it has both.
   std::optional<std::pair<Polynomial, Polynomial>>
   valuesOf(SymbolId Id, const Site &At) const {
     if (Source.Symbols[Id].Kind == Symbol::Index) {
       auto Limits = limitsOf(Id, At.Where, /*Attained=*/true);
-      if (!Limits)
+      if (!Limits || !isSteady(Id))
         return std::nullopt;
       return std::pair(Polynomial::symbol(Limits->first),
                        Polynomial::symbol(Limits->second));
@@ -174,7 +200,8 @@ private:
           return !Source.isCounter(Id);
         }))
       return std::nullopt;
-    return Box;
+    return isSteady(Box, Source.Storages[What.Target]) ? std::optional(Box)
+                                                       : std::nullopt;
   }
 
   /// \p Like, with \p Subscripts in the place of its own. Null if it does not
