@@ -107,6 +107,23 @@ static void readConstruct(const PlacedPragma &Placed, BoundPragma &Into) {
   Mark.Promises |= Placed.ClaimsIndependence;
 }
 
+/// The `#if`, the pragma and the `#endif`, if a section without branches ends
+/// in the only pragma of the loop at \p Offset, and has statements before it.
+static ArrayRef<PreprocessorLine> sectionEndingIn(const FileText &File,
+                                                  const PlacedPragma &Placed,
+                                                  size_t Offset) {
+  ArrayRef<PreprocessorLine> Lines = File.linesIn({0, Offset});
+  while (!Lines.empty() && Lines.back().directive())
+    Lines = Lines.drop_back();
+  Lines = Lines.take_back(3);
+  if (Lines.size() < 3 || !Placed.Loops || File.pragmasOn(Offset).size() > 1 ||
+      !Lines[0].opensSection() || Lines[0].closesSection() ||
+      Lines[1].Hash != Placed.Offset || !Lines[2].is("endif") ||
+      !File.bytes().slice(Lines[1].Whole.End, Lines[2].Hash).trim().empty())
+    return {};
+  return Lines;
+}
+
 std::vector<BoundPragma> pragmasBefore(const FileText &File, size_t Offset) {
   std::vector<BoundPragma> Found;
   std::vector<const PreprocessorLine *> Conditional;
@@ -137,8 +154,14 @@ std::vector<BoundPragma> pragmasBefore(const FileText &File, size_t Offset) {
           Mark.Understood = false;
         Made.Lines = {(*First)->Whole.Begin, (*Last)->Whole.End};
       }
-      Mark.Lines =
-          File.bytes().slice(Made.Lines.Begin, Made.Lines.End).rtrim("\r\n");
+      if (ArrayRef<PreprocessorLine> Section =
+              sectionEndingIn(File, *Placed, Offset);
+          Own == Conditional.end() && !Section.empty()) {
+        Mark.StartsEarlier = true;
+        Mark.Lines = File.textOf(Section[0].Whole);
+        Made.Lines.End = Section[2].Whole.End;
+      }
+      Mark.Lines += File.textOf(Made.Lines).rtrim("\r\n");
     }
     if (Placed->Is == PragmaMeaning::Parallel) {
       readConstruct(*Placed, Made);

@@ -93,6 +93,13 @@ static size_t locate(const CProcedure &Owner, Span Whole, CRegion &Result) {
   Result.EndsLine =
       File.bytes().substr(Result.End).ltrim('\r').starts_with("\n");
   Result.Verbatim = File.slice({Own, Result.End});
+  // The `#if` around the pragma is closed before the new code, and repeated.
+  for (const Pragma &Mark : Result.Model.Statements[0]->Pragmas)
+    if (Mark.StartsEarlier) {
+      StringRef Head = File.textOf(File.linesIn({0, Own}).back().Whole);
+      Result.Verbatim.insert(0, Head);
+      Result.Comments += Head.ends_with("\r\n") ? "#endif\r\n" : "#endif\n";
+    }
   Result.Indent = Result.Written.body()[0].Around.Indent;
 
   const Stmt &Parent = *Result.Model.Parents.back();
@@ -134,7 +141,10 @@ static Error readPreprocessorLines(const FileText &File, Span Own,
   }
   Result.Conditions = Result.Language.Given.Build.Tests;
   std::vector<const PreprocessorLine *> Open;
-  for (const PreprocessorLine &Line : File.linesIn(Own)) {
+  bool IsSplit = llvm::any_of(Result.Model.Statements[0]->Pragmas,
+                              [](auto &Mark) { return Mark.StartsEarlier; });
+  for (const PreprocessorLine &Line :
+       File.linesIn(Own).drop_front(2 * IsSplit)) {
     if (Line.closesSection() && Open.empty()) {
       Open = {&Line};
       break;

@@ -6,8 +6,9 @@
 
 namespace loopsmith::assist {
 
-/// More overlap tests than this would cost more than a rewrite gains.
-constexpr size_t MostDisjointRanges = 96;
+/// More overlap tests than this would cost more than a rewrite gains. Beside
+/// the scan of an index array, they hardly count.
+constexpr size_t MostDisjointRanges = 96, MostBesideScans = 512;
 
 IntegerSystem Guard::facts() const {
   IntegerSystem System(Source->Symbols);
@@ -210,9 +211,9 @@ Error Guard::requireDisjoint(const ElementRange &A, const ElementRange &B) {
   if (llvm::is_contained(Disjoint, std::pair(A, B)) ||
       llvm::is_contained(Disjoint, std::pair(B, A)))
     return Error::success();
-  if (Disjoint.size() == MostDisjointRanges)
-    return refuse(Rule::MayAlias, "it needs more than " +
-                                      Twine(MostDisjointRanges) +
+  if (size_t Most = Scans.empty() ? MostDisjointRanges : MostBesideScans;
+      Disjoint.size() == Most)
+    return refuse(Rule::MayAlias, "it needs more than " + Twine(Most) +
                                       " overlap tests; declare the pointers "
                                       "restrict if they never overlap");
   for (const ElementRange *Range : {&A, &B}) {

@@ -123,12 +123,13 @@ private:
   }
 
   /// A scan runs before the tests for overlap. So what tells it where to read
-  /// must be out of the reach of all writes.
+  /// must be out of the reach of all writes but those of real numbers.
   bool isSteady(SymbolId Id) const {
     return llvm::all_of(Source.Symbols[Id].Memory, [&](const Access &Load) {
       return llvm::none_of(Sites, [&](const Site &Each) {
         const Access &What = Each.What;
         return What.writes() && What.Target != Load.Target &&
+               !What.Has.isFloating() &&
                mayOverlap(Source, What.Target, Load.Target) &&
                (What.TypeClass.empty() || Load.TypeClass.empty() ||
                 What.TypeClass == Load.TypeClass);

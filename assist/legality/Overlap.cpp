@@ -11,6 +11,7 @@
 #include "assist/legality/Walks.h"
 
 #include "assist/legality/IndexArrays.h"
+#include "assist/legality/Scalars.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace loopsmith::assist {
@@ -211,18 +212,26 @@ bool OverlapTests::varies(const Site &At) const {
          !In.Source->isInvariant(*Subscripts[0]);
 }
 
+/// Whether the region, as it was written, reaches \p Array through an index
+/// array.
+static bool isIndirect(const Region &Source, StorageId Array) {
+  return accesses(Source.original().Top, Array, [&](const Access &What) {
+    return usesIndexArray(Source, What);
+  });
+}
+
 bool OverlapTests::cover(const Site &At) {
   StorageId Id = At.What.Target;
   if (const Storage &Target = In.Source->Storages[Id];
-      Target.isRows() ||
-      (Target.Indexed && usesIndexArray(*In.Source, At.What))) {
+      Target.isRows() || (Target.Indexed && isIndirect(*In.Source, Id))) {
     if (!CoveredAsWritten.count(Id))
       CoveredAsWritten[Id] = !llvm::errorToBool(
           Target.isRows() ? coverRows(Id) : coverIndirect(Id));
     return CoveredAsWritten[Id];
   }
   auto [Entry, IsNew] = Covered.try_emplace(&At, false);
-  if (IsNew)
+  if (IsNew &&
+      !(In.Source->Storages[Id].Indexed && usesIndexArray(*In.Source, At.What)))
     if (auto Range = llvm::expectedToOptional(rangeOf(In, At))) {
       merge(In.When, Ranges[Range->Target], *Range);
       Entry->second = true;
