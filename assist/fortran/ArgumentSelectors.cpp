@@ -17,6 +17,18 @@ static bool isUsedByElement(const Entity &Dummy, const Subprogram &Callee) {
   return !Others;
 }
 
+static bool isPassedOn(const Entity &Dummy, const Subprogram &Callee) {
+  bool Found = false;
+  Callee.Body.walk([&](const Tree &Call) {
+    if (Call.isOneOf({"CallStmt", "FunctionReference"}) &&
+        pureIntrinsicOf(Call).empty())
+      Call.forEachName(
+          [&](const Tree &Word) { Found |= Word.Means == &Dummy; });
+    return !Found;
+  });
+  return Found;
+}
+
 static std::optional<int64_t> extentOf(const Entity &Array, int Dimension) {
   if (Array.Pointer || Array.Allocatable || !Array.Lower[Dimension] ||
       !Array.Upper[Dimension])
@@ -45,6 +57,14 @@ std::string selectorFor(const Entity &Dummy, const Subprogram &Callee,
     return "";
   // Only a section has bounds that start at 1.
   bool IsWhole = Array && Array->Rank && Parts.back().Subscripts.empty();
+  // gfortran copies neither a transposed array for an associate name, nor such
+  // a name's scattered elements for a call.
+  bool IsContiguous = Parts.size() == 1 && !Array->Pointer &&
+                      !Array->AssumedShape && (IsWhole || !Actual.Rank);
+  if ((!Array && (!Actual.Kind.starts_with("Expr::") ||
+                  Actual.isOneOf({"Expr::Parentheses", "Expr::UnaryPlus"}))) ||
+      (!IsContiguous && isPassedOn(Dummy, Callee)))
+    return "";
   if (IsWhole)
     Text += "(" + colons(Array->Rank) + ")";
   bool ByElement = isUsedByElement(Dummy, Callee);

@@ -9,6 +9,18 @@
 
 namespace loopsmith::assist::fortran {
 
+/// Those that may change what code computes. A file outside the build has none.
+static std::set<std::string> flagsOf(const ParsedFile &File) {
+  std::set<std::string> Flags;
+  for (const CompileCommand &Command : File.Files->project())
+    if (Command.File == File.Source.Path)
+      for (StringRef Word : Command.Words)
+        if (Word.starts_with("-f") || Word.starts_with("-m") ||
+            Word.starts_with("-O") || Word.starts_with("-std"))
+          Flags.insert(Word.str());
+  return Flags;
+}
+
 namespace {
 
 class CalleeCopier {
@@ -49,7 +61,7 @@ private:
   void checkFiles() {
     const ParsedFile &Own = Callee.File, &Other = Caller.File;
     if (Source.FixedForm != Other.Source.FixedForm ||
-        Own.RealKind != Other.RealKind || Own.MovesData != Other.MovesData ||
+        (&Own != &Other && flagsOf(Own) != flagsOf(Other)) ||
         Own.Options.Backslashes || Other.Options.Backslashes)
       fail("is compiled in another source form, or with other flags");
     if (&Callee == &Caller ||
@@ -85,9 +97,12 @@ private:
   }
 
   const std::string &ownName(const Entity &Named) {
-    auto [Entry, IsNew] = Names.try_emplace(&Named);
+    // The index of a FORALL has the type of the local variable of its name.
+    auto [Entry, IsNew] = Names.try_emplace(Named.Name);
     if (!IsNew)
       return Entry->second;
+    if (Named.InConstruct)
+      fail("does not declare '" + Named.Name + "' at its start");
     if (Named.Is == Entity::Variable &&
         (Named.Saved || Named.Common || Named.Equivalenced || Named.Volatile ||
          Named.Foreign))
@@ -128,6 +143,9 @@ private:
 
   void requireOuterName(const Tree &Word) {
     const Entity &Named = *Word.Means;
+    // Which procedure a generic name stands for may differ from call to call.
+    if (Word.Text != Named.Name && Named.Callable)
+      return fail("calls '" + Word.Text + "', which is generic or renamed");
     if (!Outer.insert(Word.Text).second)
       return;
     // A directive's clauses say nothing of what only a callee names.
@@ -142,13 +160,17 @@ private:
         (Here == &Named || Named.InModule || Named.Callable))
       return;
     const Entity *Own = procedureOf(Caller.Code);
-    bool IsFree = Taken.insert(Word.Text).second;
+    bool IsFree = Taken.insert(Word.Text).second &&
+                  !Caller.File.Builds.mayUse(Word.Text, Caller.Lines);
+    // The build must be known to compile the module before the caller.
+    bool IsBuilt =
+        &Callee.File == &Caller.File || procedureOf(Callee.Code)->InModule;
     if (Named.Is == Entity::Intrinsic &&
         (IsFree || (Here && Here->Is == Entity::Intrinsic))) {
       Intrinsics.insert("intrinsic :: " + Word.Text);
-    } else if (IsFree && isInReach(Named)) {
+    } else if (IsFree && Word.Text == Named.Name && isInReach(Named)) {
       return;
-    } else if (IsFree && Named.InModule && Named.Public &&
+    } else if (IsFree && IsBuilt && Named.InModule && Named.Public &&
                !StringRef(Named.Owner).starts_with("_") &&
                !StringRef(Own ? Own->LinkName : "")
                     .starts_with(Named.Owner + "::")) {
@@ -192,6 +214,14 @@ private:
   }
 
   void bindArguments(const Tree &Call) {
+    if (Call.Parts[0].Text != Callee.Name &&
+        Caller.File.Builds.changeConstants())
+      return fail("stands for a generic name, which another build may resolve "
+                  "in another way");
+    std::set<const Entity *> Written;
+    for (const Path &Each : writtenIn(Callee.Body))
+      if (Each[0]->Dummy)
+        Written.insert(Each[0]);
     std::set<std::string> Selectors;
     if (Call.Parts.size() != Lowered.Parameters.size() + 1)
       return fail("is not given all its arguments");
@@ -208,11 +238,11 @@ private:
       if (Selector.empty())
         return fail("sees its argument '" + Dummy.Name +
                     "' with another type or shape than the caller does");
+      if (Written.count(&Dummy) && selectorsOf(Each.Parts.back()).empty())
+        return fail("may change its argument '" + Dummy.Name +
+                    "', which is given no variable");
       // The compiler takes two arguments to be apart, and two names not.
-      bool IsWritten = llvm::any_of(writtenIn(Callee.Body), [&](auto &Target) {
-        return Target[0]->Dummy;
-      });
-      if (!Selectors.insert(packed(Selector)).second && IsWritten &&
+      if (!Selectors.insert(packed(Selector)).second && !Written.empty() &&
           !selectorsOf(Each.Parts.back()).empty())
         return fail("is given '" + Selector + "' twice");
       Made.Associations.push_back(Name + " => " + Selector);
@@ -279,7 +309,7 @@ private:
       Made.Declarations.insert(
           Made.Declarations.begin(),
           (Each->Type == Entity::Integer ? "integer :: " : "real :: ") +
-              Names[Each]);
+              Names[Each->Name]);
     }
   }
 
@@ -309,7 +339,7 @@ private:
   /// own.
   std::set<std::string> Words, Outer;
   std::set<std::string> Imports, Intrinsics;
-  std::map<const Entity *, std::string> Names;
+  std::map<std::string, std::string> Names;
   std::vector<const Entity *> Undeclared;
 };
 

@@ -65,8 +65,12 @@ static void describeType(const semantics::Symbol &Named, Entity &Made) {
 }
 
 static bool isExternal(const semantics::Symbol &Named) {
+  // Flang takes a function that is declared only by its type for an internal
+  // one.
   return semantics::IsProcedure(Named) &&
-         semantics::ClassifyProcedure(Named) == ProcedureClass::External;
+         (semantics::ClassifyProcedure(Named) == ProcedureClass::External ||
+          (semantics::ClassifyProcedure(Named) == ProcedureClass::Internal &&
+           Named.has<semantics::ProcEntityDetails>()));
 }
 
 static std::string linkNameOf(const semantics::Symbol &Named);

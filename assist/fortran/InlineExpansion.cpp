@@ -66,10 +66,16 @@ std::string InlineExpansion::findObstacle(const Tree &Call) const {
       }))
     return "is called inside another call or an array expression; give the "
            "call a statement of its own";
+  // These constructs take no BLOCK, in any of their statements.
+  auto Binds = [&](const ParallelDirective &Each) {
+    StringRef Text = Source.text({Source.line(Each.Lines.First).Whole.Begin,
+                                  Source.line(Each.Lines.Last).Whole.End});
+    return Text.contains_insensitive("workshare") ||
+           Text.contains_insensitive("capture");
+  };
   for (const ParallelDirective &Each : File.Directives)
     if (Caller.Lines.contains(Each.Lines.First) &&
-        (Source.text(Source.line(Each.Lines.First).Whole)
-             .contains_insensitive("workshare") ||
+        (Binds(Each) ||
          llvm::is_contained(directivesAbove(File, Lines.First), &Each)))
       return "is called in a statement that has a directive already";
   return "";

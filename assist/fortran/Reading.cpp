@@ -178,6 +178,26 @@ private:
 
 } // namespace
 
+/// Flang crashes on a `!$ include` in an included file.
+static Error checkIncludes(const SourceLines &Source, const Settings &Flags,
+                           const FileSearch &Files,
+                           std::set<std::string> &Seen) {
+  bool IsIncluded = !Seen.empty();
+  if (!Seen.insert(Source.Path).second)
+    return Error::success();
+  for (const SourceLine &Line : Source.Lines) {
+    if (IsIncluded && Line.Conditional && includedName(Source, Line))
+      return llvm::make_error<SourceError>(
+          Source.positionOf(Line.Whole.Begin),
+          "Flang cannot read a conditional INCLUDE in an included file");
+    if (std::optional<SourceLines> Inner =
+            Files.includedBy(Source, Line, Flags))
+      if (Error Failed = checkIncludes(*Inner, Flags, Files, Seen))
+        return Failed;
+  }
+  return Error::success();
+}
+
 static Expected<std::unique_ptr<ParsedFile>>
 readSource(const CompileCommand &Command, FileSearch &Files,
            bool ChecksSemantics) {
@@ -187,6 +207,9 @@ readSource(const CompileCommand &Command, FileSearch &Files,
   Expected<SourceLines> Source = Files.load(Command.File, *Flags);
   if (!Source)
     return Source.takeError();
+  std::set<std::string> Seen;
+  if (Error Failed = checkIncludes(*Source, *Flags, Files, Seen))
+    return Failed;
   auto Read = [&](const FlangOptions &Options)
       -> Expected<std::unique_ptr<ParsedFile>> {
     Expected<ScratchDirectory> Scratch = ScratchDirectory::create();

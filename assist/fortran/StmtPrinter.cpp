@@ -62,7 +62,7 @@ struct Printer {
     // It has become a loop.
     if (size_t At = findInDirective(Lines, "workshare");
         Mark.SharesLoop && Code.Is == Stmt::Loop && At != StringRef::npos &&
-        StringRef(Mark.Text).contains_insensitive("workshare"))
+        !StringRef(Lines).take_front(At).contains('('))
       Lines.replace(At, StringRef("workshare").size(),
                     llvm::isUpper(Lines[At]) ? "DO" : "do");
     if (!Mark.IsNew) {

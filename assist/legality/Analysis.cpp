@@ -181,7 +181,8 @@ private:
     auto RecordOf = [&](SymbolId Id) {
       const Expr *Value = Source.Symbols[Id].Value.get();
       return !Value || Value->Is != Expr::Member ||
-                     Value->Selected->IsDynamic || Source.Symbols[Id].varies()
+                     Value->Selected->IsDynamic || Value->Selected->Overlaid ||
+                     Source.Symbols[Id].varies()
                  ? ""
                  : keyOf(bare((*Value)[0]));
     };

@@ -90,9 +90,16 @@ static Error requireWithin(Proof &In, const Polynomial &High,
   return In.When.requireNonNegative(Stride - 1 - (*Most - *Least));
 }
 
-static bool isStep(const Region &Source, const Polynomial &Stride) {
+/// Whether a loop around \p At has the step \p Stride, which is then not zero.
+static bool isStep(const Region &Source, const Site &At,
+                   const Polynomial &Stride) {
   std::optional<SymbolId> Id = Stride.asSymbol();
-  return Id && Source.Steps.count(keyOf(*Source.Symbols[*Id].Value));
+  return Id && llvm::any_of(At.Where.Loops, [&](const LoopBounds &Loop) {
+           const ExprPtr &Counter = Source.Symbols[Loop.Counter].Value;
+           return Counter &&
+                  Source.Steps.count(keyOf(*Counter) + " by " +
+                                     keyOf(*Source.Symbols[*Id].Value));
+         });
 }
 
 /// Equates the parts of one subscript, as far as they can be told apart.
@@ -106,7 +113,7 @@ static void equateParts(Proof &In, IntegerSystem &System, const Site &A,
     Polynomial CountA = takeMultiples(*In.Source, RestA, Stride);
     Polynomial CountB = takeMultiples(*In.Source, RestB, Stride);
     // A loop's step may have either sign, but is not zero.
-    bool IsExact = isStep(*In.Source, Stride) && RestA == RestB &&
+    bool IsExact = isStep(*In.Source, A, Stride) && RestA == RestB &&
                    In.Source->isInvariant(RestA);
     if (!IsExact && (llvm::errorToBool(requireWithin(In, RestA, A.Where, RestB,
                                                      B.Where, Stride)) ||

@@ -1,13 +1,14 @@
 // A scan must read nothing that may be absent. So its first and its last
 // element must be ones that the region is sure to read; all between them belong
 // to the same array. What it reads beyond the region's own elements can only
-// make the guard fail.
+// widen the limits that it finds.
 
 #include "assist/legality/IndexArrays.h"
 
 #include "assist/legality/Aliasing.h"
 #include "assist/legality/Overlap.h"
 
+#include "assist/legality/Threads.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/ADT/StringExtras.h"
@@ -32,7 +33,14 @@ class Scanner {
 public:
   explicit Scanner(const Region &Source) : Source(Source), Written(Source) {
     // Code that may leave the region makes no later read sure.
-    if (hazardsOf(Source, Written.top()).empty())
+    // With OpenACC, the indexes may be on a device.
+    bool Offloads = false;
+    forEachStmt(Source.Owner.Body, [&](const Stmt &Each) {
+      Offloads |= llvm::any_of(Each.Pragmas, [](const Pragma &Mark) {
+        return Mark.From == Pragma::OpenAcc;
+      });
+    });
+    if (!Offloads && hazardsOf(Source, Written.top()).empty())
       Sites = sitesOf(Written, Written.top());
   }
 
@@ -148,6 +156,44 @@ private:
                         });
   }
 
+  /// A thread that shares a loop runs only some of its iterations. It can read
+  /// the others' elements only if all threads mean the same by \p Load.
+  bool isCommonToThreads(const Site &Load) const {
+    bool IsShared = false;
+    std::set<SymbolId> Used, Same;
+    for (const Node *Outer = Load.Owner; Outer; Outer = Outer->Parent) {
+      if (worksharingOf(*Outer->Code)) {
+        IsShared = true;
+        Same = Outer->Bounds.symbols();
+      }
+      Used.merge(Outer->Bounds.symbols());
+      if (llvm::any_of(Outer->Code->Pragmas,
+                       [](const Pragma &Mark) { return Mark.StartsTeam; }))
+        return true;
+    }
+    bool InTeam = llvm::any_of(Source.Parents, [](const Stmt *Outer) {
+      return llvm::any_of(Outer->Pragmas,
+                          [](const Pragma &Mark) { return Mark.StartsTeam; });
+    });
+    bool IsCommon = true;
+    auto Check = [&](const ExprPtr &Value) {
+      forEachExpr(*Value, [&](const Expr &Part) {
+        IsCommon &= !Part.Called &&
+                    (!Part.Named ||
+                     ((InTeam || Part.Named->Static) &&
+                      !isThreadPrivate(Source, Source.Parents, *Part.Named)));
+      });
+    };
+    if (const ExprPtr &Base = Source.Storages[Load.What.Target].Base)
+      Check(Base);
+    for (size_t At = 0; At < Load.What.Subscripts.size(); ++At)
+      Used.merge(Load.What.subscript(At).value_or(0).symbols());
+    for (SymbolId Id : Used)
+      if (!Source.Symbols[Id].varies() && !Same.count(Id))
+        Check(Source.Symbols[Id].Value);
+    return !IsShared || IsCommon;
+  }
+
   /// The first and the last value that \p Id has at \p At, if it has both.
   std::optional<std::pair<Polynomial, Polynomial>>
   valuesOf(SymbolId Id, const Site &At) const {
@@ -169,7 +215,11 @@ private:
 
   std::optional<IndexBox> boxOf(const Site &Load) const {
     const Access &What = Load.What;
-    if (!What.SafeIf || !What.Sure || !What.Loops.empty())
+    if (!What.SafeIf || !What.Sure || !What.Loops.empty() ||
+        !isCommonToThreads(Load) ||
+        llvm::any_of(Load.Where.Loops, [&](const LoopBounds &Loop) {
+          return !isSteady(Loop.Counter);
+        }))
       return std::nullopt;
     IndexBox Box{{}, {}, *What.SafeIf};
     std::set<SymbolId> Moving;
@@ -211,13 +261,24 @@ private:
                   ArrayRef<Polynomial> Subscripts) const {
     const Dialect &Language = Source.Language;
     const Expr &Place = bare(Like);
+    // Under another name, a record may be seen as one of its bases.
+    auto IsBase = [&](const Expr &Part) {
+      return Array.Base && keyOf(bare(Part)) == keyOf(bare(*Array.Base));
+    };
     if (Array.IsPointer && Subscripts.size() == 1)
-      return makeExpr(
-          Expr::Dereference, Place.Has,
-          {makeOperation(
-              Op::Add, {Array.Base, Language.sum(Source, Subscripts[0], 64)})});
+      return Place.Has.Is != Type::Record ||
+                     (Place.Is == Expr::Dereference && Place[0].is(Op::Add) &&
+                      IsBase(Place[0][0]))
+                 ? makeExpr(
+                       Expr::Dereference, Place.Has,
+                       {makeOperation(
+                           Op::Add, {Array.Base,
+                                     Language.sum(Source, Subscripts[0], 64)})})
+                 : nullptr;
     if (Subscripts.empty())
-      return Array.IsPointer ? nullptr : Array.Base;
+      return !Array.IsPointer && IsBase(Place) ? Array.Base : nullptr;
+    if (Place.Selected && Place.Selected->IsBase)
+      return nullptr;
     size_t Own = Place.Is == Expr::Member    ? 1
                  : Place.Is == Expr::Element ? Place.Operands.size() - 1
                                              : SIZE_MAX;

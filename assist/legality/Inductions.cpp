@@ -313,6 +313,12 @@ private:
     Head.End = Strict ? makeOperation(Main.Step > 0 ? Op::Subtract : Op::Add,
                                       {Test.Operands[1], makeInteger(1)})
                       : Test.Operands[1];
+    // The guard then tests that it has not overflowed.
+    if (Strict) {
+      Expr Last = *Head.End;
+      Last.Has.Wraps = true;
+      Head.End = share(std::move(Last));
+    }
     Made.Test = nullptr;
     return true;
   }
@@ -508,6 +514,16 @@ static std::optional<Stmt> withPlainTest(const Region &Source,
       Source.Owner.isLiveAfter(*Named, *Original) ||
       llvm::any_of(Loop.body(),
                    [&](const Stmt &Each) { return mentions(Each, *Named); }))
+    return std::nullopt;
+  bool InPragma = false;
+  forEachStmt(Loop, [&](const Stmt &Each) {
+    for (const Pragma &Mark : Each.Pragmas)
+      InPragma |= !Mark.Understood || Mark.Reads.count(Named->Name) ||
+                  llvm::any_of(Mark.Clauses, [&](const Clause &Own) {
+                    return llvm::is_contained(Own.Variables, Named->Name);
+                  });
+  });
+  if (InPragma)
     return std::nullopt;
   Stmt Made = Loop;
   Made.Test = makeOperation(Relation, {makeVariable(Named), makeInteger(0)});

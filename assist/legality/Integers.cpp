@@ -132,6 +132,11 @@ std::optional<IntegerValue> ValueModel::division(const Expr &Value) {
       Right->Value.asConstant().value_or(1) <= 0)
     return std::nullopt;
   llvm::append_range(Left->Assumes, Right->Assumes);
+  // An address may wrap at 64 bits, but a dividend may not.
+  constexpr int64_t LargestDividend = 4'000'000'000'000'000'000;
+  if (Value.Has.Unsigned && Value.Has.Bits == 64 && !Left->Value.asSymbol())
+    llvm::append_values(Left->Assumes, Left->Value,
+                        LargestDividend - Left->Value);
   Symbol New;
   New.Kind = Value.is(Op::Divide) ? Symbol::Quotient : Symbol::Remainder;
   New.Bits = 64;

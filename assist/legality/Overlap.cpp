@@ -63,6 +63,13 @@ static Expected<Extent> extentOf(Proof &In, const Site &At, size_t Dimension) {
   if (Error Failed = joinErrors(requireNameable(*In.Source, *Least),
                                 requireNameable(*In.Source, *Most)))
     return Failed;
+  // Such limits may lie far outside the array, where an address would wrap.
+  constexpr unsigned SafeBits = 36;
+  if (!At.What.Subscripts[Dimension])
+    if (Error Failed =
+            joinErrors(requireWithinType(In, *Least, SafeBits, -1, {}),
+                       requireWithinType(In, *Most, SafeBits, 1, {})))
+      return Failed;
   return Extent{*Least, *Most + 1};
 }
 

@@ -219,7 +219,9 @@ static const Pragma *reductionOf(const Region &Source, const Node &Loop,
     if (Part.Named.get() == &Named)
       Kinds.insert(Marks.count(&Part) ? Marks[&Part].Combines : Access::Plain);
   });
-  return OnlyUpdates && Kinds.size() == 1 ? (*Team)->Pragmas.data() : nullptr;
+  return OnlyUpdates && Kinds.size() == 1 && !Kinds.count(Access::Plain)
+             ? (*Team)->Pragmas.data()
+             : nullptr;
 }
 
 /// Whether \p Code may give \p Named a value that depends on a call, which can

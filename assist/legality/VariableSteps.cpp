@@ -54,7 +54,7 @@ void countVariableSteps(Region &Source, Stmt &Loop) {
       makeStatement(
           makeAssignment(makeVariable(Named), share(std::move(Value))), Loop));
   Made.Short = std::make_shared<const Shorthand>(Shorthand{{Loop}, Made, 1});
-  Source.Steps.insert(keyOf(*Step));
+  Source.Steps.insert(keyOf(*makeVariable(Counter)) + " by " + keyOf(*Step));
   Loop = std::move(Made);
 }
 

@@ -92,6 +92,10 @@ public:
       std::optional<Overlay> Texts = Sources->textsOf(Command);
       if (Texts && !Texts->count(File))
         continue;
+      if (!Texts)
+        refuseAll("'" + path::filename(Command.File) +
+                  "' may include it under a name that cannot be read; write "
+                  "its INCLUDE lines plainly");
       for (const auto &[Other, Text] : Texts.value_or(Overlay()))
         if (Other != Command.File && Other != File && names(Text))
           refuseAll("'" + path::filename(Other) +
@@ -115,9 +119,8 @@ public:
 
 private:
   bool names(StringRef Text) const {
-    return llvm::any_of(llvm::split(Text, '\n'), [&](StringRef Line) {
-      return Line.ltrim(" \t#!$").starts_with_insensitive("include") &&
-             Line.contains(path::filename(File));
+    return llvm::any_of(StringRef("'\">"), [&](char Quote) {
+      return Text.contains((path::filename(File) + Twine(Quote)).str());
     });
   }
 

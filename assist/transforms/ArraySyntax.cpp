@@ -394,6 +394,8 @@ static std::vector<Stmt> elementOf(Scalarizer &Elements, const Stmt &Code,
   std::vector<ExprPtr> Masks;
   for (const ExprPtr &Each : Code.Code->Operands)
     Masks.push_back(Elements.element(Each, Own));
+  if (!Elements.Before.empty())
+    Elements.Failure = "has a reduction in its mask";
   std::vector<Stmt> Rest;
   std::vector<std::vector<Stmt>> Arms;
   for (const Block &Arm : Code.Blocks) {

@@ -108,6 +108,14 @@ Error requireSafeHeads(Proof &In) {
         (Each.history().Respelled || Each.history().Hoisted))
       Heads.emplace_back(&Each, Where);
   });
+  // The last value of a DO WHILE is a new limit too.
+  bool HasNewEnd = false;
+  forEachStmt(In.code(), [&](const Stmt &Each) {
+    HasNewEnd |= Each.Head.End && Each.Head.End->Has.Wraps;
+  });
+  if (Error Failed =
+          HasNewEnd ? requireAssumptions(In, In.top()) : Error::success())
+    return Failed;
   return requireLasting(In, [&]() -> Error {
     for (const auto &[Loop, Where] : Heads)
       if (Error Failed =

@@ -209,6 +209,8 @@ Error applyStep(Rewrite &Result, const Step &Request, Permissions Granted) {
     Version Base = Trial.General;
     if (llvm::errorToBool(expandArrayStatements(Base, Request.Loop)))
       Base = Trial.General;
+    if (Error Failed = requireSafeHeads(Base))
+      return Failed;
     if (Error Failed = specialize(Base, Request.What, Trial.Specialized))
       return Failed;
   } else {

@@ -28,6 +28,8 @@
 #include "assist/transforms/Limits.h"
 #include "assist/transforms/Transformation.h"
 
+#include "assist/legality/Threads.h"
+#include "assist/transforms/Pragmas.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Regex.h"
@@ -248,8 +250,7 @@ static Error requireSimd(Proof &In, const Node &Loop) {
   if (!Hint)
     return Hint.takeError();
   const Pragma &Mark = Loop.Code->Pragmas[0];
-  // `simd` writes the loop's variable back, and takes no `firstprivate` copy
-  // for each lane.
+  // `simd` makes no `firstprivate` copy for each lane.
   if (!Hint->Independent || In.isCounterLive(Loop) ||
 
       (Mark.find(Clause::FirstPrivate) && !Hint->Temporaries.empty()))
@@ -281,6 +282,11 @@ public:
     if (Shared) {
       // Proving the directive again gives each lane its own variables.
       Code.Pragmas = {*Shared};
+      // `simd` would write the loop's variable back.
+      if (!Code.Head.Declares &&
+          !isListed(*In.Source, *Shared, Clause::Private, *Code.Head.Counter))
+        addClause(*In.Source, Code.Pragmas[0],
+                  {Clause::Private, "private", "", {Code.Head.Counter->Name}});
       Code.Head.History.Changed = true;
     } else {
       attachHint(*In.Source, Code, Hint);
