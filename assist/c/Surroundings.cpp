@@ -182,7 +182,7 @@ static void addCodeHazards(ArrayRef<const clang::Stmt *> Parents,
   for (const clang::Stmt *Each : Result.Statements)
     forEachPart(*Each, [&](const clang::Stmt &Part) {
       if (isLoop(Part) && hasLooseSum(File, Part))
-        Model.LooseSumsLine = LineOf(Part);
+        Model.ReassociationLine = LineOf(Part);
       if (const auto *Call = dyn_cast<CallExpr>(&Part);
           Call && !ErrnoUser.empty() && Call->getDirectCallee() &&
           mathErrorsIn(*Call))
@@ -194,7 +194,7 @@ static void addCodeHazards(ArrayRef<const clang::Stmt *> Parents,
     });
   for (const clang::Stmt *Outer : Parents)
     if (isLoop(*Outer) && hasLooseSum(File, *Outer))
-      Model.LooseSumsLine = LineOf(*Outer);
+      Model.ReassociationLine = LineOf(*Outer);
   if (isa<AttributedStmt>(Parents.back()) &&
       unwrapped(Parents.back()) == Parents.back())
     Model.Hazards.push_back({Hazard::Copying, "the pragma or attribute",

@@ -100,13 +100,13 @@ static void addHazards(const FortranProcedure &Owner,
       Model.Hazards.push_back(*Doubt);
     Each->walk([&](const Tree &Inner) {
       if (Inner.is("DoConstruct") && hasLooseSum(File, Inner))
-        Model.LooseSumsLine = linesOf(File.Source, Inner).First;
+        Model.ReassociationLine = linesOf(File.Source, Inner).First;
       return !Inner.is("Statement");
     });
   }
   for (const Tree *Outer : Parents)
     if (Outer->is("DoConstruct") && hasLooseSum(File, *Outer))
-      Model.LooseSumsLine = linesOf(File.Source, *Outer).First;
+      Model.ReassociationLine = linesOf(File.Source, *Outer).First;
   for (const ParallelDirective &Each : File.Directives) {
     Model.HasHeap &= !Each.Offloads;
     if (!Each.IsUnderstood && Each.Lines.First >= Owner.Syntax.Lines.First &&

@@ -16,9 +16,11 @@ constexpr unsigned DeepestCall = 24, LargestResult = 400;
 /// How many nodes \p Value has once the results of its calls are put in.
 static size_t expandedSize(const Expr &Value, const Procedure &Owner) {
   size_t Size = 1;
-  for (const ExprPtr &Each : Value.Operands)
-    if ((Size += expandedSize(*Each, Owner)) > LargestResult)
+  for (const ExprPtr &Each : Value.Operands) {
+    Size += expandedSize(*Each, Owner);
+    if (Size > LargestResult)
       return Size;
+  }
   const Procedure *Callee =
       Value.Called ? Owner.definitionOf(*Value.Called).Found : nullptr;
   return Size + (Callee && Callee->Effects ? Callee->Effects->ResultSize : 0);

@@ -90,7 +90,7 @@ public:
   /// The line of a loop in or around the region whose sums the compiler has
   /// been allowed to reorder, or 0. Whether it does so depends on the code
   /// inside.
-  unsigned LooseSumsLine = 0;
+  unsigned ReassociationLine = 0;
   /// The widest vector of the target.
   unsigned VectorBits = 128;
   /// The language can say of a pointer that it overlaps no other.

@@ -51,7 +51,7 @@ bool ExpandedUnit::isIncluded(const SourcePosition &Where) const {
   return Lines.contains(Where.Line);
 }
 
-SourcePosition ExpandedUnit::inIncludedFile(SourcePosition Where) const {
+SourcePosition ExpandedUnit::inIncludedFile(const SourcePosition &Where) const {
   return {File, Where.Line - Lines.First + 1, Where.Column};
 }
 

@@ -19,7 +19,7 @@ public:
 
   /// Whether a position of Unit is in the included text; and where it is there.
   bool isIncluded(const SourcePosition &Where) const;
-  SourcePosition inIncludedFile(SourcePosition Where) const;
+  SourcePosition inIncludedFile(const SourcePosition &Where) const;
   /// The line of Unit for one of the included file.
   unsigned lineInUnit(unsigned Line) const { return Line + Lines.First - 1; }
   Edit inIncludedFile(Edit Change) const;

@@ -41,15 +41,18 @@ public:
   explicit CountHint(TripHint Hint) : Hint(Hint) {}
 
   Error check(Proof &, const Node &Loop) override {
-    bool IsBound = llvm::any_of(Loop.Code->Pragmas,
-                                [](auto &Mark) { return !Mark.IsNew; });
+    // A thread runs only a part of a loop that it shares.
+    bool IsBound = llvm::any_of(Loop.Code->Pragmas, [](const Pragma &Mark) {
+      return !Mark.IsNew &&
+             (Mark.SharesLoop || Mark.Loops > 1 || !Mark.Understood);
+    });
     for (const Node *Outer = Loop.Parent; Outer; Outer = Outer->Parent)
       for (const Pragma &Mark : Outer->Code->Pragmas)
         IsBound |= Mark.Loops > Loop.path().size() - Outer->path().size();
     if (IsBound)
-      return refuse(Rule::FixedLoop,
-                    "the loop on line " + Twine(Loop.Line) +
-                        " has a pragma that no other may follow");
+      return refuse(Rule::FixedLoop, "the loop on line " + Twine(Loop.Line) +
+                                         " is shared by threads or joined with "
+                                         "another loop, so its counts differ");
     if (Loop.history().Unrolled)
       return refuse(Rule::FixedLoop, "the loop on line " + Twine(Loop.Line) +
                                          " is unrolled, so its counts differ");
@@ -61,7 +64,11 @@ public:
     Mark.IsNew = true;
     Mark.Loops = 1;
     Mark.Line = Loop.Line;
-    Mark.Lines = llvm::join(In.Source->Language.hint(Hint), "\n");
+    // Only the comment can stand above a pragma of the user's.
+    std::vector<std::string> Lines = In.Source->Language.hint(Hint);
+    if (llvm::any_of(Loop.Code->Pragmas, [](auto &Old) { return !Old.IsNew; }))
+      Lines.resize(1);
+    Mark.Lines = llvm::join(Lines, "\n");
     Stmt &Code = In.edit(Loop);
     Code.Pragmas.insert(Code.Pragmas.begin(), Mark);
     Code.Head.History.Final =

@@ -174,17 +174,17 @@ static Error transformLeniently(const TransformationKind &Kind, Version &In,
 
 /// Empty if no directive lets the compiler reorder a sum that \p What touches.
 static std::string whySumsMayMove(const Region &Source, const Directive &What) {
-  if (!Source.LooseSumsLine)
+  if (!Source.ReassociationLine)
     return "";
-  if (Source.LooseSumsLine < Source.line())
-    return "the loop on line " + std::to_string(Source.LooseSumsLine) +
+  if (Source.ReassociationLine < Source.line())
+    return "the loop on line " + std::to_string(Source.ReassociationLine) +
            " is marked for vectors, and the order of its sums depends on the "
            "loops inside it";
   // A step that fixes a count may have the loop unrolled instead of vectorized.
   return What.Name == LoopCount.Name
              ? ""
              : "the directive on the loop on line " +
-                   std::to_string(Source.LooseSumsLine) +
+                   std::to_string(Source.ReassociationLine) +
                    " may leave the order of its sums to the compiler, which "
                    "could choose another in the new code";
 }

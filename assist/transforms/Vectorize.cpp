@@ -268,7 +268,8 @@ public:
   Error check(Proof &In, const Node &Loop) override {
     if (Loop.history().LeftoverOf)
       return refuse(Rule::NothingToDo, "the loop runs only what is left over");
-    if ((Shared = withSimd(Loop)))
+    Shared = withSimd(Loop);
+    if (Shared)
       return requireSimd(In, Loop);
     if (Error Failed = requireMarkable(In, Loop).moveInto(Hint))
       return Failed;
