@@ -7,6 +7,7 @@ loopsmith_library(LoopsmithTransforms
     Directive.cpp
     Distribute.cpp
     Dump.cpp
+    EarlyExits.cpp
     Editing.cpp
     Expansion.cpp
     FullUnroll.cpp

@@ -16,6 +16,7 @@
 #include "assist/legality/Dependence.h"
 #include "assist/legality/Scalars.h"
 #include "assist/transforms/Counters.h"
+#include "assist/transforms/EarlyExits.h"
 #include "assist/transforms/Editing.h"
 #include "assist/transforms/Jumps.h"
 #include "assist/transforms/Limits.h"
@@ -32,6 +33,16 @@ public:
   Unrolling(int64_t Factor, bool Jams) : Factor(Factor), Jams(Jams) {}
 
   Error prepare(Version &In, Path &Where) override {
+    const Node &Given = In.analysis().at(Where);
+    IsDone = !Jams && Given.Kind == Node::Loop && Given.BreakLine &&
+             !Given.Sealed && !Given.history().Unrolled &&
+             Given.Code->Pragmas.empty() && !Given.Code->Short;
+    if (IsDone) {
+      Unrolling Plain(Factor, /*Jams=*/false);
+      Error Failed = runWithExits(Plain, In, Where);
+      Note = Plain.Note;
+      return Failed;
+    }
     if (Error Failed = requireMovable(In.analysis().at(Where)))
       return Failed;
     if (Error Failed = removeSkips(In, Where))
@@ -45,6 +56,8 @@ public:
   }
 
   Error check(Proof &In, const Node &Given) override {
+    if (IsDone)
+      return Error::success();
     Loop = &Given;
     Renamed.clear();
     if (Loop->history().Unrolled ||
@@ -82,6 +95,8 @@ public:
   }
 
   void apply(Version &In, const Node &) override {
+    if (IsDone)
+      return;
     Copies.clear();
     Declarations.clear();
     LoopBounds Main = Loop->Bounds;
@@ -287,6 +302,8 @@ private:
 
   int64_t Factor;
   bool Jams;
+  /// The loop can end early, so prepare() has done all the work.
+  bool IsDone = false;
   const Node *Loop = nullptr;
   /// The variables that each copy needs for itself, and whether they are
   /// declared outside the loop.
