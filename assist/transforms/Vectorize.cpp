@@ -307,7 +307,20 @@ public:
   explicit ShortVectors(unsigned Bits) : Bits(Bits) {}
 
   Error check(Proof &In, const Node &Loop) override {
-    if (Error Failed = requireMarkable(In, Loop).moveInto(Hint))
+    // The hints of the pieces take the place of a plain `omp simd`.
+    ArrayRef<Pragma> Old = Loop.Code->Pragmas;
+    bool Replaces =
+        Old.size() == 1 && Old[0].Simd && Old[0].Understood &&
+        !Old[0].SharesLoop && Old[0].Loops == 1 &&
+        llvm::all_of(Old[0].Clauses, [](const Clause &Each) {
+          return Each.Is == Clause::Private || Each.Is == Clause::Tuning;
+        });
+    if (Error Failed =
+            Replaces ? requireDroppable(In, Loop, Old[0]) : Error::success())
+      return Failed;
+    if (Error Failed = (Replaces ? requireVectorizable(In, Loop)
+                                 : requireMarkable(In, Loop))
+                           .moveInto(Hint))
       return Failed;
     Hint.Reassociates = false;
     if (Error Failed = requireExactLimits(In, Loop))
