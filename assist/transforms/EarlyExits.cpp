@@ -51,7 +51,7 @@ static void restoreExits(Stmt &Loop, const Variable &Flag, size_t Count,
   Loop.Head.History.Respelled = false;
 }
 
-Error runWithExits(Transformation &Unrolling, Version &In, Path Where) {
+Error runWithExits(Transformation &Unrolling, Version &In, const Path &Where) {
   const Dialect &Language = In.Source->Language;
   const Node &Loop = In.analysis().at(Where);
   const VariablePtr Counter = Loop.Code->Head.Counter;

@@ -17,7 +17,7 @@ namespace loopsmith::assist {
 
 /// \p Unrolling must keep the order of the iterations, and leave a main loop
 /// and perhaps one for the rest.
-Error runWithExits(Transformation &Unrolling, Version &In, Path Where);
+Error runWithExits(Transformation &Unrolling, Version &In, const Path &Where);
 
 } // namespace loopsmith::assist
 
