@@ -1,7 +1,7 @@
 #include "assist/c/StmtPrinter.h"
 
 #include "assist/edit/Diff.h"
-#include "assist/legality/Inductions.h"
+#include "assist/legality/Shorthands.h"
 
 #include "llvm/ADT/StringExtras.h"
 

@@ -12,7 +12,7 @@
 
 #include "assist/fortran/RepeatedCalls.h"
 #include "assist/legality/IndexArrays.h"
-#include "assist/legality/Inductions.h"
+#include "assist/legality/Shorthands.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace loopsmith::assist::fortran {

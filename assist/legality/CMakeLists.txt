@@ -27,6 +27,7 @@ loopsmith_library(LoopsmithLegality
     Scalars.cpp
     ScratchArrays.cpp
     Shadowing.cpp
+    Shorthands.cpp
     Sites.cpp
     CallSummary.cpp
     Threads.cpp

@@ -18,7 +18,6 @@ namespace loopsmith::assist {
 /// \p Tree is a Scope with the statements of \p Source, which has not started
 /// yet. It may get a prologue.
 void countLoops(Region &Source, Stmt &Tree);
-void restoreShorthands(Stmt &Tree);
 
 /// Whether \p Value is the same in each iteration, for all that \p Loop does.
 bool isSteadyIn(const Stmt &Loop, const Expr &Value);

@@ -25,8 +25,6 @@ Expected<ExpandedUnit> ExpandedUnit::read(const CompileCommand &Command,
                                           const Inclusion &Included,
                                           ArrayRef<CompileCommand> Program,
                                           Overlay Changed) {
-  if (!Included.Obstacle.empty())
-    return refuse(Rule::Preprocessor, Included.Obstacle);
   std::string Outer, Inner;
   if (Error Failed = textOf(Command.File, Changed).moveInto(Outer))
     return Failed;
@@ -36,6 +34,7 @@ Expected<ExpandedUnit> ExpandedUnit::read(const CompileCommand &Command,
   Text.consume_front("\xEF\xBB\xBF");
   ExpandedUnit Made;
   Made.File = Included.File;
+  Made.Bytes = Inner.size();
   Made.Lines = {Included.Line,
                 Included.Line + unsigned(splitLines(Text).size()) - 1};
   Made.Shift = (Text.data() - Inner.data()) - (Line.data() - Outer.data());
@@ -178,12 +177,12 @@ private:
   void rewriteAt(const CompileCommand &Command, const Inclusion &Included) {
     std::string Place =
         path::filename(Command.File).str() + ":" + llvm::utostr(Included.Line);
+    if (!Included.Obstacle.empty())
+      return refuseAll(Place + ": " + Included.Obstacle);
     Expected<ExpandedUnit> Read =
         ExpandedUnit::read(Command, Included, Program, Changed);
     if (!Read)
-      return refuseAll(
-          Place + ": " +
-          StringRef(toString(Read.takeError())).rsplit(" [").first);
+      return refuseAll(Place + ": " + toString(Read.takeError()));
     std::vector<Request> Requests = requestsOf(*Read, Command);
     if (Requests.empty())
       return refuseAll("this build leaves out " + Place +
@@ -199,10 +198,10 @@ private:
         return refuseAll("a loop is tied to code of " + Place);
       Nest.Position = Read->inIncludedFile(Nest.Position);
       Nest.LastLine = Read->inIncludedFile({"", Nest.LastLine, 0}).Line;
-      size_t Size = llvm::cantFail(textOf(File, Changed)).size();
+
       for (Edit &Each : Nest.Edits) {
         Each = Read->inIncludedFile(Each);
-        if (Each.Begin > Size || Each.End > Size)
+        if (Each.Begin > Read->Bytes || Each.End > Read->Bytes)
           return refuseAll("a loop has a directive in " + Place);
       }
       if (Nest.Refusal)

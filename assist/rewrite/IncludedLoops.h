@@ -12,6 +12,7 @@ namespace loopsmith::assist {
 /// A compilation that is read with one included file as its own text.
 class ExpandedUnit {
 public:
+  /// \p Included must have no obstacle.
   static Expected<ExpandedUnit> read(const CompileCommand &Command,
                                      const Inclusion &Included,
                                      ArrayRef<CompileCommand> Program,
@@ -27,6 +28,8 @@ public:
   std::string inIncludedFile(StringRef Message) const;
 
   std::unique_ptr<SourceUnit> Unit;
+  /// The size of the included file.
+  size_t Bytes = 0;
 
 private:
   std::string File;
