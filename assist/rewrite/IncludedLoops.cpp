@@ -7,7 +7,7 @@
 #include "support/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
-
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 namespace path = llvm::sys::path;
@@ -109,8 +109,10 @@ public:
           rewriteAt(Command, Each);
     }
     if (Job.Build.empty())
-      for (StringRef Beside : {StringRef(File), StringRef(Program[0].File)})
-        findUnreadIncluders(path::parent_path(Beside));
+      for (const std::string &Folder :
+           std::set{canonicalPath("."), path::parent_path(File).str(),
+                    path::parent_path(Program[0].File).str()})
+        findUnreadIncluders(Folder);
     return Error::success();
   }
 
@@ -131,12 +133,16 @@ private:
                .str()});
   }
 
-  /// Without a build, its neighbours are the other includers that can be found.
-  void findUnreadIncluders(StringRef Folder) {
+  /// Without a build, the other includers can only be looked for.
+  void findUnreadIncluders(const std::string &Folder) {
     for (const std::string &Each : listFolder(Folder))
-      if (isFortranSource(Each) && Each != File &&
-          llvm::none_of(Program, [&](auto &Own) { return Own.File == Each; }) &&
-          names(llvm::expectedToOptional(readFile(Each)).value_or("")))
+      if (llvm::sys::fs::get_file_type(Each, /*Follow=*/false) ==
+          llvm::sys::fs::file_type::directory_file)
+        findUnreadIncluders(Each);
+      else if (isFortranSource(Each) && Each != File &&
+               llvm::none_of(Program,
+                             [&](auto &Own) { return Own.File == Each; }) &&
+               names(llvm::expectedToOptional(readFile(Each)).value_or("")))
         refuseAll(
             "'" + path::filename(Each) +
             "' includes it too; name that file as well, or pass -p BUILD");
