@@ -70,7 +70,7 @@ struct Pragma {
   /// A transformation has written it, and so has proved it.
   bool IsNew = false;
   /// It is this statement's share of a WORKSHARE that has statements before it;
-  /// and after it.
+  /// and after it. In C, StartsEarlier says the same of the `#if` around it.
   bool StartsEarlier = false, EndsLater = false;
   /// How many nested loops it binds.
   unsigned Loops = 0;
