@@ -1,8 +1,10 @@
-// Makes a user's batch script start the program under collectors.
+// Puts our command into a user's batch script, and submits that.
 
 #include "analysis/Launch.h"
+#include "support/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 namespace path = llvm::sys::path;
@@ -64,6 +66,36 @@ std::string fillBatchScript(StringRef Script, StringRef Program,
   if (!Runs)
     Lines.push_back((Command + "\n").str());
   return llvm::join(Lines, "\n");
+}
+
+Expected<BatchJob> submitBatchJob(StringRef Script, StringRef Text,
+                                  const std::string &Folder,
+                                  const ProgressHook &Progress) {
+  // A script may hold secrets. Slurm names a job after it.
+  (void)llvm::sys::fs::create_directory(Folder + "/batch", true,
+                                        llvm::sys::fs::owner_all);
+  std::string Copy = Folder + "/batch/" + path::filename(Script).str();
+  if (Error Failed = writeFile(Copy, Text))
+    return Failed;
+  ProcessSpec Submit;
+  Submit.Words = {"sbatch", "--wait", "--parsable", Copy};
+  Submit.Stdout = Folder + "/job";
+  Submit.Stdin = "/dev/null";
+  BatchJob Job;
+  ProcessHooks Hooks;
+  Hooks.Poll = [&] {
+    if (!Job.Id.empty())
+      return;
+    std::string Told =
+        llvm::expectedToOptional(readFile(Submit.Stdout)).value_or("");
+    Job.Id = StringRef(Told).take_while(llvm::isDigit);
+    if (!Job.Id.empty())
+      Progress("waiting for job " + Job.Id);
+  };
+  if (Error Failed = runProcess(Submit, Hooks).moveInto(Job.Ended))
+    return Failed;
+  Hooks.Poll();
+  return Job;
 }
 
 } // namespace loopsmith

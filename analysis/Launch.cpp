@@ -16,8 +16,6 @@ namespace path = llvm::sys::path;
 
 namespace loopsmith {
 
-using ProgressHook = std::function<void(const Twine &)>;
-
 /// How long records may take to show on a network file system, and how long
 /// the other ranks get once the job has failed.
 constexpr double LateRecordSeconds = 10, FailedJobSeconds = 0.3;
@@ -100,45 +98,26 @@ static Expected<Launched> launchInBatch(const std::string &Script,
       commandWithCollector(Order, Folder);
   if (!Words)
     return Words.takeError();
-  // A script may hold secrets. Slurm names a job after it.
-  (void)llvm::sys::fs::create_directory(Folder.path() + "/batch", true,
-                                        llvm::sys::fs::owner_all);
-  std::string Copy = Folder.path() + "/batch/" + path::filename(Script).str();
-  if (Error Failed = writeFile(
-          Copy, fillBatchScript(*Text, Order.Command[0],
-                                quoteForShell((*Words)[Order.Launcher.size()]),
-                                quoteForShell(*Words))))
-    return Failed;
-  ProcessSpec Submit;
-  Submit.Words = {"sbatch", "--wait", "--parsable", Copy};
-  Submit.Stdout = Folder.path() + "/job";
-  Submit.Stdin = "/dev/null";
-  std::string Id;
-  ProcessHooks Hooks;
-  Hooks.Poll = [&] {
-    if (!Id.empty())
-      return;
-    std::string Told =
-        llvm::expectedToOptional(readFile(Submit.Stdout)).value_or("");
-    Id = StringRef(Told).take_while(llvm::isDigit);
-    if (!Id.empty())
-      Progress("waiting for job " + Id);
-  };
-  Expected<ProcessResult> Ended = runProcess(Submit, Hooks);
-  if (!Ended)
-    return Ended.takeError();
-  Hooks.Poll();
-  if (Id.empty() && !Ended->succeeded() && Folder.records().empty())
+  Expected<BatchJob> Job = submitBatchJob(
+      Script,
+      fillBatchScript(*Text, Order.Command[0],
+                      quoteForShell((*Words)[Order.Launcher.size()]),
+                      quoteForShell(*Words)),
+      Folder.path(), Progress);
+  if (!Job)
+    return Job.takeError();
+  auto &[Id, Ended] = *Job;
+  if (Id.empty() && !Ended.succeeded() && Folder.records().empty())
     return failure("'" + Script + "' was not submitted: sbatch " +
-                   Ended->describe());
+                   Ended.describe());
   if (interruptSignal()) {
     return failure("job " + Id + " goes on; end it with 'scancel " + Id +
                    "', or run 'loopsmith report " +
                    path::parent_path(Folder.path()) + "' when it is over");
   }
   // The time in the queue is not the program's.
-  Ended->WallSeconds = 0;
-  return gather(Folder, *Ended, "job " + Id);
+  Ended.WallSeconds = 0;
+  return gather(Folder, Ended, "job " + Id);
 }
 
 static Expected<Launched> launchAsRank(const ProcessSpec &Spec,

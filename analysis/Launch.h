@@ -24,6 +24,18 @@ Expected<Launched> launch(const ProcessSpec &Spec, const JobOrder &Order,
 std::string fillBatchScript(StringRef Script, StringRef Program,
                             StringRef StandIn, StringRef Command);
 
+struct BatchJob {
+  /// Empty if sbatch gave none.
+  std::string Id;
+  ProcessResult Ended;
+};
+
+/// Submits \p Text under the name of \p Script, and waits for the job or an
+/// interrupt. Its files go into \p Folder.
+Expected<BatchJob> submitBatchJob(StringRef Script, StringRef Text,
+                                  const std::string &Folder,
+                                  const ProgressHook &Progress);
+
 } // namespace loopsmith
 
 #endif

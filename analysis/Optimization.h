@@ -13,22 +13,55 @@
 namespace loopsmith {
 
 struct TriedCandidate {
+  /// docs/optimize.md explains each.
+  enum Kind {
+    Kept,
+    NoGain,
+    Inconclusive,
+    Outrun,
+    WrongOutput,
+    FailedRun,
+    FailedBuild,
+    Pruned,
+    LosesOnInput,
+    MovesRounding,
+    NotTried,
+    Unconfirmed,
+    Unfinished
+  };
+  static constexpr const char *VerdictNames[] = {
+      "kept",           "no-gain",        "inconclusive", "outrun",
+      "wrong-output",   "failed-run",     "failed-build", "pruned",
+      "loses-on-input", "moves-rounding", "not-tried",    "unconfirmed",
+      "unfinished"};
+
   /// As the directives would read.
   std::string Transformations;
-  /// "kept", "no-gain", "outrun", "wrong-output", "failed-run", "failed-build",
-  /// "unconfirmed", "unfinished", "pruned", "loses-on-input", "moves-rounding"
-  /// or "not-tried".
-  std::string Verdict = "unfinished";
+  Kind Verdict = Unfinished;
   std::string Detail;
-  /// From one run. For a nest's candidate, it is of the nest's own time.
+  /// From one run or round. For a nest's candidate, it is of the nest's own
+  /// time.
   std::optional<double> FirstRatio;
-  /// Only for a candidate that went to paired runs: it, and the program before
-  /// it against itself.
+  /// Only for a candidate that went to paired whole runs: it, and the program
+  /// before it against itself.
   std::optional<Speedup> Gain, Control;
-  /// Of the nest's own time, from the race of its best candidates.
+  /// Of the nest's own time, measured in place.
   std::optional<Speedup> NestGain;
+  /// How often it was compared in place, and the most bytes in one comparison.
+  uint64_t Checks = 0, ComparedBytes = 0;
   /// Its results differ, but only in floating-point values.
   bool MayOnlyRound = false;
+  /// The further seconds that should settle it, if time was lacking.
+  std::optional<double> SecondsNeeded;
+
+  void reject(Kind Why, std::string Cause) {
+    Verdict = Why;
+    Detail = std::move(Cause);
+  }
+  /// It was found to be wrong or unfit, whatever its speed.
+  bool isRejected() const {
+    return Verdict >= WrongOutput && Verdict <= MovesRounding;
+  }
 };
 
 /// A remedy that is not a chain on one nest.
@@ -51,6 +84,8 @@ struct Share {
   std::string Impact = {};
   /// What is to be done beyond that.
   std::vector<std::string> Steps = {};
+  /// The gain was not measured on whole runs.
+  bool IsProjected = false;
 };
 
 struct TriedNest {
@@ -60,8 +95,12 @@ struct TriedNest {
   std::string Function;
   double Coverage = 0;
   /// Why some or all transformations were not tried.
-  std::vector<std::string> Notes;
-  std::vector<TriedCandidate> Candidates;
+  std::vector<std::string> Notes = {};
+  std::vector<TriedCandidate> Candidates = {};
+  /// Why its state cannot be saved and compared in place, if it cannot.
+  std::string WhyUnchecked = {};
+  /// Of the elapsed time, by its timers.
+  std::optional<double> ElapsedShare = {};
 };
 
 /// The innermost loops that a build made of the lines that a patch replaces or
@@ -85,12 +124,25 @@ struct RoundingOffer {
 };
 
 struct Optimization {
+  enum Kind {
+    Faster,
+    FasterBySettings,
+    NoGain,
+    Inconclusive,
+    OutOfTime,
+    Interrupted,
+    Failed
+  };
+  static constexpr const char *OutcomeNames[] = {
+      "faster",      "faster-by-settings", "no-gain", "inconclusive",
+      "out-of-time", "interrupted",        "failed"};
+
   std::string BuildCommand;
   std::vector<std::string> Command;
-  /// "faster", "faster-by-settings", "no-gain", "out-of-time", "interrupted" or
-  /// "failed".
-  std::string Outcome = "no-gain";
-  /// Empty unless the outcome is "faster".
+  Kind Outcome = NoGain;
+  /// The budget that should settle what is still open.
+  std::optional<double> BudgetNeeded;
+  /// Empty unless a gain was confirmed.
   std::string Patch;
   /// The same change by change, each with a name for its file.
   std::vector<std::pair<std::string, std::string>> PatchParts;
@@ -98,6 +150,21 @@ struct Optimization {
   std::vector<Share> Shares;
   /// Of all the shares together.
   std::optional<Speedup> Total;
+  /// Total was not measured on whole runs.
+  bool IsProjected = false;
+  /// The patch's gain on the whole program, from its nests' gains and shares.
+  std::optional<Speedup> Projected;
+  /// The nests were timed and checked from the run's start for so long. If the
+  /// run's end was seen, so was all of it.
+  double SeenSeconds = 0;
+  bool SawEnd = false;
+  /// The original ran to its end within the budget. If not, it was stopped
+  /// after SecondsBefore at the least.
+  bool RanWhole = true;
+  /// Without whole runs: what the settings were timed and compared on.
+  std::string PaceCheck;
+  /// Why whole runs have nothing to compare, if they have not.
+  std::string WhyNoOutput;
   std::optional<double> SecondsWithSettings;
   std::optional<RoundingOffer> Offer;
   /// The largest relative difference that the tolerance let pass.

@@ -8,6 +8,8 @@
 
 namespace loopsmith {
 
+using ProgressHook = std::function<void(const Twine &)>;
+
 /// Each adds a run, which gets the same input and timeout. Auto adds them
 /// only for the loops on which a rule could still fire.
 enum class Depth { Sample, Trace, Variants, Auto };
@@ -35,7 +37,7 @@ struct ExperimentOptions {
   std::function<Error(ProcessSpec &, std::vector<std::string> &Launcher)>
       ConfineRerun;
   /// Told of each step that takes time.
-  std::function<void(const Twine &)> Progress;
+  ProgressHook Progress;
 };
 
 /// Fails only if nothing could be run or sampled. A program that fails, times

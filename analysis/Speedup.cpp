@@ -58,6 +58,33 @@ Speedup unpairedSpeedup(ArrayRef<double> Before, ArrayRef<double> After,
           unsigned(std::min(Before.size(), After.size()))};
 }
 
+Speedup totalSpeedup(ArrayRef<double> Before, ArrayRef<double> After,
+                     Confidence Level) {
+  assert(Before.size() == After.size() && Before.size() >= 2);
+  constexpr size_t MostBlocks = 24;
+  size_t Count = Before.size(), Blocks = std::min(Count, MostBlocks);
+  auto Sum = [](ArrayRef<double> Values) { return llvm::sum_of(Values); };
+  double Old = Sum(Before), New = Sum(After);
+  std::vector<double> Without;
+  for (size_t Block = 0; Block < Blocks; ++Block) {
+    size_t Begin = Block * Count / Blocks,
+           Size = (Block + 1) * Count / Blocks - Begin;
+    Without.push_back((Old - Sum(Before.slice(Begin, Size))) /
+                      (New - Sum(After.slice(Begin, Size))));
+  }
+  double Margin = studentQuantile(Blocks - 1, Level) * (Blocks - 1) *
+                  std::sqrt(describeLogarithms(Without).second);
+  return {Old / New, Old / New / std::exp(Margin), Old / New * std::exp(Margin),
+          unsigned(Count)};
+}
+
+Speedup operator*(const Speedup &A, const Speedup &B) {
+  double Ratio = A.Ratio * B.Ratio;
+  double Spread = std::exp(
+      std::hypot(std::log(A.High / A.Ratio), std::log(B.High / B.Ratio)));
+  return {Ratio, Ratio / Spread, Ratio * Spread, B.Pairs};
+}
+
 double median(std::vector<double> Values) {
   assert(!Values.empty());
   llvm::sort(Values);

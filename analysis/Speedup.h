@@ -26,6 +26,14 @@ Speedup pairedSpeedup(ArrayRef<double> Before, ArrayRef<double> After,
 Speedup unpairedSpeedup(ArrayRef<double> Before, ArrayRef<double> After,
                         Confidence Level = Confidence::Percent95);
 
+/// The ratio of the sums, for pairs that differ in size. The interval is the
+/// jackknife's, over blocks of neighbouring pairs, since noise comes in spells.
+Speedup totalSpeedup(ArrayRef<double> Before, ArrayRef<double> After,
+                     Confidence Level = Confidence::Percent95);
+
+/// One gain on top of another, measured apart.
+Speedup operator*(const Speedup &A, const Speedup &B);
+
 double median(std::vector<double> Values);
 
 /// For JsonFields.h.

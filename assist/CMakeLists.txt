@@ -1,5 +1,6 @@
 add_subdirectory(edit)
 add_subdirectory(program)
+add_subdirectory(runtime)
 add_subdirectory(legality)
 add_subdirectory(transforms)
 add_subdirectory(compiler)

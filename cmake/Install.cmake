@@ -2,9 +2,9 @@
 
 install(TARGETS loopsmith RUNTIME DESTINATION bin)
 foreach(target LoopsmithPlugin LoopsmithPasses loopsmith-agent
-    loopsmith-collector loopsmith-compiler-watch loopsmith-embedded
-    loopsmith-guard loopsmith-redirect loopsmith-runtime loopsmith-slow-clock
-    loopsmith-thread-count)
+    loopsmith-collector loopsmith-compile loopsmith-compiler-watch
+    loopsmith-embedded loopsmith-guard loopsmith-race loopsmith-redirect
+    loopsmith-runtime loopsmith-slow-clock loopsmith-thread-count)
   if(TARGET ${target})
     install(TARGETS ${target} DESTINATION lib/loopsmith)
   endif()

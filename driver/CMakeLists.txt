@@ -1,5 +1,6 @@
 add_executable(loopsmith
   Analyze.cpp
+  BatchSearch.cpp
   CommandLine.cpp
   Commands.cpp
   Compare.cpp

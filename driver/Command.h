@@ -54,6 +54,9 @@ struct CommandEntry {
 /// Every subcommand, in the order of `--help`.
 ArrayRef<CommandEntry> allCommands();
 
+/// The arguments that this process was given.
+ArrayRef<std::string> commandLine();
+
 /// Print "loopsmith: [warning: ]message" on stderr.
 void printProgress(const Twine &Message);
 void printWarning(const Twine &Message);

@@ -12,6 +12,10 @@
 
 using namespace loopsmith;
 
+static std::vector<std::string> GivenWords;
+
+ArrayRef<std::string> loopsmith::commandLine() { return GivenWords; }
+
 void loopsmith::printProgress(const Twine &Message) {
   llvm::errs() << withoutControls(("loopsmith: " + Message + "\n").str());
 }
@@ -75,8 +79,8 @@ int main(int Count, char **Arguments) {
   catchSignal(SIGPIPE);
   int Status = ExitFailure;
   try {
-    Status =
-        dispatch(std::vector<std::string>(Arguments + 1, Arguments + Count));
+    GivenWords.assign(Arguments + 1, Arguments + Count);
+    Status = dispatch(GivenWords);
   } catch (const std::exception &Problem) {
     printProgress(Twine("internal error: ") + Problem.what());
   }

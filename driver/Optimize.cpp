@@ -2,12 +2,14 @@
 
 #include "analysis/ExperimentStore.h"
 #include "assist/optimize/search/Optimizer.h"
+#include "driver/BatchSearch.h"
 #include "driver/ConfinementOption.h"
 #include "driver/ResultFolder.h"
 #include "driver/RuleOptions.h"
 #include "report/OptimizationReport.h"
 #include "report/experiment/ExperimentReport.h"
 #include "support/Files.h"
+#include "support/Interrupt.h"
 #include "support/Spelling.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -50,6 +52,16 @@ public:
                  "'source' or 'settings'");
     Options.flag("--resume", Settings.Resume,
                  "Go on with the search whose results are in the folder");
+    Options.text("--from", Settings.From, "DIR",
+                 "Take the profile from this experiment");
+    Options.flag("--dry-run", Settings.IsDryRun,
+                 "List the nests, candidates, refusals and the budget needed, "
+                 "and try nothing");
+    Options.text("--batch", BatchScript, "SCRIPT",
+                 "Run the search as a Slurm job, with a copy of this script");
+    Options.positive(
+        "--state-memory", Settings.StateMegabytes, "MB",
+        "The most memory in each process for a nest's saved state");
     Confined.declare(Options, "builds and runs");
     Options.trailing(Program, "PROGRAM ARGS...", /*Required=*/true);
   }
@@ -59,11 +71,20 @@ public:
       return ExitFailure;
     if (Error Misused = readOptions())
       return usageError(toString(std::move(Misused)));
+    std::string JobFolder = takeBatchFolder();
+    if (!JobFolder.empty())
+      Settings.Directory = JobFolder;
     if (Settings.Directory.empty())
       Settings.Directory = claimFreeFolder("loopsmith-optimize-");
     ResultFolder Folder(Settings.Directory);
-    if (Error Failed = Folder.prepare(Force, Settings.Resume))
-      return Failed;
+    // A job's folder was prepared when it was submitted.
+    if (JobFolder.empty() && !Settings.IsDryRun)
+      if (Error Failed = Folder.prepare(Force, Settings.Resume))
+        return Failed;
+    if (JobFolder.empty() && !BatchScript.empty()) {
+      deferInterrupts();
+      return searchInBatch(BatchScript, Program[0], Settings.Directory);
+    }
     Settings.Progress = printProgress;
     Settings.SaveProfile = [&](const Experiment &Run) {
       return saveWithReport(Run, Settings.Directory);
@@ -74,8 +95,13 @@ public:
     };
     Optimization Result;
     Error Failed = assist::optimize(Settings, Result);
+    if (Settings.IsDryRun && !Failed) {
+      llvm::outs() << renderOptimizationPlan(Result);
+      return ExitSuccess;
+    }
     // A search that cannot be resumed leaves the earlier results as they are.
-    if (Failed && Settings.Resume && !Result.SecondsBefore)
+    if (Failed &&
+        (Settings.IsDryRun || (Settings.Resume && !Result.SecondsBefore)))
       return Failed;
     bool KeepsEarlier = Folder.holdsMoreThan(Result);
     Error Unsaved = Folder.save(Result);
@@ -138,7 +164,7 @@ private:
   RuleOptions Rules;
   ConfinementOption Confined;
   std::vector<std::string> Program, Inputs;
-  std::string Launcher, Only, Relative, Absolute;
+  std::string Launcher, BatchScript, Only, Relative, Absolute;
   bool Force = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include "analysis/ExperimentStore.h"
 #include "assist/optimize/evaluate/Journal.h"
+#include "driver/BatchSearch.h"
 #include "driver/Command.h"
 #include "report/OptimizationReport.h"
 #include "report/SettingsFile.h"
@@ -43,9 +44,9 @@ void ResultFolder::removeAllBut(
 }
 
 Error ResultFolder::prepare(bool Force, bool Resume) const {
-  if (llvm::none_of(
-          ArrayRef<StringRef>{PatchName, "optimize.json", assist::JournalName},
-          [&](StringRef Name) { return fs::exists(pathOf(Name)); }))
+  if (llvm::none_of(ArrayRef<StringRef>{PatchName, "optimize.json",
+                                        assist::JournalName, BatchLogName},
+                    [&](StringRef Name) { return fs::exists(pathOf(Name)); }))
     return checkExperimentDirectory(Directory, Force || Resume);
   if (Resume)
     return Error::success();
@@ -55,8 +56,9 @@ Error ResultFolder::prepare(bool Force, bool Resume) const {
                    "--resume to go on with that search, or choose another "
                    "folder with -o");
   removeAllBut({});
-  for (StringRef Name : {assist::JournalName, "build.log", "run.log"})
-    (void)fs::remove(pathOf(Name));
+  for (StringRef Name : {assist::JournalName, assist::ObjectFolderName,
+                         BatchLogName, "build.log", "run.log"})
+    removeInside(Directory, pathOf(Name));
   return Error::success();
 }
 

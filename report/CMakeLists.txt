@@ -12,6 +12,7 @@ loopsmith_library(LoopsmithReport
     Format.cpp
     LoopListing.cpp
     MachineReport.cpp
+    OptimizationJson.cpp
     OptimizationPage.cpp
     OptimizationReport.cpp
     OptimizationWords.cpp

@@ -19,40 +19,42 @@ static Cell intervalCell(const std::optional<Speedup> &Gain) {
 }
 
 static Cell verdictCell(const TriedCandidate &Each) {
-  return Cell(Each.Verdict + (Each.Detail.empty() ? "" : ": " + Each.Detail))
-      .toned(Each.Verdict == "kept" ? "good"
-             : Each.Detail.empty() || Each.Verdict == "pruned" ||
-                     Each.Verdict == "not-tried"
-                 ? "muted"
-                 : "bad");
+  return Cell(nameOf(Each.Verdict) +
+              (Each.Detail.empty() ? "" : ": " + Each.Detail))
+      .toned(Each.Verdict == TriedCandidate::Kept ? "good"
+             : Each.isRejected() && Each.Verdict != TriedCandidate::Pruned
+                 ? "bad"
+                 : "muted");
 }
 
 static Page makeCandidatesPage(const Optimization &Result) {
   Page Made = {"candidates", "Candidates"};
   Made.add(Paragraph{
-      "One run and the race give the nest's own speedup, and only pick what to "
-      "measure further. The paired runs "
-      "are of the whole program, with the winners of all nests. The control is "
-      "the program before them against itself. Intervals are 95% ones.",
+      "A nest's own speedup is measured in place, and a check runs the nest "
+      "from "
+      "the same state as the original. Paired runs are of the whole program, "
+      "and their control is "
+      "the program without the change against itself. Intervals are 95% ones.",
       "muted"});
   for (const TriedNest &Nest : Result.Nests) {
     Table Tried = {placeOf(Nest),
                    "",
-                   {"transformations", "verdict", ">one run", ">race",
+                   {"transformations", "verdict", ">the nest alone", ">checks",
                     ">paired runs", ">control"},
                    {}};
     for (const TriedCandidate &Each : Nest.Candidates)
-      Tried.Rows.push_back(
-          {Each.Transformations, verdictCell(Each),
-           Cell::ratio(Each.FirstRatio), intervalCell(Each.NestGain),
-           intervalCell(Each.Gain), intervalCell(Each.Control)});
+      Tried.Rows.push_back({Each.Transformations, verdictCell(Each),
+                            Each.NestGain ? intervalCell(Each.NestGain)
+                                          : Cell::ratio(Each.FirstRatio),
+                            Cell::count(Each.Checks), intervalCell(Each.Gain),
+                            intervalCell(Each.Control)});
     ItemList Untried = {"Not tried at " + placeOf(Nest)};
     for (const std::string &Note : Nest.Notes)
       Untried.Items.push_back({"", asSentence(Note)});
     Made.add(std::move(Tried));
     Made.add(std::move(Untried));
   }
-  Table Others = {"Other remedies, each on top of those kept before it",
+  Table Others = {"Other remedies, each against the changes kept before it",
                   "The expected gain is the rule's estimate.",
                   {"solution", "change", "verdict", ">expected", ">paired runs",
                    ">control", "impact"},
@@ -118,12 +120,14 @@ std::string renderOptimizationHtml(const Optimization &Result) {
       {{Paragraph{verdictOf(Result), Result.Total ? "good" : nullptr}}}};
   Tiles Gains;
   for (const Share &Each : Result.Shares)
-    Gains.push_back({"From " + Each.Name, intervalCell(Each.Gain),
-                     "measured on the whole run"});
+    Gains.push_back(
+        {"From " + Each.Name, intervalCell(Each.Gain),
+         Each.IsProjected ? "projected" : "measured on the whole run"});
   if (Result.InNests)
     Gains.push_back({"The rewritten loops alone", intervalCell(Result.InNests),
                      "by their samples"});
   Summary.add(std::move(Gains));
+  Summary.add(Paragraph{budgetOf(Result), "muted"});
   Summary.add(Paragraph{roundingOf(Result), "warn"});
   Summary.addWarnings(Result.Warnings);
   Summary.add(listText("Settings", renderSettingsFile(Result)));
@@ -141,7 +145,8 @@ std::string renderOptimizationHtml(const Optimization &Result) {
       makeCandidatesPage(Result),
       {"check",
        "Result check",
-       {{Paragraph{checkOf(Result)}},
+       {{Paragraph{inPlaceCheckOf(Result)}},
+        {Paragraph{checkOf(Result)}},
         {listText("Lines left out", llvm::join(Result.VaryingLines, "\n"))},
         {listText("Results that vary", llvm::join(Result.NoisyValues, "\n"))},
         {listText("Files compared", llvm::join(Result.ComparedFiles, "\n"))}}}};

@@ -9,24 +9,34 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
-#include <nlohmann/json.hpp>
-
 namespace loopsmith {
-
-using Json = nlohmann::ordered_json;
 
 constexpr size_t MostListedLines = 8;
 
 static std::string summarize(const TriedNest &Nest) {
   std::string Text = placeOf(Nest) + "\n";
-  for (const TriedCandidate &Each : Nest.Candidates)
-    if (Each.Verdict == "kept" || Each.Verdict == "unconfirmed")
-      return Text + wrapText("  " + Each.Verdict + ": ", Each.Transformations);
+  for (auto Verdict : {TriedCandidate::Kept, TriedCandidate::Unconfirmed,
+                       TriedCandidate::Inconclusive}) {
+    const TriedCandidate *Best = nullptr;
+    for (const TriedCandidate &Each : Nest.Candidates)
+      if (Each.Verdict == Verdict &&
+          (!Best || Each.FirstRatio > Best->FirstRatio))
+        Best = &Each;
+    if (Best)
+      return Text +
+             wrapText(
+                 "  " + nameOf(Verdict) + ": ",
+                 Best->Transformations +
+                     (Best->Detail.empty() ? "" : " (" + Best->Detail + ")")) +
+             (Best->NestGain
+                  ? "  the nest alone: " + formatInterval(Best->NestGain) + "\n"
+                  : "");
+  }
   if (!Nest.Candidates.empty())
     Text += "  " + formatCount(Nest.Candidates.size(), "candidate") +
             " tried, none kept\n";
   for (const TriedCandidate &Each : Nest.Candidates)
-    if (!Each.Detail.empty() && Each.Verdict != "pruned")
+    if (Each.isRejected() && Each.Verdict != TriedCandidate::Pruned)
       return Text + wrapText("  dropped: ", Each.Detail);
   if (!Nest.Notes.empty())
     Text += wrapText("  not tried: ", Nest.Notes.back());
@@ -35,19 +45,63 @@ static std::string summarize(const TriedNest &Nest) {
   return Text;
 }
 
+static std::string fateOf(const TriedChange &Own) {
+  switch (Own.Verdict) {
+  case TriedCandidate::NoGain:
+  case TriedCandidate::Pruned:
+    return "no gain";
+  case TriedCandidate::NotTried:
+    return "not tried (" + Own.Detail + ")";
+  case TriedCandidate::Inconclusive:
+    return "inconclusive, at " + formatInterval(Own.Gain);
+  default:
+    return Own.isRejected() ? "dropped (" + Own.Detail + ")"
+                            : nameOf(Own.Verdict);
+  }
+}
+
 static std::string summarize(ArrayRef<TriedChange> Changes) {
   std::map<std::string, llvm::SetVector<StringRef>> ByFate;
   for (const TriedChange &Each : Changes)
-    ByFate[Each.Verdict == "kept" || Each.Verdict == "unconfirmed"
-               ? Each.Verdict
-           : Each.Detail.empty() || Each.Verdict == "pruned" ? "no gain"
-           : Each.Verdict == "not-tried" ? "not tried (" + Each.Detail + ")"
-                                         : "dropped (" + Each.Detail + ")"]
-        .insert(Each.Solution);
+    ByFate[fateOf(Each)].insert(Each.Solution);
   std::string Text = Changes.empty() ? "" : "Other remedies\n";
   for (const auto &[Fate, Names] : ByFate)
     Text += wrapText("  ", llvm::join(Names, ", ") + ": " + Fate);
   return Text;
+}
+
+std::string renderOptimizationPlan(const Optimization &Result) {
+  std::string Text = "\n";
+  for (const TriedNest &Nest : Result.Nests) {
+    Text += placeOf(Nest) + "\n";
+    for (const TriedCandidate &Each : Nest.Candidates)
+      Text += wrapText("  candidate: ", Each.Transformations);
+    for (const std::string &Each : Nest.Notes)
+      Text += wrapText("  refused: ", Each);
+    if (!Nest.WhyUnchecked.empty())
+      Text += wrapText("  not checked in place: ", Nest.WhyUnchecked);
+  }
+  Text += Result.Changes.empty() ? "" : "Other remedies\n";
+  for (const TriedChange &Each : Result.Changes)
+    Text += Each.Detail.empty()
+                ? wrapText("  candidate: ",
+                           Each.Solution + ", whose trial takes about " +
+                               formatSeconds(Each.SecondsNeeded))
+                : wrapText("  refused: ", Each.Solution + ": " + Each.Detail);
+  for (const std::string &Warning : Result.Warnings)
+    Text += wrapText("Note: ", asSentence(Warning));
+  return Text + "\n" +
+         wrapText(
+             "",
+             llvm::formatv("Nothing was tried. A search needs about --budget "
+                           "{0:f0}, and builds on the candidates that win.",
+                           Result.BudgetNeeded.value_or(0))
+                     .str() +
+                 (Result.RanWhole ? ""
+                                  : " A whole run takes over " +
+                                        formatSeconds(Result.SecondsBefore) +
+                                        ", and is compared only if it takes "
+                                        "under a fifth of the budget."));
 }
 
 std::string renderOptimizationSummary(const Optimization &Result,
@@ -58,7 +112,10 @@ std::string renderOptimizationSummary(const Optimization &Result,
   Text += summarize(Result.Changes);
   for (const std::string &Warning : Result.Warnings)
     Text += wrapText("Note: ", asSentence(Warning));
-  Text += "\n" + wrapText("", checkOf(Result));
+  Text += "\n";
+  if (!inPlaceCheckOf(Result).empty())
+    Text += wrapText("", inPlaceCheckOf(Result));
+  Text += wrapText("", checkOf(Result));
   ArrayRef<std::string> Varying = Result.VaryingLines;
   for (const std::string &Line : Varying.take_front(MostListedLines))
     Text += "  " + Line + "\n";
@@ -70,11 +127,14 @@ std::string renderOptimizationSummary(const Optimization &Result,
   Text += "\n" + wrapText("", verdictOf(Result));
   for (const Share &Each : Result.Shares)
     if (hasSettings(Result))
-      Text += llvm::formatv("  {0,-24} {1}\n", Each.Name,
-                            formatInterval(Each.Gain));
+      Text += llvm::formatv("  {0,-24} {1}{2}\n", Each.Name,
+                            formatInterval(Each.Gain),
+                            Each.IsProjected ? ", projected" : "");
   if (Result.InNests)
     Text += "The rewritten loops alone: " + formatInterval(Result.InNests) +
             ", by their samples.\n";
+  if (Result.BudgetNeeded)
+    Text += wrapText("", budgetOf(Result));
   if (Result.Offer)
     Text += "\n" + wrapText("", offerOf(Result));
   auto PathOf = [&](StringRef Name) {
@@ -87,116 +147,13 @@ std::string renderOptimizationSummary(const Optimization &Result,
     Text += "Not kept:    " + PathOf("rounding.patch") + "\n";
   if (hasSettings(Result))
     Text += "Settings:    " + PathOf(SettingsFileName) + "\n";
-  if (Result.Outcome == "interrupted" || Result.Outcome == "out-of-time")
+  if (Result.Outcome == Optimization::Interrupted || Result.BudgetNeeded)
     Text += "To go on:    repeat the command with a larger --budget and "
             "--resume -o " +
             quoteForShell({Directory.str()}) + "\n";
   if (!Result.UnconfirmedPatch.empty())
     Text += "Unconfirmed: " + PathOf("unconfirmed.patch") + "\n";
   return Text + "Report:      " + PathOf("report/optimize.html") + "\n";
-}
-
-static Json toJson(const std::optional<double> &Value) {
-  return Value ? Json(*Value) : Json();
-}
-
-static Json toJson(const std::optional<Speedup> &Gain) {
-  if (!Gain)
-    return nullptr;
-  return {{"ratio", Gain->Ratio},
-          {"low", Gain->Low},
-          {"high", Gain->High},
-          {"pairs", Gain->Pairs}};
-}
-
-static Json toJson(const std::optional<RoundingOffer> &Offer) {
-  if (!Offer)
-    return nullptr;
-  return {{"speedup", toJson(Offer->Gain)},
-          {"deviation", Offer->Deviation},
-          {"tolerance", Offer->Tolerance},
-          {"absolute_tolerance", Offer->AbsoluteTolerance},
-          {"example", Offer->Example}};
-}
-
-static Json toJson(const TriedCandidate &Each) {
-  return {{"transformations", Each.Transformations},
-          {"verdict", Each.Verdict},
-          {"detail", Each.Detail},
-          {"first_ratio", toJson(Each.FirstRatio)},
-          {"nest_speedup", toJson(Each.NestGain)},
-          {"speedup", toJson(Each.Gain)},
-          {"control", toJson(Each.Control)}};
-}
-
-static Json toJson(const PatchedLoops &Own) {
-  Json List = Json::array();
-  for (const StaticLoop &Loop : Own.Loops)
-    List.push_back(
-        {{"file", Loop.File},
-         {"line", Loop.Line},
-         {"function", Loop.Function},
-         {"vectorization_ratio", toJson(Loop.Work.VectorizationRatio)},
-         {"flops_per_iteration", Loop.Work.Flops},
-         {"cycles_per_iteration",
-          Loop.Time ? Json(Loop.Time->Cycles) : Json()}});
-  return List;
-}
-
-std::string renderOptimizationJson(const Optimization &Result) {
-  Json Nests = Json::array(), Changes = Json::array(), Shares = Json::array();
-  for (const TriedChange &Each : Result.Changes) {
-    Changes.push_back({{"solution", Each.Solution},
-                       {"edits_source", Each.EditsSource},
-                       {"impact", Each.Impact},
-                       {"expected", toJson(Each.Expected)}});
-    Changes.back().update(toJson(Each));
-  }
-  for (const Share &Each : Result.Shares)
-    Shares.push_back({{"name", Each.Name},
-                      {"speedup", toJson(Each.Gain)},
-                      {"c_flags", Each.CFlags},
-                      {"fortran_flags", Each.FortranFlags},
-                      {"link_flags", Each.LinkFlags},
-                      {"environment", Each.Environment},
-                      {"steps", Each.Steps}});
-  for (const TriedNest &Nest : Result.Nests) {
-    Json Candidates = Json::array();
-    for (const TriedCandidate &Each : Nest.Candidates)
-      Candidates.push_back(toJson(Each));
-    Nests.push_back({{"file", Nest.File},
-                     {"line", Nest.Line},
-                     {"function", Nest.Function},
-                     {"coverage", Nest.Coverage},
-                     {"notes", Nest.Notes},
-                     {"candidates", Candidates}});
-  }
-  Json Whole = {{"format_version", 1},
-                {"outcome", Result.Outcome},
-                {"build", Result.BuildCommand},
-                {"command", Result.Command},
-                {"speedup", toJson(Result.Overall)},
-                {"nest_speedup", toJson(Result.InNests)},
-                {"seconds_before", toJson(Result.SecondsBefore)},
-                {"seconds_after", toJson(Result.SecondsAfter)},
-                {"compared_lines", Result.ComparedLines},
-                {"varying_lines", Result.VaryingLines},
-                {"total_speedup", toJson(Result.Total)},
-                {"seconds_with_settings", toJson(Result.SecondsWithSettings)},
-                {"shares", Shares},
-                {"moved_fused_operations", false},
-                {"rounding_offer", toJson(Result.Offer)},
-                {"compared_files", Result.ComparedFiles},
-                {"noisy_values", Result.NoisyValues},
-                {"confinement", Result.Confinement},
-                {"deviation", Result.Deviation},
-                {"nests", Nests},
-                {"loops_before", toJson(Result.Before)},
-                {"loops_after", toJson(Result.After)},
-                {"changes", Changes},
-                {"warnings", Result.Warnings},
-                {"search_seconds", Result.Seconds}};
-  return Whole.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 } // namespace loopsmith

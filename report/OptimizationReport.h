@@ -10,6 +10,8 @@ namespace loopsmith {
 /// \p Directory is where the results are.
 std::string renderOptimizationSummary(const Optimization &Result,
                                       StringRef Directory);
+/// Of a dry run.
+std::string renderOptimizationPlan(const Optimization &Result);
 std::string renderOptimizationJson(const Optimization &Result);
 std::string renderOptimizationHtml(const Optimization &Result);
 

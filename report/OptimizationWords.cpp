@@ -7,7 +7,31 @@
 
 namespace loopsmith {
 
+std::string nameOf(TriedCandidate::Kind Verdict) {
+  return TriedCandidate::VerdictNames[Verdict];
+}
+
+static std::string describeProjection(const Optimization &Result) {
+  std::vector<std::string> Sources;
+  if (Result.Projected)
+    Sources.emplace_back("the nests' own gains and their shares of the run");
+  if (!Result.PaceCheck.empty())
+    Sources.push_back("the time for " + Result.PaceCheck);
+  std::string Text = "Speedup: " + formatInterval(Result.Total) +
+                     ", projected from " + llvm::join(Sources, ", and from ") +
+                     ". ";
+  if (Result.Overall)
+    return Text +
+           "Whole runs were too noisy to show it: with the patch they gave " +
+           formatInterval(Result.Overall) + ".";
+  return Text + (Result.RanWhole
+                     ? "Too few whole runs fit the budget to measure it."
+                     : "No whole run fits the budget.");
+}
+
 std::string verdictOf(const Optimization &Result) {
+  if (Result.Total && Result.IsProjected)
+    return describeProjection(Result);
   if (Result.Total)
     return llvm::formatv(
         "Speedup: {0}, from {1} to {2}. Measured on the whole run, with the "
@@ -15,21 +39,61 @@ std::string verdictOf(const Optimization &Result) {
         formatInterval(Result.Total), formatSeconds(Result.SecondsBefore),
         formatSeconds(Result.SecondsWithSettings), Result.Total->Pairs);
   std::string Cause = "No change was measurably faster";
-  if (Result.Overall)
+  if (Result.Outcome == Optimization::OutOfTime)
+    Cause = "Out of time: after " + formatSeconds(Result.Seconds) +
+            ", too little of the budget was left to try more and confirm it";
+  else if (Result.Outcome == Optimization::Inconclusive)
+    Cause =
+        "Inconclusive: the timings are too noisy to show or rule out a gain";
+  else if (Result.Outcome != Optimization::NoGain)
+    Cause = "The search did not finish";
+  else if (Result.Overall)
     Cause = "The gain did not hold in fresh runs, at " +
             formatInterval(Result.Overall);
-  else if (Result.Outcome == "out-of-time")
-    Cause = "After " + formatSeconds(Result.Seconds) +
-            ", too little of the budget was left to try more and confirm it";
-  else if (Result.Outcome == "no-gain" &&
-           llvm::all_of(Result.Nests,
+  else if (llvm::all_of(Result.Nests,
                         [](auto &Each) { return Each.Candidates.empty(); }) &&
-           llvm::all_of(Result.Changes,
-                        [](auto &Each) { return Each.Verdict == "not-tried"; }))
+           llvm::all_of(Result.Changes, [](auto &Each) {
+             return Each.Verdict == TriedCandidate::NotTried;
+           }))
     Cause = "There was no change to try";
-  else if (Result.Outcome != "no-gain")
-    Cause = "The search did not finish";
   return Cause + ", so the patch is empty.";
+}
+
+std::string budgetOf(const Optimization &Result) {
+  if (!Result.BudgetNeeded)
+    return "";
+  return llvm::formatv("--budget {0:f0} should settle what is {1}open.",
+                       *Result.BudgetNeeded, Result.Total ? "still " : "");
+}
+
+std::string inPlaceCheckOf(const Optimization &Result) {
+  uint64_t Checks = 0, Bytes = 0;
+  std::vector<std::string> Unchecked;
+  bool HasRaced = false;
+  for (const TriedNest &Nest : Result.Nests)
+    for (const TriedCandidate &Each : Nest.Candidates) {
+      HasRaced |= Each.NestGain.has_value();
+      if (Each.Verdict != TriedCandidate::Kept)
+        continue;
+      Checks += Each.Checks;
+      Bytes = std::max(Bytes, Each.ComparedBytes);
+      if (!Each.Checks)
+        Unchecked.push_back(llvm::formatv(
+            " {0}:{1} was checked only by the program's output, since {2}.",
+            Nest.File, Nest.Line, Nest.WhyUnchecked));
+    }
+  std::string Text;
+  if (HasRaced)
+    Text = Result.SawEnd
+               ? "The nests were timed in place, throughout the run."
+               : "The nests were timed in place, in the first " +
+                     formatSeconds(Result.SeenSeconds) + " of the run.";
+  if (Checks)
+    Text += " The patched nests ran " + formatCount(Checks, "time") +
+            " from the same state as the original, and all that they wrote was "
+            "compared (up to " +
+            formatBytes(Bytes) + ").";
+  return StringRef(Text + llvm::join(Unchecked, "")).ltrim().str();
 }
 
 std::string roundingOf(const Optimization &Result) {
@@ -70,6 +134,16 @@ bool hasSettings(const Optimization &Result) {
 }
 
 std::string checkOf(const Optimization &Result) {
+  if (!Result.RanWhole)
+    return "The program's output was not compared, since a whole run takes "
+           "over " +
+           formatSeconds(Result.SecondsBefore) + "." +
+           (Result.PaceCheck.empty()
+                ? ""
+                : " The settings were checked by all that the last of " +
+                      Result.PaceCheck + " wrote.");
+  if (!Result.WhyNoOutput.empty())
+    return "The program's output shows nothing: " + Result.WhyNoOutput + ".";
   std::string Text = "Compared with the original's output: " +
                      formatCount(Result.ComparedLines, "line");
   constexpr size_t MostNamed = 6;

@@ -30,7 +30,8 @@ std::string renderSettingsFile(const Optimization &Result) {
     if (Each.Name == "patch")
       continue;
     Text += "\n" + asComment(Each.Name + ": " + formatInterval(Each.Gain) +
-                             ". " + Each.Impact);
+                             (Each.IsProjected ? ", projected. " : ". ") +
+                             Each.Impact);
     for (const std::string &Line : Each.Steps)
       Text += "# " + Line + "\n";
     for (auto [Name, Flags] : {std::pair("EXTRA_CFLAGS", &Each.CFlags),

@@ -255,9 +255,9 @@ private:
     Fixed.Compiler = choiceOf(Keys["compiler"], {"llvm", "gnu"});
     Fixed.Step = choiceOf(Keys["step"], {"pgo", "bolt"});
     for (const YamlValue &Each : itemsOf(Keys["search"]))
-      Fixed.Search.push_back(
-          choiceOf(&Each, {"specialize", "interchange", "distribute",
-                           "no_alias", "unroll_and_jam", "tile"}));
+      Fixed.Search.push_back(choiceOf(
+          &Each, {"all", "specialize", "interchange", "distribute", "no_alias",
+                  "unroll_and_jam", "tile", "tile_inner"}));
     for (const YamlValue &Each : itemsOf(Keys["apply"])) {
       Made.Apply.push_back(parse<Template>(Each, Made.Kind));
       Made.ApplyPlaces.push_back(placeOf(Each, 0));

@@ -2,6 +2,7 @@ loopsmith_library(LoopsmithC
   SOURCES
     ArrayUses.cpp
     CDialect.cpp
+    CHarness.cpp
     CRegion.cpp
     CSpelling.cpp
     Callers.cpp

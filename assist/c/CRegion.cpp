@@ -13,8 +13,6 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
-#include <fcntl.h>
-
 namespace loopsmith::assist {
 
 CRegion::CRegion(const CProcedure &Owner, Premises Given,
@@ -171,7 +169,8 @@ bool CRegion::keepsOriginal(const Rewrite &Result) const {
 
 /// From the `if` to the closing brace.
 Expected<std::string> CRegion::printBranch(const Version &In, size_t Number,
-                                           int At, std::string &Agreements,
+                                           int At, std::string Suffix,
+                                           std::string &Agreements,
                                            std::vector<Edit> &Edits) const {
   Stmt Code = codeOf(In, /*HasOriginal=*/true);
   std::vector<std::string> Tests = printGuard(Model, In.When, DisjointMacro);
@@ -185,8 +184,8 @@ Expected<std::string> CRegion::printBranch(const Version &In, size_t Number,
     Edits.push_back({DefinitionsAt, DefinitionsAt, Macro, DefinitionsScope});
   }
   int Inner = At + Style.Unit;
-  std::string Body = print(Code, Inner),
-              Suffix = Number ? "_" + std::to_string(Number + 1) : "";
+  std::string Body = print(Code, Inner);
+  Suffix += Number ? "_" + std::to_string(Number + 1) : "";
   if (In.Restrict) {
     Expected<Outlined> Moved = outline(*this, std::move(Code), Inner, Suffix);
     if (!Moved)
@@ -217,7 +216,9 @@ Expected<std::string> CRegion::printBranch(const Version &In, size_t Number,
          Style.Newline + Body + Style.lineAt(At) + "}";
 }
 
-Expected<std::vector<Edit>> CRegion::render(const Rewrite &Result) const {
+Expected<CRegion::Printed>
+CRegion::printVersions(const Rewrite &Result, const Stmt &Original,
+                       StringRef Suffix, std::vector<Edit> &Edits) const {
   std::vector<const Version *> Versions = Result.versions();
   bool HasOriginal = keepsOriginal(Result);
   std::string Lines = printComment(Result.describe(HasOriginal), Indent, Style);
@@ -234,11 +235,10 @@ Expected<std::vector<Edit>> CRegion::render(const Rewrite &Result) const {
           return Each.Is == Stmt::Simple && !declaredBy(Each).empty();
         }))
       Own = {makeBlock(std::move(Own))};
-    return replaceWith(Lines + print(Only, Indent),
-                       Own.size() == 1 && Own[0].Is == Stmt::Loop);
+    return Printed{Lines + print(Only, Indent),
+                   Own.size() == 1 && Own[0].Is == Stmt::Loop};
   }
 
-  std::vector<Edit> Edits;
   std::vector<Stmt> Prologue = Model.Prologue;
   llvm::append_range(Prologue, declareScanResults(Result));
   bool IsEnclosed = !Prologue.empty();
@@ -247,14 +247,14 @@ Expected<std::vector<Edit>> CRegion::render(const Rewrite &Result) const {
   for (auto [Number, Each] :
        llvm::enumerate(ArrayRef(Versions).drop_back(!HasOriginal))) {
     Expected<std::string> Branch =
-        printBranch(*Each, Number, At, Agreements, Edits);
+        printBranch(*Each, Number, At, Suffix.str(), Agreements, Edits);
     if (!Branch)
       return Branch.takeError();
     Branches += *Branch + " else ";
   }
   std::string Final =
       "{" + Style.Newline +
-      print(HasOriginal ? Written
+      print(HasOriginal ? Original
                         : codeOf(*Versions.back(), /*HasOriginal=*/false),
             At + Style.Unit) +
       Style.lineAt(At) + "}";
@@ -267,59 +267,18 @@ Expected<std::vector<Edit>> CRegion::render(const Rewrite &Result) const {
     Lines += Style.lineAt(At) + "}";
   if (IsEnclosed)
     Lines += Style.lineAt(Indent) + "}";
-  llvm::append_range(Edits, replaceWith(Lines, false));
-  if (HasOriginal)
-    Edits.back().OriginalAt = Edits.back().Text.rfind(Final);
+  return Printed{Lines, false, HasOriginal ? Final : ""};
+}
+
+Expected<std::vector<Edit>> CRegion::render(const Rewrite &Result) const {
+  std::vector<Edit> Edits;
+  Expected<Printed> Code = printVersions(Result, Written, "", Edits);
+  if (!Code)
+    return Code.takeError();
+  llvm::append_range(Edits, replaceWith(Code->Lines, Code->IsOneStatement));
+  if (!Code->Fallback.empty())
+    Edits.back().OriginalAt = Edits.back().Text.rfind(Code->Fallback);
   return Edits;
-}
-
-/// Logs the first 256 calls, then about half of the next 256, a third of the
-/// next, and so on. The C library is named by assembly labels, since its
-/// headers must not come before the file's own feature macros.
-static const char *const ValueLogger = R"(
-#ifndef LOOPSMITH_VALUE_LOG
-#define LOOPSMITH_VALUE_LOG
-extern int loopsmith_open(const char *, int, ...) __asm__("open");
-extern int loopsmith_close(int) __asm__("close");
-extern int loopsmith_print(int, const char *, ...) __asm__("dprintf");
-static __inline__ unsigned long loopsmith_weight(unsigned long *calls) {
-  unsigned long call = ++*calls, weight = 1 + call / 256;
-  return (call * 0x9e3779b97f4a7c15UL >> 32) % weight ? 0 : weight;
-}
-#endif
-)";
-
-std::vector<Edit> CRegion::renderValueLog(ArrayRef<SymbolId> Ids,
-                                          const Guard &When,
-                                          StringRef Log) const {
-  std::string Format = "%lu", Values, Path;
-  for (SymbolId Id : Ids) {
-    Format += " %ld";
-    Values += ", (long)" + Model.Symbols[Id].Name;
-  }
-  llvm::raw_string_ostream(Path).write_escaped(Log);
-  std::vector<std::string> Tests = printGuard(Model, When, DisjointMacro);
-  Tests.emplace_back("loopsmith_stands_for");
-  constexpr int CreateAndAppend = O_WRONLY | O_CREAT | O_APPEND;
-  std::vector<Edit> Edits = replaceWith(
-      llvm::formatv("{{ {6}\nstatic unsigned long loopsmith_calls;\n"
-                    "unsigned long loopsmith_stands_for = "
-                    "loopsmith_weight(&loopsmith_calls);\n"
-                    "if ({0}) {{ int loopsmith_log = loopsmith_open(\"{1}\", "
-                    "{2}, 0600);\n"
-                    "loopsmith_print(loopsmith_log, \"{3}\\n\", "
-                    "loopsmith_stands_for{4});\n"
-                    "loopsmith_close(loopsmith_log); } }\n{5}",
-                    llvm::join(Tests, " && "), Path, CreateAndAppend, Format,
-                    Values, print(Written, Indent),
-                    print(makeBlock(Model.Prologue), 0)),
-      false);
-  Edits.push_back({FileStart, FileStart, ValueLogger, 0});
-  return Edits;
-}
-
-std::vector<Edit> CRegion::renderSkipped() const {
-  return replaceWith("if (0) {\n" + print(Written, Indent) + "\n}", false);
 }
 
 } // namespace loopsmith::assist

@@ -20,9 +20,7 @@ public:
     return Language.Owner.File->lineAt(End - 1);
   }
   Expected<std::vector<Edit>> render(const Rewrite &Result) const override;
-  std::vector<Edit> renderValueLog(ArrayRef<SymbolId> Ids, const Guard &When,
-                                   StringRef Log) const override;
-  std::vector<Edit> renderSkipped() const override;
+  Expected<std::vector<Edit>> render(const Harness &Wanted) const override;
 
   CDialect Language;
   Region Model;
@@ -65,12 +63,25 @@ public:
   VariableSet Unshared;
 
 private:
+  /// The code for a Rewrite, without its last line ending.
+  struct Printed {
+    std::string Lines;
+    bool IsOneStatement = false;
+    /// The text of the last branch, if that is the original.
+    std::string Fallback = {};
+  };
+
+  /// \p Suffix ends the names of new functions, whose definitions go to \p
+  /// Edits.
+  Expected<Printed> printVersions(const Rewrite &Result, const Stmt &Original,
+                                  StringRef Suffix,
+                                  std::vector<Edit> &Edits) const;
   /// Puts \p Lines, which lack only the last line ending, in the region's
   /// place.
   std::vector<Edit> replaceWith(std::string Lines, bool OneStatement) const;
   std::string printConditions() const;
   Expected<std::string> printBranch(const Version &In, size_t Number, int At,
-                                    std::string &Agreements,
+                                    std::string Suffix, std::string &Agreements,
                                     std::vector<Edit> &Edits) const;
   std::string printScans(const Guard &When, int At) const;
   std::string agreeOn(ArrayRef<std::string> Tests, StringRef Scans,

@@ -23,6 +23,7 @@ loopsmith_library(LoopsmithFortran
     Flang.cpp
     FlangSymbols.cpp
     FortranDialect.cpp
+    FortranHarness.cpp
     FortranRegion.cpp
     ImplicitNames.cpp
     Inclusions.cpp

@@ -27,16 +27,18 @@ FortranRegion::FortranRegion(const FortranProcedure &Owner,
       Model(Owner, Language, Statements) {}
 
 Expected<std::vector<Edit>> FortranRegion::render(const Rewrite &Result) const {
-  Expected<std::vector<Edit>> Edits = write(Result);
-  if (!Edits)
-    return Edits;
-  if (Error Failed =
-          checkNewText(Edits->back(), Source, Lines, Defined, Hidden))
+  Writer Out = begin();
+  Expected<size_t> OriginalAt = write(Result, nullptr, Out);
+  if (!OriginalAt)
+    return OriginalAt.takeError();
+  std::vector<Edit> Edits = finish(std::move(Out), *OriginalAt);
+  if (Error Failed = checkNewText(Edits.back(), Source, Lines, Defined, Hidden))
     return Failed;
   return Edits;
 }
 
-Expected<std::vector<Edit>> FortranRegion::write(const Rewrite &Result) const {
+Expected<size_t> FortranRegion::write(const Rewrite &Result,
+                                      const Stmt *Original, Writer &Out) const {
   if (Error Failed =
           requireNoHazard(Proof(Model), Model.original().Top, Hazard::Copying))
     return Failed;
@@ -63,8 +65,7 @@ Expected<std::vector<Edit>> FortranRegion::write(const Rewrite &Result) const {
   for (const Version *Each : Versions)
     for (const auto &[Kind, Names] : declaredIn(Each->code()))
       Types += Kind;
-  Writer Out = begin();
-  if (InSteps || !Types.empty()) {
+  if (!Original && (InSteps || !Types.empty())) {
     if (!AllowsBlocks)
       return refuse(
           Rule::OldStandard,
@@ -80,7 +81,7 @@ Expected<std::vector<Edit>> FortranRegion::write(const Rewrite &Result) const {
   if (IsPlain) {
     llvm::append_range(Prologue.body(), Versions[0]->codeWithValues().body());
     version(Prologue, Indent, Out);
-    return finish(std::move(Out), SIZE_MAX);
+    return SIZE_MAX;
   }
 
   int At = InSteps ? Indent + Unit : Indent;
@@ -113,12 +114,15 @@ Expected<std::vector<Edit>> FortranRegion::write(const Rewrite &Result) const {
   size_t OriginalAt = HasOriginal ? Out.Out.size() : SIZE_MAX;
   if (HasOriginal) {
     Out.statement(Style.word("else"), At);
-    original(Out, At + Unit - Indent);
+    if (Original)
+      version(*Original, At + Unit, Out);
+    else
+      original(Out, At + Unit - Indent);
   }
   Out.statement(Out.end("if"), At);
   if (InSteps)
     Out.statement(Style.word("end block"), Indent);
-  return finish(std::move(Out), OriginalAt);
+  return OriginalAt;
 }
 
 /// The threads of a team must all meet the same copy of a construct. So each
@@ -151,44 +155,6 @@ void FortranRegion::agreeOn(const std::string &Outcome, int At,
   Add(Style.word("end block"), 0);
 }
 
-/// Logs the first 256 entries, then about half of the next 256, and so on.
-std::vector<Edit> FortranRegion::renderValueLog(ArrayRef<SymbolId> Ids,
-                                                const Guard &When,
-                                                StringRef Log) const {
-  if (IsPure || !AllowsBlocks || !Model.Hazards.empty() ||
-      !Model.Prologue.empty())
-    return {};
-  std::string Values, Path = llvm::join(llvm::split(Log, '\''), "''");
-  for (SymbolId Id : Ids)
-    Values += ", " + Model.Symbols[Id].Name;
-  Writer Out = begin();
-  separateFromDirective(Out);
-  auto Add = [&](ArrayRef<std::string> Statements) {
-    for (const std::string &Each : Statements)
-      Out.statement(Each, Indent);
-  };
-  Add({"block", "intrinsic mod", "logical :: " + Flag + "(1)",
-       "integer(8), save :: loopsmith_calls = 0",
-       "integer(8) :: loopsmith_weight", "integer :: loopsmith_log",
-       "loopsmith_calls = loopsmith_calls + 1",
-       "loopsmith_weight = 1 + loopsmith_calls / 256",
-       "if (mod(loopsmith_calls * 40503 / 7, loopsmith_weight) == 0) then"});
-  std::string Test = testInSteps(When, 1, Out);
-  Add({"if (" + Test + ") then",
-       "open(newunit=loopsmith_log, position='append', file='" + Path + "')",
-       "write(loopsmith_log, '(999(i0,1x))') loopsmith_weight" + Values,
-       "close(loopsmith_log)", "end if", "end if", "end block"});
-  original(Out, Unit);
-  return finish(std::move(Out), SIZE_MAX);
-}
-
-std::vector<Edit> FortranRegion::renderSkipped() const {
-  Writer Out = begin();
-  Out.statement("if (.false.) then", Indent);
-  original(Out, Unit);
-  Out.statement("end if", Indent);
-  return finish(std::move(Out), SIZE_MAX);
-}
 Writer FortranRegion::begin() const {
   Writer Out(Source, Style, Unit);
   for (const Pragma &Mark : Written.body().front().Pragmas)

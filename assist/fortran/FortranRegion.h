@@ -18,9 +18,7 @@ public:
   const Region &region() const override { return Model; }
   unsigned lastLine() const override { return Lines.Last; }
   Expected<std::vector<Edit>> render(const Rewrite &Result) const override;
-  std::vector<Edit> renderValueLog(ArrayRef<SymbolId> Ids, const Guard &When,
-                                   StringRef Log) const override;
-  std::vector<Edit> renderSkipped() const override;
+  Expected<std::vector<Edit>> render(const Harness &Wanted) const override;
 
   const SourceLines &Source;
   const Macros &Defined;
@@ -49,7 +47,11 @@ public:
   std::set<std::string> Hidden;
 
 private:
-  Expected<std::vector<Edit>> write(const Rewrite &Result) const;
+  /// Returns where the original starts in \p Out. It is \p Original, or if that
+  /// is null, the region's own lines.
+  Expected<size_t> write(const Rewrite &Result, const Stmt *Original,
+                         Writer &Out) const;
+  void writeCases(const Harness &Wanted, Writer &Out) const;
   Writer begin() const;
   void separateFromDirective(Writer &Out) const;
   void mentionUndeclared(StringRef Types, Writer &Out) const;

@@ -24,6 +24,7 @@ loopsmith_library(LoopsmithLegality
     Ranges.cpp
     Reductions.cpp
     Region.cpp
+    RegionState.cpp
     Scalars.cpp
     ScratchArrays.cpp
     Shadowing.cpp
@@ -35,5 +36,5 @@ loopsmith_library(LoopsmithLegality
     Version.cpp
     Walks.cpp
   # libLLVM exports Polly's own copy of isl, so ours must come before it.
-  LINK ${ISL_LIBRARY} LoopsmithProgram)
+  LINK ${ISL_LIBRARY} LoopsmithProgram LoopsmithRaceFormat)
 target_include_directories(LoopsmithLegality SYSTEM PUBLIC ${ISL_INCLUDE_DIR})

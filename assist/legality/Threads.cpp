@@ -388,8 +388,7 @@ Error requireAgreement(const Region &Source) {
                 "it; put the directive on the OpenMP loop");
 }
 
-bool needsAgreement(const Proof &In) {
-  const Region &Source = *In.Source;
+std::vector<const Node *> teamConstructsOf(const Region &Source) {
   std::vector<const Node *> Constructs;
   forEachNode(Source.original().Top, [&](const Node &Each) {
     std::vector<const Stmt *> Around = statementsAround(Source, Each);
@@ -398,6 +397,12 @@ bool needsAgreement(const Proof &In) {
                       startsTeam))
       Constructs.push_back(&Each);
   });
+  return Constructs;
+}
+
+bool needsAgreement(const Proof &In) {
+  const Region &Source = *In.Source;
+  std::vector<const Node *> Constructs = teamConstructsOf(Source);
   if (Constructs.empty() || In.When.empty())
     return false;
   // A scan reads what other threads may have written, so they all wait first.

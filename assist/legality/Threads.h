@@ -37,6 +37,8 @@ VariableSet writtenByOtherThreads(const Region &Source);
 Expected<std::vector<VariablePtr>> requireParallel(Proof &In, const Node &Outer,
                                                    unsigned Loops,
                                                    const Pragma &Mark);
+/// The constructs of the region that all the threads around it must meet.
+std::vector<const Node *> teamConstructsOf(const Region &Source);
 /// Whether the threads that run the region must take one branch, and could find
 /// different outcomes for the guard.
 bool needsAgreement(const Proof &In);

@@ -62,6 +62,8 @@ struct Rewrite {
   std::string describe(bool KeepsOriginal) const;
 };
 
+struct Harness;
+
 /// A region in its file: what a front end gives, and writes back.
 class SourceRegion {
 public:
@@ -72,14 +74,8 @@ public:
   /// Edits that put \p Result in the region's place, and remove the directives
   /// on and in it.
   virtual Expected<std::vector<Edit>> render(const Rewrite &Result) const = 0;
-  /// Edits that make the program append a sample of the values of \p Ids to the
-  /// file \p Log as it enters the region and \p When passes. Each line holds
-  /// the number of entries that it stands for, then the values.
-  virtual std::vector<Edit> renderValueLog(ArrayRef<SymbolId> Ids,
-                                           const Guard &When,
-                                           StringRef Log) const = 0;
-  /// Edits that make the program skip the region.
-  virtual std::vector<Edit> renderSkipped() const = 0;
+  /// The same for a harness.
+  virtual Expected<std::vector<Edit>> render(const Harness &Wanted) const = 0;
 };
 
 } // namespace loopsmith::assist

@@ -7,7 +7,7 @@
 
 #include "assist/rewrite/Advice.h"
 
-#include "assist/rewrite/LoopOrders.h"
+#include "assist/transforms/LoopOrders.h"
 #include "support/Files.h"
 #include "support/Installation.h"
 
@@ -114,23 +114,21 @@ static void addReorderings(const SourceUnit &Unit, size_t Inner,
   std::optional<size_t> Parent = Loops[Inner].Parent;
   if (!Parent)
     return;
-  auto Is = [](const SourceLoop &Loop, unsigned Line, unsigned Column) {
-    return Loop.Position.Line == Line && Loop.Position.Column == Column;
+  auto Is = [](const SourceLoop &Loop, const LoopId &Id) {
+    return Loop.Position.Line == Id.Line && Loop.Position.Column == Id.Column;
   };
   for (std::optional<size_t> Root : {Loops[*Parent].Parent, Parent}) {
-    HotNest Nest;
-    if (Root)
-      Nest.Source = readNest(Unit, *Root);
-    if (!Nest.Source)
+    std::unique_ptr<SourceRegion> Nest = Root ? readNest(Unit, *Root) : nullptr;
+    if (!Nest)
       continue;
-    Nest.Coverage = 1;
-    const SourcePosition &Start = Loops[Inner].Position;
-    Nest.LoopCoverage[{Start.Line, Start.Column}] = 1;
-    Version Written(Nest.Source->region());
-    for (const HotPath &Path : findHotPaths(Nest, Written))
-      for (const Step &Order : proposeOrders(Nest, Written, Path))
-        if (Is(Loops[*Root], Order.Loop.Line, Order.Loop.Column))
-          Into.push_back({Order.What, *Root, Reason});
+    Proof Written(Nest->region());
+    forEachNode(Written.top(), [&](const Node &Loop) {
+      if (Loop.Kind != Node::Loop || !Is(Loops[Inner], Loop.Code->Id))
+        return;
+      for (const Proposal &Order : proposeOrders(Written, Loop, {}))
+        if (Is(Loops[*Root], Order.Steps[0].Loop))
+          Into.push_back({Order.Steps[0].What, *Root, Reason});
+    });
   }
   if (Into.empty())
     Into.push_back({{"tile", {}}, *Parent, Reason});

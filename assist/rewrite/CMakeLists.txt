@@ -5,12 +5,10 @@ loopsmith_library(LoopsmithRewrite
     CompiledCheck.cpp
     Exchanges.cpp
     HiddenRounding.cpp
-    HotNest.cpp
     IncludedLoops.cpp
     Languages.cpp
     Layouts.cpp
     LineOrigins.cpp
-    LoopOrders.cpp
     LooseLoops.cpp
     MinMaxOrder.cpp
     ObjectFacts.cpp

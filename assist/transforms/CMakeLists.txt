@@ -1,6 +1,7 @@
 loopsmith_library(LoopsmithTransforms
   SOURCES
     ArraySyntax.cpp
+    Blocking.cpp
     BodyOrder.cpp
     Counters.cpp
     DeadBranches.cpp
@@ -16,15 +17,18 @@ loopsmith_library(LoopsmithTransforms
     Jumps.cpp
     Limits.cpp
     LoopCount.cpp
+    LoopOrders.cpp
     Messages.cpp
     NoAlias.cpp
     OverlapMessages.cpp
     Permutation.cpp
     Pragmas.cpp
     Prefetch.cpp
+    RegionProfile.cpp
     RewriteUnit.cpp
     SafeArithmetic.cpp
     ScalarReplacement.cpp
+    Slices.cpp
     Specialize.cpp
     Steps.cpp
     Tile.cpp

@@ -158,8 +158,10 @@ const TransformationKind Distribute = {
         return Failed;
       return std::make_unique<Distribution>(std::nullopt);
     },
-    [](const Proof &, const Node &Loop) {
-      return std::vector<Directive>(Loop.body().size() > 1, {"distribute", {}});
+    [](const Proof &, const Node &Loop, const RegionProfile &) {
+      constexpr double Gain = 1.03;
+      return proposeIf(isInnermost(Loop) && Loop.body().size() > 1, Loop,
+                       {"distribute", {}}, Gain);
     }};
 
 } // namespace loopsmith::assist

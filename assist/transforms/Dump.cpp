@@ -115,11 +115,18 @@ private:
       if (Loop.Kind != Node::Loop)
         continue;
       std::vector<std::string> Legal;
-      for (const TransformationKind *Kind : loopTransformations())
-        for (const Directive &Each : Kind->Propose(In, Loop))
-          if (Rewrite Trial(Source);
-              !llvm::errorToBool(applyStep(Trial, {Each, Loop.Code->Id}, {})))
-            Legal.push_back(Each.str());
+      forEachNode(Loop, [&](const Node &Inner) {
+        for (const TransformationKind *Kind : loopTransformations())
+          for (const Proposal &Each : Inner.Kind == Node::Loop && Kind->Propose
+                                          ? Kind->Propose(In, Inner, {})
+                                          : std::vector<Proposal>())
+            if (const Step &First = Each.Steps[0];
+                First.Loop == Loop.Code->Id &&
+                !llvm::is_contained(Legal, First.What.str()))
+              if (Rewrite Trial(Source);
+                  !llvm::errorToBool(applyStep(Trial, First, {})))
+                Legal.push_back(First.What.str());
+      });
       if (!Legal.empty())
         line(1, "legal: " + llvm::join(Legal, ", "));
     }

@@ -135,10 +135,11 @@ const TransformationKind FullUnroll = {
         return Failed;
       return std::make_unique<FullUnrolling>();
     },
-    [](const Proof &In, const Node &Loop) {
-      return std::vector<Directive>(
-          constantTrips(In, Loop).value_or(FewCopies + 1) <= FewCopies,
-          {"full_unroll", {}});
+    [](const Proof &In, const Node &Loop, const RegionProfile &) {
+      constexpr double Gain = 1.08;
+      return proposeIf(constantTrips(In, Loop).value_or(FewCopies + 1) <=
+                           FewCopies,
+                       Loop, {"full_unroll", {}}, Gain);
     }};
 
 } // namespace loopsmith::assist

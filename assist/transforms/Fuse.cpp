@@ -329,11 +329,13 @@ static Expected<TransformationPtr> create(const Directive &What) {
   return std::make_unique<Fusion>(Given->front());
 }
 
-static std::vector<Directive> propose(const Proof &, const Node &Loop) {
+static std::vector<Proposal> propose(const Proof &, const Node &Loop,
+                                     const RegionProfile &) {
+  constexpr double Gain = 1.1;
   const std::vector<Node> &Siblings =
       Loop.Parent->Blocks[Loop.path().back().first].Nodes;
-  return std::vector<Directive>(
-      &Loop != &Siblings.back() && (&Loop)[1].Code->Id, {"fuse", {}});
+  return proposeIf(&Loop != &Siblings.back() && (&Loop)[1].Code->Id, Loop,
+                   {"fuse", {}}, Gain);
 }
 
 const TransformationKind Fuse = {"fuse", "fewer passes over memory", create,

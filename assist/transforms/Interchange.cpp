@@ -4,6 +4,7 @@
 //   for j: for i: a[j][i] = 0;
 
 #include "assist/transforms/Editing.h"
+#include "assist/transforms/LoopOrders.h"
 #include "assist/transforms/Permutation.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -143,16 +144,7 @@ static Expected<TransformationPtr> create(const Directive &What) {
   return std::make_unique<Interchanging>(std::move(Words));
 }
 
-static std::vector<Directive> propose(const Proof &In, const Node &Loop) {
-  std::vector<Directive> All;
-  for (const Node *Inner : innerLoops(Loop))
-    All.push_back({"interchange",
-                   {{In.Source->counterName(*Inner), "", {}},
-                    {In.Source->counterName(Loop), "", {}}}});
-  return All;
-}
-
 const TransformationKind Interchange = {"interchange", "locality", create,
-                                        propose};
+                                        proposeOrders};
 
 } // namespace loopsmith::assist

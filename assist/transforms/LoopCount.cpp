@@ -91,7 +91,6 @@ static Expected<TransformationPtr> create(const Directive &What) {
 
 /// Only a profile knows the counts.
 const TransformationKind LoopCount = {
-    "loop_count", "code that fits the trip count", create,
-    [](const Proof &, const Node &) { return std::vector<Directive>(); }};
+    "loop_count", "code that fits the trip count", create, nullptr};
 
 } // namespace loopsmith::assist

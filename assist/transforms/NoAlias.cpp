@@ -89,8 +89,9 @@ const TransformationKind NoAlias = {
         return Failed;
       return std::make_unique<NoAliasing>();
     },
-    [](const Proof &, const Node &Loop) {
-      return std::vector<Directive>(!Loop.Parent->Parent, {"no_alias", {}});
+    [](const Proof &, const Node &Loop, const RegionProfile &) {
+      constexpr double Gain = 1.25;
+      return proposeIf(!Loop.Parent->Parent, Loop, {"no_alias", {}}, Gain);
     }};
 
 } // namespace loopsmith::assist

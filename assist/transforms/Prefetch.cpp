@@ -215,16 +215,18 @@ static Expected<TransformationPtr> create(const Directive &What) {
 }
 
 /// Hardware finds the streams that need no index array.
-static std::vector<Directive> propose(const Proof &, const Node &Loop) {
+static std::vector<Proposal> propose(const Proof &, const Node &Loop,
+                                     const RegionProfile &) {
+  constexpr double Gain = 1.03;
   std::set<std::string> Arrays;
   for (const Node &Each : Loop.body())
     for (const Access &What : Each.Accesses)
       if (!What.Indirect.empty() && What.Element && isInnermost(Loop))
         Arrays.insert(arrayOf(What));
-  std::vector<Directive> All;
+  std::vector<Proposal> All;
   All.reserve(Arrays.size());
   for (const std::string &Array : Arrays)
-    All.push_back({"prefetch", {{Array, "", {}}}});
+    All.push_back({{{{"prefetch", {{Array, "", {}}}}, Loop.Code->Id}}, Gain});
   return All;
 }
 

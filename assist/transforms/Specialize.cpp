@@ -138,4 +138,94 @@ Error specialize(const Version &Base, const Directive &What,
   return Error::success();
 }
 
+/// The integers whose value could change the code of the inner loops, and that
+/// can be specialized.
+static std::vector<SymbolId> driversOf(const Region &Source,
+                                       const SymbolValues &Usual) {
+  std::set<SymbolId> Mentioned;
+  bool HasInnerLoop = false;
+  forEachNode(Source.root(), [&](const Node &Each) {
+    if (&Each == &Source.root())
+      return;
+    Mentioned.insert(Each.Mentions.begin(), Each.Mentions.end());
+    HasInnerLoop |= Each.Kind == Node::Loop;
+  });
+  if (!HasInnerLoop)
+    Mentioned.insert(Source.root().Mentions.begin(),
+                     Source.root().Mentions.end());
+  std::vector<SymbolId> Drivers;
+  for (SymbolId Id : Mentioned)
+    if (Source.Symbols[Id].Kind == Symbol::Integer &&
+        !Source.Symbols[Id].Known && Usual.count(Id))
+      Drivers.push_back(Id);
+  return Drivers;
+}
+
+/// One step for each common combination of the values of \p Ids.
+static std::vector<Step> specializeOn(const Region &Source,
+                                      const RegionProfile &Seen,
+                                      ArrayRef<SymbolId> Ids) {
+  // A copy must serve this share of the work, and all copies that share.
+  constexpr double LeastShare = 0.15, LeastTotalShare = 0.6;
+  constexpr size_t MostCopies = 3;
+  std::map<SymbolValues, double> Shares;
+  for (const ValueSample &Sample : Seen.Samples) {
+    SymbolValues Values;
+    for (SymbolId Id : Ids)
+      Values[Id] = Sample.Values.at(Id);
+    Shares[Values] += Sample.Share;
+  }
+  std::vector<Step> Steps;
+  double Total = 0;
+  while (Steps.size() < MostCopies && !Shares.empty()) {
+    auto Best = llvm::max_element(Shares, llvm::less_second());
+    if (Best->second < LeastShare)
+      break;
+    Directive What{Specialize.Name, {}};
+    for (auto [Id, Value] : Best->first) {
+      What.Arguments.push_back({Source.Symbols[Id].Name, "=", {Value}});
+      llvm::erase(What.Arguments.back().Word, ' ');
+    }
+    if (std::vector<Version> Unused;
+        llvm::errorToBool(specialize(Version(Source), What, Unused)))
+      return {};
+    Steps.push_back({std::move(What), Source.root().Code->Id});
+    Total += Best->second;
+    Shares.erase(Best);
+  }
+  return Total >= LeastTotalShare ? Steps : std::vector<Step>();
+}
+
+static std::vector<Proposal> propose(const Proof &In, const Node &Loop,
+                                     const RegionProfile &Seen) {
+  // Small values let the compiler unroll loops away, and larger ones fit loops
+  // to the vector width.
+  constexpr std::pair<int64_t, double> Gains[] = {
+      {16, 1.6}, {64, 1.2}, {INT64_MAX, 1.02}};
+  const Region &Source = *In.Source;
+  if (Seen.Samples.empty() || &Loop != &Source.root())
+    return {};
+  const SymbolValues &Usual = Seen.Samples[0].Values;
+  std::vector<SymbolId> Waiting = driversOf(Source, Usual), Chosen;
+  std::vector<Proposal> All;
+  for (auto [Limit, Gain] : Gains) {
+    size_t Before = Chosen.size();
+    // An integer that takes many values is left out, not the whole attempt.
+    for (SymbolId Id : Waiting) {
+      if (llvm::is_contained(Chosen, Id) || Usual.at(Id) > Limit ||
+          Usual.at(Id) < -Limit)
+        continue;
+      Chosen.push_back(Id);
+      if (specializeOn(Source, Seen, Chosen).empty())
+        Chosen.pop_back();
+    }
+    if (Chosen.size() > Before)
+      All.push_back({specializeOn(Source, Seen, Chosen), Gain});
+  }
+  return All;
+}
+
+const TransformationKind Specialize = {"specialize", "simpler code", nullptr,
+                                       propose};
+
 } // namespace loopsmith::assist

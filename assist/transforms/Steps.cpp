@@ -9,19 +9,21 @@
 #include "assist/transforms/Specialize.h"
 #include "support/Spelling.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 namespace loopsmith::assist {
 
 ArrayRef<const TransformationKind *> loopTransformations() {
   static const TransformationKind *const All[] = {
-      &Distribute, &FullUnroll, &Fuse,         &Interchange, &LoopCount,
-      &NoAlias,    &Prefetch,   &ShortVector,  &StripMine,   &Tile,
-      &TileInner,  &Unroll,     &UnrollAndJam, &Vectorize};
+      &Distribute, &FullUnroll, &Fuse,        &Interchange,  &LoopCount,
+      &NoAlias,    &Prefetch,   &ShortVector, &Specialize,   &StripMine,
+      &Tile,       &TileInner,  &Unroll,      &UnrollAndJam, &Vectorize};
   return All;
 }
 
 Error checkName(const Directive &What) {
   std::vector<std::string> Names = {"inline", "interleave", "overlap",
-                                    "specialize", "transpose"};
+                                    "transpose"};
   for (const TransformationKind *Each : loopTransformations())
     Names.emplace_back(Each->Name);
   llvm::sort(Names);
@@ -202,9 +204,9 @@ Error applyStep(Rewrite &Result, const Step &Request, Permissions Granted) {
   const auto *Chosen = llvm::find_if(loopTransformations(), [&](auto *Each) {
     return Request.What.Name == Each->Name;
   });
-  const char *Aim = "simpler code";
-  if (Chosen == loopTransformations().end()) {
-    assert(Request.What.Name == "specialize" && "not a step on a region");
+  assert(Chosen != loopTransformations().end() && "not a step on a region");
+  const char *Aim = (*Chosen)->Aim;
+  if (*Chosen == &Specialize) {
     // The limits of an array statement can be specialized too.
     Version Base = Trial.General;
     if (llvm::errorToBool(expandArrayStatements(Base, Request.Loop)))
@@ -214,7 +216,6 @@ Error applyStep(Rewrite &Result, const Step &Request, Permissions Granted) {
     if (Error Failed = specialize(Base, Request.What, Trial.Specialized))
       return Failed;
   } else {
-    Aim = (*Chosen)->Aim;
     for (Version &Each : Trial.Specialized.empty()
                              ? llvm::MutableArrayRef(Trial.General)
                              : llvm::MutableArrayRef(Trial.Specialized))
@@ -226,6 +227,18 @@ Error applyStep(Rewrite &Result, const Step &Request, Permissions Granted) {
     Trial.Aims.emplace_back(Aim);
   Result = std::move(Trial);
   return Error::success();
+}
+
+std::string describeSteps(ArrayRef<Step> Steps) {
+  std::vector<std::string> Parts;
+  for (const Step &Each : Steps) {
+    Parts.push_back(Each.What.str());
+    // These name their loops, or are for the whole region.
+    if (!llvm::is_contained({Interchange.Name, Specialize.Name, NoAlias.Name},
+                            Each.What.Name))
+      Parts.back() += "@" + std::to_string(Each.Loop.Line);
+  }
+  return llvm::join(Parts, " ");
 }
 
 Rewrite finish(Rewrite Result) {

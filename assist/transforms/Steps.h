@@ -7,12 +7,6 @@
 
 namespace loopsmith::assist {
 
-/// A directive, and the loop that it is for.
-struct Step {
-  Directive What;
-  LoopId Loop = {};
-};
-
 /// What the user has taken responsibility for.
 struct Permissions {
   bool Reassociate = false, AssumeSafe = false;
@@ -21,7 +15,7 @@ struct Permissions {
       "--reassociate allows it, and may change the rounding";
 };
 
-/// Those that act on one loop.
+/// Those that can be a step.
 ArrayRef<const TransformationKind *> loopTransformations();
 /// Fails if no transformation has this name.
 Error checkName(const Directive &What);
@@ -30,6 +24,8 @@ Error checkName(const Directive &What);
 /// if there are some, and else the general one. After an error, \p Result is as
 /// it was.
 Error applyStep(Rewrite &Result, const Step &Request, Permissions Granted = {});
+/// As the directives would read, with "@" and the line of each one's loop.
+std::string describeSteps(ArrayRef<Step> Steps);
 /// \p Result with the changes that must wait for the last step. Only this may
 /// become a patch.
 Rewrite finish(Rewrite Result);

@@ -8,6 +8,7 @@
 //   j);
 
 #include "assist/legality/Aliasing.h"
+#include "assist/transforms/Blocking.h"
 #include "assist/transforms/Counters.h"
 #include "assist/transforms/Editing.h"
 #include "assist/transforms/Permutation.h"
@@ -202,21 +203,12 @@ static Expected<TransformationPtr> create(const Directive &What) {
   return std::make_unique<Tiling>(std::move(*Sizes), !InnerOnly, InnerOnly);
 }
 
-const TransformationKind StripMine = {
-    "strip_mine", "locality", create,
-    [](const Proof &, const Node &) { return std::vector<Directive>(); }};
+const TransformationKind StripMine = {"strip_mine", "locality", create,
+                                      nullptr};
 
-const TransformationKind Tile = {
-    "tile", "locality", create, [](const Proof &, const Node &Loop) {
-      return std::vector<Directive>(
-          !innerLoops(Loop).empty(),
-          withNumbers("tile", {DefaultTile, DefaultTile}));
-    }};
+const TransformationKind Tile = {"tile", "locality", create, proposeTiles};
 
-const TransformationKind TileInner = {
-    "tile_inner", "locality", create, [](const Proof &, const Node &Loop) {
-      return std::vector<Directive>(!innerLoops(Loop).empty(),
-                                    withNumbers("tile_inner", 8 * DefaultTile));
-    }};
+const TransformationKind TileInner = {"tile_inner", "locality", create,
+                                      proposeInnerTiles};
 
 } // namespace loopsmith::assist

@@ -52,6 +52,12 @@ Expected<std::vector<int64_t>> factorsOf(const Directive &What, size_t Most,
                     " from 2 to " + Twine(Largest));
 }
 
+std::vector<Proposal> proposeIf(bool Applies, const Node &Loop, Directive What,
+                                double Gain) {
+  return std::vector<Proposal>(Applies,
+                               {{{std::move(What), Loop.Code->Id}}, Gain});
+}
+
 Directive withNumbers(StringRef Name, ArrayRef<int64_t> Numbers) {
   Directive Made{Name.str(), {}};
   for (int64_t Each : Numbers)

@@ -5,6 +5,7 @@
 
 #include "assist/legality/Version.h"
 #include "assist/transforms/Directive.h"
+#include "assist/transforms/RegionProfile.h"
 
 namespace loopsmith::assist {
 
@@ -31,14 +32,33 @@ public:
 
 using TransformationPtr = std::unique_ptr<Transformation>;
 
+/// A directive, and the loop that it is for.
+struct Step {
+  Directive What;
+  LoopId Loop = {};
+};
+
+/// Steps that are worth trying together. They may be illegal.
+struct Proposal {
+  std::vector<Step> Steps;
+  /// A guess at the speedup of the loop. It only orders the search.
+  double Gain = 1;
+};
+
+/// One proposal for \p Loop if \p Applies, and else none.
+std::vector<Proposal> proposeIf(bool Applies, const Node &Loop, Directive What,
+                                double Gain);
+
 struct TransformationKind {
   const char *Name;
   /// What it is done for.
   const char *Aim;
   /// Fails if the arguments are wrong.
   Expected<TransformationPtr> (*Create)(const Directive &What);
-  /// The requests worth trying on a loop. They may be illegal.
-  std::vector<Directive> (*Propose)(const Proof &In, const Node &Loop);
+  /// What is worth trying for a loop, the likeliest first. The steps may name
+  /// the loops around it. Null if there is never anything.
+  std::vector<Proposal> (*Propose)(const Proof &In, const Node &Loop,
+                                   const RegionProfile &Seen);
 };
 
 /// Prepares, checks and applies \p Change. After a failure, \p In is of no use.
@@ -63,6 +83,8 @@ constexpr int64_t MostFusedLoops = 16;
 extern const TransformationKind Distribute, FullUnroll, Fuse, Interchange,
     LoopCount, NoAlias, Prefetch, ShortVector, StripMine, Tile, TileInner,
     Unroll, UnrollAndJam, Vectorize;
+/// It has no Create, since it adds versions and changes none.
+extern const TransformationKind Specialize;
 
 } // namespace loopsmith::assist
 

@@ -15,6 +15,7 @@
 #include "assist/legality/Aliasing.h"
 #include "assist/legality/Dependence.h"
 #include "assist/legality/Scalars.h"
+#include "assist/transforms/Blocking.h"
 #include "assist/transforms/Counters.h"
 #include "assist/transforms/EarlyExits.h"
 #include "assist/transforms/Editing.h"
@@ -322,20 +323,16 @@ static Expected<TransformationPtr> create(const Directive &What) {
                                      What.Name == UnrollAndJam.Name);
 }
 
-const TransformationKind Unroll = {"unroll", "less loop overhead", create,
-                                   [](const Proof &, const Node &Loop) {
-                                     return std::vector<Directive>(
-                                         isInnermost(Loop),
-                                         withNumbers("unroll", 4));
-                                   }};
-
-const TransformationKind UnrollAndJam = {
-    "unroll_and_jam", "reuse in registers", create,
-    [](const Proof &, const Node &Loop) {
-      if (innerLoops(Loop).empty())
-        return std::vector<Directive>();
-      return std::vector{withNumbers("unroll_and_jam", 2),
-                         withNumbers("unroll_and_jam", 4)};
+const TransformationKind Unroll = {
+    "unroll", "less loop overhead", create,
+    [](const Proof &, const Node &Loop, const RegionProfile &) {
+      constexpr double Gain = 1.02;
+      return proposeIf(isInnermost(Loop) && !Loop.history().Unrolled &&
+                           !Loop.history().LeftoverOf,
+                       Loop, withNumbers("unroll", 4), Gain);
     }};
+
+const TransformationKind UnrollAndJam = {"unroll_and_jam", "reuse in registers",
+                                         create, proposeJams};
 
 } // namespace loopsmith::assist

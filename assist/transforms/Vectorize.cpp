@@ -390,8 +390,9 @@ const TransformationKind Vectorize = {
         return Failed;
       return std::make_unique<Vectorizing>();
     },
-    [](const Proof &, const Node &Loop) {
-      return std::vector<Directive>(isInnermost(Loop), {"vectorize", {}});
+    [](const Proof &, const Node &Loop, const RegionProfile &) {
+      constexpr double Gain = 1.12;
+      return proposeIf(isInnermost(Loop), Loop, {"vectorize", {}}, Gain);
     }};
 
 static Expected<TransformationPtr> createShort(const Directive &What) {
@@ -412,12 +413,12 @@ static Expected<TransformationPtr> createShort(const Directive &What) {
 
 const TransformationKind ShortVector = {
     "short_vector", "vector code", createShort,
-    [](const Proof &In, const Node &Loop) {
-      constexpr int64_t FewTrips = 16;
-      return std::vector<Directive>(
-          isInnermost(Loop) &&
-              constantTrips(In, Loop).value_or(FewTrips) < FewTrips,
-          {"short_vector", {}});
+    [](const Proof &In, const Node &Loop, const RegionProfile &Seen) {
+      constexpr double FewTrips = 16, Gain = 1.08;
+      return proposeIf(isInnermost(Loop) &&
+                           estimateTrips(Loop, Seen.usualValues(*In.Source))
+                                   .value_or(FewTrips) < FewTrips,
+                       Loop, {"short_vector", {}}, Gain);
     }};
 
 } // namespace loopsmith::assist

@@ -6,14 +6,14 @@ solutions:
     summary: Search chains of loop transformations on every hot nest.
     for: try-optimize
     always: true
-    search: [specialize, interchange, distribute, no_alias, unroll_and_jam, tile]
+    search: all
     impact: The nest is rewritten, and often kept too as the fallback.
 
   - name: reorder
     summary: Walk the arrays with unit stride, in blocks that fit the cache.
     for: [data-bound, non-unit-stride, unknown-stride]
     when: innermost and depth > 1
-    search: [interchange, distribute, tile, no_alias]
+    search: [interchange, distribute, tile, tile_inner, no_alias]
     gain: either(variant.dl1, 2)
     impact: The loops change their order, and tiling adds some.
 

@@ -20,6 +20,7 @@ struct RunResult {
   /// What went wrong: "the program was killed by signal 11".
   std::string Problem;
   double Seconds = 0;
+  ProcessResult Ended = {};
   /// Only if it was asked for.
   LineProfile Profile = {};
   results::Outputs Produced = {};
@@ -27,12 +28,11 @@ struct RunResult {
   double Deviation = 0;
   /// For Differs: what would let it pass.
   results::Tolerance Needed = {};
-  /// As for ProcessResult.
-  bool HasBadStatus = false;
 
-  /// For TriedCandidate::Verdict, unless it is Good.
-  const char *fault() const {
-    return Verdict == Failed ? "failed-run" : "wrong-output";
+  /// Unless it is Good.
+  TriedCandidate::Kind fault() const {
+    return Verdict == Failed ? TriedCandidate::FailedRun
+                             : TriedCandidate::WrongOutput;
   }
 };
 
@@ -52,8 +52,6 @@ struct Profiles {
   Experiment Run;
   /// Of all processes, also on other nodes.
   LineProfile Lines;
-  /// Of runs that were sampled as the candidates' will be.
-  std::vector<LineProfile> Plain;
 };
 
 /// An error means that no more can be measured: an interrupt, the end of the
@@ -64,8 +62,17 @@ public:
       : Builds(Space, Options.BuildCommand, Deadline), Space(Space),
         Options(Options), Deadline(Deadline) {}
 
-  /// Builds the original, and learns its output and time on each input.
-  Error learnOriginal(Profiles &Into);
+  /// \p Reuses is as for Builder::buildOriginal().
+  Error buildOriginal(bool Reuses);
+  /// Profiles the original, and stops it if it runs too long for whole runs to
+  /// fit the budget.
+  Error profileOriginal(Profiles &Into);
+  /// Takes the original's time from a run that was made earlier.
+  void adopt(const ProcessResult &Earlier);
+  /// After either of the two: learns the original's output and time on each
+  /// input. If runs are dear, it learns more only when a difference calls for
+  /// it.
+  Error learnOriginal();
   /// Learns the same of another build of the original, on \p Threads threads
   /// unless that is 0. Returns the value for RunOptions::Input.
   Expected<size_t> addBaseline(size_t Input, const Build &Version,
@@ -73,14 +80,33 @@ public:
   /// With \p InDepth, also measures what the rules could still need.
   Error profile(const Build &Version, bool InDepth, Profiles &Into);
   Expected<RunResult> run(const Build &Version, RunOptions How = {});
+  /// Runs until the program ends or \p IsEnough says so, and looks at no
+  /// output. Gives how the program failed, or nothing if it ended well or was
+  /// stopped.
+  /// \p Threads is 0 for the user's own number; \p Preload may be empty.
+  Expected<std::string> runPartly(const Build &Version, size_t Input,
+                                  unsigned Threads, const std::string &Preload,
+                                  llvm::function_ref<bool()> IsEnough);
 
   const Build &original() const { return Original; }
   double originalSeconds(size_t Input = 0) const {
     return Baselines[Input].Seconds;
   }
+  /// A whole run on each input fits the budget. If not, originalSeconds() is
+  /// only how long the original was seen to run.
+  bool runsWhole() const { return RunsWhole; }
+  /// The least budget that would fit a run of so many seconds.
+  static double budgetFor(double Seconds);
+  /// Of the original, on the first input.
+  int exitStatus() const { return Baselines[0].Status.value_or(0); }
+  /// Why whole runs have nothing to compare. Empty if they have, as far as is
+  /// known.
+  std::string whyNoOutput() const;
   /// Null until the original has run.
   const results::Reference *reference(size_t Input = 0) const {
-    return Input < Baselines.size() ? &Baselines[Input].Known : nullptr;
+    return Input < Baselines.size() && Baselines[Input].Runs
+               ? &Baselines[Input].Known
+               : nullptr;
   }
   const SourceWords &words() const;
   /// Of the budget, for a run that itself takes \p Seconds. Preparing a run and
@@ -102,21 +128,37 @@ private:
     unsigned Threads;
     results::Reference Known;
     double Seconds = 0;
+    /// Absent until a run has ended.
+    std::optional<int> Status = {};
+    /// How many it has learned from, and whether one had a slow clock.
+    unsigned Runs = 0;
+    bool KnowsTimings = false;
   };
   using Launcher = llvm::function_ref<Expected<ProcessResult>(ProcessSpec &)>;
 
+  Expected<ProcessSpec> beginRun(const Build &Version, size_t Input,
+                                 unsigned Threads) const;
   Expected<ProcessSpec> beginRun(const Build &Version, RunOptions How) const;
+  std::string findFailure(const Baseline &Way,
+                          const ProcessResult &Ended) const;
+  Expected<RunResult> sample(const Build &Version, bool InDepth, RunOptions How,
+                             Profiles &Into);
   Expected<RunResult> execute(const Build &Version, RunOptions How,
                               Launcher Launch = {});
   Error collect(const ProcessSpec &Spec, const FileStates &Before, bool Check,
                 RunResult &Into) const;
-  Expected<RunResult> learnFrom(RunOptions How);
+  Error addEmptyBaseline(size_t Input, const Build &Version, unsigned Threads);
+  Error learn(size_t Index, const RunResult &Run);
+  Error learnFrom(size_t Index);
   Error learnTimings(size_t Index);
-  /// With \p Sampled, the runs are sampled.
-  Error learnBaseline(size_t Input, const Build &Version, unsigned Threads,
-                      std::vector<LineProfile> *Sampled);
+  Error learnFully(size_t Index);
+  bool isCheap(double Seconds) const;
+  /// One more run that may explain \p Found. False if none is worth making.
+  Expected<bool> learnMore(size_t Index, const results::Difference &Found,
+                           unsigned Tries);
 
   double Deadline, Overhead = 0;
+  bool RunsWhole = true;
   Build Original;
   /// Those of the user's own build and environment come first.
   std::deque<Baseline> Baselines;

@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_OPTIMIZE_EVALUATE_BUILDSTEPS_H
 #define LOOPSMITH_ASSIST_OPTIMIZE_EVALUATE_BUILDSTEPS_H
 
-#include "assist/optimize/evaluate/Evaluator.h"
+#include "assist/optimize/evaluate/WholeRuns.h"
 
 namespace loopsmith::assist {
 

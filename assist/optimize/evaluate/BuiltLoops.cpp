@@ -29,20 +29,6 @@ innermostLoops(const Build &Version, const std::set<std::string> &Files,
   return Loops;
 }
 
-std::optional<double> modelledCyclesPerFlop(const Build &Version,
-                                            const std::string &File,
-                                            ArrayRef<LineRange> Lines) {
-  std::optional<double> Best;
-  for (const StaticLoop &Loop : innermostLoops(Version, {File}))
-    if (Loop.Time && Loop.Work.Flops > 0 && canonicalPath(Loop.File) == File &&
-        llvm::any_of(Lines,
-                     [&](auto Own) { return Own.contains(Loop.Line); })) {
-      double CyclesPerFlop = Loop.Time->Cycles / Loop.Work.Flops;
-      Best = std::min(CyclesPerFlop, Best.value_or(CyclesPerFlop));
-    }
-  return Best;
-}
-
 LinesByFile editedLines(const Workspace &Space, const EditsByFile &Edits,
                         bool Patched) {
   LinesByFile Lines;

@@ -8,12 +8,6 @@
 
 namespace loopsmith::assist {
 
-/// The modelled cycles for each floating-point operation of the best innermost
-/// loop in \p Lines of \p File.
-std::optional<double> modelledCyclesPerFlop(const Build &Version,
-                                            const std::string &File,
-                                            ArrayRef<LineRange> Lines);
-
 using LinesByFile = std::map<std::string, std::vector<LineRange>>;
 
 /// Those that \p Edits replace, or those that they write.

@@ -12,4 +12,5 @@ loopsmith_library(LoopsmithEvaluate
     RunOutputs.cpp
     Settings.cpp
     Trial.cpp
+    WholeRuns.cpp
   LINK LoopsmithResults LoopsmithRewrite LoopsmithWorkspace)

@@ -1,6 +1,10 @@
 // The stages are the original, then the patch, then one more setting at a
 // time. All run in fresh rounds, of a number fixed beforehand. Nothing was
 // chosen by these, so their figures are the ones to report.
+//
+// Whole runs are often too noisy to show the gain of a nest that holds a tenth
+// of the time. A patch that was proved in place therefore stands unless these
+// runs speak against it, and its figure is then the projected one.
 
 #include "assist/optimize/evaluate/Confirmation.h"
 
@@ -11,10 +15,12 @@
 
 #include "llvm/Support/FormatVariadic.h"
 
+#include <cmath>
+
 namespace loopsmith::assist {
 
 /// The confirmation narrows its interval for this long, if rounds are short.
-constexpr double ConfirmationSeconds = 10;
+constexpr double ConfirmationSeconds = 5;
 /// With fewer samples in the nests, a run says too little about them.
 constexpr uint64_t FewestNestSamples = 10;
 
@@ -46,22 +52,44 @@ static double samplesIn(const LineProfile &Profile, const Workspace &Space,
   return Samples;
 }
 
+void addPatches(const Bench &Runner, ArrayRef<Change> Kept,
+                const Build *Patched, Optimization &Result) {
+  EditsByFile Earlier, Plain;
+  for (const Change &Each : Kept) {
+    for (const auto &[Name, Edits] : Each.Parts) {
+      Result.PatchParts.emplace_back(Name,
+                                     patchOf(Runner.Space, Edits, Earlier));
+      for (const auto &[File, Own] : Edits)
+        llvm::append_range(Earlier[File], Own);
+    }
+    if (Each.isSourceOnly())
+      Plain = Earlier;
+  }
+  Result.Patch = patchOf(Runner.Space, Earlier);
+  if (!Patched)
+    return;
+  Result.Before = findPatchedLoops(Runner.Space, Runner.original(), Plain,
+                                   /*Patched=*/false);
+  Result.After =
+      findPatchedLoops(Runner.Space, *Patched, Plain, /*Patched=*/true);
+}
+
 namespace {
 
 class Confirmation {
 public:
-  Confirmation(Evaluator &Eval, Optimization &Result)
-      : Eval(Eval), Runner(Eval.Runner), Result(Result) {
-    for (const Stage &Each : Eval.History)
-      if (Stages.size() == 2 && Each.Changes.back().isSourceOnly())
-        Stages.back() = Each;
-      else
-        Stages.push_back(Each);
-  }
+  Confirmation(WholeRuns &Whole, ArrayRef<HotNest> Nests,
+               ArrayRef<Change> Given, Optimization &Result, Fates &Into)
+      : Whole(Whole), Runner(Whole.Runner), Nests(Nests), Result(Result),
+        Into(Into), Kept(inBuildOrder(Given)) {}
 
-  Error climb() {
-    while (Stages.size() > 1) {
-      Runner.Options.Progress("confirming the whole against the original");
+  Error run() {
+    while (!Kept.empty()) {
+      Expected<bool> IsBuilt = buildStages();
+      if (!IsBuilt)
+        return IsBuilt.takeError();
+      if (!*IsBuilt)
+        continue;
       if (Error Failed = measure())
         return Failed;
       size_t Weak = 1;
@@ -69,91 +97,176 @@ public:
         ++Weak;
       if (Weak == Stages.size())
         break;
-      Expected<bool> HasNew = remove(Weak);
-      if (!HasNew || !*HasNew)
-        return HasNew.takeError();
+      bool IsTop = Weak + 1 == Stages.size();
+      drop(Weak);
+      // The stages below it have been measured.
+      if (IsTop) {
+        Stages.pop_back();
+        break;
+      }
     }
+    if (!Kept.empty())
+      report();
     return Error::success();
   }
 
-  void report(std::set<std::string> &Confirmed) const {
-    if (Stages.size() == 1)
-      return;
-    const Stage &Top = Stages.back();
-    Speedup Total = gain(0, Stages.size() - 1);
-    if (Total.Low <= 1 || Total.Ratio < SmallestGain)
-      return;
-    Result.Total = Total;
-    Result.SecondsBefore = median(Times.of(0));
-    Result.SecondsWithSettings = median(Times.of(Stages.size() - 1));
-    Result.Deviation = std::max(Top.Deviation, Deviation);
-    for (size_t Index = 1; Index < Stages.size(); ++Index) {
-      Result.Shares.push_back(
-          isPatch(Index)
-              ? Share{"patch", {}}
-              : describeSettings(Stages[Index], Runner.Builds.commands()));
-      Result.Shares.back().Gain = gain(Index - 1, Index);
-    }
-    EditsByFile Earlier;
-    for (const Change &Each : Top.Changes) {
-      Confirmed.insert(Each.Key);
-      for (const auto &[Name, Edits] : Each.Parts) {
-        Result.PatchParts.emplace_back(Name,
-                                       patchOf(Runner.Space, Edits, Earlier));
-        for (const auto &[File, Own] : Edits)
-          llvm::append_range(Earlier[File], Own);
-      }
-    }
-    Result.Patch = patchOf(Runner.Space, Top.edits());
-    Result.Outcome = isPatch(1) ? "faster" : "faster-by-settings";
-    if (!isPatch(1))
-      return;
-    Result.Before = findPatchedLoops(Runner.Space, Stages[0].Built,
-                                     Stages[1].edits(), /*Patched=*/false);
-    Result.After = findPatchedLoops(Runner.Space, Stages[1].Built,
-                                    Stages[1].edits(), /*Patched=*/true);
-    Result.Overall = gain(0, 1);
-    Result.SecondsAfter = median(Times.of(1));
-    if (std::min(*llvm::min_element(InNests[0]),
-                 *llvm::min_element(InNests[1])) >= FewestNestSamples)
-      Result.InNests = pairedSpeedup(InNests[0], InNests[1]);
+private:
+  size_t patchSize() const {
+    return llvm::count_if(Kept, [](auto &Each) { return Each.isSourceOnly(); });
   }
 
-private:
-  bool isPatch(size_t Index) const {
-    return Index == 1 && Stages[1].Changes.back().isSourceOnly();
+  bool isPatch(size_t Index) const { return Index == 1 && patchSize(); }
+
+  /// Null unless the patch has rewrites that were proved in place.
+  const Winners *provedRewrites() const {
+    auto Found =
+        llvm::find_if(Kept, [](auto &Each) { return !Each.Rewrites.empty(); });
+    return Found == Kept.end() ? nullptr : &Found->Rewrites;
+  }
+
+  /// Drops the changes from \p Begin up to \p End.
+  void drop(size_t Begin, size_t End, const TriedCandidate &Fate) {
+    for (size_t Index = Begin; Index < End; ++Index)
+      Into[Kept[Index].Key] = Fate;
+    Result.Warnings.push_back(
+        (Kept[Begin].isSourceOnly() ? "the patch"
+                                    : Kept[Begin].Origin.Solution) +
+        " was dropped in the confirmation: " + Fate.Detail);
+    Kept.erase(Kept.begin() + Begin, Kept.begin() + End);
+  }
+
+  void drop(size_t Index) {
+    TriedCandidate Fate;
+    Fate.reject(TriedCandidate::WrongOutput, Problems[Index]);
+    if (Problems[Index].empty() && Times.count() < 2) {
+      Fate.reject(TriedCandidate::Unconfirmed, "there was no time to run it");
+      Fate.SecondsNeeded = 2 * FewestRounds * roundSeconds();
+    } else if (Problems[Index].empty()) {
+      Speedup Own = gain(Index - 1, Index);
+      Fate.reject(TriedCandidate::Unconfirmed,
+                  llvm::formatv("it gave {0:f2}x ({1:f2} to {2:f2})", Own.Ratio,
+                                Own.Low, Own.High));
+      if (Own.High >= NegligibleGain && !(isPatch(Index) && provedRewrites()))
+        Fate.SecondsNeeded =
+            factorToSettle(Own) * Times.count() * roundSeconds();
+      if (isPatch(Index))
+        Result.Overall = Own;
+    }
+    drop(Stages[Index - 1]->Changes.size(), Stages[Index]->Changes.size(),
+         Fate);
+  }
+
+  /// Returns false if it has had to drop a change.
+  Expected<bool> buildStages() {
+    Stages.clear();
+    for (size_t Count = 0; Count <= Kept.size();
+         Count = std::max(Count + 1, patchSize())) {
+      TriedCandidate Log;
+      Expected<Stage *> Made =
+          Whole.stageOf(ArrayRef(Kept).take_front(Count), Log);
+      if (!Made)
+        return Made.takeError();
+      if (!*Made) {
+        drop(Stages.back()->Changes.size(), Count, Log);
+        return false;
+      }
+      Stages.push_back(*Made);
+    }
+    return true;
   }
 
   Speedup gain(size_t From, size_t To) const {
     return pairedSpeedup(Times.of(From), Times.of(To));
   }
 
+  bool isClear(size_t From, size_t To) const {
+    return Times.count() >= 2 && gain(From, To).Ratio >= SmallestGain &&
+           gain(From, To).Low > 1;
+  }
+
+  /// By the samples of the real program, if it has enough.
+  std::optional<Speedup> gainInNests() const {
+    if (Times.count() < 2 || llvm::any_of(InNests, [](auto &Each) {
+          return *llvm::min_element(Each) < FewestNestSamples;
+        }))
+      return std::nullopt;
+    return pairedSpeedup(InNests[0], InNests[1]);
+  }
+
+  /// The real program may inline and lay out the original better than the
+  /// harness did. The patch must show a part of its gain there.
+  bool isRefuted(const Winners &Proved) const {
+    constexpr double LeastPart = 0.25;
+    if (Times.count() < 2)
+      return false;
+    Speedup Projected = projectGain(Nests, Proved);
+    if (gain(0, 1).High < std::pow(Projected.Low, LeastPart))
+      return true;
+    double Coverage = 0, Left = 0;
+    for (auto [Nest, Own] : Proved) {
+      Coverage += Nests[Nest].Coverage;
+      Left += Nests[Nest].Coverage / Own->gain();
+    }
+    std::optional<Speedup> Sampled = gainInNests();
+    // Time in callees has no samples in the nests' lines.
+    bool SeesNests =
+        Sampled && llvm::sum_of(InNests[0]) > Coverage * AllSamples / 2;
+    return SeesNests && Sampled->Ratio < std::pow(Coverage / Left, LeastPart) &&
+           Sampled->High < Coverage / Left;
+  }
+
   bool holds(size_t Index) const {
-    Speedup Own = gain(Index - 1, Index);
-    return Problems[Index].empty() && Own.Ratio >= SmallestGain && Own.Low > 1;
+    const Winners *Proved = isPatch(Index) ? provedRewrites() : nullptr;
+    return Problems[Index].empty() &&
+           (isClear(Index - 1, Index) || (Proved && !isRefuted(*Proved)));
+  }
+
+  double roundSeconds() const {
+    double Seconds = 0;
+    for (const Stage *Each : Stages)
+      Seconds += Runner.costOf(Each->Seconds);
+    return Seconds;
+  }
+
+  unsigned roundsWanted() const {
+    constexpr double Visible = 1.1;
+    double Wanted = ConfirmationSeconds / roundSeconds();
+    for (const Stage *Each : Stages)
+      Wanted = std::max<double>(Wanted, Each->Rounds);
+    if (const Winners *Proved = provedRewrites()) {
+      Speedup Projected = projectGain(Nests, *Proved);
+      Projected.Pairs = 0;
+      Wanted = std::max<double>(
+          Wanted, Projected.Low < Visible
+                      ? 2 * FewestRounds
+                      : std::min(roundsToConfirm(Projected), UsualRounds));
+    }
+    return std::clamp<unsigned>(Wanted, FewestRounds, MostRounds);
   }
 
   Error measure() {
-    double RoundSeconds = 0;
-    for (const Stage &Each : Stages)
-      RoundSeconds += Runner.costOf(Each.Seconds);
-    unsigned Wanted = std::clamp<unsigned>(
-        std::max<double>(Stages.back().Rounds,
-                         ConfirmationSeconds / RoundSeconds),
-        FewestRounds, MostRounds);
+    // Runs vary, and the report is still to be written.
+    constexpr double Leeway = 1.3, ReportSeconds = 1;
+    auto HasTime = [&](unsigned Count) {
+      return Runner.secondsLeft() >
+             Count * Leeway * roundSeconds() + ReportSeconds;
+    };
     Times = Rounds(Stages.size());
     InNests = {};
+    AllSamples = 0;
     Problems.assign(Stages.size(), "");
+    if (!HasTime(2))
+      return Error::success();
+    Runner.Options.Progress("confirming the whole against the original");
     // Only a nest's edits replace the lines that take the time. Starting the
     // sampler would weigh on a very short run.
     constexpr double ShortestSampled = 0.04;
-    EditsByFile Edits = Stages[1].edits();
-    bool Samples = isPatch(1) && Stages[1].Seconds >= ShortestSampled &&
-                   llvm::all_of(Stages[1].Changes, [](auto &Each) {
-                     return Each.Origin.Solution.empty();
-                   });
+    EditsByFile Edits = Stages[1]->edits();
+    bool Samples = patchSize() == 1 && provedRewrites() &&
+                   Stages[1]->Seconds >= ShortestSampled;
     auto Time = [&](size_t Who) -> Expected<double> {
-      Expected<RunResult> Run = Runner.run(Stages[Who].Built, {false, Samples});
+      Expected<RunResult> Run =
+          Runner.run(Stages[Who]->Built, {false, Samples});
       if (!Run)
         return Run.takeError();
       if (Run->Verdict != RunResult::Good)
@@ -162,10 +275,11 @@ private:
       if (Who < 2)
         InNests[Who].push_back(
             samplesIn(Run->Profile, Runner.Space, Edits, Who == 1));
+      AllSamples += Who ? 0 : Run->Profile.Samples;
       return Run->Seconds;
     };
-    while (Times.count() < Wanted &&
-           (Times.count() < 2 || Runner.secondsLeft() > 2 * RoundSeconds))
+    for (unsigned Wanted = roundsWanted();
+         Times.count() < Wanted && HasTime(1);)
       if (Error Failed = Times.add(Time))
         return Failed;
     if (!Problems[0].empty())
@@ -173,61 +287,58 @@ private:
     return Error::success();
   }
 
-  /// Builds the stages after \p Weak again without it, if there is time.
-  /// Returns whether there are such, which must then be measured.
-  Expected<bool> remove(size_t Weak) {
-    Speedup Own = gain(Weak - 1, Weak);
-    std::string Name = isPatch(Weak)
-                           ? "the patch"
-                           : Stages[Weak].Changes.back().Origin.Solution;
-    if (isPatch(Weak) && Problems[Weak].empty())
-      Result.Overall = Own;
-    Result.Warnings.push_back(
-        Name + " was dropped in the confirmation: " +
-        (Problems[Weak].empty()
-             ? llvm::formatv("it gave {0:f2}x ({1:f2} to {2:f2})", Own.Ratio,
-                             Own.Low, Own.High)
-                   .str()
-             : Problems[Weak]));
-    std::vector<Stage> Above(Stages.begin() + Weak + 1, Stages.end());
-    Stages.resize(Weak);
-    for (const Stage &Each : Above) {
-      double Needed =
-          2 * Runner.Builds.fullSeconds() +
-          FewestRounds * (Stages.size() + 2) * Runner.originalSeconds();
-      if (Runner.secondsLeft() < Needed)
-        break;
-      TriedCandidate Unused;
-      auto Made = Eval.prepare(Stages.back(), Each.Changes.back(), Unused);
-      if (!Made)
-        return Made.takeError();
-      if (*Made) {
-        Stages.push_back(**Made);
-        Stages.back().Rounds = Each.Rounds;
-      }
+  void report() const {
+    size_t Top = Stages.size() - 1;
+    if (const Winners *Proved = provedRewrites())
+      Result.Projected = projectGain(Nests, *Proved);
+    for (size_t Index = 1; Index <= Top; ++Index) {
+      Share &Own = Result.Shares.emplace_back(
+          isPatch(Index)
+              ? Share{"patch", {}}
+              : describeSettings(*Stages[Index], Runner.Builds.commands()));
+      Own.IsProjected = !isClear(Index - 1, Index);
+      Own.Gain = Own.IsProjected ? *Result.Projected : gain(Index - 1, Index);
+      Result.Total = Result.Total ? *Result.Total * Own.Gain : Own.Gain;
     }
-    return Stages.size() > Weak;
+    Result.IsProjected = !isClear(0, Top);
+    if (!Result.IsProjected)
+      Result.Total = gain(0, Top);
+    Result.Deviation =
+        std::max({Result.Deviation, Stages[Top]->Deviation, Deviation});
+    for (const Change &Each : Kept)
+      Into[Each.Key].Verdict = TriedCandidate::Kept;
+    addPatches(Runner, Kept, isPatch(1) ? &Stages[1]->Built : nullptr, Result);
+    if (Times.count() < 2)
+      return;
+    Result.SecondsBefore = median(Times.of(0));
+    Result.SecondsWithSettings = median(Times.of(Top));
+    if (!isPatch(1))
+      return;
+    Result.Overall = gain(0, 1);
+    Result.SecondsAfter = median(Times.of(1));
+    Result.InNests = gainInNests();
   }
 
-  Evaluator &Eval;
+  WholeRuns &Whole;
   Bench &Runner;
+  ArrayRef<HotNest> Nests;
   Optimization &Result;
-  std::vector<Stage> Stages;
+  Fates &Into;
+  std::vector<Change> Kept;
+  std::vector<const Stage *> Stages;
   Rounds Times{1};
+  /// For each round: of the original, and of the patch.
   std::array<std::vector<double>, 2> InNests;
+  double AllSamples = 0;
   std::vector<std::string> Problems;
   double Deviation = 0;
 };
 
 } // namespace
 
-Error confirm(Evaluator &Eval, Optimization &Result,
-              std::set<std::string> &Confirmed) {
-  Confirmation Steps(Eval, Result);
-  if (Error Failed = Steps.climb())
-    return Failed;
-  Steps.report(Confirmed);
-  return Error::success();
+Error confirm(WholeRuns &Whole, ArrayRef<HotNest> Nests, ArrayRef<Change> Kept,
+              Optimization &Result, Fates &Into) {
+  return Confirmation(Whole, Nests, Kept, Result, Into).run();
 }
 
 } // namespace loopsmith::assist

@@ -3,14 +3,18 @@
 #ifndef LOOPSMITH_ASSIST_OPTIMIZE_EVALUATE_CONFIRMATION_H
 #define LOOPSMITH_ASSIST_OPTIMIZE_EVALUATE_CONFIRMATION_H
 
-#include "assist/optimize/evaluate/Evaluator.h"
+#include "assist/optimize/evaluate/WholeRuns.h"
 
 namespace loopsmith::assist {
 
-/// Fills in the figures, the patches and the outcome. What does not hold is
-/// left out; \p Confirmed gets the keys of the rest.
-Error confirm(Evaluator &Eval, Optimization &Result,
-              std::set<std::string> &Confirmed);
+/// As Evaluator::confirm(), by whole runs.
+Error confirm(WholeRuns &Whole, ArrayRef<HotNest> Nests, ArrayRef<Change> Kept,
+              Optimization &Result, Fates &Into);
+
+/// Gives \p Result the patches of \p Kept, and if there is a build with these
+/// alone, the loops before and after them.
+void addPatches(const Bench &Runner, ArrayRef<Change> Kept,
+                const Build *Patched, Optimization &Result);
 
 /// For `patch -p1` in the project, once \p Earlier has been applied.
 std::string patchOf(const Workspace &Space, const EditsByFile &Edits,

@@ -1,13 +1,69 @@
-// Keeps the best program so far, and decides whether a change improves it.
+// What the search asks of whoever measures for it. Tests have an evaluator of
+// their own, which runs nothing.
 
 #ifndef LOOPSMITH_ASSIST_OPTIMIZE_EVALUATE_EVALUATOR_H
 #define LOOPSMITH_ASSIST_OPTIMIZE_EVALUATE_EVALUATOR_H
 
-#include "assist/optimize/evaluate/Journal.h"
-#include "assist/optimize/evaluate/OtherConditions.h"
+#include "analysis/Optimization.h"
+#include "assist/optimize/workspace/Builder.h"
+#include "assist/transforms/Steps.h"
 
 namespace loopsmith::assist {
 
+/// A speedup below this is no gain: of a nest, or of the program by a remedy
+/// that only whole runs can judge.
+constexpr double NegligibleGain = 1.05;
+
+/// A source nest, with what was measured of it.
+struct HotNest : RegionProfile {
+  SourceLoop Loop;
+  /// As in "solver.c:12", from the project's root.
+  std::string Place;
+  /// Source needs it.
+  std::shared_ptr<const SourceUnit> Unit;
+  std::unique_ptr<SourceRegion> Source;
+  /// Why its iterations cannot be reordered, if they cannot.
+  std::string Obstacle;
+
+  /// Of the run's elapsed time.
+  double ElapsedShare = 0;
+  /// Empty if its versions can be timed in place; and compared there.
+  std::string WhyNotInPlace, WhyUnchecked;
+  /// How many candidates one race has room for.
+  size_t MostChallengers = 16;
+};
+
+/// One rewritten form of a nest.
+struct Candidate {
+  std::vector<Step> Steps;
+  std::shared_ptr<const Rewrite> Finished;
+  std::vector<Edit> Edits;
+  /// Of the new text, in bytes.
+  size_t Size = 0;
+  TriedCandidate Log = {};
+
+  /// Over the original. 0 if it has not been timed.
+  double gain() const {
+    return Log.NestGain ? Log.NestGain->Ratio : Log.FirstRatio.value_or(0);
+  }
+};
+
+/// The versions of one nest that race in one build.
+struct Heat {
+  size_t Nest = 0;
+  /// The best so far, or null for the original.
+  const Candidate *Leader = nullptr;
+  std::vector<Candidate *> Challengers = {};
+};
+
+/// By the index of the nest.
+using Winners = std::map<size_t, Candidate *>;
+
+EditsByFile editsOf(ArrayRef<HotNest> Nests, const Winners &Chosen);
+/// On the whole program, by Amdahl's law.
+Speedup projectGain(ArrayRef<HotNest> Nests, const Winners &Chosen);
+
+/// A change to the whole program.
 struct Change {
   /// Tells it from every other change, also in a later search.
   std::string Key;
@@ -15,6 +71,8 @@ struct Change {
   /// Each becomes a patch of its own, under this name.
   std::vector<std::pair<std::string, EditsByFile>> Parts = {};
   Settings With = {};
+  /// Set if the parts are rewrites whose gain was proved in place.
+  Winners Rewrites = {};
 
   /// It belongs to the patch's share of the gain.
   bool isSourceOnly() const {
@@ -23,52 +81,53 @@ struct Change {
   }
 };
 
-/// A version of the program: the original with some changes.
-struct Stage {
-  std::vector<Change> Changes;
-  Build Built;
-  double Seconds = 0;
-  /// Those that the smallest of its gains needs in the confirmation.
-  unsigned Rounds = 0;
-  double Deviation = 0;
+/// Changes to the source come first. PGO and BOLT come last, since any other
+/// change outdates their profiles.
+std::vector<Change> inBuildOrder(ArrayRef<Change> Program);
+std::string keyOf(ArrayRef<Change> Program);
 
-  EditsByFile edits() const;
-  Settings settings() const;
-};
+/// What became of the changes in the confirmation, by their keys.
+using Fates = std::map<std::string, TriedCandidate>;
 
+/// An error means that no more can be measured: an interrupt, the end of the
+/// budget, a full disk. A version that misbehaves is no error, and its Log says
+/// what it did.
 class Evaluator {
 public:
-  explicit Evaluator(Bench &Runner) : Runner(Runner), Others(Runner) {}
+  virtual ~Evaluator() = default;
 
-  /// Call when the original has been measured.
-  Error start();
+  /// The budget that is left beyond what it takes to confirm \p Kept, and with
+  /// \p HasOpenNests to prove the nests' winners.
+  virtual double spareSeconds(ArrayRef<Change> Kept,
+                              bool HasOpenNests) const = 0;
 
-  /// Builds, checks and times \p New on top of the best, and keeps it if it
-  /// wins on the first input and loses on no other. \p Log gets the verdict.
-  Error challenge(const Change &New, TriedCandidate &Log);
-  /// \p Base with \p New, checked on every input. If that fails, the result is
-  /// empty and \p Log says why.
-  Expected<std::optional<Stage>> prepare(const Stage &Base, const Change &New,
-                                         TriedCandidate &Log);
+  /// About how long one race takes, with its build.
+  virtual double raceSeconds() const = 0;
+  /// Times and checks each challenger against its leader.
+  virtual Error race(ArrayRef<Heat> Heats, double MostSeconds) = 0;
+  /// Rejects those whose machine code could change results on other inputs.
+  virtual Error inspect(const Winners &Chosen) = 0;
+  /// Times and checks each anew against the original. Those that hold are Kept.
+  /// One that was inconclusive may get \p MostSeconds more than usual.
+  virtual Error prove(const Winners &Chosen, double MostSeconds) = 0;
+  /// For those that differ in their last digits: finds out whether fused
+  /// operations are the cause, and if so makes them the rounding offer.
+  virtual Error offer(const Winners &Inexact, const Winners &Exact) = 0;
 
-  /// Beyond what the confirmation will need.
-  /// \p Next is the time of one run of the version on trial, if that is known.
-  double spareSeconds(std::optional<double> Next = {}) const;
-  const Stage &best() const { return History.back(); }
-
-  Bench &Runner;
-  Journal Notes;
-  OtherConditions Others;
-  std::optional<RoundingOffer> Offer;
-  /// A change that an earlier search kept has now given other results.
-  bool HasRefuted = false;
-  /// The original, then the program after each change that was kept.
-  std::vector<Stage> History;
-
-private:
-  Expected<std::string> findLosingInput(const Stage &New);
-  Error compete(Stage &New, TriedCandidate &Log);
-  Error checkWinner(const Stage &New, TriedCandidate &Log);
+  /// Why no such change can be tried on this program. Empty if it can.
+  virtual std::string whyNoTrial(const Change &New) const = 0;
+  virtual double trialSeconds(const Change &New) const = 0;
+  /// Makes \p Log Kept if \p Rival gives the results of the original. It
+  /// differs from \p Best by changes that need no trial.
+  virtual Error admit(ArrayRef<Change> Best, ArrayRef<Change> Rival,
+                      TriedCandidate &Log) = 0;
+  /// The same if it is also faster than \p Best. A second call goes on with an
+  /// inconclusive trial.
+  virtual Error compare(ArrayRef<Change> Best, ArrayRef<Change> Rival,
+                        double MostSeconds, TriedCandidate &Log) = 0;
+  /// Measures afresh, and fills in the figures and the patches of what holds.
+  virtual Error confirm(ArrayRef<Change> Kept, Optimization &Result,
+                        Fates &Into) = 0;
 };
 
 } // namespace loopsmith::assist

@@ -10,13 +10,15 @@ namespace loopsmith {
 
 template <typename IO> static void describe(IO &Fields, TriedCandidate &Each) {
   Fields.field("transformations", Each.Transformations);
-  Fields.field("verdict", Each.Verdict);
+  Fields.choice("verdict", Each.Verdict, TriedCandidate::VerdictNames);
   Fields.field("detail", Each.Detail);
   Fields.field("first_ratio", Each.FirstRatio);
   Fields.field("speedup", Each.Gain);
   Fields.field("control", Each.Control);
   Fields.field("nest_speedup", Each.NestGain);
   Fields.field("may_only_round", Each.MayOnlyRound);
+  Fields.field("checks", Each.Checks);
+  Fields.field("compared_bytes", Each.ComparedBytes);
 }
 
 namespace assist {
@@ -27,6 +29,7 @@ template <typename IO>
 static void describe(IO &Fields, Journal::Contents &Saved) {
   Fields.derived("format_version", JournalVersion);
   Fields.field("subject", Saved.Subject);
+  Fields.field("profile_root", Saved.ProfileRoot);
   Fields.field("entries", Saved.Entries);
 }
 
@@ -55,7 +58,10 @@ static std::string describeSubject(const Bench &Runner) {
 Error Journal::open(const Bench &Runner) {
   Space = &Runner.Space;
   Path = Runner.Options.Directory + "/" + JournalName;
-  return Space->outside([&] { return read(Runner); });
+  Error Failed = Space->outside([&] { return read(Runner); });
+  if (Runner.Options.IsDryRun)
+    Path.clear();
+  return Failed;
 }
 
 Error Journal::read(const Bench &Runner) {
@@ -91,8 +97,13 @@ bool Journal::recall(StringRef Key, TriedCandidate &Into) const {
   return Found != Saved.Entries.end();
 }
 
-Error Journal::note(StringRef Key, const TriedCandidate &Measured) {
+void Journal::note(StringRef Key, const TriedCandidate &Measured) {
   Saved.Entries[digestOf(Key)] = Measured;
+}
+
+Error Journal::save() const {
+  if (Path.empty())
+    return Error::success();
   return Space->outside([&] {
     return writeInside(llvm::sys::path::parent_path(Path), Path,
                        toJsonText(JsonWriter::write(Saved), 1));

@@ -27,6 +27,12 @@ struct OptimizeOptions {
   std::vector<std::string> Only;
   /// Take up what the search that wrote to Directory had measured.
   bool Resume = false;
+  /// Lists what would be tried, and tries nothing.
+  bool IsDryRun = false;
+  /// Unless empty: the experiment that stands for a profile of our own.
+  std::string From;
+  /// For the saved state of one process. 0 leaves it to the free memory.
+  double StateMegabytes = 0;
   /// Files that the program must write.
   std::vector<std::string> OutputFiles;
   /// Where the caller puts the results.

@@ -4,10 +4,9 @@
 
 namespace loopsmith::assist {
 
-constexpr char OpenMp[] = "-fopenmp", NoFusing[] = "-ffp-contract=off";
+constexpr char OpenMp[] = "-fopenmp";
 
-/// Three divide few loops evenly, and differ from what most runs use.
-static unsigned otherThreadCount() {
+unsigned otherThreadCount() {
   const char *Given = getenv("OMP_NUM_THREADS");
   return Given && StringRef(Given) == "3" ? 4 : 3;
 }

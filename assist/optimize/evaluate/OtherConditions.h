@@ -8,6 +8,11 @@
 
 namespace loopsmith::assist {
 
+inline constexpr char NoFusing[] = "-ffp-contract=off";
+
+/// Three divide few loops evenly, and differ from what most runs use.
+unsigned otherThreadCount();
+
 class OtherConditions {
 public:
   explicit OtherConditions(Bench &Runner) : Runner(Runner) {}
@@ -27,10 +32,10 @@ public:
   /// Which checks could not be made, and why.
   std::vector<std::string> Warnings;
 
-private:
   enum class Threading { None, Built, NotBuilt };
-
   Threading threadingOf(const EditsByFile &Edits) const;
+
+private:
   /// For each input, or none if the original does not work with \p Flags.
   Expected<std::vector<size_t>>
   baselinesFor(const std::vector<std::string> &Flags, bool OnThreads);

@@ -68,7 +68,8 @@ Error checkMachineCode(Bench &Runner, const EditsByFile &Edits,
            std::pair(B.What == CodeChange::FusedOperations, B.What);
   });
   Log.MayOnlyRound = Worst->What == CodeChange::FusedOperations;
-  Log.Verdict = Worst->onlyRounds() ? "moves-rounding" : "pruned";
+  Log.Verdict = Worst->onlyRounds() ? TriedCandidate::MovesRounding
+                                    : TriedCandidate::Pruned;
   Log.Detail = Worst->onlyRounds()
                    ? describeRounding(*Worst) + OnOtherInputs
                    : Worst->Detail + ", which could overflow a small stack";
@@ -101,7 +102,8 @@ void checkFlags(const Bench &Runner, const Build &Before, const Build &After,
   // With these, a result shows any change of its last bit.
   constexpr unsigned AllDigits = 16;
   if (Runner.Options.Allowed ||
-      Runner.reference()->mostDigits().value_or(AllDigits) >= AllDigits)
+      (Runner.runsWhole() &&
+       Runner.reference()->mostDigits().value_or(AllDigits) >= AllDigits))
     return;
   std::vector<ObjectFacts> Old = factsOf(Before), New = factsOf(After);
   auto Moves = [&](RoundingStep::Kind Kind) {
@@ -121,7 +123,7 @@ void checkFlags(const Bench &Runner, const Build &Before, const Build &After,
     Log.Detail = describeRounding({CodeChange::FusedOperations, {}, ""});
   if (Log.Detail.empty())
     return;
-  Log.Verdict = "moves-rounding";
+  Log.Verdict = TriedCandidate::MovesRounding;
   Log.Detail += OnOtherInputs;
 }
 

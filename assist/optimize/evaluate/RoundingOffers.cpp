@@ -26,8 +26,8 @@ measureDeviation(Bench &Runner, const Build &Version, RoundingOffer &Into) {
 }
 
 /// The patch was chosen by other runs, so these give its figure.
-static Expected<Speedup> measureGain(Evaluator &Eval, const Build &Version) {
-  Bench &Runner = Eval.Runner;
+static Expected<Speedup> measureGain(WholeRuns &Whole, const Build &Version) {
+  Bench &Runner = Whole.Runner;
   auto Time = [&](size_t Who) -> Expected<double> {
     Expected<RunResult> Run = Runner.run(
         Who == After ? Version : Runner.original(), {false, false, false});
@@ -35,9 +35,9 @@ static Expected<Speedup> measureGain(Evaluator &Eval, const Build &Version) {
       return Run.takeError();
     return Run->Seconds;
   };
-  unsigned Wanted =
-      std::clamp<double>(Eval.spareSeconds() / (8 * Runner.originalSeconds()),
-                         FewestRounds, 2 * FewestRounds);
+  unsigned Wanted = std::clamp<double>(Runner.secondsLeft() / 2 /
+                                           (8 * Runner.originalSeconds()),
+                                       FewestRounds, 2 * FewestRounds);
   Rounds Times(After + 1);
   while (Times.count() < Wanted)
     if (Error Failed = Times.add(Time))
@@ -45,37 +45,36 @@ static Expected<Speedup> measureGain(Evaluator &Eval, const Build &Version) {
   return pairedSpeedup(Times.of(Before), Times.of(After));
 }
 
-Error considerOffer(Evaluator &Eval, const EditsByFile &Edits,
+Error considerOffer(WholeRuns &Whole, const EditsByFile &Edits,
                     TriedCandidate &Log) {
-  Bench &Runner = Eval.Runner;
-  auto Drop = [&](StringRef Verdict, const std::string &Detail) {
+  Bench &Runner = Whole.Runner;
+  auto Drop = [&](TriedCandidate::Kind Verdict, const std::string &Detail) {
     Log.Verdict = Verdict;
     Log.Detail = Detail;
     return Runner.checkStop();
   };
-  if (Eval.spareSeconds() < Eval.Others.secondsWithoutFusing() +
-                                2 * Runner.Builds.fullSeconds() +
-                                2 * FewestRounds * Runner.originalSeconds())
-    return Drop("unfinished", "its digits differ, and there was no time to see "
-                              "whether fused multiply-adds are the cause");
+  if (Runner.secondsLeft() / 2 <
+      Whole.Others.secondsWithoutFusing() + 2 * Runner.Builds.fullSeconds() +
+          2 * FewestRounds * Runner.originalSeconds())
+    return Error::success();
   Expected<Build> Version = Runner.Builds.build(Edits);
   if (!Version)
-    return Drop("failed-build", toString(Version.takeError()));
+    return Drop(TriedCandidate::FailedBuild, toString(Version.takeError()));
   RoundingOffer Made;
   Expected<std::string> Fault = measureDeviation(Runner, *Version, Made);
   if (!Fault)
     return Fault.takeError();
   if (!Fault->empty())
-    return Drop("wrong-output", *Fault);
-  Expected<bool> OnlyFuses = Eval.Others.agreeWithoutFusing(Edits);
+    return Drop(TriedCandidate::WrongOutput, *Fault);
+  Expected<bool> OnlyFuses = Whole.Others.agreeWithoutFusing(Edits);
   if (!OnlyFuses)
     return OnlyFuses.takeError();
   if (!*OnlyFuses)
-    return Drop("wrong-output",
+    return Drop(TriedCandidate::WrongOutput,
                 Made.Example.empty()
                     ? "its results differ with -ffp-contract=off"
                     : Made.Example);
-  if (Error Failed = measureGain(Eval, *Version).moveInto(Made.Gain))
+  if (Error Failed = measureGain(Whole, *Version).moveInto(Made.Gain))
     return Failed;
   Runner.Builds.discard(*Version);
   Log.Gain = Made.Gain;
@@ -84,9 +83,9 @@ Error considerOffer(Evaluator &Eval, const EditsByFile &Edits,
   Cause += Made.Example.empty() ? ", which can move results on other inputs"
                                 : ", which moves results";
   if (Made.Gain.Low > SmallestGain &&
-      (!Eval.Offer || Made.Gain.Ratio > Eval.Offer->Gain.Ratio))
-    Eval.Offer = std::move(Made);
-  return Drop("moves-rounding", Cause);
+      (!Whole.Offer || Made.Gain.Ratio > Whole.Offer->Gain.Ratio))
+    Whole.Offer = std::move(Made);
+  return Drop(TriedCandidate::MovesRounding, Cause);
 }
 
 } // namespace loopsmith::assist

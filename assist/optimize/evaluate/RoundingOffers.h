@@ -4,13 +4,14 @@
 #ifndef LOOPSMITH_ASSIST_OPTIMIZE_EVALUATE_ROUNDINGOFFERS_H
 #define LOOPSMITH_ASSIST_OPTIMIZE_EVALUATE_ROUNDINGOFFERS_H
 
-#include "assist/optimize/evaluate/Evaluator.h"
+#include "assist/optimize/evaluate/WholeRuns.h"
 
 namespace loopsmith::assist {
 
-/// Sets Evaluator::Offer if \p Edits are such a patch, and faster than the
-/// original and the offer so far. \p Log gets the verdict.
-Error considerOffer(Evaluator &Eval, const EditsByFile &Edits,
+/// Sets WholeRuns::Offer if \p Edits are such a patch, and faster than the
+/// original and the offer so far. \p Log gets the verdict, if there is time to
+/// find one.
+Error considerOffer(WholeRuns &Whole, const EditsByFile &Edits,
                     TriedCandidate &Log);
 
 } // namespace loopsmith::assist

@@ -4,7 +4,7 @@
 #ifndef LOOPSMITH_ASSIST_OPTIMIZE_EVALUATE_SETTINGS_H
 #define LOOPSMITH_ASSIST_OPTIMIZE_EVALUATE_SETTINGS_H
 
-#include "assist/optimize/evaluate/Evaluator.h"
+#include "assist/optimize/evaluate/WholeRuns.h"
 
 namespace loopsmith::assist {
 

@@ -10,7 +10,7 @@
 namespace loopsmith::assist {
 
 /// With every round below this, a trial ends before its fewest rounds.
-constexpr double ClearLoss = 0.98;
+constexpr double ClearLoss = 0.6;
 
 Error Rounds::add(TimeRun Run) {
   static std::mt19937 Random{std::random_device()()};
@@ -26,40 +26,57 @@ Error Rounds::add(TimeRun Run) {
   return Error::success();
 }
 
-Expected<TrialResult> runTrial(TimeRun Run, llvm::function_ref<bool()> HasTime,
-                               unsigned Most) {
-  Rounds Times(BeforeAgain + 1);
+double factorToSettle(const Speedup &Gain) {
+  constexpr double Least = 1.5, Most = 1000, Allowance = 2;
+  double Room = std::max(std::log(Gain.Ratio / SmallestGain),
+                         std::log(NegligibleGain / Gain.Ratio));
+  return std::clamp(Allowance *
+                        std::pow(std::log(Gain.High / Gain.Ratio) / Room, 2),
+                    Least, Most);
+}
+
+static TriedCandidate::Kind judge(const Rounds &Times, const Speedup &Gain,
+                                  const Speedup &Control) {
+  if (llvm::equal(Times.of(Before), Times.of(After),
+                  [](double Old, double New) { return Old / New < ClearLoss; }))
+    return TriedCandidate::NoGain;
+  if (Times.count() < FewestRounds)
+    return TriedCandidate::Inconclusive;
+  // Looking after every round gives luck more chances, hence the stricter
+  // interval.
+  Speedup Strict =
+      pairedSpeedup(Times.of(Before), Times.of(After), Confidence::Percent99);
+  if (Strict.Low > std::max({SmallestGain, Control.Low, 1 / Control.High}) &&
+      Gain.Low > std::max(Control.Ratio, 1 / Control.Ratio) / SmallestGain)
+    return TriedCandidate::Kept;
+  return Gain.High < NegligibleGain ? TriedCandidate::NoGain
+                                    : TriedCandidate::Inconclusive;
+}
+
+Error runTrial(Rounds &Times, TimeRun Run, llvm::function_ref<bool()> HasTime,
+               TriedCandidate &Log) {
+  // A first trial leaves the time to others once it looks like a long one.
+  bool IsFirst = Times.count() == 0;
   while (true) {
     if (Error Failed = Times.add(Run))
       return Failed;
-    bool IsLast = Times.count() == Most || !HasTime();
+    if (Log.isRejected())
+      return Error::success();
     if (Times.count() < 2)
       continue;
-    TrialResult Result;
-    Result.Gain = pairedSpeedup(Times.of(Before), Times.of(After));
-    bool AlwaysLost = llvm::equal(
-        Times.of(Before), Times.of(After),
-        [](double Old, double New) { return Old / New < ClearLoss; });
-    if (!IsLast && Times.count() < FewestRounds && !AlwaysLost)
+    Log.Gain = pairedSpeedup(Times.of(Before), Times.of(After));
+    Log.Control = pairedSpeedup(Times.of(Before), Times.of(BeforeAgain));
+    Log.Verdict = judge(Times, *Log.Gain, *Log.Control);
+    double Needed = Times.count() * factorToSettle(*Log.Gain);
+    if (Log.Verdict == TriedCandidate::Inconclusive &&
+        Times.count() < MostTrialRounds && HasTime() &&
+        !(IsFirst && Times.count() >= 2 * FewestRounds && Needed > MostRounds))
       continue;
-    Result.Control = pairedSpeedup(Times.of(Before), Times.of(BeforeAgain));
-    // Looking after every round gives luck more chances, hence the stricter
-    // interval.
-    double Least =
-        pairedSpeedup(Times.of(Before), Times.of(After), Confidence::Percent99)
-            .Low;
-    const Speedup &Control = Result.Control;
-    Result.Won =
-        Least > std::max({SmallestGain, Control.Low, 1 / Control.High}) &&
-        Result.Gain.Low >
-            std::max(Control.Ratio, 1 / Control.Ratio) / SmallestGain;
-    // At the present mean and scatter, all the rounds would not do.
-    double Margin = std::log(Result.Gain.Ratio / Result.Gain.Low) *
-                    std::sqrt(double(Times.count()) / Most);
-    bool IsHopeless = Times.count() >= 2 * FewestRounds &&
-                      std::log(Result.Gain.Ratio / SmallestGain) < Margin;
-    if (Result.Won || IsLast || IsHopeless || Result.Gain.Ratio < SmallestGain)
-      return Result;
+    Log.SecondsNeeded.reset();
+    if (Log.Verdict == TriedCandidate::Inconclusive)
+      Log.SecondsNeeded = std::min<double>(Needed, MostTrialRounds) *
+                          (BeforeAgain + 1) * median(Times.of(Before));
+    return Error::success();
   }
 }
 

@@ -7,13 +7,14 @@
 #ifndef LOOPSMITH_ASSIST_OPTIMIZE_EVALUATE_TRIAL_H
 #define LOOPSMITH_ASSIST_OPTIMIZE_EVALUATE_TRIAL_H
 
-#include "analysis/Speedup.h"
+#include "assist/optimize/evaluate/Evaluator.h"
 
 namespace loopsmith::assist {
 
 /// A gain below this is not worth a change to the source.
 constexpr double SmallestGain = 1.02;
-constexpr unsigned FewestRounds = 4, UsualRounds = 24, MostRounds = 64;
+constexpr unsigned FewestRounds = 4, UsualRounds = 24, MostRounds = 64,
+                   MostTrialRounds = 256;
 
 /// Runs contestant \p Index and returns its seconds.
 using TimeRun = llvm::function_ref<Expected<double>(size_t Index)>;
@@ -32,15 +33,16 @@ private:
 
 enum Contestant : size_t { Before, After, BeforeAgain };
 
-struct TrialResult {
-  bool Won = false;
-  Speedup Gain, Control;
-};
+/// Adds rounds to \p Times until After has clearly won, has clearly no gain, or
+/// \p HasTime says no. Gives \p Log its figures and the verdict Kept, NoGain or
+/// Inconclusive. BeforeAgain is the control: what it shows is bias, which a
+/// gain must exceed.
+Error runTrial(Rounds &Times, TimeRun Run, llvm::function_ref<bool()> HasTime,
+               TriedCandidate &Log);
 
-/// Runs rounds until After has clearly won, cannot win, or \p HasTime says no.
-/// BeforeAgain is the control: what it shows is bias, which a gain must exceed.
-Expected<TrialResult> runTrial(TimeRun Run, llvm::function_ref<bool()> HasTime,
-                               unsigned Most = UsualRounds);
+/// How many times as many pairs should move the interval clear of either no
+/// gain or a gain that counts.
+double factorToSettle(const Speedup &Gain);
 
 /// How many fresh rounds should show \p Gain again. A trial that was won
 /// quickly may only have met a quiet spell.

@@ -7,3 +7,8 @@ foreach(library loopsmith-compiler-watch loopsmith-slow-clock
   target_compile_options(${library} PRIVATE -fno-exceptions)
   target_link_options(${library} PRIVATE LINKER:--as-needed)
 endforeach()
+
+# The compiler watch starts it in the place of a compiler.
+add_executable(loopsmith-compile CompileCache.cpp)
+set_target_properties(loopsmith-compile PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})

@@ -9,7 +9,8 @@
 // add, one on each line, and as in Settings::Flags. LOOPSMITH_CC, LOOPSMITH_CXX
 // and LOOPSMITH_FC name compilers to start instead. Where the build runs in a
 // copy, LOOPSMITH_PROJECT is the real project and LOOPSMITH_COPY the copy,
-// whose paths the compiler then gets.
+// whose paths the compiler then gets. LOOPSMITH_COMPILE_CACHE names the program
+// of CompileCache.cpp, if the compiler is to be started through that.
 
 #include <climits>
 #include <cstdio>
@@ -204,9 +205,14 @@ __attribute__((constructor)) static void watchCompiler(int Count,
   const char *Given = getenv("LOOPSMITH_COMPILE_FLAGS");
   char *Flags = strdup(Given ? Given : "");
   auto **Extended = static_cast<const char **>(
-      calloc(Count + (Flags ? strlen(Flags) : 0) + 3, sizeof *Words));
+      calloc(Count + (Flags ? strlen(Flags) : 0) + 5, sizeof *Words));
   if (Extended) {
     int Length = 0;
+    const char *Cache = getenv("LOOPSMITH_COMPILE_CACHE");
+    if (Cache) {
+      Extended[Length++] = Cache;
+      Extended[Length++] = Program;
+    }
     Extended[Length++] = Other ? Other : Words[0];
     for (int I = 1; I < Count; ++I)
       if (I + 1 < Count && strcmp(Words[I], "-Xlinker") == 0 &&
@@ -220,7 +226,7 @@ __attribute__((constructor)) static void watchCompiler(int Count,
              links(Count, Words), Extended + Length);
     // Neither the compiler nor what it starts is watched again.
     unsetenv("LOOPSMITH_COMPILE_LOG");
-    execv(Program, const_cast<char **>(Extended));
+    execv(Cache ? Cache : Program, const_cast<char **>(Extended));
   }
   free(static_cast<void *>(Extended));
   free(Flags);

@@ -1,15 +1,14 @@
 loopsmith_library(LoopsmithSearch
   SOURCES
-    Blocking.cpp
-    Candidates.cpp
+    Beam.cpp
     Changes.cpp
+    Contest.cpp
     HotNests.cpp
-    NestPlan.cpp
     NestSearch.cpp
-    NestTimes.cpp
     Observers.cpp
     Optimizer.cpp
     Schedule.cpp
+    Search.cpp
     SourceChanges.cpp
-    ValueProfile.cpp
-  LINK LoopsmithEvaluate)
+    StoredProfile.cpp
+  LINK LoopsmithInPlace)

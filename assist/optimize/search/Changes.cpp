@@ -28,17 +28,18 @@ public:
   }
 
   void add(const Finding &Item, const Remedy &Asked) {
-    Proposal New{Asked, {}, {}};
+    bool IsSourceOnly = Asked.Flags.empty() && Asked.Environment.empty() &&
+                        Asked.Compiler.empty() && Asked.Step.empty();
     ArrayRef<std::string> Only = Runner.Options.Only;
     if (!Only.empty() && !llvm::is_contained(Only, Item.Rule) &&
         !llvm::is_contained(Only, Asked.Solution) &&
-        !llvm::is_contained(Only, New.isSourceOnly() ? "source" : "settings"))
+        !llvm::is_contained(Only, IsSourceOnly ? "source" : "settings"))
       return;
     std::string File = Item.File.empty() ? "" : canonicalPath(Item.File);
     bool IsAllowed = !Asked.MayRound || Runner.Options.Allowed;
-    if (IsAllowed && New.isSourceOnly() && order(Item, File, Asked))
+    if (IsAllowed && IsSourceOnly && order(Item, File, Asked))
       return;
-    Proposal &Own = find(std::move(New));
+    PlannedRemedy &Own = find(Asked);
     if (!IsAllowed)
       Own.Log.Detail = "it can move floating-point results; give --tolerance";
     else if (!Asked.Apply.empty() &&
@@ -47,24 +48,20 @@ public:
   }
 
   Agenda finish() {
-    for (Proposal &Each : Made.Proposals)
-      if (!Each.Edits.empty())
-        Each.Log.Detail.clear();
-    auto Rank = [](const Proposal &Each) {
-      return std::tuple(!Each.isSourceOnly(), Each.What.Step == "bolt",
-                        Each.What.Step == "pgo",
-                        -Each.Log.Expected.value_or(1));
-    };
-    llvm::stable_sort(Made.Proposals,
-                      [&](auto &A, auto &B) { return Rank(A) < Rank(B); });
+    for (PlannedRemedy &Each : Made.Remedies) {
+      if (Each.Log.Detail.empty() || !Each.What.Parts.empty())
+        Each.Log.Detail = findObstacle(Each.What);
+      if (!Each.Log.Detail.empty())
+        Each.Log.Verdict = TriedCandidate::NotTried;
+    }
     return std::move(Made);
   }
 
 private:
   /// Nothing if the directives are not all for loops, or the nest lacks the
   /// loop.
-  static std::optional<Chain> chainIn(const HotNest &Hot, unsigned Line,
-                                      const Remedy &Asked) {
+  static std::optional<std::vector<Step>>
+  chainIn(const HotNest &Hot, unsigned Line, const Remedy &Asked) {
     ArrayRef<SourceLoop> Loops = Hot.Unit->loops();
     const SourceLoop *Loop = llvm::find_if(Loops, [&](const SourceLoop &Each) {
       return Each.Position.File == Hot.Loop.Position.File &&
@@ -75,7 +72,7 @@ private:
       return std::nullopt;
     if (Asked.OnParent && Loop->Parent)
       Loop = &Loops[*Loop->Parent];
-    Chain Steps;
+    std::vector<Step> Steps;
     for (const std::string &Text : Asked.Apply) {
       auto What = llvm::expectedToOptional(parseDirective(Text));
       if (!What || llvm::errorToBool(checkName(*What)) ||
@@ -110,30 +107,46 @@ private:
     return !Asked.Search.empty();
   }
 
-  /// Gains at different places add up.
-  Proposal &find(Proposal New) {
-    New.Log.Transformations = describe(New.What);
-    New.Log.Solution = New.What.Solution;
-    New.Log.Impact = New.What.Impact;
-    New.Log.EditsSource = !New.What.Apply.empty();
-    New.Log.Expected = New.What.Speedup;
-    for (Proposal &Old : Made.Proposals)
-      if (Old.Log.Solution == New.Log.Solution &&
-          Old.Log.Transformations == New.Log.Transformations) {
-        Old.Log.Expected =
-            Old.Log.EditsSource && Old.Log.Expected
-                ? *Old.Log.Expected * New.Log.Expected.value_or(1)
-                : std::max(Old.Log.Expected, New.Log.Expected);
-        return Old;
-      }
-    return Made.Proposals.emplace_back(std::move(New));
+  /// Empty if \p Offered can be tried. It then has its settings.
+  std::string findObstacle(Change &Offered) const {
+    ArrayRef<CompileCommand> Commands = Runner.Builds.commands();
+    if (Error Failed =
+            settingsFor(Offered.Origin, Commands).moveInto(Offered.With))
+      return toString(std::move(Failed));
+    for (const auto &[Name, Value] : Offered.With.Environment)
+      if (getenv(Name.c_str()))
+        return Name + " is set already";
+    return findObserver(Offered.With, Commands, Runner.words()).value_or("");
   }
 
-  void addEdits(Proposal &Own, const std::string &File, unsigned Line,
+  /// Gains at different places add up.
+  PlannedRemedy &find(const Remedy &Asked) {
+    std::string Key = Asked.Solution + ": " + describe(Asked);
+    for (PlannedRemedy &Old : Made.Remedies)
+      if (Old.What.Key == Key) {
+        Old.Log.Expected = Old.Log.EditsSource && Old.Log.Expected
+                               ? *Old.Log.Expected * Asked.Speedup.value_or(1)
+                               : std::max(Old.Log.Expected, Asked.Speedup);
+        return Old;
+      }
+    PlannedRemedy &New =
+        Made.Remedies.emplace_back(PlannedRemedy{{Key, Asked}, {}});
+    New.Log.Transformations = describe(Asked);
+    New.Log.Solution = Asked.Solution;
+    New.Log.Impact = Asked.Impact;
+    New.Log.EditsSource = !Asked.Apply.empty();
+    New.Log.Expected = Asked.Speedup;
+    return New;
+  }
+
+  /// Its edits at all places are tried together.
+  void addEdits(PlannedRemedy &Own, const std::string &File, unsigned Line,
                 const Remedy &Asked) {
     Expected<EditsByFile> Edits = rewriteAt(Runner, File, Line, Asked);
-    if (Edits)
-      Own.Edits.push_back(std::move(*Edits));
+    if (Edits && Own.What.Parts.empty())
+      Own.What.Parts.emplace_back(Asked.Solution, std::move(*Edits));
+    else if (Edits)
+      mergeEdits(Own.What.Parts[0].second, *Edits, {});
     else if (std::string Cause = toString(Edits.takeError());
              Own.Log.Detail.empty())
       Own.Log.Detail =
@@ -159,53 +172,6 @@ Agenda makeAgenda(const Bench &Runner, const Experiment &Run,
     for (const Remedy &Each : Item.Remedies)
       Maker.add(Item, Each);
   return Maker.finish();
-}
-
-/// Empty if \p Offered can be tried, as \p Into.
-static std::string findObstacle(Evaluator &Eval, const Proposal &Offered,
-                                Change &Into) {
-  if (!Offered.Log.Detail.empty())
-    return Offered.Log.Detail;
-  const Builder &Builds = Eval.Runner.Builds;
-  if (Error Failed =
-          settingsFor(Offered.What, Builds.commands()).moveInto(Into.With))
-    return toString(std::move(Failed));
-  for (const auto &[Name, Value] : Into.With.Environment)
-    if (getenv(Name.c_str()))
-      return Name + " is set already";
-  if (auto Observer =
-          findObserver(Into.With, Builds.commands(), Eval.Runner.words()))
-    return *Observer;
-  EditsByFile Edits, Kept = Eval.best().edits();
-  for (const EditsByFile &Each : Offered.Edits)
-    mergeEdits(Edits, Each, Kept);
-  if (!Edits.empty())
-    Into.Parts.emplace_back(Offered.What.Solution, std::move(Edits));
-  else if (!Offered.Edits.empty())
-    return "a change that was kept has rewritten the same lines";
-  return "";
-}
-
-Error tryProposal(Evaluator &Eval, Proposal &Offered) {
-  constexpr double FewestRuns = 14;
-  TriedChange &Log = Offered.Log;
-  Change New{Log.Solution + ": " + Log.Transformations, Offered.What};
-  Log.Detail = findObstacle(Eval, Offered, New);
-  double Builds = !Offered.What.Step.empty()                      ? 2
-                  : New.With.changesBuild() || !New.Parts.empty() ? 1
-                                                                  : 0;
-  Offered.LackedTime =
-      Log.Detail.empty() &&
-      Eval.spareSeconds() < Builds * Eval.Runner.Builds.fullSeconds() +
-                                FewestRuns * Eval.best().Seconds;
-  if (Offered.LackedTime)
-    Log.Detail = "there was no time; raise --budget";
-  if (!Log.Detail.empty()) {
-    Log.Verdict = "not-tried";
-    return Error::success();
-  }
-  Eval.Runner.Options.Progress("trying " + Log.Solution);
-  return Eval.challenge(New, Log);
 }
 
 } // namespace loopsmith::assist

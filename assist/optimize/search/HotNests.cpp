@@ -2,21 +2,20 @@
 
 #include "assist/legality/Aliasing.h"
 #include "assist/rewrite/Languages.h"
+#include "assist/runtime/Format.h"
+#include "postlink/sample/Topology.h"
 #include "support/Interrupt.h"
 
 #include "llvm/Support/Path.h"
 
 namespace loopsmith::assist {
 
-/// No change to a loop with less could gain enough to be told from noise.
-constexpr double LeastCoverage = 0.03;
-
 namespace {
 
 class NestFinder {
 public:
-  NestFinder(const LineProfile &Profile, const Workspace &Space)
-      : Profile(Profile), Space(Space) {}
+  NestFinder(const Profiles &Measured, const Workspace &Space)
+      : Profile(Measured.Lines), Calls(Measured.Run.CallTree), Space(Space) {}
 
   /// The share of the samples that have a frame in each file of the project.
   std::map<std::string, double> fileCoverage() {
@@ -42,11 +41,57 @@ public:
 
   bool hasLoopsOf(const std::string &File) const { return Owners.count(File); }
 
-  std::vector<HotNest> find(std::vector<std::string> &Warnings) {
+  /// Gives each loop the samples in its own lines. Returns the files from which
+  /// a hot callee without a hot loop is called.
+  std::set<std::string> chargeLines() {
     for (const LineProfile::Place &Each : Profile.Places)
-      for (const SourceFrame &Frame : Each.Chain)
-        if (charge(Frame, double(Each.Samples) / Profile.Samples))
-          break;
+      if (auto [Frame, Loops] = loopsAround(Each.Chain);
+          Frame != Each.Chain.end())
+        for (LoopRef Loop : Loops)
+          coverageOf(Loop) += double(Each.Samples) / Profile.Samples;
+    std::set<std::string> HotFunctions, Files;
+    for (const LineProfile::Place &Each : Profile.Places)
+      if (auto [Frame, Loops] = loopsAround(Each.Chain);
+          !Loops.empty() && coverageOf(Loops.back()) >= LeastCoverage)
+        HotFunctions.insert(Frame->Function);
+    ReachesHot.resize(Calls.size());
+    for (size_t Index = Calls.size(); Index-- > 0;) {
+      const CallNode &Each = Calls[Index];
+      ReachesHot[Index] =
+          ReachesHot[Index] || HotFunctions.count(Each.Place.Function);
+      if (ReachesHot[Index] && Each.Caller)
+        ReachesHot[*Each.Caller] = true;
+      if (!ReachesHot[Index] &&
+          Each.InclusiveSamples >= LeastCoverage * Profile.Samples)
+        Files.insert(resolve(Each.Place.File));
+    }
+    return Files;
+  }
+
+  /// The samples of a function go to the nearest loop that calls it.
+  void chargeCallees() {
+    auto LoopsAt = [&](const CallNode &Call) {
+      return loopsAt(Call.Place.File, Call.Place.Line);
+    };
+    std::set<LoopRef> CallsHot;
+    for (auto [Each, Reaches] : llvm::zip(Calls, ReachesHot))
+      for (LoopRef Loop : Reaches ? LoopsAt(Each) : std::vector<LoopRef>())
+        CallsHot.insert(Loop);
+    for (const CallNode &Each : Calls) {
+      const CallNode *Call = &Each;
+      // The lines of inlined code have been charged.
+      while (Call->IsInlined && Call->Caller)
+        Call = &Calls[*Call->Caller];
+      while (Each.Samples && Call->Caller && LoopsAt(*Call).empty())
+        Call = &Calls[*Call->Caller];
+      for (LoopRef Loop :
+           Each.Samples ? LoopsAt(*Call) : std::vector<LoopRef>())
+        if (!CallsHot.count(Loop))
+          coverageOf(Loop) += double(Each.Samples) / Profile.Samples;
+    }
+  }
+
+  std::vector<HotNest> find(std::vector<std::string> &Warnings) {
     std::vector<HotNest> Nests;
     for (size_t Unit = 0; Unit < Units.size(); ++Unit)
       for (auto [Index, Loop] : llvm::enumerate(Units[Unit]->loops())) {
@@ -63,10 +108,18 @@ public:
     llvm::stable_sort(Nests, [](const HotNest &A, const HotNest &B) {
       return A.Coverage > B.Coverage;
     });
+    Nests.resize(std::min<size_t>(Nests.size(), race::MostRegions));
+    for (HotNest &Hot : Nests)
+      Hot.CacheBytes = readTopology().value_or(Topology()).CacheBytes;
     return Nests;
   }
 
 private:
+  /// The indices of a unit and of its loop.
+  using LoopRef = std::pair<size_t, size_t>;
+
+  double &coverageOf(LoopRef Loop) { return Coverage[Loop.first][Loop.second]; }
+
   const std::string &resolve(const std::string &File) {
     auto [Entry, IsNew] = Resolved.try_emplace(File);
     if (IsNew)
@@ -74,26 +127,39 @@ private:
     return Entry->second;
   }
 
-  /// Charges the loops around the frame's line, if there are any.
-  bool charge(const SourceFrame &Frame, double Share) {
-    auto Owner = Owners.find(resolve(Frame.File));
+  /// The innermost first.
+  std::vector<LoopRef> loopsAt(const std::string &File, unsigned Line) {
+    auto Owner = Owners.find(resolve(File));
     if (Owner == Owners.end())
-      return false;
+      return {};
     ArrayRef<SourceLoop> Loops = Units[Owner->second]->loops();
     std::optional<size_t> Inner;
     for (auto [Index, Loop] : llvm::enumerate(Loops))
-      if (Loop.Position.Line <= Frame.Line && Frame.Line <= Loop.LastLine &&
+      if (Loop.Position.Line <= Line && Line <= Loop.LastLine &&
           Loop.Position.File == Owner->first)
         Inner = Index;
+    std::vector<LoopRef> Found;
     for (auto Loop = Inner; Loop; Loop = Loops[*Loop].Parent)
-      Coverage[Owner->second][*Loop] += Share;
-    return Inner.has_value();
+      Found.emplace_back(Owner->second, *Loop);
+    return Found;
+  }
+
+  /// The first frame that is in loops, and those.
+  std::pair<std::vector<SourceFrame>::const_iterator, std::vector<LoopRef>>
+  loopsAround(const std::vector<SourceFrame> &Chain) {
+    for (auto Frame = Chain.begin(); Frame != Chain.end(); ++Frame)
+      if (std::vector<LoopRef> Loops = loopsAt(Frame->File, Frame->Line);
+          !Loops.empty())
+        return {Frame, Loops};
+    return {Chain.end(), {}};
   }
 
   std::optional<HotNest> read(size_t Unit, size_t Index) {
     ArrayRef<SourceLoop> Loops = Units[Unit]->loops();
     HotNest Found;
     Found.Loop = Loops[Index];
+    Found.Place = Space.relative(Found.Loop.Position.File).value_or("") + ":" +
+                  std::to_string(Found.Loop.Position.Line);
     Found.Unit = Units[Unit];
     Found.Coverage = Coverage[Unit][Index];
     // The one instance of a template is what ran.
@@ -132,6 +198,9 @@ private:
   }
 
   const LineProfile &Profile;
+  ArrayRef<CallNode> Calls;
+  /// For each of those: it or one of its callees has a hot loop.
+  std::vector<char> ReachesHot;
   const Workspace &Space;
   std::vector<std::shared_ptr<SourceUnit>> Units;
   /// By unit, then by loop.
@@ -142,11 +211,11 @@ private:
 
 } // namespace
 
-std::vector<HotNest> findHotNests(const LineProfile &Profile,
+std::vector<HotNest> findHotNests(const Profiles &Measured,
                                   ArrayRef<CompileCommand> Commands,
                                   const Workspace &Space,
                                   std::vector<std::string> &Warnings) {
-  NestFinder Finder(Profile, Space);
+  NestFinder Finder(Measured, Space);
   std::set<std::string> Hot, Parsed;
   for (const auto &[File, Share] : Finder.fileCoverage())
     if (Share >= LeastCoverage)
@@ -174,6 +243,11 @@ std::vector<HotNest> findHotNests(const LineProfile &Profile,
           StringRef(Space.originalText(Command.File).value_or(""))
               .contains(llvm::sys::path::filename(File)))
         Parse(Command);
+  std::set<std::string> Callers = Finder.chargeLines();
+  for (const CompileCommand &Command : Commands)
+    if (Callers.count(Command.File))
+      Parse(Command);
+  Finder.chargeCallees();
   return Finder.find(Warnings);
 }
 

@@ -3,16 +3,18 @@
 #ifndef LOOPSMITH_ASSIST_OPTIMIZE_SEARCH_HOTNESTS_H
 #define LOOPSMITH_ASSIST_OPTIMIZE_SEARCH_HOTNESTS_H
 
-#include "analysis/LineProfile.h"
-#include "assist/compiler/CompileCommand.h"
-#include "assist/optimize/workspace/Workspace.h"
-#include "assist/rewrite/HotNest.h"
+#include "assist/optimize/evaluate/Bench.h"
+#include "assist/optimize/evaluate/Evaluator.h"
 
 namespace loopsmith::assist {
 
+/// No change to a loop with less could save enough to be worth it.
+constexpr double LeastCoverage = 0.015;
+
 /// The hottest first; none is inside another. Each is the outermost loop that
-/// the model covers whole, where there is one.
-std::vector<HotNest> findHotNests(const LineProfile &Profile,
+/// the model covers whole, where there is one. A loop's time includes that of
+/// its callees, unless it calls another hot nest.
+std::vector<HotNest> findHotNests(const Profiles &Measured,
                                   ArrayRef<CompileCommand> Commands,
                                   const Workspace &Space,
                                   std::vector<std::string> &Warnings);

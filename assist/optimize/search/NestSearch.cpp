@@ -1,488 +1,414 @@
-// Each build carries the next candidate of every nest, and runs once. The best
-// few of each nest then race, and the winners stand trial together. Only the
-// trial decides: the earlier timings choose candidates, so they flatter them.
-
 #include "assist/optimize/search/NestSearch.h"
 
-#include "assist/optimize/evaluate/BuiltLoops.h"
-#include "assist/optimize/evaluate/RoundingOffers.h"
-#include "assist/optimize/evaluate/Trial.h"
-#include "assist/optimize/search/NestTimes.h"
 #include "support/Clocks.h"
 
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Path.h"
+
+#include <cmath>
 
 namespace loopsmith::assist {
 
-constexpr size_t Finalists = 3;
-/// A race goes on to the larger number of rounds while it is cheap.
-constexpr unsigned FewestRaceRounds = 4, MostRaceRounds = 10;
-constexpr double CheapRaceSeconds = 12;
-/// One run this much slower than the best may still be noise.
-constexpr double FirstRunNoise = 0.8;
 /// Candidates within this factor are equally fast, and the smaller one wins.
 constexpr double Tie = 1.04;
-/// Other factors are not timed if the model finds them so much slower.
-constexpr double PrunedSlowdown = 1.3;
+/// Shares of the run: the least that is worth a change to one nest, and to the
+/// project.
+constexpr double LeastSaving = 0.003, LeastSavingOfAll = 0.01;
+constexpr unsigned MostRaces = 3, MostProofs = 2, MostTrials = 8;
 
-namespace {
-
-/// For each nest, a candidate or null.
-using Batch = std::vector<Candidate *>;
-
-NestEdits editsOf(const Batch &Chosen) {
-  NestEdits Edits;
-  for (const Candidate *Each : Chosen)
-    Edits.push_back(Each ? &Each->Edits : nullptr);
-  return Edits;
+NestSearch::NestSearch(Evaluator &Eval, Contest &Program,
+                       ArrayRef<HotNest> Nests, ArrayRef<NestOrders> Orders,
+                       Permissions Granted, Journal &Notes,
+                       const ProgressHook &Progress)
+    : Eval(Eval), Program(Program), Nests(Nests), Notes(Notes),
+      Progress(Progress) {
+  for (auto [Hot, Own] : llvm::zip(Nests, Orders))
+    Beams.emplace_back(Hot, Own, Granted, Notes);
 }
 
-size_t sizeOf(const Batch &Chosen) {
-  return Chosen.size() - llvm::count(Chosen, nullptr);
+bool NestSearch::racesInPlace(size_t Nest) const {
+  return Nests[Nest].WhyNotInPlace.empty() && Nests[Nest].MostChallengers;
 }
 
-std::array<Batch, 2> halvesOf(const Batch &Whole) {
-  std::array<Batch, 2> Halves = {Whole, Whole};
-  for (size_t Index = 0, Count = 0; Index < Whole.size(); ++Index)
-    if (Whole[Index])
-      Halves[Count++ % 2][Index] = nullptr;
-  return Halves;
+double NestSearch::savingOf(size_t Nest, double Gain) const {
+  return Gain > 1 ? Nests[Nest].ElapsedShare * (1 - 1 / Gain) : 0;
 }
 
-class NestSearch {
-public:
-  NestSearch(Evaluator &Eval, const NestJob &Job, NestOutcome &Outcome)
-      : Eval(Eval), Runner(Eval.Runner), Job(Job), Outcome(Outcome),
-        End(monotonicSeconds() + Job.Allowance) {
-    Topology Machine = readTopology().value_or(Topology());
-    for (auto [Hot, Orders] : llvm::zip(Job.Nests, Job.Orders))
-      Plans.emplace_back(Hot, Orders, Machine.CacheBytes);
-    std::vector<NestTimes> Runs;
-    for (const LineProfile &Each : Job.Profiles)
-      Runs.push_back(timesOf(Each, Batch(Plans.size())));
-    Original = NestTimes::mean(Runs);
+/// Its interval leaves open whether it is the one to keep.
+bool NestSearch::isWorthSettling(size_t Nest, const Candidate &Own) {
+  constexpr double Unknown = 1.5;
+  const Candidate *Best = Beams[Nest].best();
+  double Most =
+      Own.Log.NestGain
+          ? Own.Log.NestGain->High
+          : Unknown * Own.Log.FirstRatio.value_or(Best ? Best->gain() : 1);
+  return Own.Log.Verdict == TriedCandidate::Inconclusive &&
+         savingOf(Nest, Most) >= LeastSaving &&
+         (!Best || Best == &Own || Most > Tie * Tie * Best->gain());
+}
+
+std::vector<Candidate *> NestSearch::unsettled(size_t Nest) {
+  std::vector<Candidate *> Open;
+  for (Candidate &Each : Beams[Nest].Tried)
+    if (Races[&Each] < MostRaces && isWorthSettling(Nest, Each))
+      Open.push_back(&Each);
+  llvm::stable_sort(Open,
+                    [](auto *A, auto *B) { return A->gain() > B->gain(); });
+  return Open;
+}
+
+/// Of the ideas that are left.
+double NestSearch::promiseOf(size_t Nest) {
+  const Candidate *Best = Beams[Nest].best();
+  double Hoped = savingOf(Nest, Beams[Nest].promise()),
+         Reached = Best ? savingOf(Nest, Best->gain()) : 0;
+  return Hoped < LeastSaving || Hoped - Reached < LeastSaving / 3
+             ? 0
+             : Hoped - Reached;
+}
+
+double NestSearch::promise() {
+  double Sum = 0;
+  for (size_t Nest = 0; Nest < Nests.size(); ++Nest)
+    if (racesInPlace(Nest))
+      Sum += promiseOf(Nest) + (unsettled(Nest).empty() ? 0 : LeastSaving);
+  return Sum;
+}
+
+Error NestSearch::note(size_t Nest, ArrayRef<Candidate *> Judged) {
+  for (const Candidate *Each : Judged) {
+    Notes.note(Beams[Nest].keyOf(*Each), Each->Log);
+    Program.HasRefuted |= changesResults(Each->Log) &&
+                          llvm::is_contained(Beams[Nest].KeptEarlier, Each);
+    if (!Each->Log.Detail.empty())
+      Progress("  " + Nests[Nest].Place + " " + Each->Log.Transformations +
+               ": dropped: " + Each->Log.Detail);
   }
+  return Notes.save();
+}
 
-  Error run() {
-    if (Error Failed = explore())
-      return Failed;
-    for (NestPlan &Plan : Plans)
-      for (Candidate *Each : Plan.fastest(Plan.Tried.size()))
-        Each->Log.Verdict = Each->Log.MayOnlyRound ? "moves-rounding"
-                            : Each->ratio() < Tie  ? "no-gain"
-                                                   : "outrun";
-    if (Error Failed = race())
-      return Failed;
-    if (Error Failed = decide(winners()))
-      return Failed;
-    return offerInexact();
-  }
-
-  void report() const {
-    for (const NestPlan &Plan : Plans) {
-      const SourceLoop &Loop = Plan.Hot.Loop;
-      TriedNest &Log = Outcome.Log.emplace_back(
-          TriedNest{*Runner.Space.relative(Loop.Position.File),
-                    Loop.Position.Line,
-                    Loop.Function,
-                    Plan.Hot.Coverage,
-                    Plan.Notes,
-                    {}});
-      for (const Candidate &Each : Plan.Tried)
-        Log.Candidates.push_back(Each.Log);
+Error NestSearch::race(double MostSeconds) {
+  // Proving candidates legal may take this share of a race's time.
+  constexpr double ForProposing = 0.5;
+  double Start = monotonicSeconds(),
+         Allowed = ForProposing * std::min(Eval.raceSeconds(), MostSeconds);
+  double Shares = 0, Passed = 0;
+  for (const HotNest &Hot : Nests)
+    Shares += Hot.ElapsedShare;
+  std::vector<Heat> Heats;
+  size_t Count = 0;
+  for (auto [Nest, Hot] : llvm::enumerate(Nests)) {
+    Passed += Hot.ElapsedShare;
+    if (!racesInPlace(Nest))
+      continue;
+    Heat Own{Nest, nullptr, unsettled(Nest)};
+    Own.Challengers.resize(
+        std::min(Own.Challengers.size(), (Hot.MostChallengers + 1) / 2));
+    if (promiseOf(Nest) > 0)
+      llvm::append_range(
+          Own.Challengers,
+          Beams[Nest].next(Hot.MostChallengers - Own.Challengers.size(),
+                           Start + Allowed * Passed / Shares));
+    if (const Candidate *Best = Beams[Nest].best();
+        Best && Best->Log.Verdict == TriedCandidate::Outrun &&
+        Best->Log.NestGain && Best->Log.NestGain->Low > NegligibleGain)
+      Own.Leader = Best;
+    for (Candidate *Each : Own.Challengers) {
+      ++Races[Each];
+      Each->Log.Verdict = TriedCandidate::Inconclusive;
     }
+    Count += Own.Challengers.size();
+    if (!Own.Challengers.empty())
+      Heats.push_back(std::move(Own));
   }
-
-private:
-  double secondsLeft() const {
-    return std::min(End - monotonicSeconds(), Eval.spareSeconds());
+  if (Heats.empty())
+    return Error::success();
+  Progress(llvm::formatv("racing {0} candidate{1} in place", Count,
+                         Count == 1 ? "" : "s"));
+  if (Error Failed =
+          Eval.race(Heats, MostSeconds - (monotonicSeconds() - Start)))
+    return Failed;
+  for (const Heat &Each : Heats) {
+    if (Error Failed = note(Each.Nest, Each.Challengers))
+      return Failed;
+    if (const Candidate *Best = Beams[Each.Nest].best();
+        Best && Best != Each.Leader && Best->gain() >= NegligibleGain)
+      Progress(llvm::formatv("  {0} {1}: leads with {2:f2}x",
+                             Nests[Each.Nest].Place, Best->Log.Transformations,
+                             Best->gain()));
   }
+  return Error::success();
+}
 
-  double stepSeconds() const {
-    return Runner.Builds.seconds() + Runner.costOf(Original.Seconds);
+/// Of those that are as fast, the smallest.
+Candidate *NestSearch::winnerOf(size_t Nest) {
+  constexpr unsigned MostProofsOfNest = 4;
+  std::vector<Candidate *> Open;
+  double Fastest = 0;
+  unsigned Spent = 0;
+  for (Candidate &Each : Beams[Nest].Tried) {
+    Spent += Proofs[&Each];
+    if (Each.Log.Verdict != TriedCandidate::Outrun &&
+        Each.Log.Verdict != TriedCandidate::Inconclusive)
+      continue;
+    if (Proofs[&Each] >= MostProofs || Each.gain() < NegligibleGain ||
+        savingOf(Nest, Each.gain()) < LeastSaving)
+      continue;
+    Open.push_back(&Each);
+    Fastest = std::max(Fastest, Each.gain());
   }
+  auto Rank = [&](const Candidate *Each) {
+    return std::tuple(Each->gain() * Tie < Fastest, Each->Size);
+  };
+  if (Open.empty() || Spent >= MostProofsOfNest)
+    return nullptr;
+  return *llvm::min_element(
+      Open, [&](auto *A, auto *B) { return Rank(A) < Rank(B); });
+}
 
-  std::string placeOf(size_t Nest) const {
-    const SourcePosition &Start = Job.Nests[Nest].Loop.Position;
-    return *Runner.Space.relative(Start.File) + ":" +
-           std::to_string(Start.Line);
+/// If they misbehave together, each half is tried by itself.
+Error NestSearch::addToPatch(const Winners &Proved) {
+  TriedCandidate Log;
+  if (Error Failed = Program.addRewrites(Proved, Log);
+      Failed || Log.Verdict == TriedCandidate::Kept)
+    return Failed;
+  if (Proved.size() > 1 && Eval.spareSeconds(Program.Kept, false) > 0) {
+    Winners Halves[2];
+    for (auto [Index, Each] : llvm::enumerate(Proved))
+      Halves[Index % 2].insert(Each);
+    if (Error Failed = addToPatch(Halves[0]))
+      return Failed;
+    return addToPatch(Halves[1]);
   }
-
-  std::string keyOf(const Batch &Chosen, size_t Nest) const {
-    return placeOf(Nest) + " " + Chosen[Nest]->Log.Transformations + "\n";
-  }
-
-  std::string keyOf(const Batch &Chosen) const {
-    std::string Key;
-    for (size_t Nest : membersOf(Chosen))
-      Key += keyOf(Chosen, Nest);
-    return Key;
-  }
-
-  static std::vector<size_t> membersOf(const Batch &Chosen) {
-    std::vector<size_t> Nests;
-    for (auto [Nest, Each] : llvm::enumerate(Chosen))
-      if (Each)
-        Nests.push_back(Nest);
-    return Nests;
-  }
-
-  NestTimes timesOf(const LineProfile &Profile, const Batch &Chosen) const {
-    return NestTimes::of(Profile, Job.Nests,
-                         locateNests(Job.Nests, editsOf(Chosen), Runner.Space));
-  }
-
-  Expected<Build> build(const Batch &Chosen) {
-    if (auto Known = Built.find(keyOf(Chosen)); Known != Built.end())
-      return Known->second;
-    Expected<Build> Made =
-        Runner.Builds.build(joinEdits(Job.Nests, editsOf(Chosen)));
-    if (Made)
-      Built[keyOf(Chosen)] = *Made;
-    return Made;
-  }
-
-  /// Whether the output changes when the nest is left out. A user who gives a
-  /// check has said what counts.
-  Expected<bool> isObserved(size_t Nest) {
-    if (!Runner.Options.CheckCommand.empty() || Observed.count(Nest))
-      return true;
-    const HotNest &Hot = Job.Nests[Nest];
-    if (auto Without = llvm::expectedToOptional(Runner.Builds.build(
-            {{Hot.Loop.Position.File, Hot.Source->renderSkipped()}}, {},
-            /*Quiet=*/true))) {
-      Expected<RunResult> Run = Runner.run(*Without, {false, false, false});
-      if (!Run)
-        return Run.takeError();
-      Runner.Builds.discard(*Without);
-      if (Run->Verdict == RunResult::Good) {
-        Outcome.Unobserved.insert(Nest);
-        Plans[Nest].note(
-            "the output is the same without this nest, so it cannot show that "
-            "a change is right; print a result of it, or give --check CMD");
-        return false;
-      }
+  for (auto [Nest, Own] : Proved) {
+    Own->Log.reject(Log.Verdict, Log.Detail);
+    Own->Log.MayOnlyRound = Log.MayOnlyRound;
+    if (Proved.size() > 1) {
+      Own->Log.reject(TriedCandidate::Unconfirmed,
+                      "with other nests' changes, " + Log.Detail);
+      Own->Log.SecondsNeeded = Proved.size() * Eval.raceSeconds();
     }
-    Observed.insert(Nest);
-    return true;
+    if (Error Failed = note(Nest, Own))
+      return Failed;
   }
+  return Error::success();
+}
 
-  /// A nest that the samples do not see is timed alone.
-  Batch nextBatch() {
-    Batch Chosen(Plans.size());
-    for (auto [Nest, Plan] : llvm::enumerate(Plans)) {
-      if (Outcome.Unobserved.count(Nest) ||
-          (!Original.sees(Nest) && sizeOf(Chosen)))
+Error NestSearch::decide() {
+  // Those that have been proved wait for the others, so that one build has all.
+  Winners Proved;
+  for (bool IsFirst = true;;) {
+    // The time for the first proof has been put aside.
+    bool HasTime =
+        Eval.spareSeconds(Program.Kept, /*HasOpenNests=*/!IsFirst) > 0 ||
+        (IsFirst && Inspected.empty());
+    Winners Chosen, Unread;
+    double Saving = 0;
+    Winners Taken = Program.rewrites();
+    Taken.insert(Proved.begin(), Proved.end());
+    for (size_t Nest = 0; Nest < Nests.size(); ++Nest) {
+      Candidate *Own = Taken.count(Nest)    ? Taken[Nest]
+                       : racesInPlace(Nest) ? winnerOf(Nest)
+                                            : nullptr;
+      if (!HasTime && !Taken.count(Nest) && !(IsFirst && Inspected.count(Own)))
         continue;
-      while ((Chosen[Nest] = Plan.next()) &&
-             Eval.Notes.recall(keyOf(Chosen, Nest), Chosen[Nest]->Log))
-        ;
-      if (Chosen[Nest] && !Original.sees(Nest))
+      Saving += Own ? savingOf(Nest, Own->gain()) : 0;
+      if (Own && !Taken.count(Nest))
+        Chosen[Nest] = Own;
+      if (Own && !Inspected.count(Own))
+        Unread[Nest] = Own;
+    }
+    if (Saving < LeastSavingOfAll || (Chosen.empty() && Proved.empty()))
+      return Error::success();
+    if (Chosen.empty()) {
+      Progress("building and checking the patch");
+      if (Error Failed = addToPatch(std::exchange(Proved, {})))
+        return Failed;
+      continue;
+    }
+    if (Unread.empty()) {
+      Progress("proving the winners against the original");
+      IsFirst = false;
+    }
+    if (Error Failed =
+            Unread.empty()
+                ? Eval.prove(Chosen, Eval.spareSeconds(Program.Kept, true))
+                : Eval.inspect(Unread))
+      return Failed;
+    for (auto [Nest, Own] : Unread.empty() ? Chosen : Unread) {
+      Inspected.insert(Own);
+      Proofs[Own] += Unread.empty();
+      if (Error Failed = note(Nest, Own))
+        return Failed;
+      if (Own->Log.Verdict != TriedCandidate::Kept)
+        continue;
+      Proved[Nest] = Own;
+      Progress(llvm::formatv("  {0} {1}: {2:f2}x ({3:f2} to {4:f2})",
+                             Nests[Nest].Place, Own->Log.Transformations,
+                             Own->gain(), Own->Log.NestGain->Low,
+                             Own->Log.NestGain->High));
+    }
+  }
+}
+
+Change NestSearch::changeOf(size_t Nest, const Candidate &Own) const {
+  return {Beams[Nest].keyOf(Own),
+          {},
+          {{partNameOf(Nests[Nest]),
+            {{Nests[Nest].Loop.Position.File, Own.Edits}}}}};
+}
+
+Error NestSearch::searchByTrials() {
+  constexpr double OfTimeLeft = 0.4, Least = 0.01;
+  for (auto [Nest, Hot] : llvm::enumerate(Nests)) {
+    if (Hot.WhyNotInPlace.empty())
+      continue;
+    Change Example = changeOf(Nest, {});
+    if (std::string Why = Eval.whyNoTrial(Example); !Why.empty()) {
+      Beams[Nest].note("it cannot be timed and checked in place, since " +
+                       Hot.WhyNotInPlace + "; and " + Why);
+      Exhausted.insert(Nest);
+    }
+    double Reached = 1;
+    while (!Exhausted.count(Nest) && promiseOf(Nest) > 0 &&
+           Program.spareSeconds() > Eval.trialSeconds(Example)) {
+      std::vector<Candidate *> Next =
+          savingOf(Nest, Beams[Nest].promise() / Reached) >
+                  1 - 1 / NegligibleGain
+              ? Beams[Nest].next(1, 0)
+              : std::vector<Candidate *>();
+      if (Next.empty() || Beams[Nest].Tried.size() >= MostTrials)
+        Exhausted.insert(Nest);
+      if (Next.empty())
         break;
-    }
-    return Chosen;
-  }
-
-  Error explore() {
-    constexpr double RunsToDecide = 40;
-    // Finding that the output says nothing should not take the whole search.
-    for (size_t Nest = 0; Nest < Plans.size() && Observed.empty(); ++Nest)
-      if (Error Failed = isObserved(Nest).takeError())
-        return Failed;
-    for (bool IsFirst = true;; IsFirst = false) {
-      Batch Chosen = nextBatch();
-      if (!sizeOf(Chosen))
-        return Error::success();
-      double Decision =
-          std::min(Job.Allowance / 2, (Finalists + 1) * stepSeconds() +
-                                          RunsToDecide * Original.Seconds);
-      if (secondsLeft() < stepSeconds() + (IsFirst ? 0 : Decision)) {
-        Outcome.RanOutOfTime = true;
-        for (size_t Nest : membersOf(Chosen)) {
-          Plans[Nest].Tried.pop_back();
-          Plans[Nest].note("not every candidate was tried; raise --budget");
-        }
-        return Error::success();
-      }
-      if (Error Failed = screen(Chosen))
-        return Failed;
-    }
-  }
-
-  /// Of several, only the culprit is dropped.
-  Error drop(const Batch &Chosen, StringRef Verdict,
-             const std::string &Detail) {
-    if (sizeOf(Chosen) > 1 && secondsLeft() > 2 * stepSeconds()) {
-      for (const Batch &Half : halvesOf(Chosen))
-        if (Error Failed = screen(Half))
-          return Failed;
-      return Error::success();
-    }
-    for (size_t Nest : membersOf(Chosen)) {
-      TriedCandidate &Log = Chosen[Nest]->Log;
-      Log.Verdict = sizeOf(Chosen) > 1 ? "unfinished" : Verdict;
-      Log.Detail =
-          (sizeOf(Chosen) > 1 ? "with other nests' changes, " : "") + Detail;
-      Runner.Options.Progress("  " + placeOf(Nest) + " " + Log.Transformations +
-                              ": dropped: " + Log.Detail);
-      if (sizeOf(Chosen) == 1)
-        return Eval.Notes.note(keyOf(Chosen, Nest), Log);
-    }
-    return Error::success();
-  }
-
-  /// Empty unless the model rules out the one candidate of \p Chosen.
-  std::string whyPruned(const Batch &Chosen, const Build &Version) const {
-    size_t Nest = membersOf(Chosen)[0];
-    Candidate &Only = *Chosen[Nest];
-    if (sizeOf(Chosen) > 1 || Only.Jams.empty())
-      return "";
-    Only.CyclesPerFlop = modelledCyclesPerFlop(
-        Version, Job.Nests[Nest].Loop.Position.File,
-        locateNests(Job.Nests, editsOf(Chosen), Runner.Space)[Nest]);
-    if (!Only.Parent || !Only.Parent->CyclesPerFlop ||
-        Only.CyclesPerFlop <= PrunedSlowdown * *Only.Parent->CyclesPerFlop)
-      return "";
-    return llvm::formatv("its machine code is modelled {0:f1}x slower than "
-                         "that of {1}",
-                         *Only.CyclesPerFlop / *Only.Parent->CyclesPerFlop,
-                         Only.Parent->Log.Transformations);
-  }
-
-  Error screen(const Batch &Chosen) {
-    Expected<Build> Version = build(Chosen);
-    if (!Version) {
-      std::string Cause = toString(Version.takeError());
-      if (Error Stopped = Runner.checkStop())
-        return Stopped;
-      return drop(Chosen, "failed-build", Cause);
-    }
-    if (std::string Cause = whyPruned(Chosen, *Version); !Cause.empty())
-      return drop(Chosen, "pruned", Cause);
-    Expected<RunResult> Run =
-        Runner.run(*Version, {/*Check=*/true, /*Sample=*/true, !ExpectsFusing});
-    if (!Run)
-      return Run.takeError();
-    // After one such proof, the next is left to the candidate that is offered.
-    bool IsFused = Run->Verdict == RunResult::Differs && sizeOf(Chosen) == 1 &&
-                   !Runner.Options.Allowed;
-    if (IsFused && !ExpectsFusing &&
-        secondsLeft() > Eval.Others.secondsWithoutFusing())
+      TriedCandidate &Log = Next[0]->Log;
+      Progress("trying " + Hot.Place + " " + Log.Transformations);
       if (Error Failed =
-              Eval.Others
-                  .agreeWithoutFusing(joinEdits(Job.Nests, editsOf(Chosen)))
-                  .moveInto(ExpectsFusing))
+              Program.challenge(changeOf(Nest, *Next[0]), Log,
+                                std::max(OfTimeLeft * Program.spareSeconds(),
+                                         Eval.trialSeconds(Example))))
         return Failed;
-    IsFused &= ExpectsFusing;
-    if (Run->Verdict != RunResult::Good && !IsFused)
-      return drop(Chosen, Run->fault(), Run->Problem);
-    NestTimes Times = timesOf(Run->Profile, Chosen);
-    for (size_t Nest : membersOf(Chosen)) {
-      TriedCandidate &Log = Chosen[Nest]->Log;
-      Log.MayOnlyRound = IsFused;
-      Log.FirstRatio = Original.ratio(Times, editsOf(Chosen), Nest);
-      Runner.Options.Progress(llvm::formatv(
-          "  {0} {1}: {2}, {3:f2}x in one run", placeOf(Nest),
-          Log.Transformations, IsFused ? "other digits" : "same output",
-          *Log.FirstRatio));
-      if (Error Failed = Eval.Notes.note(keyOf(Chosen, Nest), Log))
-        return Failed;
+      // The nest's own ratio, by Amdahl's law.
+      Log.FirstRatio =
+          Log.Gain
+              ? std::optional(Reached / std::max(1 - (1 - 1 / Log.Gain->Ratio) /
+                                                         Hot.ElapsedShare,
+                                                 Least))
+              : std::nullopt;
+      if (Log.Verdict == TriedCandidate::Kept)
+        Reached = *Log.FirstRatio;
     }
+  }
+  return Error::success();
+}
+
+Error NestSearch::offerInexact() {
+  constexpr double ClearLead = 1.15;
+  Winners Exact = Program.rewrites(), Inexact;
+  double Saving = 0;
+  for (size_t Nest = 0; Nest < Nests.size(); ++Nest) {
+    double Reached = Exact.count(Nest) ? Exact[Nest]->gain() : 1,
+           Best = ClearLead * Reached;
+    for (Candidate &Each : Beams[Nest].Tried)
+      if (racesInPlace(Nest) && Each.Log.MayOnlyRound && Each.Log.NestGain &&
+          Each.gain() > Best)
+        Best = (Inexact[Nest] = &Each)->gain();
+    if (Inexact.count(Nest))
+      Saving += savingOf(Nest, Best) - savingOf(Nest, Reached);
+  }
+  if (Saving < 1 - 1 / NegligibleGain ||
+      Program.spareSeconds() < Eval.raceSeconds())
     return Error::success();
-  }
+  Progress("measuring the best of the candidates with other digits");
+  return Eval.offer(Inexact, Exact);
+}
 
-  /// The first has each nest's best, the next its second best, and so on.
-  std::vector<Batch> chooseField() {
-    size_t Places = std::clamp<double>(
-        secondsLeft() / 2 /
-            (stepSeconds() + FewestRaceRounds * Original.Seconds),
-        1, Finalists);
-    std::vector<Batch> Field(Places, Batch(Plans.size()));
-    for (auto [Nest, Plan] : llvm::enumerate(Plans)) {
-      std::vector<Candidate *> Best = Plan.fastest(Places);
-      for (auto [Place, Each] : llvm::enumerate(Best))
-        if (Each->ratio() > std::max(FirstRunNoise * Best[0]->ratio(), 0.97) &&
-            !Each->Log.NestGain && !Each->Log.MayOnlyRound) {
-          Batch &Own = Original.sees(Nest) ? Field[Place]
-                                           : Field.emplace_back(Plans.size());
-          Own[Nest] = Each;
-        }
-      if (llvm::any_of(Plan.Tried,
-                       [](auto &Each) { return Each.Log.NestGain; }))
-        for (Batch &Each : Field)
-          Each[Nest] = nullptr;
+double NestSearch::plan() {
+  constexpr double UsualRaces = 4;
+  double Seconds = 0;
+  bool Races = false;
+  for (auto [Nest, Hot] : llvm::enumerate(Nests)) {
+    size_t Count = racesInPlace(Nest)          ? Hot.MostChallengers
+                   : Hot.WhyNotInPlace.empty() ? 0
+                                               : MostTrials / 2;
+    for (Candidate *Each : Beams[Nest].next(
+             Count, monotonicSeconds() + Eval.raceSeconds() / Nests.size())) {
+      Each->Log.Verdict = TriedCandidate::NotTried;
+      Races |= racesInPlace(Nest);
+      Seconds +=
+          racesInPlace(Nest) ? 0 : Eval.trialSeconds(changeOf(Nest, *Each));
     }
-    llvm::erase_if(Field, [](const Batch &Each) { return !sizeOf(Each); });
-    return Field;
+    if (!Hot.WhyNotInPlace.empty())
+      Beams[Nest].note("it needs whole runs, since " + Hot.WhyNotInPlace);
   }
+  return Seconds + (Races ? UsualRaces * Eval.raceSeconds() : 0);
+}
 
-  Error race() {
-    std::vector<Batch> Field = {Batch(Plans.size())};
-    std::vector<Build> Versions = {Runner.original()};
-    for (const Batch &Each : chooseField())
-      if (auto Version = llvm::expectedToOptional(build(Each))) {
-        Field.push_back(Each);
-        Versions.push_back(*Version);
+void NestSearch::list(std::vector<TriedNest> &Into) const {
+  for (auto [Hot, Own] : llvm::zip(Nests, Beams)) {
+    TriedNest &Log = Into.emplace_back(TriedNest{
+        StringRef(Hot.Place).rsplit(':').first.str(),
+        Hot.Loop.Position.Line,
+        Hot.Loop.Function,
+        Hot.Coverage,
+        Own.Refusals,
+        {},
+        Hot.WhyNotInPlace.empty() ? Hot.WhyUnchecked : Hot.WhyNotInPlace,
+        Hot.ElapsedShare});
+    for (const Candidate &Each : Own.Tried)
+      Log.Candidates.push_back(Each.Log);
+  }
+}
+
+double NestSearch::report(std::vector<TriedNest> &Into, bool &LackedTime) {
+  constexpr double RacesToFinish = 2;
+  double InPlace = 0, ByTrials = 0;
+  Winners Kept = Program.rewrites();
+  for (auto [Nest, Hot] : llvm::enumerate(Nests)) {
+    Beam &Own = Beams[Nest];
+    bool IsInPlace = Hot.WhyNotInPlace.empty();
+    double &Seconds = IsInPlace ? InPlace : ByTrials;
+    if (IsInPlace && !Hot.MostChallengers) {
+      Own.note("it takes too little of the elapsed time");
+    } else if (!Exhausted.count(Nest) && promiseOf(Nest) > 0) {
+      LackedTime = true;
+      Own.note("there was no time for all of its candidates");
+      Seconds = std::max(
+          Seconds,
+          RacesToFinish * (IsInPlace ? Eval.raceSeconds()
+                                     : Eval.trialSeconds(changeOf(Nest, {}))));
+    }
+    for (Candidate &Each : Own.Tried) {
+      TriedCandidate &Shown = Each.Log;
+      bool IsLeft =
+          IsInPlace && !Kept.count(Nest) &&
+          llvm::is_contained({TriedCandidate::Kept, TriedCandidate::Outrun,
+                              TriedCandidate::Inconclusive},
+                             Shown.Verdict);
+      bool Counts =
+          savingOf(Nest, Shown.NestGain ? Shown.NestGain->High : HUGE_VAL) >=
+          LeastSavingOfAll;
+      if (IsLeft && !Counts) {
+        Shown.reject(TriedCandidate::Pruned,
+                     llvm::formatv("it would save under {0:P0} of the run",
+                                   LeastSavingOfAll));
+      } else if (IsLeft && Shown.Verdict != TriedCandidate::Inconclusive &&
+                 Each.gain() < NegligibleGain) {
+        Shown.Verdict = TriedCandidate::NoGain;
+      } else if (IsLeft) {
+        Shown.Verdict = TriedCandidate::Inconclusive;
+        Shown.SecondsNeeded = Shown.SecondsNeeded.value_or(Eval.raceSeconds());
+      } else if (IsInPlace && Shown.Verdict == TriedCandidate::Inconclusive &&
+                 !isWorthSettling(Nest, Each)) {
+        Shown.Verdict = TriedCandidate::Outrun;
       }
-    if (Field.size() == 1)
-      return Runner.checkStop();
-    Runner.Options.Progress("  racing the best candidates");
-    std::vector<std::vector<NestTimes>> Runs(Field.size());
-    auto Time = [&](size_t Who) -> Expected<double> {
-      Expected<RunResult> Run = Runner.run(Versions[Who], {false, true, false});
-      if (!Run)
-        return Run.takeError();
-      Runs[Who].push_back(timesOf(Run->Profile, Field[Who]));
-      return Run->Seconds;
-    };
-    Rounds Times(Field.size());
-    double Start = monotonicSeconds(), Spent = 0, Most = secondsLeft() / 2;
-    while (Times.count() < 2 ||
-           (Times.count() < MostRaceRounds && Spent < Most &&
-            (Times.count() < FewestRaceRounds || Spent < CheapRaceSeconds))) {
-      if (Error Failed = Times.add(Time))
-        return Failed;
-      Spent = monotonicSeconds() - Start;
+      if (Shown.Verdict == TriedCandidate::Outrun ||
+          Shown.Verdict == TriedCandidate::NoGain || Shown.isRejected())
+        Shown.SecondsNeeded.reset();
+      Seconds = std::max(Seconds, Shown.SecondsNeeded.value_or(0));
     }
-    for (auto [Chosen, Own] : llvm::zip(Field, Runs))
-      for (size_t Nest : membersOf(Chosen)) {
-        std::vector<double> Ratios;
-        for (auto [Old, New] : llvm::zip(Runs[0], Own))
-          Ratios.push_back(Old.ratio(New, editsOf(Chosen), Nest));
-        TriedCandidate &Log = Chosen[Nest]->Log;
-        Log.NestGain = pairedSpeedup(Ratios, std::vector(Ratios.size(), 1.0));
-        if (Error Failed = Eval.Notes.note(keyOf(Chosen, Nest), Log))
-          return Failed;
-      }
-    return Error::success();
   }
-
-  /// Of those that are as fast, the smallest. The trial vouches only for the
-  /// sum, so of several nests each must have shown a gain of its own.
-  Candidate *winnerOf(NestPlan &Plan) const {
-    constexpr double SureGain = 1.2;
-    std::vector<Candidate *> Raced = Plan.fastest(Plan.Tried.size());
-    llvm::erase_if(Raced, [&](const Candidate *Each) {
-      const std::optional<Speedup> &Gain = Each->Log.NestGain;
-      return !Gain || Each->Log.Gain || !Each->Log.Detail.empty() ||
-             Gain->Ratio < Tie ||
-             (Plans.size() > 1 && Gain->Low <= 1 && Gain->Ratio < SureGain);
-    });
-    auto Rank = [&](const Candidate *Each) {
-      return std::tuple(Each->ratio() * Tie < Raced[0]->ratio(), Each->Size);
-    };
-    return Raced.empty() ? nullptr
-                         : *llvm::min_element(Raced, [&](auto *A, auto *B) {
-                             return Rank(A) < Rank(B);
-                           });
-  }
-
-  Batch winners() {
-    Batch Chosen;
-    for (NestPlan &Plan : Plans)
-      Chosen.push_back(winnerOf(Plan));
-    return Chosen;
-  }
-
-  Change changeOf(const Batch &Chosen) const {
-    Change Made{keyOf(Chosen), {}};
-    for (size_t Nest : membersOf(Chosen)) {
-      const SourcePosition &Start = Job.Nests[Nest].Loop.Position;
-      Made.Parts.push_back(
-          {llvm::formatv("{0}-{1}", llvm::sys::path::filename(Start.File),
-                         Start.Line),
-           {{Start.File, Chosen[Nest]->Edits}}});
-    }
-    return Made;
-  }
-
-  /// If they misbehave together, each half gets a trial of its own. If one
-  /// does, so does its nest's next best.
-  Error decide(Batch Chosen) {
-    for (size_t Nest : membersOf(Chosen)) {
-      Expected<bool> Counts = isObserved(Nest);
-      if (!Counts)
-        return Counts.takeError();
-      if (!*Counts)
-        Chosen[Nest] = nullptr;
-    }
-    if (!sizeOf(Chosen))
-      return Error::success();
-    size_t First = membersOf(Chosen)[0];
-    TriedCandidate Trial;
-    Trial.Transformations =
-        sizeOf(Chosen) == 1
-            ? Chosen[First]->Log.Transformations
-            : "the winners of " + std::to_string(sizeOf(Chosen)) + " nests";
-    Runner.Options.Progress("  paired runs of " + Trial.Transformations);
-    Error Stopped = Eval.challenge(changeOf(Chosen), Trial);
-    bool GoesOn = !Stopped && !Trial.Detail.empty() &&
-                  Eval.spareSeconds() > 3 * FewestRounds * stepSeconds();
-    if (GoesOn && sizeOf(Chosen) > 1) {
-      for (const Batch &Half : halvesOf(Chosen))
-        if (Error Failed = decide(Half))
-          return Failed;
-      return Error::success();
-    }
-    for (size_t Nest : membersOf(Chosen)) {
-      TriedCandidate &Log = Chosen[Nest]->Log;
-      std::tie(Log.Verdict, Log.Detail, Log.Gain, Log.Control) =
-          std::tie(Trial.Verdict, Trial.Detail, Trial.Gain, Trial.Control);
-    }
-    if (!GoesOn)
-      return Stopped;
-    Chosen[First] = winnerOf(Plans[First]);
-    return decide(Chosen);
-  }
-
-  /// Each nest's fastest candidate, if any of these is one that moves digits.
-  Error offerInexact() {
-    Batch Chosen(Plans.size());
-    std::vector<Candidate *> Inexact;
-    for (auto [Nest, Plan] : llvm::enumerate(Plans)) {
-      double Best = 1;
-      for (Candidate &Each : Plan.Tried)
-        if (Each.Log.Verdict == "kept")
-          Best = (Chosen[Nest] = &Each)->ratio();
-      for (Candidate *Each : Plan.fastest(Plan.Tried.size()))
-        if (Each->Log.MayOnlyRound && Each->ratio() > Best / FirstRunNoise &&
-            !Outcome.Unobserved.count(Nest)) {
-          Inexact.push_back(Chosen[Nest] = Each);
-          break;
-        }
-    }
-    if (Inexact.empty())
-      return Error::success();
-    Runner.Options.Progress("  measuring the best of those with other digits");
-    TriedCandidate Trial;
-    Error Stopped =
-        considerOffer(Eval, joinEdits(Job.Nests, editsOf(Chosen)), Trial);
-    for (Candidate *Each : Inexact)
-      std::tie(Each->Log.Verdict, Each->Log.Detail, Each->Log.Gain) =
-          std::tie(Trial.Verdict, Trial.Detail, Trial.Gain);
-    return Stopped;
-  }
-
-  Evaluator &Eval;
-  Bench &Runner;
-  const NestJob &Job;
-  NestOutcome &Outcome;
-  double End;
-  std::deque<NestPlan> Plans;
-  NestTimes Original;
-  std::map<std::string, Build> Built;
-  std::set<size_t> Observed;
-  bool ExpectsFusing = false;
-};
-
-} // namespace
-
-Error searchNests(Evaluator &Eval, const NestJob &Job, NestOutcome &Into) {
-  NestSearch Search(Eval, Job, Into);
-  Error Failed = Search.run();
-  Search.report();
-  return Failed;
+  list(Into);
+  return InPlace + ByTrials;
 }
 
 } // namespace loopsmith::assist

@@ -1,32 +1,61 @@
-// Looks for the fastest form of every hot nest, all at once.
+// Races the beams' candidates, and has the winners proved and put in the patch.
 
 #ifndef LOOPSMITH_ASSIST_OPTIMIZE_SEARCH_NESTSEARCH_H
 #define LOOPSMITH_ASSIST_OPTIMIZE_SEARCH_NESTSEARCH_H
 
-#include "assist/optimize/evaluate/Evaluator.h"
-#include "assist/optimize/search/NestPlan.h"
+#include "assist/optimize/search/Beam.h"
+#include "assist/optimize/search/Contest.h"
 
 namespace loopsmith::assist {
 
-struct NestJob {
+class NestSearch {
+public:
+  NestSearch(Evaluator &Eval, Contest &Program, ArrayRef<HotNest> Nests,
+             ArrayRef<NestOrders> Orders, Permissions Granted, Journal &Notes,
+             const ProgressHook &Progress);
+
+  /// The share of the run that one more race is expected to save. 0 if there is
+  /// nothing to race.
+  double promise();
+  Error race(double MostSeconds);
+  /// Each nest's best candidate that passes all checks goes into the patch.
+  Error decide();
+  /// Searches the nests that cannot be timed in place, by whole runs.
+  Error searchByTrials();
+  /// Has the fastest candidates measured that only move last digits.
+  Error offerInexact();
+  /// For a dry run: makes the candidates of the first race, and returns the
+  /// seconds that the search should take.
+  double plan();
+  void list(std::vector<TriedNest> &Into) const;
+  /// Lists them with their last verdicts. Returns the seconds that should
+  /// settle what is open. Sets \p LackedTime if something promising was not
+  /// tried.
+  double report(std::vector<TriedNest> &Into, bool &LackedTime);
+
+private:
+  bool racesInPlace(size_t Nest) const;
+  double savingOf(size_t Nest, double Gain) const;
+  double promiseOf(size_t Nest);
+  bool isWorthSettling(size_t Nest, const Candidate &Own);
+  std::vector<Candidate *> unsettled(size_t Nest);
+  Candidate *winnerOf(size_t Nest);
+  Change changeOf(size_t Nest, const Candidate &Own) const;
+  Error addToPatch(const Winners &Proved);
+  Error note(size_t Nest, ArrayRef<Candidate *> Judged);
+
+  Evaluator &Eval;
+  Contest &Program;
   ArrayRef<HotNest> Nests;
-  /// For each nest.
-  std::vector<NestOrders> Orders;
-  /// Sampled runs of the original.
-  ArrayRef<LineProfile> Profiles;
-  /// The seconds that it should take, with its trial.
-  double Allowance = 0;
+  Journal &Notes;
+  const ProgressHook &Progress;
+  std::deque<Beam> Beams;
+  /// How often each candidate has raced, and been put to the proof.
+  std::map<const Candidate *, unsigned> Races, Proofs;
+  std::set<const Candidate *> Inspected;
+  /// The nests that were searched by whole runs for as long as is worth it.
+  std::set<size_t> Exhausted;
 };
-
-struct NestOutcome {
-  std::vector<TriedNest> Log;
-  bool RanOutOfTime = false;
-  /// The nests whose absence the output does not notice.
-  std::set<size_t> Unobserved;
-};
-
-/// \p Eval must have kept no change yet. \p Into is filled even on an error.
-Error searchNests(Evaluator &Eval, const NestJob &Job, NestOutcome &Into);
 
 } // namespace loopsmith::assist
 

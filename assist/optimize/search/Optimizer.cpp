@@ -3,20 +3,26 @@
 #include "analysis/Findings.h"
 #include "assist/optimize/evaluate/BuiltLoops.h"
 #include "assist/optimize/evaluate/Confirmation.h"
-#include "assist/optimize/search/Changes.h"
-#include "assist/optimize/search/NestSearch.h"
-#include "assist/optimize/search/ValueProfile.h"
+#include "assist/optimize/inplace/MeasuringEvaluator.h"
+#include "assist/optimize/search/HotNests.h"
+#include "assist/optimize/search/Search.h"
+#include "assist/optimize/search/SourceChanges.h"
+#include "assist/optimize/search/StoredProfile.h"
 #include "support/Clocks.h"
 #include "support/Interrupt.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
+#include <cmath>
+
 namespace loopsmith::assist {
 
-static Error nothingToCompare(const Twine &Because) {
-  return failure(Because +
-                 ", so there is no result to compare; have it print or write "
-                 "its results, or give --check CMD");
+/// With a margin, and two digits.
+static double roundBudget(double Seconds) {
+  constexpr double Margin = 1.2;
+  double Unit =
+      std::pow(10, std::max(std::floor(std::log10(Margin * Seconds)) - 1, 1.0));
+  return std::ceil(Margin * Seconds / Unit) * Unit;
 }
 
 namespace {
@@ -26,66 +32,70 @@ public:
   Optimizer(Workspace &Space, const OptimizeOptions &Options, double Deadline,
             Optimization &Result)
       : Space(Space), Options(Options), Runner(Space, Options, Deadline),
-        Eval(Runner), Result(Result) {}
+        Result(Result) {}
 
   /// The order of the work. Each step needs all before it.
   Error run() {
-    if (Error Failed = measureOriginal())
+    if (Error Failed = Options.Resume
+                           ? Runner.Builds.Objects.load(Options.Directory)
+                           : Error::success())
       return Failed;
-    Nests = findHotNests(Measured.Lines, Runner.Builds.commands(), Space,
-                         Result.Warnings);
-    if (Nests.empty())
-      Result.Warnings.push_back(
-          llvm::formatv("no loop of the project holds 3% of the {0} samples",
-                        Measured.Lines.Samples));
-    Work = makeAgenda(Runner, Measured.Run, Nests);
-    if (Error Failed = searchHotNests())
+    if (Error Failed = findNests(/*Reuses=*/true))
       return Failed;
-    if (!Options.Only.empty() && Nests.empty() && Work.Proposals.empty())
-      Result.Warnings.emplace_back("nothing was tried, since no rule that "
-                                   "--only names fired in this run");
-    for (Proposal &Each : Work.Proposals) {
-      Error Failed = tryProposal(Eval, Each);
-      Result.Changes.push_back(Each.Log);
-      if (Each.LackedTime)
-        Result.Outcome = "out-of-time";
-      if (Failed)
-        return Failed;
+    if (Error Failed = learnOriginal())
+      return Failed;
+    Agenda Work = plan();
+    Expected<RaceFolder> Folder = RaceFolder::create(Space);
+    if (!Folder)
+      return Folder.takeError();
+    Eval.emplace(Runner, std::move(*Folder), Nests, permissionsFor(Options));
+    if (!Nests.empty())
+      Options.Progress(
+          "timing the hot nests, and logging the values that drive them");
+    if (Error Failed = Eval->survey())
+      return Failed;
+    SearchJob Job{Nests, std::move(Work), permissionsFor(Options),
+                  Options.Progress};
+    if (Options.IsDryRun) {
+      planSearch(*Eval, std::move(Job), Notes, Result);
+      return Error::success();
     }
-    if (Error Failed = confirm(Eval, Result, Confirmed))
-      return Failed;
-    IsComplete = true;
-    return Error::success();
+    std::vector<Change> Unconfirmed;
+    Error Failed = search(*Eval, std::move(Job), Notes, Result, Unconfirmed);
+    Result.UnconfirmedPatch = patchOf(Space, Stage{Unconfirmed}.edits());
+    return Failed;
   }
 
   /// Records what is known, however run() ended.
-  void finish() {
+  Error finish() {
+    constexpr unsigned EnoughDigits = 10;
     if (const results::Reference *Known = Runner.reference()) {
       Result.ComparedLines = Known->comparedLines();
       Result.ComparedFiles = Known->comparedFiles();
       Result.VaryingLines = Known->varyingLines();
       Result.NoisyValues = Known->noisyValues();
+      Result.WhyNoOutput = Runner.whyNoOutput();
+      if (auto Digits = Known->mostDigits();
+          Digits && *Digits < EnoughDigits && reliesOnOutput())
+        Result.Warnings.push_back(
+            llvm::formatv("no result is printed with more than {0} significant "
+                          "digits, too few "
+                          "to show a small change; print more, or write the "
+                          "results to a file",
+                          *Digits));
     }
-    Result.RefutesEarlier = Eval.HasRefuted;
-    if (Eval.HasRefuted)
+    Result.RanWhole = Runner.runsWhole();
+    if (Eval)
+      Eval->report(Result);
+    if (Result.RefutesEarlier)
       Result.Warnings.emplace_back(
           "a change that the earlier search kept does not keep the results");
-    llvm::append_range(Result.Warnings, Eval.Others.Warnings);
-    if (Eval.Offer &&
-        (Result.Patch.empty() || Eval.Offer->Gain.Ratio > Result.Overall->High))
-      Result.Offer = Eval.Offer;
-    if (!IsComplete && !Eval.History.empty())
-      Result.UnconfirmedPatch = patchOf(Space, Eval.best().edits());
-    auto Settle = [](TriedCandidate &Each, bool Holds) {
-      if (Each.Verdict == "kept" && !Holds)
-        Each.Verdict = "unconfirmed";
-    };
-    for (TriedNest &Nest : Result.Nests)
-      for (TriedCandidate &Each : Nest.Candidates)
-        Settle(Each, Result.Outcome == "faster");
-    for (TriedChange &Each : Result.Changes)
-      Settle(Each,
-             Confirmed.count(Each.Solution + ": " + Each.Transformations));
+    if (Result.BudgetNeeded)
+      Result.BudgetNeeded =
+          roundBudget(Options.BudgetSeconds + *Result.BudgetNeeded);
+    if (Options.IsDryRun || !Result.SecondsBefore)
+      return Error::success();
+    return Runner.Builds.Objects.save(Options.Directory);
   }
 
   bool ranOutOfTime() const {
@@ -93,106 +103,144 @@ public:
   }
 
 private:
-  Error measureOriginal() {
-    // Probes and variants take some more runs.
-    constexpr double RunsInDepth = 5, MostOfBudget = 0.1;
-    if (Error Failed = Runner.learnOriginal(Measured))
+  /// Something was kept that only the program's output has checked.
+  bool reliesOnOutput() const {
+    auto IsUnchecked = [](const TriedCandidate &Each) {
+      return Each.Verdict == TriedCandidate::Kept && !Each.Checks;
+    };
+    return Options.CheckCommand.empty() &&
+           (llvm::any_of(Result.Changes, IsUnchecked) ||
+            llvm::any_of(Result.Nests, [&](auto &Nest) {
+              return llvm::any_of(Nest.Candidates, IsUnchecked);
+            }));
+  }
+
+  /// A profile that the budget cut short is taken again if much more would fit.
+  Expected<bool> loadEarlierProfile() {
+    constexpr double MuchMore = 1.5;
+    bool IsGiven = !Options.From.empty();
+    if (!IsGiven && Notes.Saved.ProfileRoot.empty())
+      return false;
+    Error Failed =
+        loadProfile(Runner, IsGiven ? Options.From : Options.Directory,
+                    IsGiven ? Space.project() : Notes.Saved.ProfileRoot)
+            .moveInto(Measured);
+    if (Failed && IsGiven)
       return Failed;
-    if (Error Failed = Eval.start())
+    const ProcessResult &Ended = Measured.Run.Result;
+    if (llvm::errorToBool(std::move(Failed)) ||
+        (!IsGiven && Ended.Ending != ProcessResult::Exited &&
+         MuchMore * Bench::budgetFor(Ended.WallSeconds) <
+             Options.BudgetSeconds))
+      return false;
+    if (IsGiven && Measured.Run.Command != Options.Inputs[0])
+      Result.Warnings.push_back("the experiment in '" + Options.From +
+                                "' is of another command, '" +
+                                quoteForShell(Measured.Run.Command) + "'");
+    Runner.adopt(Ended);
+    return true;
+  }
+
+  Error profile() {
+    Expected<bool> IsLoaded = loadEarlierProfile();
+    if (!IsLoaded)
+      return IsLoaded.takeError();
+    HasOwnProfile = !*IsLoaded;
+    if (*IsLoaded && Options.From.empty())
+      return Error::success();
+    if (Error Failed =
+            *IsLoaded ? Error::success() : Runner.profileOriginal(Measured))
       return Failed;
-    Options.Progress("profiling the original");
-    if (Error Failed = Runner.profile(Runner.original(),
-                                      RunsInDepth * Runner.originalSeconds() <
-                                          MostOfBudget * Runner.secondsLeft(),
-                                      Measured))
-      return Failed;
-    Error Unsaved = Options.SaveProfile(Measured.Run);
+    Error Unsaved =
+        Options.IsDryRun ? Error::success() : Options.SaveProfile(Measured.Run);
     Measured.Run.Raw.discard();
     if (Unsaved)
       return Unsaved;
-    Result.SecondsBefore = Runner.originalSeconds();
-    if (Error Failed = checkOutput())
+    Notes.Saved.ProfileRoot = HasOwnProfile ? Space.root() : "";
+    return Notes.save();
+  }
+
+  /// The user's objects are trusted once those of the hot files have been made
+  /// again, and have come out the same.
+  Error findNests(bool Reuses) {
+    if (Error Failed = Runner.buildOriginal(Reuses))
       return Failed;
+    if (Error Failed = Notes.open(Runner))
+      return Failed;
+    if (!Reuses)
+      Notes.Saved.ProfileRoot.clear();
+    if (Error Failed = profile())
+      return Failed;
+    std::vector<std::string> Warnings;
+    Nests = findHotNests(Measured, Runner.Builds.commands(), Space, Warnings);
+    std::set<std::string> Files;
+    for (const HotNest &Hot : Nests)
+      for (const CompileCommand &Each :
+           Runner.Builds.commandsFor(Hot.Loop.Position.File))
+        Files.insert(Each.File);
+    Expected<bool> AreValid =
+        Runner.Builds.confirmReuse(Files, Runner.original());
+    if (!AreValid)
+      return AreValid.takeError();
+    if (!*AreValid) {
+      Options.Progress("your objects are not what this build makes, so all are "
+                       "compiled again");
+      return findNests(/*Reuses=*/false);
+    }
+    if (size_t Count = Runner.Builds.reusedCount())
+      Options.Progress("reused " + Twine(Count) + " of your objects");
+    llvm::append_range(Result.Warnings, Warnings);
+    return Error::success();
+  }
+
+  Error learnOriginal() {
+    if (Error Failed = Runner.learnOriginal())
+      return Failed;
+    Result.SecondsBefore = Runner.originalSeconds();
+    if (Runner.exitStatus())
+      Result.Warnings.push_back(llvm::formatv(
+          "the original exits with status {0}, so every version must",
+          Runner.exitStatus()));
+    if (!HasOwnProfile)
+      return Error::success();
     if (Error Failed = askOtherCompiler(Runner, Measured.Run))
       return Failed;
     drawFindings(Measured.Run, *Options.Rules);
-    return Error::success();
+    return Runner.Builds.restoreSources();
   }
 
-  Error checkOutput() {
-    constexpr unsigned EnoughDigits = 10;
-    if (!Options.CheckCommand.empty())
-      return Error::success();
-    for (size_t Input = 0; Input < Options.Inputs.size(); ++Input)
-      if (const results::Reference &Known = *Runner.reference(Input);
-          !Known.comparedLines())
-        return nothingToCompare(
-            Known.varyingLines().empty()
-                ? "the program prints nothing"
-                : "all that the program prints changes from run to run");
-    if (auto Digits = Runner.reference()->mostDigits();
-        Digits && *Digits < EnoughDigits)
-      Result.Warnings.push_back(llvm::formatv(
-          "no result is printed with more than {0} significant digits, too few "
-          "to show a small change; print more, or write the results to a file",
-          *Digits));
-    return Error::success();
-  }
-
-  /// The nests' share of the time follows what is expected of the rest.
-  double allowanceForNests() const {
-    constexpr double UsualSaving = 0.25, Least = 0.4;
-    double Own = 0, Others = 0;
-    for (const HotNest &Hot : Nests)
-      Own += UsualSaving * Hot.Coverage;
-    for (const Proposal &Each : Work.Proposals)
-      if (Each.Log.Detail.empty())
-        Others += 1 - 1 / Each.Log.Expected.value_or(1);
-    return Eval.spareSeconds() * std::max(Own / (Own + Others), Least);
-  }
-
-  Error searchHotNests() {
+  /// Leaves out the nests that no rule asks anything of.
+  Agenda plan() {
+    if (Nests.empty())
+      Result.Warnings.push_back(
+          llvm::formatv("no loop of the project that can be read holds {0:P1} "
+                        "of the {1} samples",
+                        LeastCoverage, Measured.Lines.Samples));
+    Agenda Work = makeAgenda(Runner, Measured.Run, Nests);
     for (size_t Index = Nests.size(); Index-- > 0;)
       if (Work.Orders[Index].empty()) {
         Nests.erase(Nests.begin() + Index);
         Work.Orders.erase(Work.Orders.begin() + Index);
       }
-    if (Nests.empty())
-      return Error::success();
-    Options.Progress("profiling the values that drive the hot loops");
-    if (Error Failed = profileValues(Runner, Space, Nests))
-      Result.Warnings.push_back(
-          "no loop is specialized, since its values could not be profiled: " +
-          toString(std::move(Failed)));
-    if (Error Stopped = Runner.checkStop())
-      return Stopped;
     for (const HotNest &Hot : Nests)
-      Options.Progress(llvm::formatv("{0}:{1} in {2}, {3:P0} of the time",
-                                     *Space.relative(Hot.Loop.Position.File),
-                                     Hot.Loop.Position.Line, Hot.Loop.Function,
+      Options.Progress(llvm::formatv("{0} in {1}, {2:P0} of the time",
+                                     Hot.Place, Hot.Loop.Function,
                                      Hot.Coverage));
-    NestOutcome Found;
-    Error Failed = searchNests(
-        Eval, {Nests, Work.Orders, Measured.Plain, allowanceForNests()}, Found);
-    Result.Nests = std::move(Found.Log);
-    if (Found.RanOutOfTime)
-      Result.Outcome = "out-of-time";
-    if (Failed || Found.Unobserved.size() < Nests.size())
-      return Failed;
-    return nothingToCompare(
-        "the program's output is the same without its hot loops");
+    if (!Options.Only.empty() && Nests.empty() && Work.Remedies.empty())
+      Result.Warnings.emplace_back("nothing was tried, since no rule that "
+                                   "--only names fired in this run");
+    return Work;
   }
 
   const Workspace &Space;
   const OptimizeOptions &Options;
   Bench Runner;
-  Evaluator Eval;
   Optimization &Result;
+  Journal Notes;
   Profiles Measured;
+  bool HasOwnProfile = false;
   std::vector<HotNest> Nests;
-  Agenda Work;
-  std::set<std::string> Confirmed;
-  bool IsComplete = false;
+  std::optional<MeasuringEvaluator> Eval;
 };
 
 } // namespace
@@ -228,12 +276,13 @@ static Error optimizeConfined(OptimizeOptions Options, double Deadline,
   };
   Optimizer Search(*Space, Options, Deadline, Result);
   Error Failed = Search.run();
-  Search.finish();
-  if (!Failed || !Search.ranOutOfTime())
-    return Failed;
-  consumeError(std::move(Failed));
-  Result.Outcome = "out-of-time";
-  return Error::success();
+  if (Failed && !interruptSignal() && Search.ranOutOfTime()) {
+    consumeError(std::exchange(Failed, Error::success()));
+    Result.Outcome = Optimization::OutOfTime;
+    Result.BudgetNeeded =
+        std::max(Result.BudgetNeeded.value_or(0), Options.BudgetSeconds);
+  }
+  return joinErrors(std::move(Failed), Search.finish());
 }
 
 Error optimize(const OptimizeOptions &Options, Optimization &Result) {
@@ -244,7 +293,8 @@ Error optimize(const OptimizeOptions &Options, Optimization &Result) {
   Error Failed =
       optimizeConfined(Options, Start + Options.BudgetSeconds, Result);
   if (Failed)
-    Result.Outcome = interruptSignal() ? "interrupted" : "failed";
+    Result.Outcome =
+        interruptSignal() ? Optimization::Interrupted : Optimization::Failed;
   Result.Seconds = monotonicSeconds() - Start;
   return Failed;
 }

@@ -1,7 +1,6 @@
 #include "assist/optimize/search/SourceChanges.h"
 
 #include "assist/edit/Diff.h"
-#include "assist/optimize/search/Candidates.h"
 #include "assist/optimize/search/Schedule.h"
 #include "assist/rewrite/Languages.h"
 #include "assist/rewrite/Project.h"
@@ -14,6 +13,12 @@ static Expected<Directive> readDirective(StringRef Text) {
     if (Error Failed = checkName(*What))
       return Failed;
   return What;
+}
+
+Permissions permissionsFor(const OptimizeOptions &Options) {
+  return {Options.Allowed &&
+              (Options.Allowed->Relative > 0 || Options.Allowed->Absolute > 0),
+          false, "a --tolerance above 0 allows it"};
 }
 
 Error checkDirectives(const rules::RuleBase &Rules) {
@@ -97,7 +102,7 @@ Expected<EditsByFile> rewriteAt(const Bench &Runner, const std::string &File,
     return EditsByFile{{File, {*Made}}};
   }
   RewriteJob Job;
-  Job.Granted = SearchPermissions;
+  Job.Granted = permissionsFor(Runner.Options);
   Job.Commands = {Commands[0]};
   Job.Build = Runner.Builds.commands();
   for (const std::string &Each : Asked.Apply) {

@@ -5,9 +5,12 @@
 #define LOOPSMITH_ASSIST_OPTIMIZE_SEARCH_SOURCECHANGES_H
 
 #include "assist/optimize/evaluate/Bench.h"
-#include "assist/transforms/Directive.h"
+#include "assist/transforms/Steps.h"
 
 namespace loopsmith::assist {
+
+/// Sums are reordered only where results may move.
+Permissions permissionsFor(const OptimizeOptions &Options);
 
 /// Fails with a RuleError if a solution applies what is no directive.
 Error checkDirectives(const rules::RuleBase &Rules);

@@ -8,6 +8,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/Magic.h"
+#include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -66,7 +67,7 @@ static void addLinkInputs(StringRef Directory, ArrayRef<std::string> Words,
   }
 }
 
-Expected<std::vector<CompileCommand>> Builder::run(bool Quiet) {
+Expected<std::vector<CompileCommand>> Builder::run(const Manner &How) {
   std::string Records = Space.scratchPath("compilers.log");
   if (Error Failed = writeFile(Records, ""))
     return Failed;
@@ -79,7 +80,11 @@ Expected<std::vector<CompileCommand>> Builder::run(bool Quiet) {
     Spec.Environment["LOOPSMITH_COPY"] = Space.root();
   }
   Spec.Environment["LOOPSMITH_COMPILE_FLAGS"] =
-      llvm::join(Current.Flags, "\n") + (Quiet ? "\n-w" : "");
+      llvm::join(Current.Flags, "\n") + "\n" + llvm::join(How.Flags, "\n");
+  bool UsesCache = How.UsesCache && !DistrustsCache;
+  if (UsesCache)
+    if (Error Failed = Objects.serve(Spec, How.ReusesOwn))
+      return Failed;
   for (const auto &[Name, Value] : Current.BuildEnvironment)
     Spec.Environment[Name] = Value;
   // A cache would answer without running the compiler.
@@ -90,7 +95,16 @@ Expected<std::vector<CompileCommand>> Builder::run(bool Quiet) {
     return Failed;
   if (Last.Ending == ProcessResult::TimedOut)
     return failure(
-        "the build did not finish within the budget; raise --budget");
+        "the build did not finish within the budget; raise --budget, or build "
+        "with -g beforehand, so that your objects can be reused");
+  // A build that cleans first has removed the module files of kept objects.
+  if (Last.hasBadStatus() && UsesCache &&
+      StringRef(log()).contains_insensitive("module file")) {
+    DistrustsCache = true;
+    if (Error Failed = touchSources())
+      return Failed;
+    return run(How);
+  }
   if (!Last.succeeded())
     return failure(
         "the build " + Last.describe() +
@@ -196,7 +210,8 @@ void Builder::discard(const Build &Version) const {
 /// Learns which of the files that \p Seen compile, and of the headers, the
 /// build makes of others. \p Seen then names no preprocessed file.
 Error Builder::findCopies(const FileStates &Before,
-                          std::vector<CompileCommand> &Seen) {
+                          std::vector<CompileCommand> &Seen,
+                          const Manner &How) {
   auto WrittenCode = [&] {
     std::set<std::string> Written;
     for (const auto &[Path, State] :
@@ -228,7 +243,7 @@ Error Builder::findCopies(const FileStates &Before,
                                        std::chrono::system_clock::now())))
       Touched.insert(Original);
   if (!Touched.empty()) {
-    Expected<std::vector<CompileCommand>> Again = run(/*Quiet=*/false);
+    Expected<std::vector<CompileCommand>> Again = run(How);
     if (!Again)
       return Again.takeError();
     Written = WrittenCode();
@@ -243,9 +258,13 @@ Error Builder::findCopies(const FileStates &Before,
   return Error::success();
 }
 
-Expected<Build> Builder::buildOriginal() {
+Expected<Build> Builder::buildOriginal(bool Reuses) {
   if (Error Failed = Space.beginBuild())
     return Failed;
+  if (!std::exchange(Commands, {}).empty())
+    if (Error Failed = touchSources())
+      return Failed;
+  Manner How = {{}, /*UsesCache=*/true, Reuses};
   FileStates Before = Space.listChanges();
   // Flags must reach all that a clean build would compile, also from sources
   // outside the project. The first round finds libraries that were not made
@@ -254,13 +273,17 @@ Expected<Build> Builder::buildOriginal() {
   std::vector<CompileCommand> All;
   unsigned Round = 0;
   do {
-    Expected<std::vector<CompileCommand>> Seen = run(/*Quiet=*/false);
+    Expected<std::vector<CompileCommand>> Seen = run(How);
     if (!Seen)
       return Seen.takeError();
     FullSeconds += seconds();
     llvm::append_range(All, *Seen);
   } while (++Round < MostRounds && ageLinkInputs(Before));
-  if (Error Failed = findCopies(Before, All))
+  if (Error Failed = findCopies(Before, All, How))
+    return Failed;
+  Reused = Objects.takeReused();
+  if (Error Failed =
+          Objects.keepModules(changesBetween(Before, Space.listChanges())))
     return Failed;
   std::set<std::pair<std::string, std::vector<std::string>>> Known;
   for (const CompileCommand &Each : All)
@@ -274,6 +297,49 @@ Expected<Build> Builder::buildOriginal() {
         "gcc, flang or gfortran; run from the project's root, with a --build "
         "command that compiles it");
   return snapshot(Before);
+}
+
+/// Empty if it cannot be read.
+static std::string codeOf(const std::string &Program) {
+  std::string Code;
+  if (auto File = llvm::expectedToOptional(
+          llvm::object::ObjectFile::createObjectFile(Program)))
+    for (const llvm::object::SectionRef &Section :
+         File->getBinary()->sections())
+      if (Section.isText() ||
+          llvm::expectedToOptional(Section.getName()) == ".rodata")
+        Code += llvm::expectedToOptional(Section.getContents()).value_or("");
+  return Code;
+}
+
+Expected<bool> Builder::confirmReuse(const std::set<std::string> &Files,
+                                     const Build &Original) {
+  if (Error Failed = Space.beginBuild())
+    return Failed;
+  bool HasTouched = false;
+  for (const std::string &Path : Files)
+    if (Reused.count(Path)) {
+      HasTouched = true;
+      if (Error Failed = setFileTime(Path, std::chrono::system_clock::now()))
+        return Failed;
+    }
+  if (Error Failed = HasTouched ? run({{}, /*UsesCache=*/true}).takeError()
+                                : Error::success())
+    return Failed;
+  // A full build is taken to need as long for each byte as these two did.
+  double All = 1, Compiled = 1;
+  for (const CompileCommand &Each : Commands) {
+    size_t Bytes = Space.originalText(Each.File).value_or("").size();
+    All += Bytes;
+    Compiled += !Reused.count(Each.File) || Files.count(Each.File) ? Bytes : 0;
+  }
+  FullSeconds = (FullSeconds + (HasTouched ? seconds() : 0)) *
+                std::min<double>(All / Compiled, Commands.size());
+  if (!HasTouched)
+    return true;
+  return llvm::all_of(Original.Products, [&](const std::string &Path) {
+    return codeOf(Path) == codeOf(Original.Folder + Path);
+  });
 }
 
 /// Returns whether any has changed.
@@ -355,6 +421,24 @@ Builder::commandsFor(const std::string &File) const {
 
 Expected<Build> Builder::build(const EditsByFile &Edits, const Settings &With,
                                bool Quiet) {
+  return rebuild(Edits, With, {std::vector<std::string>(Quiet, "-w")});
+}
+
+Expected<Build> Builder::buildHarnesses(const EditsByFile &Edits,
+                                        const Settings &With,
+                                        const std::string &Runtime) {
+  auto IsCompiled = [&](const auto &Own) {
+    return llvm::any_of(Commands,
+                        [&](auto &Each) { return Each.File == Own.first; });
+  };
+  return rebuild(
+      Edits, With,
+      {{"-w", "fortran:gnu:-std=gnu", "-Wl," + Runtime},
+       llvm::all_of(Edits, IsCompiled) && With.BuildEnvironment.empty()});
+}
+
+Expected<Build> Builder::rebuild(const EditsByFile &Edits, const Settings &With,
+                                 const Manner &How) {
   if (Error Failed = Space.beginBuild())
     return Failed;
   Expected<bool> HasChanged = writeSources(Edits);
@@ -369,13 +453,13 @@ Expected<Build> Builder::build(const EditsByFile &Edits, const Settings &With,
   FileStates Before = Space.listChanges();
   if (*HasChanged || HasOtherFlags || !IsWhole) {
     IsWhole = false;
-    Expected<std::vector<CompileCommand>> Compiled = run(Quiet);
+    Expected<std::vector<CompileCommand>> Compiled = run(How);
     if (Compiled && Compiled->empty()) {
       // The file system may keep times in whole seconds.
       std::this_thread::sleep_for(std::chrono::seconds(1));
       if (Error Failed = touchSources())
         return Failed;
-      Compiled = run(Quiet);
+      Compiled = run(How);
     }
     if (!Compiled)
       return Compiled.takeError();

@@ -5,7 +5,7 @@
 
 #include "assist/compiler/CompileCommand.h"
 #include "assist/edit/Edit.h"
-#include "assist/optimize/workspace/Workspace.h"
+#include "assist/optimize/workspace/ObjectCache.h"
 
 #include <set>
 
@@ -40,14 +40,25 @@ struct Build {
 class Builder {
 public:
   Builder(Workspace &Space, std::string Command, double Deadline)
-      : Space(Space), Command(std::move(Command)), Deadline(Deadline) {}
+      : Objects(Space), Space(Space), Command(std::move(Command)),
+        Deadline(Deadline) {}
 
-  /// Compiles every source afresh, and learns how.
-  Expected<Build> buildOriginal();
+  /// Has the build start the compiler on every source, and learns how. With
+  /// \p Reuses, the user's own objects stand for those that are up to date.
+  Expected<Build> buildOriginal(bool Reuses);
+  /// Compiles those of \p Files whose objects were the user's. Returns whether
+  /// the programs then have the code of \p Original, as they should.
+  Expected<bool> confirmReuse(const std::set<std::string> &Files,
+                              const Build &Original);
+  /// How many sources were not compiled, since the user's objects served.
+  size_t reusedCount() const { return Reused.size(); }
   /// Builds the original sources with \p Edits. With \p Quiet, no warning can
   /// fail the build.
   Expected<Build> build(const EditsByFile &Edits, const Settings &With = {},
                         bool Quiet = false);
+  /// The same for harnesses, whose programs are linked with \p Runtime.
+  Expected<Build> buildHarnesses(const EditsByFile &Edits, const Settings &With,
+                                 const std::string &Runtime);
   /// Puts the original sources back, so that they can be read.
   Error restoreSources();
   /// Begins a run, with the products of \p Version in place.
@@ -68,11 +79,23 @@ public:
   /// The same for the first, which compiled every source.
   double fullSeconds() const { return FullSeconds; }
 
+  ObjectCache Objects;
+
 private:
-  Expected<std::vector<CompileCommand>> run(bool Quiet);
+  /// How one build differs from the user's, beyond its Settings.
+  struct Manner {
+    /// They do not change the code, so nothing is compiled again for them.
+    std::vector<std::string> Flags = {};
+    bool UsesCache = false, ReusesOwn = false;
+  };
+
+  Expected<Build> rebuild(const EditsByFile &Edits, const Settings &With,
+                          const Manner &How);
+  Expected<std::vector<CompileCommand>> run(const Manner &How);
   Expected<Build> snapshot(const FileStates &Before);
   bool ageLinkInputs(const FileStates &Before);
-  Error findCopies(const FileStates &Before, std::vector<CompileCommand> &Seen);
+  Error findCopies(const FileStates &Before, std::vector<CompileCommand> &Seen,
+                   const Manner &How);
   Error checkCopies() const;
   Error touchSources() const;
   Expected<bool> writeSources(const EditsByFile &Edits);
@@ -96,6 +119,9 @@ private:
   std::set<std::string> Generated;
   /// The objects and libraries that the last build linked or archived.
   std::set<std::string> LinkInputs;
+  std::set<std::string> Reused;
+  /// A build has failed with the cache, and worked without it.
+  bool DistrustsCache = false;
   unsigned Count = 0;
 };
 

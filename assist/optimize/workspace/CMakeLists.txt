@@ -4,9 +4,11 @@ loopsmith_library(LoopsmithWorkspace
     Builder.cpp
     CopyWorkspace.cpp
     FileStates.cpp
+    ObjectCache.cpp
     OverlayWorkspace.cpp
     SourceWords.cpp
     Workspace.cpp
   LINK LoopsmithAnalysis LoopsmithCompiler LoopsmithConfine LoopsmithEdit)
 add_dependencies(LoopsmithWorkspace
-  loopsmith-compiler-watch loopsmith-slow-clock loopsmith-thread-count)
+  loopsmith-compile loopsmith-compiler-watch loopsmith-race
+  loopsmith-slow-clock loopsmith-thread-count)

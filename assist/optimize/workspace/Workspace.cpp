@@ -32,7 +32,7 @@ bool isIntermediate(StringRef Path) {
 Workspace::Workspace(std::unique_ptr<confine::Sandbox> Box,
                      const ProjectFiles &Files, std::string Prefix)
     : Box(std::move(Box)), Prefix(std::move(Prefix)), Project(Files.Root),
-      Root(this->Prefix + Project),
+      Root(this->Prefix + Project), RealFiles(Files.Entries),
       RealProject(open(Project.c_str(), O_PATH | O_CLOEXEC)) {
   for (const auto &[Path, State] : Files.Entries)
     if (State.Kind == FileState::File && isCode(Path))

@@ -61,6 +61,8 @@ public:
   std::optional<std::string> relative(StringRef Path) const;
   /// The project's sources and headers, in order.
   const std::vector<std::string> &code() const { return Code; }
+  /// All its files as they were at the start, by their real paths.
+  const FileStates &realFiles() const { return RealFiles; }
   /// The text that the project had for this file when it was first asked for.
   /// Absent if the project has no such file.
   std::optional<std::string> originalText(StringRef Path) const;
@@ -86,6 +88,7 @@ private:
     std::string Original, Text;
   };
 
+  FileStates RealFiles;
   std::vector<std::string> Code;
   std::map<std::string, CopiedFile, std::less<>> Copies;
   /// The real folder, whatever is mounted over its path.

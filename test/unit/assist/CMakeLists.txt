@@ -1,1 +1,3 @@
-loopsmith_unit_test(Assist SOURCES AnalysisTest.cpp EditTest.cpp OptimizeTest.cpp LINK LoopsmithSearch)
+loopsmith_unit_test(Assist
+  SOURCES AnalysisTest.cpp EditTest.cpp OptimizeTest.cpp SearchTest.cpp
+  LINK LoopsmithReport LoopsmithSearch)

@@ -1,5 +1,5 @@
 #include "assist/optimize/evaluate/Trial.h"
-#include "assist/optimize/search/NestTimes.h"
+#include "assist/optimize/inplace/Standings.h"
 
 #include <gmock/gmock.h>
 #include <random>
@@ -17,6 +17,13 @@ TEST(Speedup, HasStudentsInterval) {
   EXPECT_NEAR(std::log(Gain.High), 1 + 2.365 * 0.37796, 2e-3);
 }
 
+static TriedCandidate trialOf(TimeRun Run, unsigned Most = UsualRounds) {
+  Rounds Times(BeforeAgain + 1);
+  TriedCandidate Log;
+  cantFail(runTrial(Times, Run, [&] { return Times.count() < Most; }, Log));
+  return Log;
+}
+
 /// How many of 400 trials win, with 10% of noise and some much slower runs.
 static int winsAt(double TrueGain) {
   std::mt19937 Random(testing::UnitTest::GetInstance()->random_seed());
@@ -28,7 +35,7 @@ static int winsAt(double TrueGain) {
   };
   int Wins = 0;
   for (int I = 0; I < 400; ++I)
-    Wins += cantFail(runTrial(Run, [] { return true; })).Won;
+    Wins += trialOf(Run).Verdict == TriedCandidate::Kept;
   return Wins;
 }
 
@@ -40,22 +47,46 @@ TEST(Trial, AGainMustExceedTheControlsBias) {
   auto Run = [](size_t Who) -> Expected<double> {
     return Who == Before ? 1.2 : Who == After ? 1.1 : 1;
   };
-  EXPECT_FALSE(cantFail(runTrial(Run, [] { return true; })).Won);
+  EXPECT_NE(trialOf(Run).Verdict, TriedCandidate::Kept);
 }
 
-TEST(NestTimes, UnchangedCodeShowsHowFastTheMachineWas) {
-  std::vector<Edit> Some;
-  NestEdits FirstOnly = {&Some, nullptr};
-  NestTimes Before{{400, 300}, 300, 0, 1};
-  EXPECT_DOUBLE_EQ(Before.ratio({{400, 600}, 600, 0, 2}, FirstOnly, 0), 2);
-  // The loop has only become a call of the library.
-  EXPECT_NEAR(Before.ratio({{0, 300}, 300, 400, 1}, FirstOnly, 0), 1, 0.01);
-  // Its callee is no longer inlined, and the run is slower.
-  NestTimes Inlined{{700, 0}, 300, 0, 1};
-  EXPECT_NEAR(Inlined.ratio({{20, 0}, 1280, 0, 1.3}, FirstOnly, 0), 0.7, 0.01);
-  // Its code has only been given other lines.
-  NestTimes Small{{50, 0}, 950, 0, 1};
-  EXPECT_DOUBLE_EQ(Small.ratio({{0, 0}, 1000, 0, 1}, FirstOnly, 0), 1);
+TEST(Trial, AWideIntervalIsInconclusive) {
+  unsigned Count = 0;
+  TriedCandidate Log = trialOf(
+      [&](size_t Who) -> Expected<double> {
+        return Who != After ? 1 : ++Count % 2 ? 4 : 0.5;
+      },
+      FewestRounds);
+  EXPECT_EQ(Log.Verdict, TriedCandidate::Inconclusive);
+  EXPECT_GT(Log.SecondsNeeded, 3 * FewestRounds);
+}
+
+TEST(Standings, RoundsOfUnequalWorkCountByTheirTime) {
+  Standings Table;
+  for (int Round = 0; Round < 8; ++Round) {
+    Table.add(0, Round, 0, 0, Round % 2 ? 99 : 1);
+    Table.add(0, Round, 0, 1, Round % 2 ? 48 : 2);
+  }
+  EXPECT_DOUBLE_EQ(Table.gain(1).value_or(Speedup()).Ratio, 2);
+}
+
+TEST(Standings, RanksAddUpToOneRound) {
+  Standings Table;
+  for (unsigned Rank : {0, 1}) {
+    Table.add(0, 1, Rank, 0, 3);
+    Table.add(0, 1, Rank, 1, Rank ? 1 : 3);
+  }
+  EXPECT_EQ(Table.rounds(1), 1U);
+  EXPECT_DOUBLE_EQ(Table.gain(1).value_or(Speedup()).Ratio, 1.5);
+}
+
+TEST(Standings, OnlyCloseRivalsGoOn) {
+  Standings Table;
+  for (int Round = 0; Round < 4; ++Round)
+    for (auto [Version, Seconds] : llvm::enumerate(
+             std::array{4.0, 9.0, 1.0 + Round % 2, 2.0 - Round % 2}))
+      Table.add(0, Round, 0, Version, Seconds);
+  EXPECT_EQ(Table.undecided(0b1110), 0b1100U);
 }
 
 TEST(Trial, ASmallGainIsConfirmedAtLength) {

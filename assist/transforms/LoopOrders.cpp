@@ -1,4 +1,4 @@
-#include "assist/rewrite/LoopOrders.h"
+#include "assist/transforms/LoopOrders.h"
 
 #include "assist/legality/Sites.h"
 
@@ -6,7 +6,8 @@
 
 namespace loopsmith::assist {
 
-constexpr double LeastPathShare = 0.1;
+/// Proving a new order legal takes time with the square of the accesses.
+constexpr size_t MostElements = 200;
 /// A loop with no more trips is unrolled if they are constant, and is mostly
 /// overhead if they are not.
 constexpr double FewTrips = 4;
@@ -16,7 +17,7 @@ constexpr double FewTrips = 4;
 constexpr double UnitCost = 1, RecordCost = 2, SumCost = 3, StridedCost = 8,
                  ShortLoopCost = 32;
 
-static bool isUnrolled(const Version &In, const Node &Loop) {
+static bool isUnrolled(const Proof &In, const Node &Loop) {
   SymbolValues Constants = In.Source->knownValues();
   Constants.insert(In.When.values().begin(), In.When.values().end());
   bool Short = true;
@@ -27,32 +28,20 @@ static bool isUnrolled(const Version &In, const Node &Loop) {
   return Short;
 }
 
-/// Returns whether there is a loop at or below \p Current.
-static bool findPaths(const HotNest &Hot, const Version &In,
-                      const Node &Current, HotPath Above,
-                      std::vector<HotPath> &Found) {
-  if (isUnrolled(In, Current))
-    return false;
-  if (Current.Kind == Node::Loop)
-    Above.push_back(&Current);
-  else
-    Above.clear();
-  bool HasInner = false;
-  for (const NodeBlock &Inner : Current.Blocks)
-    for (const Node &Child : Inner.Nodes)
-      HasInner |= findPaths(Hot, In, Child, Above, Found);
-  if (!HasInner && Hot.shareOf(Current) >= LeastPathShare)
-    Found.push_back(Above);
-  return true;
-}
-
-std::vector<HotPath> findHotPaths(const HotNest &Hot, const Version &In) {
-  std::vector<HotPath> Found;
-  findPaths(Hot, In, In.top(), {}, Found);
-  llvm::stable_sort(Found, [&](const HotPath &A, const HotPath &B) {
-    return Hot.shareOf(*A.back()) > Hot.shareOf(*B.back());
+LoopPath pathTo(const Proof &In, const Node &Loop) {
+  size_t Elements = 0;
+  forEachNode(In.top(), [&](const Node &Each) {
+    Elements += llvm::count_if(
+        Each.Accesses, [](auto &What) { return !What.Subscripts.empty(); });
   });
-  return Found;
+  if (Elements > MostElements || isUnrolled(In, Loop) ||
+      !llvm::all_of(Loop.body(),
+                    [&](const Node &Each) { return isUnrolled(In, Each); }))
+    return {};
+  LoopPath Path;
+  for (const Node *Each = &Loop; Each->Kind == Node::Loop; Each = Each->Parent)
+    Path.insert(Path.begin(), Each);
+  return Path;
 }
 
 static double accessCost(const Region &Source, const Access &What,
@@ -76,18 +65,26 @@ static double accessCost(const Region &Source, const Access &What,
                                                                 : Cost;
 }
 
-std::vector<Step> proposeOrders(const HotNest &Hot, const Version &In,
-                                const HotPath &Path) {
+std::vector<Proposal> proposeOrders(const Proof &In, const Node &Loop,
+                                    const RegionProfile &Seen) {
+  LoopPath Path = pathTo(In, Loop);
+  // Loops that were tiled or unrolled have their order already.
+  if (Path.empty() || llvm::any_of(Path, [](const Node *Each) {
+        const LoopHistory &Past = Each->history();
+        return Past.OverStrips || Past.Unrolled || Past.Jammed ||
+               Past.LeftoverOf;
+      }))
+    return {};
   const Region &Source = *In.Source;
-  SymbolValues Values = Hot.usualValues();
+  SymbolValues Values = Seen.usualValues(Source);
   std::vector<Site> Sites = sitesOf(In, *Path.back());
   std::vector<double> Costs;
-  for (const Node *Loop : Path) {
+  for (const Node *Inner : Path) {
     bool IsShort =
-        estimateTrips(*Loop, Values).value_or(FewTrips + 1) <= FewTrips;
+        estimateTrips(*Inner, Values).value_or(FewTrips + 1) <= FewTrips;
     double &Cost = Costs.emplace_back(IsShort ? ShortLoopCost : 0);
     for (const Site &Each : Sites)
-      Cost += accessCost(Source, Each.What, Loop->Bounds, Values);
+      Cost += accessCost(Source, Each.What, Inner->Bounds, Values);
   }
 
   std::vector<unsigned> Written(Path.size());
@@ -121,16 +118,21 @@ std::vector<Step> proposeOrders(const HotNest &Hot, const Version &In,
   }
   llvm::erase(Orders, Written);
 
-  std::vector<Step> Steps;
+  constexpr double LeastGain = 1.15, MostGain = 4;
+  std::vector<Proposal> All;
   for (const std::vector<unsigned> &Order : Orders) {
     size_t First = llvm::mismatch(Order, Written).first - Order.begin();
-    Step &Made = Steps.emplace_back();
+    Proposal &Own = All.emplace_back();
+    Own.Gain =
+        std::clamp((Costs.back() + UnitCost) / (Costs[Order.back()] + UnitCost),
+                   LeastGain, MostGain);
+    Step &Made = Own.Steps.emplace_back();
     Made.What.Name = "interchange";
     Made.Loop = Path[First]->Code->Id;
     for (unsigned Index : ArrayRef(Order).drop_front(First))
       Made.What.Arguments.push_back({Source.counterName(*Path[Index]), "", {}});
   }
-  return Steps;
+  return All;
 }
 
 } // namespace loopsmith::assist

@@ -3,14 +3,13 @@
 // stores, not 32 and 16. The jam model counts just that, for each pair of
 // factors; the tile model counts the bytes between two uses of an element.
 
-#include "assist/optimize/search/Blocking.h"
+#include "assist/transforms/Blocking.h"
 
 #include "assist/legality/Sites.h"
-#include "assist/rewrite/LoopOrders.h"
+#include "assist/transforms/LoopOrders.h"
 
 #include "llvm/Support/MathExtras.h"
 
-#include "assist/transforms/Transformation.h"
 #include <cmath>
 
 namespace loopsmith::assist {
@@ -55,7 +54,7 @@ static void addElement(std::vector<Element> &All, Element New) {
 }
 
 /// A scalar counts if it carries a sum through the loop.
-static std::vector<Element> elementsOf(const Version &In, const Node &Loop) {
+static std::vector<Element> elementsOf(const Proof &In, const Node &Loop) {
   std::vector<Element> All;
   for (const Site &Each : sitesOf(In, Loop))
     if (const Access &What = Each.What;
@@ -85,7 +84,7 @@ static std::vector<Element> copiesOf(std::vector<Element> All, const Node &Loop,
 }
 
 /// For one iteration of the source.
-static double costOf(const Version &In, const HotPath &Path, Jam By) {
+static double costOf(const Proof &In, const LoopPath &Path, Jam By) {
   constexpr double PointerRegisters = 12, Temporaries = 4, WideVector = 512;
   std::vector<Element> All = elementsOf(In, *Path.back());
   for (size_t Height = 1; Height < std::min<size_t>(Path.size(), 3); ++Height)
@@ -107,13 +106,14 @@ static double costOf(const Version &In, const HotPath &Path, Jam By) {
   return Traffic / (By[0] * By[1]) + (Sums > 0 ? SumLatency / Sums : 0);
 }
 
-static std::vector<Jam> rankJams(const HotNest &Hot, const Version &In,
-                                 const HotPath &Path) {
+/// With their costs as shares of that without a jam, the least first.
+static std::vector<std::pair<double, Jam>>
+rankJams(const Proof &In, const LoopPath &Path, const SymbolValues &Values) {
   auto Fits = [&](size_t Height, int64_t Factor) {
     return Factor == 1 ||
            (Height < Path.size() &&
-            estimateTrips(*Path.rbegin()[Height], Hot.usualValues())
-                    .value_or(Factor) >= Factor);
+            estimateTrips(*Path.rbegin()[Height], Values).value_or(Factor) >=
+                Factor);
   };
   size_t Statements = 0;
   forEachNode(*Path.back(),
@@ -129,55 +129,44 @@ static std::vector<Jam> rankJams(const HotNest &Hot, const Version &In,
         double Cost = costOf(In, Path, {Near, Far});
         if (Cost < WorthwhileCost * Plain)
           Costs.push_back(
-              {Cost * std::pow(CostOfDoubling, std::log2(Near * Far)),
+              {Cost / Plain * std::pow(CostOfDoubling, std::log2(Near * Far)),
                {Near, Far}});
       }
   llvm::sort(Costs);
-  auto Ranked = llvm::make_second_range(Costs);
-  return {Ranked.begin(), Ranked.end()};
+  return Costs;
 }
 
-/// Adds \p More to \p Steps if all of it is legal after \p Start and them.
-static bool extend(const HotNest &Hot, Chain Start, Chain &Steps,
-                   const Chain &More) {
-  llvm::append_range(Start, Steps);
-  llvm::append_range(Start, More);
-  if (llvm::errorToBool(applyChain(Hot, Start).takeError()))
-    return false;
-  llvm::append_range(Steps, More);
-  return true;
+static bool isUnrolledAlready(const LoopPath &Path) {
+  return llvm::any_of(Path, [](const Node *Each) {
+    const LoopHistory &Past = Each->history();
+    return Past.Unrolled || Past.Jammed || Past.LeftoverOf;
+  });
 }
 
-std::vector<Chain> proposeJams(const HotNest &Hot, const Chain &Start) {
-  auto Started = llvm::expectedToOptional(applyChain(Hot, Start));
-  if (!Started || !Hot.Obstacle.empty())
+/// Only one of the two loops may be legal to jam, so each has its own best
+/// factors too.
+std::vector<Proposal> proposeJams(const Proof &In, const Node &Loop,
+                                  const RegionProfile &Seen) {
+  constexpr double LeastGain = 1.05, MostGain = 2;
+  constexpr size_t MostOfOneLoop = 2;
+  LoopPath Path = pathTo(In, Loop);
+  if (Path.size() < 2 || isUnrolledAlready(Path))
     return {};
-  const Version &In = firstVersion(*Started);
-  std::vector<Chain> Chains(MostJams);
-  for (const HotPath &Path : findHotPaths(Hot, In)) {
-    if (Path.size() < 2)
+  std::vector<Proposal> All;
+  std::array<size_t, 2> Alone = {};
+  for (auto [Cost, By] : rankJams(In, Path, Seen.usualValues(*In.Source))) {
+    bool IsAlone = By[0] == 1 || By[1] == 1;
+    if (!(IsAlone && Alone[By[0] == 1]++ < MostOfOneLoop) &&
+        All.size() >= MostJams)
       continue;
-    auto StepsFor = [&](Jam By) {
-      Chain Steps;
-      for (size_t Height : {2, 1})
-        if (By[Height - 1] > 1)
-          Steps.push_back(
-              stepOn(*Path.rbegin()[Height],
-                     withNumbers("unroll_and_jam", By[Height - 1])));
-      return Steps;
-    };
-    // Legality hardly depends on the factor, and is slow to find for large
-    // ones.
-    Chain Near, Far;
-    bool MayNear = extend(Hot, Start, Near, StepsFor({2, 1})),
-         MayFar = Path.size() > 2 && extend(Hot, Start, Far, StepsFor({1, 2}));
-    size_t Rank = 0;
-    for (Jam By : rankJams(Hot, In, Path))
-      if (Rank < MostJams && (MayNear || By[0] == 1) && (MayFar || By[1] == 1))
-        Rank += extend(Hot, Start, Chains[Rank], StepsFor(By));
+    Proposal &Own = All.emplace_back();
+    Own.Gain = std::clamp(1 / std::sqrt(Cost), LeastGain, MostGain);
+    for (size_t Height : {2, 1})
+      if (By[Height - 1] > 1)
+        Own.Steps.push_back({withNumbers("unroll_and_jam", By[Height - 1]),
+                             Path.rbegin()[Height]->Code->Id});
   }
-  llvm::erase_if(Chains, [](const Chain &Steps) { return Steps.empty(); });
-  return Chains;
+  return All;
 }
 
 /// The bytes that one iteration of the band's first loop touches, of the arrays
@@ -232,35 +221,45 @@ static Directive fitTiles(ArrayRef<Element> All, ArrayRef<const Node *> Band,
                        : withNumbers("tile", Sizes);
 }
 
-Chain proposeTiles(const HotNest &Hot, const Chain &Start, uint64_t CacheBytes,
-                   bool InnermostOnly) {
-  auto Started = llvm::expectedToOptional(applyChain(Hot, Start));
-  if (!Started || !Hot.Obstacle.empty())
+static std::vector<Proposal> proposeForCaches(const Proof &In, const Node &Loop,
+                                              const RegionProfile &Seen,
+                                              bool InnermostOnly) {
+  constexpr double Gain = 1.15;
+  LoopPath Path = pathTo(In, Loop);
+  if (isUnrolledAlready(Path) || llvm::any_of(Path, [](const Node *Each) {
+        return Each->history().OverStrips;
+      }))
     return {};
-  const Version &In = firstVersion(*Started);
-  Chain Steps;
-  for (const HotPath &Path : findHotPaths(Hot, In)) {
-    // A loop with changing limits is taken to be as long as the longest.
-    double Longest = 0;
-    for (const Node *Loop : Path)
-      Longest = std::max(Longest,
-                         estimateTrips(*Loop, Hot.usualValues()).value_or(0));
-    std::vector<Element> All = elementsOf(In, *Path.back());
-    for (size_t Depth = std::min<size_t>(Path.size(), 3); Depth >= 2; --Depth) {
-      ArrayRef<const Node *> Band = ArrayRef(Path).take_back(Depth);
-      std::vector<int64_t> Sizes;
-      for (const Node *Loop : Band)
-        Sizes.push_back(
-            estimateTrips(*Loop, Hot.usualValues()).value_or(Longest));
-      if (reusedBytes(All, Band, Sizes) <= CacheBytes)
-        continue;
-      Directive What = fitTiles(All, Band, Sizes, CacheBytes, InnermostOnly);
-      if (!What.Name.empty() &&
-          extend(Hot, Start, Steps, {stepOn(*Band[0], What)}))
-        break;
-    }
+  SymbolValues Values = Seen.usualValues(*In.Source);
+  // A loop with changing limits is taken to be as long as the longest.
+  double Longest = 0;
+  for (const Node *Each : Path)
+    Longest = std::max(Longest, estimateTrips(*Each, Values).value_or(0));
+  std::vector<Element> Elements = elementsOf(In, Loop);
+  std::vector<Proposal> All;
+  for (size_t Depth = std::min<size_t>(Path.size(), 3); Depth >= 2; --Depth) {
+    ArrayRef<const Node *> Band = ArrayRef(Path).take_back(Depth);
+    std::vector<int64_t> Sizes;
+    for (const Node *Each : Band)
+      Sizes.push_back(estimateTrips(*Each, Values).value_or(Longest));
+    for (auto [Level, Bytes] : llvm::reverse(Seen.CacheBytes))
+      if (Level <= 2 && reusedBytes(Elements, Band, Sizes) > Bytes)
+        if (Directive What =
+                fitTiles(Elements, Band, Sizes, Bytes, InnermostOnly);
+            !What.Name.empty())
+          All.push_back({{{What, Band[0]->Code->Id}}, Gain});
   }
-  return Steps;
+  return All;
+}
+
+std::vector<Proposal> proposeTiles(const Proof &In, const Node &Loop,
+                                   const RegionProfile &Seen) {
+  return proposeForCaches(In, Loop, Seen, /*InnermostOnly=*/false);
+}
+
+std::vector<Proposal> proposeInnerTiles(const Proof &In, const Node &Loop,
+                                        const RegionProfile &Seen) {
+  return proposeForCaches(In, Loop, Seen, /*InnermostOnly=*/true);
 }
 
 } // namespace loopsmith::assist

@@ -1,14 +1,16 @@
-#include "assist/rewrite/HotNest.h"
+#include "assist/transforms/RegionProfile.h"
 
 namespace loopsmith::assist {
 
-double HotNest::shareOf(const Node &Inner) const {
+double RegionProfile::shareOf(const Node &Inner) const {
+  if (LoopCoverage.empty())
+    return 1;
   auto Found = LoopCoverage.find({Inner.Code->Id.Line, Inner.Code->Id.Column});
   return Found == LoopCoverage.end() ? 0 : Found->second / Coverage;
 }
 
-SymbolValues HotNest::usualValues() const {
-  return Samples.empty() ? Source->region().knownValues() : Samples[0].Values;
+SymbolValues RegionProfile::usualValues(const Region &Source) const {
+  return Samples.empty() ? Source.knownValues() : Samples[0].Values;
 }
 
 std::optional<double> estimateTrips(const Node &Loop,

@@ -1,0 +1,36 @@
+// What takes a region's place in a build that times its versions. A front end
+// prints it as assist/runtime/Frame.h shows.
+
+#ifndef LOOPSMITH_ASSIST_LEGALITY_HARNESS_H
+#define LOOPSMITH_ASSIST_LEGALITY_HARNESS_H
+
+#include "assist/legality/RegionState.h"
+#include "assist/legality/Version.h"
+
+namespace loopsmith::assist {
+
+/// A region whose outer loop runs from First to Last only.
+struct SlicedLoop {
+  Version Narrowed;
+  VariablePtr First, Last;
+  /// The limits of the whole loop, and its step.
+  Polynomial Start, End;
+  int64_t Step = 1;
+};
+
+struct Harness {
+  unsigned Number = 0;
+  /// Null stands for the original.
+  std::vector<const Rewrite *> Versions = {};
+  /// Null if the region is not to be replayed.
+  const RegionState *State = nullptr;
+  /// Null unless all versions are made from it.
+  const SlicedLoop *Sliced = nullptr;
+  /// The integers to log, and the guard under which they can be read.
+  std::vector<SymbolId> Values = {};
+  const Guard *Readable = nullptr;
+};
+
+} // namespace loopsmith::assist
+
+#endif

@@ -1,0 +1,11 @@
+loopsmith_library(LoopsmithInPlace
+  SOURCES
+    Harnesses.cpp
+    InPlace.cpp
+    MeasuringEvaluator.cpp
+    PartialRuns.cpp
+    Race.cpp
+    RaceFolder.cpp
+    Standings.cpp
+    Survey.cpp
+  LINK LoopsmithEvaluate)

@@ -1,0 +1,489 @@
+// A race sets each challenger against the best version so far, which also runs
+// whenever nothing is timed. So a run gets faster as the search goes on.
+//
+// Races choose the winners, and so flatter them. The proof is a new build, with
+// two copies of the original and two of the winner. Copies of one loop can
+// differ by several percent through their place in memory alone, so the slower
+// copy of the winner must beat the faster copy of the original.
+
+#include "assist/optimize/inplace/InPlace.h"
+
+#include "assist/optimize/evaluate/Trial.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+#include <cmath>
+
+namespace loopsmith::assist {
+
+using race::RegionPlan;
+
+/// Instances that are shorter than this are timed in turns of several.
+constexpr double ShortestTurn = 200e-6;
+/// A nest with less of the elapsed time is not worth a harness.
+constexpr double LeastShare = 0.005;
+/// The versions of a proof.
+constexpr unsigned Originals[] = {0, 2}, Rewritten[] = {1, 3};
+
+Error InPlace::survey() {
+  constexpr size_t TurnsOfEach = 2;
+  if (Error Failed =
+          surveyNests(Runner, Folder, Maker, Nests).moveInto(Surveyed))
+    return Failed;
+  for (auto [Index, Hot] : llvm::enumerate(Nests)) {
+    if (!Hot.WhyNotInPlace.empty())
+      continue;
+    const NestPace &Pace = Surveyed.Paces[Index];
+    if (Hot.ElapsedShare < LeastShare)
+      Hot.MostChallengers = 0;
+    if (Hot.WhyUnchecked.empty() ||
+        (Pace.Seconds > ShortestTurn && !Pace.IsConcurrent &&
+         Maker.canSlice(Index)))
+      continue;
+    size_t Room = Pace.Instances / TurnsOfEach;
+    Hot.MostChallengers = std::min(Hot.MostChallengers, Room);
+    if (Room < std::size(Originals) + std::size(Rewritten))
+      Hot.WhyNotInPlace =
+          "it runs too seldom to take turns, and " + Hot.WhyUnchecked;
+  }
+  return Error::success();
+}
+
+double InPlace::usualSeconds() const {
+  constexpr double OfBudget = 0.06, Least = 1, Most = 60;
+  return std::clamp(OfBudget * Runner.Options.BudgetSeconds, Least, Most);
+}
+
+/// Where no whole run fits, the proof is all that is measured.
+double InPlace::finalSeconds() const {
+  constexpr double OfBudget = 0.15;
+  return Runner.runsWhole() ? usualSeconds()
+                            : OfBudget * Runner.Options.BudgetSeconds;
+}
+
+double InPlace::reachSeconds(ArrayRef<HarnessOrder> Orders) const {
+  double Seconds = 0;
+  for (const HarnessOrder &Each : Orders)
+    Seconds = std::max(Seconds, Surveyed.Paces[Each.Nest].ReachSeconds);
+  return Seconds;
+}
+
+double InPlace::raceSeconds() const {
+  return LastRace ? LastRace : 2 * Surveyed.BuildSeconds + usualSeconds();
+}
+
+double InPlace::proofSeconds() const {
+  double Reach = 0;
+  for (const NestPace &Each : Surveyed.Paces)
+    Reach = std::max(Reach, Each.ReachSeconds);
+  return 2 * Surveyed.BuildSeconds + Reach + finalSeconds();
+}
+
+double InPlace::instanceSeconds(const HarnessOrder &Order) const {
+  return Surveyed.Paces[Order.Nest].Seconds /
+         (Order.Versions[0] ? Order.Versions[0]->gain() : 1);
+}
+
+InPlace::Field InPlace::fieldOf(ArrayRef<Heat> Heats, double Seconds,
+                                bool HasCopies) {
+  // Slices are a last resort, since the outer loop's length can matter.
+  constexpr double FewRounds = 3, Shortest = 0.1;
+  Field Made;
+  for (const Heat &Each : Heats) {
+    const HotNest &Hot = Nests[Each.Nest];
+    const NestPace &Pace = Surveyed.Paces[Each.Nest];
+    HarnessOrder Order{Each.Nest, {Each.Leader}, Hot.WhyUnchecked.empty()};
+    std::vector<Candidate *> Own = Each.Challengers;
+    double Instance = instanceSeconds(Order),
+           Count = HasCopies ? 5 : Own.size() + 2;
+    bool IsLong = Instance > Shortest &&
+                  Instance * Count * FewRounds >
+                      Seconds * std::max(Hot.ElapsedShare, 1.0 / Heats.size());
+    bool IsRare = !Order.HasState && Pace.Instances < 2 * Count;
+    auto CanSlice = [&](const Candidate *Version) {
+      return !Version || Maker.canSlice(Each.Nest, *Version);
+    };
+    Order.IsSliced = (IsLong || IsRare) && !Pace.IsConcurrent &&
+                     Maker.canSlice(Each.Nest) && CanSlice(Each.Leader) &&
+                     llvm::any_of(Own, CanSlice);
+    llvm::erase_if(Own, [&](Candidate *Version) {
+      if (!Order.IsSliced || CanSlice(Version))
+        return false;
+      Version->Log.reject(
+          TriedCandidate::NotTried,
+          "it needs the whole outer loop, which takes too long");
+      Version->Log.SecondsNeeded = Instance * Count * FewRounds;
+      return true;
+    });
+    llvm::append_range(Order.Versions, Own);
+    if (HasCopies)
+      llvm::append_values(Order.Versions, Each.Leader, Own[0]);
+    Made.Orders.push_back(std::move(Order));
+    Made.Judged.push_back(std::move(Own));
+  }
+  return Made;
+}
+
+/// \p Rounds is how many are hoped for.
+void InPlace::planLanes(const Field &Entered, double Seconds, unsigned Rounds,
+                        llvm::MutableArrayRef<Lane> Lanes) const {
+  // Instances that differ more than this in length must be replayed to be
+  // compared.
+  constexpr double Uneven = 0.35, CpuClockCost = 30e-6, ShortestSlice = 0.01,
+                   FewestSlices = 6;
+  for (auto [Order, Own] : llvm::zip(Entered.Orders, Lanes)) {
+    const HotNest &Hot = Nests[Order.Nest];
+    const NestPace &Pace = Surveyed.Paces[Order.Nest];
+    RegionPlan &Plan = Own.Plan;
+    double Count = Order.Versions.size(), Instance = instanceSeconds(Order);
+    Own.MostSeconds = Seconds * std::max(Hot.ElapsedShare, 1.0 / Lanes.size());
+    Plan.SliceSeconds = std::min(
+        std::max(Own.MostSeconds / (Count + 1) / Rounds, ShortestSlice),
+        Instance / FewestSlices / (Plan.HasState ? 1 : Count));
+    Plan.UsualSeconds = Order.IsSliced ? Plan.SliceSeconds : Instance;
+    Plan.IsConcurrent = Pace.IsConcurrent;
+    bool HasThreads = false;
+    forEachStmt(*Hot.Source->region().original().Tree, [&](const Stmt &Each) {
+      HasThreads |= llvm::any_of(
+          Each.Pragmas, [](auto &Mark) { return Mark.From != Pragma::Hint; });
+    });
+    Plan.UsesCpuClock =
+        Plan.HasState && !HasThreads && Plan.UsualSeconds > CpuClockCost;
+    // The pieces that the program would come to in this time, and in one run.
+    double PerInstance = Instance / Plan.UsualSeconds;
+    double InTime = Seconds * Hot.ElapsedShare / Pace.Seconds * PerInstance;
+    double InRun = Surveyed.Seen.SawEnd ? Pace.Instances * PerInstance
+                   : Runner.runsWhole()
+                       ? Runner.originalSeconds() * Hot.ElapsedShare /
+                             Pace.Seconds * PerInstance
+                       : HUGE_VAL;
+    bool IsShort = Instance < ShortestTurn, IsEven = Pace.Spread < Uneven;
+    bool Alternates =
+        !Plan.HasState || (!Order.IsSliced && InRun >= 3 * Count &&
+                           InTime >= Rounds * Count && (IsShort || IsEven));
+    Plan.Mode = Alternates ? RegionPlan::Alternate : RegionPlan::Replay;
+    Plan.PiecesPerTurn =
+        std::max(std::min(std::ceil(ShortestTurn / Plan.UsualSeconds) *
+                              (IsEven || !IsShort ? 1 : 4),
+                          InRun / (3 * Count)),
+                 1.0);
+    Plan.RoundsPerReplay =
+        std::ceil(Rounds / std::clamp<double>(InRun, 1, Rounds));
+    Plan.Gap = std::max(std::min(InRun, InTime / 2) / Rounds - 1, 0.0);
+  }
+}
+
+Error InPlace::buildAndRun(Field Entered, const Settings &With, Runs Run) {
+  if (Entered.Orders.empty())
+    return Error::success();
+  Expected<HarnessBuild> Built = Maker.build(Entered.Orders, With);
+  if (Built) {
+    Error Failed = Run(Entered, *Built);
+    Runner.Builds.discard(Built->Built);
+    return joinErrors(std::move(Failed), Runner.Builds.restoreSources());
+  }
+  std::string Cause = Runner.Space.intoProject(toString(Built.takeError()));
+  if (Error Stopped = Runner.checkStop())
+    return Stopped;
+  HarnessOrder &First = Entered.Orders[0];
+  std::vector<Candidate *> &Judged = Entered.Judged[0];
+  if (Entered.Orders.size() == 1 && First.IsSliced &&
+      llvm::errorToBool(
+          Maker.build({{First.Nest, {nullptr}, First.HasState, true}}, With)
+              .takeError())) {
+    Maker.forbidSlices(First.Nest);
+    First.IsSliced = false;
+    return buildAndRun(Entered, With, Run);
+  }
+  if (Entered.Orders.size() == 1 && Judged.size() == 1) {
+    Judged[0]->Log.reject(TriedCandidate::FailedBuild, Cause);
+    return Error::success();
+  }
+  Field Halves[2];
+  if (size_t Count = Entered.Orders.size(); Count > 1) {
+    for (size_t Index = 0; Index < Count; ++Index) {
+      Halves[2 * Index / Count].Orders.push_back(Entered.Orders[Index]);
+      Halves[2 * Index / Count].Judged.push_back(Entered.Judged[Index]);
+    }
+  } else {
+    for (Field &Half : Halves) {
+      Half = {{First}, {{}}};
+      Half.Orders[0].Versions.resize(1);
+    }
+    for (auto [Index, Each] : llvm::enumerate(Judged)) {
+      Halves[2 * Index / Judged.size()].Orders[0].Versions.push_back(Each);
+      Halves[2 * Index / Judged.size()].Judged[0].push_back(Each);
+    }
+  }
+  for (Field &Half : Halves)
+    if (Runner.secondsLeft() > proofSeconds() + Surveyed.BuildSeconds)
+      if (Error Failed = buildAndRun(std::move(Half), With, Run))
+        return Failed;
+  return Error::success();
+}
+
+void InPlace::noteChecks(size_t Nest, const Lane &Ran) {
+  if (!Ran.WhyUnchecked.empty() &&
+      llvm::none_of(Ran.Versions, [](auto &Each) { return Each.Log.Checks; }))
+    Nests[Nest].WhyUnchecked = Ran.WhyUnchecked;
+}
+
+static void copyChecks(const TriedCandidate &From, TriedCandidate &To) {
+  To.Checks += From.Checks;
+  To.ComparedBytes = std::max(To.ComparedBytes, From.ComparedBytes);
+  if (!From.isRejected() || (To.isRejected() && !To.MayOnlyRound))
+    return;
+  To.reject(From.Verdict, From.Detail);
+  To.MayOnlyRound = From.MayOnlyRound;
+}
+
+static void judgeChallenger(const Lane &Ran, unsigned Version, bool IsOpen,
+                            const Candidate *Leader, double Seconds,
+                            TriedCandidate &Log) {
+  constexpr double ClearLoss = 0.6, Unknown = 4;
+  Log.Verdict = TriedCandidate::Inconclusive;
+  Log.SecondsNeeded.reset();
+  copyChecks(Ran.Versions[Version].Log, Log);
+  std::optional<Speedup> Over = Ran.Table.gain(Version);
+  if (Over && (!Log.isRejected() || Log.MayOnlyRound)) {
+    Log.FirstRatio = Over->Ratio * (Leader ? Leader->gain() : 1);
+    Log.NestGain.reset();
+    if (Over->Pairs > 1)
+      Log.NestGain = Leader ? *Leader->Log.NestGain * *Over : *Over;
+  }
+  if (Log.isRejected())
+    return;
+  if (Over && (!IsOpen || Over->Low > NegligibleGain))
+    Log.Verdict =
+        (Log.NestGain ? Log.NestGain->High < NegligibleGain : false) ||
+                *Log.FirstRatio < ClearLoss
+            ? TriedCandidate::NoGain
+            : TriedCandidate::Outrun;
+  else
+    Log.SecondsNeeded =
+        Seconds * (Over && Over->Pairs > 2 ? factorToSettle(*Over) : Unknown);
+}
+
+/// What those that were inconclusive have asked for.
+static double secondsNeeded(ArrayRef<Heat> Heats) {
+  double Seconds = 0;
+  for (const Heat &Each : Heats)
+    for (const Candidate *Own : Each.Challengers)
+      Seconds = std::max(Seconds, Own->Log.SecondsNeeded.value_or(0));
+  return Seconds;
+}
+
+Error InPlace::race(ArrayRef<Heat> Heats, double MostSeconds) {
+  constexpr unsigned Rounds = 6;
+  constexpr double Overtime = 3, SomePhases = 0.1;
+  double Start = monotonicSeconds();
+  double Seconds = std::max(
+      usualSeconds(), std::min(secondsNeeded(Heats), MostSeconds / Overtime));
+  auto Run = [&](const Field &Entered, HarnessBuild &Built) -> Error {
+    planLanes(Entered, Seconds, Rounds, Built.Lanes);
+    double Reach = reachSeconds(Entered.Orders);
+    RaceRules Rules{
+        SomePhases * Seconds, Reach + Seconds,
+        std::min(Reach + Overtime * Seconds + 2 * race::HangSlackSeconds,
+                 std::max(Start + MostSeconds - monotonicSeconds(),
+                          Reach + Seconds / 2)),
+        [](const Lane &Each) { return Each.Table.undecided(Each.field()); }};
+    Rules.TracksHeap = Built.TracksHeap;
+    if (Error Failed = runRace(Runner, Folder, Built.Built, Built.Lanes, Rules)
+                           .takeError())
+      return Failed;
+    for (auto [Order, Judged, Ran] :
+         llvm::zip(Entered.Orders, Entered.Judged, Built.Lanes)) {
+      noteChecks(Order.Nest, Ran);
+      VersionSet Open = Rules.Undecided(Ran);
+      for (auto [Index, Each] : llvm::enumerate(Judged))
+        judgeChallenger(Ran, Index + 1, Open >> (Index + 1) & 1,
+                        Order.Versions[0], Seconds, Each->Log);
+    }
+    return Error::success();
+  };
+  Error Failed =
+      buildAndRun(fieldOf(Heats, Seconds, /*HasCopies=*/false), {}, Run);
+  LastRace = monotonicSeconds() - Start;
+  return Failed;
+}
+
+/// Kept, NoGain or Inconclusive.
+static TriedCandidate::Kind judgeProof(const Standings &Table) {
+  // The gain that the strict interval must show, and the worst pair of copies.
+  constexpr double Sure = 1.03, Precise = 1.02;
+  constexpr unsigned FewestRounds = 3;
+  Speedup Gain = Table.gain(Originals, Rewritten).value_or(Speedup());
+  if (Gain.Pairs < FewestRounds)
+    return TriedCandidate::Inconclusive;
+  bool Holds =
+      Gain.Ratio >= NegligibleGain &&
+      Table.gain(Originals, Rewritten, Confidence::Percent99)->Low > Sure;
+  for (unsigned Old : Originals)
+    for (unsigned New : Rewritten)
+      Holds &= Table.gain(Old, New)->Ratio > Sure;
+  if (Holds)
+    return TriedCandidate::Kept;
+  return Gain.High < NegligibleGain || Gain.High < Precise * Gain.Ratio
+             ? TriedCandidate::NoGain
+             : TriedCandidate::Inconclusive;
+}
+
+static VersionSet undecidedInProof(const Lane &Ran) {
+  constexpr double Narrow = 1.05;
+  constexpr unsigned EnoughRounds = 6;
+  if (llvm::any_of(Ran.Versions,
+                   [](auto &Each) { return Each.Log.isRejected(); }))
+    return 0;
+  TriedCandidate::Kind Verdict = judgeProof(Ran.Table);
+  if (Verdict == TriedCandidate::Inconclusive)
+    return Ran.field();
+  Speedup Gain = *Ran.Table.gain(Originals, Rewritten);
+  return Gain.Pairs < EnoughRounds || (Verdict == TriedCandidate::Kept &&
+                                       Gain.High > Narrow * Gain.Ratio)
+             ? Ran.field()
+             : 0;
+}
+
+/// A short run of a proof's build under other conditions.
+Expected<std::vector<Lane>> InPlace::check(const Field &Entered,
+                                           const HarnessBuild &Built,
+                                           size_t Input, unsigned Threads) {
+  constexpr unsigned EnoughRounds = 6;
+  constexpr double OfRace = 0.4;
+  double Seconds = OfRace * usualSeconds(),
+         Reach = reachSeconds(Entered.Orders);
+  std::vector<Lane> Lanes = Built.Lanes;
+  planLanes(Entered, Seconds, EnoughRounds, Lanes);
+  // The survey's pace does not hold here.
+  for (Lane &Each : Lanes) {
+    Each.Plan.UsualSeconds =
+        std::max(Each.Plan.UsualSeconds, Runner.originalSeconds(Input));
+    Each.Plan.Gap = 0;
+    if (Each.Plan.HasState)
+      Each.Plan.Mode = RegionPlan::Replay;
+  }
+  RaceRules Rules{
+      0, Reach + Seconds, 2 * (Reach + Seconds) + race::HangSlackSeconds,
+      [&](const Lane &Each) {
+        return Each.Table.rounds(1) < EnoughRounds ? Each.field() : 0;
+      }};
+  Rules.TracksHeap = Built.TracksHeap;
+  Rules.Input = Input;
+  Rules.Threads = Threads;
+  if (Error Failed =
+          runRace(Runner, Folder, Built.Built, Lanes, Rules).takeError())
+    return Failed;
+  return Lanes;
+}
+
+static std::vector<Heat> heatsOf(const Winners &Chosen) {
+  std::vector<Heat> Heats;
+  for (auto [Nest, Own] : Chosen)
+    Heats.push_back({Nest, nullptr, {Own}});
+  return Heats;
+}
+
+Error InPlace::prove(const Winners &Chosen, unsigned Threads,
+                     double MostSeconds) {
+  constexpr unsigned Rounds = 8;
+  constexpr double SmallLoss = 0.97, Overtime = 2;
+  double Seconds =
+      std::max(finalSeconds(), std::min(secondsNeeded(heatsOf(Chosen)),
+                                        MostSeconds / Overtime));
+  auto CheckElsewhere = [&](const Field &Entered, const HarnessBuild &Built,
+                            size_t Input, unsigned Count) -> Error {
+    Expected<std::vector<Lane>> Lanes = check(Entered, Built, Input, Count);
+    if (!Lanes)
+      return Lanes.takeError();
+    std::string Where =
+        Count ? "on " + std::to_string(Count) + " threads"
+              : "as '" + quoteForShell(Runner.Options.Inputs[Input]) + "'";
+    for (auto [Judged, Ran] : llvm::zip(Entered.Judged, *Lanes)) {
+      TriedCandidate &Log = Judged[0]->Log;
+      if (Log.Verdict != TriedCandidate::Kept)
+        continue;
+      for (unsigned Each : Rewritten)
+        copyChecks(Ran.Versions[Each].Log, Log);
+      if (auto Gain = Ran.Table.gain(Originals, Rewritten);
+          !Log.isRejected() && !Count && Gain && Gain->Pairs > 2 &&
+          Gain->High < SmallLoss)
+        Log.reject(TriedCandidate::LosesOnInput,
+                   llvm::formatv("the nest gives {0:f2}x ({1:f2} to {2:f2})",
+                                 Gain->Ratio, Gain->Low, Gain->High));
+      if (Log.isRejected())
+        Log.Detail.insert(0, Where + ", ");
+    }
+    return Error::success();
+  };
+  auto Run = [&](const Field &Entered, HarnessBuild &Built) -> Error {
+    std::vector<Lane> Lanes = Built.Lanes;
+    planLanes(Entered, Seconds, Rounds, Lanes);
+    double Reach = reachSeconds(Entered.Orders);
+    RaceRules Rules{
+        Reach + Seconds,
+        Reach + Seconds,
+        std::min(Reach + Overtime * Seconds + race::HangSlackSeconds,
+                 Runner.secondsLeft() - 1),
+        undecidedInProof,
+        /*KeepsAll=*/true,
+        Built.TracksHeap};
+    if (Error Failed =
+            runRace(Runner, Folder, Built.Built, Lanes, Rules).moveInto(Seen))
+      return Failed;
+    for (auto [Order, Judged, Ran] :
+         llvm::zip(Entered.Orders, Entered.Judged, Lanes)) {
+      TriedCandidate &Log = Judged[0]->Log;
+      noteChecks(Order.Nest, Ran);
+      Log.Verdict = judgeProof(Ran.Table);
+      Log.Checks = 0;
+      Log.SecondsNeeded.reset();
+      if (auto Gain = Ran.Table.gain(Originals, Rewritten);
+          Gain && Gain->Pairs > 1)
+        Log.NestGain = Gain;
+      if (Log.Verdict == TriedCandidate::Inconclusive)
+        Log.SecondsNeeded =
+            Seconds * (Log.NestGain ? factorToSettle(*Log.NestGain) : Overtime);
+      for (unsigned Each : Rewritten) {
+        copyChecks(Ran.Versions[Each].Log, Log);
+        Deviation = std::max(
+            Deviation, Log.isRejected() ? 0 : Ran.Versions[Each].Deviation);
+      }
+    }
+    auto HasKept = [&] {
+      return llvm::any_of(Entered.Judged, [](auto &Each) {
+        return Each[0]->Log.Verdict == TriedCandidate::Kept;
+      });
+    };
+    for (size_t Input = 1; HasKept() && Input < Runner.Options.Inputs.size();
+         ++Input)
+      if (Error Failed = CheckElsewhere(Entered, Built, Input, 0))
+        return Failed;
+    return Threads && HasKept() ? CheckElsewhere(Entered, Built, 0, Threads)
+                                : Error::success();
+  };
+  return buildAndRun(fieldOf(heatsOf(Chosen), Seconds, /*HasCopies=*/true), {},
+                     Run);
+}
+
+Expected<Winners> InPlace::findAgreeing(const Winners &Chosen,
+                                        const Settings &With) {
+  Winners Agreeing;
+  auto Run = [&](const Field &Entered, HarnessBuild &Built) -> Error {
+    Expected<std::vector<Lane>> Lanes = check(Entered, Built, 0, 0);
+    if (!Lanes)
+      return Lanes.takeError();
+    for (auto [Order, Judged, Ran] :
+         llvm::zip(Entered.Orders, Entered.Judged, *Lanes))
+      if (!Ran.Versions[1].Log.isRejected())
+        Agreeing[Order.Nest] = Judged[0];
+    return Error::success();
+  };
+  if (Error Failed = buildAndRun(
+          fieldOf(heatsOf(Chosen), usualSeconds(), /*HasCopies=*/false), With,
+          Run))
+    return Failed;
+  return Agreeing;
+}
+
+} // namespace loopsmith::assist

@@ -1,0 +1,39 @@
+// Learns how the hot nests run: how often, for how long, and with which
+// integers. That decides how their versions are timed, and what is proposed for
+// them.
+
+#ifndef LOOPSMITH_ASSIST_OPTIMIZE_INPLACE_SURVEY_H
+#define LOOPSMITH_ASSIST_OPTIMIZE_INPLACE_SURVEY_H
+
+#include "assist/optimize/inplace/Harnesses.h"
+
+namespace loopsmith::assist {
+
+/// Of one process, on average.
+struct NestPace {
+  /// Those that started while the survey ran.
+  double Instances = 0;
+  /// Of one instance; and their standard deviation as a share of that.
+  double Seconds = 0, Spread = 0;
+  /// From the program's start to the first instance.
+  double ReachSeconds = 0;
+  bool IsConcurrent = false;
+};
+
+struct Survey {
+  /// For each nest.
+  std::vector<NestPace> Paces;
+  RaceExtent Seen = {};
+  /// That of the first build.
+  double BuildSeconds = 0;
+};
+
+/// Also fills in each nest's samples and share, and says which cannot be timed
+/// or checked in place.
+Expected<Survey> surveyNests(Bench &Runner, RaceFolder &Folder,
+                             Harnesses &Maker,
+                             llvm::MutableArrayRef<HotNest> Nests);
+
+} // namespace loopsmith::assist
+
+#endif

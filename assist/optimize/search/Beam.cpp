@@ -1,0 +1,281 @@
+#include "assist/optimize/search/Beam.h"
+
+#include "support/Clocks.h"
+#include "support/Interrupt.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+#include <cmath>
+
+namespace loopsmith::assist {
+
+/// So many chains are built on.
+constexpr size_t Width = 4;
+/// A move must gain this much to be worth its code. One that has never been
+/// measured is taken to do so much better than its proposer guesses.
+constexpr double CostOfMove = 1.03, Optimism = 1.1;
+/// A chain that has not been measured counts with this share of its expected
+/// gain, and has so many children. So does one that moves last digits.
+constexpr double Doubt = 0.8;
+constexpr unsigned BlindChildren = 3, BlindDepth = 2;
+/// A loop with less of its nest's time gets no moves.
+constexpr double LeastLoopShare = 0.08;
+
+static bool isMeasured(const Candidate *Own) {
+  return !Own || Own->gain() > 0 || Own->Log.isRejected();
+}
+
+Beam::Beam(const HotNest &Hot, NestOrders Given, Permissions Granted,
+           const Journal &Notes)
+    : Hot(Hot), Orders(std::move(Given)), Granted(Granted), Notes(Notes),
+      Chains(1) {
+  Prefixes.emplace("", Prefix{Rewrite(Hot.Source->region())});
+}
+
+void Beam::note(const std::string &Text) {
+  if (!llvm::is_contained(Refusals, Text))
+    Refusals.push_back(Text);
+}
+
+std::string Beam::keyOf(const Candidate &Own) const {
+  return Hot.Place + " " + Own.Log.Transformations + "\n";
+}
+
+Candidate *Beam::best() {
+  Candidate *Best = nullptr;
+  for (Candidate &Each : Tried)
+    if (!Each.Log.isRejected() && Each.gain() > (Best ? Best->gain() : 1))
+      Best = &Each;
+  return Best;
+}
+
+Beam::Move Beam::moveOf(Proposal Given, const TransformationKind *Kind) const {
+  Move Made{std::move(Given), Kind};
+  for (const Step &Each : Made.Steps)
+    Made.Key += llvm::formatv("{0}@{1}:{2}.{3} ", Each.What.str(),
+                              Each.Loop.Line, Each.Loop.Column, Each.Loop.Part);
+  return Made;
+}
+
+Expected<Beam::Prefix *> Beam::prefixOf(ArrayRef<Move> Made) {
+  std::string Key;
+  for (const Move &Each : Made)
+    Key += Each.Key;
+  if (auto Known = Prefixes.find(Key); Known != Prefixes.end())
+    return &Known->second;
+  Expected<Prefix *> Before = prefixOf(Made.drop_back());
+  if (!Before)
+    return Before;
+  Rewrite State = (*Before)->State;
+  for (const Step &Each : Made.back().Steps)
+    if (Error Failed = applyStep(State, Each, Granted))
+      return Failed;
+  return &Prefixes.emplace(Key, Prefix{std::move(State)}).first->second;
+}
+
+ArrayRef<Beam::Move> Beam::movesAfter(ArrayRef<Move> Made) {
+  // A rule has seen something that speaks for its directives.
+  constexpr double GainOfGiven = 1.3;
+  Prefix &Own = *llvm::cantFail(prefixOf(Made));
+  if (Own.Next)
+    return *Own.Next;
+  Moves &All = Own.Next.emplace();
+  // Most of the work runs in the first version.
+  const Version &In = Own.State.Specialized.empty()
+                          ? Own.State.General
+                          : Own.State.Specialized.front();
+  // A proposer may know the region as it was written by its nodes.
+  const Node &Top = Made.empty() ? Hot.Source->region().root() : In.top();
+  forEachNode(Top, [&](const Node &Loop) {
+    double Share = std::min(Hot.shareOf(Loop), 1.0);
+    if (!Loop.Code->Id || Loop.history().LeftoverOf || Share < LeastLoopShare)
+      return;
+    for (const TransformationKind *Kind : loopTransformations())
+      if (Kind->Propose && Loop.Kind == Node::Loop &&
+          (Orders.Search.count("all") || Orders.Search.count(Kind->Name)))
+        for (Proposal &Each : Kind->Propose(In, Loop, Hot)) {
+          Each.Gain = 1 / (1 - Share + Share / Each.Gain);
+          All.push_back(moveOf(std::move(Each), Kind));
+        }
+  });
+  for (const std::vector<Step> &Each : Orders.Given)
+    All.push_back(moveOf({Each, GainOfGiven}, nullptr));
+  return All;
+}
+
+/// A move goes as late in the chain as it is proposed.
+void Beam::expand(Chain &Parent) {
+  if (std::exchange(Parent.IsExpanded, true))
+    return;
+  std::set<std::string> Placed;
+  for (const Move &Each : Parent.Made)
+    Placed.insert(Each.Key);
+  for (size_t Position = Parent.Made.size() + 1; Position-- > 0;)
+    for (const Move &Each :
+         movesAfter(ArrayRef(Parent.Made).take_front(Position)))
+      if (Placed.insert(Each.Key).second)
+        Ideas.push_back(
+            {&Parent, Each, Position,
+             Position < Parent.Made.size() && Each.Kind &&
+                 Each.Kind == Parent.Made[Position].Kind &&
+                 Each.Steps.back().Loop.Line >=
+                     Parent.Made[Position].Steps.front().Loop.Line});
+}
+
+void Beam::expandFastest() {
+  std::vector<Chain *> Ranked;
+  for (Chain &Each : Chains)
+    if (Each.Own && isMeasured(Each.Own) && gainOf(Each) > 0)
+      Ranked.push_back(&Each);
+  llvm::stable_sort(Ranked, [&](Chain *A, Chain *B) {
+    return gainOf(*A) / std::pow(CostOfMove, A->Made.size()) >
+           gainOf(*B) / std::pow(CostOfMove, B->Made.size());
+  });
+  expand(Chains[0]);
+  for (Chain *Each : ArrayRef(Ranked).take_front(Width))
+    expand(*Each);
+}
+
+void Beam::learnEffects() {
+  constexpr double OfFailure = 0.7;
+  Effects.clear();
+  for (const Chain &Each : Chains)
+    if (Each.Own && isMeasured(Each.Own) && isMeasured(Each.Parent->Own) &&
+        gainOf(*Each.Parent) > 0)
+      Effects[Each.Added].push_back(
+          gainOf(Each) > 0 ? gainOf(Each) / gainOf(*Each.Parent) : OfFailure);
+}
+
+double Beam::gainOf(const Chain &Own) const {
+  if (!Own.Own)
+    return 1;
+  if (!isMeasured(Own.Own))
+    return Doubt * Own.Expected;
+  const TriedCandidate &Log = Own.Own->Log;
+  return Own.Own->gain() * (!Log.isRejected()  ? 1
+                            : Log.MayOnlyRound ? Doubt
+                                               : 0);
+}
+
+/// The guess counts as half a measurement. A move that takes another's place
+/// has only its own merit to add.
+double Beam::expectedOf(const Idea &Own) const {
+  const Chain &Parent = *Own.Parent;
+  unsigned Depth = 0;
+  for (const Chain *Each = &Parent; !isMeasured(Each->Own); Each = Each->Parent)
+    ++Depth;
+  if (Depth > BlindDepth ||
+      (Depth && (Parent.Children >= BlindChildren || Own.Replaces)))
+    return 0;
+  auto EffectOf = [&](const Move &Each) {
+    auto Known = Effects.find(Each.Key);
+    if (Known == Effects.end())
+      return Each.Gain * Optimism;
+    double Logarithms = std::log(Each.Gain) / 2;
+    for (double Ratio : Known->second)
+      Logarithms += std::log(Ratio);
+    return std::exp(Logarithms / (Known->second.size() + 0.5));
+  };
+  double Effect = EffectOf(Own.New);
+  if (Own.Replaces)
+    Effect = std::min(Effect / EffectOf(Parent.Made[Own.Position]) * Optimism,
+                      Optimism);
+  return gainOf(Parent) * Effect / CostOfMove;
+}
+
+std::vector<Beam::Idea>::iterator Beam::likeliest() {
+  const Candidate *Best = best();
+  double Most = Best ? Best->gain() : 1;
+  auto Found = Ideas.end();
+  for (auto Each = Ideas.begin(); Each != Ideas.end(); ++Each)
+    if (double Own = expectedOf(*Each); Own > Most) {
+      Most = Own;
+      Found = Each;
+    }
+  return Found;
+}
+
+double Beam::promise() {
+  learnEffects();
+  expandFastest();
+  auto Found = likeliest();
+  return Found == Ideas.end() ? 0 : expectedOf(*Found);
+}
+
+/// Null if it is refused, or nothing new.
+Beam::Chain *Beam::make(const Idea &Own) {
+  Moves Made = Own.Parent->Made;
+  if (Own.Replaces)
+    Made.erase(Made.begin() + Own.Position);
+  Made.insert(Made.begin() + Own.Position, Own.New);
+  std::set<std::string> Combination;
+  Candidate New;
+  for (const Move &Each : Made) {
+    Combination.insert(Each.Key);
+    llvm::append_range(New.Steps, Each.Steps);
+  }
+  if (Combinations.count(Combination))
+    return nullptr;
+  New.Log.Transformations = describeSteps(New.Steps);
+  auto Write = [&]() -> Error {
+    Expected<Prefix *> Changed = prefixOf(Made);
+    if (!Changed)
+      return Changed.takeError();
+    New.Finished = std::make_shared<Rewrite>(finish((*Changed)->State));
+    return Hot.Source->render(*New.Finished).moveInto(New.Edits);
+  };
+  if (Error Failed = Write()) {
+    bool IsIdle = ruleOf(Failed) == Rule::NothingToDo;
+    if (std::string Cause = toString(std::move(Failed));
+        Made.size() == 1 && !IsIdle)
+      note(Hot.Obstacle.empty() ? New.Log.Transformations + ": " + Cause
+                                : Cause);
+    return nullptr;
+  }
+  Combinations.insert(Combination);
+  std::string Text;
+  for (const Edit &Each : New.Edits)
+    Text += Each.Text;
+  New.Size = Text.size();
+  if (!Texts.insert(digestOf(Text)).second)
+    return nullptr;
+  double Expected = expectedOf(Own);
+  ++Own.Parent->Children;
+  return &Chains.emplace_back(Chain{std::move(Made),
+                                    &Tried.emplace_back(std::move(New)),
+                                    Own.Parent, Own.New.Key, Expected});
+}
+
+std::vector<Candidate *> Beam::next(size_t Count, double Deadline) {
+  std::vector<Candidate *> Chosen;
+  promise();
+  while (Chosen.size() < Count && !interruptSignal() &&
+         (Chosen.empty() || monotonicSeconds() < Deadline)) {
+    auto Found = likeliest();
+    if (Found == Ideas.end())
+      break;
+    Idea Own = std::move(*Found);
+    Ideas.erase(Found);
+    Chain *Made = make(Own);
+    if (!Made)
+      continue;
+    TriedCandidate &Log = Made->Own->Log;
+    if (Notes.recall(keyOf(*Made->Own), Log) && isMeasured(Made->Own)) {
+      // Every search proves its own patch.
+      if (Log.Verdict == TriedCandidate::Kept)
+        KeptEarlier.push_back(Made->Own);
+      if (!Log.isRejected() && Log.Verdict != TriedCandidate::NoGain)
+        Log.Verdict = Log.NestGain && Log.NestGain->Low > NegligibleGain
+                          ? TriedCandidate::Outrun
+                          : TriedCandidate::Inconclusive;
+      promise();
+      continue;
+    }
+    Chosen.push_back(Made->Own);
+    if (Count > 1)
+      expand(*Made);
+  }
+  return Chosen;
+}
+
+} // namespace loopsmith::assist

@@ -1,0 +1,120 @@
+// An evaluator that runs nothing. A test says how fast each version is, and the
+// budget passes by what each step is said to cost.
+
+#ifndef LOOPSMITH_TEST_UNIT_ASSIST_FAKEEVALUATOR_H
+#define LOOPSMITH_TEST_UNIT_ASSIST_FAKEEVALUATOR_H
+
+#include "assist/optimize/evaluate/Evaluator.h"
+
+#include <functional>
+
+namespace loopsmith::assist {
+
+class FakeEvaluator final : public Evaluator {
+public:
+  static constexpr double RaceSeconds = 5, TrialSeconds = 20;
+  using Test = std::function<bool(StringRef Transformations)>;
+
+  double spareSeconds(ArrayRef<Change>, bool HasOpenNests) const override {
+    return SecondsLeft - (HasOpenNests ? RaceSeconds : 0);
+  }
+  double raceSeconds() const override { return RaceSeconds; }
+
+  Error race(ArrayRef<Heat> Heats, double) override {
+    spend("race", RaceSeconds);
+    for (const Heat &Each : Heats)
+      for (Candidate *Own : Each.Challengers) {
+        ++Raced;
+        time(Own->Log, GainInRace(Own->Log.Transformations),
+             TriedCandidate::Outrun);
+        if (IsWrongInPlace(Own->Log.Transformations))
+          Own->Log.reject(TriedCandidate::WrongOutput, "planted");
+      }
+    return Error::success();
+  }
+
+  Error inspect(const Winners &Chosen) override {
+    for (auto [Nest, Own] : Chosen)
+      if (MovesRounding(Own->Log.Transformations))
+        Own->Log.reject(TriedCandidate::MovesRounding, "planted");
+    return Error::success();
+  }
+
+  Error prove(const Winners &Chosen, double) override {
+    spend("proof", RaceSeconds);
+    for (auto [Nest, Own] : Chosen)
+      time(Own->Log,
+           (GainInProof ? GainInProof : GainInRace)(Own->Log.Transformations),
+           TriedCandidate::Kept);
+    return Error::success();
+  }
+
+  Error offer(const Winners &, const Winners &) override {
+    return Error::success();
+  }
+  std::string whyNoTrial(const Change &) const override { return ""; }
+  double trialSeconds(const Change &) const override { return TrialSeconds; }
+
+  Error admit(ArrayRef<Change>, ArrayRef<Change> Rival,
+              TriedCandidate &Log) override {
+    Log.Verdict = TriedCandidate::Kept;
+    if (IsWrongAsWhole(keyOf(Rival)))
+      Log.reject(TriedCandidate::WrongOutput, "planted");
+    return Error::success();
+  }
+
+  Error compare(ArrayRef<Change> Best, ArrayRef<Change> Rival, double,
+                TriedCandidate &Log) override {
+    spend(Log.Transformations, TrialSeconds);
+    time(Log, GainOfProgram(keyOf(Rival)) / GainOfProgram(keyOf(Best)),
+         TriedCandidate::Kept);
+    Log.Gain = std::exchange(Log.NestGain, std::nullopt);
+    return Error::success();
+  }
+
+  Error confirm(ArrayRef<Change> Kept, Optimization &Result,
+                Fates &Into) override {
+    for (const Change &Each : inBuildOrder(Kept)) {
+      Into[Each.Key].Verdict = TriedCandidate::Kept;
+      Result.Shares.push_back({Each.Key, {}});
+      Result.Patch += Each.Parts.empty() ? "" : Each.Key;
+    }
+    return Error::success();
+  }
+
+  double SecondsLeft = 1000;
+  /// Each interval reaches this factor to either side.
+  double Noise = 1.01;
+  /// The second is the same as the first unless it is set. The third is given
+  /// the keys of all changes.
+  std::function<double(StringRef)> GainInRace = [](StringRef) { return 1; },
+                                   GainInProof, GainOfProgram = GainInRace;
+  Test IsWrongInPlace = [](StringRef) { return false; },
+       MovesRounding = IsWrongInPlace, IsWrongAsWhole = IsWrongInPlace;
+
+  /// What it was asked to do, in order.
+  std::vector<std::string> Steps;
+  unsigned Raced = 0;
+
+private:
+  void spend(const std::string &Step, double Seconds) {
+    Steps.push_back(Step);
+    SecondsLeft -= Seconds;
+  }
+
+  void time(TriedCandidate &Log, double Gain,
+            TriedCandidate::Kind IfFaster) const {
+    Log.FirstRatio = Gain;
+    Log.NestGain = {Gain, Gain / Noise, Gain * Noise, 8};
+    Log.Verdict = Gain / Noise > NegligibleGain ? IfFaster
+                  : Gain * Noise < NegligibleGain
+                      ? TriedCandidate::NoGain
+                      : TriedCandidate::Inconclusive;
+    if (Log.Verdict == TriedCandidate::Inconclusive)
+      Log.SecondsNeeded = 100;
+  }
+};
+
+} // namespace loopsmith::assist
+
+#endif

@@ -1,0 +1,291 @@
+#include "FakeEvaluator.h"
+
+#include "assist/optimize/search/Search.h"
+#include "assist/rewrite/Languages.h"
+#include "report/OptimizationReport.h"
+
+#include <gmock/gmock.h>
+
+using namespace loopsmith;
+using namespace loopsmith::assist;
+using testing::AllOf;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+
+namespace {
+
+const char *const Source =
+    R"(double a[500][500], b[500][500], c[500][500], total;
+void multiply(void) {
+  for (int i = 0; i < 500; i++)
+    for (int j = 0; j < 500; j++)
+      for (int k = 0; k < 500; k++)
+        c[i][j] += a[i][k] * b[k][j];
+}
+void add(void) {
+  for (int i = 0; i < 500; i++)
+    for (int j = 0; j < 500; j++)
+      total += a[j][i];
+}
+void clear(void) {
+  for (int i = 0; i < 500; i++)
+    for (int j = 0; j < 500; j++)
+      a[j][i] = 0;
+}
+)";
+
+/// Gives the product of the factors whose words a version has.
+std::function<double(StringRef)> gains(std::map<std::string, double> Factors) {
+  return [Factors = std::move(Factors)](StringRef Version) {
+    double Gain = 1;
+    for (const auto &[Word, Factor] : Factors)
+      Gain *= Version.contains(Word) ? Factor : 1;
+    return Gain;
+  };
+}
+
+FakeEvaluator::Test has(const char *Word) {
+  return [Word](StringRef Version) { return Version.contains(Word); };
+}
+
+class Search : public testing::Test {
+protected:
+  Search() {
+    std::string File = Scratch.path() + "/a.c";
+    cantFail(writeFile(File, Source));
+    CompileCommand Command{Scratch.path(), File, {"gcc", "-O2", "-c", File}};
+    Unit = cantFail(parseSource(Command, Command));
+  }
+
+  HotNest &addNest(StringRef Function, double Share = 0.5) {
+    const SourceLoop *Loop = llvm::find_if(
+        Unit->loops(), [&](auto &Each) { return Each.Function == Function; });
+    HotNest &Hot = Nests.emplace_back();
+    Hot.Loop = *Loop;
+    Hot.Place = "a.c:" + std::to_string(Loop->Position.Line);
+    Hot.Coverage = Hot.ElapsedShare = Share;
+    Hot.Source = cantFail(Unit->regionAt(
+        {RegionChoice::Loops, size_t(Loop - Unit->loops().begin())}));
+    Work.Orders.push_back({{"all"}, {}});
+    return Hot;
+  }
+
+  Change &addFlag(const std::string &Flag, double Expected) {
+    PlannedRemedy &New = Work.Remedies.emplace_back();
+    New.What.Key = New.Log.Solution = New.Log.Transformations = Flag;
+    New.What.With.Flags = {Flag};
+    New.Log.Expected = Expected;
+    return New.What;
+  }
+
+  SearchJob job() {
+    return {Nests, Work, Granted, [](const Twine &) {}};
+  }
+
+  Optimization::Kind run() {
+    Result = {};
+    std::vector<Change> Unconfirmed;
+    cantFail(search(Eval, job(), Notes, Result, Unconfirmed));
+    return Result.Outcome;
+  }
+
+  std::vector<std::string> kept() const {
+    std::vector<std::string> Keys;
+    for (const Share &Each : Result.Shares)
+      Keys.push_back(StringRef(Each.Name).rtrim().str());
+    return Keys;
+  }
+
+  std::string summary() const {
+    return renderOptimizationSummary(Result, "out");
+  }
+
+  ScratchDirectory Scratch = cantFail(ScratchDirectory::create());
+  std::unique_ptr<SourceUnit> Unit;
+  std::vector<HotNest> Nests;
+  Agenda Work;
+  Permissions Granted;
+  Journal Notes;
+  FakeEvaluator Eval;
+  Optimization Result;
+};
+
+} // namespace
+
+TEST_F(Search, KeepsTheSmallestOfTheFastest) {
+  addNest("multiply");
+  Eval.GainInRace = gains({{"interchange(k,j)", 3}, {"vectorize", 1.02}});
+  EXPECT_EQ(run(), Optimization::Faster);
+  EXPECT_THAT(kept(), ElementsAre("a.c:3 interchange(k,j)"));
+  EXPECT_FALSE(Result.BudgetNeeded);
+}
+
+TEST_F(Search, BuildsOnWhatWins) {
+  addNest("multiply");
+  Eval.GainInRace = gains({{"interchange(k,j)", 3},
+                           {"unroll_and_jam(2)@3", 1.5},
+                           {"unroll(4)", 1.2}});
+  EXPECT_EQ(run(), Optimization::Faster);
+  EXPECT_THAT(Result.Patch,
+              AllOf(HasSubstr("interchange(k,j)"),
+                    HasSubstr("unroll_and_jam(2)@3"), HasSubstr("unroll(4)")));
+}
+
+TEST_F(Search, FindsAChainWhoseFirstStepLosesAlone) {
+  addNest("multiply");
+  Eval.GainInRace = [](StringRef Version) {
+    return !Version.contains("interchange")     ? 1
+           : Version.contains("unroll_and_jam") ? 2
+                                                : 0.4;
+  };
+  EXPECT_EQ(run(), Optimization::Faster);
+}
+
+TEST_F(Search, EndsEarlyWhereNothingGains) {
+  addNest("multiply");
+  addFlag("-O3", 2);
+  EXPECT_EQ(run(), Optimization::NoGain);
+  EXPECT_GT(Eval.SecondsLeft, 900);
+  EXPECT_THAT(Eval.Steps, Not(Contains("proof")));
+}
+
+TEST_F(Search, ALuckyRaceMakesNoPatch) {
+  addNest("clear");
+  Eval.GainInRace = gains({{"interchange", 1.5}});
+  Eval.GainInProof = gains({});
+  run();
+  EXPECT_THAT(Eval.Steps, Contains("proof"));
+  EXPECT_THAT(kept(), IsEmpty());
+}
+
+TEST_F(Search, TheNextBestStandsInForOneThatFailsACheck) {
+  addNest("clear");
+  for (auto Check :
+       {&FakeEvaluator::IsWrongInPlace, &FakeEvaluator::MovesRounding,
+        &FakeEvaluator::IsWrongAsWhole}) {
+    Eval = {};
+    Notes = {};
+    Eval.GainInRace = gains({{"interchange", 2}, {"unroll(4)", 1.5}});
+    Eval.*Check = has("unroll(4)");
+    EXPECT_EQ(run(), Optimization::Faster);
+    EXPECT_THAT(kept(), ElementsAre("a.c:14 interchange(j,i)"));
+  }
+}
+
+TEST_F(Search, AWrongNestDoesNotCostTheOthersTheirPatch) {
+  addNest("multiply");
+  addNest("clear");
+  Eval.GainInRace = gains({{"interchange", 2}});
+  Eval.IsWrongAsWhole = has("a.c:3 ");
+  run();
+  EXPECT_THAT(kept(), ElementsAre("a.c:14 interchange(j,i)"));
+}
+
+TEST_F(Search, ReordersSumsOnlyIfItMay) {
+  addNest("add");
+  Eval.GainInRace = gains({{"interchange", 2}});
+  EXPECT_EQ(run(), Optimization::NoGain);
+  EXPECT_THAT(Result.Nests[0].Notes, Contains(HasSubstr("interchange(j,i): ")));
+  Granted.Reassociate = true;
+  EXPECT_EQ(run(), Optimization::Faster);
+}
+
+TEST_F(Search, ATinySavingIsNoPatch) {
+  addNest("clear", 0.02);
+  Eval.GainInRace = gains({{"interchange", 1.3}});
+  EXPECT_EQ(run(), Optimization::NoGain);
+}
+
+TEST_F(Search, ALikelyFlagComesBeforeTheNests) {
+  addNest("multiply");
+  addFlag("-flto", 1.03);
+  addFlag("-march=native", 1.2);
+  Eval.GainOfProgram = gains({{"native", 1.4}});
+  Eval.SecondsLeft = 40;
+  EXPECT_EQ(run(), Optimization::FasterBySettings);
+  EXPECT_EQ(Eval.Steps[0], "-march=native");
+  EXPECT_THAT(Eval.Steps, Contains("race"));
+  EXPECT_THAT(summary(), HasSubstr("-flto: not tried (there was no time)"));
+}
+
+TEST_F(Search, RemediesStack) {
+  addFlag("-O3", 2);
+  addFlag("-flto", 1.03);
+  Eval.GainOfProgram = gains({{"-O3", 1.5}, {"-flto", 1.2}});
+  run();
+  EXPECT_THAT(kept(), ElementsAre("-O3", "-flto"));
+}
+
+TEST_F(Search, ARemedyTakesThePlaceOfOneThatSpoilsIt) {
+  addFlag("-first", 2);
+  addFlag("-second", 1.5);
+  Eval.GainOfProgram = [](StringRef Keys) {
+    return Keys.contains("first") ? 1.3 : Keys.contains("second") ? 2 : 1;
+  };
+  run();
+  EXPECT_THAT(kept(), ElementsAre("-second"));
+  EXPECT_EQ(Result.Changes[0].Verdict, TriedCandidate::Outrun);
+}
+
+TEST_F(Search, FlagsMayDoBetterWithoutThePatch) {
+  addNest("clear");
+  addFlag("-O3", 2);
+  Eval.GainInRace = gains({{"interchange", 2}});
+  Eval.GainOfProgram = gains({{"-O3", 4}, {"interchange", 0.7}});
+  EXPECT_EQ(run(), Optimization::FasterBySettings);
+}
+
+TEST_F(Search, ANestWithoutTimersGetsWholeRuns) {
+  addNest("clear").WhyNotInPlace = "planted";
+  Eval.GainOfProgram = gains({{"interchange", 1.5}});
+  EXPECT_EQ(run(), Optimization::Faster);
+  EXPECT_EQ(Eval.Raced, 0U);
+}
+
+TEST_F(Search, NoiseIsNotCalledNoGain) {
+  addNest("clear");
+  addFlag("-O3", 2);
+  Eval.GainOfProgram = gains({{"-O3", 0.73}});
+  Eval.Noise = 7;
+  EXPECT_EQ(run(), Optimization::Inconclusive);
+  EXPECT_EQ(llvm::count(Eval.Steps, "-O3"), 2);
+  EXPECT_THAT(summary(),
+              AllOf(HasSubstr("Inconclusive"), HasSubstr("should settle"),
+                    Not(HasSubstr("no gain")), Not(HasSubstr("No change"))));
+}
+
+TEST_F(Search, LackOfTimeIsNotCalledNoGain) {
+  addNest("multiply");
+  Eval.SecondsLeft = 6;
+  EXPECT_EQ(run(), Optimization::OutOfTime);
+  EXPECT_THAT(summary(),
+              AllOf(HasSubstr("Out of time"), HasSubstr("should settle"),
+                    Not(HasSubstr("No change"))));
+}
+
+TEST_F(Search, AResumedSearchOnlyProvesAgain) {
+  addNest("clear");
+  addFlag("-flto", 1.03);
+  Eval.GainInRace = gains({{"interchange", 2}});
+  run();
+  Eval.Steps.clear();
+  EXPECT_EQ(run(), Optimization::Faster);
+  EXPECT_THAT(Eval.Steps, ElementsAre("proof"));
+  Eval.IsWrongAsWhole = has("interchange");
+  run();
+  EXPECT_TRUE(Result.RefutesEarlier);
+}
+
+TEST_F(Search, ADryRunMeasuresNothing) {
+  addNest("multiply");
+  addFlag("-O3", 2);
+  Eval.SecondsLeft = 10;
+  planSearch(Eval, job(), Notes, Result);
+  EXPECT_THAT(Eval.Steps, IsEmpty());
+  EXPECT_GT(Result.BudgetNeeded, FakeEvaluator::TrialSeconds);
+  EXPECT_THAT(renderOptimizationPlan(Result),
+              HasSubstr("candidate: interchange(k,j)\n"));
+}
