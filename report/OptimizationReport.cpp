@@ -117,6 +117,8 @@ std::string renderOptimizationSummary(const Optimization &Result,
     Text += wrapText("", inPlaceCheckOf(Result));
   Text += wrapText("", checkOf(Result));
   ArrayRef<std::string> Varying = Result.VaryingLines;
+  if (!Result.WhyNoOutput.empty())
+    Varying = {};
   for (const std::string &Line : Varying.take_front(MostListedLines))
     Text += "  " + Line + "\n";
   if (Varying.size() > MostListedLines)

@@ -84,10 +84,10 @@ std::string inPlaceCheckOf(const Optimization &Result) {
     }
   std::string Text;
   if (HasRaced)
-    Text = Result.SawEnd
-               ? "The nests were timed in place, throughout the run."
-               : "The nests were timed in place, in the first " +
-                     formatSeconds(Result.SeenSeconds) + " of the run.";
+    Text = Result.SawEnd ? "The nests were timed in place, throughout the run."
+                         : "The nests were timed in place, in the first " +
+                               formatSeconds(Result.SeenSeconds) +
+                               " of the original's run.";
   if (Checks)
     Text += " The patched nests ran " + formatCount(Checks, "time") +
             " from the same state as the original, and all that they wrote was "

@@ -18,11 +18,13 @@ Stmt &Version::edit(const Path &Where) {
 
 bool Version::isTaken(StringRef Name) const {
   bool Found = Source->Language.isNameTaken(Name) || Added.count(Name.lower());
-  for (const Storage &Each : Source->Storages)
-    Found |= Each.Named && Each.Named->isNew() &&
-             StringRef(Each.Name).equals_insensitive(Name) &&
-             (Source->Inside.count(Each.Named.get()) || !Each.DeclaredInside);
-  return Found;
+  return Found || llvm::any_of(Source->Storages, [&](const Storage &Each) {
+           return Each.Name.size() == Name.size() && Each.Named &&
+                  Each.Named->isNew() &&
+                  (!Each.DeclaredInside ||
+                   Source->Inside.count(Each.Named.get())) &&
+                  StringRef(Each.Name).equals_insensitive(Name);
+         });
 }
 
 VariablePtr Version::freshVariable(Variable Like, StringRef Stem,

@@ -76,7 +76,8 @@ struct Record {
     /// The values that follow stand for Number instances.
     Values,
     Value,
-    /// Version took First seconds in round Number.
+    /// Version took First seconds in round Number, when the program had come to
+    /// the end of Second instances.
     Turn,
     /// Version wrote what version 0 did, in Number bytes. First is the largest
     /// deviation that the tolerance let pass.

@@ -84,6 +84,7 @@ long RegionRunner::enter(std::pair<int64_t, int64_t> Whole, int TeamSize,
   if (plan().Mode == RegionPlan::Survey)
     return survey();
   int64_t Step = plan().Step;
+  ++Instances;
   TripsDone = 0;
   Trips = Step && (Step > 0 ? First <= Last : First >= Last)
               ? (Last - First) / Step + 1
@@ -214,6 +215,10 @@ long RegionRunner::startPiece() {
   return 0;
 }
 
+double RegionRunner::progress() const {
+  return Instances - (Trips ? double(Trips - TripsDone) / Trips : 0);
+}
+
 long RegionRunner::endPiece() {
   return TripsDone < Trips ? startPiece() : long(Done);
 }
@@ -264,7 +269,8 @@ long RegionRunner::afterTurn() {
     ++PiecesTimed;
   }
   if (++PiecesRun >= Wanted) {
-    log(Record::Turn, Version, Round, TurnSeconds / PiecesTimed * PiecesRun);
+    log(Record::Turn, Version, Round, TurnSeconds / PiecesTimed * PiecesRun,
+        progress());
     TurnSeconds = PiecesRun = PiecesTimed = 0;
     ++Place;
   }
@@ -370,7 +376,7 @@ long RegionRunner::afterCompare() {
   const SavedState::Findings &Found = endPass();
   bool Differs = Found.Difference || Found.IsIncomplete;
   if (!NeedsControl && plan().Mode == RegionPlan::Replay)
-    log(Record::Turn, Version, Round, VersionSeconds);
+    log(Record::Turn, Version, Round, VersionSeconds, progress());
   if (Version == 0)
     return judgeControl(Differs);
   if (!Differs) {

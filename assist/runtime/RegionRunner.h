@@ -65,6 +65,7 @@ private:
   long afterPaceDigest();
 
   long startPiece();
+  double progress() const;
   long endPiece();
   bool cutSlice();
   void fitSlices(double Taken);

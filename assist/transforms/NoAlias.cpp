@@ -89,9 +89,10 @@ const TransformationKind NoAlias = {
         return Failed;
       return std::make_unique<NoAliasing>();
     },
-    [](const Proof &, const Node &Loop, const RegionProfile &) {
+    [](const Proof &In, const Node &Loop, const RegionProfile &) {
       constexpr double Gain = 1.25;
-      return proposeIf(!Loop.Parent->Parent, Loop, {"no_alias", {}}, Gain);
+      return proposeIf(!Loop.Parent->Parent, In.Source->root(),
+                       {"no_alias", {}}, Gain);
     }};
 
 } // namespace loopsmith::assist

@@ -228,6 +228,20 @@ void InPlace::noteChecks(size_t Nest, const Lane &Ran) {
     Nests[Nest].WhyUnchecked = Ran.WhyUnchecked;
 }
 
+/// In the original's time, since replays hold up the program.
+void InPlace::noteExtent(const Field &Entered, ArrayRef<Lane> Lanes) {
+  constexpr double NearlyAll = 0.85;
+  Seen = {0, Surveyed.Seen.SawEnd};
+  for (auto [Order, Ran] : llvm::zip(Entered.Orders, Lanes)) {
+    const NestPace &Pace = Surveyed.Paces[Order.Nest];
+    Seen.Seconds = std::max(Seen.Seconds, Ran.Reached * Pace.Seconds /
+                                              Nests[Order.Nest].ElapsedShare);
+    Seen.SawEnd &= Ran.Reached >= NearlyAll * Pace.Instances;
+  }
+  Seen.SawEnd |= Runner.runsWhole() && !Surveyed.Seen.SawEnd &&
+                 Seen.Seconds >= NearlyAll * Runner.originalSeconds();
+}
+
 static void copyChecks(const TriedCandidate &From, TriedCandidate &To) {
   To.Checks += From.Checks;
   To.ComparedBytes = std::max(To.ComparedBytes, From.ComparedBytes);
@@ -289,9 +303,9 @@ Error InPlace::race(ArrayRef<Heat> Heats, double MostSeconds) {
                           Reach + Seconds / 2)),
         [](const Lane &Each) { return Each.Table.undecided(Each.field()); }};
     Rules.TracksHeap = Built.TracksHeap;
-    if (Error Failed = runRace(Runner, Folder, Built.Built, Built.Lanes, Rules)
-                           .takeError())
+    if (Error Failed = runRace(Runner, Folder, Built.Built, Built.Lanes, Rules))
       return Failed;
+    noteExtent(Entered, Built.Lanes);
     for (auto [Order, Judged, Ran] :
          llvm::zip(Entered.Orders, Entered.Judged, Built.Lanes)) {
       noteChecks(Order.Nest, Ran);
@@ -371,8 +385,7 @@ Expected<std::vector<Lane>> InPlace::check(const Field &Entered,
   Rules.TracksHeap = Built.TracksHeap;
   Rules.Input = Input;
   Rules.Threads = Threads;
-  if (Error Failed =
-          runRace(Runner, Folder, Built.Built, Lanes, Rules).takeError())
+  if (Error Failed = runRace(Runner, Folder, Built.Built, Lanes, Rules))
     return Failed;
   return Lanes;
 }
@@ -428,9 +441,9 @@ Error InPlace::prove(const Winners &Chosen, unsigned Threads,
         undecidedInProof,
         /*KeepsAll=*/true,
         Built.TracksHeap};
-    if (Error Failed =
-            runRace(Runner, Folder, Built.Built, Lanes, Rules).moveInto(Seen))
+    if (Error Failed = runRace(Runner, Folder, Built.Built, Lanes, Rules))
       return Failed;
+    noteExtent(Entered, Lanes);
     for (auto [Order, Judged, Ran] :
          llvm::zip(Entered.Orders, Entered.Judged, Lanes)) {
       TriedCandidate &Log = Judged[0]->Log;

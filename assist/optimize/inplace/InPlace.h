@@ -32,8 +32,8 @@ public:
   RaceFolder Folder;
   Harnesses Maker;
   Survey Surveyed;
-  /// Of the last proof.
-  RaceExtent Seen;
+  /// Of the last race or proof.
+  RunExtent Seen;
   /// The largest that the tolerance let pass in a proof.
   double Deviation = 0;
 
@@ -59,6 +59,7 @@ private:
                                     const HarnessBuild &Built, size_t Input,
                                     unsigned Threads);
   void noteChecks(size_t Nest, const Lane &Ran);
+  void noteExtent(const Field &Entered, ArrayRef<Lane> Lanes);
 
   double LastRace = 0;
 };

@@ -209,10 +209,9 @@ Error MeasuringEvaluator::confirmByParts(std::vector<Change> Kept,
 }
 
 void MeasuringEvaluator::report(Optimization &Result) const {
-  const RaceExtent &Seen =
-      Timers.Seen.Seconds > 0 ? Timers.Seen : Timers.Surveyed.Seen;
-  Result.SeenSeconds = Seen.Seconds;
-  Result.SawEnd = Seen.SawEnd;
+
+  Result.SeenSeconds = Timers.Seen.Seconds;
+  Result.SawEnd = Timers.Seen.SawEnd;
   Result.Deviation = std::max(Result.Deviation, Timers.Deviation);
   llvm::append_range(Result.Warnings, Whole.Others.Warnings);
   if (Whole.Offer && (Result.Patch.empty() ||

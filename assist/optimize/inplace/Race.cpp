@@ -52,7 +52,7 @@ public:
     Wanted.TracksHeap = Rules.TracksHeap;
   }
 
-  Expected<RaceExtent> run() {
+  Error run() {
     Groups = {Group(Lanes.size(), ~VersionSet(0))};
     while (!Groups.empty() && elapsed() < Rules.LatestSeconds) {
       if (!steer()) {
@@ -62,7 +62,7 @@ public:
       if (Error Failed = runOnce())
         return Failed;
     }
-    return Seen;
+    return Error::success();
   }
 
 private:
@@ -83,7 +83,7 @@ private:
       VersionSet Field = Each.field() & Groups.back()[Number],
                  Open = Rules.Undecided(Each) & Field;
       // Versions may differ in a later phase of the run.
-      if (Spent < Rules.LeastSeconds && !Seen.SawEnd)
+      if (Spent < Rules.LeastSeconds && !SawEnd)
         Open |= Field &
                 (Rules.KeepsAll ? Field
                                 : VersionSet(1) << Each.Table.fastest(Field));
@@ -149,6 +149,7 @@ private:
     switch (Each.Is) {
     case Record::Turn:
       ++Turns;
+      Own.Reached = std::max(Own.Reached, Each.Second);
       return Own.Table.add(Runs, Each.Number, Process, Each.Version,
                            Each.First);
     case Record::Agrees:
@@ -220,7 +221,7 @@ private:
         });
     if (!Failure)
       return Failure.takeError();
-    Seen.Seconds = std::max(Seen.Seconds, elapsed() - Began);
+
     // Another node's status may only have looked stuck.
     if (Hanging &&
         Folder.statuses()[Hanging->first].Serial != Hanging->second.Serial)
@@ -229,7 +230,7 @@ private:
       GroupStart += elapsed() - Began;
       blame(*Failure);
     } else if (!WasStopped) {
-      Seen.SawEnd = true;
+      SawEnd = true;
       if (Turns == TurnsBefore && !HasCulprit)
         endGroup();
     }
@@ -291,7 +292,7 @@ private:
   const RaceRules &Rules;
   race::Plan Wanted;
   const double Start;
-  RaceExtent Seen;
+  bool SawEnd = false;
   /// The last one is running, since GroupStart.
   std::vector<Group> Groups;
   double GroupStart = 0;
@@ -311,10 +312,8 @@ private:
 
 } // namespace
 
-Expected<RaceExtent> runRace(Bench &Runner, RaceFolder &Folder,
-                             const Build &Built,
-                             llvm::MutableArrayRef<Lane> Lanes,
-                             const RaceRules &Rules) {
+Error runRace(Bench &Runner, RaceFolder &Folder, const Build &Built,
+              llvm::MutableArrayRef<Lane> Lanes, const RaceRules &Rules) {
   return Race(Runner, Folder, Built, Lanes, Rules).run();
 }
 

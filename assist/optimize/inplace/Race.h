@@ -32,6 +32,8 @@ struct Lane {
   double MostSeconds = 0;
 
   Standings Table = {};
+  /// How many instances from the run's start the timings reach.
+  double Reached = 0;
   /// Why it could not be replayed, if that happened.
   std::string WhyUnchecked = {};
 
@@ -55,16 +57,8 @@ struct RaceRules {
   unsigned Threads = 0;
 };
 
-/// How much of the program's run a race has seen.
-struct RaceExtent {
-  double Seconds = 0;
-  bool SawEnd = false;
-};
-
-Expected<RaceExtent> runRace(Bench &Runner, RaceFolder &Folder,
-                             const Build &Built,
-                             llvm::MutableArrayRef<Lane> Lanes,
-                             const RaceRules &Rules);
+Error runRace(Bench &Runner, RaceFolder &Folder, const Build &Built,
+              llvm::MutableArrayRef<Lane> Lanes, const RaceRules &Rules);
 
 } // namespace loopsmith::assist
 

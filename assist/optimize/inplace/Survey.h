@@ -20,10 +20,16 @@ struct NestPace {
   bool IsConcurrent = false;
 };
 
+/// How much of the original's run has been seen, from its start.
+struct RunExtent {
+  double Seconds = 0;
+  bool SawEnd = false;
+};
+
 struct Survey {
   /// For each nest.
   std::vector<NestPace> Paces;
-  RaceExtent Seen = {};
+  RunExtent Seen = {};
   /// That of the first build.
   double BuildSeconds = 0;
 };

@@ -14,6 +14,9 @@ constexpr size_t Width = 4;
 /// A move must gain this much to be worth its code. One that has never been
 /// measured is taken to do so much better than its proposer guesses.
 constexpr double CostOfMove = 1.03, Optimism = 1.1;
+/// Proving and compiling take longer as the code grows. This is for each time
+/// the original's size.
+constexpr double CostOfGrowth = 0.003;
 /// A chain that has not been measured counts with this share of its expected
 /// gain, and has so many children. So does one that moves last digits.
 constexpr double Doubt = 0.8;
@@ -96,6 +99,7 @@ ArrayRef<Beam::Move> Beam::movesAfter(ArrayRef<Move> Made) {
         for (Proposal &Each : Kind->Propose(In, Loop, Hot)) {
           Each.Gain = 1 / (1 - Share + Share / Each.Gain);
           All.push_back(moveOf(std::move(Each), Kind));
+          All.back().Site = Loop.Code->Id;
         }
   });
   for (const std::vector<Step> &Each : Orders.Given)
@@ -103,23 +107,25 @@ ArrayRef<Beam::Move> Beam::movesAfter(ArrayRef<Move> Made) {
   return All;
 }
 
-/// A move goes as late in the chain as it is proposed.
+/// A kind of move goes as late in the chain as it is proposed.
 void Beam::expand(Chain &Parent) {
   if (std::exchange(Parent.IsExpanded, true))
     return;
   std::set<std::string> Placed;
+  std::map<const TransformationKind *, size_t> Latest;
   for (const Move &Each : Parent.Made)
     Placed.insert(Each.Key);
   for (size_t Position = Parent.Made.size() + 1; Position-- > 0;)
     for (const Move &Each :
-         movesAfter(ArrayRef(Parent.Made).take_front(Position)))
-      if (Placed.insert(Each.Key).second)
-        Ideas.push_back(
-            {&Parent, Each, Position,
-             Position < Parent.Made.size() && Each.Kind &&
-                 Each.Kind == Parent.Made[Position].Kind &&
-                 Each.Steps.back().Loop.Line >=
-                     Parent.Made[Position].Steps.front().Loop.Line});
+         movesAfter(ArrayRef(Parent.Made).take_front(Position))) {
+      bool Replaces = Position < Parent.Made.size() && Each.Kind &&
+                      Each.Kind == Parent.Made[Position].Kind &&
+                      Each.Site == Parent.Made[Position].Site;
+      if ((Latest.try_emplace(Each.Kind, Position).first->second == Position ||
+           Replaces) &&
+          Placed.insert(Each.Key).second)
+        Ideas.push_back({&Parent, Each, Position, Replaces});
+    }
 }
 
 void Beam::expandFastest() {
@@ -164,7 +170,7 @@ double Beam::expectedOf(const Idea &Own) const {
   unsigned Depth = 0;
   for (const Chain *Each = &Parent; !isMeasured(Each->Own); Each = Each->Parent)
     ++Depth;
-  if (Depth > BlindDepth ||
+  if (Depth > (MayGuess ? BlindDepth : 0) ||
       (Depth && (Parent.Children >= BlindChildren || Own.Replaces)))
     return 0;
   auto EffectOf = [&](const Move &Each) {
@@ -180,7 +186,7 @@ double Beam::expectedOf(const Idea &Own) const {
   if (Own.Replaces)
     Effect = std::min(Effect / EffectOf(Parent.Made[Own.Position]) * Optimism,
                       Optimism);
-  return gainOf(Parent) * Effect / CostOfMove;
+  return gainOf(Parent) * Effect / (CostOfMove + CostOfGrowth * Parent.Growth);
 }
 
 std::vector<Beam::Idea>::iterator Beam::likeliest() {
@@ -234,20 +240,30 @@ Beam::Chain *Beam::make(const Idea &Own) {
   }
   Combinations.insert(Combination);
   std::string Text;
-  for (const Edit &Each : New.Edits)
+  double Replaced = 1;
+  for (const Edit &Each : New.Edits) {
     Text += Each.Text;
+    Replaced += Each.End - Each.Begin;
+  }
   New.Size = Text.size();
   if (!Texts.insert(digestOf(Text)).second)
     return nullptr;
+  // An interchange does not name its place, and a nest may have two alike.
+  if (llvm::any_of(Tried, [&](auto &Old) {
+        return Old.Log.Transformations == New.Log.Transformations;
+      }))
+    New.Log.Transformations +=
+        llvm::formatv(" (at line {0})", Own.New.Steps[0].Loop.Line);
   double Expected = expectedOf(Own);
   ++Own.Parent->Children;
-  return &Chains.emplace_back(Chain{std::move(Made),
-                                    &Tried.emplace_back(std::move(New)),
-                                    Own.Parent, Own.New.Key, Expected});
+  return &Chains.emplace_back(
+      Chain{std::move(Made), &Tried.emplace_back(std::move(New)), Own.Parent,
+            Own.New.Key, Expected, Text.size() / Replaced});
 }
 
 std::vector<Candidate *> Beam::next(size_t Count, double Deadline) {
   std::vector<Candidate *> Chosen;
+  size_t Guesses = 0;
   promise();
   while (Chosen.size() < Count && !interruptSignal() &&
          (Chosen.empty() || monotonicSeconds() < Deadline)) {
@@ -272,9 +288,12 @@ std::vector<Candidate *> Beam::next(size_t Count, double Deadline) {
       continue;
     }
     Chosen.push_back(Made->Own);
-    if (Count > 1)
+    Guesses += !isMeasured(Own.Parent->Own);
+    MayGuess = Guesses < Count / 3;
+    if (MayGuess)
       expand(*Made);
   }
+  MayGuess = false;
   return Chosen;
 }
 

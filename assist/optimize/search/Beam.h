@@ -59,6 +59,8 @@ private:
     const TransformationKind *Kind = nullptr;
     /// Tells it from the other moves.
     std::string Key = {};
+    /// The loop that it was proposed for.
+    LoopId Site = {};
   };
   using Moves = std::vector<Move>;
   struct Chain {
@@ -69,6 +71,8 @@ private:
     /// The key of the move that its parent lacks.
     std::string Added = {};
     double Expected = 1;
+    /// Of its code, over the original's.
+    double Growth = 1;
     unsigned Children = 0;
     bool IsExpanded = false;
   };
@@ -99,6 +103,8 @@ private:
   NestOrders Orders;
   Permissions Granted;
   const Journal &Notes;
+  /// Ideas may build on chains that have not been measured.
+  bool MayGuess = false;
   std::deque<Chain> Chains;
   std::vector<Idea> Ideas;
   std::map<std::string, Prefix> Prefixes;

@@ -13,7 +13,8 @@ constexpr double Tie = 1.04;
 /// Shares of the run: the least that is worth a change to one nest, and to the
 /// project.
 constexpr double LeastSaving = 0.003, LeastSavingOfAll = 0.01;
-constexpr unsigned MostRaces = 3, MostProofs = 2, MostTrials = 8;
+constexpr unsigned MostRaces = 3, MostProofs = 2, MostProofsOfNest = 4,
+                   MostTrials = 8;
 
 NestSearch::NestSearch(Evaluator &Eval, Contest &Program,
                        ArrayRef<HotNest> Nests, ArrayRef<NestOrders> Orders,
@@ -27,6 +28,11 @@ NestSearch::NestSearch(Evaluator &Eval, Contest &Program,
 
 bool NestSearch::racesInPlace(size_t Nest) const {
   return Nests[Nest].WhyNotInPlace.empty() && Nests[Nest].MostChallengers;
+}
+
+bool NestSearch::isOpen(size_t Nest) const {
+  return racesInPlace(Nest) && !Exhausted.count(Nest) &&
+         !Program.rewrites().count(Nest);
 }
 
 double NestSearch::savingOf(size_t Nest, double Gain) const {
@@ -43,7 +49,9 @@ bool NestSearch::isWorthSettling(size_t Nest, const Candidate &Own) {
           : Unknown * Own.Log.FirstRatio.value_or(Best ? Best->gain() : 1);
   return Own.Log.Verdict == TriedCandidate::Inconclusive &&
          savingOf(Nest, Most) >= LeastSaving &&
-         (!Best || Best == &Own || Most > Tie * Tie * Best->gain());
+         (Best == &Own
+              ? !Own.Log.NestGain || Own.Log.NestGain->Low <= NegligibleGain
+              : !Best || Most > Tie * Tie * Best->gain());
 }
 
 std::vector<Candidate *> NestSearch::unsettled(size_t Nest) {
@@ -69,7 +77,7 @@ double NestSearch::promiseOf(size_t Nest) {
 double NestSearch::promise() {
   double Sum = 0;
   for (size_t Nest = 0; Nest < Nests.size(); ++Nest)
-    if (racesInPlace(Nest))
+    if (isOpen(Nest))
       Sum += promiseOf(Nest) + (unsettled(Nest).empty() ? 0 : LeastSaving);
   return Sum;
 }
@@ -98,7 +106,7 @@ Error NestSearch::race(double MostSeconds) {
   size_t Count = 0;
   for (auto [Nest, Hot] : llvm::enumerate(Nests)) {
     Passed += Hot.ElapsedShare;
-    if (!racesInPlace(Nest))
+    if (!isOpen(Nest))
       continue;
     Heat Own{Nest, nullptr, unsettled(Nest)};
     Own.Challengers.resize(
@@ -139,28 +147,36 @@ Error NestSearch::race(double MostSeconds) {
   return Error::success();
 }
 
-/// Of those that are as fast, the smallest.
+/// Of those that are as fast, the smallest. If several were rejected, a part of
+/// their chains may be to blame, so shorter chains come first.
 Candidate *NestSearch::winnerOf(size_t Nest) {
-  constexpr unsigned MostProofsOfNest = 4;
   std::vector<Candidate *> Open;
-  double Fastest = 0;
-  unsigned Spent = 0;
+  size_t Suspect = SIZE_MAX, Rejections = 0;
   for (Candidate &Each : Beams[Nest].Tried) {
-    Spent += Proofs[&Each];
-    if (Each.Log.Verdict != TriedCandidate::Outrun &&
-        Each.Log.Verdict != TriedCandidate::Inconclusive)
-      continue;
-    if (Proofs[&Each] >= MostProofs || Each.gain() < NegligibleGain ||
-        savingOf(Nest, Each.gain()) < LeastSaving)
-      continue;
-    Open.push_back(&Each);
-    Fastest = std::max(Fastest, Each.gain());
+    if (Each.Log.isRejected() && Inspected.count(&Each)) {
+      Suspect = std::min(Suspect, Each.Steps.size());
+      ++Rejections;
+    }
+    if (llvm::is_contained(
+            {TriedCandidate::Outrun, TriedCandidate::Inconclusive},
+            Each.Log.Verdict) &&
+        Proofs[&Each] < MostProofs && Each.gain() >= NegligibleGain &&
+        savingOf(Nest, Each.gain()) >= LeastSaving)
+      Open.push_back(&Each);
   }
+  auto IsSuspect = [&](const Candidate *Each) {
+    return Each->Steps.size() >= Suspect;
+  };
+  if (!llvm::all_of(Open, IsSuspect) && Rejections > 1)
+    llvm::erase_if(Open, IsSuspect);
+  if (Open.empty() || ProofsOfNest.count(Nest) >= MostProofsOfNest)
+    return nullptr;
+  double Fastest = (*llvm::max_element(Open, [](auto *A, auto *B) {
+                     return A->gain() < B->gain();
+                   }))->gain();
   auto Rank = [&](const Candidate *Each) {
     return std::tuple(Each->gain() * Tie < Fastest, Each->Size);
   };
-  if (Open.empty() || Spent >= MostProofsOfNest)
-    return nullptr;
   return *llvm::min_element(
       Open, [&](auto *A, auto *B) { return Rank(A) < Rank(B); });
 }
@@ -193,61 +209,107 @@ Error NestSearch::addToPatch(const Winners &Proved) {
   return Error::success();
 }
 
-Error NestSearch::decide() {
-  // Those that have been proved wait for the others, so that one build has all.
-  Winners Proved;
-  for (bool IsFirst = true;;) {
-    // The time for the first proof has been put aside.
-    bool HasTime =
-        Eval.spareSeconds(Program.Kept, /*HasOpenNests=*/!IsFirst) > 0 ||
-        (IsFirst && Inspected.empty());
+/// For each nest that has none in the patch, a winner whose machine code is in
+/// order. One that is in \p Proved gets a rival only if that was much faster in
+/// the races.
+Expected<Winners> NestSearch::chooseWinners(const Winners &Proved) {
+  Winners Kept = Program.rewrites();
+  for (bool IsFirst = true;; IsFirst = false) {
     Winners Chosen, Unread;
     double Saving = 0;
-    Winners Taken = Program.rewrites();
-    Taken.insert(Proved.begin(), Proved.end());
     for (size_t Nest = 0; Nest < Nests.size(); ++Nest) {
-      Candidate *Own = Taken.count(Nest)    ? Taken[Nest]
-                       : racesInPlace(Nest) ? winnerOf(Nest)
-                                            : nullptr;
-      if (!HasTime && !Taken.count(Nest) && !(IsFirst && Inspected.count(Own)))
-        continue;
-      Saving += Own ? savingOf(Nest, Own->gain()) : 0;
-      if (Own && !Taken.count(Nest))
-        Chosen[Nest] = Own;
-      if (Own && !Inspected.count(Own))
-        Unread[Nest] = Own;
+      const Candidate *Taken = Kept.count(Nest)     ? Kept[Nest]
+                               : Proved.count(Nest) ? Proved.at(Nest)
+                                                    : nullptr;
+      Candidate *Own =
+          racesInPlace(Nest) && !Kept.count(Nest) ? winnerOf(Nest) : nullptr;
+      if (Own && Taken &&
+          (Proofs[Own] || Own->gain() < Tie * Tie * Taken->gain() ||
+           savingOf(Nest, Own->gain()) <
+               savingOf(Nest, Taken->gain()) + LeastSavingOfAll))
+        Own = nullptr;
+      if (Own && !Inspected.count(Own) && !IsFirst &&
+          Eval.spareSeconds(Program.Kept, false) < Eval.raceSeconds())
+        Own = nullptr;
+      Saving += Own || Taken ? savingOf(Nest, (Own ? Own : Taken)->gain()) : 0;
+      if (Own)
+        (Inspected.count(Own) ? Chosen : Unread)[Nest] = Own;
     }
-    if (Saving < LeastSavingOfAll || (Chosen.empty() && Proved.empty()))
-      return Error::success();
-    if (Chosen.empty()) {
-      Progress("building and checking the patch");
-      if (Error Failed = addToPatch(std::exchange(Proved, {})))
-        return Failed;
-      continue;
-    }
-    if (Unread.empty()) {
-      Progress("proving the winners against the original");
-      IsFirst = false;
-    }
-    if (Error Failed =
-            Unread.empty()
-                ? Eval.prove(Chosen, Eval.spareSeconds(Program.Kept, true))
-                : Eval.inspect(Unread))
+    if (Saving < LeastSavingOfAll)
+      return Winners();
+    if (Unread.empty())
+      return Chosen;
+    if (Error Failed = Eval.inspect(Unread))
       return Failed;
-    for (auto [Nest, Own] : Unread.empty() ? Chosen : Unread) {
+    for (auto [Nest, Own] : Unread) {
       Inspected.insert(Own);
-      Proofs[Own] += Unread.empty();
       if (Error Failed = note(Nest, Own))
         return Failed;
-      if (Own->Log.Verdict != TriedCandidate::Kept)
-        continue;
-      Proved[Nest] = Own;
-      Progress(llvm::formatv("  {0} {1}: {2:f2}x ({3:f2} to {4:f2})",
-                             Nests[Nest].Place, Own->Log.Transformations,
-                             Own->gain(), Own->Log.NestGain->Low,
-                             Own->Log.NestGain->High));
     }
   }
+}
+
+Error NestSearch::prove(const Winners &Chosen, Winners &Proved) {
+  Progress("proving the winners against the original");
+  if (Error Failed = Eval.prove(
+          Chosen, Eval.spareSeconds(Program.Kept, /*HasOpenNests=*/true)))
+    return Failed;
+  for (auto [Nest, Own] : Chosen) {
+    ++Proofs[Own];
+    ProofsOfNest.insert(Nest);
+    if (Error Failed = note(Nest, Own))
+      return Failed;
+    if (Own->Log.Verdict != TriedCandidate::Kept)
+      continue;
+    Progress(llvm::formatv("  {0} {1}: {2:f2}x ({3:f2} to {4:f2})",
+                           Nests[Nest].Place, Own->Log.Transformations,
+                           Own->gain(), Own->Log.NestGain->Low,
+                           Own->Log.NestGain->High));
+    Candidate *&Best = Proved.try_emplace(Nest, Own).first->second;
+    if (Best != Own)
+      (Own->gain() > Tie * Best->gain() ? std::exchange(Best, Own) : Own)
+          ->Log.Verdict = TriedCandidate::Outrun;
+  }
+  return Error::success();
+}
+
+Error NestSearch::decide() {
+  std::set<size_t> Dry;
+  for (size_t Nest = 0; Nest < Nests.size(); ++Nest)
+    if (promiseOf(Nest) == 0)
+      Dry.insert(Nest);
+  // The time for the first proof has been put aside.
+  auto HasTime = [&] {
+    return ProofsOfNest.empty() ||
+           Eval.spareSeconds(Program.Kept, /*HasOpenNests=*/true) > 0;
+  };
+  for (bool GoesOn = true; GoesOn;) {
+    Winners Proved, Chosen;
+    do {
+      if (Error Failed = HasTime() ? chooseWinners(Proved).moveInto(Chosen)
+                                   : Error::success())
+        return Failed;
+      GoesOn = !Chosen.empty();
+      if (Error Failed = GoesOn ? prove(std::exchange(Chosen, {}), Proved)
+                                : Error::success())
+        return Failed;
+    } while (GoesOn);
+    double Saving = 0;
+    for (const Winners &Each : {Proved, Program.rewrites()})
+      for (auto [Nest, Own] : Each)
+        Saving += savingOf(Nest, Own->gain());
+    GoesOn = !Proved.empty() && Saving >= LeastSavingOfAll;
+    if (GoesOn)
+      Progress("building and checking the patch");
+    if (Error Failed = GoesOn ? addToPatch(Proved) : Error::success())
+      return Failed;
+  }
+  for (size_t Nest = 0; Nest < Nests.size(); ++Nest)
+    if (Program.rewrites().count(Nest)
+            ? Dry.count(Nest)
+            : ProofsOfNest.count(Nest) >= MostProofsOfNest)
+      Exhausted.insert(Nest);
+  return Error::success();
 }
 
 Change NestSearch::changeOf(size_t Nest, const Candidate &Own) const {

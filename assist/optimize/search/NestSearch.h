@@ -35,12 +35,15 @@ public:
 
 private:
   bool racesInPlace(size_t Nest) const;
+  bool isOpen(size_t Nest) const;
   double savingOf(size_t Nest, double Gain) const;
   double promiseOf(size_t Nest);
   bool isWorthSettling(size_t Nest, const Candidate &Own);
   std::vector<Candidate *> unsettled(size_t Nest);
   Candidate *winnerOf(size_t Nest);
   Change changeOf(size_t Nest, const Candidate &Own) const;
+  Expected<Winners> chooseWinners(const Winners &Proved);
+  Error prove(const Winners &Chosen, Winners &Proved);
   Error addToPatch(const Winners &Proved);
   Error note(size_t Nest, ArrayRef<Candidate *> Judged);
 
@@ -52,8 +55,9 @@ private:
   std::deque<Beam> Beams;
   /// How often each candidate has raced, and been put to the proof.
   std::map<const Candidate *, unsigned> Races, Proofs;
+  std::multiset<size_t> ProofsOfNest;
   std::set<const Candidate *> Inspected;
-  /// The nests that were searched by whole runs for as long as is worth it.
+  /// The nests that have been searched for as long as is worth it.
   std::set<size_t> Exhausted;
 };
 

@@ -153,6 +153,10 @@ private:
         break;
       if (Error Failed = Rewrites.race(Seconds))
         return Failed;
+      // A winner that fails a check leaves its nest with ideas to try again.
+      if (Error Failed =
+              Rewrites.promise() > 0 ? Error::success() : Rewrites.decide())
+        return Failed;
     }
     if (Error Failed = Rewrites.decide())
       return Failed;

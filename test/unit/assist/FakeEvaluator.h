@@ -12,7 +12,8 @@ namespace loopsmith::assist {
 
 class FakeEvaluator final : public Evaluator {
 public:
-  static constexpr double RaceSeconds = 5, TrialSeconds = 20;
+  /// The time for proposing is a share of a race's, and must not run out.
+  static constexpr double RaceSeconds = 500, TrialSeconds = 2000;
   using Test = std::function<bool(StringRef Transformations)>;
 
   double spareSeconds(ArrayRef<Change>, bool HasOpenNests) const override {
@@ -82,7 +83,7 @@ public:
     return Error::success();
   }
 
-  double SecondsLeft = 1000;
+  double SecondsLeft = 100000;
   /// Each interval reaches this factor to either side.
   double Noise = 1.01;
   /// The second is the same as the first unless it is set. The third is given

@@ -125,13 +125,12 @@ TEST_F(Search, KeepsTheSmallestOfTheFastest) {
 
 TEST_F(Search, BuildsOnWhatWins) {
   addNest("multiply");
-  Eval.GainInRace = gains({{"interchange(k,j)", 3},
-                           {"unroll_and_jam(2)@3", 1.5},
-                           {"unroll(4)", 1.2}});
+  Eval.GainInRace = gains(
+      {{"interchange(k,j)", 3}, {"unroll_and_jam", 1.5}, {"vectorize", 1.2}});
   EXPECT_EQ(run(), Optimization::Faster);
   EXPECT_THAT(Result.Patch,
-              AllOf(HasSubstr("interchange(k,j)"),
-                    HasSubstr("unroll_and_jam(2)@3"), HasSubstr("unroll(4)")));
+              AllOf(HasSubstr("interchange(k,j)"), HasSubstr("unroll_and_jam"),
+                    HasSubstr("vectorize")));
 }
 
 TEST_F(Search, FindsAChainWhoseFirstStepLosesAlone) {
@@ -148,7 +147,7 @@ TEST_F(Search, EndsEarlyWhereNothingGains) {
   addNest("multiply");
   addFlag("-O3", 2);
   EXPECT_EQ(run(), Optimization::NoGain);
-  EXPECT_GT(Eval.SecondsLeft, 900);
+  EXPECT_GT(Eval.SecondsLeft, 90000);
   EXPECT_THAT(Eval.Steps, Not(Contains("proof")));
 }
 
@@ -204,7 +203,7 @@ TEST_F(Search, ALikelyFlagComesBeforeTheNests) {
   addFlag("-flto", 1.03);
   addFlag("-march=native", 1.2);
   Eval.GainOfProgram = gains({{"native", 1.4}});
-  Eval.SecondsLeft = 40;
+  Eval.SecondsLeft = 4000;
   EXPECT_EQ(run(), Optimization::FasterBySettings);
   EXPECT_EQ(Eval.Steps[0], "-march=native");
   EXPECT_THAT(Eval.Steps, Contains("race"));
@@ -259,7 +258,7 @@ TEST_F(Search, NoiseIsNotCalledNoGain) {
 
 TEST_F(Search, LackOfTimeIsNotCalledNoGain) {
   addNest("multiply");
-  Eval.SecondsLeft = 6;
+  Eval.SecondsLeft = 600;
   EXPECT_EQ(run(), Optimization::OutOfTime);
   EXPECT_THAT(summary(),
               AllOf(HasSubstr("Out of time"), HasSubstr("should settle"),
@@ -282,7 +281,7 @@ TEST_F(Search, AResumedSearchOnlyProvesAgain) {
 TEST_F(Search, ADryRunMeasuresNothing) {
   addNest("multiply");
   addFlag("-O3", 2);
-  Eval.SecondsLeft = 10;
+  Eval.SecondsLeft = 1000;
   planSearch(Eval, job(), Notes, Result);
   EXPECT_THAT(Eval.Steps, IsEmpty());
   EXPECT_GT(Result.BudgetNeeded, FakeEvaluator::TrialSeconds);
