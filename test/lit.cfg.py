@@ -45,6 +45,7 @@ config.substitutions += [
     ("%exit", os.path.join(here, "Inputs", "expect-exit")),
     ("%query", os.path.join(here, "Inputs", "query")),
     ("%browse", os.path.join(here, "Inputs", "browse")),
+    ("%verdicts", os.path.join(here, "optimize", "Inputs", "verdicts")),
     ("%fields", os.path.join(here, "Inputs", "loop-fields")),
 ]
 with open("/proc/cpuinfo") as cpus:

@@ -203,7 +203,8 @@ static std::vector<Proposal> propose(const Proof &In, const Node &Loop,
   constexpr std::pair<int64_t, double> Gains[] = {
       {16, 1.6}, {64, 1.2}, {INT64_MAX, 1.02}};
   const Region &Source = *In.Source;
-  if (Seen.Samples.empty() || &Loop != &Source.root())
+  if (Seen.Samples.empty() || &Loop != &Source.root() ||
+      !In.When.values().empty())
     return {};
   const SymbolValues &Usual = Seen.Samples[0].Values;
   std::vector<SymbolId> Waiting = driversOf(Source, Usual), Chosen;

@@ -345,7 +345,7 @@ static TriedCandidate::Kind judgeProof(const Standings &Table) {
 
 static VersionSet undecidedInProof(const Lane &Ran) {
   constexpr double Narrow = 1.05;
-  constexpr unsigned EnoughRounds = 6;
+  constexpr unsigned EnoughRounds = 6, ManyRounds = 24;
   if (llvm::any_of(Ran.Versions,
                    [](auto &Each) { return Each.Log.isRejected(); }))
     return 0;
@@ -353,8 +353,9 @@ static VersionSet undecidedInProof(const Lane &Ran) {
   if (Verdict == TriedCandidate::Inconclusive)
     return Ran.field();
   Speedup Gain = *Ran.Table.gain(Originals, Rewritten);
-  return Gain.Pairs < EnoughRounds || (Verdict == TriedCandidate::Kept &&
-                                       Gain.High > Narrow * Gain.Ratio)
+  return Gain.Pairs < EnoughRounds ||
+                 (Verdict == TriedCandidate::Kept &&
+                  Gain.High > Narrow * Gain.Ratio && Gain.Pairs < ManyRounds)
              ? Ran.field()
              : 0;
 }

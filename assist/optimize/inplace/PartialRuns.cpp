@@ -9,12 +9,13 @@
 
 namespace loopsmith::assist {
 
-/// The pace is taken over about so many seconds, after so many of warming up.
-constexpr double PaceSeconds = 1, WarmUpSeconds = 0.2;
-
 PartialRuns::PartialRuns(InPlace &Timers)
     : Timers(Timers), Runner(Timers.Runner) {
-  constexpr double FewestInstances = 4, LeastShare = 0.02;
+  constexpr double FewestInstances = 4, LeastShare = 0.02, OfBudget = 0.004;
+  // The pace is taken over about so many seconds, after so many of warming up.
+  const double PaceSeconds = std::clamp(OfBudget * Runner.Options.BudgetSeconds,
+                                        0.3, 10.0),
+               WarmUpSeconds = PaceSeconds / 4;
   for (auto [Index, Hot] : llvm::enumerate(Timers.Nests)) {
     const NestPace &Pace = Timers.Surveyed.Paces[Index];
     if (Clock || !Hot.WhyNotInPlace.empty() || !Hot.WhyUnchecked.empty() ||

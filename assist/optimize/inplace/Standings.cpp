@@ -9,7 +9,9 @@ namespace loopsmith::assist {
 /// With an interval this narrow on each side, a figure is known; and well
 /// enough to tell a clear gain from others like it.
 constexpr double Precise = 1.02, Rough = 1.05;
-constexpr unsigned FewestToKnow = 5;
+/// Such a gain is known after many rounds, however noisy they are.
+constexpr double ClearGain = 2;
+constexpr unsigned FewestToKnow = 5, ManyRounds = 12;
 
 static std::vector<unsigned> membersOf(VersionSet Field) {
   std::vector<unsigned> All;
@@ -82,6 +84,7 @@ VersionSet Standings::undecided(VersionSet Field) const {
     bool IsKnown =
         Own.Pairs >= FewestToKnow &&
         Own.High < Own.Ratio * (Own.Low > NegligibleGain ? Rough : Precise);
+    IsKnown |= Own.Pairs >= ManyRounds && Own.Low > ClearGain;
     if (!IsOut && !IsKnown)
       Open |= VersionSet(1) << Each;
   }

@@ -175,7 +175,10 @@ Candidate *NestSearch::winnerOf(size_t Nest) {
                      return A->gain() < B->gain();
                    }))->gain();
   auto Rank = [&](const Candidate *Each) {
-    return std::tuple(Each->gain() * Tie < Fastest, Each->Size);
+    bool IsSlower = Each->gain() * Tie < Fastest &&
+                    savingOf(Nest, Fastest) - savingOf(Nest, Each->gain()) >
+                        LeastSaving / 3;
+    return std::tuple(IsSlower, Each->Size);
   };
   return *llvm::min_element(
       Open, [&](auto *A, auto *B) { return Rank(A) < Rank(B); });
@@ -456,6 +459,9 @@ double NestSearch::report(std::vector<TriedNest> &Into, bool &LackedTime) {
       } else if (IsLeft && Shown.Verdict != TriedCandidate::Inconclusive &&
                  Each.gain() < NegligibleGain) {
         Shown.Verdict = TriedCandidate::NoGain;
+      } else if (IsLeft && Exhausted.count(Nest) && !Proofs[&Each]) {
+        Shown.reject(TriedCandidate::Pruned,
+                     "the nest's fastest candidates did not hold");
       } else if (IsLeft) {
         Shown.Verdict = TriedCandidate::Inconclusive;
         Shown.SecondsNeeded = Shown.SecondsNeeded.value_or(Eval.raceSeconds());

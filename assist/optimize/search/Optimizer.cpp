@@ -156,7 +156,7 @@ private:
     Measured.Run.Raw.discard();
     if (Unsaved)
       return Unsaved;
-    Notes.Saved.ProfileRoot = HasOwnProfile ? Space.root() : "";
+    Notes.Saved.ProfileRoot = HasOwnProfile ? Space.root() : Space.project();
     return Notes.save();
   }
 
