@@ -1,6 +1,7 @@
 #include "assist/optimize/evaluate/RunOutputs.h"
 
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
 
 namespace path = llvm::sys::path;
 
@@ -12,10 +13,19 @@ static bool describesCode(StringRef Path) {
          llvm::is_contained({".gcda", ".profraw"}, path::extension(Path));
 }
 
+/// The daemon of an Open MPI program that has no launcher outlives it, and may
+/// not have removed its folder yet.
+static bool isOfOpenMpi(StringRef Path) {
+  static const llvm::Regex Folder("/ompi\\.[^/]+\\.[0-9]+/(pid|jf)\\.[0-9]+/");
+  return Folder.match(Path);
+}
+
 Error addWrittenFiles(const Workspace &Space, const FileStates &Before,
                       results::Outputs &Into) {
   for (const auto &[Path, State] :
        changesBetween(Before, Space.listChanges())) {
+    if (isOfOpenMpi(Path))
+      continue;
     std::string Name = Space.relative(Path).value_or(Space.intoProject(Path));
     if (Name == "stdout" || Name == "stderr")
       Name.insert(0, "./");

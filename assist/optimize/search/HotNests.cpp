@@ -15,7 +15,8 @@ namespace {
 class NestFinder {
 public:
   NestFinder(const Profiles &Measured, const Workspace &Space)
-      : Profile(Measured.Lines), Calls(Measured.Run.CallTree), Space(Space) {}
+      : Profile(Measured.Lines), Calls(Measured.Run.CallTree),
+        MachineLoops(Measured.Run.Loops), Space(Space) {}
 
   /// The share of the samples that have a frame in each file of the project.
   std::map<std::string, double> fileCoverage() {
@@ -50,20 +51,29 @@ public:
         for (LoopRef Loop : Loops)
           coverageOf(Loop) += double(Each.Samples) / Profile.Samples;
     std::set<std::string> HotFunctions, Files;
-    for (const LineProfile::Place &Each : Profile.Places)
-      if (auto [Frame, Loops] = loopsAround(Each.Chain);
+    for (const MeasuredLoop &Each : MachineLoops)
+      if (auto [Frame, Loops] = loopsAround(Each.Code.InlineChain);
           !Loops.empty() && coverageOf(Loops.back()) >= LeastCoverage)
-        HotFunctions.insert(Frame->Function);
+        HotFunctions.insert({Each.Code.Function, Frame->Function});
     ReachesHot.resize(Calls.size());
+    // Reading a file takes time, so only the nearest callers are looked at.
+    constexpr unsigned MostCalls = 2;
+    std::vector<unsigned> CallsBelow(Calls.size());
     for (size_t Index = Calls.size(); Index-- > 0;) {
       const CallNode &Each = Calls[Index];
       ReachesHot[Index] =
           ReachesHot[Index] || HotFunctions.count(Each.Place.Function);
       if (ReachesHot[Index] && Each.Caller)
         ReachesHot[*Each.Caller] = true;
-      if (!ReachesHot[Index] &&
-          Each.InclusiveSamples >= LeastCoverage * Profile.Samples)
+      if (ReachesHot[Index] ||
+          Each.InclusiveSamples < LeastCoverage * Profile.Samples)
+        continue;
+      bool IsOwn = Space.relative(resolve(Each.Place.File)).has_value();
+      if (IsOwn && CallsBelow[Index] < MostCalls)
         Files.insert(resolve(Each.Place.File));
+      if (Each.Caller)
+        CallsBelow[*Each.Caller] =
+            CallsBelow[Index] + (IsOwn && !Each.IsInlined);
     }
     return Files;
   }
@@ -199,6 +209,7 @@ private:
 
   const LineProfile &Profile;
   ArrayRef<CallNode> Calls;
+  ArrayRef<MeasuredLoop> MachineLoops;
   /// For each of those: it or one of its callees has a hot loop.
   std::vector<char> ReachesHot;
   const Workspace &Space;
