@@ -229,19 +229,21 @@ private:
   }
 
   unsigned roundsWanted() const {
-    constexpr double Visible = 1.1;
-    double Wanted = ConfirmationSeconds / roundSeconds();
+    constexpr double RoundsForProved = 6;
+    double Wanted = std::max(ConfirmationSeconds / roundSeconds(),
+                             provedRewrites() ? RoundsForProved : 0);
     for (const Stage *Each : Stages)
       Wanted = std::max<double>(Wanted, Each->Rounds);
-    if (const Winners *Proved = provedRewrites()) {
-      Speedup Projected = projectGain(Nests, *Proved);
-      Projected.Pairs = 0;
-      Wanted = std::max<double>(
-          Wanted, Projected.Low < Visible
-                      ? 2 * FewestRounds
-                      : std::min(roundsToConfirm(Projected), UsualRounds));
-    }
     return std::clamp<unsigned>(Wanted, FewestRounds, MostRounds);
+  }
+
+  /// A patch that was proved in place stands anyway. More rounds may give it a
+  /// measured figure.
+  bool mayYetShow() const {
+    constexpr double Visible = 1.08;
+    const Winners *Proved = provedRewrites();
+    return Proved && Stages.size() == 2 && Times.count() < UsualRounds &&
+           !isClear(0, 1) && projectGain(Nests, *Proved).Low > Visible;
   }
 
   Error measure() {
@@ -279,7 +281,7 @@ private:
       return Run->Seconds;
     };
     for (unsigned Wanted = roundsWanted();
-         Times.count() < Wanted && HasTime(1);)
+         (Times.count() < Wanted || mayYetShow()) && HasTime(1);)
       if (Error Failed = Times.add(Time))
         return Failed;
     if (!Problems[0].empty())
