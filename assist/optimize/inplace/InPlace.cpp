@@ -109,10 +109,11 @@ InPlace::Field InPlace::fieldOf(ArrayRef<Heat> Heats, double Seconds,
     llvm::erase_if(Own, [&](Candidate *Version) {
       if (!Order.IsSliced || CanSlice(Version))
         return false;
-      Version->Log.reject(
-          TriedCandidate::NotTried,
-          "it needs the whole outer loop, which takes too long");
-      Version->Log.SecondsNeeded = Instance * Count * FewRounds;
+      Version->Log.reject(TriedCandidate::NotTried,
+                          std::string("it needs the whole outer loop, which ") +
+                              (IsLong ? "takes too long" : "runs too seldom"));
+      if (IsLong)
+        Version->Log.SecondsNeeded = Instance * Count * FewRounds;
       return true;
     });
     llvm::append_range(Order.Versions, Own);
@@ -278,6 +279,15 @@ static void judgeChallenger(const Lane &Ran, unsigned Version, bool IsOpen,
         Seconds * (Over && Over->Pairs > 2 ? factorToSettle(*Over) : Unknown);
 }
 
+/// A version that moves last digits is no rival of the others.
+static VersionSet undecidedInRace(const Lane &Ran) {
+  VersionSet Inexact = 0;
+  for (auto [Index, Each] : llvm::enumerate(Ran.Versions))
+    Inexact |= VersionSet(Each.Log.MayOnlyRound) << Index;
+  return Ran.Table.undecided(Ran.field() & ~Inexact) |
+         (Ran.Table.undecided(Ran.field()) & Inexact);
+}
+
 /// What those that were inconclusive have asked for.
 static double secondsNeeded(ArrayRef<Heat> Heats) {
   double Seconds = 0;
@@ -301,7 +311,7 @@ Error InPlace::race(ArrayRef<Heat> Heats, double MostSeconds) {
         std::min(Reach + Overtime * Seconds + 2 * race::HangSlackSeconds,
                  std::max(Start + MostSeconds - monotonicSeconds(),
                           Reach + Seconds / 2)),
-        [](const Lane &Each) { return Each.Table.undecided(Each.field()); }};
+        undecidedInRace};
     Rules.TracksHeap = Built.TracksHeap;
     if (Error Failed = runRace(Runner, Folder, Built.Built, Built.Lanes, Rules))
       return Failed;

@@ -138,8 +138,13 @@ void Beam::expandFastest() {
            gainOf(*B) / std::pow(CostOfMove, B->Made.size());
   });
   expand(Chains[0]);
-  for (Chain *Each : ArrayRef(Ranked).take_front(Width))
-    expand(*Each);
+  // One that moves last digits can only be offered apart.
+  std::array<size_t, 2> Room = {Width, 1};
+  for (Chain *Each : Ranked)
+    if (size_t &Left = Room[isInexact(*Each)]; Left) {
+      --Left;
+      expand(*Each);
+    }
 }
 
 void Beam::learnEffects() {
@@ -149,7 +154,14 @@ void Beam::learnEffects() {
     if (Each.Own && isMeasured(Each.Own) && isMeasured(Each.Parent->Own) &&
         gainOf(*Each.Parent) > 0)
       Effects[Each.Added].push_back(
-          gainOf(Each) > 0 ? gainOf(Each) / gainOf(*Each.Parent) : OfFailure);
+          gainOf(Each) > 0 && isInexact(Each) <= isInexact(*Each.Parent)
+              ? gainOf(Each) / gainOf(*Each.Parent)
+              : OfFailure);
+}
+
+bool Beam::isInexact(const Chain &Own) {
+  return Own.Own && (Own.Own->Log.MayOnlyRound ||
+                     (!isMeasured(Own.Own) && isInexact(*Own.Parent)));
 }
 
 double Beam::gainOf(const Chain &Own) const {
@@ -192,9 +204,14 @@ double Beam::expectedOf(const Idea &Own) const {
 std::vector<Beam::Idea>::iterator Beam::likeliest() {
   const Candidate *Best = best();
   double Most = Best ? Best->gain() : 1;
+  double OfInexact = 0;
+  for (const Chain &Each : Chains)
+    if (isInexact(Each))
+      OfInexact = std::max(OfInexact, gainOf(Each) / Doubt);
   auto Found = Ideas.end();
   for (auto Each = Ideas.begin(); Each != Ideas.end(); ++Each)
-    if (double Own = expectedOf(*Each); Own > Most) {
+    if (double Own = expectedOf(*Each);
+        Own > Most && (Own > OfInexact || !isInexact(*Each->Parent))) {
       Most = Own;
       Found = Each;
     }

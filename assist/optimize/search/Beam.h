@@ -95,6 +95,7 @@ private:
   void expand(Chain &Parent);
   void expandFastest();
   void learnEffects();
+  static bool isInexact(const Chain &Own);
   double gainOf(const Chain &Own) const;
   double expectedOf(const Idea &Own) const;
   std::vector<Idea>::iterator likeliest();

@@ -83,14 +83,18 @@ double NestSearch::promise() {
 }
 
 Error NestSearch::note(size_t Nest, ArrayRef<Candidate *> Judged) {
+  unsigned Inexact = 0;
   for (const Candidate *Each : Judged) {
     Notes.note(Beams[Nest].keyOf(*Each), Each->Log);
     Program.HasRefuted |= changesResults(Each->Log) &&
                           llvm::is_contained(Beams[Nest].KeptEarlier, Each);
-    if (!Each->Log.Detail.empty())
+    if (!Each->Log.Detail.empty() && !(Each->Log.MayOnlyRound && Inexact++))
       Progress("  " + Nests[Nest].Place + " " + Each->Log.Transformations +
                ": dropped: " + Each->Log.Detail);
   }
+  if (Inexact > 1)
+    Progress("  " + Nests[Nest].Place + ": " + Twine(Inexact - 1) +
+             " more dropped for their last digits");
   return Notes.save();
 }
 
@@ -472,6 +476,8 @@ double NestSearch::report(std::vector<TriedNest> &Into, bool &LackedTime) {
       if (Shown.Verdict == TriedCandidate::Outrun ||
           Shown.Verdict == TriedCandidate::NoGain || Shown.isRejected())
         Shown.SecondsNeeded.reset();
+      LackedTime |=
+          Shown.Verdict == TriedCandidate::NotTried && Shown.SecondsNeeded;
       Seconds = std::max(Seconds, Shown.SecondsNeeded.value_or(0));
     }
   }
