@@ -149,18 +149,18 @@ size_t dateLength(StringRef Text) {
   return Text.size() - Rest.size();
 }
 
-bool mentionsToday(StringRef Text) {
+bool mentionsToday(StringRef Text, time_t Now) {
   // Tomorrow is today in another time zone.
-  time_t Now = time(nullptr);
   for (time_t When : {Now, Now - Day, Now + Day}) {
     if (!Text.contains(formatted(When, "%y")))
       continue;
     for (const char *Format :
-         {"%Y%m%d",    "%Y-%m-%d",  "%Y_%m_%d",   "%Y/%m/%d",  "%Y:%m:%d",
-          "%m/%d/%y",  "%d/%m/%y",  "%-m/%-d/%Y", "%m/%d/%Y",  "%d/%m/%Y",
-          "%d.%m.%Y",  "%d-%m-%Y",  "%m-%d-%Y",   "%-d-%b-%y", "%-d-%b-%Y",
-          "%-d %b %Y", "%-d %B %Y", "%b %e",      "%b %d",     "%b %-d",
-          "%B %-d"})
+         {"%Y%m%d",     "%Y-%m-%d",   "%Y-%-m-%-d", "%Y_%m_%d",  "%Y/%m/%d",
+          "%Y/%-m/%-d", "%Y:%m:%d",   "%m/%d/%y",   "%d/%m/%y",  "%-m/%-d/%Y",
+          "%-d/%-m/%Y", "%m/%d/%Y",   "%d/%m/%Y",   "%d.%m.%Y",  "%d-%m-%Y",
+          "%m-%d-%Y",   "%-d-%-m-%Y", "%-m-%-d-%Y", "%-d-%b-%y", "%-d-%b-%Y",
+          "%-d %b %Y",  "%-d %B %Y",  "%b %e",      "%b %d",     "%b %-d",
+          "%B %e",      "%B %d",      "%B %-d"})
       if (Text.contains_insensitive(formatted(When, Format)))
         return true;
   }

@@ -5,6 +5,8 @@
 
 #include "support/Error.h"
 
+#include <ctime>
+
 namespace loopsmith::results {
 
 /// The length of the date or time that \p Text starts with, or 0. Examples are
@@ -13,7 +15,7 @@ size_t dateLength(StringRef Text);
 
 /// Whether \p Text holds the year and the day of today or of yesterday. A
 /// simulated date does not.
-bool mentionsToday(StringRef Text);
+bool mentionsToday(StringRef Text, time_t Now = time(nullptr));
 
 /// The step of one second in \p Value if that is the present time, as a count
 /// since 1970. Otherwise 0.

@@ -1,6 +1,7 @@
 // What is left out because it is no result, and what only looks like it.
 
 #include "Runs.h"
+#include "assist/optimize/results/Dates.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -187,6 +188,15 @@ TEST(Timings, HaveTheirOwnColumnInCsv) {
   Reference Known = learnedText({Text, Text}, Text);
   EXPECT_EQ(verdict(Known, "n,seconds,residual\n1,0.01,0.00\n"), "same");
   EXPECT_NE(verdict(Known, "n,seconds,residual\n1,0.00,0.01\n"), "same");
+}
+
+TEST(Dates, NameTodayWithAnyPadding) {
+  constexpr time_t SecondOfMarch2031 = 1930219200;
+  for (const char *Text : {"March 02, 2031", "March  2, 2031", "March 2, 2031",
+                           "2031-3-2", "2/3/2031", "3-2-2031"}) {
+    EXPECT_TRUE(mentionsToday(Text, SecondOfMarch2031)) << Text;
+    EXPECT_FALSE(mentionsToday(Text, SecondOfMarch2031 + 5 * 86400L)) << Text;
+  }
 }
 
 TEST(Dates, AreLeftOutInEverySpelling) {
