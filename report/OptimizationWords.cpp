@@ -22,7 +22,8 @@ static std::string describeProjection(const Optimization &Result) {
                      ". ";
   if (Result.Overall)
     return Text +
-           "Whole runs were too noisy to show it: with the patch they gave " +
+           "Whole runs were too noisy to measure it: with the patch they "
+           "gave " +
            formatInterval(Result.Overall) + ".";
   return Text + (Result.RanWhole
                      ? "Too few whole runs fit the budget to measure it."

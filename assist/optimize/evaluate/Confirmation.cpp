@@ -184,6 +184,17 @@ private:
            gain(From, To).Low > 1;
   }
 
+  /// Runs that are too noisy for the projected gain show one only when luck
+  /// adds to it. Their figure is then too high, unless it is far above the
+  /// projection.
+  bool showsPatch() const {
+    if (!isClear(0, 1) || !provedRewrites())
+      return isClear(0, 1);
+    Speedup Own = gain(0, 1), Projected = projectGain(Nests, *provedRewrites());
+    double Noise = Own.Ratio / Own.Low;
+    return Noise * Noise < Projected.Ratio || Own.Low / Noise > Projected.High;
+  }
+
   /// By the samples of the real program, if it has enough.
   std::optional<Speedup> gainInNests() const {
     if (Times.count() < 2 || llvm::any_of(InNests, [](auto &Each) {
@@ -243,7 +254,7 @@ private:
     constexpr double Visible = 1.08;
     const Winners *Proved = provedRewrites();
     return Proved && Stages.size() == 2 && Times.count() < UsualRounds &&
-           !isClear(0, 1) && projectGain(Nests, *Proved).Low > Visible;
+           !showsPatch() && projectGain(Nests, *Proved).Low > Visible;
   }
 
   Error measure() {
@@ -298,11 +309,12 @@ private:
           isPatch(Index)
               ? Share{"patch", {}}
               : describeSettings(*Stages[Index], Runner.Builds.commands()));
-      Own.IsProjected = !isClear(Index - 1, Index);
+      Own.IsProjected = isPatch(Index) && !showsPatch();
       Own.Gain = Own.IsProjected ? *Result.Projected : gain(Index - 1, Index);
       Result.Total = Result.Total ? *Result.Total * Own.Gain : Own.Gain;
     }
-    Result.IsProjected = !isClear(0, Top);
+    Result.IsProjected =
+        Top == 1 ? Result.Shares[0].IsProjected : !isClear(0, Top);
     if (!Result.IsProjected)
       Result.Total = gain(0, Top);
     Result.Deviation =

@@ -8,4 +8,5 @@ loopsmith_library(LoopsmithInPlace
     RaceFolder.cpp
     Standings.cpp
     Survey.cpp
+  Verdicts.cpp
   LINK LoopsmithEvaluate)
