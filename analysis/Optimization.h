@@ -154,6 +154,8 @@ struct Optimization {
   bool IsProjected = false;
   /// The patch's gain on the whole program, from its nests' gains and shares.
   std::optional<Speedup> Projected;
+  /// If Projected is from the start of the run instead: what was timed there.
+  std::string PatchPace;
   /// The nests were timed and checked from the run's start for so long. If the
   /// run's end was seen, so was all of it.
   double SeenSeconds = 0;
@@ -161,6 +163,8 @@ struct Optimization {
   /// The original ran to its end within the budget. If not, it was stopped
   /// after SecondsBefore at the least.
   bool RanWhole = true;
+  /// It was stopped before a hot nest had run.
+  bool MissedHotCode = false;
   /// Without whole runs: what the settings were timed and compared on.
   std::string PaceCheck;
   /// Why whole runs have nothing to compare, if they have not.

@@ -29,7 +29,9 @@ static std::string summarize(const TriedNest &Nest) {
                  Best->Transformations +
                      (Best->Detail.empty() ? "" : " (" + Best->Detail + ")")) +
              (Best->NestGain
-                  ? "  the nest alone: " + formatInterval(Best->NestGain) + "\n"
+                  ? "  the nest alone: " + formatInterval(Best->NestGain) +
+                        (Verdict == TriedCandidate::Kept ? "\n"
+                                                         : ", not confirmed\n")
                   : "");
   }
   if (!Nest.Candidates.empty())

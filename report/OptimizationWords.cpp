@@ -14,9 +14,11 @@ std::string nameOf(TriedCandidate::Kind Verdict) {
 static std::string describeProjection(const Optimization &Result) {
   std::vector<std::string> Sources;
   if (Result.Projected)
-    Sources.emplace_back("the nests' own gains and their shares of the run");
+    Sources.push_back(Result.PatchPace.empty()
+                          ? "the nests' own gains and their shares of the run"
+                          : "the program's time for " + Result.PatchPace);
   if (!Result.PaceCheck.empty())
-    Sources.push_back("the time for " + Result.PaceCheck);
+    Sources.push_back("the settings' time for " + Result.PaceCheck);
   std::string Text = "Speedup: " + formatInterval(Result.Total) +
                      ", projected from " + llvm::join(Sources, ", and from ") +
                      ". ";
@@ -40,7 +42,9 @@ std::string verdictOf(const Optimization &Result) {
         formatInterval(Result.Total), formatSeconds(Result.SecondsBefore),
         formatSeconds(Result.SecondsWithSettings), Result.Total->Pairs);
   std::string Cause = "No change was measurably faster";
-  if (Result.Outcome == Optimization::OutOfTime)
+  if (Result.Outcome == Optimization::OutOfTime && Result.MissedHotCode)
+    Cause = "Out of time: the run was stopped before it came to its hot loops";
+  else if (Result.Outcome == Optimization::OutOfTime)
     Cause = "Out of time: after " + formatSeconds(Result.Seconds) +
             ", too little of the budget was left to try more and confirm it";
   else if (Result.Outcome == Optimization::Inconclusive)
@@ -51,6 +55,12 @@ std::string verdictOf(const Optimization &Result) {
   else if (Result.Overall)
     Cause = "The gain did not hold in fresh runs, at " +
             formatInterval(Result.Overall);
+  else if (llvm::any_of(Result.Nests, [](auto &Nest) {
+             return llvm::any_of(Nest.Candidates, [](auto &Each) {
+               return Each.Verdict == TriedCandidate::Unconfirmed;
+             });
+           }))
+    Cause = "The best candidates did not hold in the last checks";
   else if (llvm::all_of(Result.Nests,
                         [](auto &Each) { return Each.Candidates.empty(); }) &&
            llvm::all_of(Result.Changes, [](auto &Each) {
@@ -63,6 +73,9 @@ std::string verdictOf(const Optimization &Result) {
 std::string budgetOf(const Optimization &Result) {
   if (!Result.BudgetNeeded)
     return "";
+  if (Result.MissedHotCode)
+    return llvm::formatv("Try --budget {0:f0}, which sees more of the run.",
+                         *Result.BudgetNeeded);
   return llvm::formatv("--budget {0:f0} should settle what is {1}open.",
                        *Result.BudgetNeeded, Result.Total ? "still " : "");
 }

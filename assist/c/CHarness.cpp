@@ -18,6 +18,7 @@ static const char *const Declarations = R"(#ifndef LOOPSMITH_HARNESS
 extern "C" {
 #endif
 void loopsmith_step(long *);
+void loopsmith_count(long *) __attribute__((leaf, nothrow));
 void loopsmith_value(long *, long);
 void loopsmith_cover(long *, long, long);
 void loopsmith_keep(long *, void *, long, long, long);
@@ -68,11 +69,14 @@ static std::string printPart(const Region &Source, const StatePart &Part,
                          Source.Language.spell(*Part.Object, Unnameable),
                          Keep("&loopsmith_copy"), slot(race::ChangedSlot));
   if (Part.Rows)
-    return llvm::formatv("{{ long loopsmith_row; for (loopsmith_row = {0}; "
-                         "loopsmith_row < {1}; loopsmith_row++) {{\n{2}} }\n",
-                         printSum(Source, Part.Rows->Begin),
-                         printSum(Source, Part.Rows->End),
-                         Keep(Target.Address + "[loopsmith_row]"));
+    return llvm::formatv(
+        "{{ long loopsmith_row; for (loopsmith_row = {0}; "
+        "loopsmith_row < {1}; loopsmith_row++) {{\n{2}} }\n",
+        printSum(Source, Part.Rows->Begin), printSum(Source, Part.Rows->End),
+        Keep(Target.isRows()
+                 ? Target.Address + "[loopsmith_row]"
+                 : "(" + Source.Storages[Target.Held->Target].Address +
+                       ")[loopsmith_row].data()"));
   return Keep(Target.Address.empty() ? Source.Language.addressOf(*Target.Base)
                                      : Target.Address);
 }
@@ -82,6 +86,24 @@ Expected<std::vector<Edit>> CRegion::render(const Harness &Wanted) const {
     return failure("its function is constexpr");
   std::vector<Edit> Edits = {{FileStart, FileStart, Declarations, 0}};
   const SlicedLoop *Sliced = Wanted.Sliced;
+  const Stmt &Original = Sliced ? Sliced->Narrowed.code() : Written;
+  std::vector<std::string> Versions;
+  for (auto [Number, Each] : llvm::enumerate(Wanted.Versions)) {
+    Expected<Printed> Code =
+        Each
+            ? printVersions(*Each, Original, "_v" + llvm::utostr(Number), Edits)
+            : Printed{print(Original, Indent)};
+    if (!Code)
+      return Code.takeError();
+    Versions.push_back(Code->Lines);
+  }
+  if (Wanted.Is != Harness::Switching) {
+    std::string Start =
+        Wanted.Is == Harness::Counting ? "{\nloopsmith_count(0);\n" : "{\n";
+    llvm::append_range(
+        Edits, replaceWith(Start + "{\n" + Versions[0] + "\n}\n}", false));
+    return Edits;
+  }
   std::string Text = llvm::formatv("{{\nlong loopsmith_frame[{0}] = {{{1}};\n",
                                    int(race::FrameSlots), Wanted.Number);
   if (Sliced)
@@ -104,16 +126,8 @@ Expected<std::vector<Edit>> CRegion::render(const Harness &Wanted) const {
   auto AddCase = [&](long Action, const std::string &Code) {
     Text += "case " + llvm::itostr(Action) + ": {\n" + Code + "\n} break;\n";
   };
-  const Stmt &Original = Sliced ? Sliced->Narrowed.code() : Written;
-  for (auto [Number, Each] : llvm::enumerate(Wanted.Versions)) {
-    Expected<Printed> Code =
-        Each
-            ? printVersions(*Each, Original, "_v" + llvm::utostr(Number), Edits)
-            : Printed{print(Original, Indent)};
-    if (!Code)
-      return Code.takeError();
-    AddCase(Number, Code->Lines);
-  }
+  for (auto [Number, Code] : llvm::enumerate(Versions))
+    AddCase(Number, Code);
   std::string Prologue = print(makeBlock(Model.Prologue), 0) + "\n", Calls;
   for (SymbolId Id : Wanted.Values)
     Calls += "loopsmith_value(loopsmith_frame, (long)" +

@@ -26,6 +26,7 @@ static void declareRuntime(Writer &Out) {
   };
   Out.statement("interface", 0);
   for (Entry Each : {Entry{"step", "", ""},
+                     {"count", "", ""},
                      {"value", "", ", i"},
                      {"cover", "", ", i, j"},
                      {"keep_array", ", a", ", i, j"}}) {
@@ -133,15 +134,19 @@ void FortranRegion::writeCases(const Harness &Wanted, Writer &Out) const {
     });
 }
 
-Expected<std::vector<Edit>> FortranRegion::render(const Harness &Wanted) const {
-  if (SharesLocals)
-    return failure("the flags make its local variables static");
-  Writer Body(Source, Style, Unit);
-  auto Add = [&](const std::string &Code) { Body.statement(Code, 0); };
+Error FortranRegion::writeVersion(const Harness &Wanted, size_t Number,
+                                  Writer &Out) const {
+  const Stmt &Original =
+      Wanted.Sliced ? Wanted.Sliced->Narrowed.code() : Written;
+  if (const Rewrite *Own = Wanted.Versions[Number])
+    return write(*Own, &Original, Out).takeError();
+  version(Original, Indent, Out);
+  return Error::success();
+}
+
+Error FortranRegion::writeSwitch(const Harness &Wanted, Writer &Out) const {
+  auto Add = [&](const std::string &Code) { Out.statement(Code, 0); };
   const SlicedLoop *Sliced = Wanted.Sliced;
-  Add("block");
-  declareRuntime(Body);
-  Add("integer(8) :: loopsmith_frame(" + llvm::utostr(race::FrameSlots) + ")");
   if (Sliced)
     Add(Sliced->First->NewType + " :: " + Sliced->First->Name + ", " +
         Sliced->Last->Name);
@@ -160,19 +165,33 @@ Expected<std::vector<Edit>> FortranRegion::render(const Harness &Wanted) const {
   Add("select case (" + slot(race::ActionSlot) + ")");
   Add("case (" + llvm::itostr(race::Done) + ")");
   Add("exit");
-  const Stmt &Original = Sliced ? Sliced->Narrowed.code() : Written;
-  for (auto [Number, Each] : llvm::enumerate(Wanted.Versions)) {
+  for (size_t Number = 0; Number < Wanted.Versions.size(); ++Number) {
     Add("case (" + llvm::utostr(Number) + ")");
-    if (!Each) {
-      version(Original, Indent, Body);
-      continue;
-    }
-    if (Error Failed = write(*Each, &Original, Body).takeError())
+    if (Error Failed = writeVersion(Wanted, Number, Out))
       return Failed;
   }
-  writeCases(Wanted, Body);
-  for (const char *Code : {"end select", "end do", "end block"})
-    Add(Code);
+  writeCases(Wanted, Out);
+  Add("end select");
+  Add("end do");
+  return Error::success();
+}
+
+Expected<std::vector<Edit>> FortranRegion::render(const Harness &Wanted) const {
+  if (SharesLocals)
+    return failure("the flags make its local variables static");
+  bool Switches = Wanted.Is == Harness::Switching;
+  Writer Body(Source, Style, Unit);
+  Body.statement("block", 0);
+  declareRuntime(Body);
+  Body.statement("integer(8) :: loopsmith_frame(" +
+                     llvm::utostr(Switches ? race::FrameSlots : 1) + ")",
+                 0);
+  if (Wanted.Is == Harness::Counting)
+    Body.statement("call loopsmith_count(loopsmith_frame)", 0);
+  if (Error Failed =
+          Switches ? writeSwitch(Wanted, Body) : writeVersion(Wanted, 0, Body))
+    return Failed;
+  Body.statement("end block", 0);
   Writer Out = begin();
   separateFromDirective(Out);
   mentionUndeclared(Body.Out, Out);

@@ -51,6 +51,8 @@ private:
   /// is null, the region's own lines.
   Expected<size_t> write(const Rewrite &Result, const Stmt *Original,
                          Writer &Out) const;
+  Error writeVersion(const Harness &Wanted, size_t Number, Writer &Out) const;
+  Error writeSwitch(const Harness &Wanted, Writer &Out) const;
   void writeCases(const Harness &Wanted, Writer &Out) const;
   Writer begin() const;
   void separateFromDirective(Writer &Out) const;

@@ -19,6 +19,16 @@ struct SlicedLoop {
 };
 
 struct Harness {
+  /// The last two leave a compiler nearly as free as the source itself does.
+  enum Kind {
+    /// The runtime chooses among the versions.
+    Switching,
+    /// The first version runs, after a call that counts the instance.
+    Counting,
+    /// The first version runs.
+    Bare
+  };
+
   unsigned Number = 0;
   /// Null stands for the original.
   std::vector<const Rewrite *> Versions = {};
@@ -29,6 +39,7 @@ struct Harness {
   /// The integers to log, and the guard under which they can be read.
   std::vector<SymbolId> Values = {};
   const Guard *Readable = nullptr;
+  Kind Is = Switching;
 };
 
 } // namespace loopsmith::assist

@@ -197,12 +197,17 @@ private:
   Error addInC(StatePart &Part, ArrayRef<Site> Sites) {
     const Storage &Target = Source.Storages[Part.Target];
     const Access &First = Sites[0].What;
-    if (Target.Address.empty() && !Target.Named)
+    // A vector of vectors has rows too.
+    const Storage *Table = Target.isOwned() && Target.Held->Picks == 1
+                               ? &Source.Storages[Target.Held->Target]
+                               : nullptr;
+    const Storage &Start = Table && Table->Indexed ? *Table : Target;
+    if (Start.Address.empty() && (Table || !Target.Named))
       return cannotSave(First, "has no address before the loop");
-    if (Target.Pointer)
-      if (Error Failed = In.When.requireReadable(*Target.Pointer))
+    if (Start.Pointer)
+      if (Error Failed = In.When.requireReadable(*Start.Pointer))
         return Failed;
-    if (Target.isRows()) {
+    if (Target.isRows() || Table) {
       std::vector<Extent> Rows;
       for (const Site &Each : Sites) {
         std::optional<Extent> Own = extentOf(Each, 0);

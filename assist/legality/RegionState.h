@@ -17,7 +17,8 @@ struct StatePart {
   std::string Name;
   /// Ranges of the slowest subscript. None if it is one element, or Whole.
   std::vector<Extent> Elements = {};
-  /// For rows behind a table of pointers. Elements is then about each of them.
+  /// For rows behind a table of pointers, or in a vector of vectors. Elements
+  /// is then about each of them.
   std::optional<Extent> Rows = {};
   /// Of race::Trait.
   unsigned Traits = 0;

@@ -87,9 +87,26 @@ struct Runtime {
 static Runtime *Started;
 
 static void start() {
-  if (Channel *Link = Channel::open())
-    Started = new Runtime(*Link);
-  pthread_atfork(nullptr, nullptr, [] { Started = nullptr; });
+  static pthread_once_t Once = PTHREAD_ONCE_INIT;
+  pthread_once(&Once, [] {
+    if (Channel *Link = Channel::open())
+      Started = new Runtime(*Link);
+    pthread_atfork(nullptr, nullptr, [] { Started = nullptr; });
+  });
+}
+
+/// Returns the next instance to log. They are the same in every run.
+static uint64_t logCount(uint64_t Instance) {
+  constexpr uint64_t Growth = 16;
+  int Saved = errno;
+  start();
+  bool Logs = Started && gettid() == getpid();
+  if (Logs) {
+    Started->Shared.Link.add({Record::Count, 0, 0, 0, int64_t(Instance)});
+    Started->Shared.Link.poll(now());
+  }
+  errno = Saved;
+  return Logs ? Instance + Instance / Growth + 1 : UINT64_MAX;
 }
 
 __attribute__((destructor)) static void finish() {
@@ -101,8 +118,7 @@ __attribute__((destructor)) static void finish() {
 }
 
 static Role chooseRole(long *Frame) {
-  static pthread_once_t Once = PTHREAD_ONCE_INIT;
-  pthread_once(&Once, start);
+  start();
   TeamPlace Place = teamPlace();
   if (!Started || Place.IsNested)
     return Bystander;
@@ -235,6 +251,13 @@ void loopsmith_step(long *Frame) {
   int Saved = errno;
   step(Frame);
   errno = Saved;
+}
+
+void loopsmith_count(long *) {
+  static __thread uint64_t Instance __attribute__((tls_model("initial-exec"))),
+      Next __attribute__((tls_model("initial-exec")));
+  if (++Instance >= Next)
+    Next = logCount(Instance);
 }
 
 void loopsmith_value(long *Frame, long Value) {

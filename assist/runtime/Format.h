@@ -96,7 +96,10 @@ struct Record {
     TooLarge,
     Varies,
     /// The pace took First seconds, and Number is a digest of the state then.
-    Pace
+    Pace,
+    /// The main thread has come to instance Number of a harness that only
+    /// counts.
+    Count
   } Is = Tally;
   uint16_t Region = 0, Version = 0, Part = 0;
   int64_t Number = 0;

@@ -15,6 +15,8 @@
 //     }
 //   }
 //
+// A harness that only counts calls loopsmith_count, which ignores its argument.
+//
 // The runtime changes the program's memory only in a call that is passed that
 // memory, so no compiler can assume that it stays the same.
 

@@ -153,13 +153,26 @@ void SavedState::watchMargins() {
   watchAllocator();
 }
 
+/// Whether other processes can write there, as in a shared window of MPI.
+static bool isShared(const char *Place) {
+  bool Found = false;
+  if (FILE *Maps = fopen("/proc/self/maps", "re")) {
+    void *Begin = nullptr, *End = nullptr;
+    for (char Rights[5];
+         fscanf(Maps, "%p-%p %4s%*[^\n]", &Begin, &End, Rights) == 3;)
+      Found |= Begin <= Place && Place < End && Rights[3] == 's';
+    fclose(Maps);
+  }
+  return Found;
+}
+
 std::optional<unsigned> SavedState::findChangedMargin(bool IsVersionZero) {
   // The allocator keeps its own data between the blocks.
   bool HasAllocated = wasAllocatorCalled();
   for (Margin &Each : Margins) {
     if (memcmp(Each.Before, Each.Where.Begin, Each.Where.Size) == 0)
       continue;
-    if (IsVersionZero)
+    if (IsVersionZero || isShared(Each.Where.Begin))
       Each.Where.Size = 0;
     else if (!HasAllocated)
       return Each.Part;

@@ -37,7 +37,7 @@ __attribute__((noinline)) unsigned tenth(int n, unsigned divisor,
 
 int main(int count, char **words) {
   static unsigned a[Length], b[Length];
-  unsigned state = words[0][0];
+  unsigned state = (unsigned char)words[0][0];
   for (int step = 0; step < Steps; step++) {
     state = bulk(24 / count, Length / count, state, a, b);
     state = tenth(Length / count, count, state, b);

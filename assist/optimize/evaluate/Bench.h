@@ -95,6 +95,8 @@ public:
   /// A whole run on each input fits the budget. If not, originalSeconds() is
   /// only how long the original was seen to run.
   bool runsWhole() const { return RunsWhole; }
+  /// The profile is of a whole run, which may be an earlier one.
+  bool hasSeenEnd() const { return Baselines[0].Status.has_value(); }
   /// The least budget that would fit a run of so many seconds.
   static double budgetFor(double Seconds);
   /// Of the original, on the first input.

@@ -118,10 +118,10 @@ private:
   bool isPatch(size_t Index) const { return Index == 1 && patchSize(); }
 
   /// Null unless the patch has rewrites that were proved in place.
-  const Winners *provedRewrites() const {
+  const Change *provedRewrites() const {
     auto Found =
         llvm::find_if(Kept, [](auto &Each) { return !Each.Rewrites.empty(); });
-    return Found == Kept.end() ? nullptr : &Found->Rewrites;
+    return Found == Kept.end() ? nullptr : &*Found;
   }
 
   /// Drops the changes from \p Begin up to \p End.
@@ -138,7 +138,12 @@ private:
   void drop(size_t Index) {
     TriedCandidate Fate;
     Fate.reject(TriedCandidate::WrongOutput, Problems[Index]);
-    if (Problems[Index].empty() && Times.count() < 2) {
+    if (Problems[Index].empty() && Times.count() < 2 && isPatch(Index) &&
+        provedRewrites()) {
+      Fate.reject(
+          TriedCandidate::Unconfirmed,
+          llvm::formatv("its whole run gave {0:f2}x", roughGain().Ratio));
+    } else if (Problems[Index].empty() && Times.count() < 2) {
       Fate.reject(TriedCandidate::Unconfirmed, "there was no time to run it");
       Fate.SecondsNeeded = 2 * FewestRounds * roundSeconds();
     } else if (Problems[Index].empty()) {
@@ -179,20 +184,24 @@ private:
     return pairedSpeedup(Times.of(From), Times.of(To));
   }
 
+  /// The patch's. Without rounds, it is that of the runs that checked it.
+  Speedup roughGain() const {
+    return Times.count() > 2
+               ? gain(0, 1)
+               : roughSpeedup(Times.count() == 2 ? gain(0, 1).Ratio
+                                                 : Runner.originalSeconds() /
+                                                       Stages[1]->Seconds);
+  }
+
   bool isClear(size_t From, size_t To) const {
     return Times.count() >= 2 && gain(From, To).Ratio >= SmallestGain &&
            gain(From, To).Low > 1;
   }
 
-  /// Runs that are too noisy for the projected gain show one only when luck
-  /// adds to it. Their figure is then too high, unless it is far above the
-  /// projection.
   bool showsPatch() const {
-    if (!isClear(0, 1) || !provedRewrites())
-      return isClear(0, 1);
-    Speedup Own = gain(0, 1), Projected = projectGain(Nests, *provedRewrites());
-    double Noise = Own.Ratio / Own.Low;
-    return Noise * Noise < Projected.Ratio || Own.Low / Noise > Projected.High;
+    return isClear(0, 1) &&
+           (!provedRewrites() ||
+            supersedes(gain(0, 1), provedRewrites()->Projected));
   }
 
   /// By the samples of the real program, if it has enough.
@@ -206,15 +215,12 @@ private:
 
   /// The real program may inline and lay out the original better than the
   /// harness did. The patch must show a part of its gain there.
-  bool isRefuted(const Winners &Proved) const {
+  bool isRefuted(const Change &Proved) const {
     constexpr double LeastPart = 0.25;
-    if (Times.count() < 2)
-      return false;
-    Speedup Projected = projectGain(Nests, Proved);
-    if (gain(0, 1).High < std::pow(Projected.Low, LeastPart))
+    if (refutes(roughGain(), Proved.Projected))
       return true;
     double Coverage = 0, Left = 0;
-    for (auto [Nest, Own] : Proved) {
+    for (auto [Nest, Own] : Proved.Rewrites) {
       Coverage += Nests[Nest].Coverage;
       Left += Nests[Nest].Coverage / Own->gain();
     }
@@ -227,7 +233,7 @@ private:
   }
 
   bool holds(size_t Index) const {
-    const Winners *Proved = isPatch(Index) ? provedRewrites() : nullptr;
+    const Change *Proved = isPatch(Index) ? provedRewrites() : nullptr;
     return Problems[Index].empty() &&
            (isClear(Index - 1, Index) || (Proved && !isRefuted(*Proved)));
   }
@@ -252,9 +258,9 @@ private:
   /// measured figure.
   bool mayYetShow() const {
     constexpr double Visible = 1.08;
-    const Winners *Proved = provedRewrites();
+    const Change *Proved = provedRewrites();
     return Proved && Stages.size() == 2 && Times.count() < UsualRounds &&
-           !showsPatch() && projectGain(Nests, *Proved).Low > Visible;
+           !showsPatch() && Proved->Projected.Low > Visible;
   }
 
   Error measure() {
@@ -302,8 +308,8 @@ private:
 
   void report() const {
     size_t Top = Stages.size() - 1;
-    if (const Winners *Proved = provedRewrites())
-      Result.Projected = projectGain(Nests, *Proved);
+    if (const Change *Proved = provedRewrites())
+      Result.Projected = Proved->Projected;
     for (size_t Index = 1; Index <= Top; ++Index) {
       Share &Own = Result.Shares.emplace_back(
           isPatch(Index)

@@ -1,5 +1,7 @@
 #include "assist/optimize/evaluate/Evaluator.h"
 
+#include "assist/optimize/evaluate/Trial.h"
+
 #include <cmath>
 
 namespace loopsmith::assist {
@@ -13,21 +15,41 @@ EditsByFile editsOf(ArrayRef<HotNest> Nests, const Winners &Chosen) {
 
 /// The ends of the interval take all nests at the same ends of theirs.
 Speedup projectGain(ArrayRef<HotNest> Nests, const Winners &Chosen) {
-  double Shares = 0;
-  unsigned Pairs = 0;
-  for (auto [Nest, Own] : Chosen) {
-    Shares += Nests[Nest].ElapsedShare;
-    Pairs += Own->Log.NestGain->Pairs;
-  }
-  auto Whole = [&](double Speedup::*Figure) {
-    double Left = std::max(1 - Shares, 0.0);
-    for (auto [Nest, Own] : Chosen)
-      Left += Nests[Nest].ElapsedShare / std::max(Shares, 1.0) /
-              ((*Own->Log.NestGain).*Figure);
-    return 1 / Left;
+  auto Whole = [&](double Speedup::*Figure, double HotNest::*Share) {
+    double Shares = 0, Left = 0;
+    for (auto [Nest, Own] : Chosen) {
+      Shares += Nests[Nest].*Share;
+      Left += Nests[Nest].*Share / ((*Own->Log.NestGain).*Figure);
+    }
+    return 1 / (std::max(1 - Shares, 0.0) + Left / std::max(Shares, 1.0));
   };
-  return {Whole(&Speedup::Ratio), Whole(&Speedup::Low), Whole(&Speedup::High),
+  unsigned Pairs = 0;
+  for (auto [Nest, Own] : Chosen)
+    Pairs += Own->Log.NestGain->Pairs;
+  return {Whole(&Speedup::Ratio, &HotNest::ElapsedShare),
+          std::min(Whole(&Speedup::Low, &HotNest::ElapsedShare),
+                   Whole(&Speedup::Low, &HotNest::Coverage)),
+          std::max(Whole(&Speedup::High, &HotNest::ElapsedShare),
+                   Whole(&Speedup::High, &HotNest::Coverage)),
           Pairs};
+}
+
+bool refutes(const Speedup &Measured, const Speedup &Projected) {
+  return (Measured.Low <= 1 || Measured.Ratio < SmallestGain) &&
+         Measured.High < std::sqrt(Projected.Low);
+}
+
+bool supersedes(const Speedup &Measured, const Speedup &Projected) {
+  double Noise = Measured.Ratio / Measured.Low;
+  return Measured.Low > 1 &&
+         (Measured.High < Projected.Low ||
+          Measured.Low / Noise > Projected.High ||
+          (Measured.Pairs > 2 && Noise * Noise < Projected.Ratio));
+}
+
+Speedup roughSpeedup(double Ratio) {
+  constexpr double Noise = 1.3;
+  return {Ratio, Ratio / Noise, Ratio * Noise, 1};
 }
 
 std::vector<Change> inBuildOrder(ArrayRef<Change> Program) {

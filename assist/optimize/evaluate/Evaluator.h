@@ -29,6 +29,8 @@ struct HotNest : RegionProfile {
   double ElapsedShare = 0;
   /// Empty if its versions can be timed in place; and compared there.
   std::string WhyNotInPlace, WhyUnchecked;
+  /// The run was stopped before it came to the nest.
+  bool IsOutOfReach = false;
   /// How many candidates one race has room for.
   size_t MostChallengers = 16;
 };
@@ -60,8 +62,17 @@ struct Heat {
 using Winners = std::map<size_t, Candidate *>;
 
 EditsByFile editsOf(ArrayRef<HotNest> Nests, const Winners &Chosen);
-/// On the whole program, by Amdahl's law.
+/// On the whole program, by Amdahl's law. A nest's share is measured by its
+/// timers and by its samples, and the interval allows for either.
 Speedup projectGain(ArrayRef<HotNest> Nests, const Winners &Chosen);
+/// Whether \p Measured leaves less than a half of the \p Projected gain
+/// possible.
+bool refutes(const Speedup &Measured, const Speedup &Projected);
+/// Whether \p Measured is the better figure. Runs that are too noisy for the
+/// projected gain show one only when luck adds to it.
+bool supersedes(const Speedup &Measured, const Speedup &Projected);
+/// The interval that one or two pairs of runs are given.
+Speedup roughSpeedup(double Ratio);
 
 /// A change to the whole program.
 struct Change {
@@ -73,6 +84,9 @@ struct Change {
   Settings With = {};
   /// Set if the parts are rewrites whose gain was proved in place.
   Winners Rewrites = {};
+  /// Their gain on the whole program. The evaluator sets it when it confirms
+  /// them.
+  Speedup Projected = {};
 
   /// It belongs to the patch's share of the gain.
   bool isSourceOnly() const {

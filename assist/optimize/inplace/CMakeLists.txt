@@ -3,7 +3,7 @@ loopsmith_library(LoopsmithInPlace
     Harnesses.cpp
     InPlace.cpp
     MeasuringEvaluator.cpp
-    PartialRuns.cpp
+    PartialRuns.cpp PatchPace.cpp
     Race.cpp
     RaceFolder.cpp
     Standings.cpp

@@ -53,6 +53,7 @@ Error Harnesses::add(const HarnessOrder &Order, EditsByFile &Edits,
   const HotNest &Hot = Nests[Order.Nest];
   const Region &Source = Hot.Source->region();
   Harness Wanted{unsigned(Into.Lanes.size())};
+  Wanted.Is = Order.Is;
   Lane &Own = Into.Lanes.emplace_back();
   Own.Versions.resize(Order.Versions.size());
   if (Order.IsSliced) {

@@ -15,6 +15,7 @@ struct HarnessOrder {
   /// Null stands for the original.
   std::vector<const Candidate *> Versions = {nullptr};
   bool HasState = false, IsSliced = false, LogsValues = false;
+  Harness::Kind Is = Harness::Switching;
 };
 
 struct HarnessBuild {

@@ -53,9 +53,9 @@ double InPlace::usualSeconds() const {
   return std::clamp(OfBudget * Runner.Options.BudgetSeconds, Least, Most);
 }
 
-/// Where no whole run fits, the proof is all that is measured.
+/// Where no whole run fits, the proof sees more of the run than anything else.
 double InPlace::finalSeconds() const {
-  constexpr double OfBudget = 0.15;
+  constexpr double OfBudget = 0.1;
   return Runner.runsWhole() ? usualSeconds()
                             : OfBudget * Runner.Options.BudgetSeconds;
 }
@@ -68,14 +68,13 @@ double InPlace::reachSeconds(ArrayRef<HarnessOrder> Orders) const {
 }
 
 double InPlace::raceSeconds() const {
-  return LastRace ? LastRace : 2 * Surveyed.BuildSeconds + usualSeconds();
+  return LastRace ? LastRace
+                  : 2 * Surveyed.BuildSeconds + Surveyed.reachSeconds() +
+                        usualSeconds();
 }
 
 double InPlace::proofSeconds() const {
-  double Reach = 0;
-  for (const NestPace &Each : Surveyed.Paces)
-    Reach = std::max(Reach, Each.ReachSeconds);
-  return 2 * Surveyed.BuildSeconds + Reach + finalSeconds();
+  return 2 * Surveyed.BuildSeconds + Surveyed.reachSeconds() + finalSeconds();
 }
 
 double InPlace::instanceSeconds(const HarnessOrder &Order) const {
@@ -151,7 +150,7 @@ void InPlace::planLanes(const Field &Entered, double Seconds, unsigned Rounds,
         Plan.HasState && !HasThreads && Plan.UsualSeconds > CpuClockCost;
     // The pieces that the program would come to in this time, and in one run.
     double PerInstance = Instance / Plan.UsualSeconds;
-    double InTime = Seconds * Hot.ElapsedShare / Pace.Seconds * PerInstance;
+    double InTime = Seconds * Pace.Share / Pace.Seconds * PerInstance;
     double InRun = Surveyed.Seen.SawEnd ? Pace.Instances * PerInstance
                    : Runner.runsWhole()
                        ? Runner.originalSeconds() * Hot.ElapsedShare /
@@ -234,8 +233,9 @@ void InPlace::noteExtent(const Field &Entered, ArrayRef<Lane> Lanes) {
   Seen = {0, Surveyed.Seen.SawEnd};
   for (auto [Order, Ran] : llvm::zip(Entered.Orders, Lanes)) {
     const NestPace &Pace = Surveyed.Paces[Order.Nest];
-    Seen.Seconds = std::max(Seen.Seconds, Ran.Reached * Pace.Seconds /
-                                              Nests[Order.Nest].ElapsedShare);
+    Seen.Seconds =
+        std::max(Seen.Seconds,
+                 Ran.Reached * Pace.Seconds / Pace.Share + Pace.ReachSeconds);
     Seen.SawEnd &= Ran.Reached >= NearlyAll * Pace.Instances;
   }
   Seen.SawEnd |= Runner.runsWhole() && !Surveyed.Seen.SawEnd &&

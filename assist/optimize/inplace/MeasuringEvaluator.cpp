@@ -3,12 +3,22 @@
 #include "assist/optimize/evaluate/Confirmation.h"
 #include "assist/optimize/evaluate/PatchCheck.h"
 #include "assist/optimize/evaluate/RoundingOffers.h"
+#include "assist/optimize/inplace/PatchPace.h"
 
 namespace loopsmith::assist {
 
 /// A short trial has so many runs. Its confirmation has so many rounds.
 constexpr double RunsOfTrial = 3 * FewestRounds + 2,
                  RoundsToConfirm = FewestRounds + 1.5;
+
+/// Of the budget. A patch that was proved in place can do without rounds that
+/// cost more.
+constexpr double MostForPatch = 0.2;
+
+bool MeasuringEvaluator::fitsRounds() const {
+  return Runner.runsWhole() && RoundsToConfirm * runSeconds() <
+                                   MostForPatch * Runner.Options.BudgetSeconds;
+}
 
 std::string MeasuringEvaluator::whyNoComparison() const {
   return Runner.runsWhole() ? Runner.whyNoOutput()
@@ -40,8 +50,7 @@ Error MeasuringEvaluator::survey() {
 
 double MeasuringEvaluator::spareSeconds(ArrayRef<Change> Kept,
                                         bool HasOpenNests) const {
-  // A patch that was proved in place can do without rounds that cost more.
-  constexpr double MostForPatch = 0.2, ReportSeconds = 1.5;
+  constexpr double ReportSeconds = 1.5;
   double Budget = Runner.Options.BudgetSeconds, Reserved = ReportSeconds;
   double Tried =
       llvm::count_if(Kept, [](auto &Each) { return Each.Rewrites.empty(); });
@@ -60,8 +69,10 @@ double MeasuringEvaluator::spareSeconds(ArrayRef<Change> Kept,
         std::max(RoundsToConfirm * (Tried + HasPatch + 1) * Run,
                  std::min(2 * RoundsToConfirm * (Tried + HasPatch + 1) * Run,
                           MostForPatch * Budget));
-  else if (HasPatch && RoundsToConfirm * Run < MostForPatch * Budget)
+  else if (HasPatch && fitsRounds())
     Reserved += std::min(4 * RoundsToConfirm * Run, MostForPatch * Budget);
+  if (HasPatch && (Tried ? Parts.has_value() : !fitsRounds()))
+    Reserved += paceSeconds(Timers);
   return Runner.secondsLeft() - Reserved;
 }
 
@@ -162,11 +173,30 @@ Error MeasuringEvaluator::compare(ArrayRef<Change> Best, ArrayRef<Change> Rival,
                : Whole.compare(Best, Rival, MostSeconds, Log);
 }
 
-Error MeasuringEvaluator::confirm(ArrayRef<Change> Kept, Optimization &Result,
+Error MeasuringEvaluator::confirm(ArrayRef<Change> Given, Optimization &Result,
                                   Fates &Into) {
-  if (!Runner.runsWhole() ||
-      (Parts && sourceChangesOf(Kept).size() < Kept.size()))
-    return confirmByParts(inBuildOrder(Kept), Result, Into);
+  constexpr double RunsToConfirm = 2 * RoundsToConfirm;
+  std::vector<Change> Kept = inBuildOrder(Given);
+  bool IsByParts = !Runner.runsWhole() ||
+                   (Parts && sourceChangesOf(Kept).size() < Kept.size());
+  auto Patch =
+      llvm::find_if(Kept, [](auto &Each) { return !Each.Rewrites.empty(); });
+  if (Patch != Kept.end()) {
+    Patch->Projected = projectGain(Timers.Nests, Patch->Rewrites);
+    TriedCandidate &Fate = Into[Patch->Key];
+    if (IsByParts ||
+        (!fitsRounds() && Runner.secondsLeft() < RunsToConfirm * runSeconds()))
+      if (Error Failed =
+              checkPace(Timers, *Patch, Fate).moveInto(Result.PatchPace))
+        return Failed;
+    if (Fate.Verdict == TriedCandidate::Unconfirmed) {
+      Result.Warnings.push_back("the patch was dropped in the confirmation: " +
+                                Fate.Detail);
+      Kept.erase(Patch);
+    }
+  }
+  if (IsByParts)
+    return confirmByParts(std::move(Kept), Result, Into);
   return assist::confirm(Whole, Timers.Nests, Kept, Result, Into);
 }
 
@@ -194,7 +224,7 @@ Error MeasuringEvaluator::confirmByParts(std::vector<Change> Kept,
     if (!Built)
       return Built.takeError();
     Fate.Verdict = TriedCandidate::Kept;
-    Result.Projected = projectGain(Timers.Nests, Patch[0].Rewrites);
+    Result.Projected = Patch[0].Projected;
     Result.Shares.push_back({"patch", *Result.Projected});
     Result.Shares.back().IsProjected = true;
     addPatches(Runner, Patch, *Built ? &(*Built)->Built : nullptr, Result);
@@ -209,7 +239,6 @@ Error MeasuringEvaluator::confirmByParts(std::vector<Change> Kept,
 }
 
 void MeasuringEvaluator::report(Optimization &Result) const {
-
   Result.SeenSeconds = Timers.Seen.Seconds;
   Result.SawEnd = Timers.Seen.SawEnd;
   Result.Deviation = std::max(Result.Deviation, Timers.Deviation);

@@ -35,13 +35,15 @@ public:
               TriedCandidate &Log) override;
   Error compare(ArrayRef<Change> Best, ArrayRef<Change> Rival,
                 double MostSeconds, TriedCandidate &Log) override;
-  Error confirm(ArrayRef<Change> Kept, Optimization &Result,
+  Error confirm(ArrayRef<Change> Given, Optimization &Result,
                 Fates &Into) override;
 
 private:
   /// Why whole runs cannot show that a change is right. Empty if they can.
   std::string whyNoComparison() const;
   double runSeconds() const;
+  /// Whether a patch alone is confirmed by whole runs.
+  bool fitsRounds() const;
   Error confirmByParts(std::vector<Change> Kept, Optimization &Result,
                        Fates &Into);
 

@@ -24,6 +24,11 @@ struct NestLog {
   std::map<unsigned, std::pair<int64_t, std::vector<int64_t>>> Partial;
   /// How many instances had each list of values.
   std::map<std::vector<int64_t>, double> Entries;
+
+  std::optional<double> firstTime() const {
+    return Tallies.empty() ? std::nullopt
+                           : std::optional(Tallies.begin()->second[0].Time);
+  }
 };
 
 class Surveyor {
@@ -120,19 +125,22 @@ private:
     std::optional<double> StoppedAt;
     Expected<std::string> Failure =
         Folder.run(Runner, Built.Built, 0, 0, Wanted, Take, [&] {
-          double Share =
-              (epochSeconds() - Start) / Runner.Options.BudgetSeconds;
-          if (Share > Most ||
-              (Share > Least && llvm::none_of(Logs, [](auto &Each) {
-                 return Each.Tallies.empty();
-               })))
-            StoppedAt = epochSeconds();
+          double Now = epochSeconds(), Reached = Start,
+                 Budget = Runner.Options.BudgetSeconds;
+          for (const NestLog &Each : Logs)
+            Reached = std::max(Reached, Each.firstTime().value_or(Now));
+          if (Now - Start > Most * Budget ||
+              (Now - Start > Least * Budget &&
+               Now - Reached > Least * Budget / 2))
+            StoppedAt = Now;
           return StoppedAt.has_value();
         });
     if (!Failure || !Failure->empty())
       return Failure;
     End = StoppedAt.value_or(epochSeconds());
     Made.Seen = {End - Start, !StoppedAt};
+    // A run that was stopped has too large a share of start-up.
+    From = StoppedAt ? (Logs[0].firstTime().value_or(Start) + End) / 2 : Start;
     for (auto [Order, Log, Ids] : llvm::zip(Orders, Logs, Built.Values)) {
       readTallies(Log, Nests[Order.Nest], Made.Paces[Order.Nest]);
       readValues(Log, Ids, Nests[Order.Nest]);
@@ -151,11 +159,15 @@ private:
 
   void readTallies(const NestLog &Log, HotNest &Hot, NestPace &Pace) const {
     if (Log.Tallies.empty()) {
-      Hot.WhyNotInPlace = "it did not run while it had timers";
+      Hot.IsOutOfReach = !Made.Seen.SawEnd;
+      Hot.WhyNotInPlace =
+          Hot.IsOutOfReach
+              ? "the run does not come to it within a quarter of the budget"
+              : "it did not run while it had timers";
       return;
     }
-    // The first half of a run that was stopped holds all of its start-up.
-    double From = Made.Seen.SawEnd ? Start : (Start + End) / 2;
+    // The timers weigh on an instance that is shorter than this.
+    constexpr double Short = 10e-6, Little = 0.005;
     double Seconds = 0, Finished = 0, Squares = 0, Share = 0,
            Processes = Log.Tallies.size();
     for (const auto &[Process, Tallies] : Log.Tallies) {
@@ -173,9 +185,11 @@ private:
     if (Finished > 1)
       Pace.Spread = std::sqrt(
           std::max(Squares / Finished / std::pow(Pace.Seconds, 2) - 1, 0.0));
+    Share = std::min(Share, Pace.IsConcurrent ? Hot.Coverage : 1);
+    Pace.Share = Share > Little ? Share : Hot.Coverage;
     // A whole profile says more than a part of a run.
-    if (Made.Seen.SawEnd || !Runner.runsWhole())
-      Hot.ElapsedShare = std::min(Share, Pace.IsConcurrent ? Hot.Coverage : 1);
+    if (Pace.Seconds > Short && (Made.Seen.SawEnd || !Runner.hasSeenEnd()))
+      Hot.ElapsedShare = Share;
     if (!Finished)
       Pace.Seconds =
           std::max(Pace.Seconds, Hot.ElapsedShare * Runner.originalSeconds());
@@ -204,11 +218,18 @@ private:
   Harnesses &Maker;
   llvm::MutableArrayRef<HotNest> Nests;
   Survey Made;
-  /// Of the last run, as times of day.
-  double Start = 0, End = 0;
+  /// Of the last run, as times of day. The shares are taken from From on.
+  double Start = 0, From = 0, End = 0;
 };
 
 } // namespace
+
+double Survey::reachSeconds() const {
+  double Seconds = 0;
+  for (const NestPace &Each : Paces)
+    Seconds = std::max(Seconds, Each.ReachSeconds);
+  return Seconds;
+}
 
 Expected<Survey> surveyNests(Bench &Runner, RaceFolder &Folder,
                              Harnesses &Maker,

@@ -17,6 +17,8 @@ struct NestPace {
   double Seconds = 0, Spread = 0;
   /// From the program's start to the first instance.
   double ReachSeconds = 0;
+  /// Of the elapsed time, in the part of the run that was seen.
+  double Share = 0;
   bool IsConcurrent = false;
 };
 
@@ -32,6 +34,9 @@ struct Survey {
   RunExtent Seen = {};
   /// That of the first build.
   double BuildSeconds = 0;
+
+  /// From the program's start until it has come to all nests.
+  double reachSeconds() const;
 };
 
 /// Also fills in each nest's samples and share, and says which cannot be timed

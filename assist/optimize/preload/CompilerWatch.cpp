@@ -149,6 +149,11 @@ static void skipStripping(int Count, char **Words) {
   _exit(0);
 }
 
+static bool linksStatically(const char *Word) {
+  return strcmp(Word + startsWith(Word, "--"), "-static") == 0 ||
+         strcmp(Word, "-static-pie") == 0;
+}
+
 static bool links(int Count, char **Words) {
   for (int I = 1; I < Count; ++I)
     if (fnmatch("-[cSEM]", Words[I], 0) == 0 || strcmp(Words[I], "-MM") == 0 ||
@@ -214,10 +219,14 @@ __attribute__((constructor)) static void watchCompiler(int Count,
       Extended[Length++] = Program;
     }
     Extended[Length++] = Other ? Other : Words[0];
+    bool NeedsLoader =
+        Given && strstr(Given, "/libloopsmith-race.so") && links(Count, Words);
     for (int I = 1; I < Count; ++I)
       if (I + 1 < Count && strcmp(Words[I], "-Xlinker") == 0 &&
           strips(Words[I + 1]))
         ++I;
+      else if (NeedsLoader && linksStatically(Words[I]))
+        continue;
       else if (const char *Kept = keepPositions(Words[I], IsFortran))
         Extended[Length++] = Kept;
     Extended[Length++] = "-g";

@@ -80,7 +80,7 @@ std::vector<TriedCandidate *> Contest::logsOf(const Change &Own) const {
   return Found;
 }
 
-void Contest::adopt(std::vector<Change> Rival) {
+void Contest::adopt(ArrayRef<Change> Rival) {
   for (auto Verdict : {TriedCandidate::Outrun, TriedCandidate::Kept}) {
     for (const Change &Each : Kept)
       for (TriedCandidate *Log : logsOf(Each))
@@ -131,7 +131,7 @@ Error Contest::challenge(const Change &New, TriedCandidate &Log,
   if (Error Failed = compare(Rival, Key, MostSeconds, Log))
     return Failed;
   if (Log.Verdict == TriedCandidate::Kept)
-    adopt(std::move(Rival));
+    adopt(Rival);
   return Error::success();
 }
 
@@ -144,7 +144,7 @@ Error Contest::tryWithout(const std::string &Key, double MostSeconds) {
                              MostSeconds, Log))
     return Failed;
   if (Log.Verdict == TriedCandidate::Kept)
-    adopt(std::move(Rival));
+    adopt(Rival);
   return Error::success();
 }
 
@@ -158,7 +158,7 @@ Error Contest::addRewrites(const Winners &Proved, TriedCandidate &Log) {
   if (Error Failed = Eval.admit(Kept, Rival, Log))
     return Failed;
   if (Log.Verdict == TriedCandidate::Kept)
-    adopt(std::move(Rival));
+    adopt(Rival);
   return Error::success();
 }
 

@@ -42,7 +42,7 @@ private:
   Change patchOf(const Winners &Proved) const;
   std::vector<Change> rivalWith(Change New, StringRef Instead) const;
   std::vector<TriedCandidate *> logsOf(const Change &Own) const;
-  void adopt(std::vector<Change> Rival);
+  void adopt(ArrayRef<Change> Rival);
   Error compare(ArrayRef<Change> Rival, const std::string &Key,
                 double MostSeconds, TriedCandidate &Log);
 

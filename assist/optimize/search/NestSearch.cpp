@@ -266,12 +266,14 @@ Error NestSearch::prove(const Winners &Chosen, Winners &Proved) {
     ProofsOfNest.insert(Nest);
     if (Error Failed = note(Nest, Own))
       return Failed;
-    if (Own->Log.Verdict != TriedCandidate::Kept)
+    bool IsKept = Own->Log.Verdict == TriedCandidate::Kept;
+    if (Own->Log.NestGain && Own->Log.Detail.empty())
+      Progress(llvm::formatv(
+          "  {0} {1}: {2:f2}x ({3:f2} to {4:f2}){5}", Nests[Nest].Place,
+          Own->Log.Transformations, Own->gain(), Own->Log.NestGain->Low,
+          Own->Log.NestGain->High, IsKept ? "" : ", not proved"));
+    if (!IsKept)
       continue;
-    Progress(llvm::formatv("  {0} {1}: {2:f2}x ({3:f2} to {4:f2})",
-                           Nests[Nest].Place, Own->Log.Transformations,
-                           Own->gain(), Own->Log.NestGain->Low,
-                           Own->Log.NestGain->High));
     Candidate *&Best = Proved.try_emplace(Nest, Own).first->second;
     if (Best != Own)
       (Own->gain() > Tie * Best->gain() ? std::exchange(Best, Own) : Own)

@@ -44,6 +44,7 @@ public:
       return Failed;
     if (Error Failed = learnOriginal())
       return Failed;
+    Result.MissedHotCode = Nests.empty() && !Runner.hasSeenEnd();
     Agenda Work = plan();
     Expected<RaceFolder> Folder = RaceFolder::create(Space);
     if (!Folder)
@@ -54,6 +55,8 @@ public:
           "timing the hot nests, and logging the values that drive them");
     if (Error Failed = Eval->survey())
       return Failed;
+    Result.MissedHotCode |=
+        llvm::any_of(Nests, [](auto &Each) { return Each.IsOutOfReach; });
     SearchJob Job{Nests, std::move(Work), permissionsFor(Options),
                   Options.Progress};
     if (Options.IsDryRun) {
@@ -87,6 +90,13 @@ public:
     Result.RanWhole = Runner.runsWhole();
     if (Eval)
       Eval->report(Result);
+    if (Result.MissedHotCode) {
+      constexpr double Longer = 3;
+      Result.BudgetNeeded = std::max(Result.BudgetNeeded.value_or(0),
+                                     Longer * Options.BudgetSeconds);
+      if (Result.Outcome == Optimization::NoGain)
+        Result.Outcome = Optimization::OutOfTime;
+    }
     if (Result.RefutesEarlier)
       Result.Warnings.emplace_back(
           "a change that the earlier search kept does not keep the results");
@@ -226,7 +236,8 @@ private:
       Options.Progress(llvm::formatv("{0} in {1}, {2:P0} of the time",
                                      Hot.Place, Hot.Loop.Function,
                                      Hot.Coverage));
-    if (!Options.Only.empty() && Nests.empty() && Work.Remedies.empty())
+    if (!Options.Only.empty() && !Result.MissedHotCode && Nests.empty() &&
+        Work.Remedies.empty())
       Result.Warnings.emplace_back("nothing was tried, since no rule that "
                                    "--only names fired in this run");
     return Work;

@@ -94,6 +94,7 @@ protected:
 
   std::vector<std::string> kept() const {
     std::vector<std::string> Keys;
+    Keys.reserve(Result.Shares.size());
     for (const Share &Each : Result.Shares)
       Keys.push_back(StringRef(Each.Name).rtrim().str());
     return Keys;
@@ -114,6 +115,18 @@ protected:
 };
 
 } // namespace
+
+TEST(Projection, YieldsOnlyToAMeasurementThatSaysMore) {
+  Speedup Small = {1.03, 1.03, 1.04, 20}, Large = {5.8, 5.7, 5.9, 20};
+  Speedup Lucky = {1.09, 1.05, 1.13, 6}, Noisy = {1.01, 0.93, 1.11, 6};
+  EXPECT_FALSE(supersedes(Lucky, Small));
+  EXPECT_FALSE(refutes(Noisy, Small));
+  EXPECT_TRUE(supersedes({1.03, 1.02, 1.04, 6}, Small));
+  EXPECT_TRUE(refutes(Noisy, Large));
+  EXPECT_TRUE(refutes(roughSpeedup(0.93), Large));
+  EXPECT_FALSE(refutes(Lucky, Large));
+  EXPECT_TRUE(supersedes(Lucky, Large));
+}
 
 TEST_F(Search, KeepsTheSmallestOfTheFastest) {
   addNest("multiply");
