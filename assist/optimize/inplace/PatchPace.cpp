@@ -65,12 +65,12 @@ public:
                 : Last >= FewestInstances &&
                       Time - Process.second.begin()->second > Window;
     };
-    double End = monotonicSeconds() +
-                 std::min(race::HangFactor * (Pace.ReachSeconds + Window) +
-                              race::HangSlackSeconds,
-                          Timers.Runner.secondsLeft() - 1);
+    double Limit = race::HangFactor * (Pace.ReachSeconds + Window) +
+                   race::HangSlackSeconds,
+           Start = monotonicSeconds(),
+           End = Start + std::min(Limit, Timers.Runner.secondsLeft() - 1);
     race::Plan Wanted;
-    Expected<std::string> Failure = Timers.Folder.run(
+    Expected<std::string> Ended = Timers.Folder.run(
         Timers.Runner, Built, 0, 0, Wanted,
         [&](unsigned Process, const race::Record &Each) {
           if (Each.Is == race::Record::Count)
@@ -80,8 +80,12 @@ public:
           return (!Times.empty() && llvm::all_of(Times, HasArrived)) ||
                  monotonicSeconds() > End;
         });
-    if (!Failure)
-      return Failure.takeError();
+    if (!Ended)
+      return Ended.takeError();
+    Failure =
+        monotonicSeconds() - Start < Limit
+            ? *Ended
+            : llvm::formatv("the program was stopped after {0:f1} s", Limit);
     if (!To && !Times.empty())
       chooseInstances(Times);
     double Seconds = 0;
@@ -92,6 +96,8 @@ public:
   }
 
   int64_t From = 0, To = 0;
+  /// Of the last run, if it crashed or was far too slow.
+  std::string Failure;
 
 private:
   /// The first instances touch new pages, and often work on zeros.
@@ -124,7 +130,8 @@ static Expected<HarnessBuild> buildCounting(InPlace &Timers, size_t Clock,
   return Timers.Maker.build(Orders);
 }
 
-/// Nothing if no pair of runs came to its end.
+/// Nothing if no pair of runs came to its end. A failure that stays in \p Watch
+/// is the patch's.
 static Expected<std::optional<Speedup>> timePairs(InPlace &Timers, size_t Clock,
                                                   const Winners &Rewrites,
                                                   Stopwatch &Watch) {
@@ -147,6 +154,8 @@ static Expected<std::optional<Speedup>> timePairs(InPlace &Timers, size_t Clock,
       if (Error Failed = Watch.time(Pair[Who]->Built)
                              .moveInto(Seconds[Who].emplace_back()))
         return Failed;
+      if (Who == Before || Seconds[Who].back() > 0)
+        Watch.Failure.clear();
       if (Seconds[Who].back() <= 0)
         return Gain;
     }
@@ -184,7 +193,10 @@ Expected<std::string> checkPace(InPlace &Timers, Change &Patch,
                      : Share);
     SavedInAll += Saved * Share;
   }
-  if (!Measured)
+  if (!Watch.Failure.empty())
+    Fate.reject(TriedCandidate::Unconfirmed,
+                "without the timers, " + Watch.Failure);
+  if (!Measured || !Watch.Failure.empty())
     return "";
   std::string Where = llvm::formatv("instances {0} to {1} of {2}", Watch.From,
                                     Watch.To - 1, Timers.Nests[*Clock].Place);
