@@ -7,11 +7,14 @@
 // source and the flags; ObjectCache.h says what makes that enough. A command
 // that is not understood, or any part of which fails, runs as it was given.
 //
+// Up to LOOPSMITH_COMPILE_JOBS of its sources are compiled at once.
+//
 // The file LOOPSMITH_REUSABLE lists the user's own objects that are up to date,
 // each on a line with its source on the next. Those that are taken are listed
 // in the file `reused` of the folder.
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -19,6 +22,7 @@
 #include <sstream>
 #include <string>
 #include <sys/wait.h>
+#include <thread>
 #include <unistd.h>
 #include <vector>
 
@@ -162,29 +166,46 @@ bool copyWhole(const fs::path &From, const fs::path &To) {
   return !Problem;
 }
 
+/// Puts the object of \p Word, which is a source, in its place.
+bool compile(const char *Folder, const char *Compiler, const Command &Given,
+             std::string &Word) {
+  const std::string Source = Word;
+  fs::path Cached = cachedObject(Folder, Compiler, Given, Source);
+  Word = Given.Links            ? Cached.string() + ".o"
+         : Given.Output.empty() ? fs::path(Source).stem().string() + ".o"
+                                : Given.Output;
+  std::error_code Ignored;
+  bool IsAtHand = (!Given.Links && reuse(Folder, Word, Source)) ||
+                  (fs::exists(Cached, Ignored) && copyWhole(Cached, Word));
+  if (IsAtHand && !Given.DependencyFile.empty() &&
+      !fs::exists(Given.DependencyFile, Ignored))
+    std::ofstream(Given.DependencyFile) << Word << ": " << Source << "\n";
+  Words Own = Given.Flags;
+  Own.insert(Own.end(), {"-c", Source, "-o", Word});
+  return IsAtHand || (run(Compiler, Own) && copyWhole(Word, Cached));
+}
+
 bool build(const char *Folder, const char *Compiler, Words All) {
   std::optional<Command> Given = parse(All);
   if (!Given)
     return false;
-  for (size_t Index : Given->Sources) {
-    const std::string Source = All[Index];
-    fs::path Cached = cachedObject(Folder, Compiler, *Given, Source);
-    std::string Object = Given->Links ? Cached.string() + ".o"
-                         : Given->Output.empty()
-                             ? fs::path(Source).stem().string() + ".o"
-                             : Given->Output;
-    std::error_code Ignored;
-    bool IsAtHand = (!Given->Links && reuse(Folder, Object, Source)) ||
-                    (fs::exists(Cached, Ignored) && copyWhole(Cached, Object));
-    if (IsAtHand && !Given->DependencyFile.empty() &&
-        !fs::exists(Given->DependencyFile, Ignored))
-      std::ofstream(Given->DependencyFile) << Object << ": " << Source << "\n";
-    Words Own = Given->Flags;
-    Own.insert(Own.end(), {"-c", Source, "-o", Object});
-    if (!IsAtHand && (!run(Compiler, Own) || !copyWhole(Object, Cached)))
-      return false;
-    All[Index] = Object;
-  }
+  std::atomic<size_t> Next = 0;
+  std::atomic<bool> HasFailed = false;
+  auto Work = [&] {
+    for (size_t Index; !HasFailed && (Index = Next++) < Given->Sources.size();)
+      if (!compile(Folder, Compiler, *Given, All[Given->Sources[Index]]))
+        HasFailed = true;
+  };
+  const char *Jobs = getenv("LOOPSMITH_COMPILE_JOBS");
+  std::vector<std::thread> Others;
+  while (Others.size() + 1 <
+         std::min(Jobs ? std::stoul(Jobs) : 1, Given->Sources.size()))
+    Others.emplace_back(Work);
+  Work();
+  for (std::thread &Each : Others)
+    Each.join();
+  if (HasFailed)
+    return false;
   if (!Given->Links)
     return true;
   bool IsLinked = run(Compiler, All);

@@ -11,6 +11,7 @@
 #include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Threading.h"
 
 #include <thread>
 
@@ -81,6 +82,10 @@ Expected<std::vector<CompileCommand>> Builder::run(const Manner &How) {
   }
   Spec.Environment["LOOPSMITH_COMPILE_FLAGS"] =
       llvm::join(Current.Flags, "\n") + "\n" + llvm::join(How.Flags, "\n");
+  constexpr unsigned MostJobs = 4;
+  if (How.HasModules)
+    Spec.Environment["LOOPSMITH_COMPILE_JOBS"] = std::to_string(std::min(
+        llvm::hardware_concurrency().compute_thread_count(), MostJobs));
   bool UsesCache = How.UsesCache && !DistrustsCache;
   if (UsesCache)
     if (Error Failed = Objects.serve(Spec, How.ReusesOwn))
@@ -434,7 +439,9 @@ Expected<Build> Builder::buildHarnesses(const EditsByFile &Edits,
   return rebuild(
       Edits, With,
       {{"-w", "fortran:gnu:-std=gnu", "-Wl," + Runtime},
-       llvm::all_of(Edits, IsCompiled) && With.BuildEnvironment.empty()});
+       llvm::all_of(Edits, IsCompiled) && With.BuildEnvironment.empty(),
+       /*ReusesOwn=*/false,
+       /*HasModules=*/true});
 }
 
 Expected<Build> Builder::rebuild(const EditsByFile &Edits, const Settings &With,

@@ -87,6 +87,8 @@ private:
     /// They do not change the code, so nothing is compiled again for them.
     std::vector<std::string> Flags = {};
     bool UsesCache = false, ReusesOwn = false;
+    /// All Fortran modules are there, so sources can be compiled in any order.
+    bool HasModules = false;
   };
 
   Expected<Build> rebuild(const EditsByFile &Edits, const Settings &With,
