@@ -154,9 +154,10 @@ void Beam::learnEffects() {
     if (Each.Own && isMeasured(Each.Own) && isMeasured(Each.Parent->Own) &&
         gainOf(*Each.Parent) > 0)
       Effects[Each.Added].push_back(
-          gainOf(Each) > 0 && isInexact(Each) <= isInexact(*Each.Parent)
-              ? gainOf(Each) / gainOf(*Each.Parent)
-              : OfFailure);
+          {gainOf(Each) > 0 && isInexact(Each) <= isInexact(*Each.Parent)
+               ? gainOf(Each) / gainOf(*Each.Parent)
+               : OfFailure,
+           gainOf(*Each.Parent)});
 }
 
 bool Beam::isInexact(const Chain &Own) {
@@ -176,7 +177,8 @@ double Beam::gainOf(const Chain &Own) const {
 }
 
 /// The guess counts as half a measurement. A move that takes another's place
-/// has only its own merit to add.
+/// has only its own merit to add. A move that changed little in a much slower
+/// chain may have been hidden by that chain's bottleneck.
 double Beam::expectedOf(const Idea &Own) const {
   const Chain &Parent = *Own.Parent;
   unsigned Depth = 0;
@@ -186,19 +188,23 @@ double Beam::expectedOf(const Idea &Own) const {
       (Depth && (Parent.Children >= BlindChildren || Own.Replaces)))
     return 0;
   auto EffectOf = [&](const Move &Each) {
+    constexpr double MuchSlower = 1.5, Loss = 0.9;
     auto Known = Effects.find(Each.Key);
-    if (Known == Effects.end())
-      return Each.Gain * Optimism;
-    double Logarithms = std::log(Each.Gain) / 2;
-    for (double Ratio : Known->second)
-      Logarithms += std::log(Ratio);
-    return std::exp(Logarithms / (Known->second.size() + 0.5));
+    double Logarithms = std::log(Each.Gain) / 2, Count = 0;
+    for (auto [Ratio, On] :
+         Known == Effects.end() ? ArrayRef<Effect>() : ArrayRef(Known->second))
+      if (On * MuchSlower > gainOf(Parent) || Ratio < Loss ||
+          Ratio > Optimism) {
+        Logarithms += std::log(Ratio);
+        ++Count;
+      }
+    return Count ? std::exp(Logarithms / (Count + 0.5)) : Each.Gain * Optimism;
   };
-  double Effect = EffectOf(Own.New);
+  double Factor = EffectOf(Own.New);
   if (Own.Replaces)
-    Effect = std::min(Effect / EffectOf(Parent.Made[Own.Position]) * Optimism,
+    Factor = std::min(Factor / EffectOf(Parent.Made[Own.Position]) * Optimism,
                       Optimism);
-  return gainOf(Parent) * Effect / (CostOfMove + CostOfGrowth * Parent.Growth);
+  return gainOf(Parent) * Factor / (CostOfMove + CostOfGrowth * Parent.Growth);
 }
 
 std::vector<Beam::Idea>::iterator Beam::likeliest() {

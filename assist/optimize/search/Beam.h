@@ -76,6 +76,10 @@ private:
     unsigned Children = 0;
     bool IsExpanded = false;
   };
+  /// What a move has gained on a chain that had the gain On.
+  struct Effect {
+    double Ratio, On;
+  };
   struct Idea {
     Chain *Parent;
     Move New;
@@ -110,7 +114,7 @@ private:
   std::vector<Idea> Ideas;
   std::map<std::string, Prefix> Prefixes;
   /// By a move's key: the ratios that it has been measured to give.
-  std::map<std::string, std::vector<double>> Effects;
+  std::map<std::string, std::vector<Effect>> Effects;
   /// The sets of moves that have been made, and the code that came of them.
   std::set<std::set<std::string>> Combinations;
   std::set<std::string> Texts;
