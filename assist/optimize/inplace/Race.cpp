@@ -76,7 +76,7 @@ private:
   /// Sets the plan from the standings. Returns whether any lane needs the
   /// program to run on.
   bool steer() {
-    constexpr unsigned FirstRounds = 2;
+    const unsigned FirstRounds = Rules.KeepsAll ? 4 : 2;
     double Spent = elapsed() - GroupStart;
     bool GoesOn = false;
     for (auto [Number, Each] : llvm::enumerate(Lanes)) {
@@ -87,9 +87,12 @@ private:
         Open |= Field &
                 (Rules.KeepsAll ? Field
                                 : VersionSet(1) << Each.Table.fastest(Field));
-      bool IsLate = Spent > Rules.MostSeconds / Groups.size() ||
-                    (Each.Plan.Mode == RegionPlan::Replay &&
-                     Each.Table.seconds() > Each.MostSeconds);
+      // The replays of one nest hold up the next, which must still get its
+      // proof.
+      bool Replays = Each.Plan.Mode == RegionPlan::Replay;
+      bool IsLate = (Spent > Rules.MostSeconds / Groups.size() &&
+                     !(Replays && Rules.KeepsAll && Rules.Undecided(Each))) ||
+                    (Replays && Each.Table.seconds() > Each.MostSeconds);
       for (unsigned Version = 1; IsLate && Version < Each.Versions.size();
            ++Version)
         if (Each.Table.rounds(Version) >= FirstRounds)
