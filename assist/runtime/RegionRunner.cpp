@@ -165,7 +165,8 @@ long RegionRunner::afterPaceDigest() {
 
 // Pieces and rounds.
 
-/// Returns whether the piece has the length of the others.
+/// Returns whether the piece is fit to be timed. One that is shorter than the
+/// others is, if it may be the only one to replay.
 bool RegionRunner::cutSlice() {
   if (!Trips)
     return !plan().Step;
@@ -175,7 +176,8 @@ bool RegionRunner::cutSlice() {
   First = WholeFirst + TripsDone * plan().Step;
   TripsDone += Own;
   Last = TripsDone == Trips ? WholeLast : First + (Own - 1) * plan().Step;
-  return Own == Length || Own == Trips;
+  return Own == Length || Own == Trips ||
+         (plan().Mode == RegionPlan::Replay && !Checks);
 }
 
 /// Unrolled and tiled loops show their gain only on whole groups of iterations.
@@ -190,6 +192,7 @@ void RegionRunner::fitSlices(double Taken) {
                 : Wanted * Leeway >= Group ? Group
                                            : 1;
   Length = std::min<double>(std::ceil(Wanted / Unit) * Unit, Trips);
+  HasSliceLength |= Length >= Trips - TripsDone && TripsDone < Trips;
 }
 
 long RegionRunner::afterTrialSlice() {

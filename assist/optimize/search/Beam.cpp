@@ -187,23 +187,31 @@ double Beam::expectedOf(const Idea &Own) const {
   if (Depth > (MayGuess ? BlindDepth : 0) ||
       (Depth && (Parent.Children >= BlindChildren || Own.Replaces)))
     return 0;
-  auto EffectOf = [&](const Move &Each) {
-    constexpr double MuchSlower = 1.5, Loss = 0.9;
+  auto EffectsOf = [&](const Move &Each) {
     auto Known = Effects.find(Each.Key);
+    return Known == Effects.end() ? ArrayRef<Effect>()
+                                  : ArrayRef(Known->second);
+  };
+  auto Tells = [&](const Effect &Each) {
+    constexpr double MuchSlower = 1.5, Loss = 0.9;
+    return Each.On * MuchSlower > gainOf(Parent) || Each.Ratio < Loss;
+  };
+  auto EffectOf = [&](const Move &Each) {
     double Logarithms = std::log(Each.Gain) / 2, Count = 0;
-    for (auto [Ratio, On] :
-         Known == Effects.end() ? ArrayRef<Effect>() : ArrayRef(Known->second))
-      if (On * MuchSlower > gainOf(Parent) || Ratio < Loss ||
-          Ratio > Optimism) {
-        Logarithms += std::log(Ratio);
+    for (const Effect &Seen : EffectsOf(Each))
+      if (Tells(Seen) || Seen.Ratio > Optimism) {
+        Logarithms += std::log(Seen.Ratio);
         ++Count;
       }
     return Count ? std::exp(Logarithms / (Count + 0.5)) : Each.Gain * Optimism;
   };
   double Factor = EffectOf(Own.New);
   if (Own.Replaces)
-    Factor = std::min(Factor / EffectOf(Parent.Made[Own.Position]) * Optimism,
-                      Optimism);
+    Factor =
+        !EffectsOf(Own.New).empty() && llvm::none_of(EffectsOf(Own.New), Tells)
+            ? Optimism
+            : std::min(Factor / EffectOf(Parent.Made[Own.Position]) * Optimism,
+                       Optimism);
   return gainOf(Parent) * Factor / (CostOfMove + CostOfGrowth * Parent.Growth);
 }
 
