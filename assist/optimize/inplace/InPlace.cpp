@@ -150,7 +150,7 @@ void InPlace::planLanes(const Field &Entered, double Seconds, unsigned Rounds,
         Plan.HasState && !HasThreads && Plan.UsualSeconds > CpuClockCost;
     // The pieces that the program would come to in this time, and in one run.
     double PerInstance = Instance / Plan.UsualSeconds;
-    double InTime = Seconds * Pace.Share / Pace.Seconds * PerInstance;
+    double InTime = Seconds / Pace.period() * PerInstance;
     double InRun = Surveyed.Seen.SawEnd ? Pace.Instances * PerInstance
                    : Runner.runsWhole()
                        ? Runner.originalSeconds() * Hot.ElapsedShare /
@@ -234,8 +234,7 @@ void InPlace::noteExtent(const Field &Entered, ArrayRef<Lane> Lanes) {
   for (auto [Order, Ran] : llvm::zip(Entered.Orders, Lanes)) {
     const NestPace &Pace = Surveyed.Paces[Order.Nest];
     Seen.Seconds =
-        std::max(Seen.Seconds,
-                 Ran.Reached * Pace.Seconds / Pace.Share + Pace.ReachSeconds);
+        std::max(Seen.Seconds, Ran.Reached * Pace.period() + Pace.ReachSeconds);
     Seen.SawEnd &= Ran.Reached >= NearlyAll * Pace.Instances;
   }
   Seen.SawEnd |= Runner.runsWhole() && !Surveyed.Seen.SawEnd &&

@@ -22,7 +22,7 @@ PartialRuns::PartialRuns(InPlace &Timers)
         Pace.IsConcurrent || Pace.Instances < FewestInstances ||
         Hot.ElapsedShare < LeastShare)
       continue;
-    double Period = Pace.Seconds / Pace.Share;
+    double Period = Pace.period();
     Clock = Index;
     From = std::ceil(WarmUpSeconds / Period);
     To = From + std::max(std::ceil(PaceSeconds / Period), 2.0);

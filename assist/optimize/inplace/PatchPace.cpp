@@ -12,15 +12,11 @@ namespace loopsmith::assist {
 constexpr double UsualShare = 0.2, LargestShare = 0.4;
 constexpr unsigned UsualPairs = 6, FewestInstances = 4;
 
-static double periodOf(const NestPace &Pace) {
-  return Pace.Seconds / Pace.Share;
-}
-
 /// How long the original is timed in one run.
 static double windowOf(const InPlace &Timers, const NestPace &Clock) {
   return std::max(UsualShare * Timers.Runner.Options.BudgetSeconds /
                       (2 * UsualPairs),
-                  FewestInstances * periodOf(Clock));
+                  FewestInstances * Clock.period());
 }
 
 static double pairSeconds(const InPlace &Timers, size_t Clock) {

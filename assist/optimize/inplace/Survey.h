@@ -20,6 +20,9 @@ struct NestPace {
   /// Of the elapsed time, in the part of the run that was seen.
   double Share = 0;
   bool IsConcurrent = false;
+
+  /// From the start of one instance to that of the next.
+  double period() const { return Seconds / Share; }
 };
 
 /// How much of the original's run has been seen, from its start.
