@@ -1,5 +1,7 @@
 #include "assist/c/CDialect.h"
 
+#include "assist/c/Helpers.h"
+
 #include "assist/legality/Region.h"
 
 #include "clang/AST/ASTContext.h"
@@ -144,10 +146,40 @@ ExprPtr CDialect::literal(const Expr &Place, int64_t Value) const {
 }
 
 ExprPtr CDialect::element(const Region &Source, VariablePtr Array,
-                          const Polynomial &Index) const {
-  Type Has = Array->Is;
-  return makeExpr(Expr::Element, Has,
-                  {makeVariable(std::move(Array)), sum(Source, Index, 64)});
+                          const Polynomial &Index,
+                          ArrayRef<Polynomial> InRow) const {
+  ExprPtr Made = makeExpr(Expr::Element, Array->Is,
+                          {makeVariable(Array), sum(Source, Index, 64)});
+  for (auto [Subscript, Row] : llvm::zip(InRow, Array->NewRows))
+    Made = makeExpr(Expr::Element, Array->Is,
+                    {Made, sum(Source, Subscript - Row.first, 64)});
+  return Made;
+}
+
+ExprPtr CDialect::blend(ExprPtr Test, ExprPtr First, ExprPtr Second) const {
+  Type Has = First->Has;
+  StringRef Helper =
+      Has.Is != Type::Real || Given.Build.TypesMayVary || IsConstexpr ? ""
+      : Has.Bits == 64 ? BlendDoubles
+      : Has.Bits == 32 ? BlendFloats
+                       : "";
+  return makeExpr(Helper.empty() ? Expr::Select : Expr::Intrinsic, Has,
+                  {std::move(Test), std::move(First), std::move(Second)},
+                  Helper);
+}
+
+ExprPtr CDialect::applyToAll(const Expr &Call, VariablePtr Array,
+                             int64_t Length) const {
+  std::string Helper =
+      Given.Build.TypesMayVary || IsConstexpr ? "" : arrayFunctionFor(Call);
+  if (Helper.empty())
+    return nullptr;
+  ExprPtr First =
+      makeExpr(Expr::Element, Array->Is, {makeVariable(Array), number(0)});
+  return makeExpr(
+      Expr::Intrinsic, {},
+      {makeExpr(Expr::Address, {Type::Pointer, 64}, {First}), number(Length)},
+      intern(Helper));
 }
 
 /// \p Row with all its subscripts 0, or null if it has others.
@@ -213,6 +245,13 @@ Variable CDialect::newFlag() const {
   return Made;
 }
 
+std::string CDialect::rowsOf(const Variable &Array) {
+  std::string Text;
+  for (auto [First, Last] : Array.NewRows)
+    Text += "[" + llvm::itostr(Last - First + 1) + "]";
+  return Text;
+}
+
 /// The builtins need no header, which could clash with the file's own names.
 HeapArray CDialect::onHeap(const Region &Source, VariablePtr Array,
                            const Polynomial &Size,
@@ -222,10 +261,11 @@ HeapArray CDialect::onHeap(const Region &Source, VariablePtr Array,
       makeOperation(Op::Multiply, {makeExpr(Expr::Literal, longType(), {},
                                             intern("sizeof *" + Array->Name)),
                                    sum(Source, Size, 64)});
+  std::string Rows = rowsOf(*Array);
   ExprPtr Memory =
       makeExpr(Expr::Convert, {},
                {makeExpr(Expr::Intrinsic, {}, {Bytes}, "__builtin_malloc")},
-               intern(Array->NewType + " *"));
+               intern(Array->NewType + (Rows.empty() ? " *" : " (*)" + Rows)));
   return {{},
           makeAssignment(Name, Memory),
           Name,
@@ -260,6 +300,10 @@ std::vector<std::string> CDialect::hint(const VectorHint &Wanted) const {
             Listing(" reduction(* : ", Wanted.Products) +
             Listing(" private(", Wanted.Temporaries)};
   }
+  // Asked to vectorize, Clang warns if it does not.
+  if (Wanted.StaysRolled)
+    return {"#if defined(__clang__)", "#pragma clang loop unroll(disable)",
+            "#elif defined(__GNUC__)", "#pragma GCC unroll 1", "#endif"};
   std::string Clang = "#pragma clang loop vectorize(";
   Clang += Wanted.Independent ? "assume_safety)" : "enable)";
   std::vector<std::string> Lines = {"#if defined(__clang__)", Clang};
@@ -274,6 +318,7 @@ std::vector<std::string> CDialect::hint(const VectorHint &Wanted) const {
     llvm::append_values(Lines, "#elif defined(__INTEL_COMPILER)",
                         "#pragma ivdep", "#elif defined(__GNUC__)",
                         "#pragma GCC ivdep");
+
   Lines.emplace_back("#endif");
   return Lines;
 }

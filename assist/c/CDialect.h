@@ -28,8 +28,17 @@ public:
   bool testsCounter() const override { return true; }
   ExprPtr literal(const Expr &Place, int64_t Value) const override;
   ExprPtr truth(bool Value) const override { return makeInteger(Value); }
+  int64_t firstIndex() const override { return 0; }
   ExprPtr element(const Region &Source, VariablePtr Array,
-                  const Polynomial &Index) const override;
+                  const Polynomial &Index,
+                  ArrayRef<Polynomial> InRow) const override;
+  ExprPtr blend(ExprPtr Test, ExprPtr First, ExprPtr Second) const override;
+  std::optional<Variable> maskFor(const Variable &) const override {
+    return std::nullopt;
+  }
+  ExprPtr applyToAll(const Expr &Call, VariablePtr Array,
+                     int64_t Length) const override;
+  ExprPtr compilerTest() const override { return nullptr; }
   ExprPtr bound(const ExprPtr &Array, Op Which,
                 unsigned Dimension) const override;
   std::string addressOf(const Expr &Place) const override;
@@ -44,6 +53,9 @@ public:
   Expected<ExprPtr> prefetch(ExprPtr Element, bool ForWriting) const override;
   std::vector<std::string> hint(const VectorHint &Wanted) const override;
   std::vector<std::string> hint(const TripHint &Wanted) const override;
+  std::string comment(StringRef Sentence) const override {
+    return "/* " + Sentence.str() + " */";
+  }
   std::string openMp(StringRef Words) const override {
     return "#pragma omp " + Words.str();
   }
@@ -51,6 +63,7 @@ public:
   // TypeNames.cpp
   std::string typeOf(const Variable &Named) const override;
   std::string typeOfElement(const Expr &Element) const override;
+  std::string typeOfValue(const Expr &Value) const override;
   /// The same as typeOf(), or else the type as this build has it.
   std::string declaredType(const Variable &Named) const;
 
@@ -74,10 +87,13 @@ private:
                             OperandPrinter Operand) const;
 
   bool isInRegion(clang::SourceLocation Place) const;
+  /// As in "[5][8]".
+  static std::string rowsOf(const Variable &Array);
   /// A type of numbers as this build has it, in words that hold in any scope.
   /// Empty if there are none.
   std::string keywordsFor(clang::QualType Type) const;
   std::string fixedName(clang::QualType Type) const;
+  std::string declaredElementType(const Expr &Element) const;
   std::string writtenName(clang::TypeLoc Written, clang::QualType Meant) const;
   bool isVisibleThroughout(StringRef Name, clang::QualType Meant) const;
 

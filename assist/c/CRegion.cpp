@@ -3,6 +3,7 @@
 #include "assist/c/CRegion.h"
 
 #include "assist/c/GuardText.h"
+#include "assist/c/Helpers.h"
 #include "assist/c/Outline.h"
 #include "assist/c/StmtPrinter.h"
 #include "assist/legality/Aliasing.h"
@@ -88,7 +89,8 @@ static std::string printComment(StringRef Sentences, int Indent,
          fillLines("/* ", Words, "", Indent, Style) + " */" + Style.Newline;
 }
 
-/// A loop that is gone may have been the last use of its variable.
+/// A loop that is gone may have been the last use of its variable, and so may
+/// an assignment.
 Stmt CRegion::codeOf(const Version &In, bool HasOriginal) const {
   Stmt Code = In.codeWithValues();
   std::vector<VariablePtr> Unused;
@@ -96,6 +98,17 @@ Stmt CRegion::codeOf(const Version &In, bool HasOriginal) const {
     if (Each.Head.Counter && !Each.Head.Declares &&
         !llvm::is_contained(Unused, Each.Head.Counter))
       Unused.push_back(Each.Head.Counter);
+  });
+  VariableSet Lost = assignedIn(Written);
+  forEachExpr(Code, [&](const Expr &Part) {
+    if (Part.Is == Expr::Assign ||
+        (Part.Is == Expr::Declare && Part.Operands.size() > 1))
+      Lost.erase(rootOf(Part[0]));
+  });
+  forEachExpr(Written, [&](const Expr &Part) {
+    if (Part.Is == Expr::Assign && Lost.erase(Part[0].Named.get()) &&
+        !llvm::is_contained(Unused, Part[0].Named))
+      Unused.push_back(Part[0].Named);
   });
   for (const VariablePtr &Named : Unused) {
     int Reads = 0;
@@ -226,6 +239,9 @@ CRegion::printVersions(const Rewrite &Result, const Stmt &Original,
     if (Error Failed = requireNoHazard(Proof(Model), Model.original().Top,
                                        Hazard::Copying))
       return Failed;
+  for (const Version *Each : Versions)
+    for (const std::string &Text : helpersFor(Each->code(), Style.Newline))
+      Edits.push_back({DefinitionsAt, DefinitionsAt, Text, DefinitionsScope});
   if (!HasOriginal && Versions.size() == 1) {
     Stmt Only = codeOf(*Versions[0], /*HasOriginal=*/false);
     std::vector<Stmt> &Own = Only.body();

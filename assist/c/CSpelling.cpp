@@ -344,9 +344,13 @@ std::string CDialect::compose(const Expr &Value, OperandPrinter Operand,
     const Variable &Named = *Value[0].Named;
     std::string Text =
         (Value.Name.empty() ? declaredType(Named) + " " : Value.Name.str()) +
-        (Named.OnHeap ? "*" : "") + Named.Name + Value.Suffix.str();
+        (!Named.OnHeap           ? Named.Name
+         : Named.NewRows.empty() ? "*" + Named.Name
+                                 : "(*" + Named.Name + ")") +
+        Value.Suffix.str();
     if (Named.NewLength)
       Text += "[" + llvm::itostr(Named.NewLength) + "]";
+    Text += rowsOf(Named);
     // Until C++20 a constexpr function must initialize what we add to it.
     return Text + (Value.Operands.size() > 1
                        ? " = " + Operand(Value[1], Assigning)

@@ -77,9 +77,11 @@ static bool accumulates(const clang::Stmt &Loop, const PragmaMeaning &Mark) {
 
 bool hasLooseSum(const FileText &File, const clang::Stmt &Loop) {
   size_t Begin = File.offsetOf(Loop.getBeginLoc());
+  bool IsIntel = File.macroAt("__INTEL_COMPILER", Loop.getBeginLoc()) ||
+                 File.macroAt("__INTEL_LLVM_COMPILER", Loop.getBeginLoc());
   return llvm::any_of(File.pragmas(), [&](const PlacedPragma &Mark) {
-    return Mark.ReordersSums && Mark.Subject == Begin &&
-           accumulates(Loop, Mark);
+    return Mark.ReordersSums && (IsIntel || !Mark.IsIntels) &&
+           Mark.Subject == Begin && accumulates(Loop, Mark);
   });
 }
 

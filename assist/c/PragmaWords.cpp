@@ -111,6 +111,7 @@ PragmaMeaning readPragma(ArrayRef<std::string> Tokens) {
   } else if (startsWithAny(Tokens, OtherHints)) {
     Made.Is = PragmaMeaning::Hint;
     Made.ClaimsIndependence = true;
+    Made.IsIntels = Tokens[0] == "simd";
     Made.ReordersSums = Has("simd") || Has("vectorize_width") ||
                         Has("interleave_count") ||
                         ((Has("vectorize") || Has("interleave")) &&

@@ -11,6 +11,8 @@
 namespace loopsmith::assist {
 
 struct PragmaMeaning {
+  /// Other compilers ignore it.
+  bool IsIntels = false;
   enum Kind {
     Ours,
     /// It says nothing about the code near it.

@@ -133,9 +133,30 @@ std::string CDialect::declaredType(const Variable &Named) const {
 }
 
 std::string CDialect::typeOfElement(const Expr &Element) const {
+  return Owner.AST.getLangOpts().CPlusPlus11 ? "auto"
+                                             : declaredElementType(Element);
+}
+
+std::string CDialect::typeOfValue(const Expr &Value) const {
+  const Type &Has = Value.Has;
+  const Expr &Bare = bare(Value);
+  if (Has.Is != Type::Real && Has.Is != Type::Integer)
+    return "";
+  if (std::string Text = Bare.Named       ? typeOf(*Bare.Named)
+                         : Bare.isPlace() ? declaredElementType(Bare)
+                                          : "";
+      !Text.empty())
+    return Text;
+  if (Given.Build.TypesMayVary)
+    return "";
+  return Has.Is == Type::Integer ? Has.Name.str()
+         : Has.Bits == 64        ? "double"
+         : Has.Bits == 32        ? "float"
+                                 : "";
+}
+
+std::string CDialect::declaredElementType(const Expr &Element) const {
   const LangOptions &Language = Owner.AST.getLangOpts();
-  if (Language.CPlusPlus11)
-    return "auto";
   const Expr *Base = &bare(Element);
   while (!Base->Named && !Base->Selected && !Base->Operands.empty() &&
          Base->Is != Expr::Call && Base->Is != Expr::Convert)

@@ -14,8 +14,8 @@ loopsmith_library(LoopsmithFortran
     ArrayMentions.cpp
     ArrayUses.cpp
     BlockBuilder.cpp
-    CalleeCopy.cpp
     CallSites.cpp
+    CalleeCopy.cpp
     Evaluator.cpp
     Extents.cpp
     FileSearch.cpp
@@ -42,6 +42,7 @@ loopsmith_library(LoopsmithFortran
     MpiUsage.cpp
     OtherBuilds.cpp
     OuterDirectives.cpp
+    Outlining.cpp
     ParallelDirectives.cpp
     Parse.cpp
     PointerTests.cpp

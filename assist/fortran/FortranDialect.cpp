@@ -126,14 +126,55 @@ ExprPtr FortranDialect::truth(bool Value) const {
 }
 
 ExprPtr FortranDialect::element(const Region &Source, VariablePtr Array,
-                                const Polynomial &Index) const {
+                                const Polynomial &Index,
+                                ArrayRef<Polynomial> InRow) const {
   Type Has = Array->Is;
   Has.Shape = nullptr;
   // With more operands than a counter and its start, a part could overflow.
-  return makeExpr(
-      Expr::Element, Has,
-      {makeVariable(std::move(Array)),
-       sum(Source, Index + 1, Index.symbols().size() > 2 ? 64 : 0)});
+  auto Sum = [&](const Polynomial &Value) {
+    return sum(
+        Source, Value,
+        Value.symbols().size() > 2 || Value.leadingTerm().first.size() > 1 ? 64
+                                                                           : 0);
+  };
+  std::vector<ExprPtr> Operands = {makeVariable(std::move(Array)),
+                                   Sum(Index + 1)};
+  llvm::append_range(Operands, llvm::map_range(InRow, Sum));
+  return makeExpr(Expr::Element, Has, std::move(Operands));
+}
+
+/// gfortran turns MERGE back into a branch, moves the arithmetic into its arms,
+/// and then does not vectorize the loop. It does vectorize MERGE_BITS.
+std::optional<Variable> FortranDialect::maskFor(const Variable &Like) const {
+  StringRef Kind = Like.NewType;
+  if (BuiltWith != Compiler::Gfortran || Like.Is.Is != Type::Real ||
+      (Like.Is.Bits != 32 && Like.Is.Bits != 64) ||
+      !Kind.consume_front("real("))
+    return std::nullopt;
+  Variable Made;
+  Made.Is = {Type::Integer, Like.Is.Bits};
+  Made.NewType = "integer(" + Kind.str();
+  return Made;
+}
+
+ExprPtr FortranDialect::blend(ExprPtr Test, ExprPtr First,
+                              ExprPtr Second) const {
+  if (Test->Has.Is != Type::Integer)
+    return makeExpr(Expr::Select, First->Has,
+                    {std::move(Test), First, std::move(Second)});
+  auto Bits = [&](const ExprPtr &Value) {
+    return call("transfer", {Value, Test});
+  };
+  return makeExpr(Expr::Intrinsic, First->Has,
+                  {call("merge_bits", {Bits(First), Bits(Second), Test}),
+                   Second->Named ? Second : First},
+                  "transfer");
+}
+
+/// Flang calls its library for each TRANSFER.
+ExprPtr FortranDialect::compilerTest() const {
+  return makeExpr(Expr::Literal, {Type::Integer, IntegerBits}, {},
+                  intern(Style.word("index(compiler_version(), ") + "'GCC')"));
 }
 
 static const Entity *entityOf(const Expr &Place) {
@@ -247,6 +288,19 @@ std::string FortranDialect::typeOfElement(const Expr &Given) const {
   return "";
 }
 
+std::string FortranDialect::typeOfValue(const Expr &Value) const {
+  if (Value.Has.Is != Type::Real && Value.Has.Is != Type::Integer)
+    return "";
+  std::string Text = typeOfElement(Value);
+  const Expr &Bare = bare(Value);
+  if (Text.empty() && (Bare.Is == Expr::Literal || Bare.Is == Expr::Constant))
+    return typeLike(Value.Has, Bare.Name.str());
+  return !Text.empty() || Owner.Rules.RealsMayVary
+             ? Text
+             : (Value.Has.Is == Type::Real ? "real(" : "integer(") +
+                   llvm::utostr(Value.Has.Bits / 8) + ")";
+}
+
 Variable FortranDialect::newCounter(unsigned Bits, const Variable *Like) const {
   Variable Made;
   Made.Is = {Type::Integer, Like ? Like->Is.Bits : std::max(Bits, IntegerBits)};
@@ -268,6 +322,19 @@ Variable FortranDialect::newFlag() const {
   return Made;
 }
 
+std::string FortranDialect::boundsOf(int64_t First, int64_t Last) {
+  return (First == 1 ? "" : llvm::itostr(First) + ":") + llvm::itostr(Last);
+}
+
+std::string FortranDialect::shapeOf(const Variable &Named) {
+  std::string Text;
+  for (auto [First, Last] : llvm::reverse(Named.NewRows))
+    Text += (Named.OnHeap ? ":" : boundsOf(First, Last)) + ",";
+  return Named.OnHeap      ? "(" + Text + ":)"
+         : Named.NewLength ? "(" + Text + llvm::itostr(Named.NewLength) + ")"
+                           : "";
+}
+
 HeapArray
 FortranDialect::onHeap(const Region &Source, VariablePtr Array,
                        const Polynomial &Size,
@@ -280,13 +347,17 @@ FortranDialect::onHeap(const Region &Source, VariablePtr Array,
   Stmt Release =
       makeBlock({makeStatement(call("deallocate", {Name}), {})}, IsAllocated);
   Release.Blocks[0].Delimited = false;
-  return {{std::make_shared<const Variable>(Status)},
-          call("allocate",
-               {makeExpr(Expr::Element, {}, {Name, sum(Source, Size, 64)}),
-                makeExpr(Expr::Literal, {}, {},
-                         intern(Style.word("stat=") + Status.Name))}),
-          IsAllocated,
-          std::move(Release)};
+  std::vector<ExprPtr> Shape = {Name, sum(Source, Size, 64)};
+  for (auto [First, Last] : Name->Named->NewRows)
+    Shape.push_back(
+        makeExpr(Expr::Literal, {}, {}, intern(boundsOf(First, Last))));
+  return {
+      {std::make_shared<const Variable>(Status)},
+      call("allocate", {makeExpr(Expr::Element, {}, std::move(Shape)),
+                        makeExpr(Expr::Literal, {}, {},
+                                 intern(Style.word("stat=") + Status.Name))}),
+      IsAllocated,
+      std::move(Release)};
 }
 
 Expected<ExprPtr> FortranDialect::prefetch(ExprPtr Element, bool) const {
@@ -313,7 +384,7 @@ std::vector<std::string> FortranDialect::hint(const VectorHint &Wanted) const {
     if (Wanted.Width > 1)
       Lines.push_back("!dir$ vector vectorlength(" +
                       std::to_string(Wanted.Width) + ")");
-    if (Wanted.Width)
+    if (Wanted.Width || Wanted.StaysRolled)
       Lines.emplace_back("!dir$ nounroll");
   }
   for (std::string &Line : Lines)
@@ -323,6 +394,8 @@ std::vector<std::string> FortranDialect::hint(const VectorHint &Wanted) const {
       Lines.push_back("!GCC$ " + Style.word("ivdep"));
     if (!Wanted.Optional)
       Lines.push_back("!GCC$ " + Style.word(Vectors ? "vector" : "novector"));
+    if (Wanted.StaysRolled)
+      Lines.push_back("!GCC$ " + Style.word("unroll 1"));
   }
   return Lines;
 }

@@ -26,13 +26,22 @@ public:
   bool testsCounter() const override { return false; }
   ExprPtr literal(const Expr &Place, int64_t Value) const override;
   ExprPtr truth(bool Value) const override;
+  int64_t firstIndex() const override { return 1; }
   ExprPtr element(const Region &Source, VariablePtr Array,
-                  const Polynomial &Index) const override;
+                  const Polynomial &Index,
+                  ArrayRef<Polynomial> InRow) const override;
+  ExprPtr blend(ExprPtr Test, ExprPtr First, ExprPtr Second) const override;
+  std::optional<Variable> maskFor(const Variable &Like) const override;
+  ExprPtr applyToAll(const Expr &, VariablePtr, int64_t) const override {
+    return nullptr;
+  }
+  ExprPtr compilerTest() const override;
   ExprPtr bound(const ExprPtr &Array, Op Which,
                 unsigned Dimension) const override;
   std::string addressOf(const Expr &Place) const override;
   std::string typeOf(const Variable &Named) const override;
   std::string typeOfElement(const Expr &Element) const override;
+  std::string typeOfValue(const Expr &Value) const override;
   Variable newCounter(unsigned Bits, const Variable *Like) const override;
   Variable newFlag() const override;
   bool isNameTaken(StringRef Name) const override {
@@ -44,6 +53,9 @@ public:
   Expected<ExprPtr> prefetch(ExprPtr Element, bool ForWriting) const override;
   std::vector<std::string> hint(const VectorHint &Wanted) const override;
   std::vector<std::string> hint(const TripHint &Wanted) const override;
+  std::string comment(StringRef Sentence) const override {
+    return "! " + Sentence.str();
+  }
   std::string openMp(StringRef Words) const override {
     return Style.word("!$omp " + Words.str());
   }
@@ -53,11 +65,15 @@ public:
     return isNameTaken(Name) ? freshName(Name + '_') : Name;
   }
 
+  /// What follows the name of a new variable in its declaration.
+  static std::string shapeOf(const Variable &Named);
+
   const Compiler BuiltWith;
 
 private:
   ExprPtr combine(const Region &Source, Op Function,
                   ArrayRef<Polynomial> Values, unsigned Bits) const;
+  static std::string boundsOf(int64_t First, int64_t Last);
   bool mayBeLong(const Entity &Array, const ArrayBounds &Known) const;
 
   // Spelling.cpp

@@ -196,6 +196,7 @@ Expected<std::vector<Edit>> FortranRegion::render(const Harness &Wanted) const {
   separateFromDirective(Out);
   mentionUndeclared(Body.Out, Out);
   Out.Out += Body.Out;
+  Out.Procedures = std::move(Body.Procedures);
   return finish(std::move(Out), SIZE_MAX);
 }
 

@@ -4,6 +4,8 @@
 
 #include "assist/fortran/FortranRegion.h"
 
+#include "assist/fortran/Outlining.h"
+
 #include "assist/fortran/PointerTests.h"
 #include "assist/fortran/Shadowing.h"
 #include "assist/fortran/StmtPrinter.h"
@@ -22,9 +24,9 @@ constexpr size_t GuardWidth = 50;
 FortranRegion::FortranRegion(const FortranProcedure &Owner,
                              ArrayRef<const Stmt *> Statements, LineRange Lines,
                              Manner Style)
-    : Source(Owner.File.Source), Defined(Owner.File.Builds.macros()),
-      Lines(Lines), Style(Style), Language(Owner, Lines, Style),
-      Model(Owner, Language, Statements) {}
+    : Owner(Owner), Source(Owner.File.Source),
+      Defined(Owner.File.Builds.macros()), Lines(Lines), Style(Style),
+      Language(Owner, Lines, Style), Model(Owner, Language, Statements) {}
 
 Expected<std::vector<Edit>> FortranRegion::render(const Rewrite &Result) const {
   Writer Out = begin();
@@ -55,7 +57,9 @@ Expected<size_t> FortranRegion::write(const Rewrite &Result,
   bool IsPlain = Versions.size() == 1 && !HasOriginal;
   Stmt Prologue = makeBlock(Model.Prologue);
   llvm::append_range(Prologue.body(), declareScanResults(Result));
-  bool InSteps = Agrees || !Prologue.body().empty() ||
+  bool AsksCompiler = llvm::any_of(
+      Versions, [](const Version *Each) { return Each->IsForThisCompiler; });
+  bool InSteps = Agrees || AsksCompiler || !Prologue.body().empty() ||
                  llvm::any_of(Versions, [&](const Version *Each) {
                    return mayTrap(Each->When);
                  });
@@ -77,9 +81,13 @@ Expected<size_t> FortranRegion::write(const Rewrite &Result,
     separateFromDirective(Out);
     mentionUndeclared(Types, Out);
   }
+  std::vector<Stmt> Codes;
+  for (const Version *Each : Versions)
+    if (Error Failed = codeOf(*Each, Out).moveInto(Codes.emplace_back()))
+      return Failed;
   Out.comment(Result.describe(HasOriginal), Indent);
   if (IsPlain) {
-    llvm::append_range(Prologue.body(), Versions[0]->codeWithValues().body());
+    llvm::append_range(Prologue.body(), Codes[0].body());
     version(Prologue, Indent, Out);
     return SIZE_MAX;
   }
@@ -88,6 +96,11 @@ Expected<size_t> FortranRegion::write(const Rewrite &Result,
   std::vector<std::string> Tests;
   if (InSteps) {
     Out.statement(Style.word("block"), Indent);
+    if (AsksCompiler)
+      Out.statement(
+          Style.word(
+              "use, intrinsic :: iso_fortran_env, only: compiler_version"),
+          At);
     Out.statement(Style.word("logical :: ") + Flag + "(" +
                       llvm::utostr(Versions.size()) + ")",
                   At);
@@ -109,7 +122,7 @@ Expected<size_t> FortranRegion::write(const Rewrite &Result,
                       : Style.word(Number ? "else if (" : "if (") +
                             Tests[Number] + Style.word(") then"),
                   At);
-    version(Each->codeWithValues(), At + Unit, Out);
+    version(Codes[Number], At + Unit, Out);
   }
   size_t OriginalAt = HasOriginal ? Out.Out.size() : SIZE_MAX;
   if (HasOriginal) {
@@ -123,6 +136,10 @@ Expected<size_t> FortranRegion::write(const Rewrite &Result,
   if (InSteps)
     Out.statement(Style.word("end block"), Indent);
   return OriginalAt;
+}
+
+Expected<Stmt> FortranRegion::codeOf(const Version &In, Writer &Out) const {
+  return In.Restrict ? outlineLoops(*this, In, Out) : In.codeWithValues();
 }
 
 /// The threads of a team must all meet the same copy of a construct. So each
@@ -194,6 +211,9 @@ std::vector<Edit> FortranRegion::finish(Writer Out, size_t OriginalAt) const {
       Out.keptLines("\n" + Mark.Lines, 0);
   Out.Out.resize(Out.Out.size() - Source.Newline.size());
   std::vector<Edit> Edits = Removals;
+  if (!Out.Procedures.empty())
+    llvm::append_range(Edits, addInternalProcedures(Owner.Syntax, Style,
+                                                    std::move(Out.Procedures)));
   Edits.push_back({Source.line(Lines.First).Whole.Begin,
                    Source.line(Lines.Last).Whole.End,
                    std::move(Out.Out),
@@ -293,10 +313,7 @@ FortranRegion::declaredIn(const Stmt &Top) const {
       std::string Kind = Named->isNew() ? Named->NewType
                                         : Language.newCounter(0, Named).NewType;
       Names[Kind + (Named->OnHeap ? ", allocatable" : "")].insert(
-          Named->Name + (Named->OnHeap ? "(:)"
-                         : Named->NewLength
-                             ? "(" + std::to_string(Named->NewLength) + ")"
-                             : ""));
+          Named->Name + FortranDialect::shapeOf(*Named));
     }
   });
   return Names;

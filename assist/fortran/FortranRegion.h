@@ -20,6 +20,10 @@ public:
   Expected<std::vector<Edit>> render(const Rewrite &Result) const override;
   Expected<std::vector<Edit>> render(const Harness &Wanted) const override;
 
+  /// Writes \p Code, in a BLOCK if it has new variables.
+  void version(Stmt Code, int At, Writer &Out) const;
+
+  const FortranProcedure &Owner;
   const SourceLines &Source;
   const Macros &Defined;
   /// With those of its directives.
@@ -68,7 +72,7 @@ private:
   std::map<std::string, std::set<std::string>>
   declaredIn(const Stmt &Top) const;
   void declare(const Stmt &Code, int At, Writer &Out) const;
-  void version(Stmt Code, int At, Writer &Out) const;
+  Expected<Stmt> codeOf(const Version &In, Writer &Out) const;
 };
 
 } // namespace loopsmith::assist::fortran

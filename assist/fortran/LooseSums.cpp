@@ -7,9 +7,32 @@
 
 namespace loopsmith::assist::fortran {
 
+/// Whether \p Value is as in `x = min(x, y)`, where nothing in `y` is carried.
+static bool takesExtreme(const Tree &Target, const Tree &Value,
+                         llvm::function_ref<bool(const Entity *)> IsCarried) {
+  const Tree *Call =
+      Value.is("Primary") ? Value.part("FunctionReference") : nullptr;
+  const Entity *Own = entityOf(Target);
+  if (!Call || !Own ||
+      !llvm::is_contained({"min", "max", "dmin1", "dmax1", "amin1", "amax1"},
+                          pureIntrinsicOf(*Call)))
+    return false;
+  auto IsOwn = [&](const Tree &Argument) {
+    return entityOf(Argument.Parts.back()) == Own;
+  };
+  return llvm::any_of(llvm::drop_begin(Call->Parts), IsOwn) &&
+         llvm::all_of(llvm::drop_begin(Call->Parts), [&](const Tree &Argument) {
+           bool Carries = false;
+           Argument.forEachName(
+               [&](const Tree &Name) { Carries |= IsCarried(Name.Means); });
+           return !Carries || IsOwn(Argument);
+         });
+}
+
 /// Whether \p Loop may carry a real value from one iteration to the next, in a
-/// variable or at one place of an array.
-static bool accumulates(const Tree &Loop) {
+/// variable or at one place of an array. With \p SumsOnly, minima and maxima do
+/// not count.
+static bool accumulates(const Tree &Loop, bool SumsOnly) {
   std::set<const Entity *> Written, Fresh;
   for (const Path &Each : writtenIn(Loop))
     Written.insert(Each.front());
@@ -38,6 +61,8 @@ static bool accumulates(const Tree &Loop) {
     if (!Each.is("AssignmentStmt"))
       return true;
     const Tree &Target = Each.Parts[0], &Value = Each.Parts[1];
+    if (SumsOnly && takesExtreme(Target, Value, IsCarried))
+      return false;
     Found |= Names(Value, IsCarried);
     std::vector<Selector> Parts = selectorsOf(Target);
     if (const Entity *Last = Parts.empty() ? nullptr : Parts.back().Name->Means;
@@ -53,8 +78,10 @@ static bool accumulates(const Tree &Loop) {
 }
 
 bool hasLooseSum(const ParsedFile &File, const Tree &Loop) {
-  // Under a hint, the compiler also finds the sums of what it inlines.
-  return (isMarkedForVectors(File, Loop) && accumulates(Loop)) ||
+  // Under a hint, the compiler also finds the sums of what it inlines. gfortran
+  // needs no leave to reorder minima and maxima.
+  return (isMarkedForVectors(File, Loop) &&
+          accumulates(Loop, File.BuiltWith == Compiler::Gfortran)) ||
          (hasVectorHint(File, Loop) &&
           (Loop.find("CallStmt") || callsOthers(Loop)));
 }

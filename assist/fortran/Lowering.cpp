@@ -30,6 +30,7 @@ FortranProcedure::FortranProcedure(FileContext &Around,
   Rules.SumsInOrder = File.BuiltWith == Compiler::Gfortran;
   Rules.ProtectsCounters = Rules.PrivatizesCounters = Rules.TrapsReals =
       Rules.IgnoresCase = true;
+  Rules.ReordersExtremes = File.BuiltWith == Compiler::Gfortran;
   Rules.RealsMayVary = Rules.IntegersMayVary =
       File.MovesData || File.Builds.changeConstants();
   Syntax.Code.walk([&](const Tree &Each) {

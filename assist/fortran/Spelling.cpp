@@ -139,6 +139,11 @@ std::string FortranDialect::compose(const Expr &Value, OperandPrinter Operand,
                ? Operand(Value[0], Loosest)
                : Style.word("int(") + Operand(Value[0], Loosest) + ", " +
                      Value.Name.str() + ")";
+  case Expr::Select:
+    return Style.word("merge(") +
+           listOf({Value.Operands[1], Value.Operands[2], Value.Operands[0]},
+                  Operand) +
+           ")";
   case Expr::Assign:
     return listOf(Value.Operands, Operand, " = ");
   case Expr::Declare:

@@ -38,6 +38,10 @@ public:
 
   /// Whole lines.
   std::string Out;
+  /// The same for the internal procedures that Out calls, and how many they
+  /// are.
+  std::string Procedures;
+  unsigned ProcedureCount = 0;
   const SourceLines &Source;
   const Manner &Style;
   /// Columns per level.

@@ -6,6 +6,7 @@ loopsmith_library(LoopsmithLegality
     Accessors.cpp
     Aliasing.cpp
     Analysis.cpp
+    CallSummary.cpp
     Calls.cpp
     Dependence.cpp
     Effects.cpp
@@ -30,8 +31,8 @@ loopsmith_library(LoopsmithLegality
     Shadowing.cpp
     Shorthands.cpp
     Sites.cpp
-    CallSummary.cpp
     Threads.cpp
+    ValuesAt.cpp
     VariableSteps.cpp
     Version.cpp
     Walks.cpp

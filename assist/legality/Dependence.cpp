@@ -169,8 +169,7 @@ static IntegerSystem orderedPairs(const Proof &In, const Site &First,
   return System;
 }
 
-/// Bodies that spell out small matrices have thousands of such pairs.
-static bool differInConstants(const Access &A, const Access &B) {
+bool differInConstants(const Access &A, const Access &B) {
   for (auto [Mine, Theirs] : llvm::zip(A.Subscripts, B.Subscripts))
     if (Mine && Theirs && Mine->asConstant() && Theirs->asConstant() &&
         Mine->asConstant() != Theirs->asConstant())
@@ -270,7 +269,8 @@ compareSubscripts(Proof &In, const Site &First, const Site &Second,
       equateParts(In, System, First, Second, Dimension);
     if (System.isEmpty())
       return std::nullopt;
-    In.When = Before;
+    if (!Pairs.KeepsTests)
+      In.When = Before;
     Exact = false;
   }
   if (!A.Indirect.empty() && !B.Indirect.empty() && !System.isEmpty() &&
@@ -328,6 +328,25 @@ std::optional<Dependence> findDependence(Proof &In, const Site &First,
     return std::nullopt;
   Found->Walks = true;
   return Found;
+}
+
+long greatestExcess(Proof &In, const Site &First, const Site &Second,
+                    const IterationPairs &Pairs, const Polynomial &InFirst,
+                    const Polynomial &InSecond) {
+  IterationPairs Measured = Pairs;
+  Measured.KeepsTests = Measured.Strict = true;
+  std::optional<Dependence> Found = findDependence(In, First, Second, Measured);
+  if (!Found)
+    return LONG_MIN;
+  // Only subscripts that stay in their dimensions tell a distance.
+  if (llvm::errorToBool(
+          joinErrors(requireInside(In, First, findWalks(In, First, &Second)),
+                     requireInside(In, Second, findWalks(In, Second, &First)))))
+    return LONG_MAX;
+  return Found->Relation
+      .excess(InFirst.substitute(In.When.values()),
+              InSecond.substitute(In.When.values()))
+      .Most.value_or(LONG_MAX);
 }
 
 } // namespace loopsmith::assist

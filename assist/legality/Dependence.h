@@ -23,6 +23,9 @@ struct IterationPairs {
   /// If not 0, the two are fewer than this many iterations of the first Earlier
   /// loop apart.
   int64_t Within = 0;
+  /// The relation is going to be measured, so the guard keeps the tests that it
+  /// rests on.
+  bool KeepsTests = false;
 };
 
 struct Dependence {
@@ -40,6 +43,10 @@ struct Dependence {
   std::string describe(const Region &Source) const;
 };
 
+/// A quick proof that two accesses never meet. Bodies that spell out small
+/// matrices have thousands of such pairs.
+bool differInConstants(const Access &A, const Access &B);
+
 /// A dependence of \p Second on \p First, if one cannot be ruled out. Ruling it
 /// out may add to the guard.
 std::optional<Dependence> findDependence(Proof &In, const Site &First,
@@ -49,6 +56,12 @@ std::optional<Dependence> findDependence(Proof &In, const Site &First,
 std::optional<Dependence> findDependence(Proof &In, ArrayRef<Site> Earlier,
                                          ArrayRef<Site> Later,
                                          const IterationPairs &Pairs);
+
+/// The most by which \p InFirst exceeds \p InSecond where the two accesses
+/// meet. It is LONG_MIN if they never do, and LONG_MAX if there is no bound.
+long greatestExcess(Proof &In, const Site &First, const Site &Second,
+                    const IterationPairs &Pairs, const Polynomial &InFirst,
+                    const Polynomial &InSecond);
 
 /// Fails if the elements at or below \p Top are too many to compare in pairs.
 Error requireFewPairs(const Node &Top);

@@ -18,6 +18,8 @@ struct VectorHint {
   /// compiler that is told so keeps the order within each iteration. If not,
   /// the compiler must find the dependences itself.
   bool Independent = true;
+  /// It is short, and must not be unrolled before it is vectorized.
+  bool StaysRolled = false;
   /// Only that is said; the compiler decides whether vectors pay.
   bool Optional = false;
   /// Variables whose sum or product may be formed in any order.
@@ -66,9 +68,26 @@ public:
   /// A constant of the type of \p Place, if one can stand there. Else null.
   virtual ExprPtr literal(const Expr &Place, int64_t Value) const = 0;
   virtual ExprPtr truth(bool Value) const = 0;
-  /// An element of a new array, counted from 0.
+  /// The subscript of an array's first element, unless it says otherwise.
+  virtual int64_t firstIndex() const = 0;
+  /// An element of a new array, counted from 0. \p InRow are subscripts within
+  /// its NewRows.
   virtual ExprPtr element(const Region &Source, VariablePtr Array,
-                          const Polynomial &Index) const = 0;
+                          const Polynomial &Index,
+                          ArrayRef<Polynomial> InRow = {}) const = 0;
+  /// The integer variable, so far without a name, that blend() needs for values
+  /// of this type. Absent if it takes the test itself.
+  virtual std::optional<Variable> maskFor(const Variable &Like) const = 0;
+  /// \p First if \p Test holds and else \p Second, in the form that the build's
+  /// compiler vectorizes. Both are evaluated. A mask for \p Test is -1 or 0.
+  virtual ExprPtr blend(ExprPtr Test, ExprPtr First, ExprPtr Second) const = 0;
+  /// Applies the function of \p Call to all \p Length elements of \p Array, in
+  /// vectors. Null if there is no such code, or if a loop does as well.
+  virtual ExprPtr applyToAll(const Expr &Call, VariablePtr Array,
+                             int64_t Length) const = 0;
+  /// Positive if the compiler is one that blend() is meant for. Null if all
+  /// are.
+  virtual ExprPtr compilerTest() const = 0;
   /// A bound or the size of a dimension, counted from the slowest. Null if it
   /// cannot be asked for.
   virtual ExprPtr bound(const ExprPtr &Array, Op Which,
@@ -80,6 +99,8 @@ public:
   /// there is none.
   virtual std::string typeOf(const Variable &Named) const = 0;
   virtual std::string typeOfElement(const Expr &Element) const = 0;
+  /// The same for any number, in words that need no first value.
+  virtual std::string typeOfValue(const Expr &Value) const = 0;
   /// A variable, so far without a name, that can count with at least \p Bits.
   /// With \p Like, it counts the strips of that one's loop.
   virtual Variable newCounter(unsigned Bits, const Variable *Like) const = 0;
@@ -94,6 +115,7 @@ public:
 
   virtual std::vector<std::string> hint(const VectorHint &Wanted) const = 0;
   virtual std::vector<std::string> hint(const TripHint &Wanted) const = 0;
+  virtual std::string comment(StringRef Sentence) const = 0;
   /// The line of an OpenMP directive, such as "barrier".
   virtual std::string openMp(StringRef Words) const = 0;
 };

@@ -308,11 +308,29 @@ IntegerSystem::solve(ArrayRef<SymbolId> Counters) const {
 
 std::vector<IntegerSystem::Interval>
 IntegerSystem::distances(ArrayRef<SymbolId> Counters) const {
+  std::vector<unsigned> Places;
+  IntegerSystem Measured = withDistances(Counters, Places);
+  return Measured.rangesOf(Places);
+}
+
+IntegerSystem::Interval
+IntegerSystem::excess(const Polynomial &InFirst,
+                      const Polynomial &InSecond) const {
+  IntegerSystem Measured = *this;
+  std::optional<Row> A = Measured.rowOf(InFirst, First),
+                     B = Measured.rowOf(InSecond, Second);
+  if (!A || !B)
+    return {};
+  unsigned Place = Measured.Count++;
+  Measured.Constraints.push_back({*A - *B - unknown(Place), true});
+  return Measured.rangesOf(Place)[0];
+}
+
+std::vector<IntegerSystem::Interval>
+IntegerSystem::rangesOf(ArrayRef<unsigned> Places) const {
   // A distance that only the type of its counter bounds has no bound to speak
   // of.
   constexpr long Unbounded = 1 << 30;
-  std::vector<unsigned> Places;
-  IntegerSystem Measured = withDistances(Counters, Places);
   std::vector<Interval> Found(Places.size());
   auto Finite = [](const isl::val &Value) {
     return Value.is_int() && Value.abs().lt(Unbounded)
@@ -320,7 +338,7 @@ IntegerSystem::distances(ArrayRef<SymbolId> Counters) const {
                : std::nullopt;
   };
   try {
-    isl::set All = IslSet(Measured).of(Measured);
+    isl::set All = IslSet(*this).of(*this);
     for (auto [Place, Each] : llvm::zip(Places, Found))
       Each = {Finite(All.dim_min_val(Place - 1)),
               Finite(All.dim_max_val(Place - 1))};

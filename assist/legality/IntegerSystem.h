@@ -51,6 +51,10 @@ public:
   /// The same over all solutions.
   std::vector<Interval> distances(ArrayRef<SymbolId> Counters) const;
 
+  /// The values that \p InFirst, in the first iteration, less \p InSecond
+  /// takes.
+  Interval excess(const Polynomial &InFirst, const Polynomial &InSecond) const;
+
   /// A sum of multiples of the unknowns. That with the number 0 is 1.
   using Row = std::map<unsigned, int64_t>;
   struct Constraint {
@@ -67,6 +71,8 @@ private:
   /// Makes the first unknowns the distances of \p Counters.
   IntegerSystem withDistances(ArrayRef<SymbolId> Counters,
                               std::vector<unsigned> &Places) const;
+
+  std::vector<Interval> rangesOf(ArrayRef<unsigned> Places) const;
 
   /// The unknowns for `Dividend = Multiple + Remainder`, where Multiple is
   /// Quotient times the divisor.

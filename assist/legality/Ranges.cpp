@@ -49,9 +49,6 @@ static Error requireStrideSign(Guard &When, const Polynomial &Stride) {
   return Error::success();
 }
 
-static Error requireThroughout(Proof &In, const Polynomial &NonNegative,
-                               const Domain &Where);
-
 /// The greatest value of a quotient or a remainder, or with \p Upper false the
 /// least.
 static Expected<Polynomial> limitOfDivision(Proof &In, const Symbol &Defined,
@@ -150,16 +147,16 @@ Expected<Polynomial> lowerLimit(Proof &In, const Polynomial &Value,
   return Limit;
 }
 
-static bool holdsThroughout(const Proof &In, const Polynomial &NonNegative,
-                            const Domain &Where) {
+bool holdsThroughout(const Proof &In, const Polynomial &NonNegative,
+                     const Domain &Where) {
   IntegerSystem Violated = In.When.facts();
   Where.constrain(Violated, IntegerSystem::First);
   Violated.addNonNegative(-NonNegative - 1);
   return Violated.isEmpty();
 }
 
-static Error requireThroughout(Proof &In, const Polynomial &NonNegative,
-                               const Domain &Where) {
+Error requireThroughout(Proof &In, const Polynomial &NonNegative,
+                        const Domain &Where) {
   Polynomial Value = NonNegative.substitute(In.When.values());
   if (holdsThroughout(In, Value, Where))
     return Error::success();

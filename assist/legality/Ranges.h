@@ -15,6 +15,13 @@ Expected<Polynomial> upperLimit(Proof &In, Polynomial Value,
 Expected<Polynomial> lowerLimit(Proof &In, const Polynomial &Value,
                                 const Domain &Where);
 
+/// Whether \p NonNegative is proved for all of \p Where.
+bool holdsThroughout(const Proof &In, const Polynomial &NonNegative,
+                     const Domain &Where);
+/// Proves that, or else tests it.
+Error requireThroughout(Proof &In, const Polynomial &NonNegative,
+                        const Domain &Where);
+
 /// Proves, or else tests, all that the model assumes at or below \p Top.
 Error requireAssumptions(Proof &In, const Node &Top);
 

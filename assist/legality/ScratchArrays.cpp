@@ -8,6 +8,8 @@
 
 #include "assist/legality/ScratchArrays.h"
 
+#include "assist/legality/Dependence.h"
+
 #include "assist/legality/Sites.h"
 
 namespace loopsmith::assist {
@@ -138,7 +140,8 @@ static bool comesBetween(const Node &Inside, const Node &Write,
 /// ChecksInside. Others must be covered by writes that they do not come
 /// between.
 static bool areReadsCovered(const Proof &In, StorageId Array,
-                            ArrayRef<const Node *> Inside, bool ChecksInside) {
+                            ArrayRef<const Node *> Inside, bool ChecksInside,
+                            bool ChecksOutside = true) {
   std::vector<Site> Sites = sitesOf(In, In.top());
   llvm::erase_if(Sites,
                  [&](const Site &Each) { return Each.What.Target != Array; });
@@ -147,19 +150,33 @@ static bool areReadsCovered(const Proof &In, StorageId Array,
         Inside, [&](const Node *Each) { return contains(*Each, *At.Owner); });
   };
   Path Barrier = Inside.front()->path();
+  std::vector<const Site *> Covered;
   for (const Site &Read : Sites) {
     bool Own = IsInside(Read);
-    if (Own && !ChecksInside)
+    if (Own ? !ChecksInside : !ChecksOutside)
       continue;
     if (!Read.Owner->Hazards.empty() ||
         (!ChecksInside && !Read.Owner->Assumes.empty()))
       return false;
     if (Read.What.writes())
       continue;
+    // Bodies that spell out small matrices read each element many times.
+    if (llvm::any_of(Covered, [&](const Site *Earlier) {
+          return Earlier->Owner->Parent == Read.Owner->Parent &&
+                 Earlier->Owner->Parent->Blocks.size() == 1 && Own &&
+                 IsInside(*Earlier) &&
+                 Earlier->What.Subscripts == Read.What.Subscripts &&
+                 Read.What.Loops.empty() && Earlier->What.Loops.empty() &&
+                 !llvm::is_contained(Read.What.Subscripts, std::nullopt);
+        }))
+      continue;
+    Covered.push_back(&Read);
+    std::vector<std::vector<Polynomial>> Covers;
     IntegerSystem Uncovered = In.When.facts();
     Read.Where.constrain(Uncovered, IntegerSystem::First);
     for (const Site &Write : Sites) {
-      if (Write.What.Does != Access::Write || IsInside(Write) != Own ||
+      if (Write.What.Does != Access::Write ||
+          differInConstants(Write.What, Read.What) || IsInside(Write) != Own ||
           (!Own && Write.Owner->path() < Barrier &&
            Barrier < Read.Owner->path()) ||
           (!Own && comesBetween(*Inside[0], *Write.Owner, *Read.Owner)))
@@ -176,6 +193,12 @@ static bool areReadsCovered(const Proof &In, StorageId Array,
         continue;
       if (std::optional<std::vector<Polynomial>> Needed =
               coverOf(Write, Read, Fixed)) {
+        llvm::erase_if(*Needed, [](const Polynomial &Each) {
+          return Each.asConstant().value_or(-1) >= 0;
+        });
+        if (llvm::is_contained(Covers, *Needed))
+          continue;
+        Covers.push_back(*Needed);
         for (Polynomial &Each : *Needed)
           Each = -Each - 1;
         Uncovered.addSome(*Needed);
@@ -209,6 +232,10 @@ static bool isDeadOutside(const Region &Source, const VariablePtr &Array) {
   });
   return IsPlain && !Inside.empty() &&
          areReadsCovered(Proof(Whole), Whole.storageOf(Array), Inside, false);
+}
+
+bool isFilledBeforeRead(const Proof &In, const Node &Loop, StorageId Array) {
+  return areReadsCovered(In, Array, &Loop, true, /*ChecksOutside=*/false);
 }
 
 bool isScratchArray(const Proof &In, const Node &Loop, StorageId Array) {

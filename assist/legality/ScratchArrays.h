@@ -11,6 +11,8 @@ namespace loopsmith::assist {
 /// written earlier in that iteration, and no other code reads what the loop
 /// leaves.
 bool isScratchArray(const Proof &In, const Node &Loop, StorageId Array);
+/// The first of those two, for any memory.
+bool isFilledBeforeRead(const Proof &In, const Node &Loop, StorageId Array);
 
 } // namespace loopsmith::assist
 

@@ -430,6 +430,7 @@ bool needsAgreement(const Proof &In) {
   auto Differs = [&](const Polynomial &Value) {
     return llvm::any_of(Value.symbols(), [&](SymbolId Id) {
       return !Same.count(Id) && !Source.Symbols[Id].Known &&
+             Source.Symbols[Id].Value->Is != Expr::Literal &&
              !IsShared(*Source.Symbols[Id].Value);
     });
   };

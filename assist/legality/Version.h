@@ -33,6 +33,8 @@ public:
 
   /// The compiler is to be told that the arrays do not overlap.
   bool Restrict = false;
+  /// Its guard tests Dialect::compilerTest().
+  bool IsForThisCompiler = false;
   /// The new arrays that are too long for the stack, and their lengths.
   std::vector<std::pair<VariablePtr, Polynomial>> HeapArrays;
   /// What was done, as phrases for the comment above it. Empty if nothing.

@@ -93,6 +93,31 @@ ExprPtr rewrite(const ExprPtr &Top, Replacer Replace) {
   return Changed ? share(std::move(*Changed)) : Top;
 }
 
+ExprPtr withOperands(const ExprPtr &Old, std::vector<ExprPtr> Operands) {
+  if (Operands == Old->Operands)
+    return Old;
+  Expr Made = *Old;
+  Made.Operands = std::move(Operands);
+  Made.Written = {};
+  Made.Use.Slot = {};
+  Made.Value.reset();
+  // The name stood for the old operand.
+  if (Made.Is == Expr::Alias)
+    return Made.Operands[0];
+  return share(std::move(Made));
+}
+
+ExprPtr rebuild(const ExprPtr &Top,
+                llvm::function_ref<ExprPtr(const ExprPtr &)> Replace) {
+  if (ExprPtr New = Replace(Top))
+    return New;
+  std::vector<ExprPtr> Operands;
+  Operands.reserve(Top->Operands.size());
+  for (const ExprPtr &Each : Top->Operands)
+    Operands.push_back(rebuild(Each, Replace));
+  return withOperands(Top, std::move(Operands));
+}
+
 ExprPtr withCast(const ExprPtr &Value) {
   if (Value->Is != Expr::Temporary &&
       !(Value->Is == Expr::Convert && Value->Implicit))

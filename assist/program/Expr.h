@@ -182,6 +182,13 @@ using Replacer = llvm::function_ref<ExprPtr(const Expr &)>;
 /// not asked about the parts of either.
 ExprPtr rewrite(const ExprPtr &Top, Replacer Replace);
 
+/// The same, but what holds a replaced part is spelled from its parts. So any
+/// part can be replaced, also one in the body of a macro.
+ExprPtr rebuild(const ExprPtr &Top,
+                llvm::function_ref<ExprPtr(const ExprPtr &)> Replace);
+/// \p Old with other operands. It keeps its text only if they are the same.
+ExprPtr withOperands(const ExprPtr &Old, std::vector<ExprPtr> Operands);
+
 /// \p Value with a cast for the conversion that its context implied.
 ExprPtr withCast(const ExprPtr &Value);
 

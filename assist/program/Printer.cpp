@@ -101,6 +101,20 @@ std::string ExprPrinter::print(const Expr &Value) const {
   return print(Value, Loosest);
 }
 
+bool ExprPrinter::canPrint(const Expr &Value) const {
+  if (!Value.Written.empty() ||
+      (Value.Is == Expr::Alias && !Value.Name.empty() && !Value.AssociatedAt))
+    return true;
+  // Fortran's complex constant has no function with the same kind.
+  bool Unnameable = Value.Unnameable || Value.Postfix || Value.Name == ",";
+  auto Operand = [&](const Expr &Each, int) {
+    Unnameable |= !canPrint(Each);
+    return std::string();
+  };
+  compose(Value, Operand, Unnameable);
+  return !Unnameable;
+}
+
 std::string ExprPrinter::spell(const Expr &Value, int Least,
                                bool &Unnameable) const {
   Unnameable |= Value.Unnameable;

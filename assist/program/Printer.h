@@ -21,7 +21,9 @@ public:
   /// Unnameable is set if it would not compile in the procedure, or mean
   /// something else.
   std::string spell(const Expr &Value, bool &Unnameable) const;
-  /// The same in parentheses, unless it needs none as an operand.
+  /// Whether print() gives text that means \p Value in the procedure.
+  bool canPrint(const Expr &Value) const;
+  /// The same as spell() in parentheses, unless it needs none as an operand.
   std::string spellOperand(const Expr &Value, bool &Unnameable) const;
 
 protected:

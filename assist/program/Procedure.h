@@ -40,6 +40,9 @@ struct Semantics {
   bool IgnoresCase = false;
   /// SUM and its kin take their terms one by one, in the order of the elements.
   bool SumsInOrder = false;
+  /// The compiler may take the arguments of MIN and MAX in any order, which
+  /// shows if one is a NaN or two are zeros of different signs.
+  bool ReordersExtremes = false;
   /// A store of one type cannot change an object of another.
   bool StrictAliasing = true;
   /// No caller is seen to break the promise of a `restrict` parameter.

@@ -115,6 +115,9 @@ struct Variable : Declared {
   /// an array that is allocated later.
   int64_t NewLength = 0;
   bool OnHeap = false;
+  /// If each of those elements is an array: the first and the last subscript of
+  /// its dimensions, slowest first.
+  std::vector<std::pair<int64_t, int64_t>> NewRows;
 
   bool isNew() const { return !NewType.empty(); }
 };

@@ -10,6 +10,7 @@
 #include "assist/rewrite/ArgumentOrder.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace loopsmith::assist {
 
@@ -90,6 +91,8 @@ public:
     // Arguments on the x87's stack, or on the program's, are not followed.
     if (Made.Function == "x87")
       return Made;
+    if (commutes(Index))
+      return std::nullopt;
     collect(Index, Made.IgnoresNan, Arguments);
     if (Made.IgnoresNan &&
         llvm::all_of(Arguments, [&](Use Each) { return hasNoMinusZero(Each); }))
@@ -98,6 +101,12 @@ public:
       return Values.isConstant(Each.Place, Each.User);
     });
     name(Arguments, Made);
+    if (Code[Index].Op == Operation::MinMax && !Made.IgnoresNan)
+      for (Register Place : placesOf(Index)) {
+        Budget = MostMakers;
+        describe({Place, Index}, Made.Function, 0,
+                 Made.Operands.emplace_back());
+      }
     return Made;
   }
 
@@ -180,25 +189,69 @@ private:
     return std::nullopt;
   }
 
+  std::array<Register, 2> placesOf(size_t Index) const {
+    const Instruction &Each = Code[Index];
+    if (Each.Op != Operation::MinMax)
+      return {FirstVector, FirstVector + 1};
+    // SSE computes into its first argument.
+    size_t First = Values.mnemonicOf(Each)[0] == 'v';
+    return {Values.operandOf(Each, First), Values.operandOf(Each, First + 1)};
+  }
+
+  void describe(Use Value, StringRef Function, int Depth,
+                MinMaxStep::Operand &Into) {
+    constexpr int Deepest = 1;
+    bool IsConstant = Values.isConstant(Value.Place, Value.User);
+    std::optional<size_t> At = IsConstant ? std::nullopt : makerOf(Value);
+    if (At && !Depth && functionOf(*At) == Function) {
+      for (Register Place : placesOf(*At))
+        describe({Place, *At}, Function, 0, Into);
+      return;
+    }
+    if (!Depth)
+      Into.Kinds.insert(IsConstant ? "constant"
+                        : At       ? llvm::utostr(unsigned(Code[*At].Op))
+                                   : "load");
+    if (IsConstant)
+      return;
+    if (std::optional<size_t> Last =
+            At ? At : Values.definitionOf(Value.Place, Value.User))
+      Into.Makers.insert(*Last);
+    if (At && Depth < Deepest && !Code[*At].isCall())
+      for (Use Each : operandsOf(*At))
+        describe(Each, Function, Depth + 1, Into);
+  }
+
   /// The arguments of `max(max(a, b), c)` are `a`, `b` and `c`.
   void collect(size_t Index, bool IgnoresNan, std::vector<Use> &Into) {
-    const Instruction &Each = Code[Index];
-    std::array<Register, 2> Places = {FirstVector, FirstVector + 1};
-    bool IsInline = Each.Op == Operation::MinMax;
-    if (IsInline) {
-      // SSE computes into its first argument.
-      size_t First = Values.mnemonicOf(Each)[0] == 'v';
-      Places = {Values.operandOf(Each, First),
-                Values.operandOf(Each, First + 1)};
-    }
+    bool IsInline = Code[Index].Op == Operation::MinMax;
+    std::array<Register, 2> Places = placesOf(Index);
     for (Register Place : Places) {
       std::optional<size_t> Inner = innerStep({Place, Index}, functionOf(Index),
                                               IsInline && IgnoresNan ? 2 : 0);
-      if (Inner && Budget > 0)
+      if (Inner && Budget > 0 && !commutes(*Inner))
         collect(*Inner, IgnoresNan, Into);
       else
         Into.push_back({Place, Index});
     }
+  }
+
+  /// Whether the step takes two absolute values that are known to be numbers.
+  bool commutes(size_t Index) {
+    llvm::SaveAndRestore Kept(Budget);
+    return Code[Index].Op == Operation::MinMax &&
+           llvm::all_of(placesOf(Index), [&](Register Place) {
+             if (Values.isConstant(Place, Index) ||
+                 !hasNoMinusZero({Place, Index}))
+               return false;
+             Budget = MostMakers;
+             return llvm::all_of(
+                 operandsOf(*makerOf({Place, Index})), [&](Use Each) {
+                   std::optional<size_t> At = makerOf(Each);
+                   return Values.isConstant(Each.Place, Each.User) ||
+                          (At && Values.excludesNan(*At, Index));
+                 });
+           });
   }
 
   /// A constant counts, since nobody writes -0 as a bound.

@@ -7,6 +7,7 @@
 
 #include "assist/compiler/Compiler.h"
 #include "assist/compiler/HarmlessFlags.h"
+#include "assist/program/Extensions.h"
 #include "assist/rewrite/HiddenRounding.h"
 #include "assist/rewrite/Languages.h"
 #include "assist/rewrite/LooseLoops.h"
@@ -28,6 +29,9 @@ namespace loopsmith::assist {
 /// The bytes by which a frame may grow: a quarter of the smallest stack that a
 /// thread can have, or a few spilled vectors at each level of a recursion.
 constexpr int64_t MostGrowth = 4096, MostRecursiveGrowth = 512;
+/// Fortran code needs a larger stack anyway: its compilers put arrays of 64 KB
+/// there unasked.
+constexpr int64_t MostFortranGrowth = 16384;
 
 std::string CodeChange::cause() const {
   std::string Line = ("line " + Twine(Where.Line)).str();
@@ -132,10 +136,11 @@ static std::string firstError(Error Failed) {
   return llvm::join(llvm::split(StringRef(Output).trim(), '\n'), " ");
 }
 
-static int64_t allowedGrowth(const StackFrame &Frame) {
-  return Frame.IsMain     ? INT32_MAX
-         : Frame.Recurses ? MostRecursiveGrowth
-                          : MostGrowth;
+static int64_t allowedGrowth(const StackFrame &Frame, StringRef File) {
+  return Frame.IsMain            ? INT32_MAX
+         : Frame.Recurses        ? MostRecursiveGrowth
+         : isFortranSource(File) ? MostFortranGrowth
+                                 : MostGrowth;
 }
 
 static void compareFrames(const ObjectFacts &Old, const ObjectFacts &New,
@@ -149,7 +154,7 @@ static void compareFrames(const ObjectFacts &Old, const ObjectFacts &New,
     auto Same = Old.Frames.find(Symbol);
     bool IsNew = Same == Old.Frames.end();
     int64_t Before = IsNew ? Largest : Same->second.Bytes;
-    if (Frame.Bytes - Before > allowedGrowth(Frame))
+    if (Frame.Bytes - Before > allowedGrowth(Frame, File))
       Changes.push_back(
           {CodeChange::StackGrows,
            IsNew ? SourcePosition{File} : Same->second.Position,
@@ -299,8 +304,8 @@ private:
          (Freedom.DropsConversions && !New->PrecisionSteps.empty()) ||
          hasFreeOrder(*New, Freedom) || !Freedom.LooseLoops.empty() ||
          llvm::any_of(New->Steps, [](auto &S) { return !S.Callee.empty(); }));
-    bool MayGrow = llvm::any_of(New->Frames, [](const auto &Each) {
-      return Each.second.Bytes > allowedGrowth(Each.second);
+    bool MayGrow = llvm::any_of(New->Frames, [&](const auto &Each) {
+      return Each.second.Bytes > allowedGrowth(Each.second, Command.File);
     });
     if (MayGrow || (MayRound && !Level.empty())) {
       Expected<ObjectFacts> Old =

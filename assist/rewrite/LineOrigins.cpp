@@ -38,6 +38,14 @@ bool LineOrigins::isRewrittenNew(unsigned NewLine) const {
   return Same == Kept.end() || isRewrittenOld(Same->second);
 }
 
+bool LineOrigins::isBetween(unsigned NewLine, StringRef Opening,
+                            StringRef Closing) const {
+  for (StringRef Line : llvm::reverse(ArrayRef(NewLines).take_front(NewLine)))
+    if (Line.trim() == Opening || Line.trim() == Closing)
+      return Line.trim() == Opening;
+  return false;
+}
+
 StringRef LineOrigins::textBefore(const SourcePosition &Where,
                                   bool IsNew) const {
   ArrayRef<StringRef> Lines = IsNew ? NewLines : OldLines;

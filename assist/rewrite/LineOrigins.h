@@ -30,6 +30,8 @@ public:
   /// Whether a line has changed, or stands in a rewritten loop.
   bool isRewrittenOld(unsigned OldLine) const;
   bool isRewrittenNew(unsigned NewLine) const;
+  /// Whether the patch has put a new line between two with these texts.
+  bool isBetween(unsigned NewLine, StringRef Opening, StringRef Closing) const;
   /// What its line has to the left of \p Where.
   StringRef textBefore(const SourcePosition &Where, bool IsNew) const;
 

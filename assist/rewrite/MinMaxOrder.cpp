@@ -1,5 +1,7 @@
 #include "assist/rewrite/MinMaxOrder.h"
 
+#include "assist/edit/Markers.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SetOperations.h"
 
@@ -71,6 +73,65 @@ static bool mayDiffer(const Statement &Own, bool IsRewritten) {
          (IsRewritten || !llvm::equal(Own.Old, Own.New, haveOneOrder));
 }
 
+namespace {
+
+/// The kinds and the original lines of what goes into each operand.
+struct Fingerprint {
+  std::string Function;
+  std::array<std::set<std::string>, 2> Sides;
+};
+
+} // namespace
+
+static double likeness(const std::set<std::string> &A,
+                       const std::set<std::string> &B) {
+  double Common = llvm::set_intersection(A, B).size();
+  return Common ? Common / (A.size() + B.size() - Common) : 0;
+}
+
+/// Whether one of \p Others has operands like those of \p Own, and none is as
+/// much like it with the two swapped.
+static bool hasLike(const Fingerprint &Own, ArrayRef<Fingerprint> Others) {
+  constexpr double Margin = 1.5;
+  std::array<double, 2> Best = {};
+  for (const Fingerprint &Each : Others)
+    for (size_t Swaps : {0, 1})
+      if (Each.Function == Own.Function)
+        Best[Swaps] = std::max(Best[Swaps],
+                               likeness(Own.Sides[0], Each.Sides[Swaps]) *
+                                   likeness(Own.Sides[1], Each.Sides[!Swaps]));
+  return Best[0] > Margin * Best[1];
+}
+
+/// Arguments that are computed alike may still come from different lines, as in
+/// `a = abs(x)`, `b = abs(y)`, `min(a, b)`.
+static bool agreeByLines(const Statement &Own, const Statement &All,
+                         std::map<std::string, LineOrigins> &Origins) {
+  auto Read = [&](ArrayRef<const MinMaxStep *> Steps, bool IsNew) {
+    std::vector<Fingerprint> Found;
+    for (const MinMaxStep *Each : Steps) {
+      Fingerprint &Made = Found.emplace_back(Fingerprint{Each->Function, {}});
+      for (auto [Side, Operand] : llvm::zip(Made.Sides, Each->Operands)) {
+        Side = Operand.Kinds;
+        for (const SourcePosition &Where : Operand.Lines)
+          Side.insert(Where.File + ":" +
+                      std::to_string(originOf(Where, IsNew, Origins).Line));
+      }
+      std::set<std::string> Common =
+          llvm::set_intersection(Made.Sides[0], Made.Sides[1]);
+      for (std::set<std::string> &Side : Made.Sides)
+        llvm::set_subtract(Side, Common);
+    }
+    return Found;
+  };
+  std::vector<Fingerprint> Old = Read(All.Old, false),
+                           New = Read(All.New, true);
+  return llvm::all_of(Read(Own.New, true),
+                      [&](auto &Each) { return hasLike(Each, Old); }) &&
+         llvm::all_of(Read(Own.Old, false),
+                      [&](auto &Each) { return hasLike(Each, New); });
+}
+
 static bool isFree(const MinMaxStep &Step, const RoundingFreedom &Freedom) {
   return !Step.Chain.empty() &&
          (Step.IgnoresNan ? Freedom.SwapsFmax : Freedom.SwapsMax);
@@ -109,6 +170,7 @@ compareMinMaxOrder(const ObjectFacts &Old, const ObjectFacts &New,
                    const RoundingFreedom &Freedom,
                    const ObjectFacts *Unoptimized) {
   std::map<std::pair<bool, SourcePosition>, Statement> Statements;
+  Statement All;
   std::set<StringRef> Unchanged = functionsOf(Old);
   llvm::set_intersect(Unchanged, functionsOf(New));
   for (const ObjectFacts *Version : {&Old, &New})
@@ -116,6 +178,13 @@ compareMinMaxOrder(const ObjectFacts &Old, const ObjectFacts &New,
       if (!isFree(Each, Freedom) || Unchanged.count(Each.FunctionDigest))
         continue;
       bool IsNew = Version == &New;
+      if (IsNew && llvm::any_of(Each.Chain, [&](const SourcePosition &Where) {
+            auto File = Origins.find(Where.File);
+            return File != Origins.end() &&
+                   File->second.isBetween(Where.Line, AnyOrderBegins,
+                                          AnyOrderEnds);
+          }))
+        continue;
       auto Rewritten = findRewrittenOrigin(Each.Chain, IsNew, Origins);
       if (Each.OfConstants && !Rewritten)
         continue;
@@ -125,11 +194,12 @@ compareMinMaxOrder(const ObjectFacts &Old, const ObjectFacts &New,
         Line.Line = originOf(Line, IsNew, Origins).Line;
       Statement &Own = Statements[{Rewritten.has_value(), Line}];
       (IsNew ? Own.New : Own.Old).push_back(&Each);
+      (IsNew ? All.New : All.Old).push_back(&Each);
     }
   std::vector<CodeChange> Found;
   auto Check = [&](const Statement &Own, bool IsRewritten,
                    const SourcePosition &Line) {
-    if (mayDiffer(Own, IsRewritten) &&
+    if (mayDiffer(Own, IsRewritten) && !agreeByLines(Own, All, Origins) &&
         (!Unoptimized ||
          mayBeIntrinsic(Own, IsRewritten, *Unoptimized, Origins)))
       Found.push_back({CodeChange::SwappedArguments, Line, ""});

@@ -154,8 +154,15 @@ private:
       Bytes += llvm::toStringRef(Each.bytes())
                    .str()
                    .erase(Each.RelativeOffset, Each.RelativeSize);
-      if (std::optional<MinMaxStep> Found = readMinMax(Values, Index))
-        Into.emplace_back(*Found).Chain = chainOf(Index);
+      std::optional<MinMaxStep> Found = readMinMax(Values, Index);
+      if (!Found)
+        continue;
+      for (MinMaxStep::Operand &Operand : Found->Operands)
+        for (size_t Maker : Operand.Makers)
+          if (std::vector<SourcePosition> Chain = chainOf(Maker);
+              !Chain.empty() && Chain[0].Line)
+            Operand.Lines.insert({Chain[0].File, Chain[0].Line});
+      Into.emplace_back(*Found).Chain = chainOf(Index);
     }
     std::string Digest = digestOf(Bytes);
     for (MinMaxStep &Each : llvm::drop_begin(Into, First))

@@ -45,6 +45,14 @@ struct MinMaxStep {
   /// In order, each named by how it is computed, and with those of the same
   /// function that it is applied to. Neighbours of one name count once.
   std::vector<std::string> Arguments;
+  /// What goes into each of the instruction's own two operands: the kinds of
+  /// the last operations, and the instructions near them.
+  struct Operand {
+    std::set<std::string> Kinds;
+    std::set<size_t> Makers;
+    std::set<SourcePosition> Lines;
+  };
+  std::vector<Operand> Operands;
   /// Which way the addresses of such neighbours go, if that is known.
   bool Rises = false, Falls = false;
   /// All arguments are constants, at least in a loop's first iteration.

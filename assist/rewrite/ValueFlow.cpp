@@ -3,6 +3,9 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Regex.h"
 
+#include <map>
+#include <set>
+
 namespace loopsmith::assist {
 
 /// How many copies, shuffles and negations a value is followed through.
@@ -189,6 +192,58 @@ std::optional<size_t> ValueFlow::conversionBefore(size_t Conversion) const {
       operandOf(Code[Conversion], LastOperand), Conversion,
       [&](const Instruction &Maker) { return changesPrecision(Maker); },
       MostCopies);
+}
+
+/// Whether \p User reads a NaN if \p Maker gives one.
+bool ValueFlow::passesNanOf(size_t Maker, size_t User, int Depth) const {
+  auto Passes = [&](Register Operand) {
+    std::optional<size_t> At = definitionOf(Operand, User);
+    return At && (*At == Maker ||
+                  (Depth && !Code[*At].isCall() &&
+                   llvm::is_contained({Operation::Move, Operation::Multiply},
+                                      Code[*At].Op) &&
+                   passesNanOf(Maker, *At, Depth - 1)));
+  };
+  for (Register Read : Code[User].DataReads &RegisterSet::vectors())
+    if (Passes(Read))
+      return true;
+  return Code[User].loads() && Passes(InMemory);
+}
+
+bool ValueFlow::excludesNan(size_t Maker, size_t User) const {
+  std::map<uint64_t, size_t> IndexAt;
+  for (auto [Index, Each] : llvm::enumerate(Code))
+    IndexAt[Each.Address] = Index;
+  // Follows the paths that a NaN can take, and whether it has set the flags.
+  std::set<std::pair<size_t, bool>> Seen;
+  std::vector<std::pair<uint64_t, bool>> Open = {{Code[Maker].end(), false}};
+  while (!Open.empty()) {
+    auto [Address, IsUnordered] = Open.back();
+    Open.pop_back();
+    auto At = IndexAt.find(Address);
+    if (At == IndexAt.end() || At->second == Maker ||
+        !Seen.insert({At->second, IsUnordered}).second)
+      continue;
+    const Instruction &Each = Code[At->second];
+    if (At->second == User || Each.Control == Flow::IndirectJump)
+      return false;
+    std::string Name = mnemonicOf(Each);
+    bool Jumps = Each.Control == Flow::Jump,
+         Branches = Each.Control == Flow::ConditionalJump;
+    if (Jumps ||
+        (Branches && !(IsUnordered &&
+                       llvm::is_contained({"ja", "jae", "jnbe", "jnb"}, Name))))
+      Open.emplace_back(Each.Target, IsUnordered);
+    if (Jumps || Each.Control == Flow::Return ||
+        (IsUnordered && llvm::is_contained({"jb", "jbe"}, Name)))
+      continue;
+    if (StringRef(Name).contains("comis"))
+      IsUnordered = passesNanOf(Maker, At->second, MostCopies);
+    else if (Each.isCall() || Each.Writes.intersects(RegisterSet::flags()))
+      IsUnordered = false;
+    Open.emplace_back(Each.end(), IsUnordered);
+  }
+  return true;
 }
 
 bool ValueFlow::isReadOnly(uint64_t Address) const {

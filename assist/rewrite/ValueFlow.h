@@ -43,6 +43,10 @@ public:
   /// instead if the other were known to be 1.
   bool mayFuseFactor(size_t Fused) const;
 
+  /// Whether each path from \p Maker to \p User passes an x86 comparison that
+  /// fails if Maker gives a NaN, as `a * b > 0` does for `a`.
+  bool excludesNan(size_t Maker, size_t User) const;
+
   std::vector<Instruction> Code;
   /// For each instruction, the address of its block.
   std::vector<uint64_t> Blocks;
@@ -56,6 +60,7 @@ private:
   bool defines(const Instruction &Each, Register Operand, size_t User) const;
   std::optional<size_t> findMaker(Register Operand, size_t User, Test IsWanted,
                                   int Copies) const;
+  bool passesNanOf(size_t Maker, size_t User, int Depth) const;
   bool isReadOnly(uint64_t Address) const;
   bool pointsIntoTable(Register Pointer, size_t User, int &Budget) const;
   Source sourceOf(Register Operand, size_t User, int &Budget) const;

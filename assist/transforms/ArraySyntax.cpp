@@ -527,9 +527,9 @@ Error expandArrayStatements(Version &In, LoopId Loop) {
   return Error::success();
 }
 
-bool expandAllArrayStatements(Version &In) {
+bool expandArrayStatementsIn(Version &In, const Path &Where) {
   std::vector<Path> All;
-  forEachNode(In.top(), [&](const Node &Each) {
+  forEachNode(In.analysis().at(Where), [&](const Node &Each) {
     if (Each.Code->Id && Each.Code->Is != Stmt::Loop &&
         Each.Parent->Code->Is != Stmt::Where)
       All.push_back(Each.path());

@@ -15,8 +15,8 @@ namespace loopsmith::assist {
 Error expandArrayStatement(Version &In, const Path &Where);
 /// For each statement with the id \p Loop.
 Error expandArrayStatements(Version &In, LoopId Loop);
-/// For all that can be. Returns whether there were any.
-bool expandAllArrayStatements(Version &In);
+/// For all that can be, below \p Where. Returns whether there were any.
+bool expandArrayStatementsIn(Version &In, const Path &Where);
 
 } // namespace loopsmith::assist
 

@@ -1,8 +1,13 @@
 loopsmith_library(LoopsmithTransforms
   SOURCES
+    AffineIndex.cpp
     ArraySyntax.cpp
+    Blender.cpp
     Blocking.cpp
     BodyOrder.cpp
+    CalleeBodies.cpp
+    CheapArithmetic.cpp
+    Contract.cpp
     Counters.cpp
     DeadBranches.cpp
     Directive.cpp
@@ -11,29 +16,52 @@ loopsmith_library(LoopsmithTransforms
     EarlyExits.cpp
     Editing.cpp
     Expansion.cpp
+    ExtremeOrder.cpp
+    Filter.cpp
     FullUnroll.cpp
     Fuse.cpp
+    Hoist.cpp
+    IdleValues.cpp
+    IfConvert.cpp
     Interchange.cpp
     Jumps.cpp
+    LaneChoice.cpp
+    LanePlan.cpp
+    Lanes.cpp
     Limits.cpp
     LoopCount.cpp
     LoopOrders.cpp
     Messages.cpp
+    NewCode.cpp
     NoAlias.cpp
+    Outline.cpp
     OverlapMessages.cpp
+    PartialSums.cpp
     Permutation.cpp
     Pragmas.cpp
+    PredicatedValues.cpp
+    Predication.cpp
     Prefetch.cpp
+    ProductForm.cpp
     RegionProfile.cpp
     RewriteUnit.cpp
     SafeArithmetic.cpp
+    SafeLoads.cpp
     ScalarReplacement.cpp
+    Scalarize.cpp
     Slices.cpp
     Specialize.cpp
+    Split.cpp
+    Staging.cpp
     Steps.cpp
+    Strips.cpp
     Tile.cpp
+    TileProduct.cpp
+    TimeTile.cpp
     Transformation.cpp
     Transpose.cpp
     Unroll.cpp
+    Unswitch.cpp
     Vectorize.cpp
+    Wavefront.cpp
   LINK LoopsmithLegality)

@@ -17,7 +17,7 @@ public:
   explicit Dumper(const Region &Source) : Source(Source), In(Source) {}
 
   std::string run() {
-    expandAllArrayStatements(In);
+    expandArrayStatementsIn(In, {});
     for (const Node &Each : In.top().body())
       node(Each, 1);
     std::vector<Hazard> Hazards = hazardsOf(Source, In.top());

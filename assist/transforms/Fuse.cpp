@@ -5,7 +5,8 @@
 //
 // An iteration of the second loop now runs before the later iterations of the
 // first, so no dependence may join those. Limits that differ by a constant give
-// a loop over both ranges, with each body under a test of its own range.
+// a loop over both ranges, with each body under a test of its own range. If the
+// second loop reads a few iterations ahead, it is first shifted by that many.
 
 #include "assist/legality/Aliasing.h"
 #include "assist/legality/Dependence.h"
@@ -90,6 +91,8 @@ namespace {
 /// For two loops that stand next to each other.
 class PairFusion final : public Transformation {
 public:
+  /// By how many iterations the second loop trails the first.
+  int64_t Shift = 0;
   Error prepare(Version &In, Path &Where) override {
     Path Next = advanced(Where, 1);
     for (const Path &Each : {Next, Where})
@@ -116,7 +119,9 @@ public:
       return Failed;
     if (Error Failed = requireExactModel(In, In.top()))
       return Failed;
-    return shareCounter(In, First, Second);
+    if (Error Failed = shareCounter(In, First, Second))
+      return Failed;
+    return delay(In, Where);
   }
 
   Error check(Proof &In, const Node &First) override {
@@ -181,6 +186,57 @@ public:
   }
 
 private:
+  /// Has the second loop trail the first, if it needs what that does a few
+  /// iterations later.
+  Error delay(Version &In, const Path &Where) {
+    constexpr long LongestShift = 16;
+    const Node &First = In.analysis().at(Where), &Second = (&First)[1];
+    auto [Earlier, Later] = sharedSites(In, First, Second);
+    Polynomial Counter = Polynomial::symbol(First.Bounds.Counter);
+    Version Trial = In;
+    long Most = 0;
+    for (const Site &A : Earlier)
+      for (const Site &B : Later)
+        if (Most <= LongestShift)
+          Most = std::max(Most,
+                          greatestExcess(Trial, A, B,
+                                         {depthOf(First), {}, {depthOf(First)}},
+                                         Counter, Counter));
+    if (!Most || Most > LongestShift || First.Bounds.Step != 1 ||
+        worksharingOf(*First.Code) ||
+        llvm::errorToBool(joinErrors(requireVisibleCounter(In, Second),
+                                     requireModestLimits(Trial, Second))) ||
+        llvm::errorToBool(joinErrors(requireExactLimits(Trial, Second),
+                                     requireDeadCounter(Trial, Second))))
+      return Error::success();
+    In = std::move(Trial);
+    Shift = Most;
+    LoopBounds Moved = Second.Bounds;
+    for (Polynomial &Limit : llvm::concat<Polynomial>(Moved.Lower, Moved.Upper))
+      Limit = Limit + Most;
+    Stmt &Loop = In.edit(Second);
+    for (Stmt &Each : Loop.body())
+      shiftCounter(Each, *Loop.Head.Counter, -Most);
+    setLimits(In, Loop, Moved);
+    return Error::success();
+  }
+
+  /// Those of each body, without the variables that are private to both.
+  static std::pair<std::vector<Site>, std::vector<Site>>
+  sharedSites(const Proof &In, const Node &First, const Node &Second) {
+    std::vector<Site> Earlier = sitesInBody(In, First),
+                      Later = sitesInBody(In, Second);
+    std::map<StorageId, bool> Private;
+    for (std::vector<Site> *Sites : {&Earlier, &Later})
+      llvm::erase_if(*Sites, [&](const Site &Each) {
+        auto [Entry, IsNew] = Private.try_emplace(Each.What.Target);
+        return IsNew ? Entry->second = isPrivate(In, First, Entry->first) &&
+                                       isPrivate(In, Second, Entry->first)
+                     : Entry->second;
+      });
+    return {std::move(Earlier), std::move(Later)};
+  }
+
   bool isWider() const { return !Tests[0].empty() || !Tests[1].empty(); }
 
   static void joinPragmas(const Region &Source, Stmt &Fused,
@@ -238,11 +294,10 @@ private:
   static Error requireNoOvertaking(Proof &In, const Node &First,
                                    const Node &Second) {
     unsigned Depth = depthOf(First);
-    std::vector<Site> Earlier = sitesInBody(In, First),
-                      Later = sitesInBody(In, Second);
+    auto [Earlier, Later] = sharedSites(In, First, Second);
     // The fused loop keeps the first head, which it may evaluate in each
     // iteration.
-    for (const Site &Each : Later)
+    for (const Site &Each : sitesInBody(In, Second))
       if (Each.What.writes() &&
           llvm::any_of(First.Accesses, [&](const Access &Limit) {
             return Limit.Target == Each.What.Target && !Limit.writes();
@@ -251,14 +306,6 @@ private:
                       "the loop on line " + Twine(Second.Line) + " changes '" +
                           In.Source->Storages[Each.What.Target].Name +
                           "', which is in the limits of the loop before it");
-    std::map<StorageId, bool> Private;
-    for (std::vector<Site> *Sites : {&Earlier, &Later})
-      llvm::erase_if(*Sites, [&](const Site &Each) {
-        auto [Entry, IsNew] = Private.try_emplace(Each.What.Target);
-        return IsNew ? Entry->second = isPrivate(In, First, Entry->first) &&
-                                       isPrivate(In, Second, Entry->first)
-                     : Entry->second;
-      });
     if (std::optional<Dependence> Found =
             findDependence(In, Earlier, Later, {Depth, {}, {Depth}}))
       return refuse(Rule::Dependence, "one loop would reverse a dependence: " +
@@ -301,6 +348,7 @@ public:
       PairFusion Pair;
       if (Error Failed = run(Pair, In, Where))
         return Failed;
+      Shift = std::max(Shift, Pair.Shift);
     }
     return Error::success();
   }
@@ -311,11 +359,13 @@ public:
 
   void apply(Version &In, const Node &Fused) override {
     Note = std::to_string(Count.value_or(2)) + " loops fused into one on " +
-           In.Source->counterName(Fused);
+           In.Source->counterName(Fused) +
+           (Shift ? ", with a shift by " + std::to_string(Shift) : "");
   }
 
 private:
   std::optional<int64_t> Count;
+  int64_t Shift = 0;
 };
 
 } // namespace
@@ -329,13 +379,21 @@ static Expected<TransformationPtr> create(const Directive &What) {
   return std::make_unique<Fusion>(Given->front());
 }
 
+/// Two nests should share their inner loops too.
 static std::vector<Proposal> propose(const Proof &, const Node &Loop,
                                      const RegionProfile &) {
-  constexpr double Gain = 1.1;
+  constexpr double Gain = 1.1, OfInner = 1.2;
   const std::vector<Node> &Siblings =
       Loop.Parent->Blocks[Loop.path().back().first].Nodes;
-  return proposeIf(&Loop != &Siblings.back() && (&Loop)[1].Code->Id, Loop,
-                   {"fuse", {}}, Gain);
+  std::vector<Proposal> All =
+      proposeIf(&Loop != &Siblings.back() && (&Loop)[1].Code->Id, Loop,
+                {"fuse", {}}, Gain);
+  if (!All.empty() && !innerLoops(Loop).empty() &&
+      !innerLoops((&Loop)[1]).empty())
+    All.push_back(
+        {{All[0].Steps[0], {{"fuse", {}}, innerLoops(Loop).back()->Code->Id}},
+         OfInner});
+  return All;
 }
 
 const TransformationKind Fuse = {"fuse", "fewer passes over memory", create,

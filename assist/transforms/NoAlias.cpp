@@ -83,12 +83,7 @@ private:
 } // namespace
 
 const TransformationKind NoAlias = {
-    "no_alias", "vector code",
-    [](const Directive &What) -> Expected<TransformationPtr> {
-      if (Error Failed = requireNoArguments(What))
-        return Failed;
-      return std::make_unique<NoAliasing>();
-    },
+    "no_alias", "vector code", createPlain<NoAliasing>,
     [](const Proof &In, const Node &Loop, const RegionProfile &) {
       constexpr double Gain = 1.25;
       return proposeIf(!Loop.Parent->Parent, In.Source->root(),

@@ -60,6 +60,9 @@ static Error requireLastStep(Proof &In, LoopBounds Loop, const Domain &Where) {
 
 static Error requireSafeHead(Proof &In, LoopBounds Loop,
                              const LoopHistory &History, const Domain &Where) {
+  // Such a limit is a variable of the new code, which is known to be small.
+  if (Loop.Lower.empty() || Loop.Upper.empty())
+    return Error::success();
   const Region &Source = *In.Source;
   const Dialect &Language = Source.Language;
   const Symbol &Counter = Source.Symbols[Loop.Counter];
@@ -121,6 +124,24 @@ Error requireSafeHeads(Proof &In) {
       if (Error Failed =
               requireSafeHead(In, Loop->Bounds, Loop->history(), Where))
         return Failed;
+    return Error::success();
+  });
+}
+
+Error requireModestLimits(Proof &In, const Node &Loop) {
+  constexpr int64_t Room = 10'000'000;
+  const Symbol &Counter = In.Source->Symbols[Loop.Bounds.Counter];
+  if (Counter.Bits < 32)
+    return refuse(Rule::IntegerWrap, "new limits for '" + Counter.Name +
+                                         "' might wrap around; make it an int");
+  Domain Where = domainOf(In, Loop);
+  return requireLasting(In, [&]() -> Error {
+    for (int Sign : {-1, 1})
+      for (const Polynomial &Limit :
+           Sign < 0 ? Loop.Bounds.Lower : Loop.Bounds.Upper)
+        if (Error Failed = requireWithinType(In, Limit + Room * Sign,
+                                             Counter.Bits, Sign, Where))
+          return Failed;
     return Error::success();
   });
 }

@@ -11,6 +11,9 @@ namespace loopsmith::assist {
 /// For the heads that are new or have moved.
 Error requireSafeHeads(Proof &In);
 
+/// Keeps the limits of \p Loop so far from the ends of its type that new code
+/// can move them by a few million.
+Error requireModestLimits(Proof &In, const Node &Loop);
 /// For tests in the body of \p Loop that \p Values are not negative, once it
 /// has \p Bounds.
 Error requireSafeTests(Proof &In, const Node &Loop, const LoopBounds &Bounds,

@@ -25,8 +25,10 @@ struct Group {
 
 class ElementKeeper {
 public:
-  ElementKeeper(Version &In, const Node &Loop)
-      : In(In), Source(*In.Source), Loop(Loop), Code(*Loop.Code) {}
+  /// With \p IsAsked, it may give the version its first test.
+  ElementKeeper(Version &In, const Node &Loop, bool IsAsked)
+      : In(In), Source(*In.Source), Loop(Loop), Code(*Loop.Code),
+        IsAsked(IsAsked) {}
 
   /// Returns the statements that take the loop's place.
   std::vector<Stmt> run() {
@@ -39,7 +41,7 @@ public:
         continue;
       if (staysPut(Each) && isAlone(Each, /*Throughout=*/true))
         replace(Each, Before, After);
-      else if (Each.Uses.size() > 1 && isAlone(Each, false))
+      else if (!IsAsked && Each.Uses.size() > 1 && isAlone(Each, false))
         replace(Each, Top, Bottom);
     }
     if (Before.empty() && Top.empty())
@@ -106,7 +108,7 @@ private:
       Alone = !Loop.history().LeftoverOf &&
               !llvm::errorToBool(requireNonEmpty(In, Loop));
     // A second copy of the region is too much to pay for this.
-    if (!Alone || (Before.empty() && !In.When.empty())) {
+    if (!Alone || (!IsAsked && Before.empty() && !In.When.empty())) {
       In.When = Before;
       return false;
     }
@@ -147,22 +149,31 @@ private:
   const Region &Source;
   const Node &Loop;
   Stmt Code;
+  bool IsAsked;
   std::vector<Group> Groups;
 };
 
 } // namespace
 
 static bool isCandidate(const Node &Loop) {
-  bool Plain = Loop.Kind == Node::Loop && Loop.history().Jammed &&
-               Loop.Fixed.empty() && !Loop.body().empty() && isInnermost(Loop);
+  bool Plain = Loop.Kind == Node::Loop && Loop.Fixed.empty() &&
+               !Loop.body().empty() && isInnermost(Loop);
   forEachNode(Loop, [&](const Node &Each) {
     Plain &= !Each.Skips && Each.Code->Pragmas.empty();
   });
   // A collapsed loop must stay directly in its outer one.
-  for (const Node *Outer = Loop.Parent; Outer; Outer = Outer->Parent)
-    for (const Pragma &Mark : Outer->Code->Pragmas)
-      Plain &= Mark.Loops <= depthOf(Loop) - depthOf(*Outer);
-  return Plain;
+  return Plain && !isCollapsed(Loop);
+}
+
+Expected<std::vector<Stmt>> withElementsHoisted(Version &In, const Node &Loop) {
+  if (!isCandidate(Loop))
+    return refuse(
+        Rule::NotInnermost,
+        "it takes an innermost loop that has no directive and skips nothing");
+  if (Error Failed =
+          joinErrors(requireFewPairs(Loop), requireExactModel(In, Loop)))
+    return Failed;
+  return ElementKeeper(In, Loop, /*IsAsked=*/true).run();
 }
 
 bool replaceScalars(Version &In) {
@@ -172,7 +183,7 @@ bool replaceScalars(Version &In) {
   std::vector<Path> Loops;
   if (IsJammed)
     forEachNode(In.top(), [&](const Node &Each) {
-      if (isCandidate(Each))
+      if (Each.history().Jammed && isCandidate(Each))
         Loops.push_back(Each.path());
     });
   for (const Path &Where : llvm::reverse(Loops)) {
@@ -183,7 +194,8 @@ bool replaceScalars(Version &In) {
       In.When = Before;
       continue;
     }
-    if (std::vector<Stmt> Statements = ElementKeeper(In, Loop).run();
+    if (std::vector<Stmt> Statements =
+            ElementKeeper(In, Loop, /*IsAsked=*/false).run();
         !Statements.empty()) {
       replaceStmt(In, Where, std::move(Statements));
       Replaced = true;

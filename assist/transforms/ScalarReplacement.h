@@ -11,6 +11,10 @@ namespace loopsmith::assist {
 /// Does what it can prove, and returns whether that is anything.
 bool replaceScalars(Version &In);
 
+/// The statements for the place of \p Loop, with each element that does not
+/// move in a variable. None if there is no such element.
+Expected<std::vector<Stmt>> withElementsHoisted(Version &In, const Node &Loop);
+
 } // namespace loopsmith::assist
 
 #endif

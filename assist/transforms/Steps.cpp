@@ -15,9 +15,13 @@ namespace loopsmith::assist {
 
 ArrayRef<const TransformationKind *> loopTransformations() {
   static const TransformationKind *const All[] = {
-      &Distribute, &FullUnroll, &Fuse,        &Interchange,  &LoopCount,
-      &NoAlias,    &Prefetch,   &ShortVector, &Specialize,   &StripMine,
-      &Tile,       &TileInner,  &Unroll,      &UnrollAndJam, &Vectorize};
+      &AffineIndex, &Contract,   &Distribute,   &ExpandPow,   &Filter,
+      &FullUnroll,  &Fuse,       &Hoist,        &IfConvert,   &Interchange,
+      &Lanes,       &LoopCount,  &NoAlias,      &Outline,     &PartialSums,
+      &Prefetch,    &Reciprocal, &Scalarize,    &ShortVector, &Specialize,
+      &Split,       &StripMine,  &Tile,         &TileInner,   &TileProduct,
+      &TimeTile,    &Unroll,     &UnrollAndJam, &Unswitch,    &VectorMath,
+      &Vectorize,   &Wavefront};
   return All;
 }
 
@@ -45,7 +49,9 @@ static Error changeCopies(const TransformationKind &Kind, Version &In,
   Expected<TransformationPtr> Change = Kind.Create(Request.What);
   if (!Change)
     return Change.takeError();
-  if (Error Failed = expandArrayStatements(In, Request.Loop))
+  if (Error Failed = &Kind == &Scalarize
+                         ? Error::success()
+                         : expandArrayStatements(In, Request.Loop))
     return Failed;
   std::optional<Refusal> Idle;
   size_t Notes = In.Notes.size();
@@ -88,7 +94,7 @@ static Error change(const TransformationKind &Kind, Version &In,
     In = std::move(Plain);
     return Failed;
   }
-  if (!findsNothing(Failed) || !expandAllArrayStatements(In))
+  if (!findsNothing(Failed) || !expandArrayStatementsIn(In, {}))
     return Failed;
   consumeError(std::move(Failed));
   return changeCopies(Kind, In, Request);
@@ -234,8 +240,9 @@ std::string describeSteps(ArrayRef<Step> Steps) {
   for (const Step &Each : Steps) {
     Parts.push_back(Each.What.str());
     // These name their loops, or are for the whole region.
-    if (!llvm::is_contained({Interchange.Name, Specialize.Name, NoAlias.Name},
-                            Each.What.Name))
+    if (!llvm::is_contained(
+            {Interchange.Name, Specialize.Name, NoAlias.Name, Outline.Name},
+            Each.What.Name))
       Parts.back() += "@" + std::to_string(Each.Loop.Line);
   }
   return llvm::join(Parts, " ");

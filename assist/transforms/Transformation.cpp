@@ -1,5 +1,7 @@
 #include "assist/transforms/Transformation.h"
 
+#include "assist/legality/Sites.h"
+
 namespace loopsmith::assist {
 
 constexpr int64_t MostStatements = 20000, MostMegabytes = 4;
@@ -52,6 +54,16 @@ Expected<std::vector<int64_t>> factorsOf(const Directive &What, size_t Most,
                     " from 2 to " + Twine(Largest));
 }
 
+Expected<int64_t> factorOr(const Directive &What, int64_t Default,
+                           int64_t Largest) {
+  if (What.Arguments.empty())
+    return Default;
+  Expected<std::vector<int64_t>> Given = factorsOf(What, 1, Largest);
+  if (!Given)
+    return Given.takeError();
+  return Given->front();
+}
+
 std::vector<Proposal> proposeIf(bool Applies, const Node &Loop, Directive What,
                                 double Gain) {
   return std::vector<Proposal>(Applies,
@@ -101,6 +113,15 @@ std::vector<const Node *> innerLoops(const Node &Loop) {
       if (Child.Kind == Node::Loop)
         Found.push_back(&Child);
   return Found;
+}
+
+bool isCollapsed(const Node &Loop) {
+  for (const Node *Outer = Loop.Parent; Outer; Outer = Outer->Parent)
+    for (const Pragma &Mark : Outer->Code->Pragmas)
+      if (Outer->Code->Is == Stmt::Loop &&
+          Mark.Loops > depthOf(Loop) - depthOf(*Outer))
+        return true;
+  return false;
 }
 
 bool isInnermost(const Node &Loop) {

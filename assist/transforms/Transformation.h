@@ -70,6 +70,17 @@ std::vector<Path> copiesOf(const Proof &In, LoopId Id);
 Expected<std::vector<int64_t>> factorsOf(const Directive &What, size_t Most,
                                          int64_t Largest);
 Error requireNoArguments(const Directive &What);
+/// A TransformationKind::Create for a directive that has none.
+template <typename Kind>
+Expected<TransformationPtr> createPlain(const Directive &What) {
+  if (Error Failed = requireNoArguments(What))
+    return Failed;
+  return std::make_unique<Kind>();
+}
+/// The one argument of \p What, from 2 to \p Largest; or \p Default if it has
+/// none.
+Expected<int64_t> factorOr(const Directive &What, int64_t Default,
+                           int64_t Largest);
 Directive withNumbers(StringRef Name, ArrayRef<int64_t> Numbers);
 /// Fails if the code would be too large with so many \p Copies of the body of
 /// \p Loop.
@@ -77,12 +88,16 @@ Error requireRoom(const Proof &In, const Node &Loop, int64_t Copies);
 /// The loops with a counter that are directly in \p Loop.
 std::vector<const Node *> innerLoops(const Node &Loop);
 bool isInnermost(const Node &Loop);
+/// Whether a directive on a loop around \p Loop binds it too.
+bool isCollapsed(const Node &Loop);
 
 constexpr int64_t MostFusedLoops = 16;
 
-extern const TransformationKind Distribute, FullUnroll, Fuse, Interchange,
-    LoopCount, NoAlias, Prefetch, ShortVector, StripMine, Tile, TileInner,
-    Unroll, UnrollAndJam, Vectorize;
+extern const TransformationKind AffineIndex, Contract, Distribute, ExpandPow,
+    Filter, FullUnroll, Fuse, Hoist, IfConvert, Interchange, Lanes, LoopCount,
+    NoAlias, Outline, PartialSums, Prefetch, Reciprocal, Scalarize, ShortVector,
+    Split, StripMine, Tile, TileInner, TileProduct, TimeTile, Unroll,
+    UnrollAndJam, Unswitch, VectorMath, Vectorize, Wavefront;
 /// It has no Create, since it adds versions and changes none.
 extern const TransformationKind Specialize;
 

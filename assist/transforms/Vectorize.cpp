@@ -384,12 +384,7 @@ private:
 } // namespace
 
 const TransformationKind Vectorize = {
-    "vectorize", "vector code",
-    [](const Directive &What) -> Expected<TransformationPtr> {
-      if (Error Failed = requireNoArguments(What))
-        return Failed;
-      return std::make_unique<Vectorizing>();
-    },
+    "vectorize", "vector code", createPlain<Vectorizing>,
     [](const Proof &, const Node &Loop, const RegionProfile &) {
       constexpr double Gain = 1.12;
       return proposeIf(isInnermost(Loop), Loop, {"vectorize", {}}, Gain);

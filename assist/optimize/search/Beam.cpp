@@ -88,13 +88,14 @@ ArrayRef<Beam::Move> Beam::movesAfter(ArrayRef<Move> Made) {
                           ? Own.State.General
                           : Own.State.Specialized.front();
   // A proposer may know the region as it was written by its nodes.
-  const Node &Top = Made.empty() ? Hot.Source->region().root() : In.top();
+  const Node &Top =
+      Made.empty() ? Hot.Source->region().original().Top : In.top();
   forEachNode(Top, [&](const Node &Loop) {
     double Share = std::min(Hot.shareOf(Loop), 1.0);
     if (!Loop.Code->Id || Loop.history().LeftoverOf || Share < LeastLoopShare)
       return;
     for (const TransformationKind *Kind : loopTransformations())
-      if (Kind->Propose && Loop.Kind == Node::Loop &&
+      if (Kind->Propose && (Loop.Kind == Node::Loop || Kind == &Scalarize) &&
           (Orders.Search.count("all") || Orders.Search.count(Kind->Name)))
         for (Proposal &Each : Kind->Propose(In, Loop, Hot)) {
           Each.Gain = 1 / (1 - Share + Share / Each.Gain);

@@ -1,0 +1,69 @@
+#include "assist/transforms/Blender.h"
+
+namespace loopsmith::assist {
+
+void Blender::fail(Error Cause) {
+  handleAllErrors(std::move(Cause), [&](const Refusal &Own) {
+    if (!Failure)
+      Failure.emplace(Own.Broken, Own.Cause);
+  });
+}
+
+Error Blender::finish() {
+  if (Failure)
+    return refuse(Failure->Broken, Failure->Cause);
+  if (!UsesBits)
+    return Error::success();
+  Code.In.IsForThisCompiler = true;
+  return Code.In.When.requireNonNegative(
+      Polynomial::symbol(Code.Source.derive(Code.Language.compilerTest(), {})) -
+      1);
+}
+
+ExprPtr Blender::define(const Variable &Like, StringRef Stem, ExprPtr Value) {
+  if (Like.NewType.empty())
+    fail(unnamedType("'" + Code.Language.print(*Value) + "'"));
+  VariablePtr Made = Code.scalar(Like, Stem);
+  Out.push_back(Code.declare(Made, std::move(Value)));
+  return makeVariable(Made);
+}
+
+ExprPtr Blender::hold(const ExprPtr &Value, StringRef Stem) {
+  return Value->Named && Value->Named->isNew()
+             ? Value
+             : define(Code.like(*Value), Stem, Value);
+}
+
+ExprPtr Blender::one(const Expr &Value) {
+  if (Code.Source.Rules.ShortCircuits)
+    return makeInteger(1, Value.Has);
+  if (Value.Has.Is == Type::Logical)
+    return Code.Language.truth(true);
+  Variable Like = Code.like(Value);
+  // Another build may give two types different kinds.
+  ExprPtr &Known = Ones[Code.Source.Rules.RealsMayVary
+                            ? Like.NewType
+                            : std::to_string(Like.Is.Is * 1000 + Like.Is.Bits)];
+  return Known ? Known : Known = define(Like, "one", makeInteger(1));
+}
+
+ExprPtr Blender::blend(const ExprPtr &Flag, ExprPtr First, ExprPtr Second) {
+  if (Flag->is(Op::Not))
+    return blend(Flag->Operands[0], std::move(Second), std::move(First));
+  std::optional<Variable> Like = Code.Language.maskFor(Code.like(*First));
+  if (!Like)
+    return Code.Language.blend(Flag, std::move(First), std::move(Second));
+  UsesBits = true;
+  ExprPtr &Mask = Masks[{
+      keyOf(*Flag) + (Code.Source.Rules.RealsMayVary ? Like->NewType : ""),
+      Like->Is.Bits}];
+  if (!Mask)
+    Mask = define(*Like, Flag->Named->Name + "_bits",
+                  makeOperation(Op::Negate, {NewCode::countOf(Flag)}));
+  // One of the two is named twice.
+  if (!First->isPlace() && !Second->Named)
+    First = hold(First, "value");
+  return Code.Language.blend(Mask, std::move(First), std::move(Second));
+}
+
+} // namespace loopsmith::assist

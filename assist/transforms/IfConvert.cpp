@@ -1,0 +1,99 @@
+// if_convert: computes both arms of each branch and picks one's values, so that
+// the compiler can vectorize the loop. It picks values instead of subscripts
+// too.
+//
+//   if (v[i] < 0) d = i + 1; else d = i - 1;  a[i] = b[d];
+//   taken = v[i] < 0;  a[i] = blend(taken, b[i + 1], b[i - 1]);
+
+#include "assist/legality/Aliasing.h"
+#include "assist/legality/Threads.h"
+#include "assist/transforms/Editing.h"
+#include "assist/transforms/ExtremeOrder.h"
+#include "assist/transforms/Jumps.h"
+#include "assist/transforms/Predication.h"
+#include "assist/transforms/Transformation.h"
+#include "assist/transforms/Vectorize.h"
+
+namespace loopsmith::assist {
+
+namespace {
+
+class IfConversion final : public Transformation {
+public:
+  /// Only writing the code shows whether it can be written.
+  Error prepare(Version &In, Path &Where) override {
+    if (Error Failed = requireMovable(In.analysis().at(Where)))
+      return Failed;
+    if (Error Failed = removeSkips(In, Where))
+      return Failed;
+    const Node &Loop = In.analysis().at(Where);
+    if (!isInnermost(Loop))
+      return refuse(Rule::NotInnermost,
+                    "compilers vectorize innermost loops only; move the "
+                    "directive to the inner loop");
+    if (Error Failed = requireExactModel(In, Loop))
+      return Failed;
+    NewCode Code(In, *Loop.Code);
+    Blender Writer(Code);
+    if (!Loop.body().empty()) {
+      Predication Converter(Writer, Loop);
+      for (const Node &Each : Loop.body())
+        Converter.convert(Each);
+      Removed = Converter.Removed;
+    }
+    if (Error Failed = Writer.finish())
+      return Failed;
+    if (!Removed)
+      return refuse(Rule::NothingToDo, "the loop has no branch");
+    Stmt Converted = *Loop.Code;
+    Converted.body() = std::move(Writer.Out);
+    Converted.Blocks[0].Rearranged = Converted.Blocks[0].Delimited =
+        Converted.Head.History.Changed = true;
+    Statements = worksharingOf(Converted) || isCollapsed(Loop)
+                     ? std::vector{Converted}
+                     : guardExtremes(Code, Loop, Converted);
+    if (Statements.size() > 1) {
+      if (Error Failed = dropHints(In, Where))
+        return Failed;
+      for (Stmt &Each : Statements)
+        Each.Pragmas.clear();
+    }
+    return requirePrintable(*In.Source, Statements);
+  }
+
+  Error check(Proof &, const Node &) override { return Error::success(); }
+
+  void apply(Version &In, const Node &Loop) override {
+    Note = "the branches of the " + In.Source->counterName(Loop) +
+           " loop replaced by choices of values";
+    if (Statements.size() == 1)
+      replaceStmt(In, Loop.path(), std::move(Statements));
+    else
+      NewCode(In, *Loop.Code)
+          .replace(Loop.path(), std::move(Statements), IfConvert.Name);
+  }
+
+private:
+  std::vector<Stmt> Statements;
+  unsigned Removed = 0;
+};
+
+} // namespace
+
+static std::vector<Proposal> propose(const Proof &, const Node &Loop,
+                                     const RegionProfile &) {
+  constexpr double Gain = 1.6;
+  bool Branches = false;
+  forEachStmt(*Loop.Code,
+              [&](const Stmt &Each) { Branches |= Each.Is == Stmt::If; });
+  forEachExpr(*Loop.Code, [&](const Expr &Part) {
+    Branches |= Part.Is == Expr::Select && !Part.Written.empty();
+  });
+  return proposeIf(Branches && isInnermost(Loop) && Loop.Fixed.empty(), Loop,
+                   {"if_convert", {}}, Gain);
+}
+
+const TransformationKind IfConvert = {"if_convert", "vector code",
+                                      createPlain<IfConversion>, propose};
+
+} // namespace loopsmith::assist
