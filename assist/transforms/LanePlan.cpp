@@ -23,6 +23,19 @@ bool LanePlan::isBreak(const Node &Child) {
   return Child.Code->Origin == &BreakMark;
 }
 
+bool LanePlan::isConsecutive(const Access &What) const {
+  SymbolId Counter = Loop.Bounds.Counter;
+  if (llvm::is_contained(What.Subscripts, std::nullopt))
+    return false;
+  return What.Subscripts.empty() ||
+         (llvm::is_contained({0, 1}, What.Subscripts.back()
+                                         ->coefficient(Counter)
+                                         .asConstant()
+                                         .value_or(-1)) &&
+          llvm::none_of(ArrayRef(What.Subscripts).drop_back(),
+                        [&](auto &Each) { return Each->mentions(Counter); }));
+}
+
 /// Whether each iteration writes the same elements of \p Id, and reads only
 /// those that it has written.
 bool LanePlan::isRewrittenEachTime(StorageId Id) const {

@@ -43,6 +43,8 @@ public:
   /// Whether each run that needs \p Child repeats it.
   bool isRepeated(const Node &Child) const { return Repeated.count(&Child); }
   static bool isBreak(const Node &Child);
+  /// Whether the lanes use one element, or neighbouring ones.
+  bool isConsecutive(const Access &What) const;
 
   std::set<StorageId> Private;
   /// In the order in which they are written.

@@ -273,6 +273,11 @@ private:
     }
     Into.push_back(
         Code.loop(Lane, {Base}, {Base + Width - 1}, std::move(Body)));
+    // Compilers do best with scattered elements if they unroll the loop.
+    for (const Node &Each : Own.Nodes)
+      for (const Access &What : Each.Accesses)
+        CanVectorize &=
+            Plan.Private.count(What.Target) || Plan.isConsecutive(What);
     if (CanVectorize)
       attachHint(Code.Source, Into.back(), Rolled);
   }
@@ -321,6 +326,16 @@ public:
       return Failed;
     if (Error Failed = requireExactModel(In, Loop))
       return Failed;
+    // A sweep may fill its scratch arrays only if it is not empty.
+    for (const Site &Each : sitesInBody(In, Loop))
+      if (Each.What.writes() && !Each.What.Subscripts.empty() &&
+          llvm::all_of(Each.What.Subscripts, [&](auto &Own) {
+            return Own && !Own->mentions(Loop.Bounds.Counter);
+          }))
+        for (const Node *Outer = Each.Owner->Parent; Outer != &Loop;
+             Outer = Outer->Parent)
+          if (Outer->Kind == Node::Loop)
+            consumeError(requireNonEmpty(In, *Outer));
     if (Error Failed = stageRuns(In, Where, Width, SplitsMath))
       return Failed;
     return prove(In, In.analysis().at(Where));
@@ -367,16 +382,6 @@ private:
       return Failed;
     if (Error Failed = requireExactModel(In, Loop))
       return Failed;
-    // A sweep may fill its scratch arrays only if it is not empty.
-    for (const Site &Each : sitesInBody(In, Loop))
-      if (Each.What.writes() && !Each.What.Subscripts.empty() &&
-          llvm::all_of(Each.What.Subscripts, [&](auto &Own) {
-            return Own && !Own->mentions(Loop.Bounds.Counter);
-          }))
-        for (const Node *Outer = Each.Owner->Parent; Outer != &Loop;
-             Outer = Outer->Parent)
-          if (Outer->Kind == Node::Loop)
-            consumeError(requireNonEmpty(In, *Outer));
     Plan.emplace(In, Loop);
     if (Error Failed = Plan->prove(Width))
       return Failed;

@@ -21,9 +21,9 @@ Expected<SlicedLoop> sliceOuterLoop(const Region &Source, unsigned Number) {
            Mark.find(Clause::LastPrivate) || Mark.find(Clause::FirstPrivate) ||
            Mark.find(Clause::Other);
   });
-  if (IsBound || Loop.BreakLine || Loop.Code->Short || !Whole.Start ||
-      Whole.farLimits().size() != 1 || !Source.Prologue.empty() ||
-      !Loop.Assumes.empty())
+  if (IsBound || Source.Statements.size() > 1 || Loop.BreakLine ||
+      Loop.Code->Short || !Whole.Start || Whole.farLimits().size() != 1 ||
+      !Source.Prologue.empty() || !Loop.Assumes.empty())
     return failure("its outer loop cannot be cut");
   for (const Polynomial &Limit : {*Whole.Start, Whole.farLimits()[0]})
     if (Error Failed = requireNameable(Source, Limit))

@@ -134,7 +134,7 @@ private:
           !Ordered.count(Write.What.Target) &&
           (findDependence(In, ArrayRef(Write), ArrayRef(Sites),
                           {Depth, {Depth}, {}, {}, true, Width}) ||
-           (!Write.What.Sure && !isConsecutive(Write.What))))
+           (!Write.What.Sure && !Plan.isConsecutive(Write.What))))
         Ordered.insert(Write.What.Target);
     for (const Node &Each : Run)
       if (isIndex(Each)) {
@@ -160,25 +160,13 @@ private:
     }
   }
 
-  bool isConsecutive(const Access &What) const {
-    SymbolId Counter = Loop.Bounds.Counter;
-    if (llvm::is_contained(What.Subscripts, std::nullopt))
-      return false;
-    return What.Subscripts.empty() ||
-           (llvm::is_contained({0, 1}, What.Subscripts.back()
-                                           ->coefficient(Counter)
-                                           .asConstant()
-                                           .value_or(-1)) &&
-            llvm::none_of(ArrayRef(What.Subscripts).drop_back(),
-                          [&](auto &Each) { return Each->mentions(Counter); }));
-  }
-
   /// Keeps the element of \p First in a variable throughout the run, if it can.
   void hold(const Site &First) {
     const Access &What = First.What;
-    if (isPrivate(What) || Ordered.count(What.Target) || isConsecutive(What) ||
-        !What.Element || What.Has.Is != Type::Real ||
-        Stages[&topOf(First)] != Compute || !isSameElement(What, What))
+    if (isPrivate(What) || Ordered.count(What.Target) ||
+        Plan.isConsecutive(What) || !What.Element ||
+        What.Has.Is != Type::Real || Stages[&topOf(First)] != Compute ||
+        !isSameElement(What, What))
       return;
     Held.push_back(What);
     bool IsSure = false, IsWritten = false, IsStored = false;

@@ -13,7 +13,8 @@
 namespace loopsmith::assist {
 
 /// In bytes, for one loop. One array takes at most MostOnHeap.
-constexpr int64_t MostOnStack = 2048, MostOnHeap = 16 << 20;
+constexpr int64_t MostOnStack = 2048, MostOnFortranStack = 8192,
+                  MostOnHeap = 16 << 20;
 
 Error enterSharedStrips(Version &In, Path &Where, int64_t Length) {
   const Node &Loop = In.analysis().at(Where);
@@ -94,7 +95,9 @@ ScratchMemory::add(const Variable &Like, StringRef Stem,
     return refuse(Rule::TooLarge, "the copies of '" + Stem +
                                       "' would pass the limit of " +
                                       Twine(MostOnHeap >> 20) + " MB");
-  if (Known && StackBytes + *Known * RowBytes <= MostOnStack) {
+  if (Known && StackBytes + *Known * RowBytes <=
+                   (Code.Source.Rules.ProtectsCounters ? MostOnFortranStack
+                                                       : MostOnStack)) {
     StackBytes += *Known * RowBytes;
     VariablePtr Made =
         Code.array(Like, Stem, std::max<int64_t>(*Known, 1), std::move(Rows));

@@ -133,6 +133,8 @@ public:
         addLimit(Runs, Each, 1);
     for (const Polynomial &Each : Runs)
       Tests.push_back(Code.Language.comparison(Code.Source, Each, false));
+    // The limits of the product are modest, and all new ones lie near them.
+    forEachStmt(All, [](Stmt &Each) { Each.Head.History.Restated = false; });
     Stmt Original = *Form.Loops[0]->Code;
     dropComments(Original);
     return std::vector{Code.branch(makeConjunction(Tests), {std::move(All)},

@@ -153,7 +153,7 @@ static std::vector<Proposal> propose(const Proof &In, const Node &Loop,
               In.Source->isInvariant(*Own - *Other))
             Carries.merge(Own->symbols());
   std::vector<Proposal> All;
-  for (int64_t Rows : {8, 16, 4})
+  for (int64_t Rows : {6, 4, 8, 12})
     llvm::append_range(
         All, proposeIf(Carries.count(Loop.Bounds.Counter) &&
                            Carries.count(Loop.body().back().Bounds.Counter),
@@ -164,7 +164,7 @@ static std::vector<Proposal> propose(const Proof &In, const Node &Loop,
 const TransformationKind Wavefront = {
     "wavefront", "overlap of dependent operations",
     [](const Directive &What) -> Expected<TransformationPtr> {
-      Expected<int64_t> Rows = factorOr(What, 8, MostRows);
+      Expected<int64_t> Rows = factorOr(What, 6, MostRows);
       if (!Rows)
         return Rows.takeError();
       return std::make_unique<Skewing>(*Rows);

@@ -204,7 +204,7 @@ private:
       for (auto [Id, Number] : llvm::zip(Ids, Numbers))
         Values[Id] = Number;
       Hot.Samples.push_back(
-          {Values, Count * (1 + estimateWork(Source.root(), Values))});
+          {Values, Count * estimateWork(Source.original().Top, Values)});
       Total += Hot.Samples.back().Share;
     }
     for (ValueSample &Each : Hot.Samples)

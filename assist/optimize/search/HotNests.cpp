@@ -1,6 +1,7 @@
 #include "assist/optimize/search/HotNests.h"
 
 #include "assist/legality/Aliasing.h"
+#include "assist/legality/Scalars.h"
 #include "assist/rewrite/Languages.h"
 #include "assist/runtime/Format.h"
 #include "postlink/sample/Topology.h"
@@ -9,6 +10,29 @@
 #include "llvm/Support/Path.h"
 
 namespace loopsmith::assist {
+
+/// Whether the last two nests of \p Source share an array that one of them
+/// writes, and can be fused at two levels.
+static bool feedsLast(const Region &Source) {
+  if (Source.original().Top.body().size() < 2)
+    return false;
+  const Node &Last = Source.original().Top.body().back(), &Before = (&Last)[-1];
+  bool Shares = false;
+  forEachNode(Last, [&](const Node &Each) {
+    for (const Access &What : Each.Accesses)
+      Shares |= !What.Subscripts.empty() &&
+                (What.writes() ? accesses(Before, What.Target)
+                               : writes(Before, What.Target));
+  });
+  if (!Shares || !Before.Code->Id)
+    return false;
+  Rewrite Trial(Source);
+  std::vector<Proposal> Ways = Fuse.Propose(Trial.General, Before, {});
+  return !Ways.empty() &&
+         llvm::all_of(Ways.back().Steps, [&](const Step &Each) {
+           return !llvm::errorToBool(applyStep(Trial, Each));
+         });
+}
 
 namespace {
 
@@ -105,7 +129,7 @@ public:
     std::vector<HotNest> Nests;
     for (size_t Unit = 0; Unit < Units.size(); ++Unit)
       for (auto [Index, Loop] : llvm::enumerate(Units[Unit]->loops())) {
-        if (Loop.Parent || Coverage[Unit][Index] < LeastCoverage)
+        if (Loop.Parent || !isOpen({Unit, Index}))
           continue;
         const std::string &File = Loop.Position.File;
         if (Space.originalText(File) ==
@@ -129,6 +153,10 @@ private:
   using LoopRef = std::pair<size_t, size_t>;
 
   double &coverageOf(LoopRef Loop) { return Coverage[Loop.first][Loop.second]; }
+
+  bool isOpen(LoopRef Loop) {
+    return coverageOf(Loop) >= LeastCoverage && !Joined.count(Loop);
+  }
 
   const std::string &resolve(const std::string &File) {
     auto [Entry, IsNew] = Resolved.try_emplace(File);
@@ -164,7 +192,8 @@ private:
     return {Chain.end(), {}};
   }
 
-  std::optional<HotNest> read(size_t Unit, size_t Index) {
+  std::optional<HotNest> read(size_t Unit, size_t Index, size_t Count = 1) {
+    RegionChoice Choice{RegionChoice::Loops, Index, Count};
     ArrayRef<SourceLoop> Loops = Units[Unit]->loops();
     HotNest Found;
     Found.Loop = Loops[Index];
@@ -173,13 +202,11 @@ private:
     Found.Unit = Units[Unit];
     Found.Coverage = Coverage[Unit][Index];
     // The one instance of a template is what ran.
-    auto Instances = Units[Unit]->instancesAt({RegionChoice::Loops, Index});
+    auto Instances = Units[Unit]->instancesAt(Choice);
     for (size_t I = 0; Instances && I < Instances->size(); ++I)
       consumeError(std::move((*Instances)[I]).moveInto(Found.Source));
     if ((!Found.Source || Instances->size() > 1) &&
-        llvm::errorToBool(Units[Unit]
-                              ->regionAt({RegionChoice::Loops, Index})
-                              .moveInto(Found.Source)))
+        llvm::errorToBool(Units[Unit]->regionAt(Choice).moveInto(Found.Source)))
       return std::nullopt;
     for (auto [Inner, Loop] : llvm::enumerate(Loops))
       if (Loop.Position.File == Found.Loop.Position.File)
@@ -190,6 +217,26 @@ private:
     return Found;
   }
 
+  /// Takes in the loops after \p Hot that use its results and can be fused with
+  /// it.
+  HotNest withFollowers(HotNest Hot, size_t Unit, size_t Index) {
+    constexpr size_t MostLoops = 4;
+    ArrayRef<SourceLoop> Loops = Units[Unit]->loops();
+    std::optional<size_t> Next = Loops[Index].Next;
+    for (size_t Count = 2; Next && Count <= MostLoops; ++Count) {
+      std::optional<HotNest> Wider = read(Unit, Index, Count);
+      if (!Wider || !Wider->Obstacle.empty() ||
+          !feedsLast(Wider->Source->region()))
+        break;
+      Wider->Coverage = Hot.Coverage + Coverage[Unit][*Next];
+      Wider->Loop.LastLine = Loops[*Next].LastLine;
+      Hot = std::move(*Wider);
+      Joined.insert({Unit, *Next});
+      Next = Loops[*Next].Next;
+    }
+    return Hot;
+  }
+
   void choose(size_t Unit, size_t Index, std::vector<HotNest> &Into) {
     std::optional<HotNest> Outer = read(Unit, Index);
     bool IsCollapsing =
@@ -198,13 +245,13 @@ private:
         });
     if (Outer && (Outer->Obstacle.empty() || IsCollapsing) &&
         Outer->Source->region().root().Kind == Node::Loop)
-      return Into.push_back(std::move(*Outer));
+      return Into.push_back(withFollowers(std::move(*Outer), Unit, Index));
     size_t Before = Into.size();
     for (auto [Inner, Loop] : llvm::enumerate(Units[Unit]->loops()))
-      if (Loop.Parent == Index && Coverage[Unit][Inner] >= LeastCoverage)
+      if (Loop.Parent == Index && isOpen({Unit, Inner}))
         choose(Unit, Inner, Into);
     if (Outer && Into.size() == Before)
-      Into.push_back(std::move(*Outer));
+      Into.push_back(withFollowers(std::move(*Outer), Unit, Index));
   }
 
   const LineProfile &Profile;
@@ -216,6 +263,8 @@ private:
   std::vector<std::shared_ptr<SourceUnit>> Units;
   /// By unit, then by loop.
   std::vector<std::vector<double>> Coverage;
+  /// The loops that are part of the nest before them.
+  std::set<LoopRef> Joined;
   std::map<std::string, size_t> Owners;
   std::map<std::string, std::string> Resolved;
 };
