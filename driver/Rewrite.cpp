@@ -240,11 +240,7 @@ private:
       return Failed;
     if (Inputs.Files.empty() && Job.Plan.empty() && !Advice)
       skipFilesWithoutDirectives(Job);
-    Expected<ProjectRewrite> Result = rewriteProject(Job);
-    if (Result && Result->Refusals.empty())
-      if (Error Failed = checkProject(Job, *Result))
-        return Failed;
-    return Result;
+    return rewriteAndCheck(Job);
   }
 
   bool takes(const RewriteJob &Job, const Suggestion &Offer,

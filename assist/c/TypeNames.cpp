@@ -159,7 +159,8 @@ std::string CDialect::declaredElementType(const Expr &Element) const {
   const LangOptions &Language = Owner.AST.getLangOpts();
   const Expr *Base = &bare(Element);
   while (!Base->Named && !Base->Selected && !Base->Operands.empty() &&
-         Base->Is != Expr::Call && Base->Is != Expr::Convert)
+         Base->Is != Expr::Call && Base->Is != Expr::Convert &&
+         Base->Is != Expr::Select && Base->Is != Expr::Sequence)
     Base = &(*Base)[Base->is(Op::Add) && (*Base)[1].Has.Is == Type::Pointer];
   if (Base->Named && Base->Named->isNew())
     return Base->Named->NewType;
@@ -174,6 +175,10 @@ std::string CDialect::declaredElementType(const Expr &Element) const {
   QualType Meant = Declared->getType().getNonReferenceType();
   while (Meant->isPointerType() || Meant->isArrayType())
     Meant = QualType(Meant->getPointeeOrArrayElementType(), 0);
+  // It is an element of a container.
+  if (Meant->isRecordType() && Element.Has.isNumber() &&
+      complexPartOf(Meant).isNull())
+    return "";
   if (Language.CPlusPlus && !Declared->getParentFunctionOrMethod())
     return fixedName(Meant);
   TypeLoc Layer = Declared->getTypeSourceInfo()->getTypeLoc();

@@ -111,7 +111,7 @@ void FortranRegion::writeCases(const Harness &Wanted, Writer &Out) const {
     Stmt Prologue = makeBlock(Model.Prologue);
     Out.statement("case (" + llvm::itostr(Action) + ")", 0);
     Out.statement("block", 0);
-    Out.statement("logical :: " + Flag + "(1)", 0);
+    Out.statement("logical :: " + Flag, 0);
     declare(Prologue, 0, Out);
     printStatements(Prologue.body(), 0, Language, Out);
     Out.statement("if (" + testInSteps(When, 1, Out) + ") then", 0);

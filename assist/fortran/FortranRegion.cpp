@@ -101,9 +101,10 @@ Expected<size_t> FortranRegion::write(const Rewrite &Result,
           Style.word(
               "use, intrinsic :: iso_fortran_env, only: compiler_version"),
           At);
-    Out.statement(Style.word("logical :: ") + Flag + "(" +
-                      llvm::utostr(Versions.size()) + ")",
-                  At);
+    std::vector<std::string> Flags;
+    for (size_t Number = 1; Number <= Versions.size(); ++Number)
+      Flags.push_back(flagOf(Number));
+    Out.statement(Style.word("logical :: ") + llvm::join(Flags, ", "), At);
     declare(Prologue, At, Out);
     printStatements(Prologue.body(), At, Language, Out);
   }
@@ -281,9 +282,15 @@ std::string FortranRegion::testOf(const Guard &When) const {
   return Text;
 }
 
+/// With the flags in an array, gfortran may take the new code for cold and not
+/// vectorize it.
+std::string FortranRegion::flagOf(size_t Number) const {
+  return Number == 1 ? Flag : Language.freshName(Flag + llvm::utostr(Number));
+}
+
 std::string FortranRegion::testInSteps(const Guard &When, size_t Number,
                                        Writer &Out) const {
-  std::string Outcome = Flag + "(" + llvm::utostr(Number) + ")";
+  std::string Outcome = flagOf(Number);
   Out.statement(Outcome + " = " + Style.word(".true."), Indent + Unit);
   for (auto [Passed, Test] : llvm::enumerate(When.tests())) {
     for (const Guard::ScanStep &Step : When.scans())

@@ -66,6 +66,7 @@ private:
   std::string spell(const Guard::Test &Test) const;
   bool mayTrap(const Guard &When) const;
   std::string testOf(const Guard &When) const;
+  std::string flagOf(size_t Number) const;
   std::string testInSteps(const Guard &When, size_t Number, Writer &Out) const;
   void agreeOn(const std::string &Outcome, int At, Writer &Out) const;
   /// The new variables, by type.

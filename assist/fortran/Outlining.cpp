@@ -35,6 +35,7 @@ public:
       for (const Variable *Own : declaredBy(Each))
         Inner.insert(Own);
     });
+    forEachExpr(Body, [&](const Expr &Part) { survey(Part); });
   }
 
   Expected<Stmt> run(Writer &Out) {
@@ -92,6 +93,22 @@ public:
   }
 
 private:
+  void survey(const Expr &Part) {
+    if (Part.Is == Expr::Intrinsic &&
+        llvm::is_contained({"allocated", "associated", "present"}, Part.Name))
+      Obstacle = "it asks whether an array is there";
+    if (Part.Is != Expr::Assign)
+      return;
+    const Expr *Target = &bare(Part[0]);
+    if (Part[1].Rank &&
+        (Target->Named ? Target->Named->Reallocates
+                       : Target->Selected && Target->Selected->Reallocates))
+      Obstacle =
+          "an assignment may allocate '" + Language.print(*Target) + "' anew";
+    for (; !Target->Named && !Target->Operands.empty(); Target = &(*Target)[0])
+      WrittenParts.insert(keyOf(*Target));
+  }
+
   ExprPtr replace(const Expr &Part) {
     if (Part.Is == Expr::Call || Part.Is == Expr::Opaque)
       Obstacle = "it calls a procedure, which may use the arrays under their "
@@ -158,7 +175,8 @@ private:
     }
     if (Object->Rank)
       Shape = shapeOf(*Object, Text, Stem);
-    bool IsRead = !Assigned.count(rootOf(*Object));
+    bool IsRead =
+        Named ? !Assigned.count(Named) : !WrittenParts.count(keyOf(*Object));
     Declarations.push_back(
         From.Style.word(Kind + (IsRead    ? ", intent(in)"
                                 : IsLocal ? ""
@@ -200,6 +218,8 @@ private:
   VariableSet Assigned, Inner;
   std::string Obstacle;
   std::map<std::string, ExprPtr> StandIns;
+  /// The keys of the components and elements that are assigned to.
+  std::set<std::string> WrittenParts;
   std::set<std::string> Stems;
   std::vector<std::string> Dummies, Actuals, Declarations, Contiguous;
 };
@@ -237,6 +257,15 @@ Expected<Stmt> outlineLoops(const FortranRegion &From, const Version &In,
                   linesOf(From.Source, Each).contains(Host.Lines.First);
     return !Each.is("Statement");
   });
+  bool IsInBlock = false;
+  Host.Code.walk([&](const Tree &Each) {
+    IsInBlock |= Each.is("BlockConstruct") &&
+                 linesOf(From.Source, Each).contains(From.Lines.First);
+    return !Each.is("Statement");
+  });
+  if (IsInBlock)
+    return cannotOutline(
+        "it is in a BLOCK, whose names that procedure could not see");
   const SourceLine &End = From.Source.line(Host.Lines.Last);
   if (IsInternal)
     return cannotOutline(

@@ -136,6 +136,19 @@ static std::string firstError(Error Failed) {
   return llvm::join(llvm::split(StringRef(Output).trim(), '\n'), " ");
 }
 
+bool tryOtherOrders(ArrayRef<CodeChange> Changes,
+                    std::map<unsigned, unsigned> &Attempts) {
+  std::set<unsigned> Lines;
+  for (const CodeChange &Each : Changes) {
+    if (Each.What != CodeChange::SwappedArguments)
+      return false;
+    Lines.insert(Each.Where.Line);
+  }
+  for (unsigned Line : Lines)
+    ++Attempts[Line];
+  return !Lines.empty();
+}
+
 static int64_t allowedGrowth(const StackFrame &Frame, StringRef File) {
   return Frame.IsMain            ? INT32_MAX
          : Frame.Recurses        ? MostRecursiveGrowth
@@ -352,9 +365,13 @@ private:
                               });
     HasChoice |= hasFreeOrder(New, Freedom) || !Freedom.LooseLoops.empty();
     std::map<std::string, std::set<unsigned>> Lines;
-    for (const MinMaxStep &Each : Old.MinMaxSteps)
+    for (const MinMaxStep &Each : Old.MinMaxSteps) {
       for (const SourcePosition &Where : Each.Chain)
         Lines[Where.File].insert(Where.Line);
+      for (const MinMaxStep::Operand &Operand : Each.Operands)
+        for (const SourcePosition &Where : Operand.Lines)
+          Lines[Where.File].insert(Where.Line);
+    }
     for (const RoundingStep &Each : Old.Steps)
       for (const SourcePosition &Where : Each.Chain)
         Lines[Where.File].insert(Where.Line);

@@ -71,6 +71,11 @@ struct CheckOptions {
   std::function<void(const Twine &)> Progress;
 };
 
+/// If \p Changes are only swapped arguments, counts one more attempt for each
+/// of their lines and returns true.
+bool tryOtherOrders(ArrayRef<CodeChange> Changes,
+                    std::map<unsigned, unsigned> &Attempts);
+
 /// Checks each of \p Affected with the texts of \p Changed against the files as
 /// they are. \p Program tells where Fortran's modules come from.
 Expected<CompiledCheck> checkCompiledCode(ArrayRef<CompileCommand> Affected,

@@ -86,7 +86,7 @@ struct Fingerprint {
 static double likeness(const std::set<std::string> &A,
                        const std::set<std::string> &B) {
   double Common = llvm::set_intersection(A, B).size();
-  return Common ? Common / (A.size() + B.size() - Common) : 0;
+  return A == B ? 1 : Common / (A.size() + B.size() - Common);
 }
 
 /// Whether one of \p Others has operands like those of \p Own, and none is as

@@ -190,7 +190,8 @@ private:
 
   void rewrite(const SourceUnit &Unit, const CompileCommand &Command,
                ArrayRef<Request> Requests) {
-    std::vector<NestRewrite> Nests = rewriteUnit(Unit, Requests, Job.Granted);
+    std::vector<NestRewrite> Nests =
+        rewriteUnit(Unit, Requests, Job.Granted, Job.Orders);
     rewriteExchanges(Job, Command, Unit, Requests, Nests);
     for (NestRewrite &Nest : Nests)
       add({std::move(Nest), Command});

@@ -15,6 +15,7 @@ struct RewriteJob {
   std::vector<CompileCommand> Build;
   std::vector<PlanEntry> Plan;
   Permissions Granted;
+  ArgumentOrders Orders;
   /// Neither the user nor a build has named the compiler.
   bool CompilerIsGuessed = false;
   /// May add to the requests of each compilation.

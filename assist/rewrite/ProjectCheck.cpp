@@ -40,7 +40,9 @@ static const RewrittenPart *partToBlame(ArrayRef<RewrittenPart> Parts,
   return Parts.empty() ? nullptr : Nearest;
 }
 
-Error checkProject(const RewriteJob &Job, ProjectRewrite &Rewritten) {
+/// Adds to the refusals of \p Rewritten. Returns whether \p Job has changed and
+/// is worth another try.
+static Expected<bool> checkProject(RewriteJob &Job, ProjectRewrite &Rewritten) {
   Overlay Changed;
   for (const auto &[File, Change] : Rewritten.Files)
     Changed[File] = Change.New;
@@ -67,7 +69,30 @@ Error checkProject(const RewriteJob &Job, ProjectRewrite &Rewritten) {
                           Each.cause()});
   }
   Rewritten.Unchecked = std::move(Found->Unchecked);
-  return Error::success();
+  return !Job.Advise && tryOtherOrders(Found->Changes, Job.Orders);
+}
+
+Expected<ProjectRewrite> rewriteAndCheck(RewriteJob Job) {
+  std::optional<ProjectRewrite> First;
+  for (unsigned Round = 0; Round <= MostArgumentOrders; ++Round) {
+    Expected<ProjectRewrite> Result = rewriteProject(Job);
+    if (!Result || !Result->Refusals.empty())
+      return Result;
+    Expected<bool> GoesOn = checkProject(Job, *Result);
+    if (!GoesOn)
+      return GoesOn.takeError();
+    if (Result->Refusals.empty())
+      return Result;
+    bool IsNew = !First || !llvm::equal(First->Files, Result->Files,
+                                        [](auto &A, auto &B) {
+                                          return A.second.New == B.second.New;
+                                        });
+    if (!First)
+      First = std::move(*Result);
+    if (!*GoesOn || !IsNew)
+      break;
+  }
+  return std::move(*First);
 }
 
 Expected<std::optional<std::string>>

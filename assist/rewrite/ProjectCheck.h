@@ -7,10 +7,10 @@
 
 namespace loopsmith::assist {
 
-/// Adds to the refusals and the warnings of \p Rewritten.
-Error checkProject(const RewriteJob &Job, ProjectRewrite &Rewritten);
+/// What the compiled code shows is among the refusals.
+Expected<ProjectRewrite> rewriteAndCheck(RewriteJob Job);
 
-/// The same for one nest, before it is taken into a rewrite. \p Changed has the
+/// Checks one nest, before it is taken into a rewrite. \p Changed has the
 /// texts that its edits are for, where they are not those of the files. Gives
 /// the cause, if it is refused.
 Expected<std::optional<std::string>>

@@ -76,11 +76,7 @@ public:
       return Failed;
     if (Error Failed = requireExactModel(In, Loop))
       return Failed;
-    Proof Trial = In;
-    Hint = llvm::expectedToOptional(requireVectorizable(Trial, Loop));
-    if (Hint && (Trial.When.size() != In.When.size() || !Hint->Sums.empty() ||
-                 !Hint->Products.empty()))
-      Hint.reset();
+    Hint = independenceOf(In, Loop);
     return requireDeadCounter(In, Loop);
   }
 
@@ -104,7 +100,7 @@ public:
     ExprPtr Second = makeVariable(From);
     std::vector<Stmt> Checked = {Code.declare(Differs, makeInteger(0)),
                                  Code.declare(From, Code.sum(First + 1, 64))},
-                      Direct;
+                      Direct, Converted;
     for (const Access &Each : Indexes) {
       // The difference of two subscripts may need 64 bits. Their sum is known
       // to fit.
@@ -131,14 +127,28 @@ public:
       ExprPtr Steps = makeOperation(
           Op::Subtract, {makeVariable(Counter), makeVariable(From)});
       ExprPtr Computed = makeOperation(Op::Add, {makeVariable(Near), Steps});
+      // The sum may have the type of the loop's variable.
+      if (Counter->Is.Unsigned || Counter->Is.Bits > Near->Is.Bits) {
+        VariablePtr Now =
+            Code.scalar(Code.like(*Near), stemOf(*Each.Element) + "_now");
+        Converted.push_back(Code.declare(Now, Computed));
+        Computed = makeVariable(Now);
+      }
       for (Stmt &Own : Inner.body())
         rewrite(Own, [&](const Expr &Part) {
-          return Part.isPlace() && !Part.Use.Slot.empty() &&
-                         keyOf(Part) == keyOf(*Each.Element)
-                     ? Computed
-                     : nullptr;
+          bool IsAddress = Part.Is == Expr::Address;
+          const Expr &Place = IsAddress ? bare(Part[0]) : Part;
+          if (!Place.isPlace() || keyOf(Place) != keyOf(*Each.Element))
+            return ExprPtr();
+          return IsAddress               ? share(Part)
+                 : Part.Use.Slot.empty() ? nullptr
+                                         : Computed;
         });
     }
+    Inner.body().insert(Inner.body().begin(), Converted.begin(),
+                        Converted.end());
+    if (!Converted.empty())
+      Inner.Blocks[0].Rearranged = Inner.Blocks[0].Delimited = true;
     Checked.push_back(Copy(Test, {First + 1}, {Last - 1}));
     Direct.push_back(Copy(Inner, {First + 1}, {Last - 1}));
     if (Hint)
@@ -173,9 +183,10 @@ static std::vector<Proposal> propose(const Proof &In, const Node &Loop,
           FewestTrips)
     return {};
   std::vector<Proposal> All = proposeIf(true, Loop, {"affine_index", {}}, Gain);
-  for (Proposal &Each : IfConvert.Propose(In, Loop, Seen)) {
-    Each.Steps.push_back(All[0].Steps[0]);
-    All.push_back(std::move(Each));
+  if (std::vector<Proposal> First = IfConvert.Propose(In, Loop, Seen);
+      !First.empty()) {
+    First[0].Steps.push_back(All[0].Steps[0]);
+    All.push_back(std::move(First[0]));
   }
   return All;
 }

@@ -119,10 +119,12 @@ public:
   /// Has the reductions of a scalar computed by statements in Before.
   ExprPtr hoistReductions(const ExprPtr &Given) {
     return rewrite(Given, [&](const Expr &Part) -> ExprPtr {
-      if (!Reduces || Part.Is != Expr::Intrinsic || Part.Elemental ||
+      if (Part.Is != Expr::Intrinsic || Part.Elemental ||
           Part.Operator == Op::None || Part.Rank)
         return nullptr;
-      return reduce(Part, {});
+      return Reduces ? reduce(Part, {})
+                     : fail("has a reduction that would be computed for each "
+                            "element; give that a variable");
     });
   }
 

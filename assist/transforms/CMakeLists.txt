@@ -1,6 +1,7 @@
 loopsmith_library(LoopsmithTransforms
   SOURCES
     AffineIndex.cpp
+    ArgumentOrders.cpp
     ArraySyntax.cpp
     Blender.cpp
     Blocking.cpp

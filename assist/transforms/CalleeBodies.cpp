@@ -76,13 +76,17 @@ private:
         Given->Is == Expr::Address && Parameter->Is.Is != Type::Pointer
             ? Given->Operands[0]
             : Given;
+    // The callee may change real numbers, so none may say which object is
+    // passed.
+    const Expr *Object =
+        Actual->Is == Expr::Address ? &(*Actual)[0] : Actual.get();
     bool HasEffect = false;
     forEachExpr(*Actual, [&](const Expr &Part) {
-      HasEffect |=
-          Part.Is == Expr::Call || Part.Is == Expr::Assign ||
-          Part.Is == Expr::Opaque ||
-          (IsReference && &Part != Actual.get() && Part.Has.isFloating() &&
-           !Part.Rank && Part.Has.Is != Type::Array);
+      HasEffect |= Part.Is == Expr::Call || Part.Is == Expr::Assign ||
+                   Part.Is == Expr::Opaque ||
+                   ((IsReference || Parameter->Is.Is == Type::Pointer) &&
+                    &Part != Object && Part.Has.isFloating() && !Part.Rank &&
+                    Part.Has.Is != Type::Array);
     });
     if (HasEffect ||
         (Parameter->Is.isNumber() &&

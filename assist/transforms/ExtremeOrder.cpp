@@ -8,7 +8,7 @@
 
 namespace loopsmith::assist {
 
-static bool isExtreme(const Expr &Code) {
+bool isRealExtreme(const Expr &Code) {
   return (Code.is(Op::Min) || Code.is(Op::Max)) && Code.Has.Is == Type::Real &&
          !Code.Rank;
 }
@@ -65,8 +65,8 @@ public:
 
   void convert(const Stmt &Own) {
     if (Own.Is != Stmt::Simple || !Own.Code) {
-      forEachExpr(Own,
-                  [&](const Expr &Part) { IsComplete &= !isExtreme(Part); });
+      forEachExpr(
+          Own, [&](const Expr &Part) { IsComplete &= !isRealExtreme(Part); });
       return Writer.Out.push_back(Own);
     }
     Stmt Made = Code.restate(Own, watched(Own.Code));
@@ -75,12 +75,10 @@ public:
 
   /// Nonzero if \p Value is a NaN or -0.
   ExprPtr isOdd(const ExprPtr &Value) {
-    return makeExpr(Expr::Select, Doubts->Is,
-                    {makeOperation(Op::Equal, {Value, makeInteger(0)}),
-                     bitsOf(Value),
-                     makeExpr(Expr::Select, Doubts->Is,
-                              {makeOperation(Op::NotEqual, {Value, Value}),
-                               wide(1), wide(0)})});
+    return call("ior", Doubts->Is,
+                {unless(makeOperation(Op::NotEqual, {Value, makeInteger(0)}),
+                        bitsOf(Value)),
+                 unless(makeOperation(Op::Equal, {Value, Value}), wide(1))});
   }
 
   Blender Writer;
@@ -93,6 +91,14 @@ public:
 private:
   ExprPtr wide(int64_t Value) const {
     return makeInteger(Value, Doubts->Is, "_8");
+  }
+
+  /// 0 if \p Test holds, and else \p Bits. With a MERGE of the two, gfortran no
+  /// longer sees a reduction.
+  ExprPtr unless(const ExprPtr &Test, const ExprPtr &Bits) const {
+    return call(
+        "iand", Doubts->Is,
+        {Bits, makeOperation(Op::Subtract, {NewCode::countOf(Test), wide(1)})});
   }
 
   /// As a wide integer.
@@ -115,7 +121,7 @@ private:
 
   ExprPtr watched(const ExprPtr &Top) {
     return rebuild(Top, [&](const ExprPtr &Part) {
-      return isExtreme(*Part) ? extreme(*Part) : nullptr;
+      return isRealExtreme(*Part) ? extreme(*Part) : nullptr;
     });
   }
 
@@ -140,12 +146,9 @@ private:
       Result = Writer.define(Like, Given.is(Op::Min) ? "least" : "most",
                              makeOperation(Given.Operator, Arguments));
       for (const ExprPtr &Each : Arguments)
-        doubt(makeExpr(
-            Expr::Select, Doubts->Is,
-            {makeOperation(Given.is(Op::Min) ? Op::Greater : Op::Less,
-                           {Each, Result}),
-             wide(0),
-             call("ieor", Doubts->Is, {bitsOf(Each), bitsOf(Result)})}));
+        doubt(unless(makeOperation(Given.is(Op::Min) ? Op::Greater : Op::Less,
+                                   {Each, Result}),
+                     call("ieor", Doubts->Is, {bitsOf(Each), bitsOf(Result)})));
     }
     if (!Carried)
       return Result;
@@ -159,7 +162,7 @@ private:
 
 std::vector<Stmt> guardExtremes(NewCode &Code, const Node &Old, Stmt New) {
   bool HasAny = false;
-  forEachExpr(New, [&](const Expr &Part) { HasAny |= isExtreme(Part); });
+  forEachExpr(New, [&](const Expr &Part) { HasAny |= isRealExtreme(Part); });
   // Another value could lead to a load out of bounds.
   forEachStmt(New, [&](const Stmt &Each) { HasAny &= Each.Is != Stmt::If; });
   forEachExpr(New, [&](const Expr &Part) {

@@ -13,6 +13,9 @@
 
 namespace loopsmith::assist {
 
+/// Whether \p Code is a minimum or maximum of real numbers.
+bool isRealExtreme(const Expr &Code);
+
 /// \p New computes what \p Old does. Returns the
 /// statements for its place. That is \p New alone if it has no such function,
 /// or if \p Old cannot run twice.

@@ -18,6 +18,8 @@
 #include "assist/transforms/Limits.h"
 #include "assist/transforms/Predication.h"
 #include "assist/transforms/Transformation.h"
+#include "assist/transforms/Vectorize.h"
+
 #include "llvm/ADT/Sequence.h"
 
 #include <cmath>
@@ -153,6 +155,11 @@ private:
                          pointersTo(ArrayRef(Loop->body()).drop_back()));
       Private.merge(privateTo(In, *Loop));
     }
+    // What a loop of the band carries cannot be computed again.
+    for (const Node *Loop : Loops)
+      for (StorageId Id : std::set(Private))
+        if (writes(*Loop, Id) && !isPrivate(In, *Loop, Id))
+          Private.erase(Id);
     if (InVectors &&
         (Loops.back()->Bounds.Step != 1 || !Loops.back()->Bounds.Start))
       return refuse(Rule::FixedLoop,
@@ -169,6 +176,19 @@ private:
     if (Counters)
       return Counters;
     Repeated = sliceFor(pointersTo(arm(true)), nullptr, false);
+    for (const Node *Each : Repeated)
+      for (const Node *Loop : Loops) {
+        bool Counts = false;
+        forEachStmt(*Each->Code, [&](const Stmt &Own) {
+          Counts |= Own.Head.Counter == Loop->Code->Head.Counter;
+        });
+        if (Counts)
+          return refuse(Rule::Shadowing,
+                        "the listed work needs line " + Twine(Each->Line) +
+                            " again, which counts with '" +
+                            Loop->Code->Head.Counter->Name +
+                            "' too; use another variable there");
+      }
     return requireIndependent(In);
   }
 
@@ -336,10 +356,15 @@ private:
       Listing.body() = Enter;
       Listing.body().push_back(Advance(Outcome));
       Statements.push_back(Code.declare(Outcomes));
-      Tests = Code.loop(Strip, Inner.Bounds.Lower, Inner.Bounds.Upper,
-                        {Code.narrowed(Tests, Within),
-                         Code.narrowed(Listing, Within), WhenFull(StripLength)},
-                        StripLength);
+      Tests = Code.narrowed(Tests, Within);
+      if (std::optional<VectorHint> Hint = arm(false).empty()
+                                               ? std::nullopt
+                                               : independenceOf(Code.In, Inner))
+        attachHint(Code.Source, Tests, *Hint);
+      Tests = Code.loop(
+          Strip, Inner.Bounds.Lower, Inner.Bounds.Upper,
+          {Tests, Code.narrowed(Listing, Within), WhenFull(StripLength)},
+          StripLength);
     } else {
       llvm::append_range(Tests.body(), Enter);
       llvm::append_values(Tests.body(), Advance(NewCode::countOf(Passes)),

@@ -133,6 +133,9 @@ static double resultOf(const Expr &Code, ArrayRef<double> X) {
 }
 
 bool isReliable(const Expr &Code, double Result) {
+  if (Code.Is == Expr::Operation && Code.Operator >= Op::Less &&
+      Code.Operator <= Op::Or)
+    return false;
   return Code.Has.Is == Type::Integer ? Code[0].Has.Is == Type::Integer
                                       : Result != 0;
 }

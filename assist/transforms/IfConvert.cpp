@@ -53,10 +53,14 @@ public:
                      ? std::vector{Converted}
                      : guardExtremes(Code, Loop, Converted);
     if (Statements.size() > 1) {
+      std::optional<VectorHint> Hint = independenceOf(In, Loop);
       if (Error Failed = dropHints(In, Where))
         return Failed;
-      for (Stmt &Each : Statements)
-        Each.Pragmas.clear();
+      forEachStmt(Statements.back(), [](Stmt &Each) { Each.Pragmas.clear(); });
+      Stmt &Watched = Statements.end()[-2];
+      Watched.Pragmas.clear();
+      if (Hint)
+        attachHint(*In.Source, Watched, *Hint);
     }
     return requirePrintable(*In.Source, Statements);
   }
@@ -89,8 +93,14 @@ static std::vector<Proposal> propose(const Proof &, const Node &Loop,
   forEachExpr(*Loop.Code, [&](const Expr &Part) {
     Branches |= Part.Is == Expr::Select && !Part.Written.empty();
   });
-  return proposeIf(Branches && isInnermost(Loop) && Loop.Fixed.empty(), Loop,
-                   {"if_convert", {}}, Gain);
+  std::vector<Proposal> All =
+      proposeIf(Branches && isInnermost(Loop) && Loop.Fixed.empty(), Loop,
+                {"if_convert", {}}, Gain);
+  // The loads of both arms may be more than the compiler will test for overlap.
+  if (!All.empty())
+    All.push_back(
+        {{All[0].Steps[0], {{Vectorize.Name, {}}, Loop.Code->Id}}, Gain});
+  return All;
 }
 
 const TransformationKind IfConvert = {"if_convert", "vector code",

@@ -89,10 +89,10 @@ std::vector<Proposal> proposeLanes(const Proof &In, const Node &Loop,
     return {};
   std::vector<Proposal> All =
       withWidths(Loop, Lanes.Name, {4 * Vector, Vector}, Trips, OfInner);
-  for (const Proposal &First : IfConvert.Propose(In, Loop, Seen))
+  if (std::vector<Proposal> First = IfConvert.Propose(In, Loop, Seen);
+      !First.empty())
     for (Proposal &Each : All)
-      Each.Steps.insert(Each.Steps.begin(), First.Steps.begin(),
-                        First.Steps.end());
+      Each.Steps.insert(Each.Steps.begin(), First[0].Steps[0]);
   return All;
 }
 

@@ -86,6 +86,27 @@ LanePlan::LanePlan(Proof &In, const Node &Loop) : In(In), Loop(Loop) {
     Uniform.clear();
   while (classify(Loop, true));
   findRuns(Loop);
+  while (dropRepeated())
+    ;
+}
+
+/// A variable is either computed anew wherever it is needed, or kept for each
+/// lane. Returns whether it has found a definition that must be kept.
+bool LanePlan::dropRepeated() {
+  std::set<StorageId> Kept;
+  for (const Node *Each : llvm::make_first_range(RunOf))
+    for (const Access &What : Each->Accesses)
+      if (What.Does == Access::Write && !Repeated.count(Each))
+        Kept.insert(What.Target);
+  auto Found = llvm::find_if(Repeated, [&](const Node *Each) {
+    return llvm::any_of(Each->Accesses, [&](const Access &What) {
+      return Kept.count(What.Target);
+    });
+  });
+  if (Found == Repeated.end())
+    return false;
+  Repeated.erase(Found);
+  return true;
 }
 
 /// As far as its own statement or head goes.
@@ -179,7 +200,18 @@ Error LanePlan::addCopy(StorageId Id, ArrayRef<Site> Sites) {
   std::vector<std::vector<std::pair<Polynomial, Polynomial>>> Found;
   for (const Site &Each : Sites) {
     const Access &What = Each.What;
-    if (What.Target != Id || What.Does == Access::Declare)
+    if (What.Target != Id)
+      continue;
+    bool HasList = false;
+    forEachExpr(*Each.Owner->Code, [&](const Expr &Part) {
+      HasList |=
+          Part.Is == Expr::Declare && Part.Operands.size() > 1 &&
+          Part[0].Named == Target.Named &&
+          (Part[0].Has.Is == Type::Array || Part[0].Has.Is == Type::Record);
+    });
+    if (HasList)
+      return Refuse("gets its first values where it is declared");
+    if (What.Does == Access::Declare)
       continue;
     if (What.Subscripts.empty()
             ? !Target.Named || In.analysis().Hidden.count(Target.Named.get()) ||

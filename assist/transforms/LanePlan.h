@@ -55,6 +55,7 @@ private:
   bool canBeUniform(const Node &Child) const;
   bool classify(const Node &Parent, bool IsUniform);
   void findRuns(const Node &Parent);
+  bool dropRepeated();
   bool isRewrittenEachTime(StorageId Id) const;
   Error addCopy(StorageId Id, ArrayRef<Site> Sites);
 

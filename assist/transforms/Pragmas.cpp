@@ -241,7 +241,10 @@ static void forEachWrite(
       Visit(Each, Head.Counter);
     for (const Access &What : Each.Accesses)
       if (const VariablePtr &Named = Source.Storages[What.Target].Named;
-          Named && What.Does == Access::Write)
+          // Fortran declares new variables outside the team.
+          Named &&
+          (What.Does == Access::Write || (What.writes() && Named->isNew() &&
+                                          Source.Rules.PrivatizesCounters)))
         Visit(Each, Named);
   });
 }

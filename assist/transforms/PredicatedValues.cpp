@@ -67,7 +67,7 @@ Predication::Value Predication::load(const ExprPtr &Given, const Mask &When) {
         Part[0].Named->isNew())
       Flag = Part.Operands[0];
   });
-  if (Flag && Object->Has.isNumber()) {
+  if (Flag && Object->Has.isNumber() && !Object->Rank) {
     std::vector<ExprPtr> Operands = {Flag};
     for (size_t Arm : {1, 2}) {
       std::function<ExprPtr(const ExprPtr &)> Choose =

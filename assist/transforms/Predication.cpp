@@ -7,23 +7,36 @@ namespace loopsmith::assist {
 
 Predication::Predication(Blender &Writer, const Node &Loop)
     : Writer(Writer), Code(Writer.Code), Loop(Loop), Values(Code.Source, Loop),
-      Loads(Code.In, Loop, Values.Model), Private(privateTo(Code.In, Loop)) {
+      Loads(Code.In, Loop, Values.Model), Private(privateTo(Code.In, Loop)),
+      Line(Loop.Line) {
   for (const Stmt &Each : Loop.Code->body())
     Assigned.merge(assignedIn(Each));
 }
 
 void Predication::unsupported(const Twine &What, unsigned At) {
-  Writer.fail(refuse(Rule::UnknownConstruct,
-                     What + " on line " + Twine(At) +
-                         " cannot run without its branch; try 'filter'"));
+  Writer.fail(
+      refuse(Rule::UnknownConstruct, What + " on line " + Twine(At) +
+                                         " cannot run without its branch"));
+}
+
+/// Whether code can change \p Named without naming it.
+static bool isReachable(const Variable &Named) {
+  return Named.Exposed || Named.Shared || Named.IsAlias;
 }
 
 bool Predication::isSteady(const Expr &Integer) const {
   if (Integer.Has.Is != Type::Integer || Integer.Has.Unsigned)
     return false;
+  if (const VariablePtr &Named = Integer.Named;
+      Named && Assigned.count(Named.get()))
+    return Settled.count(Named.get()) && !isReachable(*Named);
   if (Integer.Named)
-    return !Assigned.count(Integer.Named.get()) ||
-           Settled.count(Integer.Named.get());
+    return llvm::none_of(Loop.body(),
+                         [&](const Node &Each) {
+                           return writes(Each,
+                                         Code.Source.storageOf(Integer.Named));
+                         }) &&
+           !Integer.Named->IsAlias;
   if (Integer.Is == Expr::Select && Integer[0].Named &&
       Integer[0].Named->isNew())
     return isSteady(Integer[1]) && isSteady(Integer[2]);
@@ -37,11 +50,18 @@ bool Predication::isSteady(const Expr &Integer) const {
 
 /// Forgets the copies that \p Made outdates.
 void Predication::store(Stmt Made, const Expr &Target) {
+  VariableSet Changed = assignedIn(Made);
+  bool IsMemory =
+      !Target.Named ||
+      llvm::any_of(Changed,
+                   [](const Variable *Each) { return isReachable(*Each); }) ||
+      isReachable(*Target.Named);
   for (auto Each = Tamed.begin(); Each != Tamed.end();) {
     bool IsStale = false;
     forEachExpr(*Each->second.first, [&](const Expr &Part) {
-      IsStale |= Target.Named ? Part.Named == Target.Named
-                              : Part.isPlace() && !Part.Named;
+      IsStale |= Changed.count(Part.Named.get()) ||
+                 (IsMemory && Part.isPlace() &&
+                  (!Part.Named || isReachable(*Part.Named)));
     });
     Each = IsStale ? Tamed.erase(Each) : std::next(Each);
   }
@@ -54,8 +74,15 @@ void Predication::assignment(const Stmt &Origin, const ExprPtr &Given,
   const ExprPtr &Target = Given->Operands[0];
   bool Declares = Given->Is == Expr::Declare;
   std::string Key = keyOf(*Target);
-  if (Given->Operands.size() == 1)
+  if (Given->Operands.size() == 1) {
+    if (!Target->Has.isNumber() && Target->Has.Is != Type::Logical)
+      return unsupported("the declaration", Line);
+    Bound[Key] = {
+        Target,
+        {Writer.define(Code.like(*Target->Named), stemOf(*Target) + "_if",
+                       Writer.one(*Target))}};
     return;
+  }
   ExprPtr Computed = Given->Operands[1];
   if (Given->Operator != Op::None) {
     // C computes `x += y` in the wider of the two types.
@@ -67,6 +94,8 @@ void Predication::assignment(const Stmt &Origin, const ExprPtr &Given,
     Computed = share(std::move(Update));
   }
   if (!Declares && !Joined.count(Key) && !Local.count(Key)) {
+    if (Declared.count(rootOf(*Target)))
+      return unsupported("the assignment", Line);
     // An update keeps its operation under the condition, and with it its order.
     bool Updates = Given->Operator != Op::None;
     Value Stored = value(Given->Operands[1], When);
@@ -103,7 +132,7 @@ void Predication::assignment(const Stmt &Origin, const ExprPtr &Given,
     Result = tame(Result, When);
   if (Target->Has.Is != Computed->Has.Is && Target->Has.Is != Type::Real)
     Result.Idle.reset();
-  if (Local.count(Key) && Depth == 1 && !Declares) {
+  if (Local.count(Key) && Depth == 1 && !Declared.count(Target->Named.get())) {
     store(Code.restate(Origin, makeAssignment(Target, Result.Is)), *Target);
     Result.Is = Target;
   } else {
@@ -137,7 +166,8 @@ void Predication::join(const Binding &Then, const Binding &Else,
   };
   ExprPtr First = ValueOf(Then, true), Second = ValueOf(Else, false);
   ExprPtr Picked = Writer.blend(Flag, First, Second);
-  if (When && (Depth > 1 || !Local.count(Key))) {
+  if (When &&
+      (Depth > 1 || !Local.count(Key) || Declared.count(Target->Named.get()))) {
     Bound[Key] = {Target,
                   {Writer.define(Target->Named ? Code.like(*Target->Named)
                                                : Code.like(*Target),
@@ -148,6 +178,14 @@ void Predication::join(const Binding &Then, const Binding &Else,
   store(Code.assign(withBindings(Target), Picked), *Target);
 }
 
+static VariableSet declaredBelow(const Stmt &Top) {
+  VariableSet Found;
+  forEachStmt(Top, [&](const Stmt &Each) {
+    llvm::copy(declaredBy(Each), std::inserter(Found, Found.end()));
+  });
+  return Found;
+}
+
 void Predication::branch(const Node &Child, const Mask &When) {
   if (Child.Code->Code)
     return unsupported("the declaration in the test", Line);
@@ -156,18 +194,16 @@ void Predication::branch(const Node &Child, const Mask &When) {
   ++Removed;
   std::array<Bindings, 2> Arms = {Bound, Bound};
   Bindings Before = Bound;
-  VariableSet Declared;
+  VariableSet Inner = declaredBelow(*Child.Code);
   ++Depth;
   for (auto [Number, Arm] : llvm::enumerate(Child.Blocks)) {
-    Mask Inner = within(When, Flag, Number == 0);
+    Mask Own = within(When, Flag, Number == 0);
     for (const Node &Each : Arm.Nodes)
-      statement(Each, Inner);
+      statement(Each, Own);
     Arms[Number] = std::exchange(Bound, Before);
   }
   --Depth;
-  forEachStmt(*Child.Code, [&](const Stmt &Each) {
-    llvm::copy(declaredBy(Each), std::inserter(Declared, Declared.end()));
-  });
+
   // In the order of their names, so that each run writes the same patch.
   std::multimap<std::string, std::pair<Binding, Binding>> Changed;
   Bindings All = Arms[0];
@@ -176,7 +212,7 @@ void Predication::branch(const Node &Child, const Mask &When) {
     Binding Then = {Any.Target, Arms[0][Key].Holds},
             Else = {Any.Target, Arms[1][Key].Holds};
     if (Then.Holds.Is != Else.Holds.Is &&
-        !Declared.count(Any.Target->Named.get()) && (When || !Local.count(Key)))
+        !Inner.count(Any.Target->Named.get()) && (When || !Local.count(Key)))
       Changed.insert({Code.Language.print(*Any.Target), {Then, Else}});
   }
   for (const auto &[Then, Else] : llvm::make_second_range(Changed))
@@ -216,6 +252,7 @@ void Predication::statement(const Node &Child, const Mask &When) {
 void Predication::survey(const Node &Branch) {
   Joined.clear();
   Local.clear();
+  Declared = declaredBelow(*Branch.Code);
   ArrayRef<Node> Body = Loop.body();
   std::vector<Access> Stored =
       sureAccessesOf(ArrayRef(Body.data(), &Branch + 1));

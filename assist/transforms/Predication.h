@@ -93,7 +93,9 @@ private:
   /// For the outermost branch that is being converted: the keys of what gets
   /// its value after it, and of the variables that only it uses.
   std::set<std::string> Joined, Local;
-  unsigned Depth = 0, Line = 0;
+  /// What that branch declares. The new code has only copies of these.
+  VariableSet Declared;
+  unsigned Depth = 0, Line;
 };
 
 } // namespace loopsmith::assist

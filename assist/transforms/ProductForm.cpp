@@ -178,6 +178,10 @@ Error requireBlockable(Proof &In, const ProductForm &Form) {
         return refuse(Rule::Dependence,
                       "line " + Twine(Child.Line) +
                           " stands between the loops of the product");
+  for (const Node &Child : Form.Loops[1]->body())
+    if (Child.Skips && &Child < Form.Loops[2])
+      return refuse(Rule::EarlyExit, "line " + Twine(Child.Line) +
+                                         " may skip an element of the product");
   std::set<StorageId> Private;
   for (const Node *Loop : Form.Loops)
     Private.merge(privateTo(In, *Loop));

@@ -124,7 +124,8 @@ private:
 } // namespace
 
 static NestRewrite attempt(Expected<std::unique_ptr<SourceRegion>> Source,
-                           NestRewrite Result, Permissions Granted) {
+                           NestRewrite Result, Permissions Granted,
+                           const ArgumentOrders &Orders) {
   auto Refuse = [&](const Request &Asked, Error Cause) {
     Result.Edits.clear();
     Result.Refusal = refusalOf(Asked, std::move(Cause));
@@ -141,7 +142,7 @@ static NestRewrite attempt(Expected<std::unique_ptr<SourceRegion>> Source,
     if (Error Failed = (*Source)->render(Changed).takeError())
       return Refuse(Asked, std::move(Failed));
   }
-  Changed = finish(std::move(Changed));
+  Changed = withArgumentOrders(finish(std::move(Changed)), Orders);
   if (Error Failed = (*Source)->render(Changed).moveInto(Result.Edits))
     return Refuse(Result.Requests.back(), std::move(Failed));
   Result.Overruled = Changed.Overruled;
@@ -150,18 +151,19 @@ static NestRewrite attempt(Expected<std::unique_ptr<SourceRegion>> Source,
 
 /// What cannot be proved of a template itself may be of each instance.
 static NestRewrite rewriteNest(const SourceUnit &Unit, RegionChoice Part,
-                               NestRewrite Asked, Permissions Granted) {
+                               NestRewrite Asked, Permissions Granted,
+                               const ArgumentOrders &Orders) {
   auto Instances = Unit.instancesAt(Part);
   Asked.InTemplate = Instances.has_value();
   Permissions Proofs = Granted;
   Proofs.AssumeSafe &= !Instances || Instances->empty();
-  NestRewrite Result = attempt(Unit.regionAt(Part), Asked, Proofs);
+  NestRewrite Result = attempt(Unit.regionAt(Part), Asked, Proofs, Orders);
   if (!Instances)
     return Result;
   std::vector<NestRewrite> Outcomes;
   for (Expected<std::unique_ptr<SourceRegion>> &Each : *Instances)
     if (Result.Refusal)
-      Outcomes.push_back(attempt(std::move(Each), Asked, Granted));
+      Outcomes.push_back(attempt(std::move(Each), Asked, Granted, Orders));
     else
       consumeError(Each.takeError());
   auto SameEdit = [](const Edit &A, const Edit &B) { return A.Text == B.Text; };
@@ -182,7 +184,8 @@ static NestRewrite rewriteNest(const SourceUnit &Unit, RegionChoice Part,
 
 std::vector<NestRewrite> rewriteUnit(const SourceUnit &Unit,
                                      ArrayRef<Request> Given,
-                                     Permissions Granted) {
+                                     Permissions Granted,
+                                     const ArgumentOrders &Orders) {
   std::vector<Request> Requests = Given;
   llvm::erase_if(Requests, [](auto &Each) { return !Each.isForLoops(); });
   Regions Parts(Unit, Requests);
@@ -209,7 +212,7 @@ std::vector<NestRewrite> rewriteUnit(const SourceUnit &Unit,
         rewriteNest(Unit,
                     {Key.second ? RegionChoice::Loops : RegionChoice::Function,
                      Key.first, Key.second},
-                    std::move(Nest), Granted));
+                    std::move(Nest), Granted, Orders));
   return Results;
 }
 

@@ -4,6 +4,7 @@
 #define LOOPSMITH_ASSIST_TRANSFORMS_REWRITEUNIT_H
 
 #include "assist/program/SourceUnit.h"
+#include "assist/transforms/ArgumentOrders.h"
 #include "assist/transforms/Steps.h"
 
 namespace loopsmith::assist {
@@ -62,7 +63,8 @@ Error checkSubject(const Request &Asked);
 /// for anything else are passed over.
 std::vector<NestRewrite> rewriteUnit(const SourceUnit &Unit,
                                      ArrayRef<Request> Requests,
-                                     Permissions Granted);
+                                     Permissions Granted,
+                                     const ArgumentOrders &Orders = {});
 
 } // namespace loopsmith::assist
 

@@ -46,6 +46,10 @@ bool SafeLoads::isWithinBounds(const Expr &Object, const Place &Where) {
       Where.Subscripts.size() + 1 != Object.Operands.size() || !Object[0].Named)
     return false;
   const Variable &Array = *Object[0].Named;
+  // In C, even an unused load races with another thread's store.
+  if (In.Source->Rules.ShortCircuits && !Array.Is.Const &&
+      (!Array.Local || Array.Static))
+    return false;
   Guard Before = In.When;
   for (auto [Index, Subscript] : llvm::enumerate(Where.Subscripts))
     for (int Sign : {-1, 1}) {

@@ -196,12 +196,25 @@ static std::vector<Step> specializeOn(const Region &Source,
   return Total >= LeastTotalShare ? Steps : std::vector<Step>();
 }
 
+/// The size of the value of \p Id, or the length of the longest loop that it
+/// starts.
+static double weightOf(const Region &Source, SymbolId Id,
+                       const SymbolValues &Usual) {
+  double Weight = std::abs(double(Usual.at(Id)));
+  forEachNode(Source.root(), [&](const Node &Each) {
+    if (Each.Kind == Node::Loop && Each.Bounds.Start &&
+        Each.Bounds.Start->mentions(Id))
+      Weight = std::max(Weight, estimateTrips(Each, Usual).value_or(0));
+  });
+  return Weight;
+}
+
 static std::vector<Proposal> propose(const Proof &In, const Node &Loop,
                                      const RegionProfile &Seen) {
   // Small values let the compiler unroll loops away, and larger ones fit loops
   // to the vector width.
-  constexpr std::pair<int64_t, double> Gains[] = {
-      {16, 1.6}, {64, 1.2}, {INT64_MAX, 1.02}};
+  constexpr std::pair<double, double> Gains[] = {
+      {16, 1.6}, {64, 1.2}, {1e19, 1.02}};
   const Region &Source = *In.Source;
   if (Seen.Samples.empty() || &Loop != &Source.root() ||
       !In.When.values().empty())
@@ -213,8 +226,7 @@ static std::vector<Proposal> propose(const Proof &In, const Node &Loop,
     size_t Before = Chosen.size();
     // An integer that takes many values is left out, not the whole attempt.
     for (SymbolId Id : Waiting) {
-      if (llvm::is_contained(Chosen, Id) || Usual.at(Id) > Limit ||
-          Usual.at(Id) < -Limit)
+      if (llvm::is_contained(Chosen, Id) || weightOf(Source, Id, Usual) > Limit)
         continue;
       Chosen.push_back(Id);
       if (specializeOn(Source, Seen, Chosen).empty())

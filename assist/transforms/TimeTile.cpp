@@ -115,10 +115,9 @@ public:
       Polynomial First = Code.symbol(Front) - Behind - Each.Lag,
                  Last = First + Rows - 1;
       bool IsSweep = llvm::is_contained(Sweeps, Each.Is);
-      Firsts.push_back((IsSweep ? Each.Is->Bounds.Lower[0] : Each.Position) +
-                       Each.Lag);
-      Lasts.push_back((IsSweep ? Each.Is->Bounds.Upper[0] : Each.Position) +
-                      Each.Lag + StepLag * (Steps - 1));
+      const LoopBounds &Range = IsSweep ? Each.Is->Bounds : Usual;
+      Firsts.push_back(Range.Lower[0] + Each.Lag);
+      Lasts.push_back(Range.Upper[0] + Each.Lag + StepLag * (Steps - 1));
       Trivia Around = Own.Around;
       Own = IsSweep
                 ? Code.narrowed(Own, {Each.Is->Bounds.Counter,
@@ -137,7 +136,7 @@ public:
                         int Sign) {
       int64_t Most = 0;
       for (const Polynomial &Each : All)
-        Most = std::max(Most, ((Each - Near) * Sign).asConstant().value_or(0));
+        Most = std::max(Most, *((Each - Near) * Sign).asConstant());
       return Near + Most * Sign;
     };
     LoopBounds Within = Time.Bounds;
@@ -178,7 +177,15 @@ private:
   Error findLags(Proof &In, const Node &Time) {
     unsigned Depth = depthOf(Time);
     IterationPairs Same{Depth + 1, {}, {}}, Later{Depth, {Depth}, {}};
-    std::set<StorageId> Prepared;
+    std::set<StorageId> Prepared, Private;
+    for (const Node *Each : innerLoops(Time))
+      Private.merge(privateTo(In, *Each));
+    // Parts take turns, so none may keep a value in another's temporary.
+    for (const Node &Child : Time.body())
+      for (StorageId Id : std::set(Private))
+        if (accesses(Child, Id) &&
+            (Child.Kind != Node::Loop || !isPrivate(In, Child, Id)))
+          Private.erase(Id);
     Parts.clear();
     for (const Node &Child : Time.body()) {
       if (isPreparation(In, Time, Child)) {
@@ -194,9 +201,6 @@ private:
       Part &Own = Parts.emplace_back(
           Part{&Child, Polynomial::symbol(Child.Bounds.Counter),
                sitesOf(In, Child)});
-      std::set<StorageId> Private = Child.Kind == Node::Loop
-                                        ? privateTo(In, Child)
-                                        : std::set<StorageId>();
       llvm::erase_if(Own.Sites, [&](const Site &Each) {
         return Private.count(Each.What.Target) ||
                Prepared.count(Each.What.Target);

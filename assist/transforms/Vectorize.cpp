@@ -197,6 +197,19 @@ Expected<VectorHint> requireMarkable(Proof &In, const Node &Loop) {
   return requireVectorizable(In, Loop);
 }
 
+std::optional<VectorHint> independenceOf(Proof &In, const Node &Loop) {
+  Guard Before = In.When;
+  std::optional<VectorHint> Hint =
+      llvm::expectedToOptional(requireVectorizable(In, Loop));
+  if (Hint && Hint->Independent && Hint->Sums.empty() &&
+      Hint->Products.empty() && !Hint->HasExtremes) {
+    Hint->Optional = true;
+    return Hint;
+  }
+  In.When = Before;
+  return std::nullopt;
+}
+
 void attachHint(const Region &Source, Stmt &Loop, const VectorHint &Hint) {
   Pragma Mark;
   Mark.IsNew = Mark.Promises = true;

@@ -4,6 +4,7 @@
 #include "assist/optimize/evaluate/Settings.h"
 #include "assist/rewrite/CompiledCheck.h"
 #include "assist/rewrite/ObjectFacts.h"
+#include "assist/transforms/ArgumentOrders.h"
 
 namespace loopsmith::assist {
 
@@ -35,8 +36,8 @@ static std::string describeRounding(const CodeChange &Found) {
   }
 }
 
-Error checkMachineCode(Bench &Runner, const EditsByFile &Edits,
-                       TriedCandidate &Log) {
+static Expected<std::vector<CodeChange>> changesOf(Bench &Runner,
+                                                   const EditsByFile &Edits) {
   if (Error Failed = Runner.Builds.restoreSources())
     return Failed;
   Overlay Changed;
@@ -61,9 +62,13 @@ Error checkMachineCode(Bench &Runner, const EditsByFile &Edits,
   llvm::erase_if(Found->Changes, [](const CodeChange &Each) {
     return Each.What == CodeChange::DoesNotCompile || Each.AssumesLevel;
   });
-  if (Found->Changes.empty())
-    return Error::success();
-  auto Worst = llvm::min_element(Found->Changes, [](auto &A, auto &B) {
+  return std::move(Found->Changes);
+}
+
+static void judge(ArrayRef<CodeChange> Changes, TriedCandidate &Log) {
+  if (Changes.empty())
+    return;
+  const auto *Worst = llvm::min_element(Changes, [](auto &A, auto &B) {
     return std::pair(A.What == CodeChange::FusedOperations, A.What) <
            std::pair(B.What == CodeChange::FusedOperations, B.What);
   });
@@ -73,6 +78,39 @@ Error checkMachineCode(Bench &Runner, const EditsByFile &Edits,
   Log.Detail = Worst->onlyRounds()
                    ? describeRounding(*Worst) + OnOtherInputs
                    : Worst->Detail + ", which could overflow a small stack";
+}
+
+Error checkMachineCode(Bench &Runner, const EditsByFile &Edits,
+                       TriedCandidate &Log) {
+  Expected<std::vector<CodeChange>> Changes = changesOf(Runner, Edits);
+  if (Changes)
+    judge(*Changes, Log);
+  return Changes.takeError();
+}
+
+Error checkMachineCode(Bench &Runner, ArrayRef<HotNest> Nests,
+                       const Winners &Chosen, TriedCandidate &Log) {
+  ArgumentOrders Orders;
+  std::vector<CodeChange> Changes;
+  for (unsigned Round = 0; Round <= MostArgumentOrders; ++Round) {
+    bool IsNew = !Round;
+    for (auto [Nest, Own] : Chosen) {
+      std::vector<Edit> Before = Own->Edits;
+      if (Error Failed =
+              Nests[Nest]
+                  .Source->render(withArgumentOrders(*Own->Finished, Orders))
+                  .moveInto(Own->Edits))
+        return Failed;
+      IsNew |= Before.back().Text != Own->Edits.back().Text;
+    }
+    if (Error Failed =
+            IsNew ? changesOf(Runner, editsOf(Nests, Chosen)).moveInto(Changes)
+                  : Error::success())
+      return Failed;
+    if (!IsNew || !tryOtherOrders(Changes, Orders))
+      break;
+  }
+  judge(Changes, Log);
   return Error::success();
 }
 

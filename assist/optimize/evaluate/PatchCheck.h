@@ -4,6 +4,7 @@
 #define LOOPSMITH_ASSIST_OPTIMIZE_EVALUATE_PATCHCHECK_H
 
 #include "assist/optimize/evaluate/Bench.h"
+#include "assist/optimize/evaluate/Evaluator.h"
 
 namespace loopsmith::assist {
 
@@ -11,6 +12,10 @@ namespace loopsmith::assist {
 /// without a tolerance, could move the rounding on other inputs.
 Error checkMachineCode(Bench &Runner, const EditsByFile &Edits,
                        TriedCandidate &Log);
+/// The same for the winners of some nests. Their edits change if the arguments
+/// of a minimum or maximum must be written in another way.
+Error checkMachineCode(Bench &Runner, ArrayRef<HotNest> Nests,
+                       const Winners &Chosen, TriedCandidate &Log);
 
 /// The same for flags, which turned the programs of \p Before into those of
 /// \p After, if the results have too few digits to show a change of rounding.

@@ -83,8 +83,7 @@ Error MeasuringEvaluator::inspect(const Winners &Chosen) {
     ByFile[Timers.Nests[Nest].Loop.Position.File][Nest] = Own;
   for (const auto &[File, Together] : ByFile) {
     TriedCandidate Found;
-    if (Error Failed =
-            checkMachineCode(Runner, editsOf(Timers.Nests, Together), Found))
+    if (Error Failed = checkMachineCode(Runner, Timers.Nests, Together, Found))
       return Failed;
     for (auto [Nest, Own] : Found.isRejected() ? Together : Winners()) {
       if (Together.size() > 1) {

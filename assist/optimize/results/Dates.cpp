@@ -11,8 +11,9 @@ namespace loopsmith::results {
 
 constexpr time_t Hour = 3600, Day = 24 * Hour;
 
-/// In \p Form, 9 is a digit, # is one or two, and a space is one or two. M is
-/// the name of a month, W that of a day, and Z that of a time zone.
+/// In \p Form, 9 is a digit, # is one or two, and a space is one or two. P is
+/// two digits or a space and one, as Fortran's I2 gives. M is the name of a
+/// month, W that of a day, and Z that of a time zone.
 static bool consume(StringRef &Text, StringRef Form) {
   static constexpr StringRef Months[] = {
       "january", "february", "march",     "april",   "may",      "june",
@@ -35,6 +36,11 @@ static bool consume(StringRef &Text, StringRef Form) {
       return llvm::isDigit(Rest[0]);
     case '#':
       return Rest.take_front(2).take_while(llvm::isDigit).size();
+    case 'P':
+      return Rest.size() > 1 && (Rest[0] == ' ' || llvm::isDigit(Rest[0])) &&
+                     llvm::isDigit(Rest[1])
+                 ? 2
+                 : 0;
     case ' ':
       return Rest.starts_with("  ") ? 2 : Rest[0] == ' ';
     case 'M':
@@ -76,7 +82,7 @@ static bool hasDecimals(StringRef Text) {
 }
 
 static bool consumeTime(StringRef &Text, bool FollowsDate) {
-  if (!consume(Text, "#:99:99") &&
+  if (!consume(Text, "#:P:P") &&
       !(FollowsDate && consumeAny(Text, {"#:99", "99-99-99"})))
     return false;
   if (hasDecimals(Text))
@@ -135,8 +141,9 @@ size_t dateLength(StringRef Text) {
     Rest = Rest.ltrim(", ");
   if (!consumeAny(Rest,
                   {"9999-#-#", "9999/#/#", "9999:99:99", "#/#/9999", "99/99/99",
-                   "#-#-9999", "99.99.9999", "# M 9999", "#-M-9999", "#-M-99",
-                   "M #, 9999", "M # 9999", "M #"}) ||
+                   "#-#-9999", "#-P-9999", "#/P/9999", "9999-P-P", "9999/P/P",
+                   "99.99.9999", "# M 9999", "#-M-9999", "#-M-99", "M #, 9999",
+                   "M # 9999", "M #"}) ||
       hasDecimals(Rest))
     return 0;
   for (StringRef Joint : {"T", "_", "-", ", ", " at ", " "})
