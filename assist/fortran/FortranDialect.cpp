@@ -171,10 +171,13 @@ ExprPtr FortranDialect::blend(ExprPtr Test, ExprPtr First,
                   "transfer");
 }
 
-/// Flang calls its library for each TRANSFER.
+/// Flang calls its library for each TRANSFER. INDEX is too often a variable's
+/// name to be used here.
 ExprPtr FortranDialect::compilerTest() const {
   return makeExpr(Expr::Literal, {Type::Integer, IntegerBits}, {},
-                  intern(Style.word("index(compiler_version(), ") + "'GCC')"));
+                  intern(Style.word("merge(1, 0, compiler_version() > ") +
+                         "'GCC'" + Style.word(" .and. compiler_version() < ") +
+                         "'GCD')"));
 }
 
 static const Entity *entityOf(const Expr &Place) {

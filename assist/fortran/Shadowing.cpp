@@ -49,7 +49,7 @@ std::set<std::string> findHiddenIntrinsics(const Subprogram &Owner) {
   std::set<std::string> Found;
   for (const char *Word :
        {"abs", "allocated", "huge", "int", "kind", "merge", "merge_bits",
-        "transfer", "index", "iand", "ior", "ieor", "is_contiguous", "sqrt"})
+        "transfer", "iand", "ior", "ieor", "is_contiguous", "sqrt"})
     if (Owner.hidesIntrinsic(Word))
       Found.insert(Word);
   return Found;

@@ -25,6 +25,11 @@ struct IndexBox {
   std::vector<Polynomial> Conditions;
   /// It reads all the others too.
   bool IsDense = true;
+  /// If another index array picks them: their subscripts, and the symbol for
+  /// that one's element with the scan of it.
+  std::vector<Polynomial> Subscripts = {};
+  SymbolId Picker = 0;
+  std::shared_ptr<const IndexScan> OfPicker = {};
 
   bool spans(size_t Index) const { return !(First[Index] == Last[Index]); }
 };
@@ -240,9 +245,14 @@ private:
             First.substitute(Id, *Stride > 0 ? Values->first : Values->second);
         Last =
             Last.substitute(Id, *Stride > 0 ? Values->second : Values->first);
+        if (Source.Symbols[Id].Kind == Symbol::Index) {
+          Box.Picker = Id;
+          Box.OfPicker = Source.Symbols[*Values->first.symbols().begin()].Scan;
+        }
         Box.IsDense &= std::abs(*Stride) == 1 && Source.isCounter(Id) &&
                        Moving.size() == Earlier + 1;
       }
+      Box.Subscripts.push_back(*What.subscript(At));
       Box.First.push_back(First);
       Box.Last.push_back(Last);
     }
@@ -376,8 +386,16 @@ private:
           Old->Conditions == Made.Conditions)
         return Id;
     std::vector<Polynomial> Current = Box.First, Other = Box.First;
+    // The elements that are picked may be far fewer than those between them.
+    bool Picks = Box.OfPicker && Finds == IndexScan::Limits;
+    if (Picks) {
+      Made.Loops = Box.OfPicker->Loops;
+      for (auto [Own, Subscript] : llvm::zip(Current, Box.Subscripts))
+        Own = Subscript.substitute(Box.Picker, Polynomial::symbol(Source.derive(
+                                                   Box.OfPicker->Element, {})));
+    }
     for (size_t At = 0; At < Current.size(); ++At) {
-      if (!Box.spans(At))
+      if (Picks || !Box.spans(At))
         continue;
       VariablePtr Counter =
           variable("at" + std::string(Made.Loops.size(), '_'), true);

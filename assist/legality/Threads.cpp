@@ -162,6 +162,31 @@ static Access::Combination combinationOf(StringRef Operator) {
                                             : Access::Plain;
 }
 
+/// Whether each thread updates \p Id in the same iterations of \p Loop as it
+/// did in the original.
+static bool keepsShares(const Region &Source, const Node &Loop, StorageId Id) {
+  auto KeyOf = [](const Node &Shared) {
+    const Pragma *Mark = worksharingOf(*Shared.Code);
+    const Clause *Schedule = Mark ? Mark->find(Clause::Schedule) : nullptr;
+    const LoopBounds &Bounds = Shared.Bounds;
+    bool IsPlain = Mark && Mark->Loops == 1 && !Mark->Simd &&
+                   Shared.Kind == Node::Loop && Shared.Fixed.empty() &&
+                   !Shared.history().LeftoverOf &&
+                   !Shared.history().WholeGroupsOf;
+    return std::tuple(IsPlain, Schedule ? Schedule->Argument : "",
+                      Bounds.Counter, Bounds.Step, Bounds.Lower, Bounds.Upper);
+  };
+  bool IsSame = std::get<0>(KeyOf(Loop)) && !Loop.history().Respelled;
+  unsigned Sharers = 0;
+  forEachNode(Source.original().Top, [&](const Node &Old) {
+    if (worksharingOf(*Old.Code) && writes(Old, Id)) {
+      IsSame &= KeyOf(Old) == KeyOf(Loop);
+      ++Sharers;
+    }
+  });
+  return IsSame && Sharers;
+}
+
 /// The threads' parts of a reduction are combined at the end, so only its
 /// rounding depends on which iterations each runs.
 static Error checkReduction(const Proof &In, const Node &Loop,
@@ -184,7 +209,8 @@ static Error checkReduction(const Proof &In, const Node &Loop,
       return notParallel(Loop, Mark,
                          "line " + Twine(Each.What.Line) + " does more with '" +
                              Named.Name + "' than its reduction");
-    if (Each.What.Has.isFloating() && !In.Allows.Reassociate)
+    if (Each.What.Has.isFloating() && !In.Allows.Reassociate &&
+        !keepsShares(*In.Source, Loop, Id))
       return refuse(Rule::Dependence, "the threads of '" + Mark.Text +
                                           "' (line " + Twine(Mark.Line) +
                                           ") would combine other parts of '" +

@@ -297,6 +297,12 @@ private:
                    (From.Terms.empty() ? "@" : "+") + Twine(From.Constant) +
                    "]");
     }
+    // GCC also spills integers to vector registers.
+    if (const Instruction &Copy = Code[*At];
+        Copy.Op == Operation::Move &&
+        (Copy.DataReads | Copy.Writes).intersects(RegisterSet::vectors()))
+      return integerOf(
+          {Copy.loads() ? Register(InMemory) : *Copy.DataReads, *At});
     for (const IntegerEffect &Effect : Code[*At].Effects)
       if (Effect.Dest == Value.Place && Effect.Times == NoRegister) {
         Address Sum = displacementOf(*At, Effect.Offset);

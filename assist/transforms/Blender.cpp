@@ -47,6 +47,31 @@ ExprPtr Blender::one(const Expr &Value) {
   return Known ? Known : Known = define(Like, "one", makeInteger(1));
 }
 
+/// GCC would make a branch of the plain operator, and move the arithmetic
+/// behind \p Second into it.
+ExprPtr Blender::combine(Op Operator, ExprPtr First, ExprPtr Second) {
+  Type Integer = {Type::Integer, 32};
+  if (Code.Source.Rules.ShortCircuits) {
+    Expr Bits = *makeExpr(Expr::Operation, Integer,
+                          {std::move(First), std::move(Second)},
+                          Operator == Op::And ? "&" : "|");
+    Bits.Operator = Op::Other;
+    return makeOperation(Op::NotEqual,
+                         {share(std::move(Bits)), makeInteger(0)});
+  }
+  if (!Code.Source.Rules.ReordersExtremes)
+    return makeOperation(Operator, {std::move(First), std::move(Second)});
+  UsesBits = true;
+  std::vector<ExprPtr> Bits;
+  for (const ExprPtr &Each : {First, Second})
+    Bits.push_back(
+        makeExpr(Expr::Intrinsic, Integer, {Each, makeInteger(0)}, "transfer"));
+  return makeOperation(Op::NotEqual,
+                       {makeExpr(Expr::Intrinsic, Integer, Bits,
+                                 Operator == Op::And ? "iand" : "ior"),
+                        makeInteger(0)});
+}
+
 ExprPtr Blender::blend(const ExprPtr &Flag, ExprPtr First, ExprPtr Second) {
   if (Flag->is(Op::Not))
     return blend(Flag->Operands[0], std::move(Second), std::move(First));

@@ -20,6 +20,8 @@ public:
   ExprPtr blend(const ExprPtr &Flag, ExprPtr First, ExprPtr Second);
   /// The value 1, as an operand for blend() beside one like \p Value.
   ExprPtr one(const Expr &Value);
+  /// Two flags joined by And or Or.
+  ExprPtr combine(Op Operator, ExprPtr First, ExprPtr Second);
   /// Notes why the code cannot be written. Only the first cause is kept.
   void fail(Error Cause);
   /// Gives that cause, or else has the guard test for the compiler if need be.

@@ -32,6 +32,7 @@ loopsmith_library(LoopsmithTransforms
     Limits.cpp
     LoopCount.cpp
     LoopOrders.cpp
+    MaskSums.cpp
     Messages.cpp
     NewCode.cpp
     NoAlias.cpp

@@ -306,9 +306,10 @@ private:
       Lists.push_back(
           Code.array(Code.like(*Counter), Counter->Name + "_list", ListLength));
       Statements.push_back(Code.declare(Lists.back()));
-      Enter.push_back(
-          Code.assign(Code.element(Lists.back(), Code.symbol(Count)),
-                      makeVariable(Counter)));
+      if (!InVectors || Loop == &Inner)
+        Enter.push_back(
+            Code.assign(Code.element(Lists.back(), Code.symbol(Count)),
+                        makeVariable(Counter)));
     }
     Blender Writer(Code);
     Predication Converter(Writer, Inner);
@@ -352,6 +353,15 @@ private:
       ExprPtr Outcome = Code.element(
           Outcomes, Polynomial::symbol(Within.Counter) - Code.symbol(Strip));
       Tests.body().push_back(Code.assign(Outcome, NewCode::countOf(Passes)));
+      // The outer loops' variables are the same for all entries that the strip
+      // may add.
+      for (auto [Loop, List] : llvm::zip(ArrayRef(Loops).drop_back(), Lists))
+        if (List)
+          Tests.body().push_back(Code.assign(
+              Code.element(List, Code.symbol(Count) +
+                                     Polynomial::symbol(Within.Counter) -
+                                     Code.symbol(Strip)),
+              makeVariable(Loop->Code->Head.Counter)));
       Stmt Listing = Tests;
       Listing.body() = Enter;
       Listing.body().push_back(Advance(Outcome));

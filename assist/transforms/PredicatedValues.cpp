@@ -30,7 +30,7 @@ Predication::Mask Predication::within(const Mask &When, const ExprPtr &Flag,
   Mask &Known = Narrowed[(When ? keyOf(*When) : "") + keyOf(*Own)];
   if (!Known)
     Known = When ? Writer.define(Code.Language.newFlag(), "active",
-                                 makeOperation(Op::And, {When, Own}))
+                                 Writer.combine(Op::And, When, Own))
                  : Own;
   return Known;
 }
@@ -127,8 +127,8 @@ Predication::Value Predication::logical(const ExprPtr &Given,
       }))
     Inner = When;
   ++Removed;
-  return {makeOperation(Given->Operator,
-                        {First, flagFor(Given->Operands[1], Inner)})};
+  return {Writer.combine(Given->Operator, First,
+                         flagFor(Given->Operands[1], Inner))};
 }
 
 Predication::Value Predication::operation(const ExprPtr &Given,

@@ -64,19 +64,32 @@ bool SafeLoads::isWithinBounds(const Expr &Object, const Place &Where) {
                              Sign > 0 ? Op::UpperBound : Op::LowerBound, Index);
       // Old programs pass shorter arrays than a dummy argument declares.
       bool MayLie = Array.ByReference && Known && Sign > 0 && Index == 0;
-      auto IsFurther = [&, Index = Index,
-                        &Subscript = Subscript](const Access &Other) {
-        return Other.Target == Where.Target &&
-               Index < Other.Subscripts.size() && Other.Subscripts[Index] &&
-               ((*Other.Subscripts[Index] - *Subscript) * Sign)
-                       .asConstant()
-                       .value_or(-1) >= 0;
+      auto IsInside = [&, Index = Index](const Polynomial &Value) {
+        auto IsFurther = [&](const Access &Other) {
+          return Other.Target == Where.Target &&
+                 Index < Other.Subscripts.size() && Other.Subscripts[Index] &&
+                 ((*Other.Subscripts[Index] - Value) * Sign)
+                         .asConstant()
+                         .value_or(-1) >= 0;
+        };
+        return In.Source->isDirect(Value) &&
+               (llvm::any_of(Sure, IsFurther) ||
+                (Limit && !MayLie &&
+                 !llvm::errorToBool(
+                     requireThroughout(In, (*Limit - Value) * Sign, Body))));
       };
-      if (!Subscript || !In.Source->isDirect(*Subscript) ||
-          (llvm::none_of(Sure, IsFurther) &&
-           (!Limit || MayLie ||
-            llvm::errorToBool(
-                requireThroughout(In, (*Limit - *Subscript) * Sign, Body))))) {
+      auto HasInside = [&](const ExprPtr &Operand) {
+        std::optional<Polynomial> Value = Values.plainInteger(Operand);
+        return Value && IsInside(*Value);
+      };
+      // A clamped subscript is one of its operands.
+      const Expr &Written = bare(Object[Index + 1]);
+      bool IsClamped = Written.is(Op::Min) || Written.is(Op::Max);
+      if (Subscript ? !IsInside(*Subscript)
+                    : !IsClamped ||
+                          !(Written.is(Sign > 0 ? Op::Min : Op::Max)
+                                ? llvm::any_of(Written.Operands, HasInside)
+                                : llvm::all_of(Written.Operands, HasInside))) {
         In.When = Before;
         return false;
       }

@@ -7,6 +7,7 @@
 
 #include "assist/transforms/ArraySyntax.h"
 #include "assist/transforms/Editing.h"
+#include "assist/transforms/MaskSums.h"
 
 #include "assist/transforms/SafeArithmetic.h"
 #include "assist/transforms/Transformation.h"
@@ -41,6 +42,7 @@ public:
   }
 
   Error prepare(Version &In, Path &) override {
+    bool Counts = countMaskSums(In);
     std::set<unsigned> Lines;
     forEachNode(In.top(), [&](const Node &Each) {
       if (isArrayStatement(Each))
@@ -56,7 +58,7 @@ public:
       });
       return Found;
     };
-    if (Loops().empty())
+    if (Loops().empty() && !Counts)
       return refuse(
           Rule::NothingToDo,
           "there is no array statement here that can be written as a loop");
@@ -88,8 +90,9 @@ const TransformationKind Scalarize = {
     [](const Proof &In, const Node &Loop, const RegionProfile &) {
       constexpr double Gain = 1.4;
       bool HasAny = false;
-      forEachNode(Loop,
-                  [&](const Node &Each) { HasAny |= isArrayStatement(Each); });
+      forEachNode(Loop, [&](const Node &Each) {
+        HasAny |= isArrayStatement(Each) || hasMaskSum(*In.Source, *Each.Code);
+      });
       return proposeIf(HasAny && !Loop.Parent->Parent, In.Source->root(),
                        {"scalarize", {}}, Gain);
     }};

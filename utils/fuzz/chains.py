@@ -14,6 +14,12 @@ def directives(chance: random.Random, names: list[str], text: str,
     kinds = ["distribute", "specialize", "unroll(2)", "strip_mine(3)",
              "full_unroll"] + ["fuse"] * 6 * fuses
     kinds += ["no_alias"] * has_pointers
+    if chance.random() < 0.25:
+        kinds = ["lanes(2)", "lanes(3)", "unswitch", "filter", "hoist"] + (
+            ["time_tile(2)", "wavefront(2)", "scalarize", "outline"]
+            if len(names) > 1 else
+            ["if_convert", "split", "affine_index", "contract"])
+        return [chance.choice(kinds)]
     if len(names) > 1:
         kinds += ["unroll_and_jam(2)", "unroll_and_jam(3)", "tile(2,3)",
                   "tile_inner(2)"] + ["interchange"] * 4

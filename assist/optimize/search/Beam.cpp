@@ -24,6 +24,10 @@ constexpr unsigned BlindChildren = 3, BlindDepth = 2;
 /// A loop with less of its nest's time gets no moves.
 constexpr double LeastLoopShare = 0.08;
 
+/// The candidates of one race share a function. Past this much source, a
+/// compiler takes long over it and optimizes it badly.
+constexpr size_t MostBytes = 80'000;
+
 static bool isMeasured(const Candidate *Own) {
   return !Own || Own->gain() > 0 || Own->Log.isRejected();
 }
@@ -295,9 +299,9 @@ Beam::Chain *Beam::make(const Idea &Own) {
 
 std::vector<Candidate *> Beam::next(size_t Count, double Deadline) {
   std::vector<Candidate *> Chosen;
-  size_t Guesses = 0;
+  size_t Guesses = 0, Bytes = 0;
   promise();
-  while (Chosen.size() < Count && !interruptSignal() &&
+  while (Chosen.size() < Count && Bytes < MostBytes && !interruptSignal() &&
          (Chosen.empty() || monotonicSeconds() < Deadline)) {
     auto Found = likeliest();
     if (Found == Ideas.end())
@@ -320,6 +324,7 @@ std::vector<Candidate *> Beam::next(size_t Count, double Deadline) {
       continue;
     }
     Chosen.push_back(Made->Own);
+    Bytes += Made->Own->Size;
     Guesses += !isMeasured(Own.Parent->Own);
     MayGuess = Guesses < Count / 3;
     if (MayGuess)

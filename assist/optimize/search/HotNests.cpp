@@ -11,18 +11,19 @@
 
 namespace loopsmith::assist {
 
-/// Whether the last two nests of \p Source share an array that one of them
-/// writes, and can be fused at two levels.
-static bool feedsLast(const Region &Source) {
+/// Whether the last two nests of \p Source can be fused at two levels, and have
+/// a reason to be: they share an array that one of them writes, or the last
+/// waits for the additions of a sum.
+static bool isWorthFusing(const Region &Source) {
   if (Source.original().Top.body().size() < 2)
     return false;
   const Node &Last = Source.original().Top.body().back(), &Before = (&Last)[-1];
   bool Shares = false;
   forEachNode(Last, [&](const Node &Each) {
     for (const Access &What : Each.Accesses)
-      Shares |= !What.Subscripts.empty() &&
-                (What.writes() ? accesses(Before, What.Target)
-                               : writes(Before, What.Target));
+      Shares |= What.Subscripts.empty() ? What.Combines && What.Has.isFloating()
+                : What.writes()         ? accesses(Before, What.Target)
+                                        : writes(Before, What.Target);
   });
   if (!Shares || !Before.Code->Id)
     return false;
@@ -32,6 +33,15 @@ static bool feedsLast(const Region &Source) {
          llvm::all_of(Ways.back().Steps, [&](const Step &Each) {
            return !llvm::errorToBool(applyStep(Trial, Each));
          });
+}
+
+/// A loop without a counter is, if it holds only array statements.
+static bool isWorthTakingWhole(const Node &Root) {
+  bool HasLoop = false;
+  forEachNode(Root, [&](const Node &Each) {
+    HasLoop |= &Each != &Root && Each.Code->Is == Stmt::Loop;
+  });
+  return Root.Kind == Node::Loop || (Root.Code->Is == Stmt::Loop && !HasLoop);
 }
 
 namespace {
@@ -217,8 +227,7 @@ private:
     return Found;
   }
 
-  /// Takes in the loops after \p Hot that use its results and can be fused with
-  /// it.
+  /// Takes in the loops after \p Hot that are worth fusing with it.
   HotNest withFollowers(HotNest Hot, size_t Unit, size_t Index) {
     constexpr size_t MostLoops = 4;
     ArrayRef<SourceLoop> Loops = Units[Unit]->loops();
@@ -226,7 +235,7 @@ private:
     for (size_t Count = 2; Next && Count <= MostLoops; ++Count) {
       std::optional<HotNest> Wider = read(Unit, Index, Count);
       if (!Wider || !Wider->Obstacle.empty() ||
-          !feedsLast(Wider->Source->region()))
+          !isWorthFusing(Wider->Source->region()))
         break;
       Wider->Coverage = Hot.Coverage + Coverage[Unit][*Next];
       Wider->Loop.LastLine = Loops[*Next].LastLine;
@@ -244,7 +253,7 @@ private:
           return Each.Parent == Index && Each.IsCollapsed;
         });
     if (Outer && (Outer->Obstacle.empty() || IsCollapsing) &&
-        Outer->Source->region().root().Kind == Node::Loop)
+        isWorthTakingWhole(Outer->Source->region().root()))
       return Into.push_back(withFollowers(std::move(*Outer), Unit, Index));
     size_t Before = Into.size();
     for (auto [Inner, Loop] : llvm::enumerate(Units[Unit]->loops()))
