@@ -206,6 +206,15 @@ static void addVariants(MetricTable<Loop> Table) {
               const std::optional<Verdict> &Result = L.Variants.Result;
               return Result ? Number(Result->InstanceCycles) : Number();
             });
+  Table.add(
+      "strides.colliding",
+      "Address streams whose stride is a multiple of 1024 bytes, so that they "
+      "use few sets of a cache.",
+      [](const Loop &L) {
+        return llvm::count_if(L.Code.Streams, [](const StreamSummary &Each) {
+          return Each.StepBytes.value_or(0) && *Each.StepBytes % 1024 == 0;
+        });
+      });
   Table.add("culprit", "The array that would gain most from being in L1.",
             [](const Loop &L) {
               const std::optional<Verdict> &Result = L.Variants.Result;

@@ -16,6 +16,7 @@
 #include "clang/AST/TypeLoc.h"
 #include "clang/Basic/Builtins.h"
 #include "clang/Basic/SourceManager.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace clang;
 
@@ -28,7 +29,11 @@ using Mention = std::vector<const clang::Stmt *>;
 
 class Arrays final : public ConstDynamicRecursiveASTVisitor {
 public:
-  explicit Arrays(StringRef Name) : Name(Name) {}
+  Arrays(const Catalogue &Unit, StringRef Name) : Name(Name) {
+    for (const Decl *Each : Unit.AST.getTranslationUnitDecl()->decls())
+      if (Unit.fileOf(Each->getLocation()) || isa<NamespaceDecl>(Each))
+        TraverseDecl(Each);
+  }
 
   bool VisitVarDecl(const VarDecl *Variable) override {
     Variables.push_back(Variable);
@@ -74,8 +79,9 @@ private:
 
 class LayoutReader {
 public:
-  LayoutReader(const Catalogue &Unit, const VarDecl &Array)
-      : Unit(Unit), Array(Array), Name(Array.getNameAsString()) {}
+  LayoutReader(const Catalogue &Unit, const VarDecl &Array, unsigned Padding)
+      : Unit(Unit), Array(Array), Name(Array.getNameAsString()),
+        Padding(Padding) {}
 
   Error addDeclaration(const VarDecl &Declared) {
     ArrayLayout::Use Made;
@@ -96,6 +102,9 @@ public:
                     "in brackets");
     if (Declared.getInit() && !isZero(*Declared.getInit()))
       return escape(Declared.getLocation(), "has an initializer");
+    if (auto [Begin, End] = Made.Dimensions.back(); Padding)
+      llvm::append_values(Layout.Padding[Made.File], Edit{Begin, Begin, "("},
+                          Edit{End, End, ") + " + std::to_string(Padding)});
     Layout.Rank = Made.Dimensions.size();
     Layout.Uses.push_back(std::move(Made));
     return Error::success();
@@ -115,6 +124,10 @@ public:
     };
     ArrayLayout::Use Made;
     const clang::Stmt *User = Up();
+    if (Padding && isa_and_nonnull<UnaryExprOrTypeTraitExpr>(User) &&
+        llvm::none_of(
+            Around, [&](const clang::Stmt *Each) { return isClearing(*Each); }))
+      return escape(Place, "is asked for its size here");
     if (isHarmless(User, *Inner))
       return Error::success();
     while (Made.Dimensions.size() < Layout.Rank) {
@@ -138,6 +151,97 @@ public:
       return escape(Place, "gives away the address of an element here");
     Layout.Uses.push_back(std::move(Made));
     return Error::success();
+  }
+
+  /// Turns `p[i].x` into `p.x[i]`.
+  Error addField(Mention Around, std::vector<Edit> &Edits) const {
+    const clang::Stmt *Use = Around.back(), *Inner = Use;
+    auto Up = [&]() -> const clang::Stmt * {
+      do
+        Inner = Around.back(), Around.pop_back();
+      while (!Around.empty() && isa<ImplicitCastExpr>(Around.back()));
+      return Around.empty() ? nullptr : Around.back();
+    };
+    const clang::Stmt *User = Up();
+    if (isa_and_nonnull<OMPExecutableDirective>(User))
+      return Error::success();
+    const auto *Element = dyn_cast_or_null<ArraySubscriptExpr>(User);
+    const auto *Field = Element && Element->getLHS() == Inner
+                            ? dyn_cast_or_null<MemberExpr>(Up())
+                            : nullptr;
+    if (!Field || !isa<FieldDecl>(Field->getMemberDecl()))
+      return escape(Use->getBeginLoc(),
+                    "is used here other than for one field of one element");
+    for (User = Up();
+         User && (isa<ParenExpr>(User) || passesOn(*User, *Inner));)
+      User = Up();
+    if (!Field->getType()->isArrayType() && keepsAddress(User, *Inner))
+      return escape(Use->getBeginLoc(),
+                    "gives away the address of a field here");
+    const FileText *File = Unit.fileOf(Array.getLocation());
+    std::optional<Span> Own = File->typedAt(Use->getEndLoc()),
+                        Dot = File->typedAt(Field->getOperatorLoc()),
+                        Member = File->typedAt(Field->getMemberLoc());
+    if (!Own || !Dot || !Member || Use->getEndLoc().isMacroID() ||
+        Unit.fileOf(Use->getEndLoc()) != File ||
+        !File->linesIn({Dot->Begin, Member->End}).empty())
+      return escape(Use->getBeginLoc(),
+                    "is used here in a macro or in another file");
+    llvm::append_values(Edits,
+                        Edit{Own->End, Own->End, "." + File->slice(*Member)},
+                        Edit{Dot->Begin, Member->End, ""});
+    return Error::success();
+  }
+
+  /// Turns `struct point p[N]` into `struct { double x[N]; } p`.
+  Error addFields(std::vector<Edit> &Edits) const {
+    const FileText &File = *Unit.fileOf(Array.getLocation());
+    auto Level =
+        Array.getTypeSourceInfo()->getTypeLoc().getAs<ConstantArrayTypeLoc>();
+    const RecordDecl *Record =
+        Level ? Level.getElementLoc().getType()->getAsRecordDecl() : nullptr;
+    const auto *Class = dyn_cast_or_null<CXXRecordDecl>(Record);
+    if (!Record || Record->isUnion() ||
+        Level.getElementLoc().getType().hasQualifiers() ||
+        (Class && (!Class->isTrivial() || Class->getNumBases())) ||
+        llvm::any_of(Record->fields(), [](const FieldDecl *Each) {
+          return Each->isBitField() || !Each->getIdentifier() ||
+                 Each->getType()->isIncompleteType() ||
+                 Each->getType().isConstQualified();
+        }))
+      return escape(Array.getLocation(),
+                    "is not an array of plain structs with a constant size");
+    std::optional<Span> Type =
+                            File.spanOf(Level.getElementLoc().getSourceRange()),
+                        Size = File.spanOf(Level.getBracketsRange());
+    bool IsAlone =
+        Type && Size &&
+        File.textOf({Type->End, Size->End}).ltrim().starts_with(Name) &&
+        File.bytes().substr(Size->End).ltrim().starts_with(";") &&
+        !File.textOf(*Type).contains('{');
+    if (!IsAlone || !Level.getSizeExpr() ||
+        !llvm::hasSingleElement(Array.redecls()) ||
+        (Array.getInit() && !isZero(*Array.getInit())))
+      return escape(Array.getLocation(),
+                    "must be declared once, alone, with no initializer, and "
+                    "apart from its type");
+    std::string Text = "struct { /* One array for each field, for locality. */";
+    for (const FieldDecl *Each : Record->fields())
+      Text +=
+          llvm::formatv(" __typeof__((({0} *)0)->{1}) {1}{2};",
+                        File.slice(*Type), Each->getName(), File.slice(*Size));
+    llvm::append_values(Edits, Edit{Type->Begin, Type->End, Text + " }"},
+                        Edit{Size->Begin, Size->End, ""});
+    return Error::success();
+  }
+
+  Error checkUnreadCode(ArrayRef<SourceLocation> Seen) const {
+    bool IsLocal = Array.isLocalVarDecl();
+    if (Error Failed = checkInactiveCode(IsLocal))
+      return Failed;
+    if (Error Failed = checkDroppedArguments(IsLocal, Seen))
+      return Failed;
+    return checkPreprocessorLines(IsLocal);
   }
 
   /// What this build does not compile would keep the old order.
@@ -299,6 +403,13 @@ private:
            variableOf(Size->getArgumentExpr()) == Array.getCanonicalDecl();
   }
 
+  bool isClearing(const clang::Stmt &Code) const {
+    const auto *Call = dyn_cast<CallExpr>(&Code);
+    return Call && Call->getBuiltinCallee() == Builtin::BImemset &&
+           variableOf(Call->getArg(0)) == Array.getCanonicalDecl() &&
+           isWholeSize(*Call->getArg(2));
+  }
+
   bool isHarmless(const clang::Stmt *User, const clang::Stmt &Operand) const {
     const auto *Call = dyn_cast_or_null<CallExpr>(User);
     const auto *Cast = dyn_cast_or_null<ExplicitCastExpr>(User);
@@ -306,8 +417,7 @@ private:
            (isa_and_nonnull<clang::Expr>(User) &&
             isWholeSize(*cast<clang::Expr>(User))) ||
            (Cast && Cast->getCastKind() == CK_ToVoid) ||
-           (Call && Call->getBuiltinCallee() == Builtin::BImemset &&
-            Call->getArg(0) == &Operand && isWholeSize(*Call->getArg(2)));
+           (Call && isClearing(*Call) && Call->getArg(0) == &Operand);
   }
 
   Error addDimension(const clang::Expr &Value, SourceLocation Bracket,
@@ -326,6 +436,7 @@ private:
   const Catalogue &Unit;
   const VarDecl &Array;
   std::string Name;
+  unsigned Padding;
   std::map<const clang::Stmt *, std::set<const clang::Stmt *>> Proved;
 };
 
@@ -360,12 +471,9 @@ static Expected<const VarDecl *> findDeclared(const Catalogue &Unit,
 }
 
 Expected<ArrayLayout> findArrayUses(const Catalogue &Unit,
-                                    const SourcePosition &Where,
-                                    StringRef Name) {
-  Arrays Found(Name.substr(Name.rfind(':') + 1));
-  for (const Decl *Each : Unit.AST.getTranslationUnitDecl()->decls())
-    if (Unit.fileOf(Each->getLocation()) || isa<NamespaceDecl>(Each))
-      Found.TraverseDecl(Each);
+                                    const SourcePosition &Where, StringRef Name,
+                                    unsigned Padding) {
+  Arrays Found(Unit, Name.substr(Name.rfind(':') + 1));
   const VarDecl *Array = nullptr;
   if (Where.File.empty()) {
     for (const VarDecl *Each : Found.Variables)
@@ -377,7 +485,7 @@ Expected<ArrayLayout> findArrayUses(const Catalogue &Unit,
                                 .moveInto(Array)) {
     return Failed;
   }
-  LayoutReader Reader(Unit, *Array);
+  LayoutReader Reader(Unit, *Array, Padding);
   for (const VarDecl *Each : Array->redecls())
     if (Error Failed = Reader.addDeclaration(*Each))
       return Failed;
@@ -385,12 +493,7 @@ Expected<ArrayLayout> findArrayUses(const Catalogue &Unit,
     if (Named == Array->getCanonicalDecl())
       if (Error Failed = Reader.addMention(Around))
         return Failed;
-  if (Error Failed = Reader.checkInactiveCode(Array->isLocalVarDecl()))
-    return Failed;
-  if (Error Failed =
-          Reader.checkDroppedArguments(Array->isLocalVarDecl(), Found.Places))
-    return Failed;
-  if (Error Failed = Reader.checkPreprocessorLines(Array->isLocalVarDecl()))
+  if (Error Failed = Reader.checkUnreadCode(Found.Places))
     return Failed;
   Reader.Layout.Declaration = Unit.positionOf(Array->getBeginLoc());
   Reader.Layout.Name = Array->getNameAsString();
@@ -398,6 +501,46 @@ Expected<ArrayLayout> findArrayUses(const Catalogue &Unit,
   if (Reader.Layout.Shared)
     Reader.Layout.LinkName = Array->getQualifiedNameAsString();
   return std::move(Reader.Layout);
+}
+
+Expected<Interleaving> findRecords(const Catalogue &Unit,
+                                   const SourcePosition &Where,
+                                   StringRef Name) {
+  Expected<const VarDecl *> Array =
+      findDeclared(Unit, Arrays(Unit, Name).Variables, Where, Name);
+  if (!Array)
+    return Array.takeError();
+  Interleaving Group;
+  Group.Arrays = {Name.str()};
+  if (Error Failed = separateRecords(Unit, Name).takeError())
+    return Failed;
+  return Group;
+}
+
+Expected<std::vector<Edit>> separateRecords(const Catalogue &Unit,
+                                            StringRef Name) {
+  Arrays Found(Unit, Name);
+  llvm::erase_if(Found.Variables, [&](const VarDecl *Each) {
+    return Each->getNameAsString() != Name || !Each->getType()->isArrayType();
+  });
+  if (Found.Variables.size() != 1 || isShared(*Found.Variables[0]) ||
+      !Unit.AST.getSourceManager().isInMainFile(
+          Found.Variables[0]->getLocation()))
+    return refuse(Rule::LayoutEscapes, "'" + Name +
+                                           "' must be the file's only array of "
+                                           "that name, and be static or local");
+  const VarDecl &Array = *Found.Variables[0];
+  LayoutReader Reader(Unit, Array, 0);
+  std::vector<Edit> Edits;
+  if (Error Failed = Reader.addFields(Edits))
+    return Failed;
+  for (const auto &[Named, Around] : Found.Mentions)
+    if (Named == Array.getCanonicalDecl())
+      if (Error Failed = Reader.addField(Around, Edits))
+        return Failed;
+  if (Error Failed = Reader.checkUnreadCode(Found.Places))
+    return Failed;
+  return Edits;
 }
 
 } // namespace loopsmith::assist

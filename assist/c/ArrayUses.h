@@ -9,8 +9,15 @@ namespace loopsmith::assist {
 
 /// As SourceUnit::layoutOf().
 Expected<ArrayLayout> findArrayUses(const Catalogue &Unit,
-                                    const SourcePosition &Where,
-                                    StringRef Name);
+                                    const SourcePosition &Where, StringRef Name,
+                                    unsigned Padding);
+
+/// For the one array of records that is declared at \p Where with this name.
+Expected<Interleaving> findRecords(const Catalogue &Unit,
+                                   const SourcePosition &Where, StringRef Name);
+/// Makes it a record of arrays.
+Expected<std::vector<Edit>> separateRecords(const Catalogue &Unit,
+                                            StringRef Name);
 
 } // namespace loopsmith::assist
 

@@ -98,6 +98,28 @@ static __inline__ void {1}({3} *v, int n) {{
                        Name.upper(), Name, Function, Real, Vectors);
 }
 
+/// Its own name for the routine cannot clash with the program's declaration.
+/// The sizes are right for a library with integers of either width.
+static std::string libraryProduct(StringRef Name) {
+  StringRef Routine = Name.split('_').second;
+  return llvm::formatv(R"(#ifndef {0}_DEFINED
+#define {0}_DEFINED
+/* c = alpha * a * transpose(b) + beta * c, by the BLAS library. */
+extern void {1}_routine(const char *, const char *, long *, long *, long *,
+    {3} *, void *, long *, void *, long *, {3} *, void *, long *, long, long)
+    __asm__("{2}_");
+static __inline__ void {1}(long m, long n, long k, {3} alpha, void *a,
+    long lda, void *b, long ldb, {3} beta, void *c, long ldc) {{
+  {1}_routine("N", "T", &m, &n, &k, &alpha, a, &lda, b, &ldb, &beta, c,
+      &ldc, 1, 1);
+}
+#endif
+
+)",
+                       Name.upper(), Name, Routine,
+                       Routine[0] == 'd' ? "double" : "float");
+}
+
 std::vector<std::string> helpersFor(const Stmt &Code, StringRef Newline) {
   std::set<StringRef> Called;
   forEachExpr(Code, [&](const Expr &Part) {
@@ -112,6 +134,8 @@ std::vector<std::string> helpersFor(const Stmt &Code, StringRef Newline) {
   for (StringRef Name : Called)
     if (Name.starts_with(ArrayPrefix))
       All.push_back(arrayFunction(Name));
+    else if (Name.starts_with("loopsmith_") && Name.ends_with("gemm"))
+      All.push_back(libraryProduct(Name));
   for (std::string &Text : All)
     Text = llvm::join(llvm::split(Text, '\n'), Newline);
   return All;

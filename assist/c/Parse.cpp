@@ -76,21 +76,26 @@ public:
     return markForInlining(*Found, Where, Callees);
   }
 
-  Expected<ArrayLayout> layoutOf(const SourcePosition &Where,
-                                 StringRef Name) const override {
+  Expected<ArrayLayout> layoutOf(const SourcePosition &Where, StringRef Name,
+                                 unsigned Padding) const override {
     if (Error Failed = checkFlags())
       return Failed;
-    return findArrayUses(*Found, Where, Name);
+    return findArrayUses(*Found, Where, Name, Padding);
   }
 
-  Expected<Interleaving> findArrays(const SourcePosition &,
-                                    ArrayRef<std::string>,
+  Expected<Interleaving> findArrays(const SourcePosition &Where,
+                                    ArrayRef<std::string> Names,
                                     StringRef) const override {
-    return refuse(Rule::BadDirective, "interleave is for Fortran arrays");
+    if (Names.size() > 1)
+      return refuse(Rule::BadDirective, "interleave is for Fortran arrays");
+    if (Error Failed = checkFlags())
+      return Failed;
+    return findRecords(*Found, Where, Names[0]);
   }
 
-  Expected<std::vector<Edit>> interleave(const Interleaving &) const override {
-    return std::vector<Edit>();
+  Expected<std::vector<Edit>>
+  interleave(const Interleaving &Group) const override {
+    return separateRecords(*Found, Group.Arrays[0]);
   }
 
   std::optional<Definition> define(const Callee &Called) const override {

@@ -6,6 +6,7 @@
 #include "assist/fortran/ArrayUses.h"
 
 #include "assist/fortran/Extents.h"
+#include "assist/fortran/Padding.h"
 #include "assist/fortran/SubscriptProof.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -309,8 +310,8 @@ private:
 } // namespace
 
 Expected<ArrayLayout> findArrayUses(const ParsedFile &File,
-                                    const SourcePosition &Where,
-                                    StringRef Name) {
+                                    const SourcePosition &Where, StringRef Name,
+                                    unsigned Padding) {
   std::string LinkName = Name.str();
   if (!Where.File.empty()) {
     const Entity *Array = findDeclared(File, Where, Name);
@@ -329,6 +330,10 @@ Expected<ArrayLayout> findArrayUses(const ParsedFile &File,
           requireNoHiddenUse(File, LinkName, Mentions, /*InClauses=*/false))
     return Failed;
   proveSubscripts(File, Mentions, Reader.Layout);
+  for (const Mention &Each : Padding ? Mentions : std::vector<Mention>())
+    if (Error Failed =
+            addPadding(File.Source, Each, Padding, Reader.Layout.Padding))
+      return Failed;
   auto [Procedure, Digits] = StringRef(LinkName).rsplit('#');
   if (size_t Number = 0; !Digits.getAsInteger(10, Number)) {
     Mentions = findMentions(File, Procedure.str());

@@ -9,8 +9,8 @@ namespace loopsmith::assist::fortran {
 
 /// As SourceUnit::layoutOf().
 Expected<ArrayLayout> findArrayUses(const ParsedFile &File,
-                                    const SourcePosition &Where,
-                                    StringRef Name);
+                                    const SourcePosition &Where, StringRef Name,
+                                    unsigned Padding);
 
 } // namespace loopsmith::assist::fortran
 

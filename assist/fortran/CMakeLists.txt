@@ -43,12 +43,14 @@ loopsmith_library(LoopsmithFortran
     OtherBuilds.cpp
     OuterDirectives.cpp
     Outlining.cpp
+    Padding.cpp
     ParallelDirectives.cpp
     Parse.cpp
     PointerTests.cpp
     Reading.cpp
     RepeatedCalls.cpp
     Respelling.cpp
+    Separation.cpp
     Shadowing.cpp
     SharedMemory.cpp
     SourceLines.cpp

@@ -6,6 +6,7 @@
 #include "assist/fortran/LooseSums.h"
 #include "assist/fortran/MpiUsage.h"
 #include "assist/fortran/OuterDirectives.h"
+#include "assist/fortran/Separation.h"
 #include "assist/fortran/Surroundings.h"
 
 #include "assist/fortran/Inclusions.h"
@@ -103,6 +104,8 @@ public:
                                     StringRef Joined) const override {
     if (Error Failed = requireNoObstacle(*File))
       return Failed;
+    if (Names.size() == 1)
+      return findRecords(*File, Where, Names[0]);
     return findInterleaving(*File, Where, Names, Joined);
   }
 
@@ -110,14 +113,16 @@ public:
   interleave(const Interleaving &Group) const override {
     if (Error Failed = requireNoObstacle(*File))
       return Failed;
+    if (Group.Arrays.size() == 1)
+      return separateRecords(*File, Group);
     return interleaveArrays(*File, Group);
   }
 
-  Expected<ArrayLayout> layoutOf(const SourcePosition &Where,
-                                 StringRef Name) const override {
+  Expected<ArrayLayout> layoutOf(const SourcePosition &Where, StringRef Name,
+                                 unsigned Padding) const override {
     if (Error Failed = requireNoObstacle(*File))
       return Failed;
-    return findArrayUses(*File, Where, Name);
+    return findArrayUses(*File, Where, Name, Padding);
   }
 
   Expected<std::unique_ptr<SourceRegion>>

@@ -135,6 +135,9 @@ struct ArrayLayout {
     SubscriptList Passed = {}, Arguments = {};
   };
   std::vector<Use> Uses;
+  /// If padding was asked for: insertions that lengthen the fastest dimension
+  /// wherever its extent is given.
+  EditsByFile Padding;
   std::vector<Number> Numbers;
   std::vector<Link> Links;
   /// Elements with a subscript that is not proved to stay in its dimension.
@@ -160,10 +163,13 @@ struct ArrayLayout {
   bool Shared = false;
 };
 
-/// Arrays that are to become the components of one.
+/// Arrays that are to become the components of one; or one array of records,
+/// whose components are to become arrays.
 struct Interleaving {
   /// Their link names.
   std::vector<std::string> Arrays;
+  /// Of those records, in lower case.
+  std::vector<std::string> Components;
   /// Of the new array.
   std::string Name;
   /// The user chose that.
@@ -219,9 +225,10 @@ public:
 
   /// For the array \p Name that is declared at \p Where, or with no file there,
   /// for the one of this link name. A SourceError names a use that depends on
-  /// the order of its elements.
+  /// the order of its elements, or with \p Padding on its extents.
   virtual Expected<ArrayLayout> layoutOf(const SourcePosition &Where,
-                                         StringRef Name) const = 0;
+                                         StringRef Name,
+                                         unsigned Padding = 0) const = 0;
   /// One of the arrays \p Names is declared at \p Where. \p Joined, unless
   /// empty, is the name for the new one.
   virtual Expected<Interleaving> findArrays(const SourcePosition &Where,

@@ -36,13 +36,18 @@ Error Layouts::requireWholeBuild(const Request &Asked, StringRef Name) {
 
 Error Layouts::add(const SourceUnit &Unit, const CompileCommand &Command,
                    const Request &Asked) {
-  if (Asked.What.Name == "interleave") {
+  if (bool Separates = Asked.What.Name == "separate";
+      Separates || Asked.What.Name == "interleave") {
     std::vector<std::string> Names;
     std::string Joined;
     for (const Directive::Argument &Each : Asked.What.Arguments)
       if (Each.Relation.empty())
         Names.push_back(Each.Word);
-    if (Names.size() < 2 || Names.size() < Asked.What.Arguments.size())
+    if (Separates && (Names.size() != 1 || Asked.What.Arguments.size() != 1))
+      return refuse(Rule::BadDirective,
+                    "separate takes one array, as in 'separate(atoms)'");
+    if ((Names.size() < 2 && !Separates) ||
+        Names.size() < Asked.What.Arguments.size())
       return refuse(Rule::BadDirective,
                     "interleave takes two or more arrays, as "
                     "in 'interleave(u,v)'");
@@ -63,7 +68,8 @@ Error Layouts::add(const SourceUnit &Unit, const CompileCommand &Command,
   Expected<std::string> Name = transposedArray(Asked.What);
   if (!Name)
     return Name.takeError();
-  Expected<ArrayLayout> Layout = Unit.layoutOf(Asked.Subject, *Name);
+  Expected<ArrayLayout> Layout =
+      Unit.layoutOf(Asked.Subject, *Name, paddingOf(Asked.What));
   if (!Layout)
     return Layout.takeError();
   Family &Own = Families.try_emplace(Asked.Origin, Family{Asked, Layout->Rank})
@@ -169,7 +175,8 @@ Error Layouts::readMember(Family &Of, const std::string &Name,
   if (!isFortranSource(Command.File))
     if (Error Failed = requireNoCallFromC(Command.File, Name))
       return Failed;
-  Expected<ArrayLayout> Layout = Unit.layoutOf({}, Name);
+  Expected<ArrayLayout> Layout =
+      Unit.layoutOf({}, Name, paddingOf(Of.Asked.What));
   if (!Layout)
     return Layout.takeError();
   Layout->LinkName = Name;
@@ -212,6 +219,12 @@ Error Layouts::checkCall(const Family &Of, const ArrayLayout::Link &Call) {
 }
 
 Error Layouts::complete() {
+  for (const auto &[Origin, Each] : Families)
+    for (const auto &[Other, Earlier] : Families)
+      if (Other < Origin && Each.Asked.What.Name != Earlier.Asked.What.Name)
+        refuseAt(Each.Asked, refuse(Rule::BadDirective,
+                                    "'pad' and 'transpose' need separate runs; "
+                                    "apply one to the result of the other"));
   for (bool Grew = true; std::exchange(Grew, false);)
     for (const CompileCommand &Command : Result.Program) {
       std::unique_ptr<SourceUnit> Unit;

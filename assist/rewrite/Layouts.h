@@ -1,5 +1,5 @@
-// Carries out `transpose` and `interleave`, which reach into every file that
-// can name an array.
+// Carries out `transpose`, `pad`, `interleave` and `separate`, which reach into
+// every file that can name an array.
 
 #ifndef LOOPSMITH_ASSIST_REWRITE_LAYOUTS_H
 #define LOOPSMITH_ASSIST_REWRITE_LAYOUTS_H

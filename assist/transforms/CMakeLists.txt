@@ -45,6 +45,7 @@ loopsmith_library(LoopsmithTransforms
     Predication.cpp
     Prefetch.cpp
     ProductForm.cpp
+    ProductWriter.cpp
     RegionProfile.cpp
     RewriteUnit.cpp
     SafeArithmetic.cpp

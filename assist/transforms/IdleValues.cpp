@@ -136,8 +136,9 @@ bool isReliable(const Expr &Code, double Result) {
   if (Code.Is == Expr::Operation && Code.Operator >= Op::Less &&
       Code.Operator <= Op::Or)
     return false;
-  return Code.Has.Is == Type::Integer ? Code[0].Has.Is == Type::Integer
-                                      : Result != 0;
+  return Code.Has.Is == Type::Integer
+             ? Code[0].Has.Is == Type::Integer
+             : Result != 0 || Code[0].Has.Is == Type::Integer;
 }
 
 std::optional<double> harmlessResult(const Expr &Code,

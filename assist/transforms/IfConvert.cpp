@@ -6,6 +6,7 @@
 //   taken = v[i] < 0;  a[i] = blend(taken, b[i + 1], b[i - 1]);
 
 #include "assist/legality/Aliasing.h"
+#include "assist/legality/Ranges.h"
 #include "assist/legality/Threads.h"
 #include "assist/transforms/Editing.h"
 #include "assist/transforms/ExtremeOrder.h"
@@ -15,6 +16,17 @@
 #include "assist/transforms/Vectorize.h"
 
 namespace loopsmith::assist {
+
+/// Then its stores change no subscript, whatever they overlap.
+static bool storesOnlyReals(const Proof &In, const Node &Loop) {
+  return In.Source->Rules.StrictAliasing &&
+         llvm::all_of(sitesInBody(In, Loop), [&](const Site &Each) {
+           return !Each.What.writes() ||
+                  !In.Source->Storages[Each.What.Target].Exposed ||
+                  (Each.What.Has.Is == Type::Real &&
+                   !Each.What.TypeClass.empty());
+         });
+}
 
 namespace {
 
@@ -31,12 +43,22 @@ public:
       return refuse(Rule::NotInnermost,
                     "compilers vectorize innermost loops only; move the "
                     "directive to the inner loop");
-    if (Error Failed = requireExactModel(In, Loop))
-      return Failed;
+    Guard Before = In.When;
+    Error Inexact = requireExactModel(In, Loop);
+    bool IsExact = !Inexact;
+    if (!IsExact &&
+        (ruleOf(Inexact) != Rule::MayAlias || !storesOnlyReals(In, Loop)))
+      return Inexact;
+    consumeError(std::move(Inexact));
+    if (!IsExact) {
+      In.When = Before;
+      if (Error Failed = requireAssumptions(In, Loop))
+        return Failed;
+    }
     NewCode Code(In, *Loop.Code);
     Blender Writer(Code);
     if (!Loop.body().empty()) {
-      Predication Converter(Writer, Loop);
+      Predication Converter(Writer, Loop, IsExact);
       for (const Node &Each : Loop.body())
         Converter.convert(Each);
       Removed = Converter.Removed;
@@ -49,7 +71,7 @@ public:
     Converted.body() = std::move(Writer.Out);
     Converted.Blocks[0].Rearranged = Converted.Blocks[0].Delimited =
         Converted.Head.History.Changed = true;
-    Statements = worksharingOf(Converted) || isCollapsed(Loop)
+    Statements = worksharingOf(Converted) || isCollapsed(Loop) || !IsExact
                      ? std::vector{Converted}
                      : guardExtremes(Code, Loop, Converted);
     if (Statements.size() > 1) {

@@ -5,10 +5,10 @@
 
 namespace loopsmith::assist {
 
-Predication::Predication(Blender &Writer, const Node &Loop)
-    : Writer(Writer), Code(Writer.Code), Loop(Loop), Values(Code.Source, Loop),
-      Loads(Code.In, Loop, Values.Model), Private(privateTo(Code.In, Loop)),
-      Line(Loop.Line) {
+Predication::Predication(Blender &Writer, const Node &Loop, bool IsExact)
+    : Writer(Writer), Code(Writer.Code), Loop(Loop), IsExact(IsExact),
+      Values(Code.Source, Loop), Loads(Code.In, Loop, Values.Model),
+      Private(privateTo(Code.In, Loop)), Line(Loop.Line) {
   for (const Stmt &Each : Loop.Code->body())
     Assigned.merge(assignedIn(Each));
 }
@@ -274,7 +274,7 @@ void Predication::survey(const Node &Branch) {
           readsIncomingValue(Branch, What.Target) ||
           (User != Body.end() && readsIncomingValue(*User, What.Target));
       (IsRead ? Joined : Local).insert(keyOf(*makeVariable(Named)));
-    } else if (What.Element && What.Has.isNumber() &&
+    } else if (IsExact && What.Element && What.Has.isNumber() &&
                llvm::any_of(Stored,
                             [&](const Access &Other) {
                               return Other.writes() &&

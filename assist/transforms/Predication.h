@@ -15,8 +15,9 @@ namespace loopsmith::assist {
 
 class Predication {
 public:
-  /// The model of \p Loop must be exact. The statements go to \p Writer.
-  Predication(Blender &Writer, const Node &Loop);
+  /// The statements go to \p Writer. Unless the model of \p Loop \p IsExact,
+  /// any two of its arrays may overlap, and each store keeps its place.
+  Predication(Blender &Writer, const Node &Loop, bool IsExact = true);
 
   /// For the statements of the body, in their order.
   void convert(const Node &Child);
@@ -76,6 +77,7 @@ private:
   Blender &Writer;
   NewCode &Code;
   const Node &Loop;
+  bool IsExact;
   ValuesAt Values;
   SafeLoads Loads;
   std::set<StorageId> Private;

@@ -160,6 +160,32 @@ private:
 
 } // namespace
 
+int signOfTerm(const ProductForm &Form) {
+  const Expr *Term = &bare((*Form.Update)[1]);
+  Op Operator = Form.Update->Operator;
+  if (Operator == Op::None && Term->Is == Expr::Operation &&
+      Term->Operands.size() == 2) {
+    Operator = Term->Operator;
+    bool SumIsFirst = keyOf((*Term)[0]) == keyOf(*Form.sum());
+    if (!SumIsFirst &&
+        (Operator != Op::Add || keyOf((*Term)[1]) != keyOf(*Form.sum())))
+      return 0;
+    Term = &bare((*Term)[SumIsFirst]);
+  }
+  unsigned Bits = Form.sum()->Has.Bits;
+  bool IsPlain = Term->is(Op::Multiply) && Form.Left.size() == 1 &&
+                 Form.Right.size() == 1 && (Bits == 32 || Bits == 64) &&
+                 std::set{keyOf((*Term)[0]), keyOf((*Term)[1])} ==
+                     std::set{keyOf(*Form.Left[0]), keyOf(*Form.Right[0])} &&
+                 llvm::all_of(Term->Operands, [&](const ExprPtr &Each) {
+                   return Each->Has.Is == Type::Real && Each->Has.Bits == Bits;
+                 });
+  return !IsPlain                   ? 0
+         : Operator == Op::Add      ? 1
+         : Operator == Op::Subtract ? -1
+                                    : 0;
+}
+
 bool namesValue(const Proof &In, const Node &Outer, const Node &Child) {
   return namedBy(In, Outer, Child);
 }

@@ -32,6 +32,10 @@ struct ProductForm {
 /// may stand between them.
 std::optional<ProductForm> findProduct(const Proof &In, const Node &Inner);
 
+/// 1 or -1 if the update only adds or subtracts the product of two parts, in
+/// single or double precision. Else 0.
+int signOfTerm(const ProductForm &Form);
+
 /// Whether \p Child, in \p Outer or below it, only gives a private variable its
 /// one value.
 bool namesValue(const Proof &In, const Node &Outer, const Node &Child);

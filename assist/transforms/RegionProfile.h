@@ -24,6 +24,9 @@ struct RegionProfile {
   /// The machine's caches, by level.
   std::map<unsigned, uint64_t> CacheBytes;
 
+  /// The program links a BLAS library.
+  bool HasBlas = false;
+
   /// The share of the region's time that is in this loop or below.
   double shareOf(const Node &Inner) const;
   /// Those of most of its work.

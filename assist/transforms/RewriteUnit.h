@@ -28,7 +28,8 @@ struct Request {
     return What.Name == "inline" || isForArrays();
   }
   bool isForArrays() const {
-    return What.Name == "transpose" || What.Name == "interleave";
+    return llvm::is_contained({"interleave", "pad", "separate", "transpose"},
+                              What.Name);
   }
   bool isForLoops() const {
     return !isForDeclarations() && What.Name != "overlap";

@@ -15,19 +15,19 @@ namespace loopsmith::assist {
 
 ArrayRef<const TransformationKind *> loopTransformations() {
   static const TransformationKind *const All[] = {
-      &AffineIndex, &Contract,   &Distribute,   &ExpandPow,   &Filter,
-      &FullUnroll,  &Fuse,       &Hoist,        &IfConvert,   &Interchange,
-      &Lanes,       &LoopCount,  &NoAlias,      &Outline,     &PartialSums,
-      &Prefetch,    &Reciprocal, &Scalarize,    &ShortVector, &Specialize,
-      &Split,       &StripMine,  &Tile,         &TileInner,   &TileProduct,
-      &TimeTile,    &Unroll,     &UnrollAndJam, &Unswitch,    &VectorMath,
-      &Vectorize,   &Wavefront};
+      &AffineIndex, &Blas,       &Contract,   &Distribute,   &ExpandPow,
+      &Filter,      &FullUnroll, &Fuse,       &Hoist,        &IfConvert,
+      &Interchange, &Lanes,      &LoopCount,  &NoAlias,      &Outline,
+      &PartialSums, &Prefetch,   &Reciprocal, &Scalarize,    &ShortVector,
+      &Specialize,  &Split,      &StripMine,  &Tile,         &TileInner,
+      &TileProduct, &TimeTile,   &Unroll,     &UnrollAndJam, &Unswitch,
+      &VectorMath,  &Vectorize,  &Wavefront};
   return All;
 }
 
 Error checkName(const Directive &What) {
   std::vector<std::string> Names = {"inline", "interleave", "overlap",
-                                    "transpose"};
+                                    "pad",    "separate",   "transpose"};
   for (const TransformationKind *Each : loopTransformations())
     Names.emplace_back(Each->Name);
   llvm::sort(Names);

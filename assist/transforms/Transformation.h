@@ -93,11 +93,11 @@ bool isCollapsed(const Node &Loop);
 
 constexpr int64_t MostFusedLoops = 16;
 
-extern const TransformationKind AffineIndex, Contract, Distribute, ExpandPow,
-    Filter, FullUnroll, Fuse, Hoist, IfConvert, Interchange, Lanes, LoopCount,
-    NoAlias, Outline, PartialSums, Prefetch, Reciprocal, Scalarize, ShortVector,
-    Split, StripMine, Tile, TileInner, TileProduct, TimeTile, Unroll,
-    UnrollAndJam, Unswitch, VectorMath, Vectorize, Wavefront;
+extern const TransformationKind AffineIndex, Blas, Contract, Distribute,
+    ExpandPow, Filter, FullUnroll, Fuse, Hoist, IfConvert, Interchange, Lanes,
+    LoopCount, NoAlias, Outline, PartialSums, Prefetch, Reciprocal, Scalarize,
+    ShortVector, Split, StripMine, Tile, TileInner, TileProduct, TimeTile,
+    Unroll, UnrollAndJam, Unswitch, VectorMath, Vectorize, Wavefront;
 /// It has no Create, since it adds versions and changes none.
 extern const TransformationKind Specialize;
 

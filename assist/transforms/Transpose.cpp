@@ -13,7 +13,23 @@ static Error malformed() {
                 "as in 'transpose(a,2,1)'");
 }
 
+constexpr unsigned UsualPadding = 8, MostPadding = 1024;
+
+unsigned paddingOf(const Directive &What) {
+  unsigned Elements = UsualPadding;
+  bool IsValid = What.Name == "pad" &&
+                 (What.Arguments.size() == 1 ||
+                  (What.Arguments.size() == 2 &&
+                   llvm::to_integer(What.Arguments[1].Word, Elements, 10)));
+  return IsValid && Elements <= MostPadding ? Elements : 0;
+}
+
 Expected<std::string> transposedArray(const Directive &What) {
+  if (What.Name == "pad" && !paddingOf(What))
+    return refuse(
+        Rule::BadDirective,
+        "pad takes an array, and perhaps a number of elements from 1 to " +
+            Twine(MostPadding) + ", as in 'pad(a,8)'");
   if (What.Arguments.empty() || llvm::any_of(What.Arguments, [](auto &Each) {
         return !Each.Relation.empty();
       }))
@@ -46,6 +62,19 @@ static Expected<std::vector<unsigned>> orderOf(const Directive &What,
 
 Expected<std::string> Transposer::add(const Directive &What,
                                       const ArrayLayout &Layout) {
+  if (What.Name == "pad") {
+    for (const auto &[File, Edits] : Layout.Padding)
+      for (const Edit &Each : Edits) {
+        Moves[File];
+        if (Insertions[File].emplace(Each.Begin, Each.Text).first->second !=
+            Each.Text)
+          return refuse(Rule::BadDirective,
+                        "'" + Layout.Name + "' is padded in two ways");
+      }
+    return "The rows of " + Layout.Name + " are padded by " +
+           std::to_string(paddingOf(What)) +
+           " elements, so that they do not collide in the cache.";
+  }
   Expected<std::vector<unsigned>> Order = orderOf(What, Layout.Rank);
   if (!Order)
     return Order.takeError();
@@ -97,7 +126,11 @@ std::vector<Edit> Transposer::editsOf(const std::string &File,
     }
     return Edits;
   };
-  return Within(Within, {0, Contents.size()});
+  std::vector<Edit> Edits = Within(Within, {0, Contents.size()});
+  if (auto Found = Insertions.find(File); Found != Insertions.end())
+    for (const auto &[Offset, Text] : Found->second)
+      Edits.push_back({Offset, Offset, Text});
+  return Edits;
 }
 
 } // namespace loopsmith::assist

@@ -82,6 +82,22 @@ solutions:
     gain: variant.dl1
     impact: The array's declaration and every use of it change.
 
+  - name: pad
+    summary: Lengthen the rows of the array that the loop waits for.
+    for: data-bound
+    when: strides.colliding + strides.unknown > 0 and variant.dl1 >= 1.5
+    apply: pad({culprit})
+    gain: 1.3
+    impact: The array's declaration changes, and it takes a little more memory.
+
+  - name: separate
+    summary: Give each field of an array of records an array of its own.
+    for: data-bound
+    when: strides.constant > 0 and variant.dl1 >= 1.5
+    apply: separate({culprit})
+    gain: 1.3
+    impact: The array's declaration and every use of it change.
+
   - name: inline
     summary: Inline the calls of a hot loop.
     for: hot-calls

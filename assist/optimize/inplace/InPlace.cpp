@@ -74,7 +74,11 @@ double InPlace::raceSeconds() const {
 }
 
 double InPlace::proofSeconds() const {
-  return 2 * Surveyed.BuildSeconds + Surveyed.reachSeconds() + finalSeconds();
+  // The proof builds two copies of each winner. The compiled check and the
+  // patch build one each.
+  constexpr double Copies = 4;
+  return 2 * Surveyed.BuildSeconds + Copies * WinnersSeconds +
+         Surveyed.reachSeconds() + finalSeconds();
 }
 
 double InPlace::instanceSeconds(const HarnessOrder &Order) const {
@@ -250,6 +254,22 @@ static double secondsNeeded(ArrayRef<Heat> Heats) {
   return Seconds;
 }
 
+/// Of all the source that was raced.
+static double shareOfLeaders(ArrayRef<Heat> Heats) {
+  double Leading = 0, All = 1;
+  for (const Heat &Each : Heats) {
+    const Candidate *Best = Each.Leader;
+    All += Best ? Best->Size : 0;
+    for (const Candidate *Own : Each.Challengers) {
+      All += Own->Size;
+      if (Own->gain() > (Best ? Best->gain() : NegligibleGain))
+        Best = Own;
+    }
+    Leading += Best ? Best->Size : 0;
+  }
+  return Leading / All;
+}
+
 Error InPlace::race(ArrayRef<Heat> Heats, double MostSeconds) {
   constexpr unsigned Rounds = 6;
   constexpr double Overtime = 3, SomePhases = 0.1;
@@ -282,6 +302,9 @@ Error InPlace::race(ArrayRef<Heat> Heats, double MostSeconds) {
   Error Failed =
       buildAndRun(fieldOf(Heats, Seconds, /*HasCopies=*/false), {}, Run);
   LastRace = monotonicSeconds() - Start;
+  WinnersSeconds =
+      std::max(WinnersSeconds, (Maker.seconds() - Surveyed.BuildSeconds) *
+                                   shareOfLeaders(Heats));
   return Failed;
 }
 

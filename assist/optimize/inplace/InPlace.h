@@ -62,6 +62,8 @@ private:
   void noteExtent(const Field &Entered, ArrayRef<Lane> Lanes);
 
   double LastRace = 0;
+  /// What one copy of each leader adds to a build.
+  double WinnersSeconds = 0;
 };
 
 } // namespace loopsmith::assist

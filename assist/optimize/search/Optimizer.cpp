@@ -25,6 +25,18 @@ static double roundBudget(double Seconds) {
   return std::ceil(Margin * Seconds / Unit) * Unit;
 }
 
+/// By the names of the libraries that its programs need.
+static bool linksBlas(const Build &Made) {
+  return llvm::any_of(Made.Products, [&](const std::string &Path) {
+    std::string Bytes =
+        llvm::expectedToOptional(readFile(Made.Folder + Path)).value_or("");
+    return llvm::any_of(
+        ArrayRef<StringRef>{"libblas.so", "libopenblas", "libmkl_",
+                            "libflexiblas", "libblis"},
+        [&](StringRef Name) { return StringRef(Bytes).contains(Name); });
+  });
+}
+
 namespace {
 
 class Optimizer {
@@ -183,6 +195,9 @@ private:
       return Failed;
     std::vector<std::string> Warnings;
     Nests = findHotNests(Measured, Runner.Builds.commands(), Space, Warnings);
+    bool HasBlas = linksBlas(Runner.original());
+    for (HotNest &Hot : Nests)
+      Hot.HasBlas = HasBlas;
     std::set<std::string> Files;
     for (const HotNest &Hot : Nests)
       for (const CompileCommand &Each :

@@ -43,12 +43,15 @@ Error checkDirectives(const rules::RuleBase &Rules) {
 static Expected<unsigned> findDeclaration(const SourceUnit &Unit,
                                           const std::string &File,
                                           StringRef Text, unsigned Line,
-                                          StringRef Array) {
+                                          const Directive &What) {
+  const std::string &Array = What.Arguments[0].Word;
   std::vector<StringRef> Lines = splitLines(Text);
   for (Line = std::min<size_t>(Line, Lines.size()); Line > 0; --Line) {
     if (!Lines[Line - 1].contains_insensitive(Array))
       continue;
-    Error Failed = Unit.layoutOf({File, Line, 0}, Array).takeError();
+    Error Failed = What.Name == "separate"
+                       ? Unit.findArrays({File, Line, 0}, Array, "").takeError()
+                       : Unit.layoutOf({File, Line, 0}, Array).takeError();
     if (!Failed || Failed.isA<SourceError>()) {
       consumeError(std::move(Failed));
       return Line;
@@ -69,9 +72,9 @@ static Expected<PlanEntry> planFor(const Bench &Runner,
   if (!Unit)
     return Unit.takeError();
   if (!OnParent) {
-    if (Error Failed = findDeclaration(**Unit, Entry.File, Text, Entry.Line,
-                                       Asked.What.Arguments[0].Word)
-                           .moveInto(Entry.Line))
+    if (Error Failed =
+            findDeclaration(**Unit, Entry.File, Text, Entry.Line, Asked.What)
+                .moveInto(Entry.Line))
       return Failed;
     return Entry;
   }
