@@ -188,8 +188,9 @@ private:
         boundsOf(Own, IsRectangle && &Own != &Term ? Constraints() : All);
     if (IsRectangle)
       Bounds.Lower.clear();
-    Bounds.Lower.push_back(First);
-    llvm::append_range(Bounds.Upper, Last);
+    addLimit(Bounds.Lower, First, -1);
+    for (const Polynomial &Each : Last)
+      addLimit(Bounds.Upper, Each, 1);
     Stmt Made = *Own.Loop->Code;
     Made.Pragmas.clear();
     Made.Blocks = makeBlock(std::move(Body)).Blocks;

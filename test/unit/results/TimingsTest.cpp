@@ -203,7 +203,7 @@ TEST(Dates, AreLeftOutInEverySpelling) {
   for (const char *Format :
        {"%a %b %e %H:%M:%S %Y", "%a %b %e %H:%M:%S UTC %Y",
         "%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%d, %H:%M:%S", "%d %b %Y", "%A, %B %d, %Y",
-        "%m/%d/%Y %H:%M", "%d.%m.%Y", "%Y%m%d"}) {
+        "%m/%d/%Y %H:%M", "%d.%m.%Y", "%Y%m%d", "%_m-%_d-%Y %_H:%_M:%_S"}) {
     std::string Today = "run of " + now(Format) + " sum 5\n";
     Reference Known = learnedText({Today, Today}, Today);
     std::string Later = "run of " + now(Format, 40 * 86400 + 3723);
