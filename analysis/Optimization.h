@@ -51,6 +51,9 @@ struct TriedCandidate {
   uint64_t Checks = 0, ComparedBytes = 0;
   /// Its results differ, but only in floating-point values.
   bool MayOnlyRound = false;
+  /// Why loops of its new code are scalar: the rules of their issues, or
+  /// "overlap" for a loop that has none.
+  std::vector<std::string> Roadblocks;
   /// The further seconds that should settle it, if time was lacking.
   std::optional<double> SecondsNeeded;
 

@@ -40,6 +40,7 @@ static Json toJson(const TriedCandidate &Each) {
           {"nest_speedup", toJson(Each.NestGain)},
           {"speedup", toJson(Each.Gain)},
           {"control", toJson(Each.Control)},
+          {"scalar_because", Each.Roadblocks},
           {"checks", Each.Checks},
           {"compared_bytes", Each.ComparedBytes},
           {"seconds_needed", toJson(Each.SecondsNeeded)}};

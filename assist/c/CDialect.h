@@ -60,6 +60,9 @@ public:
     return "#pragma omp " + Words.str();
   }
 
+  // HeapUses.cpp
+  std::optional<HeapUse> heapUseOf(const Stmt &Code) const override;
+
   // TypeNames.cpp
   std::string typeOf(const Variable &Named) const override;
   std::string typeOfElement(const Expr &Element) const override;

@@ -89,12 +89,23 @@ Expected<std::vector<Edit>> CRegion::render(const Harness &Wanted) const {
   const Stmt &Original = Sliced ? Sliced->Narrowed.code() : Written;
   std::vector<std::string> Versions;
   for (auto [Number, Each] : llvm::enumerate(Wanted.Versions)) {
+    size_t Earlier = Edits.size();
     Expected<Printed> Code =
         Each
             ? printVersions(*Each, Original, "_v" + llvm::utostr(Number), Edits)
             : Printed{print(Original, Indent)};
     if (!Code)
       return Code.takeError();
+    auto Mark = [&, Number = Number](std::string &Text, size_t End) {
+      Text.insert(std::min(End, Text.size()),
+                  "\n" + Language.comment(Harness::End) + "\n");
+      Text.insert(0, "\n" + Language.comment(Wanted.startOf(Number)) + "\n");
+    };
+    for (Edit &Function : llvm::drop_begin(Edits, Earlier))
+      if (!Function.SharedIn)
+        Mark(Function.Text, SIZE_MAX);
+    Mark(Code->Lines,
+         Code->Fallback.empty() ? SIZE_MAX : Code->Lines.rfind(Code->Fallback));
     Versions.push_back(Code->Lines);
   }
   if (Wanted.Is != Harness::Switching) {

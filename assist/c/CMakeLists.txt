@@ -18,6 +18,7 @@ loopsmith_library(LoopsmithC
     FileText.cpp
     Flags.cpp
     GuardText.cpp
+    HeapUses.cpp
     Helpers.cpp
     Inlining.cpp
     Instances.cpp

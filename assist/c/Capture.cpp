@@ -2,11 +2,7 @@
 
 #include "assist/c/KnownCalls.h"
 #include "assist/legality/Scalars.h"
-#include "clang/AST/ASTContext.h"
-#include "clang/AST/ExprCXX.h"
-
-#include "assist/c/KnownCalls.h"
-#include "assist/legality/Scalars.h"
+#include "assist/legality/Sites.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ExprCXX.h"
@@ -51,12 +47,34 @@ public:
     if (!IsCxx)
       for (const clang::Stmt *Each : Placed.Statements)
         forEachPart(*Each, [&](const clang::Stmt &Code) { addUse(Code); });
+    else
+      addOpenMpCounters();
     checkWayThere();
     checkDirectives();
     return Plan;
   }
 
 private:
+  /// An OpenMP loop cannot count with a variable that a lambda has captured.
+  void addOpenMpCounters() {
+    forEachNode(Found.Top, [&](const Node &Loop) {
+      const VariablePtr &Counter = Loop.Code->Head.Counter;
+      bool IsBound = false;
+      for (const Node *Outer = &Loop; Counter && Outer; Outer = Outer->Parent)
+        for (const Pragma &Mark : Outer->Code->Pragmas)
+          IsBound |= Mark.From == Pragma::OpenMp &&
+                     Mark.Loops > depthOf(Loop) - depthOf(*Outer);
+      const VarDecl *Declared = IsBound ? Owner.declOf(*Counter) : nullptr;
+      if (!Declared || Inside.count(Declared) ||
+          !Declared->getParentFunctionOrMethod() ||
+          !Seen.insert(Declared).second)
+        return;
+      addVariable(*Declared);
+      if (Plan.Captures.back().Mode != Capture::Local)
+        Plan.Obstacle = "other code uses its variable '" + Counter->Name + "'";
+    });
+  }
+
   /// What stands between the start of the function and the region.
   void checkWayThere() {
     Span Head{Placed.DefinitionsAt, Placed.Begin};

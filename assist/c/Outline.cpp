@@ -49,7 +49,8 @@ Expected<Outlined> outline(const CRegion &Source, Stmt Code, int Indent,
 
   Outlined Result;
   std::vector<std::string> Parameters, Arguments;
-  std::string Entry, Exit, Inner = Style.lineAt(Style.Unit);
+  std::string Entry, Exit,
+      Inner = Style.lineAt((IsCxx ? Indent : 0) + Style.Unit);
   for (const Capture &Each : Plan.Captures) {
     if (!Each.Hidden && !spells(Body, Each.Name))
       continue;
@@ -71,7 +72,7 @@ Expected<Outlined> outline(const CRegion &Source, Stmt Code, int Indent,
   }
   if (IsCxx) {
     Result.Call = fillLines("[&](", Parameters, ",", Indent, Style) + ") {" +
-                  Style.Newline + Body + Style.lineAt(Indent) +
+                  Entry + Style.Newline + Body + Style.lineAt(Indent) +
                   fillLines("}(", Arguments, ",", Indent, Style) + ");";
     return Result;
   }

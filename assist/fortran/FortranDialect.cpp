@@ -363,6 +363,26 @@ FortranDialect::onHeap(const Region &Source, VariablePtr Array,
       std::move(Release)};
 }
 
+std::optional<HeapUse> FortranDialect::heapUseOf(const Stmt &Code) const {
+  const auto *Parsed = static_cast<const Tree *>(Code.Origin);
+  if (!Parsed || Code.Is != Stmt::Simple || Code.Written.empty() ||
+      !Parsed->is("Statement") || Parsed->Label || Parsed->Parts.empty() ||
+      !Parsed->Parts.back().isOneOf({"AllocateStmt", "DeallocateStmt"}))
+    return std::nullopt;
+  const Tree &Action = Parsed->Parts.back();
+  HeapUse Use{Action.is("AllocateStmt") ? HeapUse::Allocates : HeapUse::Frees,
+              {}};
+  for (const Tree &Each : Action.Parts) {
+    const Tree &Object = Each.is("Allocation") ? Each.Parts[0] : Each;
+    const Entity *Array = Object.is("Name") ? Object.Means : nullptr;
+    if (!Array || Array->Is != Entity::Variable || !Array->Allocatable ||
+        Array->Foreign || Array->Type > Entity::Logical)
+      return std::nullopt;
+    Use.Arrays.push_back(Owner.variableOf(*Array));
+  }
+  return Use;
+}
+
 Expected<ExprPtr> FortranDialect::prefetch(ExprPtr Element, bool) const {
   if (BuiltWith == Compiler::Gfortran)
     return refuse(Rule::NothingToDo, "gfortran has no prefetch directive");

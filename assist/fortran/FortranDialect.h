@@ -50,6 +50,7 @@ public:
   HeapArray onHeap(const Region &Source, VariablePtr Array,
                    const Polynomial &Size,
                    llvm::function_ref<std::string()> Spare) const override;
+  std::optional<HeapUse> heapUseOf(const Stmt &Code) const override;
   Expected<ExprPtr> prefetch(ExprPtr Element, bool ForWriting) const override;
   std::vector<std::string> hint(const VectorHint &Wanted) const override;
   std::vector<std::string> hint(const TripHint &Wanted) const override;

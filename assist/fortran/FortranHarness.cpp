@@ -138,9 +138,20 @@ Error FortranRegion::writeVersion(const Harness &Wanted, size_t Number,
                                   Writer &Out) const {
   const Stmt &Original =
       Wanted.Sliced ? Wanted.Sliced->Narrowed.code() : Written;
-  if (const Rewrite *Own = Wanted.Versions[Number])
-    return write(*Own, &Original, Out).takeError();
-  version(Original, Indent, Out);
+  if (!Wanted.Versions[Number]) {
+    version(Original, Indent, Out);
+    return Error::success();
+  }
+  std::string Start = Language.comment(Wanted.startOf(Number)) + "\n",
+              End = Language.comment(Harness::End) + "\n";
+  size_t Earlier = Out.Procedures.size();
+  Out.Out += Start;
+  Expected<size_t> OriginalAt = write(*Wanted.Versions[Number], &Original, Out);
+  if (!OriginalAt)
+    return OriginalAt.takeError();
+  Out.Out.insert(std::min(*OriginalAt, Out.Out.size()), End);
+  if (Out.Procedures.size() > Earlier)
+    Out.Procedures.insert(Earlier, Start) += End;
   return Error::success();
 }
 

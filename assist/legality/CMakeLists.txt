@@ -16,9 +16,11 @@ loopsmith_library(LoopsmithLegality
     IntegerSystem.cpp
     Integers.cpp
     Invariants.cpp
+    Linearized.cpp
     LoopLimits.cpp
     Overflow.cpp
     Overlap.cpp
+    OwnMemory.cpp
     Places.cpp
     Proof.cpp
     RangeProof.cpp

@@ -8,6 +8,7 @@
 
 #include "assist/legality/Dependence.h"
 
+#include "assist/legality/Linearized.h"
 #include "assist/legality/Ranges.h"
 #include "assist/legality/Walks.h"
 
@@ -17,65 +18,10 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/SaveAndRestore.h"
 
-#include <numeric>
-
 namespace loopsmith::assist {
 
 /// Each takes isl a fraction of a millisecond.
 constexpr size_t MostPairs = 250000;
-
-/// \p Value divided by the integer that makes it smallest and positive.
-static std::pair<Polynomial, int64_t> primitivePart(const Polynomial &Value) {
-  int64_t Factor = 0;
-  for (const auto &[Factors, Coefficient] : Value.terms())
-    Factor = std::gcd(Factor, Coefficient);
-  if (Value.leadingTerm().second < 0)
-    Factor = -Factor;
-  Polynomial Part;
-  for (const auto &[Factors, Coefficient] : Value.terms())
-    Part = Part + Polynomial::term(Factors, Coefficient / Factor);
-  return {Part, Factor};
-}
-
-/// The strides that are not constants, in a guess at their order: largest
-/// first. A wrong guess only makes the guard fail.
-static std::vector<Polynomial> stridesOf(const Site &A, const Site &B,
-                                         size_t Dimension) {
-  std::vector<Polynomial> Strides;
-  for (const Site *Each : {&A, &B})
-    for (const LoopBounds &Loop : Each->Where.Loops) {
-      Polynomial Stride =
-          Each->What.Subscripts[Dimension]->coefficient(Loop.Counter);
-      if (!Stride.asConstant() &&
-          !llvm::is_contained(Strides, primitivePart(Stride).first))
-        Strides.push_back(primitivePart(Stride).first);
-    }
-  llvm::stable_sort(Strides, [](const Polynomial &X, const Polynomial &Y) {
-    return X.leadingTerm().first.size() > Y.leadingTerm().first.size();
-  });
-  return Strides;
-}
-
-/// Takes from \p Rest the multiples of \p Stride, and returns their number.
-static Polynomial takeMultiples(const Region &Source, Polynomial &Rest,
-                                const Polynomial &Stride) {
-  Polynomial Count;
-  for (SymbolId Id : Rest.symbols())
-    if (auto [Part, Factor] = primitivePart(Rest.coefficient(Id));
-        Source.isCounter(Id) && Part == Stride)
-      Count = Count + Polynomial::symbol(Id) * Factor;
-  auto [Lead, LeadCoefficient] = Stride.leadingTerm();
-  for (const auto &[Factors, Coefficient] : Rest.terms()) {
-    Polynomial::Monomial Others;
-    std::set_difference(Factors.begin(), Factors.end(), Lead.begin(),
-                        Lead.end(), std::back_inserter(Others));
-    if (Others.size() + Lead.size() == Factors.size() &&
-        Source.isInvariant(Polynomial::term(Factors)))
-      Count = Count + Polynomial::term(Others, Coefficient / LeadCoefficient);
-  }
-  Rest = Rest - Count * Stride;
-  return Count;
-}
 
 /// Tests that \p High in its domain never exceeds \p Low in its by \p Stride.
 static Error requireWithin(Proof &In, const Polynomial &High,
@@ -107,7 +53,7 @@ static void equateParts(Proof &In, IntegerSystem &System, const Site &A,
                         const Site &B, size_t Dimension) {
   Polynomial RestA = *A.What.Subscripts[Dimension];
   Polynomial RestB = *B.What.Subscripts[Dimension];
-  for (const Polynomial &Stride : stridesOf(A, B, Dimension)) {
+  for (const Polynomial &Stride : stridesOf({A, B}, Dimension)) {
     if (!In.Source->isInvariant(Stride))
       return;
     Polynomial CountA = takeMultiples(*In.Source, RestA, Stride);

@@ -49,6 +49,18 @@ struct HeapArray {
   Stmt Release;
 };
 
+/// A statement of the user's that only gets or returns memory for numbers.
+struct HeapUse {
+  /// What Allocates gives has no values yet. Constructs declares a container,
+  /// which lasts until the end of its block.
+  enum { Allocates, Frees, Constructs } Does = Allocates;
+  /// Pointers, allocatable arrays, or the container.
+  std::vector<VariablePtr> Arrays;
+  /// For a container: the text of its type, and of the call that gives another
+  /// one its first values, as in "assign(n, 0)".
+  std::string TypeName = {}, Refill = {};
+};
+
 class Dialect : public ExprPrinter {
 public:
   /// Its arithmetic has at least \p Bits.
@@ -110,6 +122,8 @@ public:
   virtual HeapArray onHeap(const Region &Source, VariablePtr Array,
                            const Polynomial &Size,
                            llvm::function_ref<std::string()> Spare) const = 0;
+  /// \p Code must be as it was written.
+  virtual std::optional<HeapUse> heapUseOf(const Stmt &Code) const = 0;
   virtual Expected<ExprPtr> prefetch(ExprPtr Element,
                                      bool ForWriting) const = 0;
 

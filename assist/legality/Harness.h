@@ -40,6 +40,13 @@ struct Harness {
   std::vector<SymbolId> Values = {};
   const Guard *Readable = nullptr;
   Kind Is = Switching;
+
+  /// Words for a comment before new code of \p Version, and for one after it.
+  std::string startOf(size_t Version) const {
+    return "loopsmith: start of " + std::to_string(Number) + "." +
+           std::to_string(Version) + ".";
+  }
+  static constexpr const char *End = "loopsmith: end of the new code.";
 };
 
 } // namespace loopsmith::assist

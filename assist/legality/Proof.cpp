@@ -11,6 +11,28 @@ const Analysis &Proof::analysis() const {
   return *Known;
 }
 
+/// Whether \p Read follows an assignment to \p Counter in a block where no loop
+/// counts with it.
+static bool followsAssignment(const Node &Read, const VariablePtr &Counter) {
+  for (const Node *Each = &Read; Each->Parent; Each = Each->Parent) {
+    const std::vector<Node> &Block =
+        Each->Parent->Blocks[Each->path().back().first].Nodes;
+    bool IsPlain = Each->Parent->Code->Is != Stmt::Opaque;
+    forEachStmt(*Each->Parent->Code, [&](const Stmt &Own) {
+      IsPlain &= Own.Head.Counter != Counter && !Own.IsJumpTarget;
+    });
+    if (!IsPlain)
+      return false;
+    for (const Node &Earlier : ArrayRef(Block.data(), Each))
+      if (const ExprPtr &Code = Earlier.Code->Code;
+          Earlier.Code->Is == Stmt::Simple && Code &&
+          Code->Is == Expr::Assign && Code->Operator == Op::None &&
+          variableIn((*Code)[0]) == Counter.get())
+        return true;
+  }
+  return false;
+}
+
 bool Proof::isCounterLive(const Node &Loop) const {
   const LoopHead &Head = Loop.Code->Head;
   if (Head.Declares)
@@ -23,7 +45,8 @@ bool Proof::isCounterLive(const Node &Loop) const {
     forEachNode(top(), [&](const Node &Each) {
       for (const Access &What : Each.Accesses)
         IsRead |= !What.writes() &&
-                  Source->Storages[What.Target].Named == Head.Counter;
+                  Source->Storages[What.Target].Named == Head.Counter &&
+                  !followsAssignment(Each, Head.Counter);
     });
   return IsRead;
 }

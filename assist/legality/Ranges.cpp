@@ -33,8 +33,13 @@ limitsOf(const Region &Source, const Domain &Where, size_t Depth, bool Upper) {
     if (Fact.coefficient(Loop.Counter).asConstant() != (Upper ? -1 : 1))
       continue;
     Polynomial Rest = Fact.substitute(Loop.Counter, 0);
-    if (llvm::none_of(Rest.symbols(), Unusable))
-      Limits.push_back(Upper ? Rest : -Rest);
+    if (llvm::any_of(Rest.symbols(), Unusable))
+      continue;
+    Polynomial Limit = Upper ? Rest : -Rest;
+    for (Polynomial &Other : Limits)
+      if (((Other - Limit) * (Upper ? 1 : -1)).asConstant() > 0)
+        Other = Limit;
+    Limits.push_back(Limit);
   }
   return Limits;
 }

@@ -9,8 +9,7 @@
 #include "assist/legality/ScratchArrays.h"
 
 #include "assist/legality/Dependence.h"
-
-#include "assist/legality/Sites.h"
+#include "assist/legality/OwnMemory.h"
 
 namespace loopsmith::assist {
 
@@ -18,24 +17,39 @@ static const Node *commonAncestor(const Node &A, const Node &B) {
   return contains(A, B) ? &A : commonAncestor(*A.Parent, B);
 }
 
+/// Returns whether \p Test holds if all that is added to \p Into is
+/// non-negative.
+static bool addSufficient(const Condition &Test,
+                          std::vector<Polynomial> &Into) {
+  if (Test.Is == Condition::NonNegative)
+    Into.push_back(Test.Value);
+  return Test.Assumes.empty() &&
+         (Test.Is == Condition::NonNegative ||
+          (Test.Is == Condition::All &&
+           llvm::all_of(Test.Parts, [&](const Condition &Each) {
+             return addSufficient(Each, Into);
+           })));
+}
+
 /// Whether \p Inner runs in each iteration of the loops from \p Outer down to
-/// it.
-static bool isUnconditional(const Node &Outer, const Node &Inner) {
+/// it in which the \p Tests are non-negative.
+static bool runsIf(const Node &Outer, const Node &Inner,
+                   std::vector<Polynomial> &Tests) {
   for (const Node *Each = &Inner; Each != &Outer; Each = Each->Parent) {
     const Node &Parent = *Each->Parent;
     bool IsExact =
         Parent.Kind == Node::Scope ||
         (Parent.Kind == Node::Loop && Parent.Fixed.empty() &&
-         !Parent.history().LeftoverOf && !Parent.history().WholeGroupsOf);
+         !Parent.history().LeftoverOf && !Parent.history().WholeGroupsOf) ||
+        (Parent.Kind == Node::Branch && &Parent != &Outer &&
+         !Each->path().back().first && addSufficient(Parent.Test, Tests));
     if (!IsExact)
       return &Parent == &Outer && !Parent.repeats() &&
              Parent.Code->Is != Stmt::Opaque;
-    if (Parent.Kind == Node::Loop &&
-        llvm::any_of(ArrayRef(Parent.body().data(), Each),
-                     [](auto &Earlier) { return Earlier.Skips; }))
-      return false;
-    if (Parent.Kind == Node::Scope &&
-        llvm::any_of(Parent.body(), [](auto &Other) { return Other.Skips; }))
+    if (llvm::any_of(Parent.Kind == Node::Loop
+                         ? ArrayRef(Parent.body().data(), Each)
+                         : ArrayRef(Parent.body()),
+                     [](auto &Other) { return Other.Skips; }))
       return false;
   }
   return true;
@@ -118,10 +132,12 @@ coverOf(const Site &Write, const Site &Read, unsigned Fixed) {
   }
   for (const auto &[Own, Other] : Equal)
     llvm::append_values(Needed, InRead(Own) - Other, Other - InRead(Own));
-  if (!isUnconditional(Carrier ? *Carrier : Common, *Write.Owner) ||
+  std::vector<Polynomial> Tests;
+  if (!runsIf(Carrier ? *Carrier : Common, *Write.Owner, Tests) ||
       (!Carrier && !(Write.Owner->path() < Read.Owner->path())) ||
       (Carrier && !Carrier->Fixed.empty()))
     return std::nullopt;
+  llvm::append_range(Needed, llvm::map_range(Tests, InRead));
   return Needed;
 }
 
@@ -136,15 +152,22 @@ static bool comesBetween(const Node &Inside, const Node &Write,
   return false;
 }
 
-/// Reads in \p Inside, which are neighbours, must be covered there if \p
-/// ChecksInside. Others must be covered by writes that they do not come
-/// between.
-static bool areReadsCovered(const Proof &In, StorageId Array,
-                            ArrayRef<const Node *> Inside, bool ChecksInside,
-                            bool ChecksOutside = true) {
+static std::vector<Site> sitesOfArray(const Proof &In, StorageId Array) {
   std::vector<Site> Sites = sitesOf(In, In.top());
   llvm::erase_if(Sites,
                  [&](const Site &Each) { return Each.What.Target != Array; });
+  return Sites;
+}
+
+/// Where the write must be that covers a read in a loop.
+enum class Cover { NotNeeded, SameIteration, SameLoop };
+
+/// Reads in \p Inside, which are neighbours, must be covered there as \p
+/// Wanted. Others must be covered by writes that they do not come between.
+static bool areReadsCovered(const Proof &In, ArrayRef<Site> Sites,
+                            ArrayRef<const Node *> Inside, Cover Wanted,
+                            bool ChecksOutside = true) {
+  bool ChecksInside = Wanted != Cover::NotNeeded;
   auto IsInside = [&](const Site &At) {
     return llvm::any_of(
         Inside, [&](const Node *Each) { return contains(*Each, *At.Owner); });
@@ -183,7 +206,7 @@ static bool areReadsCovered(const Proof &In, StorageId Array,
         continue;
       // Nor may they come between two iterations of a loop around them.
       unsigned Fixed =
-          Own ? depthOf(*Inside[0]) + 1
+          Own ? depthOf(*Inside[0]) + (Wanted == Cover::SameIteration)
               : depthOf(*commonAncestor(*Inside[0], *Write.Owner)) +
                     (commonAncestor(*Inside[0], *Write.Owner)->Kind ==
                      Node::Loop);
@@ -230,24 +253,55 @@ static bool isDeadOutside(const Region &Source, const VariablePtr &Array) {
       if (Each.Code->Origin && Each.Code->Origin == Own->Origin)
         Inside.push_back(&Each);
   });
+  Proof All(Whole);
   return IsPlain && !Inside.empty() &&
-         areReadsCovered(Proof(Whole), Whole.storageOf(Array), Inside, false);
+         areReadsCovered(All, sitesOfArray(All, Whole.storageOf(Array)), Inside,
+                         Cover::NotNeeded);
 }
 
 bool isFilledBeforeRead(const Proof &In, const Node &Loop, StorageId Array) {
-  return areReadsCovered(In, Array, &Loop, true, /*ChecksOutside=*/false);
+  return areReadsCovered(In, sitesOfArray(In, Array), &Loop,
+                         Cover::SameIteration, /*ChecksOutside=*/false);
+}
+
+bool isFilledInLoop(const Proof &In, const Node &Loop, ArrayRef<Site> Sites) {
+  return areReadsCovered(In, Sites, &Loop, Cover::SameLoop,
+                         /*ChecksOutside=*/false);
+}
+
+static bool isUnreadAfterRegion(const Region &Source, StorageId Array) {
+  const Storage &Target = Source.Storages[Array];
+  auto [Entry, IsNew] = Source.DeadOutside.try_emplace(Array);
+  if (IsNew)
+    Entry->second =
+        Target.Named ? !Target.LiveAfter || isDeadOutside(Source, Target.Named)
+                     : isReadOnlyByRegion(Source, Array);
+  return Entry->second;
+}
+
+bool isUnreadAfter(const Proof &In, const Node &Loop, StorageId Array) {
+  const Storage &Target = In.Source->Storages[Array];
+  std::vector<Site> Sites = sitesOfArray(In, Array);
+  bool IsPlain = Target.Named ? !Target.Exposed && Target.Named->Is.Shape
+                              : isOnlySubscripted(In, Array);
+  return IsPlain &&
+         llvm::all_of(Sites,
+                      [&](const Site &Each) {
+                        return !Each.What.Reshapes ||
+                               !contains(Loop, *Each.Owner);
+                      }) &&
+         areReadsCovered(In, Sites, &Loop, Cover::NotNeeded) &&
+         isUnreadAfterRegion(*In.Source, Array);
 }
 
 bool isScratchArray(const Proof &In, const Node &Loop, StorageId Array) {
-  const Region &Source = *In.Source;
-  const Storage &Target = Source.Storages[Array];
-  if ((Target.LiveAfter && (!Target.Named->Local || Target.Named->Returned)) ||
-      Loop.Kind != Node::Loop || !areReadsCovered(In, Array, &Loop, true))
-    return false;
-  auto [Entry, IsNew] = Source.DeadOutside.try_emplace(Array);
-  if (IsNew)
-    Entry->second = !Target.LiveAfter || isDeadOutside(Source, Target.Named);
-  return Entry->second;
+  const Storage &Target = In.Source->Storages[Array];
+  return (!Target.LiveAfter ||
+          (Target.Named->Local && !Target.Named->Returned)) &&
+         Loop.Kind == Node::Loop &&
+         areReadsCovered(In, sitesOfArray(In, Array), &Loop,
+                         Cover::SameIteration) &&
+         isUnreadAfterRegion(*In.Source, Array);
 }
 
 } // namespace loopsmith::assist

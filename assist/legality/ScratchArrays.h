@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_LEGALITY_SCRATCHARRAYS_H
 #define LOOPSMITH_ASSIST_LEGALITY_SCRATCHARRAYS_H
 
-#include "assist/legality/Proof.h"
+#include "assist/legality/Sites.h"
 
 namespace loopsmith::assist {
 
@@ -13,6 +13,12 @@ namespace loopsmith::assist {
 bool isScratchArray(const Proof &In, const Node &Loop, StorageId Array);
 /// The first of those two, for any memory.
 bool isFilledBeforeRead(const Proof &In, const Node &Loop, StorageId Array);
+/// Whether each read among \p Sites, which are those of one array in \p Loop,
+/// follows a write of its element in that or an earlier iteration.
+bool isFilledInLoop(const Proof &In, const Node &Loop, ArrayRef<Site> Sites);
+/// Whether no other code reads what \p Loop leaves in \p Array, which may be
+/// memory that the procedure allocates.
+bool isUnreadAfter(const Proof &In, const Node &Loop, StorageId Array);
 
 } // namespace loopsmith::assist
 

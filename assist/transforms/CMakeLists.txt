@@ -21,7 +21,9 @@ loopsmith_library(LoopsmithTransforms
     Filter.cpp
     FullUnroll.cpp
     Fuse.cpp
+    FuseCalls.cpp
     Hoist.cpp
+    HoistAllocations.cpp
     IdleValues.cpp
     IfConvert.cpp
     Interchange.cpp
@@ -48,6 +50,7 @@ loopsmith_library(LoopsmithTransforms
     ProductWriter.cpp
     RegionProfile.cpp
     RewriteUnit.cpp
+    RollingRows.cpp
     SafeArithmetic.cpp
     SafeLoads.cpp
     ScalarReplacement.cpp

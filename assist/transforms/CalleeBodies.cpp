@@ -1,5 +1,6 @@
 #include "assist/transforms/CalleeBodies.h"
 
+#include "assist/legality/Aliasing.h"
 #include "assist/legality/CallSummary.h"
 #include "assist/transforms/Editing.h"
 #include "assist/transforms/NewCode.h"
@@ -24,6 +25,9 @@ public:
 
   /// Why it cannot be done, to follow "the call to 'f' ". May be empty.
   std::string Obstacle;
+  /// Tests that the arrays have the extents that the callee declares, by
+  /// keyOf().
+  std::map<std::string, ExprPtr> Premises;
 
   std::vector<Stmt> run() {
     const CallSummary &Does = summarize(Callee, Code.Language);
@@ -98,6 +102,15 @@ private:
     if (IsReference ||
         (Parameter->Is.Is == Type::Pointer && !Assigned.count(Parameter.get())))
       return (void)(Bound[Parameter.get()] = Actual);
+    const Variable *Named = variableIn(*Actual);
+    if (!Assigned.count(Parameter.get()) && !Parameter->Exposed &&
+        Actual->Has.Unsigned == Parameter->Is.Unsigned &&
+        !Actual->Has.Volatile &&
+        (Actual->Is == Expr::Literal || Actual->Is == Expr::Constant ||
+         (Named && (Named->Is.Is == Type::Integer ||
+                    (Named->Local && !Named->Exposed && !Named->Shared &&
+                     !Named->IsAlias && Code.Source.Rules.ShortCircuits)))))
+      return (void)(Bound[Parameter.get()] = Actual);
     VariablePtr Copy = Code.scalar(like(Parameter->Is), Parameter->Name);
     Declarations.push_back(Code.declare(Copy, Actual));
     Bound[Parameter.get()] = makeVariable(Copy);
@@ -140,7 +153,37 @@ private:
               : Subscript;
   }
 
-  /// An element of a Fortran dummy array. Its dimensions must lie on those of
+  /// An element of a Fortran dummy array that is passed a whole array of the
+  /// same rank. Null if the bounds cannot be written here.
+  ExprPtr inWholeArray(const Expr &Element, const ExprPtr &Array) {
+    const Variable &Dummy = *Element[0].Named;
+    std::vector<ExprPtr> Operands = {Array};
+    for (auto [Index, Own] : llvm::enumerate(*Dummy.Is.Shape)) {
+      ExprPtr Start = Code.Language.bound(Array, Op::LowerBound, Index);
+      if (!Start || !Own.Lower)
+        return nullptr;
+      // The slowest dimension may be shorter than the actual one.
+      if (Index && !Dummy.AssumedShape) {
+        ExprPtr Size = Code.Language.bound(Array, Op::Size, Index);
+        if (!Size || (!Own.Upper && !Own.DeclaredUpper))
+          return nullptr;
+        ExprPtr Test = makeOperation(
+            Op::Equal, {Size, offset(Own.Upper ? makeInteger(*Own.Upper)
+                                               : expression(Own.DeclaredUpper),
+                                     1 - *Own.Lower)});
+        Premises[keyOf(*Test)] = Test;
+      }
+      ExprPtr Subscript = expression(Element.Operands[Index + 1]);
+      Operands.push_back(
+          Start->Is == Expr::Literal && Start->Value
+              ? offset(Subscript, *Start->Value - *Own.Lower)
+              : makeOperation(Op::Add,
+                              {Start, offset(Subscript, -*Own.Lower)}));
+    }
+    return makeExpr(Expr::Element, Element.Has, std::move(Operands));
+  }
+
+  /// An element of any Fortran dummy array. Its dimensions must lie on those of
   /// the actual one.
   ExprPtr associated(const Expr &Element, const ExprPtr &Actual) {
     const Variable &Dummy = *Element[0].Named;
@@ -186,8 +229,12 @@ private:
                : (IsSection ? Dummy.Rank == unsigned(Bare.Rank) : Index == 0) ||
                      (IsKnown &&
                       *Own.Upper - *Own.Lower <= *Theirs.Upper - *From);
-      if (!Start || !Own.Lower || !Fits)
-        return fail("takes an array in another shape");
+      if (!Start || !Own.Lower || !Fits) {
+        ExprPtr Made = variableIn(*Actual) && Rank == Dummy.Rank
+                           ? inWholeArray(Element, Actual)
+                           : nullptr;
+        return Made ? Made : fail("takes an array in another shape");
+      }
       ExprPtr Subscript = expression(Element.Operands[Next + 1]);
       Operands[Index + 1] =
           From
@@ -326,6 +373,7 @@ private:
     Stmt Made = makeBlock(block(Own.body()));
     Made.Is = Stmt::Loop;
     Made.Line = Site.Line;
+    Made.Id = {Site.Line, 0, Own.Line};
     Made.Head.Counter = local(*Own.Head.Counter);
     Made.Head.Step = Own.Head.Step;
     Made.Head.Start = expression(Own.Head.Start);
@@ -346,6 +394,28 @@ private:
 };
 
 } // namespace
+
+/// Has the guard make \p Test, an equation that must hold at \p Where.
+static Error requireEqual(Version &In, const Path &Where, const ExprPtr &Test) {
+  Version Trial = In;
+  Stmt &Call = Trial.edit(Where);
+  Call = makeBlock({Call}, Test);
+  const Condition &Known = Trial.analysis().at(Where).Test;
+  if (Known.Is != Condition::Zero || !In.Source->isInvariant(Known.Value))
+    return refuse(Rule::CannotInline,
+                  "the call on line " + Twine(In.analysis().at(Where).Line) +
+                      " may pass an array in another shape");
+  std::vector<Polynomial> Tests = Known.Assumes;
+  llvm::append_values(Tests, Known.Value, -Known.Value);
+  for (const Polynomial &Each : Tests) {
+    for (SymbolId Id : Each.symbols())
+      if (Error Failed = requireUnchanged(In, Id))
+        return Failed;
+    if (Error Failed = In.When.requireNonNegative(Each))
+      return Failed;
+  }
+  return Error::success();
+}
 
 Error expandCalls(Version &In, const Path &Where) {
   std::vector<const Node *> Calls;
@@ -369,15 +439,22 @@ Error expandCalls(Version &In, const Path &Where) {
           Rule::CannotInline,
           "the code of '" + Call.Called->Name + "' (line " + Twine(Each->Line) +
               ") must be copied into the loop, but it " + Copier.Obstacle);
+    for (const auto &[Key, Test] : Copier.Premises)
+      if (Error Failed = requireEqual(In, Each->path(), Test))
+        return Failed;
     if (Error Failed = requirePrintable(*In.Source, Statements))
       return Failed;
     if (Statements.empty())
       continue;
-    Statements[0].Around.Before =
-        "\n" +
-        In.Source->Language.comment("This is a copy of " + Call.Called->Name +
-                                    ".") +
-        "\n";
+    auto First = llvm::find_if(
+        Statements, [](const Stmt &Own) { return declaredBy(Own).empty(); });
+    Trivia &Around =
+        (First == Statements.end() ? Statements[0] : *First).Around;
+    Around.BeforeIndent = 0;
+    Around.Before = "\n" +
+                    In.Source->Language.comment("This is a copy of " +
+                                                Call.Called->Name + ".") +
+                    "\n";
     replaceStmt(In, Each->path(), std::move(Statements));
     blockOf(In, Each->path()).Delimited = true;
   }

@@ -1,125 +1,161 @@
-// contract: a local array whose elements each live for one iteration becomes a
-// variable. One that nothing reads is no longer stored.
+// contract: a temporary array whose elements each live for one iteration
+// becomes a variable. One that nothing reads is no longer stored.
 //
 //   for i: { t[i] = a[i] + b[i]; c[i] = t[i] * t[i]; }
 //   for i: { t_now = a[i] + b[i]; c[i] = t_now * t_now; }
+//
+// If its rows live for a few iterations, only those rows are kept.
 
 #include "assist/legality/Aliasing.h"
 #include "assist/legality/Scalars.h"
+#include "assist/legality/ScratchArrays.h"
 #include "assist/transforms/Editing.h"
-#include "assist/transforms/NewCode.h"
+#include "assist/transforms/RollingRows.h"
 #include "assist/transforms/Transformation.h"
 
 #include "llvm/ADT/StringExtras.h"
 
 namespace loopsmith::assist {
 
-/// The accesses to each array that the iterations of \p Loop use one part of
-/// each.
-static std::map<StorageId, std::vector<Site>> contractibleIn(const Proof &In,
-                                                             const Node &Loop) {
+/// The accesses in \p Loop to each array that it writes and no other code
+/// reads.
+static std::map<StorageId, std::vector<Site>> temporariesOf(const Proof &In,
+                                                            const Node &Loop) {
   std::map<StorageId, std::vector<Site>> ByArray, Found;
   for (const Site &Each : sitesInBody(In, Loop))
-    if (!Each.What.Subscripts.empty())
-      ByArray[Each.What.Target].push_back(Each);
+    ByArray[Each.What.Target].push_back(Each);
   for (auto &[Id, Sites] : ByArray) {
-    const Access &First = Sites[0].What;
+    size_t Rank = Sites[0].What.Subscripts.size();
     const VariablePtr &Named = In.Source->Storages[Id].Named;
     bool IsPlain =
-        Named && !Named->isNew() && !declares(Loop, Id) && First.writes() &&
-        llvm::all_of(Sites, [&](const Site &Each) {
-          return Each.What.Element && Each.What.Has.isNumber() &&
-                 Each.What.Subscripts.size() == First.Subscripts.size() &&
+        Rank && !(Named && Named->isNew()) && !declares(Loop, Id) &&
+        writes(Loop, Id) && llvm::all_of(Sites, [&](const Site &Each) {
+          return Each.Owner != &Loop && Each.What.Element &&
+                 Each.What.Has.isNumber() &&
+                 Each.What.Subscripts.size() == Rank &&
                  !llvm::is_contained(Each.What.Subscripts, std::nullopt);
         });
-    if (IsPlain && isPrivate(In, Loop, Id))
+    if (IsPlain && isUnreadAfter(In, Loop, Id))
       Found[Id] = std::move(Sites);
   }
   return Found;
 }
 
-/// Whether only \p Loop and the loops around it move \p Subscript.
-static bool staysInIteration(const Proof &In, const Node &Loop,
-                             const Polynomial &Subscript) {
-  bool Stays = true;
-  forEachNode(Loop, [&](const Node &Each) {
-    Stays &= &Each == &Loop || Each.Kind != Node::Loop ||
-             !Subscript.mentions(Each.Bounds.Counter);
+/// Whether each iteration of \p Loop uses one element, which it first sets.
+static bool fitsVariable(const Proof &In, const Node &Loop,
+                         ArrayRef<Site> Sites) {
+  const Access &First = Sites[0].What;
+  bool Stays = llvm::all_of(Sites, [&](const Site &Each) {
+    return Each.What.Subscripts == First.Subscripts;
   });
-  return Stays && In.Source->isDirect(Subscript);
+  for (const std::optional<Polynomial> &Subscript : First.Subscripts) {
+    Stays &= In.Source->isDirect(*Subscript);
+    forEachNode(Loop, [&](const Node &Each) {
+      Stays &= &Each == &Loop || Each.Kind != Node::Loop ||
+               !Subscript->mentions(Each.Bounds.Counter);
+    });
+  }
+  return Stays && !In.Source->Language.typeOfValue(*First.Element).empty() &&
+         isFilledBeforeRead(In, Loop, First.Target);
+}
+
+/// Rows that share memory order the iterations of \p Loop, and the threads
+/// around it.
+static std::optional<RollingRows> rowsOf(Proof &In, const Node &Loop,
+                                         ArrayRef<Site> Sites) {
+  if (In.Source->HasThreads || !Loop.Code->Pragmas.empty() || isInnermost(Loop))
+    return std::nullopt;
+  Guard Before = In.When;
+  std::optional<RollingRows> Rows = RollingRows::find(In, Loop, Sites);
+  if (!Rows)
+    In.When = Before;
+  return Rows;
 }
 
 namespace {
 
 class Contraction final : public Transformation {
 public:
-  Error check(Proof &In, const Node &Loop) override {
+  /// Only writing the code shows whether it can be written.
+  Error prepare(Version &In, Path &Where) override {
+    const Node &Loop = In.analysis().at(Where);
     if (Error Failed = requireMovable(Loop))
       return Failed;
     if (Error Failed = requireExactModel(In, Loop))
       return Failed;
-    Arrays = scalarsOf(In, Loop);
-    return Arrays.empty() ? refuse(Rule::NothingToDo,
-                                   "the loop has no local array whose elements "
-                                   "live for only one iteration")
-                          : Error::success();
+    NewCode Code(In, *Loop.Code);
+    Replacements.clear();
+    Start.clear();
+    Phrases.clear();
+    for (const auto &[Id, Sites] : temporariesOf(In, Loop)) {
+      std::string Name = In.Source->Storages[Id].Name;
+      if (fitsVariable(In, Loop, Sites)) {
+        VariablePtr Now =
+            Code.scalar(Code.like(*Sites[0].What.Element), Name + "_now");
+        for (const Site &Each : Sites)
+          Replacements[Each.What.Element.get()] = makeVariable(Now);
+        Start.push_back(Code.declare(Now));
+        Phrases["kept for one iteration only"].push_back(Name);
+      } else if (std::optional<RollingRows> Rows = rowsOf(In, Loop, Sites)) {
+        if (!Rows->write(Code, Replacements, Start))
+          return refuse(Rule::Macro,
+                        "an element of '" + Name + "' cannot be written anew");
+        Phrases[Rows->Window == 1
+                    ? "kept in one row"
+                    : "kept in " + std::to_string(Rows->Window) + " rows"]
+            .push_back(Name);
+      }
+    }
+    return Error::success();
+  }
+
+  Error check(Proof &, const Node &) override {
+    return Start.empty()
+               ? refuse(Rule::NothingToDo,
+                        "the loop has no local array whose elements live for "
+                        "only one iteration, or whose rows live for a few")
+               : Error::success();
   }
 
   void apply(Version &In, const Node &Loop) override {
-    NewCode Code(In, *Loop.Code);
     Stmt &Own = In.edit(Loop);
-    std::vector<std::string> Names;
-    std::map<const Expr *, ExprPtr> Replacements;
-    std::vector<Stmt> Declarations;
-    for (const auto &[Id, Sites] : Arrays) {
-      Names.push_back(In.Source->Storages[Id].Name);
-      VariablePtr Now =
-          Code.scalar(Code.like(*Sites[0].What.Element), Names.back() + "_now");
-      for (const Site &Each : Sites)
-        Replacements[Each.What.Element.get()] = makeVariable(Now);
-      Declarations.push_back(Code.declare(Now));
-    }
     rewrite(Own, [&](const Expr &Part) {
       return Replacements.count(&Part) ? Replacements[&Part] : nullptr;
     });
-    Own.body().insert(Own.body().begin(), Declarations.begin(),
-                      Declarations.end());
+    Own.body().insert(Own.body().begin(), Start.begin(), Start.end());
     Own.Blocks[0].Rearranged = Own.Blocks[0].Delimited =
         Own.Head.History.Changed = true;
-    Note = llvm::join(Names, ", ") + " kept for one iteration only";
-  }
-
-  static std::map<StorageId, std::vector<Site>> scalarsOf(const Proof &In,
-                                                          const Node &Loop) {
-    std::map<StorageId, std::vector<Site>> Found;
-    for (auto &[Id, Sites] : contractibleIn(In, Loop)) {
-      const Access &First = Sites[0].What;
-      if (!In.Source->Language.typeOfValue(*First.Element).empty() &&
-          llvm::all_of(Sites,
-                       [&](const Site &Each) {
-                         return Each.What.Subscripts == First.Subscripts;
-                       }) &&
-          llvm::all_of(First.Subscripts, [&](auto &Each) {
-            return staysInIteration(In, Loop, *Each);
-          }))
-        Found[Id] = std::move(Sites);
-    }
-    return Found;
+    Note.clear();
+    for (const auto &[Phrase, Names] : Phrases)
+      Note +=
+          (Note.empty() ? "" : "; ") + llvm::join(Names, ", ") + " " + Phrase;
   }
 
 private:
-  std::map<StorageId, std::vector<Site>> Arrays;
+  std::map<const Expr *, ExprPtr> Replacements;
+  /// What each iteration now starts with.
+  std::vector<Stmt> Start;
+  /// The arrays, by what has become of them.
+  std::map<std::string, std::vector<std::string>> Phrases;
 };
 
 } // namespace
 
-const TransformationKind Contract = {
-    "contract", "fewer passes over memory", createPlain<Contraction>,
-    [](const Proof &In, const Node &Loop, const RegionProfile &) {
-      constexpr double Gain = 1.15;
-      return proposeIf(isInnermost(Loop) && Loop.Fixed.empty() &&
-                           !Contraction::scalarsOf(In, Loop).empty(),
-                       Loop, {"contract", {}}, Gain);
-    }};
+static std::vector<Proposal> propose(const Proof &In, const Node &Loop,
+                                     const RegionProfile &) {
+  constexpr double Gain = 1.2;
+  Proof Trial = In;
+  return proposeIf(Loop.Fixed.empty() &&
+                       llvm::any_of(temporariesOf(In, Loop),
+                                    [&](const auto &Each) {
+                                      return fitsVariable(In, Loop,
+                                                          Each.second) ||
+                                             rowsOf(Trial, Loop, Each.second);
+                                    }),
+                   Loop, {"contract", {}}, Gain);
+}
+
+const TransformationKind Contract = {"contract", "fewer passes over memory",
+                                     createPlain<Contraction>, propose};
 
 } // namespace loopsmith::assist

@@ -166,7 +166,8 @@ public:
       Trivia &Around = Added[0].Around;
       if (StringRef(Around.Before).trim().empty()) {
         Around.Before = Second.Around.Before;
-        Around.BeforeIndent = Second.Around.Indent;
+        Around.BeforeIndent =
+            Second.Around.BeforeIndent.value_or(Second.Around.Indent);
       } else if (StringRef(Around.Before).ltrim(" \t\r").starts_with("\n")) {
         Around.Before.insert(
             0, deepened(Comments, Around.Indent - Second.Around.Indent));

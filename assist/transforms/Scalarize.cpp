@@ -8,28 +8,12 @@
 #include "assist/transforms/ArraySyntax.h"
 #include "assist/transforms/Editing.h"
 #include "assist/transforms/MaskSums.h"
-
-#include "assist/transforms/SafeArithmetic.h"
 #include "assist/transforms/Transformation.h"
 
 namespace loopsmith::assist {
 
 static bool isArrayStatement(const Node &Each) {
   return Each.Code->Id && Each.Code->Is != Stmt::Loop;
-}
-
-/// Returns whether it could be done. If not, nothing has changed.
-static bool attempt(const TransformationKind &Kind, Version &In,
-                    const Path &Where) {
-  Version Trial = In;
-  TransformationPtr Change = llvm::cantFail(
-      Kind.Create(Kind.Name == Fuse.Name ? withNumbers(Kind.Name, 2)
-                                         : Directive{Kind.Name, {}}));
-  if (llvm::errorToBool(run(*Change, Trial, Where)) ||
-      llvm::errorToBool(requireSafeHeads(Trial)))
-    return false;
-  In = std::move(Trial);
-  return true;
 }
 
 namespace {

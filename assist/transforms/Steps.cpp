@@ -15,13 +15,15 @@ namespace loopsmith::assist {
 
 ArrayRef<const TransformationKind *> loopTransformations() {
   static const TransformationKind *const All[] = {
-      &AffineIndex, &Blas,       &Contract,   &Distribute,   &ExpandPow,
-      &Filter,      &FullUnroll, &Fuse,       &Hoist,        &IfConvert,
-      &Interchange, &Lanes,      &LoopCount,  &NoAlias,      &Outline,
-      &PartialSums, &Prefetch,   &Reciprocal, &Scalarize,    &ShortVector,
-      &Specialize,  &Split,      &StripMine,  &Tile,         &TileInner,
-      &TileProduct, &TimeTile,   &Unroll,     &UnrollAndJam, &Unswitch,
-      &VectorMath,  &Vectorize,  &Wavefront};
+      &AffineIndex, &Blas,        &Contract,         &Distribute,
+      &ExpandPow,   &Filter,      &FullUnroll,       &Fuse,
+      &FuseCalls,   &Hoist,       &HoistAllocations, &IfConvert,
+      &Interchange, &Lanes,       &LoopCount,        &NoAlias,
+      &Outline,     &PartialSums, &Prefetch,         &Reciprocal,
+      &Scalarize,   &ShortVector, &Specialize,       &Split,
+      &StripMine,   &Tile,        &TileInner,        &TileProduct,
+      &TimeTile,    &Unroll,      &UnrollAndJam,     &Unswitch,
+      &VectorMath,  &Vectorize,   &Wavefront};
   return All;
 }
 

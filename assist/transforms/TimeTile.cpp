@@ -147,7 +147,8 @@ public:
                             {Code.narrowed(Step, Within)}, Rows);
     Note = std::to_string(Steps) + " steps of the " +
            In.Source->counterName(Time) + " loop taken at once, each " +
-           std::to_string(StepLag) + " rows behind the one before";
+           std::to_string(StepLag) + (StepLag == 1 ? " row" : " rows") +
+           " behind the one before";
     Code.replace(Time.path(),
                  {Code.loop(Tile, Time.Bounds.Lower, Time.Bounds.Upper,
                             {std::move(Fronts)}, Steps)},

@@ -1,6 +1,7 @@
 #include "assist/transforms/Transformation.h"
 
 #include "assist/legality/Sites.h"
+#include "assist/transforms/SafeArithmetic.h"
 
 namespace loopsmith::assist {
 
@@ -29,6 +30,18 @@ Error run(Transformation &Change, Version &In, Path Loop) {
     return Failed;
   Change.apply(In, Target);
   return Error::success();
+}
+
+bool attempt(const TransformationKind &Kind, Version &In, const Path &Where) {
+  Version Trial = In;
+  TransformationPtr Change = llvm::cantFail(
+      Kind.Create(Kind.Name == Fuse.Name ? withNumbers(Kind.Name, 2)
+                                         : Directive{Kind.Name, {}}));
+  if (llvm::errorToBool(run(*Change, Trial, Where)) ||
+      llvm::errorToBool(requireSafeHeads(Trial)))
+    return false;
+  In = std::move(Trial);
+  return true;
 }
 
 Error requireNoArguments(const Directive &What) {

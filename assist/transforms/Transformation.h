@@ -63,6 +63,9 @@ struct TransformationKind {
 
 /// Prepares, checks and applies \p Change. After a failure, \p In is of no use.
 Error run(Transformation &Change, Version &In, Path Loop);
+/// The same for a directive without arguments, or a fusion of two loops.
+/// Returns whether it could be done. If not, nothing has changed.
+bool attempt(const TransformationKind &Kind, Version &In, const Path &Where);
 
 /// The statements that stand for the loop \p Id, or that it was fused into.
 std::vector<Path> copiesOf(const Proof &In, LoopId Id);
@@ -94,10 +97,11 @@ bool isCollapsed(const Node &Loop);
 constexpr int64_t MostFusedLoops = 16;
 
 extern const TransformationKind AffineIndex, Blas, Contract, Distribute,
-    ExpandPow, Filter, FullUnroll, Fuse, Hoist, IfConvert, Interchange, Lanes,
-    LoopCount, NoAlias, Outline, PartialSums, Prefetch, Reciprocal, Scalarize,
-    ShortVector, Split, StripMine, Tile, TileInner, TileProduct, TimeTile,
-    Unroll, UnrollAndJam, Unswitch, VectorMath, Vectorize, Wavefront;
+    ExpandPow, Filter, FullUnroll, Fuse, FuseCalls, Hoist, HoistAllocations,
+    IfConvert, Interchange, Lanes, LoopCount, NoAlias, Outline, PartialSums,
+    Prefetch, Reciprocal, Scalarize, ShortVector, Split, StripMine, Tile,
+    TileInner, TileProduct, TimeTile, Unroll, UnrollAndJam, Unswitch,
+    VectorMath, Vectorize, Wavefront;
 /// It has no Create, since it adds versions and changes none.
 extern const TransformationKind Specialize;
 

@@ -1,6 +1,5 @@
 #include "assist/optimize/evaluate/BuiltLoops.h"
 
-#include "analysis/StaticAnalyzer.h"
 #include "analysis/rules/Firing.h"
 #include "assist/optimize/evaluate/Settings.h"
 
@@ -8,10 +7,9 @@
 
 namespace loopsmith::assist {
 
-/// Those of the functions that are defined in \p Files.
-static std::vector<StaticLoop>
-innermostLoops(const Build &Version, const std::set<std::string> &Files,
-               const StaticOptions &Options = {}) {
+std::vector<StaticLoop> innermostLoops(const Build &Version,
+                                       const std::set<std::string> &Files,
+                                       const StaticOptions &Options) {
   std::vector<StaticLoop> Loops;
   for (const std::string &Path : Version.Products) {
     auto Binary = llvm::expectedToOptional(Image::open(Version.Folder + Path));
@@ -26,6 +24,9 @@ innermostLoops(const Build &Version, const std::set<std::string> &Files,
         llvm::append_range(Loops, (*Analyzer)->analyze(Code));
   }
   llvm::erase_if(Loops, [](auto &Each) { return Each.Kind != "innermost"; });
+  for (StaticLoop &Loop : Loops)
+    for (SourceFrame &Frame : Loop.InlineChain)
+      Frame.File = canonicalPath(Frame.File);
   return Loops;
 }
 
@@ -56,6 +57,30 @@ bool holdsAny(const LinesByFile &Lines, ArrayRef<SourceFrame> Chain) {
   });
 }
 
+std::vector<std::string> roadblocksOf(ArrayRef<StaticLoop> Loops,
+                                      const LinesByFile &Lines) {
+  constexpr double MostlyPacked = 0.5;
+  // A compiler makes several loops of one, and only one need be in vectors.
+  std::map<unsigned, std::vector<const StaticLoop *>> ByLine;
+  for (const StaticLoop &Each : Loops)
+    if (Each.Work.Flops > 0 && holdsAny(Lines, Each.InlineChain))
+      ByLine[Each.Line].push_back(&Each);
+  std::set<std::string> Found;
+  for (const auto &[Line, Copies] : ByLine) {
+    if (llvm::any_of(Copies, [&](const StaticLoop *Each) {
+          return Each->Work.VectorizationRatio >= MostlyPacked;
+        }))
+      continue;
+    std::set<std::string> Own;
+    for (const StaticLoop *Each : Copies)
+      for (const LoopIssue &Issue : Each->Issues)
+        if (llvm::is_contained(Issue.Categories, "vectorization-roadblock"))
+          Own.insert(Issue.Rule);
+    Found.merge(Own.empty() ? std::set<std::string>{"overlap"} : Own);
+  }
+  return {Found.begin(), Found.end()};
+}
+
 PatchedLoops findPatchedLoops(const Workspace &Space, const Build &Version,
                               const EditsByFile &Edits, bool Patched) {
   LinesByFile Lines = editedLines(Space, Edits, Patched);
@@ -76,8 +101,6 @@ PatchedLoops findPatchedLoops(const Workspace &Space, const Build &Version,
   StaticOptions Options;
   Options.Assembly = true;
   for (StaticLoop &Loop : innermostLoops(Version, Files, Options)) {
-    for (SourceFrame &Frame : Loop.InlineChain)
-      Frame.File = canonicalPath(Frame.File);
     if (Loop.Role == "peel" || Loop.Role == "tail" ||
         !holdsAny(Lines, Loop.InlineChain))
       continue;

@@ -4,6 +4,7 @@
 #define LOOPSMITH_ASSIST_OPTIMIZE_EVALUATE_BUILTLOOPS_H
 
 #include "analysis/Optimization.h"
+#include "analysis/StaticAnalyzer.h"
 #include "assist/optimize/evaluate/Bench.h"
 
 namespace loopsmith::assist {
@@ -14,6 +15,15 @@ using LinesByFile = std::map<std::string, std::vector<LineRange>>;
 LinesByFile editedLines(const Workspace &Space, const EditsByFile &Edits,
                         bool Patched);
 bool holdsAny(const LinesByFile &Lines, ArrayRef<SourceFrame> Chain);
+
+/// The innermost loops of the functions that are defined in \p Files.
+std::vector<StaticLoop> innermostLoops(const Build &Version,
+                                       const std::set<std::string> &Files,
+                                       const StaticOptions &Options = {});
+
+/// As TriedCandidate::Roadblocks, for those of \p Loops that are on \p Lines.
+std::vector<std::string> roadblocksOf(ArrayRef<StaticLoop> Loops,
+                                      const LinesByFile &Lines);
 
 /// \p Version was built with \p Edits if \p Patched is set, and else without.
 PatchedLoops findPatchedLoops(const Workspace &Space, const Build &Version,

@@ -25,6 +25,9 @@ struct HotNest : RegionProfile {
   /// Why its iterations cannot be reordered, if they cannot.
   std::string Obstacle;
 
+  /// Its time is that of other nests, which it calls.
+  bool CallsHotNests = false;
+
   /// Of the run's elapsed time.
   double ElapsedShare = 0;
   /// Empty if its versions can be timed in place; and compared there.

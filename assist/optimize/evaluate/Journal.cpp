@@ -17,6 +17,7 @@ template <typename IO> static void describe(IO &Fields, TriedCandidate &Each) {
   Fields.field("control", Each.Control);
   Fields.field("nest_speedup", Each.NestGain);
   Fields.field("may_only_round", Each.MayOnlyRound);
+  Fields.field("scalar_because", Each.Roadblocks);
   Fields.field("checks", Each.Checks);
   Fields.field("compared_bytes", Each.ComparedBytes);
 }

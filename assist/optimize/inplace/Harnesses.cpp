@@ -5,6 +5,9 @@
 #include "assist/runtime/Frame.h"
 #include "assist/transforms/Slices.h"
 
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+
 namespace loopsmith::assist {
 
 Error Harnesses::checkPlace(const Region &Source) {
@@ -99,16 +102,59 @@ Error Harnesses::add(const HarnessOrder &Order, EditsByFile &Edits,
   return Made.takeError();
 }
 
+/// Those that lie between \p Start and Harness::End.
+static std::vector<LineRange> markedLines(StringRef Text, StringRef Start) {
+  auto LineAt = [&](size_t Offset) -> unsigned {
+    return 1 + Text.take_front(Offset).count('\n');
+  };
+  std::vector<LineRange> Found;
+  for (size_t At = 0; (At = Text.find(Start, At)) != StringRef::npos; ++At)
+    Found.push_back({LineAt(At), LineAt(Text.find(Harness::End, At))});
+  return Found;
+}
+
+/// The first line of \p Log that names a place on \p Lines, or nothing.
+static StringRef complaintAbout(StringRef Log, const LinesByFile &Lines) {
+  for (StringRef Each : llvm::split(Log, '\n')) {
+    auto [File, Rest] = Each.split(':');
+    for (const auto &[Path, Ranges] : Lines)
+      if (unsigned Line = 0;
+          llvm::sys::path::filename(File) == llvm::sys::path::filename(Path) &&
+          !Rest.split(':').first.getAsInteger(10, Line) &&
+          Each.contains("error") &&
+          llvm::any_of(Ranges, [&](auto Own) { return Own.contains(Line); }))
+        return Each;
+  }
+  return "";
+}
+
 Expected<HarnessBuild> Harnesses::build(ArrayRef<HarnessOrder> Orders,
                                         const Settings &With) {
   double Start = monotonicSeconds();
+  Culprits.clear();
   HarnessBuild Made;
   EditsByFile Edits;
   for (const HarnessOrder &Each : Orders)
     if (Error Failed = add(Each, Edits, Made))
       return Failed;
+  for (auto [Number, Each] : llvm::enumerate(Orders)) {
+    const std::string &File = Nests[Each.Nest].Loop.Position.File;
+    std::string Text =
+        applyEdits(Runner.Space.originalText(File).value_or(""), Edits[File])
+            .Text;
+    std::vector<LinesByFile> &Lines = Made.Lines.emplace_back();
+    while (Lines.size() < Each.Versions.size())
+      Lines.push_back(
+          {{File, markedLines(
+                      Text, Harness{unsigned(Number)}.startOf(Lines.size()))}});
+  }
   Error Unbuilt =
       Runner.Builds.buildHarnesses(Edits, With, Runtime).moveInto(Made.Built);
+  std::string Log = Unbuilt ? Runner.Builds.log() : "";
+  for (auto [Order, Versions] : llvm::enumerate(Made.Lines))
+    for (auto [Number, Lines] : llvm::enumerate(Versions))
+      if (StringRef Complaint = complaintAbout(Log, Lines); !Complaint.empty())
+        Culprits[{Order, Number}] = Complaint;
   if (Error Failed =
           joinErrors(std::move(Unbuilt), Runner.Builds.restoreSources()))
     return Failed;

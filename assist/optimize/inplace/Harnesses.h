@@ -4,6 +4,7 @@
 #define LOOPSMITH_ASSIST_OPTIMIZE_INPLACE_HARNESSES_H
 
 #include "assist/legality/Harness.h"
+#include "assist/optimize/evaluate/BuiltLoops.h"
 #include "assist/optimize/evaluate/Evaluator.h"
 #include "assist/optimize/inplace/Race.h"
 
@@ -25,6 +26,8 @@ struct HarnessBuild {
   /// For each order, the integers that it logs.
   std::vector<std::vector<SymbolId>> Values = {};
   bool TracksHeap = false;
+  /// For each order and each of its versions, the lines of the new code.
+  std::vector<std::vector<LinesByFile>> Lines = {};
 };
 
 class Harnesses {
@@ -46,6 +49,9 @@ public:
   /// them.
   Expected<HarnessBuild> build(ArrayRef<HarnessOrder> Orders,
                                const Settings &With = {});
+  /// After a build that failed: the versions in whose new code the compiler
+  /// found errors, by the number of the order and their own.
+  std::map<std::pair<size_t, size_t>, std::string> Culprits;
   /// Of the last build that worked.
   double seconds() const { return Seconds; }
 

@@ -176,6 +176,30 @@ void InPlace::planLanes(const Field &Entered, double Seconds, unsigned Rounds,
   }
 }
 
+/// Returns whether the compiler has named any challenger.
+bool InPlace::dropCulprits(Field &Entered) const {
+  bool Drops = false;
+  for (const auto &[Place, Complaint] : llvm::reverse(Maker.Culprits)) {
+    auto [Number, Version] = Place;
+    if (!Version)
+      continue;
+    HarnessOrder &Order = Entered.Orders[Number];
+    std::vector<Candidate *> &Judged = Entered.Judged[Number];
+    // A proof has copies, and a slice may be the cause itself.
+    if (Order.IsSliced || Order.Versions.size() > Judged.size() + 1)
+      continue;
+    Judged[Version - 1]->Log.reject(TriedCandidate::FailedBuild, Complaint);
+    Judged.erase(Judged.begin() + Version - 1);
+    Order.Versions.erase(Order.Versions.begin() + Version);
+    if (Judged.empty()) {
+      Entered.Orders.erase(Entered.Orders.begin() + Number);
+      Entered.Judged.erase(Entered.Judged.begin() + Number);
+    }
+    Drops = true;
+  }
+  return Drops;
+}
+
 Error InPlace::buildAndRun(Field Entered, const Settings &With, Runs Run) {
   if (Entered.Orders.empty())
     return Error::success();
@@ -188,6 +212,10 @@ Error InPlace::buildAndRun(Field Entered, const Settings &With, Runs Run) {
   std::string Cause = Runner.Space.intoProject(toString(Built.takeError()));
   if (Error Stopped = Runner.checkStop())
     return Stopped;
+  if (dropCulprits(Entered))
+    return Runner.secondsLeft() > proofSeconds() + Surveyed.BuildSeconds
+               ? buildAndRun(std::move(Entered), With, Run)
+               : Error::success();
   HarnessOrder &First = Entered.Orders[0];
   std::vector<Candidate *> &Judged = Entered.Judged[0];
   if (Entered.Orders.size() == 1 && First.IsSliced &&
@@ -270,6 +298,17 @@ static double shareOfLeaders(ArrayRef<Heat> Heats) {
   return Leading / All;
 }
 
+void InPlace::noteRoadblocks(const Field &Entered,
+                             const HarnessBuild &Built) const {
+  std::set<std::string> Files;
+  for (const HarnessOrder &Each : Entered.Orders)
+    Files.insert(Nests[Each.Nest].Loop.Position.File);
+  std::vector<StaticLoop> Loops = innermostLoops(Built.Built, Files);
+  for (auto [Judged, Lines] : llvm::zip(Entered.Judged, Built.Lines))
+    for (auto [Each, Own] : llvm::zip(Judged, llvm::drop_begin(Lines)))
+      Each->Log.Roadblocks = roadblocksOf(Loops, Own);
+}
+
 Error InPlace::race(ArrayRef<Heat> Heats, double MostSeconds) {
   constexpr unsigned Rounds = 6;
   constexpr double Overtime = 3, SomePhases = 0.1;
@@ -277,6 +316,7 @@ Error InPlace::race(ArrayRef<Heat> Heats, double MostSeconds) {
   double Seconds = std::max(
       usualSeconds(), std::min(secondsNeeded(Heats), MostSeconds / Overtime));
   auto Run = [&](const Field &Entered, HarnessBuild &Built) -> Error {
+    noteRoadblocks(Entered, Built);
     planLanes(Entered, Seconds, Rounds, Built.Lanes);
     double Reach = reachSeconds(Entered.Orders);
     RaceRules Rules{

@@ -53,11 +53,13 @@ private:
   Field fieldOf(ArrayRef<Heat> Heats, double Seconds, bool HasCopies);
   void planLanes(const Field &Entered, double Seconds, unsigned Rounds,
                  llvm::MutableArrayRef<Lane> Lanes) const;
+  bool dropCulprits(Field &Entered) const;
   /// If the build fails, finds the versions to blame and runs the others.
   Error buildAndRun(Field Entered, const Settings &With, Runs Run);
   Expected<std::vector<Lane>> check(const Field &Entered,
                                     const HarnessBuild &Built, size_t Input,
                                     unsigned Threads);
+  void noteRoadblocks(const Field &Entered, const HarnessBuild &Built) const;
   void noteChecks(size_t Nest, const Lane &Ran);
   void noteExtent(const Field &Entered, ArrayRef<Lane> Lanes);
 

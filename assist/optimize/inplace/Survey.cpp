@@ -44,7 +44,9 @@ public:
     for (auto [Index, Hot] : llvm::enumerate(Nests)) {
       const Region &Source = Hot.Source->region();
       Hot.ElapsedShare = Hot.Coverage;
-      Hot.WhyNotInPlace = toString(Harnesses::checkPlace(Source));
+      Hot.WhyNotInPlace = Hot.CallsHotNests
+                              ? "it calls other hot nests"
+                              : toString(Harnesses::checkPlace(Source));
       Hot.WhyUnchecked = toString(findState(Proof(Source), false).takeError());
       if (Hot.WhyNotInPlace.empty())
         Orders.push_back({Index,

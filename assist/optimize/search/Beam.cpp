@@ -1,5 +1,6 @@
 #include "assist/optimize/search/Beam.h"
 
+#include "assist/optimize/search/Roadblocks.h"
 #include "support/Clocks.h"
 #include "support/Interrupt.h"
 
@@ -99,7 +100,9 @@ ArrayRef<Beam::Move> Beam::movesAfter(ArrayRef<Move> Made) {
     if (!Loop.Code->Id || Loop.history().LeftoverOf || Share < LeastLoopShare)
       return;
     for (const TransformationKind *Kind : loopTransformations())
-      if (Kind->Propose && (Loop.Kind == Node::Loop || Kind == &Scalarize) &&
+      if (Kind->Propose &&
+          (Loop.Kind == Node::Loop || Kind == &Scalarize ||
+           (Kind == &HoistAllocations && Loop.Code->Is == Stmt::Loop)) &&
           (Orders.Search.count("all") || Orders.Search.count(Kind->Name)))
         for (Proposal &Each : Kind->Propose(In, Loop, Hot)) {
           Each.Gain = 1 / (1 - Share + Share / Each.Gain);
@@ -148,6 +151,10 @@ void Beam::expandFastest() {
   for (Chain *Each : Ranked)
     if (size_t &Left = Room[isInexact(*Each)]; Left) {
       --Left;
+      Each->OnlyMends = false;
+      expand(*Each);
+    } else if (hasStayedScalar(*Each)) {
+      Each->OnlyMends |= !Each->IsExpanded;
       expand(*Each);
     }
 }
@@ -168,6 +175,15 @@ void Beam::learnEffects() {
 bool Beam::isInexact(const Chain &Own) {
   return Own.Own && (Own.Own->Log.MayOnlyRound ||
                      (!isMeasured(Own.Own) && isInexact(*Own.Parent)));
+}
+
+bool Beam::hasStayedScalar(const Chain &Own) {
+  constexpr size_t MostMoves = 3;
+  return Own.Own && !Own.Own->Log.isRejected() &&
+         !Own.Own->Log.Roadblocks.empty() && Own.Made.size() <= MostMoves &&
+         llvm::all_of(Own.Made, [](const Move &Each) {
+           return Each.Kind && aimsAtVectors(*Each.Kind);
+         });
 }
 
 double Beam::gainOf(const Chain &Own) const {
@@ -211,13 +227,21 @@ double Beam::expectedOf(const Idea &Own) const {
     return Count ? std::exp(Logarithms / (Count + 0.5)) : Each.Gain * Optimism;
   };
   double Factor = EffectOf(Own.New);
+  double Cost = CostOfMove + CostOfGrowth * Parent.Growth;
+  // What a move gained while the loop had another roadblock says nothing.
+  if (Own.New.Kind && !Own.Replaces && hasStayedScalar(Parent) &&
+      removesAny(*Own.New.Kind, Parent.Own->Log.Roadblocks))
+    return std::max(gainOf(Parent), gainOf(*Parent.Parent)) *
+           std::max(Factor, Own.New.Gain * Optimism) / Cost;
+  if (Parent.OnlyMends)
+    return 0;
   if (Own.Replaces)
     Factor =
         !EffectsOf(Own.New).empty() && llvm::none_of(EffectsOf(Own.New), Tells)
             ? Optimism
             : std::min(Factor / EffectOf(Parent.Made[Own.Position]) * Optimism,
                        Optimism);
-  return gainOf(Parent) * Factor / (CostOfMove + CostOfGrowth * Parent.Growth);
+  return gainOf(Parent) * Factor / Cost;
 }
 
 std::vector<Beam::Idea>::iterator Beam::likeliest() {

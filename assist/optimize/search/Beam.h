@@ -7,7 +7,9 @@
 //
 // A move that loses alone may win in a chain: an interchange that makes a sum
 // the innermost loop is slower until the loop around it is jammed. So a few
-// ideas also build on chains that have not been measured yet.
+// ideas also build on chains that have not been measured yet. And if a move was
+// to get a loop vectorized and the machine code is still scalar, the moves
+// against the cause are tried however slow the chain is.
 
 #ifndef LOOPSMITH_ASSIST_OPTIMIZE_SEARCH_BEAM_H
 #define LOOPSMITH_ASSIST_OPTIMIZE_SEARCH_BEAM_H
@@ -75,6 +77,8 @@ private:
     double Growth = 1;
     unsigned Children = 0;
     bool IsExpanded = false;
+    /// It is too slow to be built on, apart from moves against its roadblocks.
+    bool OnlyMends = false;
   };
   /// What a move has gained on a chain that had the gain On.
   struct Effect {
@@ -100,6 +104,7 @@ private:
   void expandFastest();
   void learnEffects();
   static bool isInexact(const Chain &Own);
+  static bool hasStayedScalar(const Chain &Own);
   double gainOf(const Chain &Own) const;
   double expectedOf(const Idea &Own) const;
   std::vector<Idea>::iterator likeliest();

@@ -7,6 +7,7 @@ loopsmith_library(LoopsmithSearch
     NestSearch.cpp
     Observers.cpp
     Optimizer.cpp
+    Roadblocks.cpp
     Schedule.cpp
     Search.cpp
     SourceChanges.cpp

@@ -48,6 +48,12 @@ public:
   }
 
   Agenda finish() {
+    bool Fuses = llvm::any_of(Made.Orders, [](const NestOrders &Each) {
+      return Each.Search.count("all") || Each.Search.count(FuseCalls.Name);
+    });
+    for (auto [Hot, Orders] : llvm::zip(Nests, Made.Orders))
+      if (Hot.CallsHotNests && Fuses)
+        Orders.Search = {FuseCalls.Name, TimeTile.Name};
     for (PlannedRemedy &Each : Made.Remedies) {
       if (Each.Log.Detail.empty() || !Each.What.Parts.empty())
         Each.Log.Detail = findObstacle(Each.What);

@@ -11,6 +11,11 @@
 
 namespace loopsmith::assist {
 
+/// Calls whose loops may be worth fusing have this share of the time each, and
+/// stand this close.
+constexpr double LeastShareOfCall = 0.05;
+constexpr unsigned MostLinesApart = 8;
+
 /// Whether the last two nests of \p Source can be fused at two levels, and have
 /// a reason to be: they share an array that one of them writes, or the last
 /// waits for the additions of a sum.
@@ -42,6 +47,15 @@ static bool isWorthTakingWhole(const Node &Root) {
     HasLoop |= &Each != &Root && Each.Code->Is == Stmt::Loop;
   });
   return Root.Kind == Node::Loop || (Root.Code->Is == Stmt::Loop && !HasLoop);
+}
+
+/// Whether a directive without arguments is accepted on the outermost loop.
+static bool accepts(const HotNest &Hot, const TransformationKind &Kind) {
+  Rewrite Trial(Hot.Source->region());
+  const Node &Root = Hot.Source->region().root();
+  return Root.Code->Is == Stmt::Loop &&
+         !Kind.Propose(Trial.General, Root, Hot).empty() &&
+         !llvm::errorToBool(applyStep(Trial, {{Kind.Name, {}}, Root.Code->Id}));
 }
 
 namespace {
@@ -77,7 +91,7 @@ public:
   bool hasLoopsOf(const std::string &File) const { return Owners.count(File); }
 
   /// Gives each loop the samples in its own lines. Returns the files from which
-  /// a hot callee without a hot loop is called.
+  /// a hot callee without a hot loop is called, or several with one.
   std::set<std::string> chargeLines() {
     for (const LineProfile::Place &Each : Profile.Places)
       if (auto [Frame, Loops] = loopsAround(Each.Chain);
@@ -99,6 +113,10 @@ public:
           ReachesHot[Index] || HotFunctions.count(Each.Place.Function);
       if (ReachesHot[Index] && Each.Caller)
         ReachesHot[*Each.Caller] = true;
+      if (HotFunctions.count(Each.Place.Function) &&
+          Space.relative(resolve(Each.Place.File)))
+        HotCalls[resolve(Each.Place.File)][Each.Place.Line] +=
+            double(Each.InclusiveSamples) / Profile.Samples;
       if (ReachesHot[Index] ||
           Each.InclusiveSamples < LeastCoverage * Profile.Samples)
         continue;
@@ -109,6 +127,12 @@ public:
         CallsBelow[*Each.Caller] =
             CallsBelow[Index] + (IsOwn && !Each.IsInlined);
     }
+    for (auto &[File, ByLine] : HotCalls)
+      for (auto [Line, Share] : ByLine)
+        if (auto Next = ByLine.upper_bound(Line);
+            Next != ByLine.end() && Next->first - Line <= MostLinesApart &&
+            std::min(Share, Next->second) >= LeastShareOfCall)
+          Files.insert(File);
     return Files;
   }
 
@@ -149,6 +173,7 @@ public:
           Warnings.push_back("a hot loop is in '" + Space.intoProject(File) +
                              "', which is generated or outside the project");
       }
+    addCallers(Nests);
     llvm::stable_sort(Nests, [](const HotNest &A, const HotNest &B) {
       return A.Coverage > B.Coverage;
     });
@@ -246,6 +271,39 @@ private:
     return Hot;
   }
 
+  /// Adds the loops that call hot nests which can be fused.
+  void addCallers(std::vector<HotNest> &Nests) {
+    std::map<LoopRef, double> Shares;
+    for (const auto &[File, ByLine] : HotCalls)
+      for (auto [Line, Share] : ByLine)
+        if (std::vector<LoopRef> Loops = loopsAt(File, Line); !Loops.empty())
+          Shares[Loops[0]] += Share;
+    for (auto [Loop, Share] : Shares) {
+      if (Share < 2 * LeastShareOfCall)
+        continue;
+      coverageOf(Loop) += Share;
+      std::optional<HotNest> Caller = read(Loop.first, Loop.second);
+      auto Overlaps = [&](const HotNest &Other) {
+        return Other.Loop.Position.File == Caller->Loop.Position.File &&
+               Other.Loop.Position.Line <= Caller->Loop.LastLine &&
+               Caller->Loop.Position.Line <= Other.Loop.LastLine;
+      };
+      if (!Caller || !Caller->Obstacle.empty() ||
+          llvm::any_of(Nests, Overlaps) || !accepts(*Caller, FuseCalls))
+        continue;
+      Caller->CallsHotNests = true;
+      Nests.push_back(std::move(*Caller));
+    }
+  }
+
+  /// The share of the time of a loop that is in none of the loops inside it.
+  double ownShareOf(size_t Unit, size_t Index) {
+    double Inside = 0;
+    for (auto [Inner, Loop] : llvm::enumerate(Units[Unit]->loops()))
+      Inside += Loop.Parent == Index ? Coverage[Unit][Inner] : 0;
+    return 1 - Inside / Coverage[Unit][Index];
+  }
+
   void choose(size_t Unit, size_t Index, std::vector<HotNest> &Into) {
     std::optional<HotNest> Outer = read(Unit, Index);
     bool IsCollapsing =
@@ -255,6 +313,10 @@ private:
     if (Outer && (Outer->Obstacle.empty() || IsCollapsing) &&
         isWorthTakingWhole(Outer->Source->region().root()))
       return Into.push_back(withFollowers(std::move(*Outer), Unit, Index));
+    constexpr double MuchTime = 0.2;
+    if (Outer && ownShareOf(Unit, Index) > MuchTime &&
+        accepts(*Outer, HoistAllocations))
+      return Into.push_back(std::move(*Outer));
     size_t Before = Into.size();
     for (auto [Inner, Loop] : llvm::enumerate(Units[Unit]->loops()))
       if (Loop.Parent == Index && isOpen({Unit, Inner}))
@@ -268,6 +330,9 @@ private:
   ArrayRef<MeasuredLoop> MachineLoops;
   /// For each of those: it or one of its callees has a hot loop.
   std::vector<char> ReachesHot;
+  /// By file and line: the share of the time in calls of functions that have
+  /// hot loops.
+  std::map<std::string, std::map<unsigned, double>> HotCalls;
   const Workspace &Space;
   std::vector<std::shared_ptr<SourceUnit>> Units;
   /// By unit, then by loop.
