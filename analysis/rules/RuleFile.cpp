@@ -9,6 +9,18 @@
 
 namespace loopsmith::rules {
 
+/// The transformations that propose their own loops and parameters.
+static const std::string Searched[] = {
+    "all",        "affine_index",   "blas",         "contract",
+    "distribute", "expand_pow",     "filter",       "full_unroll",
+    "fuse",       "fuse_calls",     "hoist",        "hoist_allocations",
+    "if_convert", "interchange",    "lanes",        "no_alias",
+    "outline",    "partial_sums",   "prefetch",     "reciprocal",
+    "scalarize",  "short_vector",   "specialize",   "split",
+    "tile",       "tile_inner",     "tile_product", "time_tile",
+    "unroll",     "unroll_and_jam", "unswitch",     "vector_math",
+    "vectorize",  "wavefront"};
+
 constexpr char RulesVersion[] = "1";
 /// Each rule is checked against all before it, and keeps its lines, which in
 /// flow style it may share with all others.
@@ -255,9 +267,7 @@ private:
     Fixed.Compiler = choiceOf(Keys["compiler"], {"llvm", "gnu"});
     Fixed.Step = choiceOf(Keys["step"], {"pgo", "bolt"});
     for (const YamlValue &Each : itemsOf(Keys["search"]))
-      Fixed.Search.push_back(choiceOf(
-          &Each, {"all", "specialize", "interchange", "distribute", "no_alias",
-                  "unroll_and_jam", "tile", "tile_inner"}));
+      Fixed.Search.push_back(choiceOf(&Each, Searched));
     for (const YamlValue &Each : itemsOf(Keys["apply"])) {
       Made.Apply.push_back(parse<Template>(Each, Made.Kind));
       Made.ApplyPlaces.push_back(placeOf(Each, 0));

@@ -201,11 +201,12 @@ public:
     const RecordDecl *Record =
         Level ? Level.getElementLoc().getType()->getAsRecordDecl() : nullptr;
     const auto *Class = dyn_cast_or_null<CXXRecordDecl>(Record);
-    if (!Record || Record->isUnion() ||
+    if (!Record || Record->isUnion() || Record->getMaxAlignment() ||
         Level.getElementLoc().getType().hasQualifiers() ||
         (Class && (!Class->isTrivial() || Class->getNumBases())) ||
         llvm::any_of(Record->fields(), [](const FieldDecl *Each) {
-          return Each->isBitField() || !Each->getIdentifier() ||
+          return Each->isBitField() || Each->hasAttrs() ||
+                 !Each->getIdentifier() ||
                  Each->getType()->isIncompleteType() ||
                  Each->getType().isConstQualified();
         }))

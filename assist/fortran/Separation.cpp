@@ -16,9 +16,11 @@ static std::vector<const Tree *> componentsOf(const ParsedFile &File,
                                               const Mention &Declaration) {
   const Tree *Spec = Declaration.above(2).find("DerivedTypeSpec");
   std::vector<const Tree *> Definitions, Found;
+  const Entity *Type = Spec ? Spec->find("Name")->Means : nullptr;
   File.Top.walk([&](const Tree &Each) {
-    if (Spec && Each.is("DerivedTypeDef") &&
-        Each.find("Name")->Text == Spec->find("Name")->Text)
+    if (const Entity *Own =
+            Each.is("DerivedTypeDef") ? Each.find("Name")->Means : nullptr;
+        Type && Own && Own->LinkName == Type->LinkName)
       Definitions.push_back(&Each);
     return !Each.is("Statement");
   });

@@ -404,7 +404,12 @@ private:
     locate(Target);
     if (Code.Operator != Op::None)
       record(Target, Access::Read);
-    record(Target, Access::Write, Code[1].Rank != 0);
+    // What is not understood may be an array.
+    bool MayBeArray = Code[1].Rank != 0;
+    forEachExpr(Code[1], [&](const Expr &Part) {
+      MayBeArray |= Target->Rank && Part.Is == Expr::Opaque;
+    });
+    record(Target, Access::Write, MayBeArray);
   }
 
   void declaration(const Expr &Code) {

@@ -71,6 +71,12 @@ bool isReadOnlyByRegion(const Region &Source, StorageId Array) {
   const Variable *Pointer = pointerTo(Source, Array);
   if (!Pointer || Source.Owner.isUsedElsewhere(*Pointer, Source.line()))
     return false;
+  // One that a lambda captures or a handler catches has a value already.
+  bool IsDeclared = false;
+  forEachStmt(Source.Owner.Body, [&](const Stmt &Each) {
+    IsDeclared |= Each.Is == Stmt::Simple &&
+                  llvm::is_contained(declaredBy(Each), Pointer);
+  });
   int Others = 0;
   auto Add = [&](const Stmt &Top, int Sign) {
     forEachExpr(Top, [&](const Expr &Part) {
@@ -83,7 +89,7 @@ bool isReadOnlyByRegion(const Region &Source, StorageId Array) {
   Add(Source.Owner.Body, 1);
   for (const Stmt *Each : Source.Statements)
     Add(*Each, -1);
-  return !Others;
+  return IsDeclared && !Others;
 }
 
 } // namespace loopsmith::assist

@@ -92,7 +92,12 @@ private:
                     &Part != Object && Part.Has.isFloating() && !Part.Rank &&
                     Part.Has.Is != Type::Array);
     });
-    if (HasEffect ||
+    // Without its text, an argument would lose the conversion that it implies.
+    bool Converts =
+        (IsReference || Parameter->Is.Is == Type::Pointer) &&
+        (bare(*Object).Is == Expr::View ||
+         (bare(*Actual).Is == Expr::Convert && bare(*Actual).Implicit));
+    if (HasEffect || Converts ||
         (Parameter->Is.isNumber() &&
          (Parameter->Is.Is != Actual->Has.Is ||
           Parameter->Is.Bits != Actual->Has.Bits)) ||

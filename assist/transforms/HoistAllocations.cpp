@@ -28,22 +28,11 @@ static bool isOwnVariable(const Variable &Named) {
 static bool skipsAhead(const Stmt &Code, bool InLoop = false) {
   if (Code.Is == Stmt::Jump)
     return Code.To == Stmt::Goto || (Code.To != Stmt::Return && !InLoop);
-  return Code.IsJumpTarget || llvm::any_of(Code.Blocks, [&](const Block &Own) {
-           return llvm::any_of(Own.Statements, [&](const Stmt &Each) {
-             return skipsAhead(Each, InLoop || Code.Is == Stmt::Loop);
-           });
-         });
-}
-
-/// Whether \p Code may leave the loop around it other than through its end.
-static bool bypassesEnd(const Stmt &Code) {
-  bool Found = false;
-  forEachStmt(Code, [&](const Stmt &Each) {
-    Found |= Each.IsJumpTarget ||
-             (Each.Is == Stmt::Jump &&
-              (Each.To == Stmt::Return || Each.To == Stmt::Goto));
+  return llvm::any_of(Code.Blocks, [&](const Block &Own) {
+    return llvm::any_of(Own.Statements, [&](const Stmt &Each) {
+      return skipsAhead(Each, InLoop || Code.Is == Stmt::Loop);
+    });
   });
-  return Found;
 }
 
 /// What a declaration or an assignment gives, if that can be replaced.
@@ -82,6 +71,7 @@ public:
     Kept.body().clear();
     for (auto [Old, New] : llvm::zip(Body, Replacements))
       llvm::append_range(Kept.body(), New.value_or(std::vector{Old}));
+    llvm::append_range(Kept.body(), AtEnd);
     Kept.Blocks[0].Rearranged = Kept.Blocks[0].Delimited = true;
     Before.push_back(std::move(Kept));
     llvm::append_range(Before, After);
@@ -98,39 +88,71 @@ private:
     return Made;
   }
 
+  /// The container borrows the kept one's memory for each iteration.
   void keepContainer(size_t Index, const HeapUse &Use) {
     const VariablePtr &Named = Use.Arrays[0];
-    if (Use.TypeName.find("decltype") != std::string::npos ||
-        llvm::any_of(Body, [](auto &Each) { return Each.IsJumpTarget; }))
-      return;
-    Variable Like;
-    Like.NewType = Use.TypeName;
-    VariablePtr Kept = Code.scalar(Like, Named->Name + "_kept");
-    std::vector<ExprPtr> Reads = {makeVariable(Kept)};
-    forEachExpr(Body[Index], [&](const Expr &Part) {
-      if (Part.Named && Part.Named != Named)
-        Reads.push_back(makeVariable(Part.Named));
+    // A destructor would run after the memory has been handed back.
+    for (const Node &Later : ArrayRef(Loop.body()).drop_front(Index + 1))
+      if (!declaredBy(*Later.Code).empty() && !Later.Hazards.empty() &&
+          !Code.Language.heapUseOf(*Later.Code))
+        return;
+    bool SeesMemory = false;
+    forEachStmt(*Loop.Code, [&](const Stmt &Each) {
+      for (const ExprPtr &Top : expressionsOf(Each))
+        SeesMemory |= Top->Written.contains("capacity");
     });
+    if (SeesMemory)
+      return;
     for (const Variable *Each : assignedIn(Body[Index]))
       if (Each != Named.get())
         return;
+    Variable Like;
+    Like.NewType = Use.TypeName;
+    VariablePtr Kept = Code.scalar(Like, Named->Name + "_kept");
+    std::vector<ExprPtr> Reads;
+    forEachExpr(Body[Index], [&](const Expr &Part) {
+      if (Part.Named)
+        Reads.push_back(makeVariable(Part.Named));
+    });
+    Stmt Swap = verbatim(Named->Name + ".swap(" + Kept->Name + ");",
+                         {makeVariable(Named), makeVariable(Kept)});
     Before.push_back(Code.declare(Kept));
     Replacements[Index] = {
-        verbatim(Kept->Name + "." + Use.Refill + ";", std::move(Reads)),
-        verbatim(Use.TypeName + " &" + Named->Name + " = " + Kept->Name + ";",
-                 {makeDeclaration(Named), makeVariable(Kept)})};
+        verbatim(Use.TypeName + " " + Named->Name + ";",
+                 {makeDeclaration(Named)}),
+        Swap, verbatim(Named->Name + "." + Use.Refill + ";", std::move(Reads))};
     Replacements[Index]->front().Around = Body[Index].Around;
+    AtEnd.push_back(std::move(Swap));
   }
 
-  bool isHeapUse(const Stmt &Own) const {
-    return Code.Language.heapUseOf(Own).has_value();
+  /// Whether \p Own gets or returns memory, and its operands do nothing else.
+  bool isPlainHeapUse(const Stmt &Own) const {
+    unsigned Actions = 0;
+    forEachExpr(Own, [&](const Expr &Part) {
+      Actions += Part.Is == Expr::Call || Part.Is == Expr::Opaque ||
+                 (Part.Is == Expr::Assign && &Part != Own.Code.get());
+    });
+    return Actions == 1 && Code.Language.heapUseOf(Own);
+  }
+
+  /// Whether \p Own may leave the loop other than through its end.
+  bool bypassesEnd(const Node &Own) const {
+    bool Found = false;
+    forEachNode(Own, [&](const Node &Each) {
+      bool MayThrow = Code.Source.Rules.ShortCircuits &&
+                      !Each.Hazards.empty() && !isPlainHeapUse(*Each.Code);
+      Found |= MayThrow ||
+               (Each.Code->Is == Stmt::Jump &&
+                (Each.Code->To == Stmt::Return || Each.Code->To == Stmt::Goto));
+    });
+    return Found;
   }
 
   /// Whether an integer may change that is not the procedure's own.
   bool changesOtherIntegers() const {
     bool Changes = false;
     forEachNode(Loop, [&](const Node &Each) {
-      if (isHeapUse(*Each.Code))
+      if (isPlainHeapUse(*Each.Code))
         return;
       Changes |= !Each.Hazards.empty();
       for (const Access &What : Each.Accesses)
@@ -148,7 +170,6 @@ private:
     forEachStmt(*Loop.Code, [&](const Stmt &Each) {
       llvm::set_union(Moving, declaredBy(Each));
     });
-    unsigned Calls = 0;
     bool IsSteady = true, ReadsOthers = false;
     std::function<void(const Expr &)> Visit = [&](const Expr &Part) {
       const Variable *Asked =
@@ -157,7 +178,6 @@ private:
           llvm::none_of(Part.Operands,
                         [](auto &Each) { return Each->Has.Is == Type::Array; }))
         return;
-      Calls += Part.Is == Expr::Call || Part.Is == Expr::Opaque;
       if (Part.Named && !llvm::is_contained(Arrays, Part.Named)) {
         IsSteady &= !Moving.count(Part.Named.get()) &&
                     !Part.Named->Is.Volatile && !Part.Has.isFloating();
@@ -171,7 +191,7 @@ private:
         Visit(*Each);
     };
     Visit(*Allocation.Code);
-    return IsSteady && Calls == 1 &&
+    return IsSteady && isPlainHeapUse(Allocation) &&
            !(ReadsOthers && (Code.Source.HasThreads || changesOtherIntegers()));
   }
 
@@ -211,8 +231,7 @@ private:
         Found.push_back(At);
         for (const VariablePtr &Own : Use->Arrays)
           llvm::erase(Held, Own);
-      } else if ((Held.empty() ? bypassesEnd(*Each.Code)
-                               : skipsAhead(*Each.Code)) ||
+      } else if ((Held.empty() ? bypassesEnd(Each) : skipsAhead(*Each.Code)) ||
                  llvm::any_of(Arrays, [&](const VariablePtr &Own) {
                    return IsHeld(Own) ? moves(Each, Own)
                                       : mentions(*Each.Code, *Own);
@@ -293,7 +312,7 @@ private:
   ArrayRef<Stmt> Body;
   /// For each statement of the body that changes.
   std::vector<std::optional<std::vector<Stmt>>> Replacements;
-  std::vector<Stmt> Before, After;
+  std::vector<Stmt> Before, AtEnd, After;
 };
 
 class AllocationHoisting final : public Transformation {
@@ -304,6 +323,15 @@ public:
       return refuse(Rule::ParallelLoop,
                     "the loop has a directive, under which its iterations may "
                     "run at the same time");
+    // I/O statements and calls can jump to labels too.
+    unsigned Label = 0;
+    forEachStmt(In.Source->Owner.Body, [&](const Stmt &Each) {
+      Label = Each.IsJumpTarget ? Each.Line : Label;
+    });
+    if (Label)
+      return refuse(Rule::Label,
+                    "a jump to line " + Twine(Label) +
+                        " could pass over the release of the memory");
     if (Loop.Code->Is == Stmt::Loop && !Loop.Sealed && !Loop.Code->Short &&
         Loop.body().size() == Loop.Code->body().size())
       Statements = MemoryKeeper(In, Loop).run();

@@ -19,6 +19,29 @@ void addClause(const Region &Source, Pragma &Mark, Clause New) {
   Mark.Clauses.push_back(std::move(New));
 }
 
+void listNewVariables(Version &In) {
+  const Region &Source = *In.Source;
+  if (!Source.Rules.PrivatizesCounters || !Source.HasThreads || In.Restrict ||
+      In.Notes.empty())
+    return;
+  forEachStmt(In.edit(Path()), [&](Stmt &Loop) {
+    for (Pragma &Mark : Loop.Pragmas) {
+      std::set<std::string> Names;
+      forEachStmt(Loop, [&](const Stmt &Each) {
+        for (const Variable *Named : declaredBy(Each))
+          if (Mark.SharesLoop && !Mark.StartsTeam && &Each != &Loop &&
+              Each.Written.empty() && !Named->OnHeap &&
+              !isListed(Source, Mark, Clause::Private, *Named))
+            Names.insert(Named->Name);
+      });
+      if (!Names.empty())
+        addClause(
+            Source, Mark,
+            {Clause::Private, "private", "", {Names.begin(), Names.end()}});
+    }
+  });
+}
+
 /// How many of the first \p Most loops from \p Outer can be collapsed.
 static unsigned collapsible(const Node &Outer, unsigned Most) {
   std::set<SymbolId> Counters;

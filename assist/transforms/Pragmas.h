@@ -18,6 +18,9 @@ namespace loopsmith::assist {
 Error settlePragmas(Version &In);
 /// Fails if \p Loop needs the private variables of \p Mark.
 Error requireDroppable(const Proof &In, const Node &Loop, const Pragma &Mark);
+/// Names the new variables inside each shared Fortran loop as private. They are
+/// so anyway, but flang 22 crashes if two BLOCKs of a team have the same one.
+void listNewVariables(Version &In);
 /// Adds a clause such as `private(t)` to \p Mark.
 void addClause(const Region &Source, Pragma &Mark, Clause New);
 

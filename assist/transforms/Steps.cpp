@@ -258,6 +258,7 @@ Rewrite finish(Rewrite Result) {
       Each = std::move(Trial);
     restoreCounters(Each);
     allocateArrays(Each);
+    listNewVariables(Each);
     Each.endStep();
   }
   return Result;

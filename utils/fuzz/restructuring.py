@@ -127,6 +127,24 @@ def stencils(chance: random.Random) -> list[str]:
             "end"]
 
 
+def temporaries(chance: random.Random) -> list[str]:
+    """One sweep fills v, perhaps not all of it, and the next one reads it."""
+    def sweep(body: list[str], firsts: str, lasts: list[str]) -> list[str]:
+        return [f"for i {chance.choice(firsts)} n{chance.choice(lasts)}",
+                f"for j {chance.choice(firsts)} m{chance.choice(lasts)}",
+                *body, "end", "end"]
+
+    fill = chance.choice([[f"v[i,j] = {element(chance, 'de')}*0.5"]] * 5 + [
+        ["v[i,j] = v[i,j] + e[i,j]"], ["if e[i,j] > 3", "v[i,j] = 1", "end"],
+        ["if i > 1", "v[i,j] = e[i,j]", "end"]])
+    use = f"d[i,j] = {element(chance, 'v')} - {element(chance, 'v')}*0.25"
+    return ["for i 0 39", "for j 0 39", "v[i,j] = i - j", "end", "end",
+            "use fuse", "use contract",
+            *sweep(fill, "00001", ["+1"] * 4 + [""]),
+            *sweep([use], "1", ["", "", "-1"]),
+            *["e[39,4] = v[1,1]"] * (chance.random() < 0.15)]
+
+
 def products(chance: random.Random) -> list[str]:
     in_variable = chance.random() < 0.3
     order = (chance.sample("ij", 2) + ["q"] if in_variable else
@@ -212,13 +230,13 @@ def close_blocks(lines: list[str]) -> list[str]:
 
 def kinds(shape: Shape) -> list[Kind]:
     def c_parts(chance: random.Random) -> c_kinds.Parts:
-        return [], ["double s, t, w[40];", "int p, x[40];",
+        return [], ["double s, t, w[40], v[40][40];", "int p, x[40];",
                     *map(in_c, whole(chance, shape))]
 
     def fortran_parts(chance: random.Random, _: bool) -> fortran_kinds.Parts:
         return fortran_kinds.Parts(
             close_blocks([in_fortran(each) for each in whole(chance, shape)]),
-            ["real(8) s, t, w(0:39)", "integer i, j, p, q, x(0:39)"])
+            ["real(8) s, t, w(0:39), v(0:39,0:39)", "integer i, j, p, q, x(0:39)"])
 
     return [replace(each, name=shape.__name__, is_threaded=shape is threaded)
             for each in (
@@ -226,5 +244,5 @@ def kinds(shape: Shape) -> list[Kind]:
                 fortran_kinds.kind(fortran_parts, EXACT, EXACT, LEVELS))]
 
 
-KINDS = [each for shape in (branches, recurrences, stencils, products,
-                            threaded) for each in kinds(shape)]
+KINDS = [each for shape in (branches, recurrences, stencils, temporaries,
+                            products, threaded) for each in kinds(shape)]

@@ -113,17 +113,21 @@ static std::vector<LineRange> markedLines(StringRef Text, StringRef Start) {
   return Found;
 }
 
-/// The first line of \p Log that names a place on \p Lines, or nothing.
+/// The error that \p Log first reports on \p Lines, or nothing. gfortran gives
+/// the place some lines before the error, and flang may quote the file's name.
 static StringRef complaintAbout(StringRef Log, const LinesByFile &Lines) {
-  for (StringRef Each : llvm::split(Log, '\n')) {
-    auto [File, Rest] = Each.split(':');
-    for (const auto &[Path, Ranges] : Lines)
+  for (const auto &[Path, Ranges] : Lines) {
+    StringRef Name = llvm::sys::path::filename(Path);
+    for (size_t At = 0; (At = Log.find(Name, At)) != StringRef::npos; ++At) {
+      StringRef Rest = Log.substr(At + Name.size()).ltrim('"');
+      size_t Error = Log.find_insensitive("error", Log.rfind('\n', At) + 1);
       if (unsigned Line = 0;
-          llvm::sys::path::filename(File) == llvm::sys::path::filename(Path) &&
-          !Rest.split(':').first.getAsInteger(10, Line) &&
-          Each.contains("error") &&
+          (!At || !(llvm::isAlnum(Log[At - 1]) || Log[At - 1] == '_')) &&
+          Rest.consume_front(":") && !Rest.consumeInteger(10, Line) &&
+          Error != StringRef::npos &&
           llvm::any_of(Ranges, [&](auto Own) { return Own.contains(Line); }))
-        return Each;
+        return Log.substr(Log.rfind('\n', Error) + 1).split('\n').first;
+    }
   }
   return "";
 }

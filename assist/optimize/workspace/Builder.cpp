@@ -34,15 +34,15 @@ std::string Builder::log() const {
   return Space.intoProject(Text.value_or(""));
 }
 
+static bool namesError(StringRef Text) {
+  return Text.contains_insensitive("error:") || Text.contains("CMake Error") ||
+         Text.contains("undefined reference") || Text.contains("No such file");
+}
+
 /// The first line that names an error, or else the last.
 static std::string likelyCause(StringRef Log) {
   std::vector<StringRef> Lines = splitLines(Log.trim());
-  auto Found = llvm::find_if(Lines, [](StringRef Line) {
-    return Line.contains_insensitive("error:") ||
-           Line.contains("CMake Error") ||
-           Line.contains("undefined reference") ||
-           Line.contains("No such file");
-  });
+  auto Found = llvm::find_if(Lines, namesError);
   if (Lines.empty())
     return "";
   return ": " + (Found == Lines.end() ? Lines.back() : *Found).trim().str();
@@ -171,13 +171,13 @@ Expected<Build> Builder::snapshot(const FileStates &Before) {
   for (const auto &[Path, State] :
        changesBetween(Before, Space.listChanges())) {
     llvm::file_magic Kind;
-    if (State.Kind != FileState::File || isIntermediate(Path) || isCode(Path) ||
+    if (State.Kind != FileState::File || isIntermediate(Path) ||
         llvm::is_contained(Products, Path) || llvm::identify_magic(Path, Kind))
       continue;
     if (Kind == llvm::file_magic::elf_executable ||
         Kind == llvm::file_magic::elf_shared_object) {
       Products.push_back(Path);
-    } else if (auto Sum = fs::md5_contents(Path)) {
+    } else if (auto Sum = fs::md5_contents(Path); Sum && !isCode(Path)) {
       std::string &Copy = Data[Path] =
           Space.scratchPath("data/" + Sum->digest());
       if (!fs::exists(Copy))
@@ -472,6 +472,11 @@ Expected<Build> Builder::rebuild(const EditsByFile &Edits, const Settings &With,
       return Compiled.takeError();
     if (Compiled->empty())
       return failure("the build did not compile the changed sources again");
+    // A recipe such as `$(FC) *.f90; echo done` hides the compiler's status.
+    FileStates Made = changesBetween(Before, Space.listChanges());
+    if (namesError(log()) &&
+        llvm::none_of(Products, [&](auto &Path) { return Made.count(Path); }))
+      return failure("the build linked no program" + likelyCause(log()));
     if (Error Failed = checkCopies())
       return Failed;
     IsWhole = true;

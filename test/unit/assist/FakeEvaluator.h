@@ -28,6 +28,8 @@ public:
         ++Raced;
         time(Own->Log, GainInRace(Own->Log.Transformations),
              TriedCandidate::Outrun);
+        if (SeemsToOverlap(Own->Log.Transformations))
+          Own->Log.Roadblocks = {"overlap"};
         if (IsWrongInPlace(Own->Log.Transformations))
           Own->Log.reject(TriedCandidate::WrongOutput, "planted");
       }
@@ -91,7 +93,8 @@ public:
   std::function<double(StringRef)> GainInRace = [](StringRef) { return 1; },
                                    GainInProof, GainOfProgram = GainInRace;
   Test IsWrongInPlace = [](StringRef) { return false; },
-       MovesRounding = IsWrongInPlace, IsWrongAsWhole = IsWrongInPlace;
+       MovesRounding = IsWrongInPlace, IsWrongAsWhole = IsWrongInPlace,
+       SeemsToOverlap = IsWrongInPlace;
 
   /// What it was asked to do, in order.
   std::vector<std::string> Steps;

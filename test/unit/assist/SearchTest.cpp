@@ -35,6 +35,11 @@ void clear(void) {
     for (int j = 0; j < 500; j++)
       a[j][i] = 0;
 }
+void clip(double *x, double *y, int n) {
+  for (int i = 0; i < n; i++)
+    if (y[i] > 0)
+      x[i] = y[i];
+}
 )";
 
 /// Gives the product of the factors whose words a version has.
@@ -126,6 +131,20 @@ TEST(Projection, YieldsOnlyToAMeasurementThatSaysMore) {
   EXPECT_TRUE(refutes(roughSpeedup(0.93), Large));
   EXPECT_FALSE(refutes(Lucky, Large));
   EXPECT_TRUE(supersedes(Lucky, Large));
+}
+
+TEST_F(Search, GoesOnAgainstWhatKeepsALoopScalar) {
+  addNest("clip");
+  Eval.GainInRace = [](StringRef Steps) {
+    return Steps == "if_convert@19 no_alias" ? 3 : 0.5;
+  };
+  EXPECT_EQ(run(), Optimization::NoGain);
+  Notes = {};
+  Eval.SeemsToOverlap = [](StringRef Steps) {
+    return Steps == "if_convert@19";
+  };
+  EXPECT_EQ(run(), Optimization::Faster);
+  EXPECT_THAT(kept(), ElementsAre("a.c:19 if_convert@19 no_alias"));
 }
 
 TEST_F(Search, KeepsTheSmallestOfTheFastest) {
