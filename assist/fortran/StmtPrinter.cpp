@@ -30,7 +30,9 @@ struct Printer {
     for (StringRef Each : Mark.Added) {
       std::string Line = Start + Style.word(Each.split('(').first) + "(";
       for (StringRef Name : llvm::split(Each.split('(').second, ' ')) {
-        if (Line.size() > Start.size() + ClauseWidth)
+        if (Line.size() > Start.size() + ClauseWidth ||
+            Line.size() + Name.size() + strlen(" &") >
+                size_t(Out.Source.Columns))
           More += std::exchange(Line, Start) + (IsFixed ? "" : "&");
         Line += Name.str() + " ";
       }

@@ -426,6 +426,43 @@ std::vector<const Node *> teamConstructsOf(const Region &Source) {
   return Constructs;
 }
 
+/// The value that every thread of \p Team gives its own \p Named before the
+/// region. Null if there is none.
+static const Expr *commonValueOf(const Region &Source, const Stmt &Team,
+                                 const Variable &Named) {
+  const Expr *Value = nullptr;
+  if (!Named.Local || Named.Exposed || Named.Shared || Named.Is.Shape ||
+      Team.Is != Stmt::Construct || Team.Blocks.empty() ||
+      !isThreadPrivate(Source, Source.Parents, Named))
+    return nullptr;
+  const Stmt &All = Team.body().size() == 1 && Team.body()[0].Is == Stmt::Scope
+                        ? Team.body()[0]
+                        : Team;
+  bool HasLabel = false;
+  forEachStmt(All, [&](const Stmt &Each) { HasLabel |= Each.IsJumpTarget; });
+  for (const Stmt &Each : All.body()) {
+    if (&Each == Source.Statements.front())
+      break;
+    if (!assignedIn(Each).count(&Named))
+      continue;
+    const ExprPtr &Code = Each.Code;
+    if (Value || HasLabel || Each.Is != Stmt::Simple ||
+        Each.Line >= Source.line() || Code->Is != Expr::Assign ||
+        Code->Operator != Op::None || variableIn((*Code)[0]) != &Named)
+      return nullptr;
+    Value = &(*Code)[1];
+  }
+  bool IsPlain = Value;
+  if (Value)
+    forEachExpr(*Value, [&](const Expr &Part) {
+      IsPlain &= Part.Named.get() != &Named &&
+                 llvm::is_contained({Expr::Literal, Expr::Constant, Expr::Var,
+                                     Expr::Operation, Expr::Parentheses},
+                                    Part.Is);
+    });
+  return IsPlain ? Value : nullptr;
+}
+
 bool needsAgreement(const Proof &In) {
   const Region &Source = *In.Source;
   std::vector<const Node *> Constructs = teamConstructsOf(Source);
@@ -453,11 +490,18 @@ bool needsAgreement(const Proof &In) {
     });
     return Shared;
   };
+  auto IsAlike = [&](const Expr &Value) {
+    const Variable *Named = variableIn(Value);
+    const Expr *Common = Named && Team != Source.Parents.end()
+                             ? commonValueOf(Source, **Team, *Named)
+                             : nullptr;
+    return IsShared(Common ? *Common : Value);
+  };
   auto Differs = [&](const Polynomial &Value) {
     return llvm::any_of(Value.symbols(), [&](SymbolId Id) {
       return !Same.count(Id) && !Source.Symbols[Id].Known &&
              Source.Symbols[Id].Value->Is != Expr::Literal &&
-             !IsShared(*Source.Symbols[Id].Value);
+             !IsAlike(*Source.Symbols[Id].Value);
     });
   };
   bool Found = llvm::any_of(In.When.tests(),
