@@ -218,7 +218,10 @@ static bool hasComplexType(const std::string &Object) {
         [](const llvm::DWARFDie &Each) {
           return llvm::dwarf::toUnsigned(Each.find(llvm::dwarf::DW_AT_encoding),
                                          0) ==
-                 llvm::dwarf::DW_ATE_complex_float;
+                     llvm::dwarf::DW_ATE_complex_float &&
+                 // g++ has no name for one of quadruple precision, which
+                 // glibc's headers declare in every file.
+                 StringRef(Each.getShortName()) != "__unknown__";
         });
   });
 }

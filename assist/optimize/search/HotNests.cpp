@@ -7,6 +7,7 @@
 #include "postlink/sample/Topology.h"
 #include "support/Interrupt.h"
 
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 
 namespace loopsmith::assist {
@@ -173,6 +174,14 @@ public:
           Warnings.push_back("a hot loop is in '" + Space.intoProject(File) +
                              "', which is generated or outside the project");
       }
+    for (auto &[Loop, Why] : Unread)
+      if (llvm::none_of(llvm::enumerate(Units[Loop.first]->loops()),
+                        [&, Loop = Loop](const auto &Inner) {
+                          return Inner.value().Parent == Loop.second &&
+                                 coverageOf({Loop.first, Inner.index()}) >=
+                                     LeastCoverage;
+                        }))
+        Warnings.push_back(Why);
     addCallers(Nests);
     llvm::stable_sort(Nests, [](const HotNest &A, const HotNest &B) {
       return A.Coverage > B.Coverage;
@@ -240,9 +249,15 @@ private:
     auto Instances = Units[Unit]->instancesAt(Choice);
     for (size_t I = 0; Instances && I < Instances->size(); ++I)
       consumeError(std::move((*Instances)[I]).moveInto(Found.Source));
-    if ((!Found.Source || Instances->size() > 1) &&
-        llvm::errorToBool(Units[Unit]->regionAt(Choice).moveInto(Found.Source)))
-      return std::nullopt;
+    if (!Found.Source || Instances->size() > 1)
+      if (Error Failed = Units[Unit]->regionAt(Choice).moveInto(Found.Source)) {
+        std::string Cause = toString(std::move(Failed));
+        if (Count == 1)
+          Unread[{Unit, Index}] = llvm::formatv(
+              "the loop at {0}, with {1:P0} of the time, is left alone: {2}",
+              Found.Place, Found.Coverage, Space.intoProject(Cause));
+        return std::nullopt;
+      }
     for (auto [Inner, Loop] : llvm::enumerate(Loops))
       if (Loop.Position.File == Found.Loop.Position.File)
         Found.LoopCoverage[{Loop.Position.Line, Loop.Position.Column}] =
@@ -339,6 +354,8 @@ private:
   std::vector<std::vector<double>> Coverage;
   /// The loops that are part of the nest before them.
   std::set<LoopRef> Joined;
+  /// The hot loops that no region can hold, with a warning for each.
+  std::map<LoopRef, std::string> Unread;
   std::map<std::string, size_t> Owners;
   std::map<std::string, std::string> Resolved;
 };
