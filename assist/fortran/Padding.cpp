@@ -38,6 +38,7 @@ static Error lengthen(const SourceLines &Source, const Mention &At,
     return insert(Source, At, Bounds[0].End, More, Edits);
   // Other arrays may share the DIMENSION, so it gets bounds of its own.
   std::vector<std::string> Texts;
+  Texts.reserve(Bounds.size());
   for (Span Each : Bounds)
     Texts.push_back(StringRef(Source.slice(Each).Characters).trim().str() +
                     (Texts.empty() ? More : ""));

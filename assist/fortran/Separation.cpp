@@ -157,6 +157,7 @@ private:
       return At.escape(
           "gets a value here, or bounds that cannot be written twice");
     std::vector<std::string> Items;
+    Items.reserve(Group.Components.size());
     for (const std::string &Each : Group.Components)
       Items.push_back(Source.text(nameOf(At)).str() + "%" + Each +
                       codeOf(listOf(At)));

@@ -183,7 +183,7 @@ private:
   /// The user's own loop, from \p First to \p Last as far as \p All allow. In a
   /// rectangle, those two say all.
   Stmt over(const Axis &Own, const Constraints &All, const Polynomial &First,
-            std::vector<Polynomial> Last, std::vector<Stmt> Body) const {
+            ArrayRef<Polynomial> Last, std::vector<Stmt> Body) const {
     LoopBounds Bounds =
         boundsOf(Own, IsRectangle && &Own != &Term ? Constraints() : All);
     if (IsRectangle)

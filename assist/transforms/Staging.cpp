@@ -317,6 +317,7 @@ Error stageRuns(Version &In, const Path &Where, int64_t Width,
   const Node &Loop = In.analysis().at(Where);
   LanePlan Plan(In, Loop);
   std::vector<std::vector<Stmt>> Staged;
+  Staged.reserve(Plan.Runs.size());
   for (const LanePlan::Run &Each : Plan.Runs)
     Staged.push_back(
         Stager(In, Loop, Plan, Each.Nodes, Width, SplitsMath).run());

@@ -64,7 +64,7 @@ def statements(chance: random.Random, reads: str, depth: int) -> list[str]:
 
 def branches(chance: random.Random) -> list[str]:
     reads = chance.choice(["e", "e", "e", "de"])
-    inner = chance.choice([
+    inner: list[str] = chance.choice([
         ["if_convert"], ["if_convert"], ["if_convert", "vectorize"],
         ["split"], ["split", "if_convert"], ["unswitch"], ["hoist"],
         ["affine_index"], ["if_convert", "affine_index"], ["contract"],
@@ -236,7 +236,8 @@ def kinds(shape: Shape) -> list[Kind]:
     def fortran_parts(chance: random.Random, _: bool) -> fortran_kinds.Parts:
         return fortran_kinds.Parts(
             close_blocks([in_fortran(each) for each in whole(chance, shape)]),
-            ["real(8) s, t, w(0:39), v(0:39,0:39)", "integer i, j, p, q, x(0:39)"])
+            ["real(8) s, t, w(0:39), v(0:39,0:39)",
+             "integer i, j, p, q, x(0:39)"])
 
     return [replace(each, name=shape.__name__, is_threaded=shape is threaded)
             for each in (
