@@ -217,6 +217,9 @@ private:
     if (std::optional<size_t> Last =
             At ? At : Values.definitionOf(Value.Place, Value.User))
       Into.Makers.insert(*Last);
+    // Otherwise an operand would stand out merely for being in memory.
+    else if (Value.Place == InMemory)
+      Into.Makers.insert(Value.User);
     if (At && Depth < Deepest && !Code[*At].isCall())
       for (Use Each : operandsOf(*At))
         describe(Each, Function, Depth + 1, Into);
