@@ -4,10 +4,11 @@
 #define LOOPSMITH_ANALYSIS_OPTIMIZATION_H
 
 #include "analysis/Experiment.h"
-#include "analysis/Speedup.h"
+#include "analysis/PatchSeries.h"
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 namespace loopsmith {
@@ -110,6 +111,8 @@ struct TriedNest {
 /// writes. Paths are relative to the project's root.
 struct PatchedLoops {
   std::vector<StaticLoop> Loops;
+  /// The indices of those that are the original, kept as a fallback.
+  std::set<size_t> Fallbacks;
   std::map<std::string, SourceExcerpt> Sources;
 };
 
@@ -145,10 +148,13 @@ struct Optimization {
   Kind Outcome = NoGain;
   /// The budget that should settle what is still open.
   std::optional<double> BudgetNeeded;
+  SearchSettings Settings;
   /// Empty unless a gain was confirmed.
-  std::string Patch;
-  /// The same change by change, each with a name for its file.
-  std::vector<std::pair<std::string, std::string>> PatchParts;
+  PatchSeries Fastest;
+  /// Empty unless it is much shorter, and projected to have this share of the
+  /// speed.
+  PatchSeries Smallest;
+  double SpeedOfSmallest = 0;
   PatchedLoops Before, After;
   std::vector<Share> Shares;
   /// Of all the shares together.
@@ -189,6 +195,8 @@ struct Optimization {
   size_t ComparedLines = 0;
   /// VaryingLines were left out; NoisyValues were held to their own spread.
   std::vector<std::string> ComparedFiles, VaryingLines, NoisyValues;
+  /// VaryingLines as the original printed them.
+  std::vector<std::string> LeftOut;
   std::vector<TriedNest> Nests;
   std::vector<TriedChange> Changes;
   std::vector<std::string> Warnings;

@@ -27,6 +27,7 @@ add_executable(loopsmith
   Scale.cpp
   SeriesOptions.cpp
   Stability.cpp
+  Validate.cpp
 )
 loopsmith_expose_headers(loopsmith PRIVATE)
 loopsmith_sanitize(loopsmith)
@@ -34,7 +35,7 @@ target_compile_definitions(loopsmith PRIVATE
   LOOPSMITH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(loopsmith PRIVATE
   CLI11::CLI11
-  LoopsmithSearch
+  LoopsmithValidate
   LoopsmithReport
   LoopsmithSupport
 )

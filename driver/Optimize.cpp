@@ -2,10 +2,12 @@
 
 #include "analysis/ExperimentStore.h"
 #include "assist/optimize/search/Optimizer.h"
+#include "driver/AssumeOption.h"
 #include "driver/BatchSearch.h"
 #include "driver/ConfinementOption.h"
 #include "driver/ResultFolder.h"
 #include "driver/RuleOptions.h"
+#include "driver/Validate.h"
 #include "report/OptimizationReport.h"
 #include "report/experiment/ExperimentReport.h"
 #include "support/Files.h"
@@ -15,15 +17,20 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/raw_ostream.h"
 
+#include <cmath>
+
 namespace loopsmith {
 namespace {
+
+/// A validated patch may not be slower than this.
+constexpr double SmallLoss = 0.97;
 
 class Optimize final : public Command {
 public:
   void declare(Options &Options) override {
     Options.text("--build", Settings.BuildCommand, "CMD",
-                 "The shell command that builds the project from its root");
-    Options.require();
+                 "The shell command that builds the project from its root; "
+                 "required, except with --validate");
     Options.text("-o,--output-dir", Settings.Directory, "DIR",
                  "Folder for the results (default: loopsmith-optimize-N)");
     Options.flag("--force", Force, "Replace the results that are there");
@@ -50,6 +57,14 @@ public:
     Options.text("--only", Only, "LIST",
                  "Try only these solutions, those for these bottlenecks, "
                  "'source' or 'settings'");
+    Options.positive("--max-lines", MostLines, "N",
+                     "The most lines that the patch may add and remove");
+    Assumed.declare(Options);
+    Options.text("--validate", Earlier, "DIR",
+                 "Check the patch in this folder again, in place of a search");
+    Options.positive("--min-speedup", LeastGain, "RATIO",
+                     "With --validate, fail if the speedup is shown to be less "
+                     "(default: 0.97)");
     Options.flag("--resume", Settings.Resume,
                  "Go on with the search whose results are in the folder");
     Options.text("--from", Settings.From, "DIR",
@@ -71,6 +86,9 @@ public:
       return ExitFailure;
     if (Error Misused = readOptions())
       return usageError(toString(std::move(Misused)));
+    if (!Earlier.empty())
+      return validateResult(Earlier, Settings,
+                            LeastGain ? LeastGain : SmallLoss);
     std::string JobFolder = takeBatchFolder();
     if (!JobFolder.empty())
       Settings.Directory = JobFolder;
@@ -128,6 +146,23 @@ private:
   }
 
   Error readOptions() {
+    if (Earlier.empty() && Settings.BuildCommand.empty())
+      return failure("--build is required");
+    if (Earlier.empty() && LeastGain)
+      return failure("--min-speedup is for --validate DIR");
+    if (!Earlier.empty() &&
+        (Settings.Resume || Settings.IsDryRun || !Settings.From.empty() ||
+         Force || !BatchScript.empty() || !Only.empty() || !Inputs.empty() ||
+         MostLines))
+      return failure(
+          "--validate checks one run and searches nothing, so it takes "
+          "none of --resume, --dry-run, --from, --force, --batch, --only, "
+          "--input and --max-lines");
+    if (MostLines != std::floor(MostLines))
+      return failure("--max-lines needs a whole number");
+    if (MostLines && MostLines < INT32_MAX)
+      Settings.MostLines = MostLines;
+    Settings.AssumesNoAlias = Assumed.noAlias();
     Settings.Rules = &Rules.Base;
     Settings.Confined = Confined.value();
     if (Error Failed = results::Reference::create(Settings.Ignored).takeError())
@@ -164,7 +199,9 @@ private:
   RuleOptions Rules;
   ConfinementOption Confined;
   std::vector<std::string> Program, Inputs;
-  std::string Launcher, BatchScript, Only, Relative, Absolute;
+  std::string Launcher, BatchScript, Only, Relative, Absolute, Earlier;
+  AssumeOption Assumed;
+  double MostLines = 0, LeastGain = 0;
   bool Force = false;
 };
 

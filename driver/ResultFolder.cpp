@@ -2,6 +2,7 @@
 
 #include "analysis/ExperimentStore.h"
 #include "assist/optimize/evaluate/Journal.h"
+#include "assist/optimize/validate/StoredResult.h"
 #include "driver/BatchSearch.h"
 #include "driver/Command.h"
 #include "report/OptimizationReport.h"
@@ -17,7 +18,10 @@ namespace fs = llvm::sys::fs;
 
 namespace loopsmith {
 
-constexpr char PatchName[] = "optimize.patch", OfferName[] = "rounding.patch",
+using assist::PatchName;
+using assist::SmallestName;
+
+constexpr char OfferName[] = "rounding.patch",
                UnconfirmedName[] = "unconfirmed.patch";
 
 std::string ResultFolder::pathOf(StringRef Name) const {
@@ -34,8 +38,8 @@ Error ResultFolder::write(StringRef Name, StringRef Text) const {
 
 void ResultFolder::removeAllBut(
     const std::map<std::string, std::string> &Files) const {
-  std::vector<std::string> Names = {PatchName, OfferName, UnconfirmedName,
-                                    SettingsFileName};
+  std::vector<std::string> Names = {PatchName, SmallestName, OfferName,
+                                    UnconfirmedName, SettingsFileName};
   for (const std::string &Path : listFolder(pathOf("changes"), ".patch"))
     Names.push_back("changes/" + llvm::sys::path::filename(Path).str());
   for (const std::string &Name : Names)
@@ -63,7 +67,7 @@ Error ResultFolder::prepare(bool Force, bool Resume) const {
 }
 
 bool ResultFolder::holdsMoreThan(const Optimization &Result) const {
-  return Result.Patch.empty() && !Result.RefutesEarlier &&
+  return Result.Fastest.Patch.empty() && !Result.RefutesEarlier &&
          (!textOf(PatchName).empty() ||
           (!Result.Total && !textOf(SettingsFileName).empty()));
 }
@@ -93,20 +97,23 @@ Error ResultFolder::save(const Optimization &Result) const {
   std::string Settings = renderSettingsFile(Result);
   bool Replaces = !holdsMoreThan(Result);
   if (Replaces) {
-    if (Error Failed = joinErrors(keepEarlier(PatchName, Result.Patch),
+    if (Error Failed = joinErrors(keepEarlier(PatchName, Result.Fastest.Patch),
                                   keepEarlier(SettingsFileName, Settings)))
       return Failed;
-    if (Error Failed =
-            keepEarlier(OfferName, Result.Offer ? Result.Offer->Patch : ""))
+    if (Error Failed = joinErrors(
+            keepEarlier(OfferName, Result.Offer ? Result.Offer->Patch : ""),
+            keepEarlier(SmallestName, Result.Smallest.Patch)))
       return Failed;
-    Files[PatchName] = Result.Patch;
+    Files[PatchName] = Result.Fastest.Patch;
     Files["optimize.json"] = renderOptimizationJson(Result);
     Files["report/optimize.html"] = renderOptimizationHtml(Result);
     if (!Settings.empty())
       Files[SettingsFileName] = Settings;
-    for (const auto &[Index, Part] : llvm::enumerate(Result.PatchParts))
-      Files[llvm::formatv("changes/{0,0+2}-{1}.patch", Index + 1, Part.first)] =
-          Part.second;
+    if (!Result.Smallest.Patch.empty())
+      Files[SmallestName] = Result.Smallest.Patch;
+    for (const auto &[Index, Each] : llvm::enumerate(Result.Fastest.Changes))
+      Files[llvm::formatv("changes/{0,0+2}-{1}.patch", Index + 1, Each.Name)] =
+          renderCommit(Result, Index);
   }
   for (const auto &[Name, Text] : Files)
     if (Error Failed = write(Name, Text))

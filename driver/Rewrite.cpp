@@ -8,7 +8,7 @@
 #include "assist/rewrite/ProjectCheck.h"
 #include "assist/rewrite/Verify.h"
 #include "assist/transforms/Dump.h"
-#include "driver/Command.h"
+#include "driver/AssumeOption.h"
 #include "driver/RewriteInputs.h"
 #include "report/VerificationReport.h"
 #include "support/Clocks.h"
@@ -95,6 +95,7 @@ public:
                  "Let sums and products change order, and so their rounding");
     Options.flag("--assume-safe", Granted.AssumeSafe,
                  "Rewrite what cannot be proved safe; the patch says so");
+    Assumed.declare(Options);
     Options.flag("--list", List,
                  "Only list the loops, as a plan would name them");
     Options.flag("--dump", Dump,
@@ -111,6 +112,7 @@ public:
                         "--from");
     if (Interactive && ExperimentPath.empty())
       return usageError("--interactive asks about the advice of --from DIR");
+    Granted.AssumeNoAlias = Assumed.noAlias();
     SharedReadings Shared(Cache);
     if (List || Dump)
       return diagnose(listLoops());
@@ -334,6 +336,7 @@ private:
   std::optional<Originals> Copies;
   std::string PlanPath, ExperimentPath;
   Permissions Granted;
+  AssumeOption Assumed;
   bool InPlace = false, Interactive = false, Verify = false, List = false,
        Dump = false;
   bool DeclinesRest = false;

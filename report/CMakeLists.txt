@@ -9,6 +9,8 @@ loopsmith_embed(Assets.cpp assets report/Assets.h loopsmith::reportAssets
 loopsmith_library(LoopsmithReport
   SOURCES
     ${CMAKE_CURRENT_BINARY_DIR}/Assets.cpp
+    ChangeWords.cpp
+    Commit.cpp
     Format.cpp
     LoopListing.cpp
     MachineReport.cpp
@@ -18,6 +20,7 @@ loopsmith_library(LoopsmithReport
     OptimizationWords.cpp
     RuleCatalogue.cpp
     SettingsFile.cpp
+    ValidationReport.cpp
     VerificationReport.cpp
     document/Csv.cpp
     document/Document.cpp

@@ -3,7 +3,7 @@
 #include "report/OptimizationReport.h"
 #include "report/OptimizationWords.h"
 
-#include <nlohmann/json.hpp>
+#include "support/JsonFields.h"
 
 namespace loopsmith {
 
@@ -53,6 +53,7 @@ static Json toJson(const PatchedLoops &Own) {
         {{"file", Loop.File},
          {"line", Loop.Line},
          {"function", Loop.Function},
+         {"fallback", Own.Fallbacks.count(&Loop - Own.Loops.data()) > 0},
          {"vectorization_ratio", toJson(Loop.Work.VectorizationRatio)},
          {"flops_per_iteration", Loop.Work.Flops},
          {"cycles_per_iteration",
@@ -91,12 +92,20 @@ std::string renderOptimizationJson(const Optimization &Result) {
                      {"notes", Nest.Notes},
                      {"candidates", Candidates}});
   }
+  Json Smallest;
+  if (!Result.Smallest.Patch.empty()) {
+    Smallest = JsonWriter::write(Result.Smallest);
+    Smallest["share_of_speed"] = Result.SpeedOfSmallest;
+  }
   bool HasPatch = !Result.Shares.empty() && Result.Shares[0].Name == "patch";
   Json Whole = {{"format_version", 1},
                 {"outcome", Optimization::OutcomeNames[Result.Outcome]},
                 {"budget_needed", toJson(Result.BudgetNeeded)},
                 {"build", Result.BuildCommand},
                 {"command", Result.Command},
+                {"options", JsonWriter::write(Result.Settings)},
+                {"patch", JsonWriter::write(Result.Fastest)},
+                {"smallest_patch", Smallest},
                 {"speedup", HasPatch ? toJson(Result.Shares[0].Gain)
                                      : toJson(Result.Overall)},
                 {"projected", Result.IsProjected},
@@ -126,6 +135,31 @@ std::string renderOptimizationJson(const Optimization &Result) {
                 {"warnings", Result.Warnings},
                 {"search_seconds", Result.Seconds}};
   return Whole.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::string renderValidationJson(const Validation &Result) {
+  Json Changes = Json::array();
+  for (const ValidatedChange &Each : Result.Changes)
+    Changes.push_back(
+        {{"name", Each.Stored.Name},
+         {"file", Each.Stored.File},
+         {"line", Each.Stored.Line},
+         {"nest_speedup", toJson(Each.NestGain)},
+         {"checks", Each.Checks},
+         {"unchecked_because", Each.WhyUnchecked},
+         {"instances", Each.Instances ? Json(*Each.Instances) : Json()},
+         {"taken", Each.Taken}});
+  return toJsonText({{"format_version", 1},
+                     {"valid", Result.Failures.empty()},
+                     {"failures", Result.Failures},
+                     {"patch", Result.PatchName},
+                     {"applied", Result.WasApplied},
+                     {"command", Result.Runs.Command},
+                     {"speedup", toJson(Result.Runs.Total)},
+                     {"projected", Result.Runs.IsProjected},
+                     {"deviation", Result.Runs.Deviation},
+                     {"changes", Changes}},
+                    2);
 }
 
 } // namespace loopsmith

@@ -1,5 +1,6 @@
 // The HTML report of `optimize`.
 
+#include "report/ChangeWords.h"
 #include "report/Format.h"
 #include "report/OptimizationReport.h"
 #include "report/OptimizationWords.h"
@@ -68,7 +69,7 @@ static Page makeCandidatesPage(const Optimization &Result) {
   return Made;
 }
 
-static Listing listPatch(const char *Title, StringRef Patch) {
+static Listing listPatch(const std::string &Title, StringRef Patch) {
   Listing Made = listText(Title, Patch);
   for (Listing::Line &Each : Made.Lines)
     Each.Tone = Each.Text[0] == '+'   ? "good"
@@ -81,16 +82,22 @@ static Listing listPatch(const char *Title, StringRef Patch) {
 /// Adds a page for each loop to \p Report.
 static Table listLoops(const std::string &When, const PatchedLoops &Own,
                        Document &Report) {
-  Table Loops = {"Innermost loops " + When,
-                 "Modelled with all data in L1, without remainders.",
-                 {"loop", ">vectorized", ">vector use", ">FLOP per cycle",
-                  ">FLOP per access"},
-                 {}};
+  Table Loops = {
+      "Innermost loops " + When,
+      "Modelled with all data in L1, without remainders. A fallback is the "
+      "original, which runs only where the new code does not.",
+      {"loop", "role", ">vectorized", ">vector use", ">FLOP per cycle",
+       ">FLOP per access"},
+      {}};
   for (const StaticLoop &Loop : Own.Loops) {
     std::string Id = loopPageId(Report.Details.size());
     const Workload &Work = Loop.Work;
     Loops.Rows.push_back(
-        {loopCell(Loop).linked(Id), Cell::share(Work.VectorizationRatio),
+        {loopCell(Loop).linked(Id),
+         Own.Fallbacks.count(&Loop - Own.Loops.data())
+             ? Cell("fallback").toned("muted")
+             : Cell("main"),
+         Cell::share(Work.VectorizationRatio),
          Cell::share(Work.VectorLengthUse),
          Loop.Time ? Cell::count(Work.Flops / Loop.Time->Cycles)
                    : UnknownFigure,
@@ -109,45 +116,79 @@ static Table listLoops(const std::string &When, const PatchedLoops &Own,
   return Loops;
 }
 
-std::string renderOptimizationHtml(const Optimization &Result) {
-  Document Report = {"Optimization", quoteForShell(Result.Command) +
-                                         ", built with " + Result.BuildCommand};
-  if (Result.SecondsBefore)
-    Report.Neighbour = {"Original's profile", "index.html"};
-  Page Summary = {
+/// Each explanation, and then its diff.
+static void addChange(const Optimization &Result, size_t Index, Page &To) {
+  const PatchChange &Own = Result.Fastest.Changes[Index];
+  ItemList Why = {std::to_string(Index + 1) + ". " + Own.Title};
+  for (const Section &Each : explain(Result, Own))
+    Why.Items.push_back({Each.Title, llvm::join(Each.Paragraphs, " ")});
+  To.add(std::move(Why));
+  To.add(
+      listPatch("The diff of change " + std::to_string(Index + 1), Own.Patch));
+}
+
+static Page makeSummaryPage(const Optimization &Result) {
+  constexpr size_t MostLines = 4;
+  Page Made = {
       "summary",
       "Summary",
       {{Paragraph{verdictOf(Result), Result.Total ? "good" : nullptr}}}};
+  Made.add(Paragraph{budgetOf(Result), "muted"});
+  if (Result.Total)
+    Made.add(Paragraph{resultsOf(Result) + " " + checkOf(Result),
+                       Result.Deviation > 0 ? "warn" : nullptr});
+  if (Result.Total)
+    Made.add(
+        listText("Left out", llvm::join(leftOutOf(Result, MostLines), "\n")));
+  const PatchSeries &Series = Result.Fastest;
+  if (!Series.Patch.empty())
+    Made.add(Paragraph{"The patch is optimize.patch, in the folder above this "
+                       "page. It adds or "
+                       "removes " +
+                       formatCount(Series.Lines, "line") +
+                       ". The folder changes/ has it as commits for git am. " +
+                       (Result.Smallest.Patch.empty()
+                            ? ""
+                            : smallestOf(Result) + " It is smallest.patch.")});
+  ItemList Changes = {"What changed"};
+  for (const PatchChange &Each : Series.Changes)
+    Changes.Items.push_back({placeOf(Each), Each.Summary, fastPathOf(Each)});
+  Made.add(std::move(Changes));
   Tiles Gains;
   for (const Share &Each : Result.Shares)
     Gains.push_back(
         {"From " + Each.Name, intervalCell(Each.Gain),
          Each.IsProjected ? "projected" : "measured on the whole run"});
-  if (Result.InNests)
-    Gains.push_back({"The rewritten loops alone", intervalCell(Result.InNests),
-                     "by their samples"});
-  Summary.add(std::move(Gains));
-  Summary.add(Paragraph{budgetOf(Result), "muted"});
-  Summary.add(Paragraph{roundingOf(Result), "warn"});
-  Summary.addWarnings(Result.Warnings);
-  Summary.add(listText("Settings", renderSettingsFile(Result)));
-  Summary.add(listPatch("Patch", Result.Patch));
+  Made.add(std::move(Gains));
+  Made.add(Paragraph{differencesOf(Result), "muted"});
+  Made.addWarnings(Result.Warnings);
+  Made.add(listText("Settings", renderSettingsFile(Result)));
+  for (size_t Index = 0; Index < Series.Changes.size(); ++Index)
+    addChange(Result, Index, Made);
   if (Result.Offer) {
-    Summary.add(Paragraph{offerOf(Result), "warn"});
-    Summary.add(listPatch("The patch that was not kept", Result.Offer->Patch));
+    Made.add(Paragraph{offerOf(Result), "warn"});
+    Made.add(listPatch("The patch that was not kept", Result.Offer->Patch));
   }
+  return Made;
+}
+
+std::string renderOptimizationHtml(const Optimization &Result) {
+  Document Report = {"Optimization", quoteForShell(Result.Command) +
+                                         ", built with " + Result.BuildCommand};
+  if (Result.SecondsBefore)
+    Report.Neighbour = {"Original's profile", "index.html"};
   Page Loops = {"loops", "Before and after"};
   Loops.add(listLoops("before the patch", Result.Before, Report), Panel::Left);
   Loops.add(listLoops("after the patch", Result.After, Report), Panel::Right);
   Report.Pages = {
-      std::move(Summary),
+      makeSummaryPage(Result),
       std::move(Loops),
       makeCandidatesPage(Result),
       {"check",
        "Result check",
        {{Paragraph{inPlaceCheckOf(Result)}},
         {Paragraph{checkOf(Result)}},
-        {listText("Lines left out", llvm::join(Result.VaryingLines, "\n"))},
+        {listText("Lines left out", llvm::join(Result.LeftOut, "\n"))},
         {listText("Results that vary", llvm::join(Result.NoisyValues, "\n"))},
         {listText("Files compared", llvm::join(Result.ComparedFiles, "\n"))}}}};
   return renderHtml(Report);

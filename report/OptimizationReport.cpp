@@ -1,5 +1,6 @@
 #include "report/OptimizationReport.h"
 
+#include "report/ChangeWords.h"
 #include "report/Format.h"
 #include "report/OptimizationWords.h"
 #include "report/SettingsFile.h"
@@ -11,7 +12,7 @@
 
 namespace loopsmith {
 
-constexpr size_t MostListedLines = 8;
+constexpr size_t MostListedLines = 4;
 
 static std::string summarize(const TriedNest &Nest) {
   std::string Text = placeOf(Nest) + "\n";
@@ -106,47 +107,40 @@ std::string renderOptimizationPlan(const Optimization &Result) {
                                         "under a fifth of the budget."));
 }
 
-std::string renderOptimizationSummary(const Optimization &Result,
-                                      StringRef Directory) {
-  std::string Text = "\n";
-  for (const TriedNest &Nest : Result.Nests)
-    Text += summarize(Nest);
-  Text += summarize(Result.Changes);
-  for (const std::string &Warning : Result.Warnings)
-    Text += wrapText("Note: ", asSentence(Warning));
-  Text += "\n";
-  if (!inPlaceCheckOf(Result).empty())
-    Text += wrapText("", inPlaceCheckOf(Result));
-  Text += wrapText("", checkOf(Result));
-  ArrayRef<std::string> Varying = Result.VaryingLines;
-  if (!Result.WhyNoOutput.empty())
-    Varying = {};
-  for (const std::string &Line : Varying.take_front(MostListedLines))
-    Text += "  " + Line + "\n";
-  if (Varying.size() > MostListedLines)
-    Text += llvm::formatv("  and {0} more, listed in the report\n",
-                          Varying.size() - MostListedLines);
-  if (!roundingOf(Result).empty())
-    Text += wrapText("", roundingOf(Result));
-  Text += "\n" + wrapText("", verdictOf(Result));
+/// The gain, and what it rests on.
+static std::string headOf(const Optimization &Result) {
+  std::string Text = wrapText("", verdictOf(Result));
   for (const Share &Each : Result.Shares)
     if (hasSettings(Result))
       Text += llvm::formatv("  {0,-24} {1}{2}\n", Each.Name,
                             formatInterval(Each.Gain),
                             Each.IsProjected ? ", projected" : "");
-  if (Result.InNests)
-    Text += "The rewritten loops alone: " + formatInterval(Result.InNests) +
-            ", by their samples.\n";
   if (Result.BudgetNeeded)
     Text += wrapText("", budgetOf(Result));
-  if (Result.Offer)
-    Text += "\n" + wrapText("", offerOf(Result));
+  if (Result.Total)
+    Text += wrapText("", resultsOf(Result));
+  Text += wrapText("", checkOf(Result));
+  for (const std::string &Line : leftOutOf(Result, MostListedLines))
+    Text += "  " + Line + "\n";
+  return Text;
+}
+
+static std::string filesOf(const Optimization &Result, StringRef Directory) {
   auto PathOf = [&](StringRef Name) {
     return quoteForShell({(Directory + "/" + Name).str()});
   };
-  Text += "\n";
-  if (!Result.Patch.empty())
+  std::string Text;
+  if (const PatchSeries &Own = Result.Fastest; !Own.Patch.empty()) {
+    Text += llvm::formatv("The patch has {0}, and adds or removes {1}.\n",
+                          formatCount(Own.Changes.size(), "change"),
+                          formatCount(Own.Lines, "line"));
     Text += "Apply it:    patch -p1 < " + PathOf("optimize.patch") + "\n";
+    Text += std::string("As commits:  git am ") +
+            (StringRef(Own.Patch).contains('\r') ? "--keep-cr " : "") +
+            PathOf("changes") + "/*.patch\n";
+  }
+  if (!Result.Smallest.Patch.empty())
+    Text += "Shorter:     " + PathOf("smallest.patch") + "\n";
   if (Result.Offer)
     Text += "Not kept:    " + PathOf("rounding.patch") + "\n";
   if (hasSettings(Result))
@@ -158,6 +152,43 @@ std::string renderOptimizationSummary(const Optimization &Result,
   if (!Result.UnconfirmedPatch.empty())
     Text += "Unconfirmed: " + PathOf("unconfirmed.patch") + "\n";
   return Text + "Report:      " + PathOf("report/optimize.html") + "\n";
+}
+
+/// The patched ones come first.
+static std::string nestsOf(const Optimization &Result) {
+  std::string Patched, Others;
+  for (const TriedNest &Nest : Result.Nests) {
+    auto Own =
+        llvm::find_if(Result.Fastest.Changes, [&](const PatchChange &Each) {
+          return Each.File == Nest.File && Each.Line == Nest.Line;
+        });
+    if (Own == Result.Fastest.Changes.end()) {
+      Others += summarize(Nest);
+      continue;
+    }
+    Patched +=
+        summarize(Nest) + wrapText("  ", Own->Summary + " " + fastPathOf(*Own));
+    for (const std::string &Each : Own->Premises)
+      Patched += wrapText("  ", Each);
+  }
+  for (const PatchChange &Each : Result.Fastest.Changes)
+    if (Each.File.empty())
+      Patched += Each.Name + "\n" + wrapText("  kept: ", Each.Transformations) +
+                 wrapText("  ", Each.Summary);
+  return Patched + Others;
+}
+
+std::string renderOptimizationSummary(const Optimization &Result,
+                                      StringRef Directory) {
+  std::string Text = "\n" + headOf(Result) + "\n" + filesOf(Result, Directory) +
+                     "\n" + nestsOf(Result) + summarize(Result.Changes);
+  for (const std::string &Warning : Result.Warnings)
+    Text += wrapText("Note: ", asSentence(Warning));
+  for (const std::string &Each : {inPlaceCheckOf(Result), differencesOf(Result),
+                                  smallestOf(Result), offerOf(Result)})
+    if (!Each.empty())
+      Text += "\n" + wrapText("", Each);
+  return Text;
 }
 
 } // namespace loopsmith

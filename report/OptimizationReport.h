@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_REPORT_OPTIMIZATIONREPORT_H
 #define LOOPSMITH_REPORT_OPTIMIZATIONREPORT_H
 
-#include "analysis/Optimization.h"
+#include "analysis/Validation.h"
 
 namespace loopsmith {
 
@@ -14,6 +14,11 @@ std::string renderOptimizationSummary(const Optimization &Result,
 std::string renderOptimizationPlan(const Optimization &Result);
 std::string renderOptimizationJson(const Optimization &Result);
 std::string renderOptimizationHtml(const Optimization &Result);
+/// The change with this \p Index, as a mail for `git am`.
+std::string renderCommit(const Optimization &Result, size_t Index);
+
+std::string renderValidationSummary(const Validation &Result);
+std::string renderValidationJson(const Validation &Result);
 
 } // namespace loopsmith
 

@@ -110,12 +110,70 @@ std::string inPlaceCheckOf(const Optimization &Result) {
   return StringRef(Text + llvm::join(Unchecked, "")).ltrim().str();
 }
 
-std::string roundingOf(const Optimization &Result) {
+std::string resultsOf(const Optimization &Result) {
   if (Result.Deviation > 0)
     return llvm::formatv("Results moved within the tolerance, by a share of up "
                          "to {0:e1}.",
                          Result.Deviation);
-  return "";
+  if (Result.Settings.AbsoluteTolerance > 0)
+    return "The results stayed within the tolerance.";
+  return Result.NoisyValues.empty()
+             ? "The results were identical."
+             : "The results were identical, apart from those that vary between "
+               "runs of the original too.";
+}
+
+std::string differencesOf(const Optimization &Result) {
+  if (!Result.Total || Result.Fastest.Changes.empty())
+    return "";
+  const Speedup &Whole = Result.Shares[0].Gain;
+  double Coverage = 0;
+  bool IsDiluted = false;
+  for (const PatchChange &Each : Result.Fastest.Changes) {
+    Coverage += Each.Coverage;
+    IsDiluted |= Each.IsGainOfNest && Each.Gain->Ratio > Whole.High;
+  }
+  std::vector<std::string> Sentences;
+  if (IsDiluted)
+    Sentences.push_back(llvm::formatv(
+        "A nest alone can gain more than the whole run, since the patched "
+        "nests "
+        "took {0} of the original's time and the rest is as before.",
+        formatPercent(std::min(Coverage, 1.0), Coverage > 0.9)));
+  if (Result.InNests)
+    Sentences.push_back(
+        "The rewritten loops alone: " + formatInterval(Result.InNests) +
+        ", by their samples in whole runs. Those leave out the functions that "
+        "the loops call, and the nests' own figures do not.");
+  if (const std::optional<Speedup> &Hoped = Result.Projected;
+      Hoped && !Result.Shares[0].IsProjected &&
+      (Hoped->Low > Whole.High || Hoped->High < Whole.Low))
+    Sentences.push_back(
+        "From the nests' gains, " + formatInterval(Hoped) +
+        " was expected. They were timed beside other versions, which changes "
+        "inlining and what is in the cache; the whole run is the figure to "
+        "trust.");
+  return llvm::join(Sentences, " ");
+}
+
+std::string smallestOf(const Optimization &Result) {
+  if (Result.Smallest.Patch.empty())
+    return "";
+  return llvm::formatv("A shorter patch of {0} passed the same checks. "
+                       "Projected from its nests' "
+                       "gains, it has {1} of this one's speed.",
+                       formatCount(Result.Smallest.Lines, "line"),
+                       formatPercent(std::min(Result.SpeedOfSmallest, 1.0), 0));
+}
+
+std::vector<std::string> leftOutOf(const Optimization &Result, size_t Most) {
+  if (!Result.WhyNoOutput.empty() || !Result.RanWhole)
+    return {};
+  std::vector<std::string> Lines = ArrayRef(Result.LeftOut).take_front(Most);
+  if (Result.LeftOut.size() > Most)
+    Lines.push_back(
+        llvm::formatv("and {0} more", Result.LeftOut.size() - Most));
+  return Lines;
 }
 
 std::string offerOf(const Optimization &Result) {

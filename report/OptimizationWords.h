@@ -13,8 +13,15 @@ std::string verdictOf(const Optimization &Result);
 std::string budgetOf(const Optimization &Result);
 /// Empty if nothing was timed in place.
 std::string inPlaceCheckOf(const Optimization &Result);
-/// What the user must know of the results. Empty if they are the very same.
-std::string roundingOf(const Optimization &Result);
+/// Whether the results were identical, or how far they moved.
+std::string resultsOf(const Optimization &Result);
+/// Why its figures differ from each other. May be empty.
+std::string differencesOf(const Optimization &Result);
+/// Empty if there is no smaller patch.
+std::string smallestOf(const Optimization &Result);
+/// At most \p Most of the lines that were left out, and how many more there
+/// are.
+std::vector<std::string> leftOutOf(const Optimization &Result, size_t Most);
 std::string offerOf(const Optimization &Result);
 bool hasSettings(const Optimization &Result);
 std::string checkOf(const Optimization &Result);

@@ -21,4 +21,10 @@ std::string suggestName(StringRef Given, ArrayRef<std::string> Known,
                            : Otherwise.str();
 }
 
+std::string joinWithAnd(ArrayRef<std::string> Items) {
+  return Items.size() < 2
+             ? llvm::join(Items, "")
+             : llvm::join(Items.drop_back(), ", ") + " and " + Items.back();
+}
+
 } // namespace loopsmith

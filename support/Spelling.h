@@ -15,6 +15,9 @@ namespace loopsmith {
 std::string suggestName(StringRef Given, ArrayRef<std::string> Known,
                         StringRef Otherwise = "");
 
+/// As in "a, b and c".
+std::string joinWithAnd(ArrayRef<std::string> Items);
+
 } // namespace loopsmith
 
 #endif

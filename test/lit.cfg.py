@@ -19,6 +19,11 @@ config.excludes = ["Inputs", "unit", "Fuzzer.cpp", "JsonMutator.cpp"]
 config.test_source_root = here
 config.test_exec_root = os.path.join(build, "test", "lit")
 
+# The programs of the tests do not follow this project's .clang-format.
+os.makedirs(config.test_exec_root, exist_ok=True)
+with open(os.path.join(config.test_exec_root, ".clang-format"), "w") as style:
+    style.write("DisableFormat: true\n")
+
 # `clang`, `flang`, `FileCheck`, `not` and `split-file` are LLVM 22's.
 config.environment["PATH"] = os.pathsep.join([
     os.path.join(build, "bin"),

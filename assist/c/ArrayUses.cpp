@@ -227,10 +227,26 @@ public:
                     "must be declared once, alone, with no initializer, and "
                     "apart from its type");
     std::string Text = "struct { /* One array for each field, for locality. */";
-    for (const FieldDecl *Each : Record->fields())
-      Text +=
-          llvm::formatv(" __typeof__((({0} *)0)->{1}) {1}{2};",
-                        File.slice(*Type), Each->getName(), File.slice(*Size));
+    for (const FieldDecl *Each : Record->fields()) {
+      // A plain type that the same file spells means the same here.
+      SourceRange Written =
+          Each->getTypeSourceInfo()->getTypeLoc().getSourceRange();
+      std::optional<Span> Own =
+          Each->getType()->isArithmeticType() &&
+                  !Each->getType().hasQualifiers() &&
+                  !Each->getType()->isEnumeralType() &&
+                  (isa<BuiltinType>(Each->getType()) ||
+                   !Array.getASTContext().getLangOpts().CPlusPlus) &&
+                  Array.getASTContext().getSourceManager().isInFileID(
+                      Each->getLocation(), File.fileId())
+              ? File.spanOf(Written)
+              : std::nullopt;
+      Text += llvm::formatv(" {0} {1}{2};",
+                            Own ? File.slice(*Own)
+                                : "__typeof__(((" + File.slice(*Type) +
+                                      " *)0)->" + Each->getNameAsString() + ")",
+                            Each->getName(), File.slice(*Size));
+    }
     llvm::append_values(Edits, Edit{Type->Begin, Type->End, Text + " }"},
                         Edit{Size->Begin, Size->End, ""});
     return Error::success();

@@ -10,14 +10,15 @@
 
 namespace loopsmith::assist {
 
-static Type longType() {
-  Type Long{Type::Integer, 64};
-  Long.Name = "long";
-  return Long;
+Type wideTypeOf(const clang::ASTContext &AST) {
+  const clang::LangOptions &Options = AST.getLangOpts();
+  Type Wide{Type::Integer, 64};
+  Wide.Name = Options.C99 || Options.CPlusPlus11 ? "long long" : "long";
+  return Wide;
 }
 
-static ExprPtr asLong(ExprPtr Value) {
-  return makeExpr(Expr::Convert, longType(), {std::move(Value)}, "long");
+ExprPtr CDialect::asLong(ExprPtr Value) const {
+  return makeExpr(Expr::Convert, Wide, {std::move(Value)}, Wide.Name);
 }
 
 static ExprPtr number(int64_t Value) {
@@ -29,16 +30,29 @@ CDialect::CDialect(const CProcedure &Owner, Premises Given,
                    clang::SourceRange Where)
     : Owner(Owner), Given(std::move(Given)),
       IsCxx(Owner.AST.getLangOpts().CPlusPlus),
-      IsC89(!IsCxx && !Owner.AST.getLangOpts().C99), Where(Where) {}
+      IsC89(!IsCxx && !Owner.AST.getLangOpts().C99),
+      Wide(wideTypeOf(Owner.AST)),
+      MinMacro(intern(nameOfExtreme(*Owner.File, /*IsMin=*/true))),
+      MaxMacro(intern(nameOfExtreme(*Owner.File, /*IsMin=*/false))),
+      Where(Where) {}
 
 ExprPtr CDialect::sum(const Region &Source, const Polynomial &Value,
                       unsigned) const {
   ExprPtr Sum;
-  for (const auto &Each : Value.termsAsWritten()) {
+  std::vector<std::pair<Polynomial::Monomial, int64_t>> Terms =
+      Value.termsAsWritten();
+  // A first term that is a plain name is widened by a wide second one.
+  bool IsSecondWide =
+      Terms.size() > 1 && Terms[0].first.size() == 1 && Terms[0].second == 1 &&
+      !Terms[1].first.empty() &&
+      (Source.Symbols[Terms[1].first[0]].Bits == 64 ||
+       Terms[1].first.size() > 1 || std::abs(Terms[1].second) != 1);
+  for (const auto &Each : Terms) {
     const Polynomial::Monomial &Factors = Each.first;
     int64_t Coefficient = Each.second;
     bool Scales = std::abs(Coefficient) != 1;
-    bool Widens = !Sum ? !Value.asSymbol() : Factors.size() + Scales > 1;
+    bool Widens =
+        !Sum ? !Value.asSymbol() && !IsSecondWide : Factors.size() + Scales > 1;
     ExprPtr Term;
     auto Multiply = [&](ExprPtr Factor) {
       if (!Term && !Sum && Coefficient < 0)
@@ -85,6 +99,16 @@ ExprPtr CDialect::comparison(const Region &Source, const Polynomial &Value,
                        {Sum(Plus), Sum(Minus - Constant)});
 }
 
+/// Long operands are written only once, in a macro.
+ExprPtr CDialect::extremeOf(Op Which, ExprPtr First, ExprPtr Second) const {
+  constexpr size_t Short = 14;
+  bool IsLong = print(*First).size() + print(*Second).size() > Short;
+  Expr Made = *makeOperation(Which, {std::move(First), std::move(Second)});
+  if (IsLong)
+    Made.Name = Which == Op::Min ? MinMacro : MaxMacro;
+  return share(std::move(Made));
+}
+
 void CDialect::setLimits(const Region &Source, const LoopBounds &Bounds,
                          Stmt &Loop) const {
   auto Sum = [&](const Polynomial &Part) { return sum(Source, Part, 64); };
@@ -103,9 +127,9 @@ void CDialect::setLimits(const Region &Source, const LoopBounds &Bounds,
   auto Extreme = [&](auto &Self, ArrayRef<Polynomial> Values, Op Which,
                      int Plus) -> ExprPtr {
     size_t Half = Values.size() / 2;
-    return Half ? makeOperation(
-                      Which, {Self(Self, Values.take_front(Half), Which, Plus),
-                              Self(Self, Values.drop_front(Half), Which, Plus)})
+    return Half ? extremeOf(Which,
+                            Self(Self, Values.take_front(Half), Which, Plus),
+                            Self(Self, Values.drop_front(Half), Which, Plus))
                 : Sum(Values[0] + Plus);
   };
   bool Ascends = Bounds.Step > 0;
@@ -117,14 +141,19 @@ void CDialect::setLimits(const Region &Source, const LoopBounds &Bounds,
   ExprPtr Counter = makeVariable(Head.Counter);
   if (Counter->Has.Unsigned)
     Counter = asLong(Counter);
+  // As in `i <= i_last`, for `i < i_last + 1`.
+  ArrayRef<Polynomial> Far = Bounds.farLimits();
+  bool Excludes = Ascends && !(Far.size() == 1 && Far[0].asSymbol());
   Loop.Test =
       Head.History.WholeGroupsOf
           ? makeOperation(Ascends ? Op::Less : Op::Greater,
                           {Counter, Leftover(Head.History.WholeGroupsOf)})
           : makeOperation(
-                Ascends ? Op::Less : Op::GreaterEqual,
-                {Counter, Extreme(Extreme, Bounds.farLimits(),
-                                  Ascends ? Op::Min : Op::Max, Ascends)});
+                Excludes  ? Op::Less
+                : Ascends ? Op::LessEqual
+                          : Op::GreaterEqual,
+                {Counter,
+                 Extreme(Extreme, Far, Ascends ? Op::Min : Op::Max, Excludes)});
 }
 
 ExprPtr CDialect::literal(const Expr &Place, int64_t Value) const {
@@ -204,7 +233,7 @@ static ExprPtr firstRow(const ExprPtr &Row) {
 ExprPtr CDialect::bound(const ExprPtr &Array, Op Which, unsigned) const {
   if (Which == Op::LowerBound)
     return number(0);
-  Expr Size = *makeExpr(Expr::Inquiry, longType(), {firstRow(Array)});
+  Expr Size = *makeExpr(Expr::Inquiry, Wide, {firstRow(Array)});
   Size.Operator = Op::Size;
   bool Unnameable = false;
   spell(Size, Unnameable);
@@ -233,8 +262,8 @@ std::string CDialect::addressOf(const Expr &Place) const {
 
 Variable CDialect::newCounter(unsigned, const Variable *) const {
   Variable Made;
-  Made.Is = longType();
-  Made.NewType = "long";
+  Made.Is = Wide;
+  Made.NewType = Wide.Name;
   return Made;
 }
 
@@ -252,15 +281,15 @@ std::string CDialect::rowsOf(const Variable &Array) {
   return Text;
 }
 
-/// The builtins need no header, which could clash with the file's own names.
+/// Portability.h gives the builtins their standard names, where it can.
 HeapArray CDialect::onHeap(const Region &Source, VariablePtr Array,
                            const Polynomial &Size,
                            llvm::function_ref<std::string()>) const {
   ExprPtr Name = makeVariable(Array);
-  ExprPtr Bytes =
-      makeOperation(Op::Multiply, {makeExpr(Expr::Literal, longType(), {},
-                                            intern("sizeof *" + Array->Name)),
-                                   sum(Source, Size, 64)});
+  ExprPtr Bytes = makeOperation(
+      Op::Multiply,
+      {makeExpr(Expr::Literal, Wide, {}, intern("sizeof *" + Array->Name)),
+       sum(Source, Size, 64)});
   std::string Rows = rowsOf(*Array);
   ExprPtr Memory =
       makeExpr(Expr::Convert, {},
@@ -315,10 +344,7 @@ std::vector<std::string> CDialect::hint(const VectorHint &Wanted) const {
   }
   // These would let a compiler move a load above the store that it needs.
   if (Wanted.Independent)
-    llvm::append_values(Lines, "#elif defined(__INTEL_COMPILER)",
-                        "#pragma ivdep", "#elif defined(__GNUC__)",
-                        "#pragma GCC ivdep");
-
+    llvm::append_values(Lines, "#elif defined(__GNUC__)", "#pragma GCC ivdep");
   Lines.emplace_back("#endif");
   return Lines;
 }

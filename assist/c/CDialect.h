@@ -1,4 +1,4 @@
-// The C and C++ for what transformations add. Arithmetic is done in `long`.
+// The C and C++ for what transformations add. Arithmetic is done in 64 bits.
 
 #ifndef LOOPSMITH_ASSIST_C_CDIALECT_H
 #define LOOPSMITH_ASSIST_C_CDIALECT_H
@@ -12,6 +12,9 @@ class TypeLoc;
 } // namespace clang
 
 namespace loopsmith::assist {
+
+/// `long long`, or before C99 and C++11 `long`.
+Type wideTypeOf(const clang::ASTContext &AST);
 
 class CDialect final : public Dialect {
 public:
@@ -73,10 +76,16 @@ public:
   const CProcedure &Owner;
   const Premises Given;
   const bool IsCxx, IsC89;
+  const Type Wide;
+  /// They are defined where new code uses them.
+  const StringRef MinMacro, MaxMacro;
   /// The function may run at compile time.
   bool IsConstexpr = false;
 
 private:
+  ExprPtr asLong(ExprPtr Value) const;
+  ExprPtr extremeOf(Op Which, ExprPtr First, ExprPtr Second) const;
+
   // CSpelling.cpp
   int precedenceOf(const Expr &Value) const override;
   std::string compose(const Expr &Value, OperandPrinter Operand,

@@ -19,6 +19,7 @@ extern "C" {
 #endif
 void loopsmith_step(long *);
 void loopsmith_count(long *) __attribute__((leaf, nothrow));
+void loopsmith_branch(long *, long, long);
 void loopsmith_value(long *, long);
 void loopsmith_cover(long *, long, long);
 void loopsmith_keep(long *, void *, long, long, long);
@@ -87,8 +88,25 @@ Expected<std::vector<Edit>> CRegion::render(const Harness &Wanted) const {
   std::vector<Edit> Edits = {{FileStart, FileStart, Declarations, 0}};
   const SlicedLoop *Sliced = Wanted.Sliced;
   const Stmt &Original = Sliced ? Sliced->Narrowed.code() : Written;
+  auto Tally = [&](size_t Branch) -> std::string {
+    return llvm::formatv("loopsmith_branch(0, {0}, {1});", Wanted.Number,
+                         Branch);
+  };
+  std::vector<const Rewrite *> Given = Wanted.Versions;
+  std::optional<Rewrite> Tallied;
+  if (Wanted.Is == Harness::Tallying)
+    Given = {&Tallied.emplace(Wanted.withTallies(Tally))};
+  // The types of its own macros need no header either.
+  auto Finish = [&](std::string Text) {
+    replaceWith({std::move(Text)}, Conditions, Edits);
+    for (Edit &Each : Edits)
+      if (Each.SharedIn)
+        Each.Text =
+            llvm::join(llvm::split(Each.Text, "(size_t)"), "(__SIZE_TYPE__)");
+    return Edits;
+  };
   std::vector<std::string> Versions;
-  for (auto [Number, Each] : llvm::enumerate(Wanted.Versions)) {
+  for (auto [Number, Each] : llvm::enumerate(Given)) {
     size_t Earlier = Edits.size();
     Expected<Printed> Code =
         Each
@@ -109,11 +127,10 @@ Expected<std::vector<Edit>> CRegion::render(const Harness &Wanted) const {
     Versions.push_back(Code->Lines);
   }
   if (Wanted.Is != Harness::Switching) {
-    std::string Start =
-        Wanted.Is == Harness::Counting ? "{\nloopsmith_count(0);\n" : "{\n";
-    llvm::append_range(
-        Edits, replaceWith(Start + "{\n" + Versions[0] + "\n}\n}", false));
-    return Edits;
+    std::string Start = Wanted.Is == Harness::Counting ? "loopsmith_count(0);"
+                        : Tallied                      ? Tally(0)
+                                                       : "";
+    return Finish("{\n" + Start + "\n{\n" + Versions[0] + "\n}\n}");
   }
   std::string Text = llvm::formatv("{{\nlong loopsmith_frame[{0}] = {{{1}};\n",
                                    int(race::FrameSlots), Wanted.Number);
@@ -153,8 +170,7 @@ Expected<std::vector<Edit>> CRegion::render(const Harness &Wanted) const {
     AddCase(race::ShowState,
             Prologue + printIf(Model, Wanted.State->When, Calls));
   }
-  llvm::append_range(Edits, replaceWith(Text + "}\n}\n}", false));
-  return Edits;
+  return Finish(Text + "}\n}\n}");
 }
 
 } // namespace loopsmith::assist

@@ -17,6 +17,7 @@ loopsmith_library(LoopsmithC
     Exchange.cpp
     FileText.cpp
     Flags.cpp
+    Formatting.cpp
     GuardText.cpp
     HeapUses.cpp
     Helpers.cpp
@@ -34,9 +35,12 @@ loopsmith_library(LoopsmithC
     MathErrors.cpp
     MpiUsage.cpp
     OpenMp.cpp
+    Origins.cpp
     Outline.cpp
     OwnCounters.cpp
     Parse.cpp
+    Placement.cpp
+    Portability.cpp
     PragmaMacros.cpp
     PragmaWords.cpp
     Premises.cpp

@@ -2,14 +2,16 @@
 
 #include "assist/c/CRegion.h"
 
+#include "assist/c/Capture.h"
 #include "assist/c/GuardText.h"
 #include "assist/c/Helpers.h"
 #include "assist/c/Outline.h"
 #include "assist/c/StmtPrinter.h"
 #include "assist/legality/Aliasing.h"
-#include "assist/legality/Threads.h"
-
 #include "assist/legality/IndexArrays.h"
+#include "assist/legality/Threads.h"
+#include "assist/program/Extensions.h"
+
 #include "clang/AST/Stmt.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -26,58 +28,6 @@ CRegion::CRegion(const CProcedure &Owner, Premises Given,
 
 std::string CRegion::print(const Stmt &Code, int At) const {
   return printStatements(Code, At, Language, Style);
-}
-
-/// Those of code that is gone, such as a head or a dead branch.
-std::string CRegion::commentsMissingFrom(StringRef Lines, int Indent) const {
-  std::string Missing;
-  for (StringRef Each : AllComments) {
-    auto IsKept = [&](StringRef Line) {
-      return Lines.contains(Line.trim()) ||
-             StringRef(Comments).contains(Line.trim());
-    };
-    if (!llvm::all_of(llvm::split(Each, '\n'), IsKept))
-      Missing += Style.indentation(Indent) + Each.str() + Style.Newline;
-  }
-  return Missing;
-}
-
-std::string CRegion::printConditions() const {
-  std::string Lines = fillLines("#if ", Conditions, " &&", 0, Style);
-  return llvm::join(llvm::split(Lines, Style.Newline), " \\" + Style.Newline) +
-         Style.Newline;
-}
-
-std::vector<Edit> CRegion::replaceWith(std::string Lines,
-                                       bool OneStatement) const {
-  Lines.insert(0, commentsMissingFrom(Lines, Indent));
-  std::vector<Edit> Edits;
-  std::string Fallback;
-  bool AddsBraces = BraceAt && !OneStatement;
-  // Braces must not part the original from a pragma that a macro may make.
-  if (AddsBraces && (IsUnderPragma || !Conditions.empty()))
-    Lines = Style.indentation(ParentIndent) + "{" + Style.Newline + Lines +
-            Style.lineAt(ParentIndent) + "}";
-  if (!Conditions.empty()) {
-    for (const auto &[Offset, Text] : Language.Given.Build.Markers)
-      Edits.push_back({Offset, Offset,
-                       llvm::join(llvm::split(Text, '\n'), Style.Newline),
-                       Offset});
-    Lines.insert(0, printConditions());
-    Fallback = Style.Newline +
-               "#else /* The rewrite was not proved for other builds. */" +
-               Style.Newline + Verbatim + Style.Newline + "#endif" +
-               (EndsLine ? "" : Style.Newline);
-  } else if (AddsBraces && !IsUnderPragma) {
-    Edits.push_back({*BraceAt, *BraceAt, " {"});
-    Lines += Style.lineAt(ParentIndent) + "}";
-  }
-  Edits.push_back(
-      {Begin, End, (StartsLine ? "" : Style.Newline) + Comments + Lines});
-  if (!Fallback.empty())
-    Edits.back().OriginalAt = Edits.back().Text.size();
-  Edits.back().Text += Fallback;
-  return Edits;
 }
 
 static std::string printComment(StringRef Sentences, int Indent,
@@ -177,7 +127,38 @@ std::string CRegion::printScans(const Guard &When, int At) const {
 
 bool CRegion::keepsOriginal(const Rewrite &Result) const {
   const Version &Last = *Result.versions().back();
-  return !Last.When.empty() || Last.Restrict || !TypeTest.empty();
+  return !Last.When.empty() || !TypeTest.empty() ||
+         (Last.Restrict &&
+          (!Result.Overruled.empty() ||
+           llvm::any_of(planOutlining(*this).Captures,
+                        [](auto &Each) { return !Each.Test.empty(); })));
+}
+
+/// The statements of \p In, or the call of the function that has them. That may
+/// need more \p Tests.
+Expected<std::string> CRegion::printBody(const Version &In, bool HasOriginal,
+                                         int At, StringRef Suffix,
+                                         std::vector<std::string> &Tests,
+                                         std::vector<Edit> &Edits) const {
+  Stmt Code = codeOf(In, HasOriginal || In.Restrict);
+  // The braces of the branch serve.
+  if (std::vector<Stmt> &Own = Code.body();
+      Own.size() == 1 && Own[0].Is == Stmt::Scope && !Own[0].Code &&
+      Own[0].Pragmas.empty() && !Own[0].Sealed && Own[0].Blocks[0].Open.empty())
+    Own = std::vector(std::move(Own[0].body()));
+  if (!In.Restrict)
+    return print(Code, At);
+  Expected<Outlined> Moved = outline(*this, std::move(Code), At, Suffix);
+  if (!Moved)
+    return Moved.takeError();
+  if (!Moved->Definition.empty())
+    Edits.push_back({DefinitionsAt, DefinitionsAt, Moved->Definition});
+  llvm::append_range(Tests, Moved->Tests);
+  std::string Text = Style.indentation(At) + Moved->Call;
+  for (const std::string &Name : Moved->Unused)
+    if (!HasOriginal)
+      Text += Style.lineAt(At) + "(void)" + Name + ";";
+  return Text;
 }
 
 /// From the `if` to the closing brace.
@@ -185,32 +166,25 @@ Expected<std::string> CRegion::printBranch(const Version &In, size_t Number,
                                            int At, std::string Suffix,
                                            std::string &Agreements,
                                            std::vector<Edit> &Edits) const {
-  Stmt Code = codeOf(In, /*HasOriginal=*/true);
   std::vector<std::string> Tests = printGuard(Model, In.When, DisjointMacro);
   if (!TypeTest.empty() && !llvm::is_contained(Tests, TypeTest))
     Tests.insert(Tests.begin(), TypeTest);
-  for (const std::string &Macro : defineMacros(In.When, DisjointMacro, Style)) {
+  const FileText &File = *Language.Owner.File;
+  for (const std::string &Macro : defineMacros(
+           In.When, DisjointMacro, Language.Wide.Name,
+           File.isNameTaken(DisjointMacro) || !isSource(File.path()), Style)) {
     if (Language.IsConstexpr)
       return refuse(
           Rule::MayAlias,
           "a constexpr function cannot test whether its arrays overlap");
     Edits.push_back({DefinitionsAt, DefinitionsAt, Macro, DefinitionsScope});
   }
-  int Inner = At + Style.Unit;
-  std::string Body = print(Code, Inner);
   Suffix += Number ? "_" + std::to_string(Number + 1) : "";
-  if (In.Restrict) {
-    Expected<Outlined> Moved = outline(*this, std::move(Code), Inner, Suffix);
-    if (!Moved)
-      return Moved.takeError();
-    std::string Definition = Moved->Definition;
-    if (!Conditions.empty() && !Definition.empty())
-      Definition = printConditions() + StringRef(Definition).rtrim().str() +
-                   Style.Newline + "#endif" + Style.Newline + Style.Newline;
-    Edits.push_back({DefinitionsAt, DefinitionsAt, Definition});
-    llvm::append_range(Tests, Moved->Tests);
-    Body = Style.indentation(Inner) + Moved->Call;
-  }
+  std::string Body;
+  if (Error Failed = printBody(In, /*HasOriginal=*/true, At + Style.Unit,
+                               Suffix, Tests, Edits)
+                         .moveInto(Body))
+    return Failed;
   // Only the user's word stands behind this one; 0 brings the original back.
   if (Tests.empty())
     Tests.emplace_back("1");
@@ -234,7 +208,7 @@ CRegion::printVersions(const Rewrite &Result, const Stmt &Original,
                        StringRef Suffix, std::vector<Edit> &Edits) const {
   std::vector<const Version *> Versions = Result.versions();
   bool HasOriginal = keepsOriginal(Result);
-  std::string Lines = printComment(Result.describe(HasOriginal), Indent, Style);
+  std::string Lines = printComment(Result.describe(), Indent, Style);
   if (HasOriginal || Versions.size() > 1)
     if (Error Failed = requireNoHazard(Proof(Model), Model.original().Top,
                                        Hazard::Copying))
@@ -242,7 +216,7 @@ CRegion::printVersions(const Rewrite &Result, const Stmt &Original,
   for (const Version *Each : Versions)
     for (const std::string &Text : helpersFor(Each->code(), Style.Newline))
       Edits.push_back({DefinitionsAt, DefinitionsAt, Text, DefinitionsScope});
-  if (!HasOriginal && Versions.size() == 1) {
+  if (!HasOriginal && Versions.size() == 1 && !Versions[0]->Restrict) {
     Stmt Only = codeOf(*Versions[0], /*HasOriginal=*/false);
     std::vector<Stmt> &Own = Only.body();
     Own.insert(Own.begin(), Model.Prologue.begin(), Model.Prologue.end());
@@ -268,12 +242,22 @@ CRegion::printVersions(const Rewrite &Result, const Stmt &Original,
       return Branch.takeError();
     Branches += *Branch + " else ";
   }
+  std::vector<std::string> NoTests;
+  bool IsAlone = Branches.empty();
+  Expected<std::string> Last =
+      HasOriginal ? print(Original, At + Style.Unit)
+                  : printBody(*Versions.back(), /*HasOriginal=*/false,
+                              At + (IsAlone ? 0 : Style.Unit),
+                              Suffix.str() + (IsAlone ? "" : "_general"),
+                              NoTests, Edits);
+  if (!Last)
+    return Last.takeError();
   std::string Final =
-      "{" + Style.Newline +
-      print(HasOriginal ? Original
-                        : codeOf(*Versions.back(), /*HasOriginal=*/false),
-            At + Style.Unit) +
-      Style.lineAt(At) + "}";
+      IsAlone ? StringRef(*Last).ltrim().str()
+              : "{" +
+                    (HasOriginal ? " " + Language.comment(Rewrite::OfOriginal)
+                                 : "") +
+                    Style.Newline + *Last + Style.lineAt(At) + "}";
   Lines += Style.indentation(Indent);
   if (IsEnclosed)
     Lines +=
@@ -283,18 +267,8 @@ CRegion::printVersions(const Rewrite &Result, const Stmt &Original,
     Lines += Style.lineAt(At) + "}";
   if (IsEnclosed)
     Lines += Style.lineAt(Indent) + "}";
-  return Printed{Lines, false, HasOriginal ? Final : ""};
-}
-
-Expected<std::vector<Edit>> CRegion::render(const Rewrite &Result) const {
-  std::vector<Edit> Edits;
-  Expected<Printed> Code = printVersions(Result, Written, "", Edits);
-  if (!Code)
-    return Code.takeError();
-  llvm::append_range(Edits, replaceWith(Code->Lines, Code->IsOneStatement));
-  if (!Code->Fallback.empty())
-    Edits.back().OriginalAt = Edits.back().Text.rfind(Code->Fallback);
-  return Edits;
+  return Printed{Lines, false, HasOriginal ? Final : "",
+                 HasOriginal && !IsEnclosed && Agreements.empty()};
 }
 
 } // namespace loopsmith::assist

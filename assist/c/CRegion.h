@@ -19,6 +19,9 @@ public:
   unsigned lastLine() const override {
     return Language.Owner.File->lineAt(End - 1);
   }
+  std::vector<std::string> buildConditions() const override {
+    return Conditions;
+  }
   Expected<std::vector<Edit>> render(const Rewrite &Result) const override;
   Expected<std::vector<Edit>> render(const Harness &Wanted) const override;
 
@@ -51,6 +54,8 @@ public:
   int ParentIndent = 0;
   /// That parent is a pragma, so the brace needs a line of its own.
   bool IsUnderPragma = false;
+  /// Or it is a branch, which could take an `else` for its own.
+  bool IsInBranch = false;
   /// Where definitions for its function go, and where the file's code starts.
   size_t DefinitionsAt = 0, FileStart = 0;
   /// The start of the conditional section that DefinitionsAt is in, or 0.
@@ -69,6 +74,8 @@ private:
     bool IsOneStatement = false;
     /// The text of the last branch, if that is the original.
     std::string Fallback = {};
+    /// Lines end with that text, so the region itself can stand for it.
+    bool EndsInFallback = false;
   };
 
   /// \p Suffix ends the names of new functions, whose definitions go to \p
@@ -76,10 +83,10 @@ private:
   Expected<Printed> printVersions(const Rewrite &Result, const Stmt &Original,
                                   StringRef Suffix,
                                   std::vector<Edit> &Edits) const;
-  /// Puts \p Lines, which lack only the last line ending, in the region's
-  /// place.
-  std::vector<Edit> replaceWith(std::string Lines, bool OneStatement) const;
-  std::string printConditions() const;
+  Expected<std::string> printBody(const Version &In, bool HasOriginal, int At,
+                                  StringRef Suffix,
+                                  std::vector<std::string> &Tests,
+                                  std::vector<Edit> &Edits) const;
   Expected<std::string> printBranch(const Version &In, size_t Number, int At,
                                     std::string Suffix, std::string &Agreements,
                                     std::vector<Edit> &Edits) const;
@@ -89,7 +96,14 @@ private:
   bool keepsOriginal(const Rewrite &Result) const;
   Stmt codeOf(const Version &In, bool HasOriginal) const;
   std::string print(const Stmt &Code, int At) const;
-  std::string commentsMissingFrom(StringRef Lines, int Indent) const;
+  // Placement.cpp
+  /// Adds to \p Edits, which has the definitions that \p Code needs, those that
+  /// put it in the region's place, in the builds that pass \p Tests.
+  void replaceWith(Printed Code, ArrayRef<std::string> Tests,
+                   std::vector<Edit> &Edits) const;
+  void defineExtremes(StringRef Lines, std::vector<Edit> &Edits) const;
+  std::string printConditions(ArrayRef<std::string> Tests) const;
+  std::string commentsMissingFrom(StringRef Lines) const;
 };
 
 } // namespace loopsmith::assist

@@ -304,7 +304,7 @@ std::string CDialect::compose(const Expr &Value, OperandPrinter Operand,
     if (Value[0].Has.Is != Type::Array)
       return selectionFrom(Value[0], "", Operand) + "size()";
     std::string Array = Operand(Value[0], Primary);
-    return (Value.Has.Unsigned ? "(" : "(long)(") +
+    return (Value.Has.Unsigned ? "(" : "(" + Wide.Name.str() + ")(") +
            ("sizeof(" + Array + ") / sizeof(" + Array + "[0]))");
   }
   case Expr::Operation: {

@@ -1,6 +1,7 @@
 #include "assist/c/Capture.h"
 
 #include "assist/c/KnownCalls.h"
+#include "assist/c/LowerExpr.h"
 #include "assist/legality/Scalars.h"
 #include "assist/legality/Sites.h"
 
@@ -17,6 +18,29 @@ namespace {
 
 /// In bytes, for a record that is passed by value.
 constexpr int64_t LargestCopy = 1024;
+
+/// Prints the macros that stand for parts of an expression, where they mean the
+/// same at a place.
+class MacroNames final : public PrinterHelper {
+public:
+  MacroNames(const FileText &File, const ASTContext &AST, SourceLocation Place)
+      : File(File), AST(AST), Place(Place) {}
+
+  bool handledStmt(clang::Stmt *Part, llvm::raw_ostream &Stream) override {
+    std::string Name = macroNameOf(Part->getSourceRange(), AST);
+    SourceLocation Used =
+        AST.getSourceManager().getExpansionLoc(Part->getBeginLoc());
+    if (Name.empty() || File.macroAt(Name, Place) != File.macroAt(Name, Used))
+      return false;
+    Stream << Name;
+    return true;
+  }
+
+private:
+  const FileText &File;
+  const ASTContext &AST;
+  SourceLocation Place;
+};
 
 class CapturePlanner {
 public:
@@ -214,9 +238,10 @@ private:
     if (std::optional<std::string> Text = written(Size->getSourceRange()))
       return *Text;
     // Macros made this number, and other builds may give them other values.
-    std::string Expanded = spelling(*Size);
-    if (auto Number = Size->getIntegerConstantExpr(AST))
-      Expanded = llvm::toString(*Number, 10);
+    std::string Expanded;
+    llvm::raw_string_ostream Stream(Expanded);
+    MacroNames Names(File, AST, File.locationOf(Placed.DefinitionsAt));
+    Size->printPretty(Stream, &Names, AST.getPrintingPolicy());
     addTest(For, Row, Expanded);
     return Expanded;
   }

@@ -61,15 +61,12 @@ std::vector<std::string> printGuard(const Region &Source, const Guard &When,
 }
 
 /// Addresses are signed, since a range may start far before its array.
-static const char *const ArraysMacro = R"(#ifndef @
-/* True if a[a0] to a[a1 - 1] and b[b0] to b[b1 - 1] share no memory. */
+static const char *const ArraysMacro =
+    R"(/* True if a[a0] to a[a1 - 1] and b[b0] to b[b1 - 1] share no memory. */
 #define @(a, a0, a1, b, b0, b1) \
   (@_AT(a, a1) <= @_AT(b, b0) || \
    @_AT(b, b1) <= @_AT(a, a0))
-#define @_AT(p, i) \
-  (long)((unsigned long)(p) + (unsigned long)(i) * sizeof *(p))
-#endif
-
+#define @_AT(p, i) (%)((size_t)(p) + (size_t)(i) * sizeof *(p))
 )";
 
 static const char *const RowsMacro = R"(#ifndef @_ROWS
@@ -78,8 +75,8 @@ static const char *const RowsMacro = R"(#ifndef @_ROWS
    pass. */
 #define @_ROWS(a, ar0, ar1, a0, a1, b, br0, br1, b0, b1, same) \
   __extension__({ \
-    long rows_r, rows_i, rows_from = (br0); \
-    long rows_low = -__LONG_MAX__, rows_high; \
+    % rows_r, rows_i, rows_from = (br0); \
+    % rows_low = -__PTRDIFF_MAX__, rows_high; \
     int rows_rise = 1, rows_apart = 1; \
     for (rows_r = (br0); rows_r < (br1); rows_r++) { \
       rows_rise &= rows_low <= @_AT(b, b0); \
@@ -107,14 +104,18 @@ static const char *const RowsMacro = R"(#ifndef @_ROWS
 )";
 
 std::vector<std::string> defineMacros(const Guard &When, StringRef Name,
+                                      StringRef Wide, bool MayExist,
                                       const Layout &Style) {
   auto Define = [&](StringRef Pattern) {
     std::string Named = llvm::join(llvm::split(Pattern, '@'), Name);
+    Named = llvm::join(llvm::split(Named, '%'), Wide);
     return llvm::join(llvm::split(Named, '\n'), Style.Newline);
   };
   std::vector<std::string> Macros;
   if (!When.disjointRanges().empty())
-    Macros.push_back(Define(ArraysMacro));
+    Macros.push_back(Define(
+        MayExist ? "#ifndef @\n" + std::string(ArraysMacro) + "#endif\n\n"
+                 : std::string(ArraysMacro) + "\n"));
   if (llvm::any_of(When.disjointRanges(), [](const auto &Pair) {
         return Pair.first.Rows || Pair.second.Rows;
       }))

@@ -120,6 +120,20 @@ static __inline__ void {1}(long m, long n, long k, {3} alpha, void *a,
                        Routine[0] == 'd' ? "double" : "float");
 }
 
+std::string defineExtreme(StringRef Name, bool IsMin) {
+  return llvm::formatv("#define {0}(a, b) ((a) {1} (b) ? (a) : (b))", Name,
+                       IsMin ? "<" : ">");
+}
+
+/// An earlier rewrite's macro is the same one.
+std::string nameOfExtreme(const FileText &File, bool IsMin) {
+  std::string Name = IsMin ? "LOOP_MIN" : "LOOP_MAX";
+  while (File.isNameTaken(Name) &&
+         !File.bytes().contains(defineExtreme(Name, IsMin)))
+    Name += '_';
+  return Name;
+}
+
 std::vector<std::string> helpersFor(const Stmt &Code, StringRef Newline) {
   std::set<StringRef> Called;
   forEachExpr(Code, [&](const Expr &Part) {

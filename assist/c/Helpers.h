@@ -3,6 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_C_HELPERS_H
 #define LOOPSMITH_ASSIST_C_HELPERS_H
 
+#include "assist/c/FileText.h"
 #include "assist/program/Stmt.h"
 
 namespace loopsmith::assist {
@@ -13,6 +14,11 @@ inline constexpr llvm::StringLiteral BlendDoubles = "loopsmith_blend",
 /// The name of the function that does \p Call for each element of an array. May
 /// be empty.
 std::string arrayFunctionFor(const Expr &Call);
+
+/// The name of the macro for a minimum or a maximum, and the line that defines
+/// it.
+std::string nameOfExtreme(const FileText &File, bool IsMin);
+std::string defineExtreme(StringRef Name, bool IsMin);
 
 /// The definitions of those that \p Code calls, each as whole lines.
 std::vector<std::string> helpersFor(const Stmt &Code, StringRef Newline);

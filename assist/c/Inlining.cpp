@@ -93,16 +93,27 @@ static bool needsNoSymbol(const FunctionDecl &Callee) {
 }
 
 static void mark(const Catalogue &Unit, const FunctionDecl &Function,
-                 const std::string &Words, StringRef Comment,
+                 StringRef Keyword, StringRef Attribute, StringRef Comment,
                  InlineChanges &Changes) {
   SourceLocation Start = Function.getInnerLocStart();
   const FileText &File = *Unit.fileOf(Start);
   size_t Offset = File.offsetOf(Start);
+  std::string Words = "__attribute__((" + Attribute.str() + "))";
+  bool IsTested =
+      !File.bytes().contains("__attribute__") && File.startsLine(Offset);
+  if (IsTested) {
+    StringRef Newline = File.bytes().contains("\r\n") ? "\r\n" : "\n";
+    Changes.NewLines[{File.path(), File.lineAt(Offset)}] = {
+        ("#if defined(__GNUC__)" + Newline + File.indentAt(Offset) + Words +
+         Newline + "#endif")
+            .str()};
+  }
   // GCC warns unless this comes first.
   if (StringRef Rest = File.bytes().substr(Offset);
       Rest.consume_front("static") && Rest.starts_with(" "))
     Offset += strlen("static ");
-  Changes.Edits[File.path()].push_back({Offset, Offset, Words});
+  Changes.Edits[File.path()].push_back(
+      {Offset, Offset, Keyword.str() + (IsTested ? "" : Words + " ")});
   const Decl *Whole = Function.getDescribedFunctionTemplate();
   SourcePosition Line =
       Unit.positionOf((Whole ? Whole : &Function)->getBeginLoc());
@@ -115,8 +126,7 @@ static void markCallee(const Catalogue &Unit, const FunctionDecl &Callee,
   const LangOptions &Language = Unit.AST.getLangOpts();
   std::string Keyword =
       Language.C99 || Language.CPlusPlus ? "inline " : "__inline__ ";
-  mark(Unit, Written,
-       (Written.isInlined() ? "" : Keyword) + "__attribute__((always_inline)) ",
+  mark(Unit, Written, Written.isInlined() ? "" : Keyword, "always_inline",
        "Always inlined, so that its callers' loops are optimized with it.",
        Changes);
 }
@@ -150,7 +160,7 @@ static Expected<InlineChanges> markCalls(const Catalogue &Unit,
     else if (needsNoSymbol(*Callee))
       markCallee(Unit, *Callee, Changes);
     else
-      mark(Unit, Caller, "__attribute__((flatten)) ",
+      mark(Unit, Caller, "", "flatten",
            "Its calls are inlined, so that its loops are optimized with them.",
            Changes);
   }

@@ -4,7 +4,7 @@
 
 namespace loopsmith::assist {
 
-constexpr int TabWidth = 8, LineWidth = 80;
+constexpr int TabWidth = 8;
 
 int Layout::widthOf(StringRef Indentation) {
   int Columns = 0;
@@ -42,7 +42,7 @@ std::string shiftLines(StringRef Text, int Columns, const Layout &Style) {
 
 std::string fillLines(StringRef Prefix, ArrayRef<std::string> Items,
                       StringRef Separator, int Indent, const Layout &Style) {
-  int Hanging = Indent + std::min<int>(Prefix.size(), LineWidth / 2);
+  int Hanging = Indent + std::min<int>(Prefix.size(), Style.Width / 2);
   int Column = Indent + Prefix.size();
   std::string Out = Prefix.str();
   for (const std::string &Item : Items) {
@@ -50,7 +50,7 @@ std::string fillLines(StringRef Prefix, ArrayRef<std::string> Items,
       Out += Separator;
       Column += Separator.size() + 1;
       // Leaves room for the separator, or for what closes the list.
-      bool Fits = Column + int(Item.size()) + 3 <= LineWidth;
+      bool Fits = Column + int(Item.size()) + 3 <= Style.Width;
       Out += Fits ? " " : Style.lineAt(Hanging);
       Column = Fits ? Column : Hanging;
     }

@@ -14,6 +14,8 @@ struct Layout {
   /// Columns per level. A tab is eight.
   int Unit = 2;
   bool Tabs = false;
+  /// The most columns for a line of new code.
+  int Width = 80;
 
   static int widthOf(StringRef Indentation);
   std::string indentation(int Columns) const;

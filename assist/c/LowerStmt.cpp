@@ -384,18 +384,18 @@ private:
     Variable Counter;
     Counter.Name =
         File ? File->freshName(Named.getNameAsString() + "_index") : "index";
-    Counter.Is = typeOf(AST.LongTy, AST);
-    Counter.NewType = "long";
+    Counter.Is = typeOf(AST.LongLongTy, AST);
+    Counter.NewType = "long long";
     Counter.Local = true;
     LoopHead &Head = Made.Head = {};
     Head.Counter = std::make_shared<const Variable>(std::move(Counter));
     Head.Label = Named.getNameAsString();
     Head.Declares = true;
     Head.Start = makeInteger(0);
-    Made.Test = makeOperation(Op::Less,
-                              {makeVariable(Head.Counter),
-                               makeExpr(Expr::Convert, Head.Counter->Is,
-                                        {Values.lengthOf(Container)}, "long")});
+    Made.Test = makeOperation(
+        Op::Less, {makeVariable(Head.Counter),
+                   makeExpr(Expr::Convert, Head.Counter->Is,
+                            {Values.lengthOf(Container)}, "long long")});
     Made.Blocks[0].Head = {};
     ExprPtr Value =
         Values.elementOf(Container, makeVariable(Head.Counter), Element);

@@ -58,6 +58,7 @@ Expected<Outlined> outline(const CRegion &Source, Stmt Code, int Indent,
       Result.Tests.push_back(Each.Test);
     if (Each.Mode == Capture::Local) {
       Entry += Inner + Each.Declaration + ";";
+      Result.Unused.push_back(Each.Name);
     } else if (Each.Mode == Capture::InOut) {
       Parameters.push_back(Each.PointerDeclaration);
       Arguments.push_back("&" + Each.Name);
@@ -78,8 +79,7 @@ Expected<Outlined> outline(const CRegion &Source, Stmt Code, int Indent,
   }
   std::string Name = Plan.FunctionName + Suffix.str();
   Result.Definition =
-      "/* The caller has tested that these arrays do not overlap. */" +
-      Style.Newline +
+      "/* These arrays must not overlap; see the call. */" + Style.Newline +
       fillLines("static void " + Name + "(", Parameters, ",", 0, Style) +
       ") {" + Entry + Style.Newline + Body + Exit + Style.Newline + "}" +
       Style.Newline + Style.Newline;

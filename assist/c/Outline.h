@@ -16,6 +16,8 @@ struct Outlined {
   std::string Call;
   /// More operands for the guard.
   std::vector<std::string> Tests;
+  /// The variables that the function has copies of, and its caller may not use.
+  std::vector<std::string> Unused;
 };
 
 /// \p Suffix tells apart the functions for the versions of one region.

@@ -148,6 +148,18 @@ private:
                : "";
   }
 
+  /// The preprocessor's tests under which \p Function is what it is now. Absent
+  /// if there are none such.
+  const std::optional<std::vector<std::string>> &
+  testsOf(const FunctionDecl &Function) const {
+    auto [Entry, IsNew] = TestsByFunction.try_emplace(&Function);
+    if (IsNew)
+      if (std::optional<Premises> Given = llvm::expectedToOptional(
+              Context.find(Function, {Function.getBody()})))
+        Entry->second = Given->Build.Tests;
+    return Entry->second;
+  }
+
   const CodeInTree &startOf(RegionChoice Part) const {
     return (Part.Is == RegionChoice::Loops ? Found->LoopCode
                                            : Found->FunctionCode)[Part.First];
@@ -200,6 +212,20 @@ private:
     Expected<Premises> Given = Context.find(*At.Function, Statements);
     if (!Given)
       return Given.takeError();
+    auto Origins = std::make_shared<OriginFinder>(
+        *Found,
+        [this, Passed = Given->Build.Tests](const FunctionDecl &Function) {
+          const std::optional<std::vector<std::string>> &Own =
+              testsOf(Function);
+          return Own && llvm::all_of(*Own, [&](const std::string &Each) {
+                   return llvm::is_contained(Passed, Each);
+                 });
+        },
+        Others.get());
+    Given->AreApart = [Origins, Function = At.Function](NamedMemory A,
+                                                        NamedMemory B) {
+      return Origins->areApart(*Function, A, B);
+    };
     return readRegion(Procedures.of(*At.Function), Statements, At.Parents,
                       std::move(*Given), InstanceTest);
   }
@@ -208,6 +234,9 @@ private:
   const Catalogue *Found;
   PremiseFinder Context;
   mutable CProcedures Procedures;
+  mutable std::map<const FunctionDecl *,
+                   std::optional<std::vector<std::string>>>
+      TestsByFunction;
 };
 
 } // namespace

@@ -5,6 +5,7 @@
 #define LOOPSMITH_ASSIST_C_PREMISES_H
 
 #include "assist/c/Configuration.h"
+#include "assist/c/Origins.h"
 
 namespace loopsmith::assist {
 
@@ -16,6 +17,8 @@ struct Premises {
   bool TrustsRestrict = true;
   /// Who could tell the order of the nest's math calls from `errno`, if anyone.
   std::string ErrnoUser;
+  /// As OriginFinder::areApart(), in each build that passes the tests.
+  std::function<bool(NamedMemory, NamedMemory)> AreApart;
   /// The names of all that the function declares.
   std::multimap<std::string, const clang::NamedDecl *> OwnNames;
 };

@@ -192,11 +192,35 @@ static void declareCountersInBlocks(Stmt &Top) {
     }
 }
 
+/// C89 has no declaration after a statement, so one starts a block.
+static void nestLateDeclarations(Stmt &Top) {
+  auto Declares = [](const Stmt &Each) {
+    return Each.Is == Stmt::Simple && !declaredBy(Each).empty();
+  };
+  for (Block &Inner : Top.Blocks) {
+    std::vector<Stmt> &Own = Inner.Statements;
+    auto Late = std::find_if(llvm::find_if_not(Own, Declares), Own.end(),
+                             [&](const Stmt &Each) {
+                               return Declares(Each) && Each.Written.empty();
+                             });
+    if (Late != Own.end() && !Top.Sealed) {
+      Stmt Rest = makeBlock({Late, Own.end()});
+      Own.erase(Late, Own.end());
+      Own.push_back(std::move(Rest));
+      Inner.Rearranged = true;
+    }
+    for (Stmt &Child : Own)
+      nestLateDeclarations(Child);
+  }
+}
+
 std::string printStatements(Stmt Top, int Indent, const CDialect &Language,
                             const Layout &Style) {
   restoreShorthands(Top);
-  if (Language.IsC89)
+  if (Language.IsC89) {
     declareCountersInBlocks(Top);
+    nestLateDeclarations(Top);
+  }
   Printer Result{Language, Style};
   for (const Stmt &Each : Top.body())
     Result.onOwnLine(Each, Indent, &Each == &Top.body().front());

@@ -28,6 +28,16 @@ static Layout layoutOf(const FileText &File, Span Whole,
     Style.Newline = "\r\n";
   Style.Tabs = File.indentAt(Whole.Begin).contains('\t') ||
                Bytes.slice(Whole.Begin, Whole.End).contains("\n\t");
+  constexpr int Usual = 80, Wide = 100, Widest = 120;
+  for (Span Token : File.tokensIn({0, Bytes.size()}))
+    if (Bytes.substr(Token.End).ltrim('\r').starts_with("\n"))
+      Style.Width = std::max(
+          Style.Width, std::min(Layout::widthOf(Bytes.slice(
+                                    File.lineStart(Token.Begin), Token.End)),
+                                Widest));
+  // A file that keeps no limit of 80 columns has room for some more.
+  if (Style.Width > Usual)
+    Style.Width = std::max(Style.Width, Wide);
   std::optional<int> Unit;
   forEachStmt(Placed.Written, [&](const Stmt &Each) {
     for (const Block &Inner : Each.Blocks)
@@ -105,6 +115,7 @@ static size_t locate(const CProcedure &Owner, Span Whole, CRegion &Result) {
   const Stmt &Parent = *Result.Model.Parents.back();
   Result.ParentIndent = Parent.Around.Indent;
   Result.IsUnderPragma = Parent.Is == Stmt::Construct;
+  Result.IsInBranch = Parent.Is == Stmt::If || Parent.Is == Stmt::Opaque;
   for (const Block &Inner : Parent.Blocks)
     if (!Inner.Delimited &&
         Inner.Statements.data() == Result.Model.Statements[0])
@@ -227,6 +238,19 @@ static bool mayRunAtCompileTime(const FunctionDecl &Function) {
          (Closure.capture_size() == 0 && Function.param_empty());
 }
 
+static std::optional<NamedMemory> memoryOf(const CProcedure &Owner,
+                                           const Storage &Target) {
+  bool IsPointee = Target.Kind == Storage::Pointee;
+  const Variable *Named = !IsPointee ? Target.Named.get()
+                          : Target.IsPointer && Target.Base && !Target.Held
+                              ? variableIn(*Target.Base)
+                              : nullptr;
+  const VarDecl *Declared = Named ? Owner.declOf(*Named) : nullptr;
+  if (!Declared)
+    return std::nullopt;
+  return NamedMemory{Declared, IsPointee};
+}
+
 static void describeBuild(const CProcedure &Owner, CRegion &Result) {
   Region &Model = Result.Model;
   const Premises &Given = Result.Language.Given;
@@ -238,6 +262,11 @@ static void describeBuild(const CProcedure &Owner, CRegion &Result) {
   Model.Rules.TrustsRestrict = Given.TrustsRestrict;
   Model.Rules.RealsMayVary = Model.Rules.IntegersMayVary =
       Given.Build.TypesMayVary;
+  Model.AreApart = [&Owner, &Given](const Storage &A, const Storage &B) {
+    std::optional<NamedMemory> First = memoryOf(Owner, A),
+                               Second = memoryOf(Owner, B);
+    return First && Second && Given.AreApart(*First, *Second);
+  };
   Model.Mpi = {"MPI_Request", "int", "MPI_STATUS_IGNORE"};
   Result.Language.IsConstexpr = mayRunAtCompileTime(Owner.Function);
   Model.HasHeap = !Result.Language.IsConstexpr &&

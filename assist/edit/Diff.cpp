@@ -151,6 +151,11 @@ std::string unifiedDiff(StringRef Path, StringRef Old, StringRef New) {
   return Patch;
 }
 
+size_t changedLines(StringRef Old, StringRef New) {
+  std::vector<StringRef> Before = splitLines(Old), After = splitLines(New);
+  return Before.size() + After.size() - 2 * commonLines(Before, After).size();
+}
+
 std::vector<Edit> editsBetween(StringRef Old, StringRef New) {
   std::vector<StringRef> Before = splitLines(Old), After = splitLines(New);
   std::vector<std::pair<size_t, size_t>> Same = commonLines(Before, After);

@@ -22,6 +22,9 @@ std::vector<std::pair<size_t, size_t>> commonLines(ArrayRef<StringRef> Old,
 /// Whole lines, so that the edits of different changes can be combined.
 std::vector<Edit> editsBetween(StringRef Old, StringRef New);
 
+/// How many lines a patch between the two adds and removes.
+size_t changedLines(StringRef Old, StringRef New);
+
 /// A patch for `patch -p1` and `git apply`; empty if the texts are equal.
 std::string unifiedDiff(StringRef Path, StringRef Old, StringRef New);
 

@@ -16,6 +16,7 @@ EditedText applyEdits(StringRef Original, ArrayRef<Edit> Edits) {
   });
   EditedText Result;
   Result.Written.resize(Edits.size());
+  Result.Offsets.resize(Edits.size());
   unsigned Line = 1;
   auto Append = [&](StringRef Piece) {
     Result.Text += Piece;
@@ -32,6 +33,7 @@ EditedText applyEdits(StringRef Original, ArrayRef<Edit> Edits) {
     Append(Original.slice(Copied, Change->Begin));
     LineRange &Written = Result.Written[Change - Edits.data()];
     Written.First = Line;
+    Result.Offsets[Change - Edits.data()] = Result.Text.size();
     Append(Change->Text);
     if (!Change->Text.empty())
       Written.Last = Line - (Change->Text.back() == '\n');
@@ -39,6 +41,13 @@ EditedText applyEdits(StringRef Original, ArrayRef<Edit> Edits) {
   }
   Append(Original.substr(Copied));
   return Result;
+}
+
+std::string applyUnformatted(StringRef Original, std::vector<Edit> Edits) {
+  for (Edit &Each : Edits)
+    if (!Each.Unformatted.empty())
+      Each.Text = Each.Unformatted;
+  return applyEdits(Original, Edits).Text;
 }
 
 } // namespace loopsmith::assist

@@ -21,6 +21,9 @@ struct Edit {
   std::optional<size_t> SharedIn = {};
   /// Where Text goes on with the code that it replaces, kept as a fallback.
   size_t OriginalAt = SIZE_MAX;
+  /// Text with each statement on the lines that it had, if layout changed
+  /// those.
+  std::string Unformatted = {};
 };
 
 using EditsByFile = std::map<std::string, std::vector<Edit>>;
@@ -37,10 +40,14 @@ struct EditedText {
   /// For each edit, in the order given: the lines of Text that it wrote. For
   /// one that wrote nothing, First is where it stands and Last is 0.
   std::vector<LineRange> Written;
+  /// And where its text starts in Text. Absent if it was not made.
+  std::vector<std::optional<size_t>> Offsets;
 };
 
 /// The edits may come in any order, and must not overlap.
 EditedText applyEdits(StringRef Original, ArrayRef<Edit> Edits);
+/// The same code, in which the compiled check can tell each line's origin.
+std::string applyUnformatted(StringRef Original, std::vector<Edit> Edits);
 
 } // namespace loopsmith::assist
 

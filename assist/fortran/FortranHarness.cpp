@@ -28,6 +28,7 @@ static void declareRuntime(Writer &Out) {
   for (Entry Each : {Entry{"step", "", ""},
                      {"count", "", ""},
                      {"value", "", ", i"},
+                     {"branch", "", ", i, j"},
                      {"cover", "", ", i, j"},
                      {"keep_array", ", a", ", i, j"}}) {
     Out.statement(
@@ -199,8 +200,18 @@ Expected<std::vector<Edit>> FortranRegion::render(const Harness &Wanted) const {
                  0);
   if (Wanted.Is == Harness::Counting)
     Body.statement("call loopsmith_count(loopsmith_frame)", 0);
+  auto Tally = [&](size_t Branch) -> std::string {
+    return llvm::formatv("call loopsmith_branch(loopsmith_frame, {0}_8, {1}_8)",
+                         Wanted.Number, Branch);
+  };
+  Harness Own = Wanted;
+  std::optional<Rewrite> Tallied;
+  if (Wanted.Is == Harness::Tallying) {
+    Own.Versions = {&Tallied.emplace(Wanted.withTallies(Tally))};
+    Body.statement(Tally(0), 0);
+  }
   if (Error Failed =
-          Switches ? writeSwitch(Wanted, Body) : writeVersion(Wanted, 0, Body))
+          Switches ? writeSwitch(Wanted, Body) : writeVersion(Own, 0, Body))
     return Failed;
   Body.statement("end block", 0);
   Writer Out = begin();

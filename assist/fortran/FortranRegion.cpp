@@ -82,10 +82,21 @@ Expected<size_t> FortranRegion::write(const Rewrite &Result,
     mentionUndeclared(Types, Out);
   }
   std::vector<Stmt> Codes;
-  for (const Version *Each : Versions)
+  // For each version, what its only call needs besides the guard. May be empty.
+  std::vector<std::string> Layouts;
+  for (const Version *Each : Versions) {
     if (Error Failed = codeOf(*Each, Out).moveInto(Codes.emplace_back()))
       return Failed;
-  Out.comment(Result.describe(HasOriginal), Indent);
+    Layouts.push_back(HasOriginal && !Model.HasThreads && AllowsBlocks &&
+                              !SharesLocals && Undeclared.empty() &&
+                              Each->Restrict
+                          ? takeLayoutTest(Codes.back())
+                          : "");
+    if (!Layouts.back().empty() && !std::exchange(InSteps, true) && !Original &&
+        Types.empty())
+      separateFromDirective(Out);
+  }
+  Out.comment(Result.describe(), Indent);
   if (IsPlain) {
     llvm::append_range(Prologue.body(), Codes[0].body());
     version(Prologue, Indent, Out);
@@ -113,7 +124,11 @@ Expected<size_t> FortranRegion::write(const Rewrite &Result,
     if (needsAgreement(*Each) && !Each->When.scans().empty())
       Out.directive(Language.openMp("barrier"), At);
     Tests.push_back(InSteps ? testInSteps(Each->When, Number + 1, Out)
-                            : testOf(Each->When));
+                            : testOf(Each->When.tests()));
+    if (!Layouts[Number].empty())
+      Out.statement(Style.word("if (") + Tests.back() + ") " + Tests.back() +
+                        " = " + Layouts[Number],
+                    At);
     if (needsAgreement(*Each))
       agreeOn(Tests.back(), At, Out);
   }
@@ -128,6 +143,7 @@ Expected<size_t> FortranRegion::write(const Rewrite &Result,
   size_t OriginalAt = HasOriginal ? Out.Out.size() : SIZE_MAX;
   if (HasOriginal) {
     Out.statement(Style.word("else"), At);
+    Out.comment(Rewrite::OfOriginal, At + Unit);
     if (Original)
       version(*Original, At + Unit, Out);
     else
@@ -261,18 +277,21 @@ std::string FortranRegion::spell(const Guard::Test &Test) const {
 }
 
 /// Fortran may evaluate both sides of `.and.`.
-bool FortranRegion::mayTrap(const Guard &When) const {
-  return !When.disjointRanges().empty() ||
-         llvm::any_of(When.tests(), [&](const Guard::Test &Test) {
-           return llvm::any_of(Test.Value.symbols(), [&](SymbolId Id) {
-             return !Model.Symbols[Id].SafeIf->empty();
-           });
-         });
+bool FortranRegion::mayTrap(const Guard::Test &Test) const {
+  return llvm::any_of(Test.Value.symbols(), [&](SymbolId Id) {
+    return !Model.Symbols[Id].SafeIf->empty();
+  });
 }
 
-std::string FortranRegion::testOf(const Guard &When) const {
+bool FortranRegion::mayTrap(const Guard &When) const {
+  return !When.disjointRanges().empty() ||
+         llvm::any_of(When.tests(),
+                      [&](const Guard::Test &Test) { return mayTrap(Test); });
+}
+
+std::string FortranRegion::testOf(ArrayRef<Guard::Test> Tests) const {
   std::string Text;
-  for (const Guard::Test &Test : When.tests()) {
+  for (const Guard::Test &Test : Tests) {
     bool IsFull = StringRef(Text).rsplit('\n').second.size() > GuardWidth ||
                   (!StringRef(Text).contains('\n') && Text.size() > GuardWidth);
     if (!Text.empty())
@@ -291,8 +310,16 @@ std::string FortranRegion::flagOf(size_t Number) const {
 std::string FortranRegion::testInSteps(const Guard &When, size_t Number,
                                        Writer &Out) const {
   std::string Outcome = flagOf(Number);
-  Out.statement(Outcome + " = " + Style.word(".true."), Indent + Unit);
-  for (auto [Passed, Test] : llvm::enumerate(When.tests())) {
+  // The first tests share a statement, as far as each is safe by itself.
+  ArrayRef<Guard::Test> Safe =
+      When.tests()
+          .take_front(When.scans().empty() ? SIZE_MAX : When.scans()[0].After)
+          .take_until([&](const Guard::Test &Each) { return mayTrap(Each); });
+  Out.statement(Outcome + " = " +
+                    (Safe.empty() ? Style.word(".true.") : testOf(Safe)),
+                Indent + Unit);
+  for (auto [Passed, Test] :
+       llvm::drop_begin(llvm::enumerate(When.tests()), Safe.size())) {
     for (const Guard::ScanStep &Step : When.scans())
       if (Step.After == Passed) {
         Out.statement(Style.word("if (") + Outcome + Style.word(") then"),

@@ -65,7 +65,8 @@ private:
   void original(Writer &Out, int Shift) const;
   std::string spell(const Guard::Test &Test) const;
   bool mayTrap(const Guard &When) const;
-  std::string testOf(const Guard &When) const;
+  bool mayTrap(const Guard::Test &Test) const;
+  std::string testOf(ArrayRef<Guard::Test> Tests) const;
   std::string flagOf(size_t Number) const;
   std::string testInSteps(const Guard &When, size_t Number, Writer &Out) const;
   void agreeOn(const std::string &Outcome, int At, Writer &Out) const;

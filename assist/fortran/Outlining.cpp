@@ -66,8 +66,7 @@ public:
             Out.ProcedureCount++ ? "_" + llvm::utostr(Out.ProcedureCount) : "")
             .str());
     Writer Own(From.Source, From.Style, From.Unit);
-    Own.comment("The caller has tested that these arrays do not overlap.",
-                From.Unit);
+    Own.comment("These arrays must not overlap; see the call.", From.Unit);
     Own.statement(
         From.Style.word(From.IsPure ? "pure subroutine " : "subroutine ") +
             Name + "(" + llvm::join(Dummies, ", ") + ")",
@@ -282,6 +281,21 @@ Expected<Stmt> outlineLoops(const FortranRegion &From, const Version &In,
   if (Before == Out.ProcedureCount)
     return cannotOutline("each of its loops has an OpenMP directive");
   return Code;
+}
+
+std::string takeLayoutTest(Stmt &Code) {
+  // A harness may have put a statement before it.
+  Stmt &Choice = Code.body().back();
+  if (Choice.Is != Stmt::If || Choice.Test->Is != Expr::Literal ||
+      !Choice.Test->Name.starts_with_insensitive("is_contiguous(") ||
+      llvm::any_of(ArrayRef(Code.body()).drop_back(), [](const Stmt &Each) {
+        return Each.Code || !Each.Blocks.empty() ||
+               !Each.Written.contains("loopsmith_branch");
+      }))
+    return "";
+  std::string Test = Choice.Test->Name.str();
+  Choice = Stmt(std::move(Choice.body()[0]));
+  return Test;
 }
 
 std::vector<Edit> addInternalProcedures(const Subprogram &Host,

@@ -13,6 +13,10 @@ namespace loopsmith::assist::fortran {
 Expected<Stmt> outlineLoops(const FortranRegion &From, const Version &In,
                             Writer &Out);
 
+/// If all of \p Code is a call that needs contiguous arrays, leaves only the
+/// call and returns that test.
+std::string takeLayoutTest(Stmt &Code);
+
 /// Puts \p Procedures at the end of \p Host.
 std::vector<Edit> addInternalProcedures(const Subprogram &Host,
                                         const Manner &Style,

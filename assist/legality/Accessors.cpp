@@ -66,14 +66,13 @@ Polynomial ValueModel::withPublicStrides(const ExprPtr &Call,
           Key += "*" + std::to_string(Id);
       }
       SymbolId Id = Source.symbol(Key, [&] {
-        Type Long{Type::Integer, 64};
-        Long.Name = "long";
+        Type Long = Source.Language.newCounter(64, nullptr).Is;
         Symbol New;
         New.Kind = Symbol::Derived;
         New.Bits = 64;
         New.Value = OfAddress
                         ? makeExpr(Expr::Operation, Long, {Raised, Origin})
-                        : makeExpr(Expr::Convert, Long, {Raised}, "long");
+                        : makeExpr(Expr::Convert, Long, {Raised}, Long.Name);
         if (OfAddress) {
           Expr Distance = *New.Value;
           Distance.Operator = Op::Subtract;

@@ -110,9 +110,11 @@ Error requireUnchanged(Proof &In, SymbolId Id) {
   Proof Trial = In;
   if (Error Failed = requireApart(Trial, {}, {Id}))
     return Failed;
-  if (Trial.When.disjointRanges().size() == In.When.disjointRanges().size())
-    return Error::success();
-  return requireModelValues(In, {});
+  if (Trial.When.disjointRanges().size() != In.When.disjointRanges().size())
+    return requireModelValues(In, {});
+  In.When.ProvedApart = Trial.When.ProvedApart;
+  In.When.AssumedApart = Trial.When.AssumedApart;
+  return Error::success();
 }
 
 std::vector<Hazard> hazardsOf(const Region &Source, const Node &Top) {

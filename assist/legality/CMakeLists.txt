@@ -11,6 +11,7 @@ loopsmith_library(LoopsmithLegality
     Dependence.cpp
     Effects.cpp
     Guard.cpp
+    GuardSimplifier.cpp
     IndexArrays.cpp
     Inductions.cpp
     IntegerSystem.cpp

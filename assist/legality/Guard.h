@@ -53,6 +53,10 @@ public:
   Error requireReadable(SymbolId Id);
   Error requireReadable(const Access &What);
 
+  /// Drops the tests that the others imply, and rounds the bounds that only
+  /// keep integers from overflowing.
+  void simplify();
+
   size_t size() const { return Tests.size() + Disjoint.size(); }
   bool empty() const { return Tests.empty() && Disjoint.empty(); }
   /// To be evaluated in order and before disjointRanges(), stopping at the
@@ -72,7 +76,16 @@ public:
   std::optional<bool> decide(const Condition &Test,
                              const std::set<SymbolId> &Steady) const;
 
+  /// The storages that need no test for overlaps: since it is known where they
+  /// come from, or on the user's word.
+  std::set<StorageId> ProvedApart, AssumedApart;
+
 private:
+  /// With the first \p Count tests, apart from the one at \p Skipped.
+  Guard prefix(size_t Count, size_t Skipped) const;
+  bool canEvaluate(const Polynomial &Value, ArrayRef<Polynomial> Sums) const;
+  bool isRedundant(size_t Index) const;
+  bool contains(const ElementRange &Outer, const ElementRange &Inner) const;
   Error requireOperands(const Polynomial &Value);
   Error requireSigned(const Polynomial &Value);
   Error requireComputable(ArrayRef<Polynomial> Sums);
@@ -85,6 +98,9 @@ private:
   std::vector<ScanStep> Scans;
   SymbolValues Values;
 };
+
+/// A test with a constant this large only keeps an integer from overflowing.
+constexpr int64_t LeastOverflowBound = 2'000'000'000;
 
 /// Fails if \p Value cannot be written where the region stands.
 Error requireNameable(const Region &Source, const Polynomial &Value);

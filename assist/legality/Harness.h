@@ -19,14 +19,16 @@ struct SlicedLoop {
 };
 
 struct Harness {
-  /// The last two leave a compiler nearly as free as the source itself does.
+  /// All but the first leave a compiler nearly as free as the source does.
   enum Kind {
     /// The runtime chooses among the versions.
     Switching,
     /// The first version runs, after a call that counts the instance.
     Counting,
     /// The first version runs.
-    Bare
+    Bare,
+    /// The first version runs, and its instances and branches are counted.
+    Tallying
   };
 
   unsigned Number = 0;
@@ -40,6 +42,21 @@ struct Harness {
   std::vector<SymbolId> Values = {};
   const Guard *Readable = nullptr;
   Kind Is = Switching;
+
+  /// The first version, with the statement that \p Count gives for the number
+  /// of a branch at the start of each but the original. They count from 1.
+  Rewrite withTallies(llvm::function_ref<std::string(size_t)> Count) const {
+    Rewrite Made = *Versions[0];
+    size_t Branch = 0;
+    for (Version &Each : llvm::concat<Version>(
+             Made.Specialized, llvm::MutableArrayRef(Made.General))) {
+      Stmt &Code = Each.edit(Path());
+      Stmt Call = makeStatement(nullptr, Code.body()[0]);
+      Call.Written = intern(Count(++Branch));
+      Code.body().insert(Code.body().begin(), std::move(Call));
+    }
+    return Made;
+  }
 
   /// Words for a comment before new code of \p Version, and for one after it.
   std::string startOf(size_t Version) const {

@@ -143,6 +143,20 @@ static Error untestable(const Proof &In, const Site &A, const Site &B,
                     Unknown.What.Text + "' cannot be tested before the loop");
 }
 
+/// The user's word does not count where a caller is seen to break it.
+bool OverlapTests::needsNoTest(StorageId First, StorageId Second) {
+  const Region &Source = *In.Source;
+  const Storage &A = Source.Storages[First], &B = Source.Storages[Second];
+  if (A.Kind == Storage::Unknown || B.Kind == Storage::Unknown)
+    return false;
+  bool IsProved = First != Second && Source.AreApart && Source.AreApart(A, B);
+  if (!IsProved && !(In.AssumesNoAlias && Source.Rules.TrustsRestrict))
+    return false;
+  (IsProved ? In.When.ProvedApart : In.When.AssumedApart)
+      .insert({First, Second});
+  return true;
+}
+
 Error OverlapTests::add(const Site &A, const Site &B) {
   StorageId FirstId = A.What.Target, SecondId = B.What.Target;
   const Storage &First = In.Source->Storages[FirstId];
@@ -159,6 +173,8 @@ Error OverlapTests::add(const Site &A, const Site &B) {
     return Error::success();
   if (First.isOwned() && Second.isOwned())
     return addHolders(A, B);
+  if (needsNoTest(FirstId, SecondId))
+    return Error::success();
   for (const Site *Each : {&A, &B})
     if (!cover(*Each))
       return Needed ? untestable(In, A, B, *Each) : Error::success();

@@ -24,6 +24,7 @@ public:
   ArrayRef<Site> rowLoads() const { return RowLoads; }
 
 private:
+  bool needsNoTest(StorageId First, StorageId Second);
   Error addHolders(const Site &A, const Site &B);
   const Site &holderOf(const Site &Element);
   bool varies(const Site &At) const;

@@ -45,6 +45,8 @@ public:
   /// The guard may test that an index array is in rising order. Many are not,
   /// so this is the last resort.
   bool TestsIndexOrder = false;
+  /// The user vouches that different names are different memory.
+  bool AssumesNoAlias = false;
 
 protected:
   /// Null unless the code has changed since it was analysed.

@@ -8,6 +8,7 @@
 #include "assist/legality/Dialect.h"
 
 #include <deque>
+#include <functional>
 
 namespace loopsmith::assist {
 
@@ -91,6 +92,8 @@ public:
   /// been allowed to reorder, or 0. Whether it does so depends on the code
   /// inside.
   unsigned ReassociationLine = 0;
+  /// Whether two storages are known to lie in different objects. May be null.
+  std::function<bool(const Storage &, const Storage &)> AreApart;
   /// The widest vector of the target.
   unsigned VectorBits = 128;
   /// The language can say of a pointer that it overlaps no other.

@@ -1,5 +1,7 @@
 #include "assist/legality/Version.h"
 
+#include "support/Spelling.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 namespace loopsmith::assist {
@@ -88,25 +90,58 @@ std::vector<const Version *> Rewrite::versions() const {
   return All;
 }
 
-std::string Rewrite::describe(bool KeepsOriginal) const {
+std::string listStorages(const Region &Source, const std::set<StorageId> &Ids) {
+  std::vector<std::string> Names;
+  for (StorageId Id : Ids)
+    if (!llvm::is_contained(Names, Source.Storages[Id].Name))
+      Names.push_back(Source.Storages[Id].Name);
+  return Names.size() == 1 && Source.Storages[*Ids.begin()].isRows()
+             ? "the rows of " + Names[0]
+             : joinWithAnd(Names);
+}
+
+std::string Rewrite::describeSteps() const {
   std::vector<std::string> Sentences;
   for (const Version *Each : versions()) {
-    Sentences.push_back(llvm::join(Each->Notes, "; ") + ".");
+    Sentences.push_back(
+        (Each == &General && !Specialized.empty() ? "for other values: " : "") +
+        llvm::join(Each->Notes, "; ") + ".");
     Sentences.back()[0] = llvm::toUpper(Sentences.back()[0]);
   }
-  Sentences.back().insert(Sentences.back().size() - 1,
-                          ", for " +
-                              llvm::join(ArrayRef(Aims).drop_back(), ", ") +
-                              (Aims.size() > 1 ? " and " : "") + Aims.back());
+  if (!Aims.empty())
+    Sentences.back().insert(Sentences.back().size() - 1,
+                            ", for " + joinWithAnd(Aims));
+  return llvm::join(Sentences, " ");
+}
+
+std::vector<std::string> Rewrite::describePremises() const {
+  std::set<StorageId> Proved, Assumed;
+  for (const Version *Each : versions()) {
+    Proved.insert(Each->When.ProvedApart.begin(), Each->When.ProvedApart.end());
+    Assumed.insert(Each->When.AssumedApart.begin(),
+                   Each->When.AssumedApart.end());
+  }
+  std::vector<std::string> Sentences;
+  if (!Proved.empty())
+    Sentences.push_back(
+        "It relies on " + listStorages(*General.Source, Proved) +
+        " being separate allocations, as they are in every call.");
+  if (!Assumed.empty())
+    Sentences.push_back("It is assumed that " +
+                        listStorages(*General.Source, Assumed) +
+                        " do not overlap (--assume no-alias).");
   if (Reassociated)
     Sentences.emplace_back(
         "Sums and products may round differently (--reassociate).");
   if (!Overruled.empty())
     Sentences.emplace_back(
         "This is not proved safe, but assumed to be (--assume-safe).");
-  if (KeepsOriginal)
-    Sentences.emplace_back(
-        "The last branch is the original, for all other cases.");
+  return Sentences;
+}
+
+std::string Rewrite::describe() const {
+  std::vector<std::string> Sentences = describePremises();
+  Sentences.insert(Sentences.begin(), describeSteps());
   return llvm::join(Sentences, " ");
 }
 

@@ -60,9 +60,18 @@ struct Rewrite {
   bool Reassociated = false;
 
   std::vector<const Version *> versions() const;
-  /// Sentences for the comment above it.
-  std::string describe(bool KeepsOriginal) const;
+  /// Sentences on what was done; and on what that relies on, if anything.
+  std::string describeSteps() const;
+  std::vector<std::string> describePremises() const;
+  /// Both, for the comment above it.
+  std::string describe() const;
+  /// For the comment on its last branch.
+  static constexpr const char *OfOriginal =
+      "The original, for all other cases.";
 };
+
+/// As in "a, b and c".
+std::string listStorages(const Region &Source, const std::set<StorageId> &Ids);
 
 struct Harness;
 
@@ -72,6 +81,8 @@ public:
   virtual ~SourceRegion() = default;
   virtual const Region &region() const = 0;
   virtual unsigned lastLine() const = 0;
+  /// The preprocessor's tests for the builds that proofs about it hold in.
+  virtual std::vector<std::string> buildConditions() const { return {}; }
 
   /// Edits that put \p Result in the region's place, and remove the directives
   /// on and in it.

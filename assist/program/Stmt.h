@@ -46,8 +46,13 @@ struct LoopHistory {
   bool Respelled = false, Restated = false;
   /// It has moved outside a loop, and so runs even if that one is empty.
   bool Hoisted = false;
-  /// Its body holds the copies that unroll-and-jam made.
-  bool Jammed = false;
+  /// Its body holds the copies that unroll-and-jam made, for each of these
+  /// loops in turn.
+  struct Jam {
+    VariablePtr Counter;
+    int64_t Factor, Step;
+  };
+  std::vector<Jam> Jams;
   /// It runs over the strips of another loop.
   bool OverStrips = false;
   /// The loops that were fused into it.

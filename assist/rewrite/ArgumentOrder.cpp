@@ -107,6 +107,13 @@ public:
         describe({Place, Index}, Made.Function, 0,
                  Made.Operands.emplace_back());
       }
+    // Of two loads, one would stand out merely for being part of the step.
+    if (llvm::all_of(Made.Operands, [](const MinMaxStep::Operand &Each) {
+          return Each.Kinds == std::set<std::string>{"load"};
+        }))
+      for (MinMaxStep::Operand &Each : Made.Operands)
+        if (Each.Makers.empty())
+          Each.Makers.insert(Index);
     return Made;
   }
 
@@ -217,9 +224,6 @@ private:
     if (std::optional<size_t> Last =
             At ? At : Values.definitionOf(Value.Place, Value.User))
       Into.Makers.insert(*Last);
-    // Otherwise an operand would stand out merely for being in memory.
-    else if (Value.Place == InMemory)
-      Into.Makers.insert(Value.User);
     if (At && Depth < Deepest && !Code[*At].isCall())
       for (Use Each : operandsOf(*At))
         describe(Each, Function, Depth + 1, Into);

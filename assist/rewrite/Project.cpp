@@ -389,6 +389,7 @@ private:
       FileChange &Change = Result.Files[File];
       StringRef Base = Changed.count(File) ? Changed[File] : Change.Old;
       Change.New = applyEdits(Base, Own).Text;
+      Change.Unformatted = applyUnformatted(Base, Own);
       addParts(File, Base, Own);
     }
     return Error::success();

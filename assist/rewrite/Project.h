@@ -29,6 +29,8 @@ struct RewriteJob {
 
 struct FileChange {
   std::string Old, New;
+  /// As applyUnformatted() gives it.
+  std::string Unformatted = {};
 };
 
 /// Code that now is, or compiles, differently.

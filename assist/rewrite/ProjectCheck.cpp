@@ -45,7 +45,7 @@ static const RewrittenPart *partToBlame(ArrayRef<RewrittenPart> Parts,
 static Expected<bool> checkProject(RewriteJob &Job, ProjectRewrite &Rewritten) {
   Overlay Changed;
   for (const auto &[File, Change] : Rewritten.Files)
-    Changed[File] = Change.New;
+    Changed[File] = Change.Unformatted;
   CheckOptions Options = optionsOf(Job);
   Options.Loose = Rewritten.Loose;
   for (const RewrittenPart &Part : Rewritten.Parts) {
@@ -101,7 +101,7 @@ checkNest(const RewriteJob &Job, const NestRewrite &Nest, Overlay Changed) {
   if (!Changed.count(File))
     if (Error Failed = readFile(File).moveInto(Changed[File]))
       return Failed;
-  Changed[File] = applyEdits(Changed[File], Nest.Edits).Text;
+  Changed[File] = applyUnformatted(Changed[File], Nest.Edits);
   std::vector<CompileCommand> Affected = Job.Commands;
   if (isSource(File))
     llvm::erase_if(Affected, [&](auto &Each) { return Each.File != File; });

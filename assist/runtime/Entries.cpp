@@ -109,9 +109,39 @@ static uint64_t logCount(uint64_t Instance) {
   return Logs ? Instance + Instance / Growth + 1 : UINT64_MAX;
 }
 
+/// By region. The first of each counts its instances.
+static std::atomic<uint64_t> Branches[MostRegions][MostVersions];
+
+static void logBranches(uint16_t Region) {
+  for (uint16_t Branch = 0; Branch < MostVersions; ++Branch)
+    if (uint64_t Count = Branches[Region][Branch])
+      Started->Shared.Link.add(
+          {Record::Branch, Region, Branch, 0, int64_t(Count)});
+}
+
+/// A run may be stopped at any time, so the counts are logged as they grow.
+static void countBranch(uint16_t Region, long Branch) {
+  constexpr uint64_t Growth = 16;
+  static std::atomic<uint64_t> Next[MostRegions];
+  if (teamPlace().Thread != 0)
+    return;
+  if (uint64_t Count = Branches[Region][0]; !Branch && Count >= Next[Region]) {
+    start();
+    Next[Region] = Count + Count / Growth + 1;
+    if (Started && Started->claim()) {
+      logBranches(Region);
+      Started->Shared.Link.poll(now());
+      Started->release();
+    }
+  }
+  ++Branches[Region][Branch];
+}
+
 __attribute__((destructor)) static void finish() {
   if (!Started || !Started->claim())
     return;
+  for (uint16_t Region = 0; Region < MostRegions; ++Region)
+    logBranches(Region);
   for (std::optional<Region> &Each : Started->Regions)
     Each->Runner.tally(/*IsInside=*/false);
   Started->Shared.Link.flush();
@@ -258,6 +288,12 @@ void loopsmith_count(long *) {
       Next __attribute__((tls_model("initial-exec")));
   if (++Instance >= Next)
     Next = logCount(Instance);
+}
+
+void loopsmith_branch(long *, long Region, long Branch) {
+  int Saved = errno;
+  countBranch(Region, Branch);
+  errno = Saved;
 }
 
 void loopsmith_value(long *Frame, long Value) {

@@ -99,7 +99,11 @@ struct Record {
     Pace,
     /// The main thread has come to instance Number of a harness that only
     /// counts.
-    Count
+    Count,
+    /// The region has taken its branch Version, counted from 1, Number times.
+    /// For
+    /// 0, that is the number of its instances.
+    Branch
   } Is = Tally;
   uint16_t Region = 0, Version = 0, Part = 0;
   int64_t Number = 0;

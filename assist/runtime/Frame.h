@@ -16,6 +16,7 @@
 //   }
 //
 // A harness that only counts calls loopsmith_count, which ignores its argument.
+// One that counts branches calls loopsmith_branch(frame, region, branch).
 //
 // The runtime changes the program's memory only in a call that is passed that
 // memory, so no compiler can assume that it stays the same.

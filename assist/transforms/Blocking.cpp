@@ -139,7 +139,7 @@ rankJams(const Proof &In, const LoopPath &Path, const SymbolValues &Values) {
 static bool isUnrolledAlready(const LoopPath &Path) {
   return llvm::any_of(Path, [](const Node *Each) {
     const LoopHistory &Past = Each->history();
-    return Past.Unrolled || Past.Jammed || Past.LeftoverOf;
+    return Past.Unrolled || !Past.Jams.empty() || Past.LeftoverOf;
   });
 }
 

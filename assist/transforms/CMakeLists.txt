@@ -17,6 +17,7 @@ loopsmith_library(LoopsmithTransforms
     EarlyExits.cpp
     Editing.cpp
     Expansion.cpp
+    Explanation.cpp
     ExtremeOrder.cpp
     Filter.cpp
     FullUnroll.cpp
@@ -36,6 +37,7 @@ loopsmith_library(LoopsmithTransforms
     LoopOrders.cpp
     MaskSums.cpp
     Messages.cpp
+    MinTrips.cpp
     NewCode.cpp
     NoAlias.cpp
     Outline.cpp
@@ -50,6 +52,7 @@ loopsmith_library(LoopsmithTransforms
     ProductWriter.cpp
     RegionProfile.cpp
     RewriteUnit.cpp
+    Roll.cpp
     RollingRows.cpp
     SafeArithmetic.cpp
     SafeLoads.cpp

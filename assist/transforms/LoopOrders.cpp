@@ -71,7 +71,7 @@ std::vector<Proposal> proposeOrders(const Proof &In, const Node &Loop,
   // Loops that were tiled or unrolled have their order already.
   if (Path.empty() || llvm::any_of(Path, [](const Node *Each) {
         const LoopHistory &Past = Each->history();
-        return Past.OverStrips || Past.Unrolled || Past.Jammed ||
+        return Past.OverStrips || Past.Unrolled || !Past.Jams.empty() ||
                Past.LeftoverOf;
       }))
     return {};

@@ -120,7 +120,8 @@ Stmt NewCode::loop(const VariablePtr &Counter, std::vector<Polynomial> Lower,
   Made.Is = Stmt::Loop;
   Made.Line = Near.Line;
   Made.Blocks[0].Delimited =
-      Made.body().size() != 1 || !declaredBy(Made.body()[0]).empty();
+      Made.body().size() != 1 ||
+      (Made.body()[0].Is != Stmt::Loop && !declaredBy(Made.body()[0]).empty());
   Made.Head.Counter = Counter;
   Made.Head.Declares = true;
   return narrowed(Made, {Source.counterOf(Counter),

@@ -19,7 +19,8 @@ static bool leavesDoubt(const Proof &In) {
           (In.Source->Storages[A.What.Target].isOwned() || In.Allows.Ignores) &&
           mayOverlap(*In.Source, A.What.Target, B.What.Target))
         return true;
-  return !In.When.disjointRanges().empty();
+  return !In.When.disjointRanges().empty() || !In.When.ProvedApart.empty() ||
+         !In.When.AssumedApart.empty();
 }
 
 namespace {

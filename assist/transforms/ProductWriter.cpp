@@ -36,13 +36,24 @@ static void addLimit(std::vector<Polynomial> &Limits, const Polynomial &New,
   Limits.push_back(New);
 }
 
+/// After the first array in \p Factor.
+static std::string packedNameOf(const Expr &Factor) {
+  std::string Stem;
+  forEachExpr(Factor, [&](const Expr &Part) {
+    if (Stem.empty() &&
+        (Part.Is == Expr::Element || Part.Is == Expr::Dereference))
+      Stem = stemOf(Part);
+  });
+  return (Stem.empty() ? "factor" : Stem) + "_packed";
+}
+
 namespace {
 
 class ProductWriter {
 public:
   ProductWriter(NewCode &Code, const ProductForm &Form, int64_t Rows,
-                int64_t Columns, bool UsesBlas)
-      : Code(Code), Form(Form), UsesBlas(UsesBlas),
+                int64_t Columns, bool UsesBlas, bool IsRolled)
+      : Code(Code), Form(Form), UsesBlas(UsesBlas), IsRolled(IsRolled),
         Base(Code.Language.firstIndex()),
         Row(axis(*Form.Row, Rows, BlockRows / Rows * Rows)),
         Column(axis(*Form.Column, Columns, BlockColumns / Columns * Columns)),
@@ -84,16 +95,20 @@ public:
                 .add(Like, "sums", Row.Block, {{Base, Base + Column.Block - 1}})
                 .moveInto(Sums))
       return Failed;
-    for (const std::vector<ExprPtr> *Side : {&Form.Left, &Form.Right})
-      for (const ExprPtr &Each : *Side)
-        if (Error Failed =
-                Memory
-                    .add(Code.like(*Each),
-                         Side == &Form.Left ? "left" : "right",
-                         Term.Block *
-                             (Side == &Form.Left ? Row.Tile : Column.Block))
-                    .moveInto(Packed[keyOf(*Each)]))
-          return Failed;
+    for (const ExprPtr &Each : Form.Left)
+      if (Error Failed = Memory
+                             .add(Code.like(*Each), packedNameOf(*Each),
+                                  Term.Block, {{0, Row.Tile - 1}})
+                             .moveInto(Packed[keyOf(*Each)]))
+        return Failed;
+    for (const ExprPtr &Each : Form.Right)
+      if (Error Failed = Memory
+                             .add(Code.like(*Each), packedNameOf(*Each),
+                                  Column.Block / Column.Tile,
+                                  {{0, Term.Block - 1}, {0, Column.Tile - 1}})
+                             .moveInto(Packed[keyOf(*Each)]))
+        return Failed;
+    Panel = Code.integer("panel", 64);
     Tile = Code.array(Like, "tile", Row.Tile, {{Base, Base + Column.Tile - 1}});
     std::vector<Stmt> Block = {
         Code.declare(Row.Last, lastOf(Row, without(Results, Column.Id))),
@@ -102,7 +117,7 @@ public:
     if (IsRectangle && !UsesBlas)
       llvm::append_range(Block, padSums());
     Block.push_back(blocks(Term, without(without(Domain, Row.Id), Column.Id),
-                           {packRight(), tiles()}));
+                           {overPanels({pack(Column, Form.Right)}), tiles()}));
     Block.push_back(transfer(false));
     Stmt All =
         blocks(Column, without(Results, Row.Id),
@@ -180,6 +195,41 @@ private:
                      Own.Block);
   }
 
+  /// Whether \p Value is not negative anywhere in a block that it can be named.
+  bool holdsInBlock(const Polynomial &Value) const {
+    IntegerSystem Violated(Code.Source.Symbols);
+    Violated.addNonNegative(-Value - 1);
+    for (const Axis *Own : {&Row, &Column, &Term}) {
+      const Axis &Other = Own == &Row ? Column : Row;
+      LoopBounds Whole = boundsOf(
+          *Own, Own == &Term ? without(without(Domain, Row.Id), Column.Id)
+                             : without(Results, Other.Id));
+      for (const Polynomial &Limit : Whole.Lower)
+        Violated.addNonNegative(Own->InBlock - Limit);
+      Violated.addNonNegative(Own->InTile - Own->InBlock);
+      // A term's last is that of one tile, which may lie anywhere.
+      if (Own == &Term)
+        continue;
+      for (const Polynomial &Limit : Whole.Upper)
+        Violated.addNonNegative(Limit - Own->End);
+      if (Value.mentions(Own->Id))
+        for (const Polynomial &Each :
+             {Own->At - Own->InBlock, Own->End - Own->At})
+          Violated.addNonNegative(Each);
+    }
+    return Violated.isEmpty();
+  }
+
+  /// \p Sign is 1 for upper limits.
+  void dropImplied(std::vector<Polynomial> &Limits, int Sign) const {
+    for (size_t Index = Limits.size(); Index-- > 0;)
+      if (llvm::any_of(Limits, [&](const Polynomial &Other) {
+            return &Other != &Limits[Index] &&
+                   holdsInBlock((Limits[Index] - Other) * Sign);
+          }))
+        Limits.erase(Limits.begin() + Index);
+  }
+
   /// The user's own loop, from \p First to \p Last as far as \p All allow. In a
   /// rectangle, those two say all.
   Stmt over(const Axis &Own, const Constraints &All, const Polynomial &First,
@@ -191,9 +241,14 @@ private:
     addLimit(Bounds.Lower, First, -1);
     for (const Polynomial &Each : Last)
       addLimit(Bounds.Upper, Each, 1);
+    dropImplied(Bounds.Lower, -1);
+    dropImplied(Bounds.Upper, 1);
     Stmt Made = *Own.Loop->Code;
     Made.Pragmas.clear();
     Made.Blocks = makeBlock(std::move(Body)).Blocks;
+    Made.Blocks[0].Delimited =
+        Made.body().size() != 1 || Made.body()[0].Is == Stmt::If ||
+        (Made.body()[0].Blocks.empty() && !declaredBy(Made.body()[0]).empty());
     return Code.narrowed(Made, Bounds);
   }
 
@@ -224,10 +279,23 @@ private:
   /// \p Offset counts from the start of the tile.
   ExprPtr packedAt(const Expr &Part, const Axis &Own,
                    const Polynomial &Offset) const {
-    Polynomial Panel =
-        &Own == &Column ? (Column.InTile - Column.InBlock) * Term.Block : 0;
-    return Code.element(Packed.at(keyOf(Part)),
-                        Panel + (Term.At - Term.InBlock) * Own.Tile + Offset);
+    const VariablePtr &Array = Packed.at(keyOf(Part));
+    Polynomial InBlock = Term.At - Term.InBlock;
+    return &Own == &Row
+               ? Code.element(Array, InBlock, Offset)
+               : Code.element(Array, Code.symbol(Panel), {InBlock, Offset});
+  }
+
+  /// \p Body for each tile of the block's columns.
+  Stmt overPanels(std::vector<Stmt> Body) const {
+    Body.insert(
+        Body.begin(),
+        Code.declare(
+            Panel, makeOperation(Op::Divide,
+                                 {Code.sum(Column.InTile - Column.InBlock, 64),
+                                  makeInteger(Column.Tile)})));
+    return Code.loop(Column.TileStart, {Column.InBlock}, {Column.End},
+                     std::move(Body), Column.Tile);
   }
 
   /// Between the result and the block's sums.
@@ -289,11 +357,6 @@ private:
     return overTerms(without(Used, Own.Id), std::move(Body));
   }
 
-  Stmt packRight() const {
-    return Code.loop(Column.TileStart, {Column.InBlock}, {Column.End},
-                     {pack(Column, Form.Right)}, Column.Tile);
-  }
-
   /// The update of \p Sum, for the element at these places in the tile.
   Stmt update(const ExprPtr &Sum, const Polynomial &InRow,
               const Polynomial &InColumn) const {
@@ -312,34 +375,40 @@ private:
         *Form.Loops[2]->body().back().Code);
   }
 
-  /// A loop of its own for each row is the form that all compilers keep in
-  /// registers.
+  /// Some compilers keep the tile in registers only if each row has a loop of
+  /// its own, and others only if the rows share one.
   std::vector<Stmt> kernel(const LoopBounds &Terms) const {
     auto ForTile =
-        [&](llvm::function_ref<Stmt(int64_t, const Polynomial &)> Make) {
+        [&](llvm::function_ref<Stmt(const Polynomial &, const Polynomial &)>
+                Make) {
+          auto ForRow = [&](const Polynomial &R) {
+            return counted("column", Base, {Base + Column.Tile - 1},
+                           [&](const Polynomial &At) { return Make(R, At); });
+          };
+          if (IsRolled)
+            return std::vector{counted("row", 0, {Row.Tile - 1}, ForRow)};
           std::vector<Stmt> Loops;
           for (int64_t Each : llvm::seq(Row.Tile))
-            Loops.push_back(
-                counted("column", Base, {Base + Column.Tile - 1},
-                        [&](const Polynomial &At) { return Make(Each, At); }));
+            Loops.push_back(ForRow(Each));
           return Loops;
         };
-    auto Stored = [&](int64_t R, const Polynomial &C) {
+    auto Stored = [&](const Polynomial &R, const Polynomial &C) {
       return sumAt(Row.InTile + R, Column.InTile + C - Base);
     };
     std::vector<Stmt> All = {Code.declare(Tile)};
-    llvm::append_range(All, ForTile([&](int64_t R, const Polynomial &C) {
-                         return Code.assign(Code.element(Tile, R, C),
-                                            Stored(R, C));
-                       }));
-    Stmt Sum = overTerms(Domain, ForTile([&](int64_t R, const Polynomial &C) {
+    llvm::append_range(
+        All, ForTile([&](const Polynomial &R, const Polynomial &C) {
+          return Code.assign(Code.element(Tile, R, C), Stored(R, C));
+        }));
+    Stmt Sum = overTerms(Domain,
+                         ForTile([&](const Polynomial &R, const Polynomial &C) {
                            return update(Code.element(Tile, R, C), R, C - Base);
                          }));
     All.push_back(IsRectangle ? Sum : Code.narrowed(Sum, Terms));
-    llvm::append_range(All, ForTile([&](int64_t R, const Polynomial &C) {
-                         return Code.assign(Stored(R, C),
-                                            Code.element(Tile, R, C));
-                       }));
+    llvm::append_range(
+        All, ForTile([&](const Polynomial &R, const Polynomial &C) {
+          return Code.assign(Stored(R, C), Code.element(Tile, R, C));
+        }));
     return All;
   }
 
@@ -438,23 +507,21 @@ private:
       return Code.loop(Row.TileStart, {Row.InBlock}, {Row.End}, std::move(Body),
                        Row.Tile);
     }
-    return Code.loop(
-        Row.TileStart, {Row.InBlock}, {Row.End},
-        {pack(Row, Form.Left),
-         Code.loop(Column.TileStart, {Column.InBlock}, {Column.End},
-                   IsRectangle ? kernel({}) : triangleTile(), Column.Tile)},
-        Row.Tile);
+    return Code.loop(Row.TileStart, {Row.InBlock}, {Row.End},
+                     {pack(Row, Form.Left),
+                      overPanels(IsRectangle ? kernel({}) : triangleTile())},
+                     Row.Tile);
   }
 
   NewCode &Code;
   const ProductForm &Form;
-  bool UsesBlas;
+  bool UsesBlas, IsRolled;
   int64_t Base;
   Axis Row, Column, Term;
   /// For all three loops, and for the elements of the result.
   Constraints Domain, Results;
   bool IsRectangle = true;
-  VariablePtr Sums, Tile;
+  VariablePtr Sums, Tile, Panel;
   /// By the keys of the parts.
   std::map<std::string, VariablePtr> Packed;
 };
@@ -463,9 +530,9 @@ private:
 
 Expected<std::vector<Stmt>> writeProduct(NewCode &Code, const ProductForm &Form,
                                          ScratchMemory &Memory, int64_t Rows,
-                                         int64_t Columns) {
+                                         int64_t Columns, bool IsRolled) {
   return ProductWriter(Code, Form, Rows ? Rows : BlockRows,
-                       Rows ? Columns : BlockColumns, !Rows)
+                       Rows ? Columns : BlockColumns, !Rows, IsRolled)
       .write(Memory);
 }
 

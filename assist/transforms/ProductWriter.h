@@ -12,7 +12,7 @@ namespace loopsmith::assist {
 /// multiplies the blocks.
 Expected<std::vector<Stmt>> writeProduct(NewCode &Code, const ProductForm &Form,
                                          ScratchMemory &Memory, int64_t Rows,
-                                         int64_t Columns);
+                                         int64_t Columns, bool IsRolled);
 
 } // namespace loopsmith::assist
 

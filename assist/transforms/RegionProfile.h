@@ -21,6 +21,9 @@ struct RegionProfile {
   std::map<std::pair<unsigned, unsigned>, double> LoopCoverage;
   /// Most work first.
   std::vector<ValueSample> Samples;
+  /// If it ran on several inputs: the integers whose values differed among
+  /// them.
+  std::optional<std::set<SymbolId>> VaryWithInput;
   /// The machine's caches, by level.
   std::map<unsigned, uint64_t> CacheBytes;
 

@@ -11,6 +11,8 @@
 #include "assist/transforms/Editing.h"
 #include "assist/transforms/Transformation.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 namespace loopsmith::assist {
 
 namespace {
@@ -115,18 +117,39 @@ private:
     return true;
   }
 
+  /// As in `a_ip1_j` for `a[i + 1][j]`.
+  std::string nameOf(const Access &What) const {
+    StringRef Array = StringRef(What.Text).take_until(
+        [](char C) { return C == '[' || C == '('; });
+    Array = Array.substr(Array.find_last_of(".> *%") + 1);
+    std::vector<std::string> Parts;
+    for (const std::optional<Polynomial> &Each : What.Subscripts) {
+      std::string Part;
+      for (SymbolId Id : Each->symbols())
+        if (StringRef Name = Source.Symbols[Id].Name;
+            (Source.isCounter(Id) || Each->symbols().size() == 1) &&
+            llvm::all_of(Name,
+                         [](char C) { return llvm::isAlnum(C) || C == '_'; }))
+          Part += (Part.empty() ? "" : "_") + Name.str();
+      if (int64_t Offset = Each->constantTerm(); Offset && !Part.empty())
+        Part += (Offset > 0 ? "p" : "m") + llvm::itostr(std::abs(Offset));
+      if (!Part.empty())
+        Parts.push_back(Part);
+    }
+    // Fortran writes the fastest subscript first.
+    if (Source.Language.firstIndex())
+      std::reverse(Parts.begin(), Parts.end());
+    return (Array.empty() ? "element" : Array.str()) + "_" +
+           (Parts.empty() ? "value" : llvm::join(Parts, "_"));
+  }
+
   void replace(const Group &Each, std::vector<Stmt> &Loads,
                std::vector<Stmt> &Stores) {
-    StringRef Array = StringRef(Each.First.What.Text).take_until([](char C) {
-      return C == '[' || C == '(';
-    });
-    Array = Array.substr(Array.find_last_of(".> *%") + 1);
     Variable Like;
     Like.Is = Each.Element->Has;
     Like.Is.Const = false;
     Like.NewType = Source.Language.typeOfElement(*Each.Element);
-    VariablePtr Copy =
-        In.freshVariable(Like, Array.empty() ? "element" : Array, 0);
+    VariablePtr Copy = In.freshVariable(Like, nameOf(Each.First.What));
     size_t Depth = Loop.path().size();
     for (auto [User, Use] : Each.Uses) {
       Stmt *Found = &Code;
@@ -176,31 +199,38 @@ Expected<std::vector<Stmt>> withElementsHoisted(Version &In, const Node &Loop) {
   return ElementKeeper(In, Loop, /*IsAsked=*/true).run();
 }
 
-bool replaceScalars(Version &In) {
-  bool IsJammed = false, Replaced = false;
-  forEachStmt(In.code(),
-              [&](const Stmt &Each) { IsJammed |= Each.Head.History.Jammed; });
+std::vector<Path> jammedLoops(const Proof &In) {
+  bool IsJammed = false;
+  forEachStmt(In.code(), [&](const Stmt &Each) {
+    IsJammed |= !Each.Head.History.Jams.empty();
+  });
   std::vector<Path> Loops;
   if (IsJammed)
     forEachNode(In.top(), [&](const Node &Each) {
-      if (Each.history().Jammed && isCandidate(Each))
-        Loops.push_back(Each.path());
+      if (!Each.history().Jams.empty() && isCandidate(Each))
+        Loops.insert(Loops.begin(), Each.path());
     });
-  for (const Path &Where : llvm::reverse(Loops)) {
-    const Node &Loop = In.analysis().at(Where);
-    Guard Before = In.When;
-    if (llvm::errorToBool(requireFewPairs(Loop)) ||
-        llvm::errorToBool(requireExactModel(In, Loop))) {
-      In.When = Before;
-      continue;
-    }
+  return Loops;
+}
+
+std::vector<Stmt> withSharedElements(Version &In, const Node &Loop) {
+  Guard Before = In.When;
+  if (!llvm::errorToBool(requireFewPairs(Loop)) &&
+      !llvm::errorToBool(requireExactModel(In, Loop)))
+    return ElementKeeper(In, Loop, /*IsAsked=*/false).run();
+  In.When = Before;
+  return {};
+}
+
+bool replaceScalars(Version &In) {
+  bool Replaced = false;
+  for (const Path &Where : jammedLoops(In))
     if (std::vector<Stmt> Statements =
-            ElementKeeper(In, Loop, /*IsAsked=*/false).run();
+            withSharedElements(In, In.analysis().at(Where));
         !Statements.empty()) {
       replaceStmt(In, Where, std::move(Statements));
       Replaced = true;
     }
-  }
   return Replaced;
 }
 

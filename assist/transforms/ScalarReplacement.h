@@ -15,6 +15,12 @@ bool replaceScalars(Version &In);
 /// move in a variable. None if there is no such element.
 Expected<std::vector<Stmt>> withElementsHoisted(Version &In, const Node &Loop);
 
+/// The innermost loops that hold the copies of an unroll-and-jam, last first.
+std::vector<Path> jammedLoops(const Proof &In);
+/// What replaceScalars() puts in the place of one: declarations, the loop and
+/// stores. Empty if the loop stays as it is.
+std::vector<Stmt> withSharedElements(Version &In, const Node &Loop);
+
 } // namespace loopsmith::assist
 
 #endif

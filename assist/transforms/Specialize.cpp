@@ -209,12 +209,27 @@ static double weightOf(const Region &Source, SymbolId Id,
   return Weight;
 }
 
+/// Whether a value of this \p Weight belongs to the structure of the problem,
+/// as the width of a filter does, and not to its size.
+static bool isStructural(const Region &Source, const RegionProfile &Seen,
+                         SymbolId Id, double Weight) {
+  constexpr double Small = 16, MuchLonger = 8;
+  if (Seen.VaryWithInput)
+    return !Seen.VaryWithInput->count(Id);
+  double Longest = 0;
+  forEachNode(Source.original().Top, [&](const Node &Each) {
+    Longest = std::max(Longest,
+                       estimateTrips(Each, Seen.Samples[0].Values).value_or(0));
+  });
+  return Weight <= Small || MuchLonger * Weight <= Longest;
+}
+
 static std::vector<Proposal> propose(const Proof &In, const Node &Loop,
                                      const RegionProfile &Seen) {
   // Small values let the compiler unroll loops away, and larger ones fit loops
   // to the vector width.
-  constexpr std::pair<double, double> Gains[] = {
-      {16, 1.6}, {64, 1.2}, {1e19, 1.02}};
+  constexpr std::pair<double, double> Gains[] = {{16, 1.6},
+                                                 {LargestStructuralValue, 1.2}};
   const Region &Source = *In.Source;
   if (Seen.Samples.empty() || &Loop != &Source.root() ||
       !In.When.values().empty())
@@ -226,7 +241,9 @@ static std::vector<Proposal> propose(const Proof &In, const Node &Loop,
     size_t Before = Chosen.size();
     // An integer that takes many values is left out, not the whole attempt.
     for (SymbolId Id : Waiting) {
-      if (llvm::is_contained(Chosen, Id) || weightOf(Source, Id, Usual) > Limit)
+      if (double Weight = weightOf(Source, Id, Usual);
+          llvm::is_contained(Chosen, Id) || Weight > Limit ||
+          !isStructural(Source, Seen, Id, Weight))
         continue;
       Chosen.push_back(Id);
       if (specializeOn(Source, Seen, Chosen).empty())

@@ -6,6 +6,10 @@
 
 namespace loopsmith::assist {
 
+/// The search takes a larger value for a size of the problem, and never fixes
+/// it.
+constexpr int64_t LargestStructuralValue = 64;
+
 /// Adds to \p Into a copy of \p Base for each combination of the values that \p
 /// What names.
 Error specialize(const Version &Base, const Directive &What,

@@ -15,15 +15,16 @@ namespace loopsmith::assist {
 
 ArrayRef<const TransformationKind *> loopTransformations() {
   static const TransformationKind *const All[] = {
-      &AffineIndex, &Blas,        &Contract,         &Distribute,
-      &ExpandPow,   &Filter,      &FullUnroll,       &Fuse,
-      &FuseCalls,   &Hoist,       &HoistAllocations, &IfConvert,
-      &Interchange, &Lanes,       &LoopCount,        &NoAlias,
-      &Outline,     &PartialSums, &Prefetch,         &Reciprocal,
-      &Scalarize,   &ShortVector, &Specialize,       &Split,
-      &StripMine,   &Tile,        &TileInner,        &TileProduct,
-      &TimeTile,    &Unroll,      &UnrollAndJam,     &Unswitch,
-      &VectorMath,  &Vectorize,   &Wavefront};
+      &AffineIndex,  &Blas,        &Contract,         &Distribute,
+      &ExpandPow,    &Filter,      &FullUnroll,       &Fuse,
+      &FuseCalls,    &Hoist,       &HoistAllocations, &IfConvert,
+      &Interchange,  &Lanes,       &LoopCount,        &MinTrips,
+      &NoAlias,      &Outline,     &PartialSums,      &Prefetch,
+      &Reciprocal,   &Roll,        &Scalarize,        &ShortVector,
+      &Specialize,   &Split,       &StripMine,        &Tile,
+      &TileInner,    &TileProduct, &TimeTile,         &Unroll,
+      &UnrollAndJam, &Unswitch,    &VectorMath,       &Vectorize,
+      &Wavefront};
   return All;
 }
 
@@ -42,6 +43,21 @@ Error checkName(const Directive &What) {
 static bool findsNothing(Error &Failed) {
   std::optional<Rule> Broken = ruleOf(Failed);
   return Broken == Rule::NothingToDo || Broken == Rule::NoSuchLoops;
+}
+
+/// Directives share the counters that they name alike, and one such loop would
+/// hide the counter of another around it.
+static Error requireOwnCounters(const Stmt &Top, VariableSet Outer = {}) {
+  if (const VariablePtr &Own = Top.Head.Counter;
+      Own && Own->isNew() && !Outer.insert(Own.get()).second)
+    return refuse(Rule::FixedLoop,
+                  "an earlier directive has made a loop over '" + Own->Name +
+                      "' there already");
+  for (const Block &Inner : Top.Blocks)
+    for (const Stmt &Each : Inner.Statements)
+      if (Error Failed = requireOwnCounters(Each, Outer))
+        return Failed;
+  return Error::success();
 }
 
 /// A copy of the loop that has nothing to change is passed over, unless all
@@ -82,6 +98,8 @@ static Error changeCopies(const TransformationKind &Kind, Version &In,
                 : refuse(Rule::FixedLoop,
                          "the loop is inside a statement that cannot be taken "
                          "apart, or an earlier step removed it");
+  if (Error Failed = requireOwnCounters(In.code()))
+    return Failed;
   if (Error Failed = requireSafeHeads(In))
     return Failed;
   return settlePragmas(In);
@@ -105,7 +123,7 @@ static Error change(const TransformationKind &Kind, Version &In,
 /// Tries for every value of the macros and named constants first. If that
 /// fails, tries for their values in this build, which the guard then tests.
 static Error changeForValues(const TransformationKind &Kind, Version &In,
-                             const Step &Request) {
+                             const Step &Request, int64_t Largest) {
   Version General = In;
   Error Failed = change(Kind, General, Request);
   if (!Failed) {
@@ -114,7 +132,7 @@ static Error changeForValues(const TransformationKind &Kind, Version &In,
   }
   SymbolValues Known = In.Source->knownValues();
   for (auto [Id, Value] : SymbolValues(Known))
-    if (In.Source->Symbols[Id].Private)
+    if (In.Source->Symbols[Id].Private || Value > Largest)
       Known.erase(Id);
   if (Known.empty())
     return Failed;
@@ -127,14 +145,14 @@ static Error changeForValues(const TransformationKind &Kind, Version &In,
 
 /// Relies on the order of an index array only if nothing else will do.
 static Error transform(const TransformationKind &Kind, Version &In,
-                       const Step &Request) {
+                       const Step &Request, int64_t Largest) {
   Version Ordered = In;
-  Error Failed = changeForValues(Kind, In, Request);
+  Error Failed = changeForValues(Kind, In, Request, Largest);
   if (!Failed || std::exchange(Ordered.TestsIndexOrder, true) ||
       llvm::none_of(
           In.Source->Symbols,
           [](const Symbol &Each) { return Each.Kind == Symbol::Index; }) ||
-      llvm::errorToBool(changeForValues(Kind, Ordered, Request)))
+      llvm::errorToBool(changeForValues(Kind, Ordered, Request, Largest)))
     return Failed;
   consumeError(std::move(Failed));
   In = std::move(Ordered);
@@ -153,7 +171,7 @@ static Error transformLeniently(const TransformationKind &Kind, Version &In,
                         Leniency{Granted.Reassociate, Leniency::Everything});
   auto Attempt = [&](Leniency Level, Version &Trial) {
     Trial.Allows = Level;
-    Error Failed = transform(Kind, Trial, Request);
+    Error Failed = transform(Kind, Trial, Request, Granted.LargestFixedValue);
     Trial.Allows = {};
     return Failed;
   };
@@ -203,6 +221,7 @@ Error applyStep(Rewrite &Result, const Step &Request, Permissions Granted) {
   if (Error Failed = checkName(Request.What))
     return Failed;
   Rewrite Trial = Result;
+  Trial.General.AssumesNoAlias = Granted.AssumeNoAlias;
   if (std::string Why = whySumsMayMove(*Result.General.Source, Request.What);
       !Why.empty() && !Trial.Reassociated) {
     if (!Granted.Reassociate)
@@ -231,10 +250,28 @@ Error applyStep(Rewrite &Result, const Step &Request, Permissions Granted) {
               transformLeniently(**Chosen, Each, Request, Granted, Trial))
         return Failed;
   }
-  if (!llvm::is_contained(Trial.Aims, Aim))
+  if (*Aim && !llvm::is_contained(Trial.Aims, Aim))
     Trial.Aims.emplace_back(Aim);
   Result = std::move(Trial);
   return Error::success();
+}
+
+Expected<Rewrite> applySteps(const Region &Source, ArrayRef<Step> Steps,
+                             Permissions Granted) {
+  Rewrite Made(Source);
+  for (const Step &Each : Steps)
+    if (Error Failed = applyStep(Made, Each, Granted))
+      return Failed;
+  return finish(std::move(Made));
+}
+
+Rewrite withGeneralForm(Rewrite Specialized, const Rewrite &General) {
+  Specialized.General = General.General;
+  for (const std::string &Aim : General.Aims)
+    if (!llvm::is_contained(Specialized.Aims, Aim))
+      Specialized.Aims.push_back(Aim);
+  Specialized.Reassociated |= General.Reassociated;
+  return Specialized;
 }
 
 std::string describeSteps(ArrayRef<Step> Steps) {
@@ -242,9 +279,9 @@ std::string describeSteps(ArrayRef<Step> Steps) {
   for (const Step &Each : Steps) {
     Parts.push_back(Each.What.str());
     // These name their loops, or are for the whole region.
-    if (!llvm::is_contained(
-            {Interchange.Name, Specialize.Name, NoAlias.Name, Outline.Name},
-            Each.What.Name))
+    if (!llvm::is_contained({Interchange.Name, Specialize.Name, NoAlias.Name,
+                             Outline.Name, Roll.Name},
+                            Each.What.Name))
       Parts.back() += "@" + std::to_string(Each.Loop.Line);
   }
   return llvm::join(Parts, " ");
@@ -259,6 +296,7 @@ Rewrite finish(Rewrite Result) {
     restoreCounters(Each);
     allocateArrays(Each);
     listNewVariables(Each);
+    Each.When.simplify();
     Each.endStep();
   }
   return Result;

@@ -13,6 +13,10 @@ struct Permissions {
   /// Ends a refusal that only the order of sums is the cause of.
   const char *ReassociateHint =
       "--reassociate allows it, and may change the rounding";
+  bool AssumeNoAlias = false;
+  /// A rewrite may be for this build's value of a macro or a named constant up
+  /// to this size.
+  int64_t LargestFixedValue = INT64_MAX;
 };
 
 /// Those that can be a step.
@@ -24,6 +28,11 @@ Error checkName(const Directive &What);
 /// if there are some, and else the general one. After an error, \p Result is as
 /// it was.
 Error applyStep(Rewrite &Result, const Step &Request, Permissions Granted = {});
+/// The finished rewrite that \p Steps make of \p Source.
+Expected<Rewrite> applySteps(const Region &Source, ArrayRef<Step> Steps,
+                             Permissions Granted);
+/// \p Specialized with \p General, which has one version, for all other values.
+Rewrite withGeneralForm(Rewrite Specialized, const Rewrite &General);
 /// As the directives would read, with "@" and the line of each one's loop.
 std::string describeSteps(ArrayRef<Step> Steps);
 /// \p Result with the changes that must wait for the last step. Only this may

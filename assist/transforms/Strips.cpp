@@ -118,16 +118,19 @@ ScratchMemory::add(const Variable &Like, StringRef Stem,
   HeapArray Heap = Code.Language.onHeap(Code.Source, Made, Length, [&] {
     return (Status = Code.integer("status"))->Name;
   });
-  Allocations.push_back(Code.declare(Made));
+  bool IsOneStep = Known && Heap.Allocation->Is == Expr::Assign;
+  Allocations.push_back(
+      Code.declare(Made, IsOneStep ? Heap.Allocation->Operands[1] : nullptr));
   // Its assignment shows that each thread needs its own.
   if (Status)
     llvm::append_values(Allocations, Code.declare(Status),
                         Code.assign(Status, makeInteger(0)));
   Stmt Allocation = makeStatement(Heap.Allocation, Allocations.back());
-  Allocations.push_back(
-      Known ? Allocation
-            : when(Code.Source, {Length - 1, MostOnHeap / RowBytes - Length},
-                   {Allocation}));
+  if (!IsOneStep)
+    Allocations.push_back(
+        Known ? Allocation
+              : when(Code.Source, {Length - 1, MostOnHeap / RowBytes - Length},
+                     {Allocation}));
   Tests.push_back(Heap.IsAllocated);
   Releases.push_back(std::move(Heap.Release));
   return Made;

@@ -14,12 +14,15 @@
 // nothing that the original does not. At the edge of a triangle, plain loops
 // compute what is not a whole tile.
 //
+// tile_product(8,24,rolled): the rows of a tile share one loop.
+//
 // blas: the same, but the BLAS library multiplies the packed blocks.
 
 #include "assist/legality/Scalars.h"
 #include "assist/transforms/BodyOrder.h"
 #include "assist/transforms/Distribute.h"
 #include "assist/transforms/Editing.h"
+#include "assist/transforms/MinTrips.h"
 #include "assist/transforms/ProductWriter.h"
 #include "assist/transforms/SafeArithmetic.h"
 #include "assist/transforms/Strips.h"
@@ -29,6 +32,9 @@ namespace loopsmith::assist {
 
 /// Threads share strips of so many iterations.
 constexpr int64_t SharedStrip = 96;
+/// With shorter loops, packing costs more than the tiles gain.
+constexpr int64_t LeastLength = 64;
+constexpr char Rolled[] = "rolled";
 
 /// The first innermost loop that is two below \p Outer and ends a product.
 static std::optional<ProductForm> productFrom(const Proof &In,
@@ -53,8 +59,8 @@ namespace {
 
 class ProductTiling final : public Transformation {
 public:
-  explicit ProductTiling(std::vector<int64_t> Sizes)
-      : Sizes(std::move(Sizes)) {}
+  ProductTiling(std::vector<int64_t> Sizes, bool IsRolled)
+      : Sizes(std::move(Sizes)), IsRolled(IsRolled) {}
 
   Error prepare(Version &In, Path &Where) override {
     if (Error Failed = find(In, Where))
@@ -97,7 +103,7 @@ public:
       Note = "the product computed by the BLAS library, from packed factors";
     NewCode &Code = Writer.emplace(In, *Form->Loops[0]->Code);
     return writeProduct(Code, *Form, Memory.emplace(Code, *Form->Loops[0]),
-                        Rows, Columns)
+                        Rows, Columns, IsRolled)
         .moveInto(Statements);
   }
 
@@ -133,6 +139,7 @@ private:
   }
 
   std::vector<int64_t> Sizes;
+  bool IsRolled;
   std::optional<ProductForm> Form;
   std::optional<NewCode> Writer;
   std::optional<ScratchMemory> Memory;
@@ -141,10 +148,16 @@ private:
 
 } // namespace
 
-static Expected<TransformationPtr> create(const Directive &What) {
+static Expected<TransformationPtr> create(const Directive &Given) {
   constexpr int64_t Largest = 96, MostElements = 512;
+  Directive What = Given;
+  bool IsRolled =
+      !What.Arguments.empty() &&
+      StringRef(What.Arguments.back().Word).equals_insensitive(Rolled);
+  if (IsRolled)
+    What.Arguments.pop_back();
   if (What.Arguments.empty())
-    return std::make_unique<ProductTiling>(std::vector<int64_t>());
+    return std::make_unique<ProductTiling>(std::vector<int64_t>(), IsRolled);
   Expected<std::vector<int64_t>> Sizes = factorsOf(What, 2, Largest);
   if (!Sizes)
     return Sizes.takeError();
@@ -152,7 +165,7 @@ static Expected<TransformationPtr> create(const Directive &What) {
     return refuse(Rule::BadDirective, "tile_product takes nothing, or the rows "
                                       "and the columns of a tile of up to " +
                                           Twine(MostElements) + " elements");
-  return std::make_unique<ProductTiling>(std::move(*Sizes));
+  return std::make_unique<ProductTiling>(std::move(*Sizes), IsRolled);
 }
 
 /// A compiler may use narrower vectors than the processor has, so a smaller
@@ -168,14 +181,21 @@ static std::vector<Proposal> propose(const Proof &In, const Node &Loop,
       }))
     return {};
   auto [Rows, Columns] = usualTile(*In.Source, *Form);
+  const Node &Outer = *Form->Loops[0];
+  std::optional<Step> Test = proposeMinTrips(In, Outer, Seen, LeastLength);
   std::vector<Proposal> All;
   for (std::array<int64_t, 2> Tile : {std::array{Rows, Columns},
                                       {Rows, Columns * 2 / 3},
                                       {6, Columns * 2 / 3},
                                       {4, Columns * 4 / 3}})
-    All.push_back(
-        {{{withNumbers(TileProduct.Name, Tile), Form->Loops[0]->Code->Id}},
-         All.empty() ? Gain : OfOthers});
+    for (bool IsRolled : {true, false}) {
+      Directive What = withNumbers(TileProduct.Name, Tile);
+      if (IsRolled)
+        What.Arguments.push_back({Rolled, "", {}});
+      All.push_back({{{What, Outer.Code->Id}}, All.empty() ? Gain : OfOthers});
+      if (Test)
+        All.back().Steps.insert(All.back().Steps.begin(), *Test);
+    }
   return All;
 }
 
@@ -187,13 +207,13 @@ const TransformationKind Blas = {
     [](const Directive &What) -> Expected<TransformationPtr> {
       if (Error Failed = requireNoArguments(What))
         return Failed;
-      return std::make_unique<ProductTiling>(std::vector<int64_t>{0, 0});
+      return std::make_unique<ProductTiling>(std::vector<int64_t>{0, 0}, false);
     },
     [](const Proof &In, const Node &Loop, const RegionProfile &Seen) {
       std::vector<Proposal> All = propose(In, Loop, Seen);
       All.resize(Seen.HasBlas && !All.empty());
       for (Proposal &Each : All)
-        Each.Steps[0].What = {Blas.Name, {}};
+        Each.Steps.back().What = {Blas.Name, {}};
       return All;
     }};
 

@@ -43,6 +43,8 @@ struct Proposal {
   std::vector<Step> Steps;
   /// A guess at the speedup of the loop. It only orders the search.
   double Gain = 1;
+  /// It only makes the code shorter, and should be as fast.
+  bool Shortens = false;
 };
 
 /// One proposal for \p Loop if \p Applies, and else none.
@@ -98,10 +100,10 @@ constexpr int64_t MostFusedLoops = 16;
 
 extern const TransformationKind AffineIndex, Blas, Contract, Distribute,
     ExpandPow, Filter, FullUnroll, Fuse, FuseCalls, Hoist, HoistAllocations,
-    IfConvert, Interchange, Lanes, LoopCount, NoAlias, Outline, PartialSums,
-    Prefetch, Reciprocal, Scalarize, ShortVector, Split, StripMine, Tile,
-    TileInner, TileProduct, TimeTile, Unroll, UnrollAndJam, Unswitch,
-    VectorMath, Vectorize, Wavefront;
+    IfConvert, Interchange, Lanes, LoopCount, MinTrips, NoAlias, Outline,
+    PartialSums, Prefetch, Reciprocal, Roll, Scalarize, ShortVector, Split,
+    StripMine, Tile, TileInner, TileProduct, TimeTile, Unroll, UnrollAndJam,
+    Unswitch, VectorMath, Vectorize, Wavefront;
 /// It has no Create, since it adds versions and changes none.
 extern const TransformationKind Specialize;
 

@@ -297,7 +297,9 @@ private:
         llvm::append_range(Made.body(), copyOf(In, Group, Number));
     }
     Made.Blocks[0].Rearranged = Made.Head.History.Changed = true;
-    Made.Head.History.Jammed |= Jams;
+    if (Jams)
+      Made.Head.History.Jams.push_back(
+          {Loop->Code->Head.Counter, Factor, Loop->Bounds.Step});
     return Made;
   }
 

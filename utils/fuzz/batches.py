@@ -89,6 +89,11 @@ def differences(kernels: list[str], before: dict[int, list[str]],
         if old == "crash" or old != new}
 
 
+def kernel_starts(text: str) -> list[int]:
+    return [number for number, line in enumerate(text.split("\n"), 1)
+            if re.fullmatch(r"(?i)(//|!|c) kernel", line)]
+
+
 class Batch:
     def __init__(self, build: Build, folder: Path) -> None:
         self.build = build
@@ -136,8 +141,7 @@ class Batch:
                 "--compiler", self.build.compiler, "--", *self.build.flags)
             if report.returncode == 0:
                 return kernels, text, self.source.read_text()
-            starts = [number for number, line in enumerate(text.split("\n"), 1)
-                      if re.fullmatch(r"(?i)(//|!|c) kernel", line)]
+            starts = kernel_starts(text)
             refused = {
                 sum(start <= int(line) for start in starts) - 1: rule
                 for line, rule in re.findall(
@@ -160,6 +164,36 @@ class Batch:
                 self.outputs(after, len(kept), more), more)
         found.tally["accepted"] += len(kept)
         found.faults = list(faults.items())
+        return found
+
+    def warnings(self, text: str) -> list[set[str]]:
+        """The sorts of warnings that each kernel draws."""
+        self.source.write_text(text)
+        flags = ["-pedantic"] + ["-Wall", "-Wextra"] * (
+            self.build.compiler != "flang-22")
+        built = self.execute(self.build.compiler, *self.build.flags, *flags,
+                             "-c", self.source.name)
+        starts = kernel_starts(text)
+        found: list[set[str]] = [set() for _ in range(len(starts) + 2)]
+        for line, sort in re.findall(
+                r"(?s)nests\.\w+:(\d+):\d+:(?:(?!nests\.\w+:\d).)*?"
+                r"(?:[Ww]arning|portability): ([^\n]*)", built.stderr):
+            flag = re.search(r"\[-W[^]]*\]", sort)
+            found[sum(start <= int(line) for start in starts)].add(
+                flag[0] if flag else re.sub(r"[‘'].*[’']|\d", "", sort))
+        return found
+
+    def compare_warnings(self, kernels: list[str]) -> Findings:
+        """A kernel's new functions stand before it, in the one before."""
+        found = Findings()
+        kept, before, after = self.rewrite(kernels, found.tally)
+        found.tally["accepted"] += len(kept)
+        old, new = (self.warnings(text) if kept else []
+                    for text in (before, after))
+        for number, sorts in enumerate(new[:-1]):
+            if added := sorts - old[number] - old[number + 1]:
+                found.faults.append((kept[max(number - 1, 0)],
+                                     "it draws " + ", ".join(sorted(added))))
         return found
 
     def validate(self, kernels: list[str]) -> Findings:

@@ -39,6 +39,10 @@ def directives(chance: random.Random, names: list[str], text: str,
         while order == names:
             order = chance.sample(names, len(names))
         return [f"interchange({','.join(order)})"]
+    if kind.startswith("unroll_and_jam") and chance.random() < 0.4:
+        return [f"unroll_and_jam({chance.choice([4, 5])})", "roll"]
+    if kind == "distribute" and chance.random() < 0.2:
+        return ["min_trips(4)", kind]
     if kind == "full_unroll" and conditions:
         return [special, kind]
     return [special if kind == "specialize" else kind]

@@ -379,6 +379,19 @@ std::string Bench::whyNoOutput() const {
   return "";
 }
 
+void Bench::reportComparison(Optimization &Into) const {
+  Into.RanWhole = RunsWhole;
+  const results::Reference *Known = reference();
+  if (!Known)
+    return;
+  Into.ComparedLines = Known->comparedLines();
+  Into.ComparedFiles = Known->comparedFiles();
+  Into.VaryingLines = Known->varyingLines();
+  Into.LeftOut = Known->leftOutLines();
+  Into.NoisyValues = Known->noisyValues();
+  Into.WhyNoOutput = whyNoOutput();
+}
+
 Error Bench::profile(const Build &Version, bool InDepth, Profiles &Into) {
   return sample(Version, InDepth, {}, Into).takeError();
 }

@@ -110,6 +110,8 @@ public:
                ? &Baselines[Input].Known
                : nullptr;
   }
+  /// Fills in what whole runs compare, and what they leave out.
+  void reportComparison(Optimization &Into) const;
   const SourceWords &words() const;
   /// Of the budget, for a run that itself takes \p Seconds. Preparing a run and
   /// comparing its files can take longer than that.

@@ -89,8 +89,18 @@ PatchedLoops findPatchedLoops(const Workspace &Space, const Build &Version,
   };
   PatchedLoops Found;
   std::set<std::string> Files;
+  LinesByFile Fallbacks;
   for (const auto &[Path, Own] : Edits) {
     Files.insert(Path);
+    for (auto [Each, Written] :
+         llvm::zip(Own, Patched ? Lines[Path] : std::vector<LineRange>()))
+      if (Each.OriginalAt != SIZE_MAX)
+        Fallbacks[*Space.relative(Path)].push_back(
+            {Written.First + 1 +
+                 unsigned(StringRef(Each.Text)
+                              .take_front(Each.OriginalAt)
+                              .count('\n')),
+             Written.Last});
     std::string Text = Space.originalText(Path).value_or("");
     if (Patched)
       Text = applyEdits(Text, Own).Text;
@@ -112,6 +122,13 @@ PatchedLoops findPatchedLoops(const Workspace &Space, const Build &Version,
   llvm::stable_sort(Found.Loops, [](auto &A, auto &B) {
     return std::tie(A.File, A.Line) < std::tie(B.File, B.Line);
   });
+  for (auto [Index, Loop] : llvm::enumerate(Found.Loops)) {
+    std::vector<SourceFrame> Chain = Loop.InlineChain;
+    for (SourceFrame &Frame : Chain)
+      Frame.File = Relative(Frame.File);
+    if (holdsAny(Fallbacks, Chain))
+      Found.Fallbacks.insert(Index);
+  }
   return Found;
 }
 

@@ -8,6 +8,7 @@ loopsmith_library(LoopsmithEvaluate
     Journal.cpp
     OtherConditions.cpp
     PatchCheck.cpp
+    Patches.cpp
     RoundingOffers.cpp
     RunOutputs.cpp
     Settings.cpp

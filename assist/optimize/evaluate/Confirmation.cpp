@@ -8,8 +8,8 @@
 
 #include "assist/optimize/evaluate/Confirmation.h"
 
-#include "assist/edit/Diff.h"
 #include "assist/optimize/evaluate/BuiltLoops.h"
+#include "assist/optimize/evaluate/Patches.h"
 #include "assist/optimize/evaluate/Settings.h"
 #include "assist/optimize/evaluate/Trial.h"
 
@@ -24,21 +24,6 @@ constexpr double ConfirmationSeconds = 5;
 /// With fewer samples in the nests, a run says too little about them.
 constexpr uint64_t FewestNestSamples = 10;
 
-std::string patchOf(const Workspace &Space, const EditsByFile &Edits,
-                    EditsByFile Earlier) {
-  // Only edits that have been built come here.
-  Earlier = llvm::cantFail(Space.inOriginals(Earlier));
-  std::string Text;
-  for (const auto &[Path, Own] : llvm::cantFail(Space.inOriginals(Edits))) {
-    std::string Original = Space.originalText(Path).value_or("");
-    std::string Old = applyEdits(Original, Earlier[Path]).Text;
-    llvm::append_range(Earlier[Path], Own);
-    Text += unifiedDiff(*Space.relative(Path), Old,
-                        applyEdits(Original, Earlier[Path]).Text);
-  }
-  return Text;
-}
-
 /// The samples in the lines that \p Edits replace, or in those that they write.
 /// Code with no line of its own, such as a call to memset that stands for a
 /// loop, is missed; the figure is then too good, and only ever an aside.
@@ -50,28 +35,6 @@ static double samplesIn(const LineProfile &Profile, const Workspace &Space,
     if (holdsAny(Lines, Each.Chain))
       Samples += Each.Samples;
   return Samples;
-}
-
-void addPatches(const Bench &Runner, ArrayRef<Change> Kept,
-                const Build *Patched, Optimization &Result) {
-  EditsByFile Earlier, Plain;
-  for (const Change &Each : Kept) {
-    for (const auto &[Name, Edits] : Each.Parts) {
-      Result.PatchParts.emplace_back(Name,
-                                     patchOf(Runner.Space, Edits, Earlier));
-      for (const auto &[File, Own] : Edits)
-        llvm::append_range(Earlier[File], Own);
-    }
-    if (Each.isSourceOnly())
-      Plain = Earlier;
-  }
-  Result.Patch = patchOf(Runner.Space, Earlier);
-  if (!Patched)
-    return;
-  Result.Before = findPatchedLoops(Runner.Space, Runner.original(), Plain,
-                                   /*Patched=*/false);
-  Result.After =
-      findPatchedLoops(Runner.Space, *Patched, Plain, /*Patched=*/true);
 }
 
 namespace {
@@ -327,7 +290,8 @@ private:
         std::max({Result.Deviation, Stages[Top]->Deviation, Deviation});
     for (const Change &Each : Kept)
       Into[Each.Key].Verdict = TriedCandidate::Kept;
-    addPatches(Runner, Kept, isPatch(1) ? &Stages[1]->Built : nullptr, Result);
+    addPatches(Runner, Nests, Kept, isPatch(1) ? &Stages[1]->Built : nullptr,
+               Result);
     if (Times.count() < 2)
       return;
     Result.SecondsBefore = median(Times.of(0));

@@ -11,15 +11,6 @@ namespace loopsmith::assist {
 Error confirm(WholeRuns &Whole, ArrayRef<HotNest> Nests, ArrayRef<Change> Kept,
               Optimization &Result, Fates &Into);
 
-/// Gives \p Result the patches of \p Kept, and if there is a build with these
-/// alone, the loops before and after them.
-void addPatches(const Bench &Runner, ArrayRef<Change> Kept,
-                const Build *Patched, Optimization &Result);
-
-/// For `patch -p1` in the project, once \p Earlier has been applied.
-std::string patchOf(const Workspace &Space, const EditsByFile &Edits,
-                    EditsByFile Earlier = {});
-
 } // namespace loopsmith::assist
 
 #endif

@@ -63,6 +63,15 @@ std::vector<Change> inBuildOrder(ArrayRef<Change> Program) {
   return Sorted;
 }
 
+EditsByFile editsOf(ArrayRef<Change> Program) {
+  EditsByFile All;
+  for (const Change &Each : Program)
+    for (const auto &[Name, Part] : Each.Parts)
+      for (const auto &[File, Edits] : Part)
+        llvm::append_range(All[File], Edits);
+  return All;
+}
+
 std::string keyOf(ArrayRef<Change> Program) {
   std::string Key;
   for (const Change &Each : Program)

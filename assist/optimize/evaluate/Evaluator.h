@@ -17,6 +17,8 @@ constexpr double NegligibleGain = 1.05;
 /// A source nest, with what was measured of it.
 struct HotNest : RegionProfile {
   SourceLoop Loop;
+  /// The region has so many loops in a row.
+  size_t Loops = 1;
   /// As in "solver.c:12", from the project's root.
   std::string Place;
   /// Source needs it.
@@ -45,7 +47,13 @@ struct Candidate {
   std::vector<Edit> Edits;
   /// Of the new text, in bytes.
   size_t Size = 0;
+  /// Those that it adds and removes, apart from definitions that nests share.
+  size_t Lines = 0;
   TriedCandidate Log = {};
+  /// If it is specialized: the candidate that serves all other values, or null.
+  const Candidate *General = nullptr;
+
+  bool isSpecialized() const { return !Finished->Specialized.empty(); }
 
   /// Over the original. 0 if it has not been timed.
   double gain() const {
@@ -87,8 +95,10 @@ struct Change {
   Settings With = {};
   /// Set if the parts are rewrites whose gain was proved in place.
   Winners Rewrites = {};
-  /// Their gain on the whole program. The evaluator sets it when it confirms
-  /// them.
+  /// Set if its one part is a rewrite that whole runs judge.
+  Winners TriedRewrite = {};
+  /// The gain of Rewrites on the whole program. The evaluator sets it when it
+  /// confirms them.
   Speedup Projected = {};
 
   /// It belongs to the patch's share of the gain.
@@ -102,6 +112,7 @@ struct Change {
 /// change outdates their profiles.
 std::vector<Change> inBuildOrder(ArrayRef<Change> Program);
 std::string keyOf(ArrayRef<Change> Program);
+EditsByFile editsOf(ArrayRef<Change> Program);
 
 /// What became of the changes in the confirmation, by their keys.
 using Fates = std::map<std::string, TriedCandidate>;
@@ -117,6 +128,10 @@ public:
   /// \p HasOpenNests to prove the nests' winners.
   virtual double spareSeconds(ArrayRef<Change> Kept,
                               bool HasOpenNests) const = 0;
+
+  /// How many lines a patch of \p Edits adds and removes.
+  virtual size_t linesOf(const EditsByFile &Edits) const = 0;
+  virtual PatchSeries seriesOf(ArrayRef<Change> Program) const = 0;
 
   /// About how long one race takes, with its build.
   virtual double raceSeconds() const = 0;

@@ -53,7 +53,7 @@ static std::string describeSubject(const Bench &Runner) {
       Text += Runner.Space.originalText(Path).value_or("");
   for (const std::string &Pattern : Options.Ignored)
     Text += "\n" + Pattern;
-  return digestOf(Text);
+  return digestOf(Text + (Options.AssumesNoAlias ? "\nno-alias" : ""));
 }
 
 Error Journal::open(const Bench &Runner) {

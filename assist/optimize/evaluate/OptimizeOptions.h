@@ -19,6 +19,9 @@ struct OptimizeOptions {
   /// The program with each set of arguments. The first is the one to speed up.
   std::vector<std::vector<std::string>> Inputs;
   std::optional<results::Tolerance> Allowed;
+  bool AssumesNoAlias = false;
+  /// The most lines that the patch may add and remove.
+  size_t MostLines = SIZE_MAX;
   /// Patterns for the lines and files that are not compared.
   std::vector<std::string> Ignored;
   confine::Confinement Confined = confine::Confinement::Auto;

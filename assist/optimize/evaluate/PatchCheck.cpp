@@ -44,7 +44,7 @@ static Expected<std::vector<CodeChange>> changesOf(Bench &Runner,
   std::vector<CompileCommand> Affected;
   for (const auto &[File, Own] : Edits) {
     Changed[File] =
-        applyEdits(Runner.Space.originalText(File).value_or(""), Own).Text;
+        applyUnformatted(Runner.Space.originalText(File).value_or(""), Own);
     for (const CompileCommand &Each : Runner.Builds.commandsFor(File))
       if (llvm::none_of(Affected, [&](const CompileCommand &Known) {
             return Known.File == Each.File && Known.Words == Each.Words;

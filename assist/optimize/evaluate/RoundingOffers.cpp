@@ -1,6 +1,6 @@
 #include "assist/optimize/evaluate/RoundingOffers.h"
 
-#include "assist/optimize/evaluate/Confirmation.h"
+#include "assist/optimize/evaluate/Patches.h"
 #include "assist/optimize/evaluate/Trial.h"
 
 namespace loopsmith::assist {

@@ -8,15 +8,6 @@
 
 namespace loopsmith::assist {
 
-EditsByFile Stage::edits() const {
-  EditsByFile All;
-  for (const Change &Each : Changes)
-    for (const auto &[Name, Part] : Each.Parts)
-      for (const auto &[File, Edits] : Part)
-        llvm::append_range(All[File], Edits);
-  return All;
-}
-
 Settings Stage::settings() const {
   Settings All;
   for (const Change &Each : Changes)

@@ -17,7 +17,7 @@ struct Stage {
   unsigned Rounds = 0;
   double Deviation = 0;
 
-  EditsByFile edits() const;
+  EditsByFile edits() const { return editsOf(Changes); }
   Settings settings() const;
 };
 

@@ -1,7 +1,9 @@
 #include "assist/optimize/inplace/MeasuringEvaluator.h"
 
+#include "assist/edit/Diff.h"
 #include "assist/optimize/evaluate/Confirmation.h"
 #include "assist/optimize/evaluate/PatchCheck.h"
+#include "assist/optimize/evaluate/Patches.h"
 #include "assist/optimize/evaluate/RoundingOffers.h"
 #include "assist/optimize/inplace/PatchPace.h"
 
@@ -74,6 +76,19 @@ double MeasuringEvaluator::spareSeconds(ArrayRef<Change> Kept,
   if (HasPatch && (Tried ? Parts.has_value() : !fitsRounds()))
     Reserved += paceSeconds(Timers);
   return Runner.secondsLeft() - Reserved;
+}
+
+size_t MeasuringEvaluator::linesOf(const EditsByFile &Edits) const {
+  size_t Lines = 0;
+  for (const auto &[Path, Own] : Edits) {
+    std::string Text = Runner.Space.originalText(Path).value_or("");
+    Lines += changedLines(Text, applyEdits(Text, Own).Text);
+  }
+  return Lines;
+}
+
+PatchSeries MeasuringEvaluator::seriesOf(ArrayRef<Change> Program) const {
+  return assist::seriesOf(Runner.Space, Timers.Nests, Program);
 }
 
 /// If they fail together, each is looked at alone.
@@ -226,7 +241,8 @@ Error MeasuringEvaluator::confirmByParts(std::vector<Change> Kept,
     Result.Projected = Patch[0].Projected;
     Result.Shares.push_back({"patch", *Result.Projected});
     Result.Shares.back().IsProjected = true;
-    addPatches(Runner, Patch, *Built ? &(*Built)->Built : nullptr, Result);
+    addPatches(Runner, Timers.Nests, Patch, *Built ? &(*Built)->Built : nullptr,
+               Result);
   }
   llvm::append_range(Result.Shares, Settings.Shares);
   llvm::append_range(Result.Warnings, Settings.Warnings);
@@ -242,7 +258,7 @@ void MeasuringEvaluator::report(Optimization &Result) const {
   Result.SawEnd = Timers.Seen.SawEnd;
   Result.Deviation = std::max(Result.Deviation, Timers.Deviation);
   llvm::append_range(Result.Warnings, Whole.Others.Warnings);
-  if (Whole.Offer && (Result.Patch.empty() ||
+  if (Whole.Offer && (Result.Fastest.Patch.empty() ||
                       Whole.Offer->Gain.Ratio > Result.Shares[0].Gain.High))
     Result.Offer = Whole.Offer;
 }

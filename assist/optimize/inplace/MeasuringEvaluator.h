@@ -22,6 +22,8 @@ public:
   void report(Optimization &Result) const;
 
   double spareSeconds(ArrayRef<Change> Kept, bool HasOpenNests) const override;
+  size_t linesOf(const EditsByFile &Edits) const override;
+  PatchSeries seriesOf(ArrayRef<Change> Program) const override;
   double raceSeconds() const override { return Timers.raceSeconds(); }
   Error race(ArrayRef<Heat> Heats, double MostSeconds) override {
     return Timers.race(Heats, MostSeconds);

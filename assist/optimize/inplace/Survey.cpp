@@ -72,6 +72,10 @@ private:
       Made.BuildSeconds = std::max(Made.BuildSeconds, Maker.seconds());
       if (Error Failed = watch(Orders, *Built).moveInto(Cause))
         return Failed;
+      for (size_t Input = 1;
+           Cause.empty() && Input < Runner.Options.Inputs.size(); ++Input)
+        if (Error Failed = compareValues(Orders, *Built, Input))
+          return Failed;
       Runner.Builds.discard(Built->Built);
     }
     if (Error Stopped = Runner.checkStop())
@@ -96,17 +100,15 @@ private:
     return Error::success();
   }
 
-  /// Gives how the program failed, if it did.
-  Expected<std::string> watch(ArrayRef<HarnessOrder> Orders,
-                              const HarnessBuild &Built) {
-    // Of the budget. A long program gets more, since its shares come from here.
-    const double Least = Runner.runsWhole() ? 0.04 : 0.1, Most = 0.25;
+  /// Runs the program on \p Input, and gives how it failed, if it did.
+  Expected<std::string> log(const HarnessBuild &Built, size_t Input,
+                            std::vector<NestLog> &Logs,
+                            llvm::function_ref<bool()> IsEnough) {
     race::Plan Wanted;
     for (auto [Number, Each] : llvm::enumerate(Built.Lanes)) {
       Wanted.Regions[Number] = Each.Plan;
       Wanted.Regions[Number].Mode = race::RegionPlan::Survey;
     }
-    std::vector<NestLog> Logs(Orders.size());
     auto Take = [&](unsigned Process, const Record &Each) {
       if (Each.Region >= Logs.size())
         return;
@@ -123,20 +125,53 @@ private:
           Log.Entries[Values] += Weight;
       }
     };
+    return Folder.run(Runner, Built.Built, Input, 0, Wanted, Take, IsEnough);
+  }
+
+  /// Notes the integers that have values on \p Input which they lack on the
+  /// first.
+  Error compareValues(ArrayRef<HarnessOrder> Orders, const HarnessBuild &Built,
+                      size_t Input) {
+    constexpr double OfBudget = 0.02;
+    std::vector<NestLog> Logs(Orders.size());
+    double Limit = epochSeconds() + OfBudget * Runner.Options.BudgetSeconds;
+    if (Error Failed = log(Built, Input, Logs, [&] {
+                         return epochSeconds() > Limit;
+                       }).takeError())
+      return Failed;
+    for (auto [Order, Log, Ids] : llvm::zip(Orders, Logs, Built.Values)) {
+      HotNest &Hot = Nests[Order.Nest];
+      for (const auto &Entry : Log.Entries) {
+        if (!Hot.VaryWithInput)
+          Hot.VaryWithInput.emplace();
+        for (auto [Id, Value] : llvm::zip(Ids, Entry.first))
+          if (llvm::none_of(Hot.Samples, [Id = Id, Value = Value](auto &Each) {
+                return Each.Values.at(Id) == Value;
+              }))
+            Hot.VaryWithInput->insert(Id);
+      }
+    }
+    return Error::success();
+  }
+
+  /// Gives how the program failed, if it did.
+  Expected<std::string> watch(ArrayRef<HarnessOrder> Orders,
+                              const HarnessBuild &Built) {
+    // Of the budget. A long program gets more, since its shares come from here.
+    const double Least = Runner.runsWhole() ? 0.04 : 0.1, Most = 0.25;
+    std::vector<NestLog> Logs(Orders.size());
     Start = epochSeconds();
     std::optional<double> StoppedAt;
-    Expected<std::string> Failure =
-        Folder.run(Runner, Built.Built, 0, 0, Wanted, Take, [&] {
-          double Now = epochSeconds(), Reached = Start,
-                 Budget = Runner.Options.BudgetSeconds;
-          for (const NestLog &Each : Logs)
-            Reached = std::max(Reached, Each.firstTime().value_or(Now));
-          if (Now - Start > Most * Budget ||
-              (Now - Start > Least * Budget &&
-               Now - Reached > Least * Budget / 2))
-            StoppedAt = Now;
-          return StoppedAt.has_value();
-        });
+    Expected<std::string> Failure = log(Built, 0, Logs, [&] {
+      double Now = epochSeconds(), Reached = Start,
+             Budget = Runner.Options.BudgetSeconds;
+      for (const NestLog &Each : Logs)
+        Reached = std::max(Reached, Each.firstTime().value_or(Now));
+      if (Now - Start > Most * Budget ||
+          (Now - Start > Least * Budget && Now - Reached > Least * Budget / 2))
+        StoppedAt = Now;
+      return StoppedAt.has_value();
+    });
     if (!Failure || !Failure->empty())
       return Failure;
     End = StoppedAt.value_or(epochSeconds());

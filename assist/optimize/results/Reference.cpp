@@ -154,6 +154,15 @@ std::vector<std::string> Reference::varyingLines() const {
   return summary().LeftOut;
 }
 
+std::vector<std::string> Reference::leftOutLines() const {
+  std::vector<std::string> Lines = varyingLines();
+  for (std::string &Each : Lines)
+    if (auto Real = summary().RealLines.find(Each);
+        Real != summary().RealLines.end())
+      Each = Real->second;
+  return Lines;
+}
+
 std::vector<std::string> Reference::noisyValues() const {
   return summary().Noisy;
 }

@@ -49,6 +49,8 @@ public:
   size_t comparedLines() const;
   /// What is left out, each as "stdout:3: took <varies> s".
   std::vector<std::string> varyingLines() const;
+  /// The same as in "stdout:3: took 0.5 s (left out: 0.5)".
+  std::vector<std::string> leftOutLines() const;
   /// What is held to its spread, each with the spread.
   std::vector<std::string> noisyValues() const;
   std::vector<std::string> comparedFiles() const;

@@ -3,6 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_OPTIMIZE_RESULTS_SUMMARY_H
 #define LOOPSMITH_ASSIST_OPTIMIZE_RESULTS_SUMMARY_H
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,8 @@ struct Summary {
   /// Some result varies between runs of the original.
   bool Varies = false;
   std::vector<std::string> LeftOut, Noisy, Files;
+  /// For those of LeftOut that hide values: the line with them.
+  std::map<std::string, std::string> RealLines;
 };
 
 } // namespace loopsmith::results

@@ -231,7 +231,7 @@ void TextReference::describeLine(StringRef Name, size_t Line,
   auto Framed = Model.Framed.find(Line);
   bool IsFramed = Framed != Model.Framed.end();
 
-  std::string Shown, Spreads;
+  std::string Shown, Hidden, Spreads;
   const char *Copied = Whole.data();
   bool HasNumber = false;
   for (auto [Index, Part] : llvm::enumerate(Parts)) {
@@ -241,6 +241,8 @@ void TextReference::describeLine(StringRef Name, size_t Line,
         (IsFramed && !Framed->second.holds(Index, Parts.size()))) {
       Shown.append(Copied, Part.Text.begin()).append("<varies>");
       Copied = Part.Text.drop_back(Part.Unit.size()).rtrim().end();
+      Hidden +=
+          (Hidden.empty() ? "" : ", ") + std::string(Part.Text.begin(), Copied);
       continue;
     }
     if (isVaryingChecksum(Line, Index, Part))
@@ -264,8 +266,11 @@ void TextReference::describeLine(StringRef Name, size_t Line,
   }
   bool IsPartial = IsFramed || roles().leavesOutPartOf(Line);
   Into.Compared += IsPartial ? HasNumber : !Parts.empty();
-  if (IsPartial)
+  if (IsPartial) {
     Into.LeftOut.push_back(Located(Shown.append(Copied, Whole.end())));
+    Into.RealLines[Into.LeftOut.back()] =
+        Located(Whole) + " (left out: " + excerpt(Hidden) + ")";
+  }
   if (!Spreads.empty()) {
     Into.Noisy.push_back(Located(Whole) + " (" + Spreads + ")");
     Into.Varies = true;

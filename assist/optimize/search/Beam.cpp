@@ -34,9 +34,9 @@ static bool isMeasured(const Candidate *Own) {
 }
 
 Beam::Beam(const HotNest &Hot, NestOrders Given, Permissions Granted,
-           const Journal &Notes)
+           const Journal &Notes, const Evaluator &Eval, size_t MostLines)
     : Hot(Hot), Orders(std::move(Given)), Granted(Granted), Notes(Notes),
-      Chains(1) {
+      Eval(Eval), MostLines(MostLines), Chains(1) {
   Prefixes.emplace("", Prefix{Rewrite(Hot.Source->region())});
 }
 
@@ -129,7 +129,14 @@ void Beam::expand(Chain &Parent) {
       bool Replaces = Position < Parent.Made.size() && Each.Kind &&
                       Each.Kind == Parent.Made[Position].Kind &&
                       Each.Site == Parent.Made[Position].Site;
-      if ((Latest.try_emplace(Each.Kind, Position).first->second == Position ||
+      // Only a race can judge the general form beside the specialized one.
+      bool LeavesGeneral =
+          !Hot.WhyNotInPlace.empty() && !Parent.Made.empty() &&
+          (Each.Kind == &Specialize ? Position < Parent.Made.size()
+                                    : Parent.Made.back().Kind == &Specialize &&
+                                          Position == Parent.Made.size());
+      if (!Each.Shortens && !LeavesGeneral &&
+          (Latest.try_emplace(Each.Kind, Position).first->second == Position ||
            Replaces) &&
           Placed.insert(Each.Key).second)
         Ideas.push_back({&Parent, Each, Position, Replaces});
@@ -163,8 +170,8 @@ void Beam::learnEffects() {
   constexpr double OfFailure = 0.7;
   Effects.clear();
   for (const Chain &Each : Chains)
-    if (Each.Own && isMeasured(Each.Own) && isMeasured(Each.Parent->Own) &&
-        gainOf(*Each.Parent) > 0)
+    if (!Each.Added.empty() && isMeasured(Each.Own) &&
+        isMeasured(Each.Parent->Own) && gainOf(*Each.Parent) > 0)
       Effects[Each.Added].push_back(
           {gainOf(Each) > 0 && isInexact(Each) <= isInexact(*Each.Parent)
                ? gainOf(Each) / gainOf(*Each.Parent)
@@ -268,12 +275,30 @@ double Beam::promise() {
   return Found == Ideas.end() ? 0 : expectedOf(*Found);
 }
 
-/// Null if it is refused, or nothing new.
+Error Beam::write(Candidate &Own, Rewrite Finished) const {
+  if (Error Failed = Hot.Source->render(Finished).moveInto(Own.Edits))
+    return Failed;
+  Own.Finished = std::make_shared<Rewrite>(std::move(Finished));
+  std::vector<Edit> Unshared = Own.Edits;
+  llvm::erase_if(Unshared, [](const Edit &Each) { return Each.SharedIn; });
+  Own.Lines = Eval.linesOf({{Hot.Loop.Position.File, Unshared}});
+  Own.Size = 0;
+  for (const Edit &Each : Own.Edits)
+    Own.Size += Each.Text.size();
+  return Error::success();
+}
+
 Beam::Chain *Beam::make(const Idea &Own) {
   Moves Made = Own.Parent->Made;
   if (Own.Replaces)
     Made.erase(Made.begin() + Own.Position);
   Made.insert(Made.begin() + Own.Position, Own.New);
+  return make(std::move(Made), *Own.Parent, &Own.New, expectedOf(Own));
+}
+
+/// Null if it is refused, or nothing new. A variant has no \p Added.
+Beam::Chain *Beam::make(Moves Made, Chain &Parent, const Move *Added,
+                        double Hoped) {
   std::set<std::string> Combination;
   Candidate New;
   for (const Move &Each : Made) {
@@ -283,17 +308,12 @@ Beam::Chain *Beam::make(const Idea &Own) {
   if (Combinations.count(Combination))
     return nullptr;
   New.Log.Transformations = describeSteps(New.Steps);
-  auto Write = [&]() -> Error {
-    Expected<Prefix *> Changed = prefixOf(Made);
-    if (!Changed)
-      return Changed.takeError();
-    New.Finished = std::make_shared<Rewrite>(finish((*Changed)->State));
-    return Hot.Source->render(*New.Finished).moveInto(New.Edits);
-  };
-  if (Error Failed = Write()) {
+  Expected<Prefix *> Changed = prefixOf(Made);
+  if (Error Failed = Changed ? write(New, finish((*Changed)->State))
+                             : Changed.takeError()) {
     bool IsIdle = ruleOf(Failed) == Rule::NothingToDo;
     if (std::string Cause = toString(std::move(Failed));
-        Made.size() == 1 && !IsIdle)
+        Made.size() == 1 && !IsIdle && Added)
       note(Hot.Obstacle.empty() ? New.Log.Transformations + ": " + Cause
                                 : Cause);
     return nullptr;
@@ -305,20 +325,98 @@ Beam::Chain *Beam::make(const Idea &Own) {
     Text += Each.Text;
     Replaced += Each.End - Each.Begin;
   }
-  New.Size = Text.size();
   if (!Texts.insert(digestOf(Text)).second)
     return nullptr;
+  if (MostLines != SIZE_MAX &&
+      Eval.linesOf({{Hot.Loop.Position.File, New.Edits}}) > MostLines) {
+    note("some candidates have more lines than --max-lines allows");
+    return nullptr;
+  }
   // An interchange does not name its place, and a nest may have two alike.
   if (llvm::any_of(Tried, [&](auto &Old) {
         return Old.Log.Transformations == New.Log.Transformations;
       }))
-    New.Log.Transformations +=
-        llvm::formatv(" (at line {0})", Own.New.Steps[0].Loop.Line);
-  double Expected = expectedOf(Own);
-  ++Own.Parent->Children;
+    New.Log.Transformations += llvm::formatv(
+        " (at line {0})", (Added ? *Added : Made[0]).Steps[0].Loop.Line);
+  ++Parent.Children;
   return &Chains.emplace_back(
-      Chain{std::move(Made), &Tried.emplace_back(std::move(New)), Own.Parent,
-            Own.New.Key, Expected, Text.size() / Replaced});
+      Chain{std::move(Made), &Tried.emplace_back(std::move(New)), &Parent,
+            Added ? Added->Key : "", Hoped, Text.size() / Replaced});
+}
+
+/// Returns whether an earlier search has measured \p Own.
+bool Beam::recall(Candidate &Own) {
+  TriedCandidate &Log = Own.Log;
+  if (!Notes.recall(keyOf(Own), Log) || !isMeasured(&Own))
+    return false;
+  // Every search proves its own patch.
+  if (Log.Verdict == TriedCandidate::Kept)
+    KeptEarlier.push_back(&Own);
+  if (!Log.isRejected() && Log.Verdict != TriedCandidate::NoGain)
+    Log.Verdict = Log.NestGain && Log.NestGain->Low > NegligibleGain
+                      ? TriedCandidate::Outrun
+                      : TriedCandidate::Inconclusive;
+  return true;
+}
+
+void Beam::planVariants(Chain &Own) {
+  std::vector<Moves> All;
+  for (size_t Index = 0; Own.Made.size() > 1 && Index < Own.Made.size();
+       ++Index) {
+    Moves &Fewer = All.emplace_back(Own.Made);
+    Fewer.erase(Fewer.begin() + Index);
+  }
+  for (const Move &Each : movesAfter(Own.Made))
+    if (Each.Shortens)
+      All.emplace_back(Own.Made).push_back(Each);
+  for (Moves &Each : All)
+    if (Chain *Made = make(std::move(Each), Own, nullptr, gainOf(Own));
+        Made && !recall(*Made->Own))
+      Variants.push_back(Made->Own);
+}
+
+bool Beam::hasVariants() {
+  // Noise alone can make a variant the fastest, again and again.
+  constexpr unsigned MostVaried = 4;
+  for (const Candidate *Fastest : {best(), bestGeneral()}) {
+    if (!Fastest || Fastest->gain() < NegligibleGain)
+      continue;
+    Chain &Own = *llvm::find_if(
+        Chains, [&](const Chain &Each) { return Each.Own == Fastest; });
+    if (!std::exchange(Own.IsVaried, true) &&
+        (Varied++ < MostVaried || Fastest->isSpecialized()))
+      planVariants(Own);
+  }
+  return !Variants.empty();
+}
+
+std::vector<Candidate *> Beam::nextVariants(size_t Count) {
+  std::vector<Candidate *> Chosen = ArrayRef(Variants).take_front(Count);
+  Variants.erase(Variants.begin(), Variants.begin() + Chosen.size());
+  return Chosen;
+}
+
+Candidate *Beam::bestGeneral() {
+  Candidate *Best = nullptr;
+  for (Candidate &Each : Tried)
+    if (!Each.Log.isRejected() && !Each.isSpecialized() &&
+        Each.gain() > (Best ? Best->gain() : 1))
+      Best = &Each;
+  return Best;
+}
+
+void Beam::addGeneralForms(const std::set<const Candidate *> &Final) {
+  const Candidate *General = bestGeneral();
+  if (!General || !General->Log.Checks || !General->Log.NestGain ||
+      General->Log.NestGain->Low <= NegligibleGain)
+    return;
+  for (Candidate &Each : Tried)
+    if (Each.isSpecialized() && Each.General != General &&
+        !Final.count(&Each) && !Each.Log.isRejected() &&
+        Each.gain() > General->gain() &&
+        !llvm::errorToBool(
+            write(Each, withGeneralForm(*Each.Finished, *General->Finished))))
+      Each.General = General;
 }
 
 std::vector<Candidate *> Beam::next(size_t Count, double Deadline) {
@@ -335,15 +433,7 @@ std::vector<Candidate *> Beam::next(size_t Count, double Deadline) {
     Chain *Made = make(Own);
     if (!Made)
       continue;
-    TriedCandidate &Log = Made->Own->Log;
-    if (Notes.recall(keyOf(*Made->Own), Log) && isMeasured(Made->Own)) {
-      // Every search proves its own patch.
-      if (Log.Verdict == TriedCandidate::Kept)
-        KeptEarlier.push_back(Made->Own);
-      if (!Log.isRejected() && Log.Verdict != TriedCandidate::NoGain)
-        Log.Verdict = Log.NestGain && Log.NestGain->Low > NegligibleGain
-                          ? TriedCandidate::Outrun
-                          : TriedCandidate::Inconclusive;
+    if (recall(*Made->Own)) {
       promise();
       continue;
     }

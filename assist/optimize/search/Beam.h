@@ -10,6 +10,9 @@
 // ideas also build on chains that have not been measured yet. And if a move was
 // to get a loop vectorized and the machine code is still scalar, the moves
 // against the cause are tried however slow the chain is.
+//
+// The fastest chain also gets variants that are expected to gain nothing: its
+// general form, and those that may do as well with less code.
 
 #ifndef LOOPSMITH_ASSIST_OPTIMIZE_SEARCH_BEAM_H
 #define LOOPSMITH_ASSIST_OPTIMIZE_SEARCH_BEAM_H
@@ -34,17 +37,25 @@ class Beam {
 public:
   /// What \p Notes know is not measured again.
   Beam(const HotNest &Hot, NestOrders Orders, Permissions Granted,
-       const Journal &Notes);
+       const Journal &Notes, const Evaluator &Eval, size_t MostLines);
   Beam(const Beam &) = delete;
 
   /// Up to \p Count new candidates, the likeliest first. Once it has one, it
   /// stops at \p Deadline. Those that it gave before must have been measured.
   std::vector<Candidate *> next(size_t Count, double Deadline);
+  /// The same for the variants of the fastest.
+  std::vector<Candidate *> nextVariants(size_t Count);
+  bool hasVariants();
   /// The speedup that the best idea left is expected to give. 0 if none could
   /// beat the best candidate.
   double promise();
   /// The fastest that is not rejected, or null.
   Candidate *best();
+  /// The same among those that are not specialized.
+  Candidate *bestGeneral();
+  /// Gives each specialized candidate that is not \p Final the fastest general
+  /// one as its next branch, if that has a gain.
+  void addGeneralForms(const std::set<const Candidate *> &Final);
   /// For the journal.
   std::string keyOf(const Candidate &Own) const;
   void note(const std::string &Text);
@@ -76,7 +87,7 @@ private:
     /// Of its code, over the original's.
     double Growth = 1;
     unsigned Children = 0;
-    bool IsExpanded = false;
+    bool IsExpanded = false, IsVaried = false;
     /// It is too slow to be built on, apart from moves against its roadblocks.
     bool OnlyMends = false;
   };
@@ -108,15 +119,24 @@ private:
   double gainOf(const Chain &Own) const;
   double expectedOf(const Idea &Own) const;
   std::vector<Idea>::iterator likeliest();
+  void planVariants(Chain &Own);
+  Error write(Candidate &Own, Rewrite Finished) const;
   Chain *make(const Idea &Own);
+  Chain *make(Moves Made, Chain &Parent, const Move *Added, double Hoped);
+  bool recall(Candidate &Own);
 
   NestOrders Orders;
   Permissions Granted;
   const Journal &Notes;
+  const Evaluator &Eval;
+  size_t MostLines;
   /// Ideas may build on chains that have not been measured.
   bool MayGuess = false;
   std::deque<Chain> Chains;
   std::vector<Idea> Ideas;
+  /// Those that wait for a race, and how many chains have had theirs.
+  std::vector<Candidate *> Variants;
+  unsigned Varied = 0;
   std::map<std::string, Prefix> Prefixes;
   /// By a move's key: the ratios that it has been measured to give.
   std::map<std::string, std::vector<Effect>> Effects;

@@ -3,6 +3,7 @@ loopsmith_library(LoopsmithSearch
     Beam.cpp
     Changes.cpp
     Contest.cpp
+    Frontier.cpp
     HotNests.cpp
     NestSearch.cpp
     Observers.cpp
@@ -10,6 +11,7 @@ loopsmith_library(LoopsmithSearch
     Roadblocks.cpp
     Schedule.cpp
     Search.cpp
+    SmallestPatch.cpp
     SourceChanges.cpp
     StoredProfile.cpp
   LINK LoopsmithInPlace)

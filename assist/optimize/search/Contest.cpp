@@ -126,6 +126,8 @@ Error Contest::challenge(const Change &New, TriedCandidate &Log,
                          double MostSeconds, StringRef Instead) {
   Logs[New.Key] = &Log;
   std::vector<Change> Rival = rivalWith(New, Instead);
+  if (isTooLong(Rival, Log))
+    return Error::success();
   std::string Key = "trial " + New.Key + keyOf(Kept) +
                     (Instead.empty() ? "" : "\nfor " + Instead.str());
   if (Error Failed = compare(Rival, Key, MostSeconds, Log))
@@ -148,13 +150,45 @@ Error Contest::tryWithout(const std::string &Key, double MostSeconds) {
   return Error::success();
 }
 
-Error Contest::addRewrites(const Winners &Proved, TriedCandidate &Log) {
-  Winners All = Proved;
-  All.merge(rewrites());
+std::vector<Change> Contest::withRewrites(const Winners &All) const {
   std::vector<Change> Rival = Kept;
   llvm::erase_if(Rival,
                  [](const Change &Each) { return !Each.Rewrites.empty(); });
   Rival.insert(Rival.begin(), patchOf(All));
+  return Rival;
+}
+
+bool Contest::isTooLong(ArrayRef<Change> Rival, TriedCandidate &Log) const {
+  size_t Lines = MostLines == SIZE_MAX ? 0 : Eval.linesOf(editsOf(Rival));
+  if (Lines > MostLines)
+    Log.reject(TriedCandidate::Pruned,
+               llvm::formatv("the patch would have {0} lines, more than "
+                             "--max-lines allows",
+                             Lines));
+  return Lines > MostLines;
+}
+
+bool Contest::hasRoomFor(const Winners &Rewrites) const {
+  TriedCandidate Log;
+  return !isTooLong(withRewrites(Rewrites), Log);
+}
+
+Expected<std::vector<Change>> Contest::checkApart(const Winners &Others) {
+  std::vector<Change> Rival = withRewrites(Others);
+  llvm::erase_if(Rival,
+                 [](const Change &Each) { return !Each.isSourceOnly(); });
+  TriedCandidate Log;
+  if (Error Failed = Eval.admit({}, Rival, Log))
+    return Failed;
+  return Log.Verdict == TriedCandidate::Kept ? Rival : std::vector<Change>();
+}
+
+Error Contest::addRewrites(const Winners &Proved, TriedCandidate &Log) {
+  Winners All = Proved;
+  All.merge(rewrites());
+  std::vector<Change> Rival = withRewrites(All);
+  if (isTooLong(Rival, Log))
+    return Error::success();
   if (Error Failed = Eval.admit(Kept, Rival, Log))
     return Failed;
   if (Log.Verdict == TriedCandidate::Kept)

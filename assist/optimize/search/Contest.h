@@ -12,8 +12,9 @@ namespace loopsmith::assist {
 class Contest {
 public:
   Contest(Evaluator &Eval, ArrayRef<HotNest> Nests, Journal &Notes,
-          const ProgressHook &Progress)
-      : Eval(Eval), Nests(Nests), Notes(Notes), Progress(Progress) {}
+          const ProgressHook &Progress, size_t MostLines)
+      : MostLines(MostLines), Eval(Eval), Nests(Nests), Notes(Notes),
+        Progress(Progress) {}
 
   double spareSeconds() const { return Eval.spareSeconds(Kept, HasOpenNests); }
   bool isKept(StringRef Key) const;
@@ -27,11 +28,17 @@ public:
   /// Adds \p Proved to the patch, if the program then gives the original's
   /// results. \p Log says whether it does.
   Error addRewrites(const Winners &Proved, TriedCandidate &Log);
+  /// The changes to the source, with \p Others for the patch's rewrites. Empty
+  /// if that program does not give the original's results. What is kept stays.
+  Expected<std::vector<Change>> checkApart(const Winners &Others);
+  /// Whether the patch is within MostLines if it has \p Rewrites.
+  bool hasRoomFor(const Winners &Rewrites) const;
   /// Those that are in the patch.
   Winners rewrites() const;
   /// Gives each kept change's log its fate. One that has none is unconfirmed.
   void settle(const Fates &Confirmed);
 
+  const size_t MostLines;
   std::vector<Change> Kept;
   /// Time is put aside for proving the nests' winners.
   bool HasOpenNests = false;
@@ -40,6 +47,8 @@ public:
 
 private:
   Change patchOf(const Winners &Proved) const;
+  std::vector<Change> withRewrites(const Winners &All) const;
+  bool isTooLong(ArrayRef<Change> Rival, TriedCandidate &Log) const;
   std::vector<Change> rivalWith(Change New, StringRef Instead) const;
   std::vector<TriedCandidate *> logsOf(const Change &Own) const;
   void adopt(ArrayRef<Change> Rival);

@@ -2,6 +2,7 @@
 
 #include "assist/legality/Aliasing.h"
 #include "assist/legality/Scalars.h"
+#include "assist/optimize/evaluate/Patches.h"
 #include "assist/rewrite/Languages.h"
 #include "assist/runtime/Format.h"
 #include "postlink/sample/Topology.h"
@@ -192,6 +193,47 @@ public:
     return Nests;
   }
 
+  /// The nearest to its old line that has the same text.
+  Expected<HotNest> findAgain(const PatchChange &Stored) {
+    std::optional<LoopRef> Nearest;
+    unsigned Distance = UINT_MAX;
+    for (const auto &[File, Unit] : Owners) {
+      if (Space.relative(File) != Stored.File)
+        continue;
+      std::string Text = Space.originalText(File).value_or("");
+      for (auto [Index, Loop] : llvm::enumerate(Units[Unit]->loops()))
+        if (unsigned Line = Loop.Position.Line,
+            Own = llvm::AbsoluteDifference(Line, Stored.Line);
+            Loop.Position.File == File && Own < Distance &&
+            digestOfLines(Text, Line, Line + Stored.LastLine - Stored.Line) ==
+                Stored.Digest) {
+          Nearest = {Unit, Index};
+          Distance = Own;
+        }
+    }
+    if (!Nearest)
+      return failure("the loop has changed since the patch was made, or this "
+                     "build does not compile it");
+    auto [Unit, Index] = *Nearest;
+    ArrayRef<SourceLoop> Loops = Units[Unit]->loops();
+    size_t Last = Index;
+    double Share = Coverage[Unit][Index];
+    for (size_t Count = 1; Count < Stored.Loops; ++Count) {
+      if (!Loops[Last].Next)
+        return failure("its loops no longer follow each other");
+      Last = *Loops[Last].Next;
+      Share += Coverage[Unit][Last];
+    }
+    std::optional<HotNest> Found = read(Unit, Index, Stored.Loops);
+    if (!Found)
+      return failure(Unread.count(*Nearest)
+                         ? Unread[*Nearest]
+                         : "its loops can no longer be read");
+    Found->Coverage = Share;
+    Found->Loop.LastLine = Loops[Last].LastLine;
+    return std::move(*Found);
+  }
+
 private:
   /// The indices of a unit and of its loop.
   using LoopRef = std::pair<size_t, size_t>;
@@ -241,6 +283,7 @@ private:
     ArrayRef<SourceLoop> Loops = Units[Unit]->loops();
     HotNest Found;
     Found.Loop = Loops[Index];
+    Found.Loops = Count;
     Found.Place = Space.relative(Found.Loop.Position.File).value_or("") + ":" +
                   std::to_string(Found.Loop.Position.Line);
     Found.Unit = Units[Unit];
@@ -362,12 +405,12 @@ private:
 
 } // namespace
 
-std::vector<HotNest> findHotNests(const Profiles &Measured,
-                                  ArrayRef<CompileCommand> Commands,
-                                  const Workspace &Space,
-                                  std::vector<std::string> &Warnings) {
-  NestFinder Finder(Measured, Space);
-  std::set<std::string> Hot, Parsed;
+/// Gives \p Finder the sources that take time, and those in \p Hot.
+static void readSources(NestFinder &Finder, std::set<std::string> Hot,
+                        ArrayRef<CompileCommand> Commands,
+                        const Workspace &Space,
+                        std::vector<std::string> &Warnings) {
+  std::set<std::string> Parsed;
   for (const auto &[File, Share] : Finder.fileCoverage())
     if (Share >= LeastCoverage)
       Hot.insert(File);
@@ -399,7 +442,35 @@ std::vector<HotNest> findHotNests(const Profiles &Measured,
     if (Callers.count(Command.File))
       Parse(Command);
   Finder.chargeCallees();
+}
+
+std::vector<HotNest> findHotNests(const Profiles &Measured,
+                                  ArrayRef<CompileCommand> Commands,
+                                  const Workspace &Space,
+                                  std::vector<std::string> &Warnings) {
+  NestFinder Finder(Measured, Space);
+  readSources(Finder, {}, Commands, Space, Warnings);
   return Finder.find(Warnings);
+}
+
+std::vector<Expected<HotNest>>
+findNestsAgain(ArrayRef<PatchChange> Stored, const Profiles &Measured,
+               ArrayRef<CompileCommand> Commands, const Workspace &Space,
+               std::vector<std::string> &Warnings) {
+  std::set<std::string> Files;
+  for (const PatchChange &Each : Stored) {
+    Files.insert(Space.root() + "/" + Each.File);
+    for (const CompileCommand &Command : Commands)
+      if (Space.relative(Command.File) == Each.File)
+        Files.insert(Command.File);
+  }
+  NestFinder Finder(Measured, Space);
+  readSources(Finder, std::move(Files), Commands, Space, Warnings);
+  std::vector<Expected<HotNest>> Found;
+  Found.reserve(Stored.size());
+  for (const PatchChange &Each : Stored)
+    Found.push_back(Finder.findAgain(Each));
+  return Found;
 }
 
 } // namespace loopsmith::assist

@@ -19,6 +19,12 @@ std::vector<HotNest> findHotNests(const Profiles &Measured,
                                   const Workspace &Space,
                                   std::vector<std::string> &Warnings);
 
+/// The nest of each of \p Stored, which are rewrites, wherever it is now.
+std::vector<Expected<HotNest>>
+findNestsAgain(ArrayRef<PatchChange> Stored, const Profiles &Measured,
+               ArrayRef<CompileCommand> Commands, const Workspace &Space,
+               std::vector<std::string> &Warnings);
+
 } // namespace loopsmith::assist
 
 #endif

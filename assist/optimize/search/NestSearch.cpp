@@ -1,5 +1,7 @@
 #include "assist/optimize/search/NestSearch.h"
 
+#include "assist/optimize/search/Frontier.h"
+#include "assist/optimize/search/SmallestPatch.h"
 #include "support/Clocks.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -10,6 +12,8 @@ namespace loopsmith::assist {
 
 /// Candidates within this factor are equally fast, and the smaller one wins.
 constexpr double Tie = 1.04;
+/// A specialized candidate must be so much faster than every general one.
+constexpr double WorthSpecializing = 1.1;
 /// Shares of the run: the least that is worth a change to one nest, and to the
 /// project.
 constexpr double LeastSaving = 0.003, LeastSavingOfAll = 0.01;
@@ -23,7 +27,7 @@ NestSearch::NestSearch(Evaluator &Eval, Contest &Program,
     : Eval(Eval), Program(Program), Nests(Nests), Notes(Notes),
       Progress(Progress) {
   for (auto [Hot, Own] : llvm::zip(Nests, Orders))
-    Beams.emplace_back(Hot, Own, Granted, Notes);
+    Beams.emplace_back(Hot, Own, Granted, Notes, Eval, Program.MostLines);
 }
 
 bool NestSearch::racesInPlace(size_t Nest) const {
@@ -36,7 +40,7 @@ bool NestSearch::isOpen(size_t Nest) const {
 }
 
 double NestSearch::savingOf(size_t Nest, double Gain) const {
-  return Gain > 1 ? Nests[Nest].ElapsedShare * (1 - 1 / Gain) : 0;
+  return assist::savingOf(Nests[Nest], Gain);
 }
 
 /// Its interval leaves open whether it is the one to keep.
@@ -74,11 +78,18 @@ double NestSearch::promiseOf(size_t Nest) {
              : Hoped - Reached;
 }
 
+bool NestSearch::hasVariants(size_t Nest) {
+  const Candidate *Best = Beams[Nest].best();
+  return Best && savingOf(Nest, Best->gain()) >= LeastSaving &&
+         Beams[Nest].hasVariants();
+}
+
 double NestSearch::promise() {
   double Sum = 0;
   for (size_t Nest = 0; Nest < Nests.size(); ++Nest)
     if (isOpen(Nest))
-      Sum += promiseOf(Nest) + (unsettled(Nest).empty() ? 0 : LeastSaving);
+      Sum += promiseOf(Nest) +
+             (unsettled(Nest).empty() && !hasVariants(Nest) ? 0 : LeastSaving);
   return Sum;
 }
 
@@ -115,6 +126,11 @@ Error NestSearch::race(double MostSeconds) {
     Heat Own{Nest, nullptr, unsettled(Nest)};
     Own.Challengers.resize(
         std::min(Own.Challengers.size(), (Hot.MostChallengers + 1) / 2));
+    if (hasVariants(Nest))
+      llvm::append_range(
+          Own.Challengers,
+          Beams[Nest].nextVariants(
+              (Hot.MostChallengers - Own.Challengers.size() + 1) / 2));
     if (promiseOf(Nest) > 0)
       llvm::append_range(
           Own.Challengers,
@@ -151,9 +167,12 @@ Error NestSearch::race(double MostSeconds) {
   return Error::success();
 }
 
-/// Of those that are as fast, the smallest. If several were rejected, a part of
+/// Those that may be put to the proof. If several were rejected, a part of
 /// their chains may be to blame, so shorter chains come first.
-Candidate *NestSearch::winnerOf(size_t Nest) {
+std::vector<Candidate *> NestSearch::contendersOf(size_t Nest) {
+  if (!racesInPlace(Nest) || ProofsOfNest.count(Nest) >= MostProofsOfNest)
+    return {};
+  Beams[Nest].addGeneralForms(Inspected);
   std::vector<Candidate *> Open;
   size_t Suspect = SIZE_MAX, Rejections = 0;
   for (Candidate &Each : Beams[Nest].Tried) {
@@ -173,7 +192,37 @@ Candidate *NestSearch::winnerOf(size_t Nest) {
   };
   if (!llvm::all_of(Open, IsSuspect) && Rejections > 1)
     llvm::erase_if(Open, IsSuspect);
-  if (Open.empty() || ProofsOfNest.count(Nest) >= MostProofsOfNest)
+  const Candidate *General = Beams[Nest].bestGeneral();
+  if (llvm::is_contained(Open, General))
+    llvm::erase_if(Open, [&](const Candidate *Each) {
+      return Each->isSpecialized() &&
+             (Each->gain() < WorthSpecializing * General->gain() ||
+              (!Each->General && General->gain() > WorthSpecializing));
+    });
+  return Open;
+}
+
+/// For the nests that are not in \p Taken, the winners that save most within
+/// the limit on lines.
+Winners NestSearch::winnersThatFit(const Winners &Taken) {
+  std::map<size_t, std::vector<Candidate *>> Options;
+  for (size_t Nest = 0; Nest < Nests.size(); ++Nest)
+    if (!Taken.count(Nest))
+      Options[Nest] = contendersOf(Nest);
+  std::vector<Selection> Frontier = frontierOf(Nests, Options);
+  for (const Selection &Each : llvm::reverse(Frontier)) {
+    Winners All = Taken;
+    All.insert(Each.Chosen.begin(), Each.Chosen.end());
+    if (Each.Lines <= Program.MostLines && Program.hasRoomFor(All))
+      return Each.Chosen;
+  }
+  return {};
+}
+
+/// Of those that are as fast, the smallest.
+Candidate *NestSearch::winnerOf(size_t Nest) {
+  std::vector<Candidate *> Open = contendersOf(Nest);
+  if (Open.empty())
     return nullptr;
   double Fastest = (*llvm::max_element(Open, [](auto *A, auto *B) {
                      return A->gain() < B->gain();
@@ -182,7 +231,7 @@ Candidate *NestSearch::winnerOf(size_t Nest) {
     bool IsSlower = Each->gain() * Tie < Fastest &&
                     savingOf(Nest, Fastest) - savingOf(Nest, Each->gain()) >
                         LeastSaving / 3;
-    return std::tuple(IsSlower, Each->Size);
+    return std::tuple(IsSlower, Each->Lines, Each->Size);
   };
   return *llvm::min_element(
       Open, [&](auto *A, auto *B) { return Rank(A) < Rank(B); });
@@ -224,12 +273,21 @@ Expected<Winners> NestSearch::chooseWinners(const Winners &Proved) {
   for (bool IsFirst = true;; IsFirst = false) {
     Winners Chosen, Unread;
     double Saving = 0;
+    Winners Fastest = Proved;
+    Fastest.insert(Kept.begin(), Kept.end());
+    Winners Before = Fastest;
+    for (size_t Nest = 0; Nest < Nests.size(); ++Nest)
+      if (Candidate *Own = Kept.count(Nest) ? nullptr : winnerOf(Nest))
+        Fastest[Nest] = Own;
+    if (!Program.hasRoomFor(Fastest))
+      Fastest = winnersThatFit(Before);
     for (size_t Nest = 0; Nest < Nests.size(); ++Nest) {
       const Candidate *Taken = Kept.count(Nest)     ? Kept[Nest]
                                : Proved.count(Nest) ? Proved.at(Nest)
                                                     : nullptr;
-      Candidate *Own =
-          racesInPlace(Nest) && !Kept.count(Nest) ? winnerOf(Nest) : nullptr;
+      Candidate *Own = Fastest.count(Nest) && Fastest[Nest] != Taken
+                           ? Fastest[Nest]
+                           : nullptr;
       if (Own && Taken &&
           (Proofs[Own] || Own->gain() < Tie * Tie * Taken->gain() ||
            savingOf(Nest, Own->gain()) <
@@ -321,11 +379,20 @@ Error NestSearch::decide() {
   return Error::success();
 }
 
-Change NestSearch::changeOf(size_t Nest, const Candidate &Own) const {
-  return {Beams[Nest].keyOf(Own),
-          {},
-          {{partNameOf(Nests[Nest]),
-            {{Nests[Nest].Loop.Position.File, Own.Edits}}}}};
+/// With no \p Own, it is an example of the nest's changes.
+Change NestSearch::changeOf(size_t Nest, Candidate *Own) const {
+  Change Made;
+  Made.Parts.emplace_back(partNameOf(Nests[Nest]), EditsByFile());
+  if (!Own)
+    return Made;
+  Made.Key = Beams[Nest].keyOf(*Own);
+  Made.TriedRewrite = {{Nest, Own}};
+  Made.Parts[0].second = editsOf(Nests, Made.TriedRewrite);
+  return Made;
+}
+
+Error NestSearch::offerSmallest(Optimization &Result) {
+  return findSmallestPatch(Eval, Program, Nests, Beams, Progress, Result);
 }
 
 Error NestSearch::searchByTrials() {
@@ -333,7 +400,7 @@ Error NestSearch::searchByTrials() {
   for (auto [Nest, Hot] : llvm::enumerate(Nests)) {
     if (Hot.WhyNotInPlace.empty())
       continue;
-    Change Example = changeOf(Nest, {});
+    Change Example = changeOf(Nest, nullptr);
     if (std::string Why = Eval.whyNoTrial(Example); !Why.empty()) {
       Beams[Nest].note("it cannot be timed and checked in place, since " +
                        Hot.WhyNotInPlace + "; and " + Why);
@@ -354,7 +421,7 @@ Error NestSearch::searchByTrials() {
       TriedCandidate &Log = Next[0]->Log;
       Progress("trying " + Hot.Place + " " + Log.Transformations);
       if (Error Failed =
-              Program.challenge(changeOf(Nest, *Next[0]), Log,
+              Program.challenge(changeOf(Nest, Next[0]), Log,
                                 std::max(OfTimeLeft * Program.spareSeconds(),
                                          Eval.trialSeconds(Example))))
         return Failed;
@@ -406,7 +473,7 @@ double NestSearch::plan() {
       Each->Log.Verdict = TriedCandidate::NotTried;
       Races |= racesInPlace(Nest);
       Seconds +=
-          racesInPlace(Nest) ? 0 : Eval.trialSeconds(changeOf(Nest, *Each));
+          racesInPlace(Nest) ? 0 : Eval.trialSeconds(changeOf(Nest, Each));
     }
     if (!Hot.WhyNotInPlace.empty())
       Beams[Nest].note("it needs whole runs, since " + Hot.WhyNotInPlace);
@@ -444,9 +511,9 @@ double NestSearch::report(std::vector<TriedNest> &Into, bool &LackedTime) {
       LackedTime = true;
       Own.note("there was no time for all of its candidates");
       Seconds = std::max(
-          Seconds,
-          RacesToFinish * (IsInPlace ? Eval.raceSeconds()
-                                     : Eval.trialSeconds(changeOf(Nest, {}))));
+          Seconds, RacesToFinish * (IsInPlace ? Eval.raceSeconds()
+                                              : Eval.trialSeconds(
+                                                    changeOf(Nest, nullptr))));
     }
     for (Candidate &Each : Own.Tried) {
       TriedCandidate &Shown = Each.Log;
@@ -458,7 +525,15 @@ double NestSearch::report(std::vector<TriedNest> &Into, bool &LackedTime) {
       bool Counts =
           savingOf(Nest, Shown.NestGain ? Shown.NestGain->High : HUGE_VAL) >=
           LeastSavingOfAll;
-      if (IsLeft && !Counts) {
+      Winners With = Kept;
+      With[Nest] = &Each;
+      if (IsLeft && !Program.hasRoomFor(With)) {
+        Shown.reject(TriedCandidate::Pruned,
+                     "the patch would have more lines than --max-lines allows");
+      } else if (IsInPlace && Shown.Verdict == TriedCandidate::Unfinished &&
+                 !Races[&Each]) {
+        Shown.reject(TriedCandidate::NotTried, "there was no time");
+      } else if (IsLeft && !Counts) {
         Shown.reject(TriedCandidate::Pruned,
                      llvm::formatv("it would save under {0:P0} of the run",
                                    LeastSavingOfAll));

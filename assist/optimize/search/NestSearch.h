@@ -24,6 +24,8 @@ public:
   Error searchByTrials();
   /// Has the fastest candidates measured that only move last digits.
   Error offerInexact();
+  /// As findSmallestPatch().
+  Error offerSmallest(Optimization &Result);
   /// For a dry run: makes the candidates of the first race, and returns the
   /// seconds that the search should take.
   double plan();
@@ -40,8 +42,11 @@ private:
   double promiseOf(size_t Nest);
   bool isWorthSettling(size_t Nest, const Candidate &Own);
   std::vector<Candidate *> unsettled(size_t Nest);
+  bool hasVariants(size_t Nest);
+  std::vector<Candidate *> contendersOf(size_t Nest);
   Candidate *winnerOf(size_t Nest);
-  Change changeOf(size_t Nest, const Candidate &Own) const;
+  Winners winnersThatFit(const Winners &Taken);
+  Change changeOf(size_t Nest, Candidate *Own) const;
   Expected<Winners> chooseWinners(const Winners &Proved);
   Error prove(const Winners &Chosen, Winners &Proved);
   Error addToPatch(const Winners &Proved);

@@ -2,7 +2,7 @@
 
 #include "analysis/Findings.h"
 #include "assist/optimize/evaluate/BuiltLoops.h"
-#include "assist/optimize/evaluate/Confirmation.h"
+#include "assist/optimize/evaluate/Patches.h"
 #include "assist/optimize/inplace/MeasuringEvaluator.h"
 #include "assist/optimize/search/HotNests.h"
 #include "assist/optimize/search/Search.h"
@@ -70,14 +70,14 @@ public:
     Result.MissedHotCode |=
         llvm::any_of(Nests, [](auto &Each) { return Each.IsOutOfReach; });
     SearchJob Job{Nests, std::move(Work), permissionsFor(Options),
-                  Options.Progress};
+                  Options.Progress, Options.MostLines};
     if (Options.IsDryRun) {
       planSearch(*Eval, std::move(Job), Notes, Result);
       return Error::success();
     }
     std::vector<Change> Unconfirmed;
     Error Failed = search(*Eval, std::move(Job), Notes, Result, Unconfirmed);
-    Result.UnconfirmedPatch = patchOf(Space, Stage{Unconfirmed}.edits());
+    Result.UnconfirmedPatch = patchOf(Space, editsOf(Unconfirmed));
     return Failed;
   }
 
@@ -85,11 +85,6 @@ public:
   Error finish() {
     constexpr unsigned EnoughDigits = 10;
     if (const results::Reference *Known = Runner.reference()) {
-      Result.ComparedLines = Known->comparedLines();
-      Result.ComparedFiles = Known->comparedFiles();
-      Result.VaryingLines = Known->varyingLines();
-      Result.NoisyValues = Known->noisyValues();
-      Result.WhyNoOutput = Runner.whyNoOutput();
       if (auto Digits = Known->mostDigits();
           Digits && *Digits < EnoughDigits && reliesOnOutput())
         Result.Warnings.push_back(
@@ -99,7 +94,7 @@ public:
                           "results to a file",
                           *Digits));
     }
-    Result.RanWhole = Runner.runsWhole();
+    Runner.reportComparison(Result);
     if (Eval)
       Eval->report(Result);
     if (Result.MissedHotCode) {
@@ -271,8 +266,21 @@ private:
 
 } // namespace
 
-static Error optimizeConfined(OptimizeOptions Options, double Deadline,
-                              Optimization &Result) {
+Expected<std::unique_ptr<Workspace>> openWorkspace(OptimizeOptions &Options,
+                                                   Optimization &Result) {
+  Result.BuildCommand = Options.BuildCommand;
+  Result.Command = Options.Inputs[0];
+  Result.Settings = {Options.Launcher,
+                     Options.Ignored,
+                     Options.OutputFiles,
+                     Options.CheckCommand,
+                     {},
+                     {},
+                     Options.AssumesNoAlias};
+  if (Options.Allowed) {
+    Result.Settings.Tolerance = Options.Allowed->Relative;
+    Result.Settings.AbsoluteTolerance = Options.Allowed->Absolute;
+  }
   confine::SandboxRequest Asked = {
       Options.Confined,
       Options.Launcher,
@@ -290,16 +298,25 @@ static Error optimizeConfined(OptimizeOptions Options, double Deadline,
     Options.Progress("working on a copy under Landlock, since " +
                      Box.whyNoOverlays());
   // The results go to the real files.
-  Options.SaveProfile = [&, Save = Options.SaveProfile](const Experiment &Run) {
+  Options.SaveProfile = [Space = Space.get(),
+                         Save = Options.SaveProfile](const Experiment &Run) {
     return Space->outside([&] { return Save(Run); });
   };
-  Options.SaveLog = [&, Save = Options.SaveLog](StringRef Name,
-                                                StringRef Text) {
+  Options.SaveLog = [Space = Space.get(),
+                     Save = Options.SaveLog](StringRef Name, StringRef Text) {
     consumeError(Space->outside([&] {
       Save(Name, Text);
       return Error::success();
     }));
   };
+  return Space;
+}
+
+static Error optimizeConfined(OptimizeOptions Options, double Deadline,
+                              Optimization &Result) {
+  std::unique_ptr<Workspace> Space;
+  if (Error Failed = openWorkspace(Options, Result).moveInto(Space))
+    return Failed;
   Optimizer Search(*Space, Options, Deadline, Result);
   Error Failed = Search.run();
   if (Failed && !interruptSignal() && Search.ranOutOfTime()) {
@@ -314,8 +331,6 @@ static Error optimizeConfined(OptimizeOptions Options, double Deadline,
 Error optimize(const OptimizeOptions &Options, Optimization &Result) {
   deferInterrupts();
   double Start = monotonicSeconds();
-  Result.BuildCommand = Options.BuildCommand;
-  Result.Command = Options.Inputs[0];
   Error Failed =
       optimizeConfined(Options, Start + Options.BudgetSeconds, Result);
   if (Failed)

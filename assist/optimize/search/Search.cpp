@@ -16,7 +16,7 @@ class Search {
 public:
   Search(Evaluator &Eval, SearchJob Given, Journal &Notes)
       : Eval(Eval), Job(std::move(Given)),
-        Program(Eval, Job.Nests, Notes, Job.Progress),
+        Program(Eval, Job.Nests, Notes, Job.Progress, Job.MostLines),
         Rewrites(Eval, Program, Job.Nests, Job.Work.Orders, Job.Granted, Notes,
                  Job.Progress) {
     for (PlannedRemedy &Each : Job.Work.Remedies)
@@ -43,6 +43,8 @@ public:
       if (Error Failed = (this->*Each)())
         return Failed;
     if (Error Failed = Rewrites.offerInexact())
+      return Failed;
+    if (Error Failed = Rewrites.offerSmallest(Result))
       return Failed;
     return Eval.confirm(Program.Kept, Result, Confirmed);
   }
@@ -74,10 +76,17 @@ public:
       Seconds += Each.Log.SecondsNeeded.value_or(0);
       Result.Changes.push_back(Each.Log);
     }
+    for (PatchChange &Own : Result.Fastest.Changes)
+      for (const TriedChange &Each : Result.Changes)
+        if (Each.Solution == Own.Name && Each.Verdict == TriedCandidate::Kept)
+          Own.Gain = Each.Gain;
+    // It stands on what the confirmation says of the fastest.
+    if (Result.Fastest.Lines <= Result.Smallest.Lines)
+      Result.Smallest = {};
     if (Seconds > 0)
       Result.BudgetNeeded = Seconds;
     Result.RefutesEarlier = Program.HasRefuted;
-    Result.Outcome = !Result.Patch.empty()    ? Optimization::Faster
+    Result.Outcome = !Result.Fastest.Patch.empty() ? Optimization::Faster
                      : !Result.Shares.empty() ? Optimization::FasterBySettings
                      : LackedTime             ? Optimization::OutOfTime
                      : Seconds > 0            ? Optimization::Inconclusive

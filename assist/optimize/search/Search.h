@@ -13,6 +13,8 @@ struct SearchJob {
   Agenda Work;
   Permissions Granted;
   ProgressHook Progress;
+  /// The most lines that the patch may add and remove.
+  size_t MostLines = SIZE_MAX;
 };
 
 /// Fills in \p Result's candidates, figures, patches and outcome, also after an

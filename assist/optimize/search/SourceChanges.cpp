@@ -4,6 +4,7 @@
 #include "assist/optimize/search/Schedule.h"
 #include "assist/rewrite/Languages.h"
 #include "assist/rewrite/Project.h"
+#include "assist/transforms/Specialize.h"
 
 namespace loopsmith::assist {
 
@@ -18,7 +19,8 @@ static Expected<Directive> readDirective(StringRef Text) {
 Permissions permissionsFor(const OptimizeOptions &Options) {
   return {Options.Allowed &&
               (Options.Allowed->Relative > 0 || Options.Allowed->Absolute > 0),
-          false, "a --tolerance above 0 allows it"};
+          false, "a --tolerance above 0 allows it", Options.AssumesNoAlias,
+          LargestStructuralValue};
 }
 
 Error checkDirectives(const rules::RuleBase &Rules) {

@@ -79,6 +79,14 @@ std::optional<std::string> Workspace::originalText(StringRef Path) const {
   return Entry->second;
 }
 
+Error Workspace::replaceOriginal(const std::string &Name,
+                                 const std::string &Text) {
+  Originals[Name] = Text;
+  if (Error Failed = beginBuild())
+    return Failed;
+  return writeFile(Root + "/" + Name, Text);
+}
+
 void Workspace::addCopy(const std::string &Copy, const std::string &Original) {
   if (auto Text = llvm::expectedToOptional(readRegularFile(Copy)))
     Copies[Copy] = {Original, std::move(*Text)};

@@ -67,6 +67,10 @@ public:
   /// Absent if the project has no such file.
   std::optional<std::string> originalText(StringRef Path) const;
 
+  /// Has the project's file \p Name start out with \p Text. It must come before
+  /// any build.
+  Error replaceOriginal(const std::string &Name, const std::string &Text);
+
   /// From now on \p Copy counts as a file of the project, with the text that it
   /// has now. The build makes it of \p Original.
   void addCopy(const std::string &Copy, const std::string &Original);

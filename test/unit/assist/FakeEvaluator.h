@@ -19,6 +19,16 @@ public:
   double spareSeconds(ArrayRef<Change>, bool HasOpenNests) const override {
     return SecondsLeft - (HasOpenNests ? RaceSeconds : 0);
   }
+  size_t linesOf(const EditsByFile &Edits) const override {
+    size_t Lines = 0;
+    for (const auto &[Path, Own] : Edits)
+      for (const Edit &Each : Own)
+        Lines += StringRef(Each.Text).count('\n');
+    return Lines;
+  }
+  PatchSeries seriesOf(ArrayRef<Change> Program) const override {
+    return {keyOf(Program), linesOf(editsOf(Program)), {}};
+  }
   double raceSeconds() const override { return RaceSeconds; }
 
   Error race(ArrayRef<Heat> Heats, double) override {
@@ -80,8 +90,9 @@ public:
     for (const Change &Each : inBuildOrder(Kept)) {
       Into[Each.Key].Verdict = TriedCandidate::Kept;
       Result.Shares.push_back({Each.Key, {}});
-      Result.Patch += Each.Parts.empty() ? "" : Each.Key;
+      Result.Fastest.Patch += Each.Parts.empty() ? "" : Each.Key;
     }
+    Result.Fastest.Lines = linesOf(editsOf(Kept));
     return Error::success();
   }
 

@@ -160,7 +160,7 @@ TEST_F(Search, BuildsOnWhatWins) {
   Eval.GainInRace = gains(
       {{"interchange(k,j)", 3}, {"unroll_and_jam", 1.5}, {"vectorize", 1.2}});
   EXPECT_EQ(run(), Optimization::Faster);
-  EXPECT_THAT(Result.Patch,
+  EXPECT_THAT(Result.Fastest.Patch,
               AllOf(HasSubstr("interchange(k,j)"), HasSubstr("unroll_and_jam"),
                     HasSubstr("vectorize")));
 }

@@ -258,7 +258,7 @@ TEST(Checks, KnowBlasByItsLevel) {
 
 TEST(OptimizationPage, HasThePatchAndItsLoops) {
   Optimization Result;
-  Result.Patch = "-old\n+new\n";
+  Result.Fastest.Patch = "-old\n+new\n";
   StaticLoop &Loop = Result.After.Loops.emplace_back();
   Loop.File = "a.c";
   Loop.Line = 7;

@@ -1,0 +1,103 @@
+#include "report/ChangeWords.h"
+
+#include "report/Format.h"
+#include "report/OptimizationWords.h"
+#include "support/Process.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace loopsmith {
+
+std::string placeOf(const PatchChange &Own) {
+  return Own.File.empty()
+             ? Own.Name
+             : llvm::formatv("{0}:{1} in {2}", Own.File, Own.Line, Own.Function)
+                   .str();
+}
+
+std::string fastPathOf(const PatchChange &Own) {
+  std::vector<std::string> Sentences;
+  for (const PatchBranch &Each : Own.Branches)
+    Sentences.push_back((Own.Branches.size() == 1 ? "The new code"
+                         : Each.IsGeneral         ? "Otherwise the general form"
+                         : Sentences.empty()      ? "The specialized copy"
+                                                  : "Another copy") +
+                        (!Each.RunsWhen.empty() ? " runs when " + Each.RunsWhen
+                         : Sentences.empty()    ? " runs for all sizes"
+                                                : " runs") +
+                        ".");
+  if (!Own.Branches.empty() && !Own.Branches.back().RunsWhen.empty())
+    Sentences.emplace_back("In all other cases the original runs.");
+  return llvm::join(Sentences, " ");
+}
+
+static std::string gainOf(const Optimization &Result, const PatchChange &Own) {
+  std::string Text;
+  if (Own.Gain && Own.IsGainOfNest)
+    Text =
+        llvm::formatv("This nest took {0} of the run, and is now {1} as fast. ",
+                      formatPercent(Own.Coverage, 0), formatInterval(Own.Gain));
+  else if (Own.Gain)
+    Text = "This change made the whole run " + formatInterval(Own.Gain) +
+           " as fast. ";
+  if (Own.GeneralGain)
+    Text += "Its general form gave " + formatInterval(Own.GeneralGain) + ". ";
+  const Share &Patch = Result.Shares[0];
+  return Text +
+         llvm::formatv(
+             "With {0}, the whole run {1} {2} as fast. The ranges are "
+             "95% intervals.",
+             Result.Fastest.Changes.size() > 1 ? "all of the series" : "it",
+             Patch.IsProjected ? "is projected to be" : "was",
+             formatInterval(Patch.Gain))
+             .str();
+}
+
+static std::vector<std::string> comparisonOf(const Optimization &Result,
+                                             const PatchChange &Own) {
+  constexpr size_t MostLines = 3;
+  std::string Text = resultsOf(Result) + " ";
+  if (Own.Checks)
+    Text += llvm::formatv("The original nest and the new one ran {0} from the "
+                          "same state, and all "
+                          "that they wrote was compared (up to {1}). ",
+                          formatCount(Own.Checks, "time"),
+                          formatBytes(Own.ComparedBytes));
+  else if (!Own.WhyUnchecked.empty())
+    Text +=
+        "The nest was not compared by itself, since " + Own.WhyUnchecked + ". ";
+  std::vector<std::string> All = {Text + checkOf(Result)};
+  llvm::append_range(All, leftOutOf(Result, MostLines));
+  return All;
+}
+
+std::vector<Section> explain(const Optimization &Result,
+                             const PatchChange &Own) {
+  Section Done{"What was done", Own.Does}, Safe{"Why it is safe", Own.WhySafe};
+  if (!Own.File.empty())
+    Done.Paragraphs.insert(
+        Done.Paragraphs.begin(),
+        llvm::formatv("The loop at {0}:{1} is rewritten. {2}", Own.File,
+                      Own.Line, Own.Summary));
+  Done.Paragraphs.push_back("As Loopsmith directives: " + Own.Transformations +
+                            (Own.GeneralForm.empty()
+                                 ? ""
+                                 : "; for other values: " + Own.GeneralForm));
+  llvm::append_range(Safe.Paragraphs, Own.Premises);
+  std::vector<Section> All = {Done, Safe};
+  if (!Own.File.empty())
+    All.push_back({"When it runs", {fastPathOf(Own)}});
+  if (!Own.BuildCondition.empty())
+    All.back().Paragraphs.emplace_back("The proof is for the macros of this "
+                                       "build. Builds that fail the new #if "
+                                       "compile only the original.");
+  All.push_back({"What was compared", comparisonOf(Result, Own)});
+  All.push_back({"Gain",
+                 {gainOf(Result, Own),
+                  "Measured on '" + quoteForShell(Result.Command) +
+                      "', built with '" + Result.BuildCommand + "'."}});
+  return All;
+}
+
+} // namespace loopsmith
