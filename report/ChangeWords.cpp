@@ -36,21 +36,22 @@ static std::string gainOf(const Optimization &Result, const PatchChange &Own) {
   std::string Text;
   if (Own.Gain && Own.IsGainOfNest)
     Text =
-        llvm::formatv("This nest took {0} of the run, and is now {1} as fast. ",
+        llvm::formatv("Speedup of this nest, which took {0} of the time in the "
+                      "program's own code: {1}. ",
                       formatPercent(Own.Coverage, 0), formatInterval(Own.Gain));
   else if (Own.Gain)
-    Text = "This change made the whole run " + formatInterval(Own.Gain) +
-           " as fast. ";
+    Text = "Speedup of the whole run from this change: " +
+           formatInterval(Own.Gain) + ". ";
   if (Own.GeneralGain)
     Text += "Its general form gave " + formatInterval(Own.GeneralGain) + ". ";
   const Share &Patch = Result.Shares[0];
   return Text +
-         llvm::formatv(
-             "With {0}, the whole run {1} {2} as fast. The ranges are "
-             "95% intervals.",
-             Result.Fastest.Changes.size() > 1 ? "all of the series" : "it",
-             Patch.IsProjected ? "is projected to be" : "was",
-             formatInterval(Patch.Gain))
+         llvm::formatv("{1} of the whole run with {0}: {2}. The ranges are 95% "
+                       "intervals.",
+                       Result.Fastest.Changes.size() > 1 ? "all of the series"
+                                                         : "it",
+                       Patch.IsProjected ? "Projected speedup" : "Speedup",
+                       formatInterval(Patch.Gain))
              .str();
 }
 
@@ -59,11 +60,10 @@ static std::vector<std::string> comparisonOf(const Optimization &Result,
   constexpr size_t MostLines = 3;
   std::string Text = resultsOf(Result) + " ";
   if (Own.Checks)
-    Text += llvm::formatv("The original nest and the new one ran {0} from the "
-                          "same state, and all "
-                          "that they wrote was compared (up to {1}). ",
-                          formatCount(Own.Checks, "time"),
-                          formatBytes(Own.ComparedBytes));
+    Text += llvm::formatv(
+        "The original nest and the new one ran {0} from the same state, and "
+        "all that they wrote was compared (up to {1}). ",
+        formatCount(Own.Checks, "time"), formatBytes(Own.ComparedBytes));
   else if (!Own.WhyUnchecked.empty())
     Text +=
         "The nest was not compared by itself, since " + Own.WhyUnchecked + ". ";
@@ -78,8 +78,10 @@ std::vector<Section> explain(const Optimization &Result,
   if (!Own.File.empty())
     Done.Paragraphs.insert(
         Done.Paragraphs.begin(),
-        llvm::formatv("The loop at {0}:{1} is rewritten. {2}", Own.File,
-                      Own.Line, Own.Summary));
+        llvm::formatv("The loop at {0}:{1} is rewritten. In short: {2}{3}",
+                      Own.File, Own.Line,
+                      StringRef(Own.Summary).take_front().lower(),
+                      StringRef(Own.Summary).substr(1)));
   Done.Paragraphs.push_back("As Loopsmith directives: " + Own.Transformations +
                             (Own.GeneralForm.empty()
                                  ? ""

@@ -117,6 +117,8 @@ std::string resultsOf(const Optimization &Result) {
                          Result.Deviation);
   if (Result.Settings.AbsoluteTolerance > 0)
     return "The results stayed within the tolerance.";
+  if (!Result.RanWhole || !Result.WhyNoOutput.empty())
+    return "The results were identical, in the memory that the loops write.";
   return Result.NoisyValues.empty()
              ? "The results were identical."
              : "The results were identical, apart from those that vary between "
@@ -136,9 +138,9 @@ std::string differencesOf(const Optimization &Result) {
   std::vector<std::string> Sentences;
   if (IsDiluted)
     Sentences.push_back(llvm::formatv(
-        "A nest alone can gain more than the whole run, since the patched "
-        "nests "
-        "took {0} of the original's time and the rest is as before.",
+        "A nest alone can gain more than the whole run. The patched nests took "
+        "{0} of the time in the program's own code; the rest, and the time in "
+        "the operating system, is as before.",
         formatPercent(std::min(Coverage, 1.0), Coverage > 0.9)));
   if (Result.InNests)
     Sentences.push_back(
@@ -159,11 +161,11 @@ std::string differencesOf(const Optimization &Result) {
 std::string smallestOf(const Optimization &Result) {
   if (Result.Smallest.Patch.empty())
     return "";
-  return llvm::formatv("A shorter patch of {0} passed the same checks. "
-                       "Projected from its nests' "
-                       "gains, it has {1} of this one's speed.",
-                       formatCount(Result.Smallest.Lines, "line"),
-                       formatPercent(std::min(Result.SpeedOfSmallest, 1.0), 0));
+  return llvm::formatv(
+      "A shorter patch of {0} passed the same checks. Projected from its "
+      "nests' gains, it has {1} of this one's speed.",
+      formatCount(Result.Smallest.Lines, "line"),
+      formatPercent(std::min(Result.SpeedOfSmallest, 1.0), 0));
 }
 
 std::vector<std::string> leftOutOf(const Optimization &Result, size_t Most) {
@@ -215,7 +217,7 @@ std::string checkOf(const Optimization &Result) {
                 : " The settings were checked by all that the last of " +
                       Result.PaceCheck + " wrote.");
   if (!Result.WhyNoOutput.empty())
-    return "The program's output shows nothing: " + Result.WhyNoOutput + ".";
+    return "No output could be compared, since " + Result.WhyNoOutput + ".";
   std::string Text = "Compared with the original's output: " +
                      formatCount(Result.ComparedLines, "line");
   constexpr size_t MostNamed = 6;

@@ -66,7 +66,8 @@ static const char *const ArraysMacro =
 #define @(a, a0, a1, b, b0, b1) \
   (@_AT(a, a1) <= @_AT(b, b0) || \
    @_AT(b, b1) <= @_AT(a, a0))
-#define @_AT(p, i) (%)((size_t)(p) + (size_t)(i) * sizeof *(p))
+#define @_AT(p, i) \
+  (%)((size_t)(p) + (size_t)(i) * sizeof *(p))
 )";
 
 static const char *const RowsMacro = R"(#ifndef @_ROWS

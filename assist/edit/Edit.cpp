@@ -11,8 +11,12 @@ EditedText applyEdits(StringRef Original, ArrayRef<Edit> Edits) {
   for (const Edit &Each : Edits)
     Sorted.push_back(&Each);
   llvm::stable_sort(Sorted, [](const Edit *A, const Edit *B) {
-    return std::tuple(A->Begin, A->End, !A->SharedIn) <
-           std::tuple(B->Begin, B->End, !B->SharedIn);
+    auto KeyOf = [](const Edit &Own) {
+      bool IsHeader =
+          Own.SharedIn && StringRef(Own.Text).starts_with("#include");
+      return std::tuple(Own.Begin, Own.End, !Own.SharedIn, !IsHeader);
+    };
+    return KeyOf(*A) < KeyOf(*B);
   });
   EditedText Result;
   Result.Written.resize(Edits.size());

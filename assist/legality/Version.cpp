@@ -103,9 +103,11 @@ std::string listStorages(const Region &Source, const std::set<StorageId> &Ids) {
 std::string Rewrite::describeSteps() const {
   std::vector<std::string> Sentences;
   for (const Version *Each : versions()) {
+    std::vector<std::string> Notes = Each->Notes;
+    llvm::erase(Notes, "");
     Sentences.push_back(
         (Each == &General && !Specialized.empty() ? "for other values: " : "") +
-        llvm::join(Each->Notes, "; ") + ".");
+        (Notes.empty() ? "the same loops" : llvm::join(Notes, "; ")) + ".");
     Sentences.back()[0] = llvm::toUpper(Sentences.back()[0]);
   }
   if (!Aims.empty())

@@ -53,6 +53,42 @@ std::vector<Stmt> scoped(std::vector<Stmt> Statements) {
   return {makeBlock(std::move(Statements))};
 }
 
+static bool holdsOnlyNewScope(const Stmt &Owner, const Block &Body) {
+  if ((Owner.Is != Stmt::Loop && Owner.Is != Stmt::If) ||
+      Body.Statements.size() != 1)
+    return false;
+  const Stmt &Only = Body.Statements[0];
+  if (Only.Is != Stmt::Scope || Only.Code || !Only.Pragmas.empty())
+    return false;
+  std::vector<const Variable *> Declared;
+  for (const Stmt &Each : Only.body())
+    if (Each.Blocks.empty())
+      llvm::append_range(Declared, declaredBy(Each));
+  return !Declared.empty() && llvm::all_of(Declared, [](const Variable *Each) {
+    return Each->isNew();
+  });
+}
+
+void dropLoneScopes(Version &In) {
+  std::vector<Path> Found;
+  std::function<void(const Stmt &, const Path &)> Visit =
+      [&](const Stmt &Owner, const Path &Where) {
+        for (auto [Number, Body] : llvm::enumerate(Owner.Blocks))
+          for (auto [Index, Each] : llvm::enumerate(Body.Statements)) {
+            Path Own = Where;
+            Own.emplace_back(Number, Index);
+            Visit(Each, Own);
+            if (holdsOnlyNewScope(Owner, Body))
+              Found.push_back(Own);
+          }
+      };
+  Visit(In.code(), {});
+  for (const Path &Where : Found) {
+    replaceStmt(In, Where, In.edit(Where).body());
+    blockOf(In, Where).Delimited = true;
+  }
+}
+
 Stmt when(const Region &Source, ArrayRef<Polynomial> Values,
           std::vector<Stmt> Statements) {
   std::vector<ExprPtr> Tests;

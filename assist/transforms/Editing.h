@@ -19,6 +19,8 @@ Path inside(Path Where, unsigned Index);
 
 /// \p Statements, in a scope of their own if they declare anything.
 std::vector<Stmt> scoped(std::vector<Stmt> Statements);
+/// Opens each such scope that is all of the body of a loop or a branch.
+void dropLoneScopes(Version &In);
 /// A branch that runs \p Statements if all of \p Values are non-negative.
 Stmt when(const Region &Source, ArrayRef<Polynomial> Values,
           std::vector<Stmt> Statements);

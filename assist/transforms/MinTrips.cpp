@@ -51,9 +51,8 @@ public:
     return Error::success();
   }
 
-  void apply(Version &, const Node &) override {
-    Note = "only for loops of " + std::to_string(Least) + " iterations or more";
-  }
+  /// The guard says it all, so there is no note.
+  void apply(Version &, const Node &) override {}
 
 private:
   int64_t Least;

@@ -134,6 +134,10 @@ static NestRewrite attempt(Expected<std::unique_ptr<SourceRegion>> Source,
   if (!Source)
     return Refuse(Result.Requests.front(), Source.takeError());
   Rewrite Changed((*Source)->region());
+  // The copies are rolled once all of them are made.
+  std::stable_partition(
+      Result.Requests.begin(), Result.Requests.end(),
+      [](const Request &Each) { return Each.What.Name != Roll.Name; });
   for (const Request &Asked : Result.Requests) {
     Step Next{Asked.What, {Asked.Subject.Line, Asked.Subject.Column}};
     if (Error Failed = applyStep(Changed, Next, Granted))

@@ -21,6 +21,9 @@ namespace loopsmith::assist {
 /// With fewer copies, the loops would be as long.
 constexpr int64_t FewestCopies = 4;
 
+/// By the counter of the jammed loop. All rolled loops share them.
+using OffsetCounters = std::map<const Variable *, VariablePtr>;
+
 static std::string textOf(const Stmt &Code) {
   std::string Text;
   forEachStmt(Code, [&](const Stmt &Each) {
@@ -35,8 +38,9 @@ namespace {
 
 class Roller {
 public:
-  Roller(Version &In, const Node &Loop)
-      : In(In), Loop(Loop), Code(In, *Loop.Code), Jams(Loop.history().Jams) {
+  Roller(Version &In, const Node &Loop, OffsetCounters &Counters)
+      : In(In), Loop(Loop), Counters(Counters), Code(In, *Loop.Code),
+        Jams(Loop.history().Jams) {
     for (const LoopHistory::Jam &Each : Jams)
       Copies *= Each.Factor;
     Size = Loop.body().size() / Copies;
@@ -178,8 +182,18 @@ private:
   }
 
   void makeVariables() {
-    for (const LoopHistory::Jam &Each : Jams)
-      Offsets.push_back(Code.integer("d" + Each.Counter->Name));
+    // Each is an int, so that a sum with it has the type that one with a number
+    // has.
+    for (auto [Index, Each] : llvm::enumerate(Jams)) {
+      bool IsRepeated = llvm::any_of(ArrayRef(Jams).take_front(Index),
+                                     [&Own = Each](const auto &Other) {
+                                       return Other.Counter == Own.Counter;
+                                     });
+      VariablePtr &Usual = Counters[Each.Counter.get()];
+      if (!Usual || IsRepeated)
+        Usual = Code.integer("d" + Each.Counter->Name);
+      Offsets.push_back(Usual);
+    }
     for (Scalar *Each : Leaders) {
       std::vector<std::pair<int64_t, int64_t>> Rows;
       for (size_t Index : jamsIn(Each->Moves))
@@ -189,7 +203,7 @@ private:
       int64_t Length = Rows[0].second + 1;
       Rows.erase(Rows.begin());
       Each->Array =
-          Code.array(Code.like(*Each->Named), Each->Named->Name + "_block",
+          Code.array(Code.like(*Each->Named), stemOf(*Each->Element) + "_block",
                      Length, std::move(Rows));
     }
   }
@@ -262,6 +276,7 @@ private:
 
   Version &In;
   const Node &Loop;
+  OffsetCounters &Counters;
   NewCode Code;
   std::vector<LoopHistory::Jam> Jams;
   /// How many there are, and how many statements each has.
@@ -283,14 +298,17 @@ public:
 
   Error prepare(Version &In, Path &) override {
     std::vector<std::pair<Path, std::vector<Stmt>>> Rolled;
+    OffsetCounters Counters;
     for (const Path &Where : jammedLoops(In)) {
       Version Trial = In;
+      OffsetCounters InTrial = Counters;
       std::vector<Stmt> Statements =
-          Roller(Trial, Trial.analysis().at(Where)).run();
+          Roller(Trial, Trial.analysis().at(Where), InTrial).run();
       if (Statements.empty() ||
           llvm::errorToBool(requirePrintable(*In.Source, Statements)))
         continue;
       In = std::move(Trial);
+      Counters = std::move(InTrial);
       Rolled.emplace_back(Where, std::move(Statements));
     }
     if (Rolled.empty())

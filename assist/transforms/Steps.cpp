@@ -1,4 +1,5 @@
 #include "assist/transforms/Steps.h"
+#include "assist/transforms/Editing.h"
 
 #include "assist/transforms/ArraySyntax.h"
 #include "assist/transforms/Counters.h"
@@ -296,6 +297,8 @@ Rewrite finish(Rewrite Result) {
     restoreCounters(Each);
     allocateArrays(Each);
     listNewVariables(Each);
+    if (Each.Source->Rules.ShortCircuits)
+      dropLoneScopes(Each);
     Each.When.simplify();
     Each.endStep();
   }

@@ -169,7 +169,7 @@ static Expected<TransformationPtr> create(const Directive &Given) {
 }
 
 /// A compiler may use narrower vectors than the processor has, so a smaller
-/// tile is tried too.
+/// tile is tried too. Rolled rows are shorter, but often leave the registers.
 static std::vector<Proposal> propose(const Proof &In, const Node &Loop,
                                      const RegionProfile &Seen) {
   constexpr double Gain = 4, OfOthers = 2.5, FewestTrips = 24;
@@ -188,11 +188,12 @@ static std::vector<Proposal> propose(const Proof &In, const Node &Loop,
                                       {Rows, Columns * 2 / 3},
                                       {6, Columns * 2 / 3},
                                       {4, Columns * 4 / 3}})
-    for (bool IsRolled : {true, false}) {
+    for (bool IsRolled : {false, true}) {
       Directive What = withNumbers(TileProduct.Name, Tile);
       if (IsRolled)
         What.Arguments.push_back({Rolled, "", {}});
-      All.push_back({{{What, Outer.Code->Id}}, All.empty() ? Gain : OfOthers});
+      All.push_back(
+          {{{What, Outer.Code->Id}}, All.empty() ? Gain : OfOthers, IsRolled});
       if (Test)
         All.back().Steps.insert(All.back().Steps.begin(), *Test);
     }

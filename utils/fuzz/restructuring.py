@@ -158,7 +158,7 @@ def products(chance: random.Random) -> list[str]:
     term = "{}*{}".format(
         chance.choice(["e[i,q]", "e[q,i]", "0.5*e[i,q]", "e[i,q]*g[q]"]),
         chance.choice(["e[q,j]", "e[j,q]", "e[j,q]", "(d[q,j]*0.001)"]))
-    sizes = chance.choice(["", "(2,2)", "(3,4)", "(4,8)"])
+    sizes = chance.choice(["", "(2,2)", "(3,4)", "(4,8)", "(3,4,rolled)"])
     skip = ["if b[i,j] > b[j,i]", "skip", "end"] * (chance.random() < 0.1)
     if in_variable:
         heads[2:] = [*skip, chance.choice(["t = 0", "t = d[i,j]"]), heads[2],

@@ -367,8 +367,13 @@ void Beam::planVariants(Chain &Own) {
     Fewer.erase(Fewer.begin() + Index);
   }
   for (const Move &Each : movesAfter(Own.Made))
-    if (Each.Shortens)
+    if (Each.Kind == &Roll)
       All.emplace_back(Own.Made).push_back(Each);
+  for (auto [Index, Old] : llvm::enumerate(Own.Made))
+    for (const Move &Each : movesAfter(ArrayRef(Own.Made).take_front(Index)))
+      if (Each.Shortens && !Old.Shortens && Each.Kind == Old.Kind &&
+          Each.Site == Old.Site)
+        All.emplace_back(Own.Made)[Index] = Each;
   for (Moves &Each : All)
     if (Chain *Made = make(std::move(Each), Own, nullptr, gainOf(Own));
         Made && !recall(*Made->Own))

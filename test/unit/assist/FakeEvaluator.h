@@ -36,6 +36,7 @@ public:
     for (const Heat &Each : Heats)
       for (Candidate *Own : Each.Challengers) {
         ++Raced;
+        Own->Log.Checks = 1;
         time(Own->Log, GainInRace(Own->Log.Transformations),
              TriedCandidate::Outrun);
         if (SeemsToOverlap(Own->Log.Transformations))
@@ -92,6 +93,9 @@ public:
       Result.Shares.push_back({Each.Key, {}});
       Result.Fastest.Patch += Each.Parts.empty() ? "" : Each.Key;
     }
+    for (const auto &[Path, Own] : editsOf(Kept))
+      for (const Edit &Each : Own)
+        ConfirmedText += Each.Text;
     Result.Fastest.Lines = linesOf(editsOf(Kept));
     return Error::success();
   }
@@ -110,6 +114,7 @@ public:
   /// What it was asked to do, in order.
   std::vector<std::string> Steps;
   unsigned Raced = 0;
+  std::string ConfirmedText;
 
 private:
   void spend(const std::string &Step, double Seconds) {

@@ -2,6 +2,8 @@
 
 #include "assist/optimize/search/Search.h"
 #include "assist/rewrite/Languages.h"
+#include "assist/transforms/Explanation.h"
+#include "assist/transforms/Steps.h"
 #include "report/OptimizationReport.h"
 
 #include <gmock/gmock.h>
@@ -39,6 +41,11 @@ void clip(double *x, double *y, int n) {
   for (int i = 0; i < n; i++)
     if (y[i] > 0)
       x[i] = y[i];
+}
+void filter(int width, int n) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < width; j++)
+      a[j][i] += b[j][i];
 }
 )";
 
@@ -78,6 +85,23 @@ protected:
     return Hot;
   }
 
+  /// The nest of `filter`, always entered with these values.
+  void addFilter(std::map<std::string, int64_t> Values) {
+    HotNest &Hot = addNest("filter");
+    const Region &Own = Hot.Source->region();
+    Own.original();
+    Hot.Samples = {{{}, 1}};
+    for (auto [Id, Each] : llvm::enumerate(Own.Symbols))
+      if (Values.count(Each.Name))
+        Hot.Samples[0].Values[Id] = Values[Each.Name];
+  }
+
+  const TriedCandidate &winner() const {
+    return *llvm::find_if(Result.Nests[0].Candidates, [](const auto &Each) {
+      return Each.Verdict == TriedCandidate::Kept;
+    });
+  }
+
   Change &addFlag(const std::string &Flag, double Expected) {
     PlannedRemedy &New = Work.Remedies.emplace_back();
     New.What.Key = New.Log.Solution = New.Log.Transformations = Flag;
@@ -87,7 +111,7 @@ protected:
   }
 
   SearchJob job() {
-    return {Nests, Work, Granted, [](const Twine &) {}};
+    return {Nests, Work, Granted, [](const Twine &) {}, MostLines};
   }
 
   Optimization::Kind run() {
@@ -114,6 +138,7 @@ protected:
   std::vector<HotNest> Nests;
   Agenda Work;
   Permissions Granted;
+  size_t MostLines = SIZE_MAX;
   Journal Notes;
   FakeEvaluator Eval;
   Optimization Result;
@@ -153,6 +178,62 @@ TEST_F(Search, KeepsTheSmallestOfTheFastest) {
   EXPECT_EQ(run(), Optimization::Faster);
   EXPECT_THAT(kept(), ElementsAre("a.c:3 interchange(k,j)"));
   EXPECT_FALSE(Result.BudgetNeeded);
+}
+
+TEST_F(Search, SpecializesOnStructureButNotOnSize) {
+  addFilter({{"width", 3}, {"n", 480}});
+  Eval.GainInRace = gains({{"specialize", 3}, {"interchange", 2}});
+  EXPECT_EQ(run(), Optimization::Faster);
+  EXPECT_THAT(winner().Transformations, HasSubstr("specialize(width=3)"));
+  for (const TriedCandidate &Each : Result.Nests[0].Candidates)
+    EXPECT_THAT(Each.Transformations, Not(HasSubstr("n=480")));
+}
+
+TEST_F(Search, TheGeneralFormFollowsASpecializedOne) {
+  addFilter({{"width", 3}, {"n", 480}});
+  Eval.GainInRace = gains({{"specialize", 3}, {"interchange", 2}});
+  EXPECT_EQ(run(), Optimization::Faster);
+  EXPECT_THAT(Eval.ConfirmedText,
+              AllOf(HasSubstr("width == 3"), HasSubstr("For other values"),
+                    Not(HasSubstr("The original"))));
+}
+
+TEST_F(Search, AFewPercentAreNoReasonToSpecialize) {
+  addFilter({{"width", 3}, {"n", 480}});
+  Eval.GainInRace = gains({{"specialize", 1.08}, {"interchange", 2}});
+  EXPECT_EQ(run(), Optimization::Faster);
+  EXPECT_THAT(winner().Transformations, Not(HasSubstr("specialize")));
+}
+
+TEST_F(Search, OffersAShorterPatchThatIsNearlyAsFast) {
+  addNest("multiply");
+  Eval.GainInRace = gains({{"interchange(k,j)", 3}, {"unroll_and_jam", 1.2}});
+  EXPECT_EQ(run(), Optimization::Faster);
+  EXPECT_THAT(Result.Fastest.Patch, HasSubstr("unroll_and_jam"));
+  EXPECT_THAT(Result.Smallest.Patch,
+              testing::EndsWith("a.c:3 interchange(k,j)\n"));
+  EXPECT_LT(Result.Smallest.Lines, Result.Fastest.Lines);
+
+  Notes = {};
+  Nests[0].ElapsedShare = 1;
+  EXPECT_EQ(run(), Optimization::Faster);
+  EXPECT_THAT(Result.Smallest.Patch, Not(testing::EndsWith("(k,j)\n")));
+}
+
+TEST_F(Search, KeepsWithinTheLinesAllowed) {
+  addNest("multiply");
+  addNest("clear", 0.3);
+  Eval.GainInRace = gains({{"interchange", 3}, {"unroll_and_jam", 2}});
+  MostLines = 6;
+  EXPECT_EQ(run(), Optimization::Faster);
+  EXPECT_LE(Result.Fastest.Lines, MostLines);
+  EXPECT_THAT(Result.Fastest.Patch,
+              AllOf(HasSubstr("a.c:3 interchange"), Not(HasSubstr("a.c:14"))));
+}
+
+TEST(Explanations, EveryDirectiveForLoopsHasOne) {
+  for (const TransformationKind *Each : loopTransformations())
+    EXPECT_TRUE(explainDirective(Each->Name)) << StringRef(Each->Name).str();
 }
 
 TEST_F(Search, BuildsOnWhatWins) {
