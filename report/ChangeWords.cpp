@@ -36,8 +36,7 @@ static std::string gainOf(const Optimization &Result, const PatchChange &Own) {
   std::string Text;
   if (Own.Gain && Own.IsGainOfNest)
     Text =
-        llvm::formatv("Speedup of this nest, which took {0} of the time in the "
-                      "program's own code: {1}. ",
+        llvm::formatv("Speedup of this nest, which took {0} of the run: {1}. ",
                       formatPercent(Own.Coverage, 0), formatInterval(Own.Gain));
   else if (Own.Gain)
     Text = "Speedup of the whole run from this change: " +

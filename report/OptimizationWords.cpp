@@ -57,7 +57,10 @@ std::string verdictOf(const Optimization &Result) {
             formatInterval(Result.Overall);
   else if (llvm::any_of(Result.Nests, [](auto &Nest) {
              return llvm::any_of(Nest.Candidates, [](auto &Each) {
-               return Each.Verdict == TriedCandidate::Unconfirmed;
+               return Each.Verdict == TriedCandidate::Unconfirmed ||
+                      (Each.Verdict == TriedCandidate::WrongOutput &&
+                       Each.NestGain && Each.NestGain->Low > 1 &&
+                       !Each.MayOnlyRound);
              });
            }))
     Cause = "The best candidates did not hold in the last checks";
@@ -129,19 +132,26 @@ std::string differencesOf(const Optimization &Result) {
   if (!Result.Total || Result.Fastest.Changes.empty())
     return "";
   const Speedup &Whole = Result.Shares[0].Gain;
-  double Coverage = 0;
+  constexpr double Visible = 0.03;
+  double Coverage = 0, Sampled = 0;
   bool IsDiluted = false;
   for (const PatchChange &Each : Result.Fastest.Changes) {
     Coverage += Each.Coverage;
+    for (const TriedNest &Nest : Result.Nests)
+      if (Nest.File == Each.File && Nest.Line == Each.Line)
+        Sampled += Nest.Coverage;
     IsDiluted |= Each.IsGainOfNest && Each.Gain->Ratio > Whole.High;
   }
   std::vector<std::string> Sentences;
   if (IsDiluted)
     Sentences.push_back(llvm::formatv(
-        "A nest alone can gain more than the whole run. The patched nests took "
-        "{0} of the time in the program's own code; the rest, and the time in "
-        "the operating system, is as before.",
+        "A nest alone can gain more than the whole run, since the patched "
+        "nests took {0} of the elapsed time and the rest is as before.",
         formatPercent(std::min(Coverage, 1.0), Coverage > 0.9)));
+  if (IsDiluted && Sampled > Coverage + Visible)
+    Sentences.emplace_back(
+        "The share beside each nest is larger, since it leaves out waiting and "
+        "time in the operating system.");
   if (Result.InNests)
     Sentences.push_back(
         "The rewritten loops alone: " + formatInterval(Result.InNests) +

@@ -145,6 +145,16 @@ private:
     int Room = std::max(Style.Width - Indent, LeastRoom);
     if (int(Code.size()) <= Room || Code.starts_with("}"))
       return Code.str();
+    // The last line of a head closes what the first has opened.
+    if (Code.count(')') > Code.count('(')) {
+      size_t Comma = Code.take_front(Room).rfind(", "),
+             Opening = Code.find('(');
+      return Comma == StringRef::npos || Opening > Comma
+                 ? Code.str()
+                 : Code.take_front(Comma + 1).str() +
+                       Style.lineAt(Indent + Opening + 1) +
+                       Code.drop_front(Comma + 2).str();
+    }
     // clang-format cannot tell the declarations of a lone line from products.
     if (auto [Target, Value] = Code.split("= ");
         Code.ends_with(";") && !Code.starts_with("for") &&

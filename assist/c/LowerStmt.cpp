@@ -509,7 +509,8 @@ private:
         Made.Code = withUnseenNames(
             Made.Code, Whole && Made.Is != Stmt::Loop ? Whole : std::nullopt);
     }
-    if (Whole) {
+    // A body without braces has taken the comment already.
+    if (Whole && (!Made.Written.empty() || Cursor <= Whole->End)) {
       Cursor = Whole->End;
       Made.Around.After = takeComment();
     }

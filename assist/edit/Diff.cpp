@@ -1,6 +1,8 @@
 #include "assist/edit/Diff.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace loopsmith::assist {
@@ -75,6 +77,41 @@ Matches commonLines(ArrayRef<StringRef> Old, ArrayRef<StringRef> New) {
   return Found;
 }
 
+/// The least indented of the lines with words that each text has once.
+static Matches outermostLines(ArrayRef<StringRef> Old,
+                              ArrayRef<StringRef> New) {
+  llvm::StringMap<std::array<std::vector<size_t>, 2>> Places;
+  for (auto [Side, Lines] : llvm::enumerate(std::array{Old, New}))
+    for (auto [Index, Line] : llvm::enumerate(Lines))
+      Places[Line][Side].push_back(Index);
+  std::map<size_t, Matches> ByIndent;
+  for (const auto &[Line, Own] : Places)
+    if (Own[0].size() == 1 && Own[1].size() == 1 &&
+        llvm::any_of(Line, llvm::isAlpha))
+      ByIndent[Line.find_first_not_of(" \t")].emplace_back(Own[0][0],
+                                                           Own[1][0]);
+  Matches Found = ByIndent.empty() ? Matches() : ByIndent.begin()->second;
+  llvm::sort(Found);
+  return llvm::is_sorted(Found, llvm::less_second()) ? Found : Matches();
+}
+
+/// The heads of functions stay in place. Else a loop that is copied into a new
+/// function would look as if its own function had moved.
+static Matches linesToKeep(ArrayRef<StringRef> Old, ArrayRef<StringRef> New) {
+  Matches Anchors = outermostLines(Old, New), Found;
+  Anchors.emplace_back(Old.size(), New.size());
+  size_t X = 0, Y = 0;
+  for (auto [NextX, NextY] : Anchors) {
+    for (auto [InOld, InNew] :
+         commonLines(Old.slice(X, NextX - X), New.slice(Y, NextY - Y)))
+      Found.emplace_back(X + InOld, Y + InNew);
+    Found.emplace_back(NextX, NextY);
+    X = NextX + 1;
+    Y = NextY + 1;
+  }
+  return Found;
+}
+
 namespace {
 struct Row {
   char Mark;
@@ -86,11 +123,9 @@ struct Row {
 
 static std::vector<Row> diffRows(ArrayRef<StringRef> Old,
                                  ArrayRef<StringRef> New) {
-  Matches Common = commonLines(Old, New);
-  Common.emplace_back(Old.size(), New.size());
   std::vector<Row> Rows;
   size_t X = 0, Y = 0;
-  for (auto [NextX, NextY] : Common) {
+  for (auto [NextX, NextY] : linesToKeep(Old, New)) {
     for (; X < NextX; ++X)
       Rows.push_back({'-', Old[X], X, Y});
     for (; Y < NextY; ++Y)

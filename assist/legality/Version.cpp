@@ -62,21 +62,51 @@ VariablePtr Version::counterNamed(std::string Name, unsigned Bits,
   }
 }
 
+static bool isIntegerArithmetic(const Expr &Own) {
+  return Own.Has.Is == Type::Integer && Own.Operands.size() == 2 &&
+         (Own.is(Op::Add) || Own.is(Op::Subtract) || Own.is(Op::Multiply));
+}
+
 Stmt Version::codeWithValues() const {
   if (When.values().empty())
     return code();
   const Analysis &Found = analysis();
-  Stmt Code = code();
-  rewrite(Code, [&](const Expr &Part) -> ExprPtr {
+  auto ValueOf = [&](const Expr &Part) -> std::optional<int64_t> {
     auto Id = Found.SymbolAt.find(&Part);
     if (Id == Found.SymbolAt.end() || Found.Unsure.count(&Part) ||
-        Source->Symbols[Id->second].Known)
-      return nullptr;
-    auto Value = When.values().find(Id->second);
-    return Value == When.values().end()
-               ? nullptr
-               : Source->Language.literal(Part, Value->second);
+        Source->Symbols[Id->second].Known || !When.values().count(Id->second))
+      return std::nullopt;
+    return When.values().at(Id->second);
+  };
+  Stmt Code = code();
+  // `i * 1` and `i + 0` become `i`, but only where nothing can refer to that
+  // variable.
+  std::map<const Expr *, ExprPtr> Shorter;
+  forEachExpr(Code, [&](const Expr &Outer) {
+    if (Outer.Is != Expr::Element && !isIntegerArithmetic(Outer) &&
+        !(Outer.is(Op::Add) && Outer.Has.Is == Type::Pointer))
+      return;
+    for (const ExprPtr &Own : Outer.Operands) {
+      if (!isIntegerArithmetic(*Own) || Own->Written.empty() ||
+          Own->Use.Slot.empty())
+        continue;
+      for (size_t Side = Own->is(Op::Subtract); Side < 2; ++Side)
+        if (const ExprPtr &Other = Own->Operands[1 - Side];
+            ValueOf((*Own)[Side]) == int64_t(Own->is(Op::Multiply)) &&
+            Other->Has.Is == Type::Integer &&
+            Other->Has.Bits == Own->Has.Bits && Other->Is != Expr::Convert &&
+            !Other->Use.Slot.empty() && !ValueOf(*Other))
+          Shorter[Own.get()] = Other;
+    }
   });
+  std::function<ExprPtr(const Expr &)> Replace =
+      [&](const Expr &Part) -> ExprPtr {
+    if (auto Own = Shorter.find(&Part); Own != Shorter.end())
+      return rewrite(Own->second, Replace);
+    std::optional<int64_t> Value = ValueOf(Part);
+    return Value ? Source->Language.literal(Part, *Value) : nullptr;
+  };
+  rewrite(Code, Replace);
   return Code;
 }
 
@@ -110,7 +140,9 @@ std::string Rewrite::describeSteps() const {
         (Notes.empty() ? "the same loops" : llvm::join(Notes, "; ")) + ".");
     Sentences.back()[0] = llvm::toUpper(Sentences.back()[0]);
   }
-  if (!Aims.empty())
+  if (!Aims.empty() && Sentences.size() > 1)
+    Sentences.push_back("This is for " + joinWithAnd(Aims) + ".");
+  else if (!Aims.empty())
     Sentences.back().insert(Sentences.back().size() - 1,
                             ", for " + joinWithAnd(Aims));
   return llvm::join(Sentences, " ");

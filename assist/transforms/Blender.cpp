@@ -34,6 +34,23 @@ ExprPtr Blender::hold(const ExprPtr &Value, StringRef Stem) {
              : define(Code.like(*Value), Stem, Value);
 }
 
+/// A value that a later statement replaces stays, since it may set `errno`.
+void Blender::markUnread() {
+  std::map<const Variable *, unsigned> Mentions;
+  for (const Stmt &Each : Out)
+    forEachExpr(Each, [&](const Expr &Part) { ++Mentions[Part.Named.get()]; });
+  for (size_t Index = Out.size();
+       Code.Source.Rules.ShortCircuits && Index-- > 0;)
+    if (const ExprPtr &Own = Out[Index].Code;
+        Own && Own->Is == Expr::Declare && (*Own)[0].Named->isNew() &&
+        Mentions[(*Own)[0].Named.get()] == 1)
+      Out.insert(
+          Out.begin() + Index + 1,
+          makeStatement(makeExpr(Expr::Convert, {},
+                                 {makeVariable((*Own)[0].Named)}, "void"),
+                        Out[Index]));
+}
+
 ExprPtr Blender::one(const Expr &Value) {
   if (Code.Source.Rules.ShortCircuits)
     return makeInteger(1, Value.Has);
@@ -52,6 +69,9 @@ ExprPtr Blender::one(const Expr &Value) {
 ExprPtr Blender::combine(Op Operator, ExprPtr First, ExprPtr Second) {
   Type Integer = {Type::Integer, 32};
   if (Code.Source.Rules.ShortCircuits) {
+    // GCC warns of `!a & b`.
+    if (First->is(Op::Not))
+      First = makeExpr(Expr::Parentheses, First->Has, {First});
     Expr Bits = *makeExpr(Expr::Operation, Integer,
                           {std::move(First), std::move(Second)},
                           Operator == Op::And ? "&" : "|");

@@ -22,6 +22,8 @@ public:
   ExprPtr one(const Expr &Value);
   /// Two flags joined by And or Or.
   ExprPtr combine(Op Operator, ExprPtr First, ExprPtr Second);
+  /// Keeps C compilers from warning of new variables that nothing reads.
+  void markUnread();
   /// Notes why the code cannot be written. Only the first cause is kept.
   void fail(Error Cause);
   /// Gives that cause, or else has the guard test for the compiler if need be.

@@ -1,5 +1,8 @@
 #include "assist/transforms/Explanation.h"
 
+#include "support/Spelling.h"
+
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace loopsmith::assist {
@@ -209,9 +212,26 @@ const DirectiveText *explainDirective(StringRef Name) {
   return Found == std::end(Texts) ? nullptr : Found;
 }
 
+/// `n > 0` and `m > 0` become "each of n and m > 0".
+static std::vector<std::string> joinAlike(ArrayRef<std::string> Tests) {
+  llvm::MapVector<StringRef, std::vector<std::string>> NamesByRest;
+  for (StringRef Each : Tests) {
+    auto [Name, Rest] = Each.split(' ');
+    bool IsBound = Rest.count(' ') == 1 && !Rest.starts_with("==");
+    NamesByRest[IsBound ? Rest : Each].push_back(IsBound ? Name.str() : "");
+  }
+  std::vector<std::string> Parts;
+  for (const auto &[Rest, Names] : NamesByRest)
+    Parts.push_back(Names[0].empty()
+                        ? Rest.str()
+                        : (Names.size() > 1 ? "each of " : "") +
+                              joinWithAnd(Names) + " " + Rest.str());
+  return Parts;
+}
+
 std::string describeGuard(const Version &In) {
   const Region &Source = *In.Source;
-  std::vector<std::string> Parts;
+  std::vector<std::string> Plain;
   std::set<StorageId> Scanned, Compared;
   bool BoundsIntegers = false;
   for (const Guard::Test &Each : In.When.tests()) {
@@ -226,9 +246,10 @@ std::string describeGuard(const Version &In) {
           !StringRef(Operand.Name).contains_insensitive("compiler_version");
     }
     if (IsPlain)
-      Parts.push_back(Source.Language.print(*Source.Language.comparison(
+      Plain.push_back(Source.Language.print(*Source.Language.comparison(
           Source, Each.Value, Each.Is == Guard::Test::Zero)));
   }
+  std::vector<std::string> Parts = joinAlike(Plain);
   if (In.IsForThisCompiler)
     Parts.emplace_back("the compiler is gfortran");
   if (BoundsIntegers)
@@ -243,7 +264,9 @@ std::string describeGuard(const Version &In) {
                     " do not overlap where one is written");
   if (Parts.size() > 1)
     Parts.back().insert(0, "and ");
-  return llvm::join(Parts, Parts.size() > 2 || !Compared.empty() ? ", " : " ");
+  bool HasLists = llvm::any_of(
+      Parts, [](StringRef Each) { return Each.contains(" and "); });
+  return llvm::join(Parts, HasLists ? "; " : Parts.size() > 2 ? ", " : " ");
 }
 
 } // namespace loopsmith::assist

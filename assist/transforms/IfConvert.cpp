@@ -68,6 +68,7 @@ public:
     if (!Removed)
       return refuse(Rule::NothingToDo, "the loop has no branch");
     Stmt Converted = *Loop.Code;
+    Writer.markUnread();
     Converted.body() = std::move(Writer.Out);
     Converted.Blocks[0].Rearranged = Converted.Blocks[0].Delimited =
         Converted.Head.History.Changed = true;

@@ -94,7 +94,7 @@ PatchChange describeRewrite(const Workspace &Space, const HotNest &Hot,
   Made.Digest =
       digestOfLines(Space.originalText(Hot.Loop.Position.File).value_or(""),
                     Made.Line, Made.LastLine);
-  Made.Coverage = Hot.Coverage;
+  Made.Coverage = Hot.ElapsedShare;
   Made.Checks = Own.Log.Checks;
   Made.ComparedBytes = Own.Log.ComparedBytes;
   Made.WhyUnchecked =
