@@ -2,7 +2,9 @@
 
 #include "assist/edit/Diff.h"
 
+#include "clang/AST/ASTContext.h"
 #include "clang/Format/Format.h"
+#include "clang/Lex/Lexer.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -23,6 +25,7 @@ static std::optional<FormatStyle> projectStyleOf(const FileText &File) {
   Style->InsertBraces = Style->RemoveBracesLLVM = Style->RemoveSemicolon =
       Style->BreakStringLiterals = false;
   Style->RemoveParentheses = FormatStyle::RPS_Leave;
+  Style->IntegerLiteralSeparator = {};
   Style->QualifierAlignment = FormatStyle::QAS_Leave;
   return Style;
 }
@@ -165,6 +168,7 @@ private:
       return Target.str() + "=" + Style.lineAt(Indent + Hanging) + Value.str();
     FormatStyle Narrow = clang::format::getLLVMStyle();
     Narrow.ColumnLimit = Room;
+    Narrow.Standard = FormatStyle::LS_Auto;
     std::string Text =
         llvm::expectedToOptional(
             clang::tooling::applyAllReplacements(
@@ -188,6 +192,18 @@ private:
 
 } // namespace
 
+static std::vector<std::string> tokensOf(const std::string &Text,
+                                         const clang::LangOptions &Language) {
+  clang::Lexer Raw({}, Language, Text.data(), Text.data(),
+                   Text.data() + Text.size());
+  std::vector<std::string> All;
+  for (clang::Token Next;
+       Raw.LexFromRawLexer(Next), Next.isNot(clang::tok::eof);)
+    All.emplace_back(Raw.getBufferLocation() - Next.getLength(),
+                     Next.getLength());
+  return All;
+}
+
 void formatEdits(const CRegion &Placed, std::vector<Edit> &Edits) {
   const FileText &File = *Placed.Language.Owner.File;
   // The space in what a macro makes a string of is a part of the result.
@@ -197,11 +213,20 @@ void formatEdits(const CRegion &Placed, std::vector<Edit> &Edits) {
     return;
   for (Edit &Each : Edits)
     Each.Unformatted = Each.Text;
-  if (std::optional<FormatStyle> Style = projectStyleOf(File))
-    return formatAs(*Style, File, Edits);
-  Imitator Own(File, Placed.Style);
-  for (Edit &Each : Edits)
-    Own.format(Each);
+  std::vector<Edit> Plain = Edits;
+  if (std::optional<FormatStyle> Style = projectStyleOf(File)) {
+    formatAs(*Style, File, Edits);
+  } else {
+    Imitator Own(File, Placed.Style);
+    for (Edit &Each : Edits)
+      Own.format(Each);
+  }
+  // The checks compile the text as it was, so the tokens must be the same.
+  const clang::LangOptions &Language = Placed.Language.Owner.AST.getLangOpts();
+  for (auto [Each, Old] : llvm::zip(Edits, Plain))
+    if (Each.Text != Old.Text &&
+        tokensOf(Each.Text, Language) != tokensOf(Old.Text, Language))
+      Each = Old;
 }
 
 } // namespace loopsmith::assist

@@ -5,11 +5,13 @@
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
+#include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/StmtOpenMP.h"
 #include "clang/Basic/SourceManager.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
 
 using namespace clang;
 
@@ -36,6 +38,63 @@ static bool hasOtherName(const VarDecl &Named) {
       });
 }
 
+/// Not one that gets its value from a `throw`, or that lasts as long as a
+/// lambda.
+static bool isOrdinary(const VarDecl &Named) {
+  return (Named.getKind() == Decl::Var || Named.getKind() == Decl::ParmVar) &&
+         !Named.isExceptionVariable() && !Named.isInitCapture();
+}
+
+/// No macro or `#if` can give it another first value in another build.
+static bool startsAsNull(const Catalogue &Unit, const VarDecl &Named) {
+  static const llvm::Regex Plain(
+      R"(^[[:alnum:]_]+ *(\) *(\[[[:alnum:]_ +]*\] *)+)?(= *(0|NULL|nullptr) *)?[,;])");
+  return llvm::all_of(Named.redecls(), [&](const VarDecl *Each) {
+    const FileText *Home = Unit.fileOf(Each->getLocation());
+    return Home && Each->getLocation().isFileID() &&
+           Plain.match(Home->bytes()
+                           .substr(Home->offsetOf(Each->getLocation()))
+                           .take_until([](char C) { return C == '\n'; }));
+  });
+}
+
+namespace {
+
+class UseFinder final : public DynamicRecursiveASTVisitor {
+public:
+  bool VisitDeclRefExpr(DeclRefExpr *Use) override {
+    Uses.insert(Use);
+    return true;
+  }
+  bool VisitOverloadExpr(OverloadExpr *Use) override {
+    for (const NamedDecl *Each : Use->decls())
+      Unresolved.insert(Each->getUnderlyingDecl()->getCanonicalDecl());
+    return true;
+  }
+
+  std::set<const clang::Stmt *> Uses;
+  std::set<const Decl *> Unresolved;
+};
+
+} // namespace
+
+bool OriginFinder::hasHiddenUse(const NamedDecl &Named) const {
+  if (!Hidden) {
+    UseFinder Found;
+    for (Decl *Each : Unit.AST.getTranslationUnitDecl()->decls())
+      if (Unit.fileOf(
+              Unit.AST.getSourceManager().getFileLoc(Each->getLocation())))
+        Found.TraverseDecl(Each);
+    for (const CodeInTree &Each : Unit.FunctionCode)
+      forEachPart(*Each.Code,
+                  [&](const clang::Stmt &Part) { Found.Uses.erase(&Part); });
+    Hidden = std::move(Found.Unresolved);
+    for (const clang::Stmt *Each : Found.Uses)
+      Hidden->insert(cast<DeclRefExpr>(Each)->getDecl()->getCanonicalDecl());
+  }
+  return Hidden->count(Named.getCanonicalDecl());
+}
+
 bool OriginFinder::add(Origins &All, const Origins &More) {
   if (All && More)
     llvm::append_range(*All, *More);
@@ -46,7 +105,7 @@ bool OriginFinder::add(Origins &All, const Origins &More) {
 
 OriginFinder::Origins OriginFinder::ofObject(const Function &In,
                                              const VarDecl &Named) const {
-  if (Named.getType()->isReferenceType() ||
+  if (Named.getType()->isReferenceType() || !isOrdinary(Named) ||
       (Named.hasGlobalStorage() && hasOtherName(Named)))
     return std::nullopt;
   return std::vector{
@@ -148,11 +207,15 @@ OriginFinder::Origins OriginFinder::assignedTo(const Function &In,
     if (Cast && Cast->getCastKind() == CK_LValueToRValue)
       Plain.insert(Cast->getSubExpr()->IgnoreParens());
     if (Binary && Binary->getOpcode() == BO_Assign && Is(Binary->getLHS()) &&
-        !(Binary->isGLValue() && !Plain.count(Binary)))
+        (!Binary->isGLValue() || Plain.count(Binary))) {
       add(All, ofValue(In, *Binary->getRHS()));
-    if (Binary && Binary->getOpcode() == BO_Assign &&
-        (!Binary->isGLValue() || Plain.count(Binary)))
       Plain.insert(Binary->getLHS()->IgnoreParens());
+    }
+    // One thread's value goes to the others.
+    if (const auto *Team = dyn_cast<OMPExecutableDirective>(&Part);
+        Team && Team->hasClausesOfKind<OMPCopyprivateClause>())
+      All.reset();
+
     // In C++ an assignment is the variable again, unless it is a statement.
     if (!isa<clang::Expr, DeclStmt, ReturnStmt, AsmStmt>(Part))
       for (const clang::Stmt *Each : partsOf(Part))
@@ -179,10 +242,12 @@ OriginFinder::Origins OriginFinder::assignedTo(const Function &In,
 OriginFinder::Origins OriginFinder::ofPointer(const Function &In,
                                               const VarDecl &Named) {
   bool IsOwn = isAutomaticIn(Named, In);
-  if (!Named.getType()->isPointerType() ||
-      Named.getType().isVolatileQualified() || isa<CXXConstructorDecl>(In) ||
+  if (!Named.getType()->isPointerType() || !isOrdinary(Named) ||
+      hasHiddenUse(Named) || Named.getType().isVolatileQualified() ||
+      isa<CXXConstructorDecl>(In) ||
       (!IsOwn && (!Named.hasGlobalStorage() || Named.isStaticDataMember() ||
-                  hasOtherName(Named) || !hasOnlyKnownUses(Named))))
+                  hasOtherName(Named) || !startsAsNull(Unit, Named) ||
+                  !hasOnlyKnownUses(Named))))
     return std::nullopt;
   Origins All = std::vector<Origin>();
   if (llvm::is_contained(Open, &Named))
@@ -219,8 +284,8 @@ bool OriginFinder::hasOnlyKnownUses(const NamedDecl &Named) const {
   const SourceManager &Sources = Unit.AST.getSourceManager();
   const FileText *Home = Unit.fileOf(Named.getLocation());
   if (Named.isExternallyVisible() || !Named.getIdentifier() ||
-      Named.hasAttr<UsedAttr>() || Named.isTemplated() || !Home ||
-      Home->fileId() != Sources.getMainFileID())
+      Named.hasAttr<UsedAttr>() || hasHiddenUse(Named) || Named.isTemplated() ||
+      !Home || Home->fileId() != Sources.getMainFileID())
     return false;
   StringRef Name = Named.getName();
   // Another source may include this one.

@@ -64,6 +64,8 @@ private:
   Origins assignedTo(const Function &In, const clang::VarDecl &Named);
   bool areApart(const Function &In, const Origins &A, const Origins &B);
   bool areApart(const Function &In, const Origin &A, const Origin &B);
+  /// It is named outside the statements of functions, as in a table or a type.
+  bool hasHiddenUse(const clang::NamedDecl &Named) const;
   bool hasOnlyKnownUses(const clang::NamedDecl &Named) const;
 
   const Catalogue &Unit;
@@ -71,6 +73,7 @@ private:
   ProjectIndex *Index;
   /// The variables and the functions that are being followed.
   std::vector<const clang::Decl *> Open;
+  mutable std::optional<std::set<const clang::Decl *>> Hidden;
   /// How many more values may be followed for this question.
   int Budget = 0;
   std::map<

@@ -14,20 +14,13 @@ struct Header {
   const char *Name, *InCxx;
   /// What new code takes from it.
   const char *Provides;
-  /// How the other names start that it may declare. Null if they are too many.
-  const char *Others;
 };
 
 } // namespace
 
-constexpr Header Headers[] = {
-    {"stdlib.h", "cstdlib", "malloc free",
-     "abort abs alloca at bsearch calloc div drand48 ecvt exit fcvt fd_ free "
-     "gcvt get labs ldiv ll lrand48 malloc mb mk qsort rand real select set "
-     "srand str system time u_ uint ulong ushort valloc wc"},
-    {"string.h", "cstring", "memcpy",
-     "basename bc bzero ffs index mem rindex stp str"},
-    {"math.h", "cmath", "sqrt sqrtf", nullptr}};
+constexpr Header Headers[] = {{"stdlib.h", "cstdlib", "malloc free"},
+                              {"string.h", "cstring", "memcpy"},
+                              {"math.h", "cmath", "sqrt sqrtf"}};
 constexpr char OfGnu[] = "defined(__GNUC__)";
 
 static bool isWordCharacter(char C) { return llvm::isAlnum(C) || C == '_'; }
@@ -56,6 +49,7 @@ public:
       : Placed(Placed), Language(Placed.Language), File(*Language.Owner.File),
         AST(Language.Owner.AST) {
     findIncludes();
+    findIncludesOfHeaders();
   }
 
   /// Returns whether an extension remains.
@@ -73,15 +67,15 @@ public:
       NeedsGnu |= Standard.empty() && Word != "__restrict";
       return Standard.empty() ? Word.str() : Standard;
     });
-    if (StringRef(Text).contains("(size_t)") && !isDeclaredBySystem("size_t"))
-      Missing.insert("stddef.h");
+    NeedsStddef |=
+        StringRef(Text).contains("(size_t)") && !isDeclaredBySystem("size_t");
     return Remains;
   }
 
   void addIncludes(std::vector<Edit> &Edits) const {
-    for (StringRef Name : Missing)
+    if (NeedsStddef)
       Edits.push_back({IncludesAt, IncludesAt,
-                       "#include <" + Name.str() + ">" + Placed.Style.Newline,
+                       "#include <stddef.h>" + Placed.Style.Newline,
                        IncludesScope});
   }
 
@@ -152,22 +146,21 @@ private:
                          [&](const NamedDecl *Each) { return isUsers(*Each); });
   }
 
-  bool mayClash(const Header &New) const {
-    auto Clashes = [&](StringRef Name) {
-      return llvm::any_of(llvm::split(New.Others, ' '), [&](StringRef Start) {
-        return Name.starts_with(Start);
-      });
-    };
-    for (const auto &[Id, Each] : Language.Owner.All.Unit.Files)
-      for (const PreprocessorLine &Line : Each.preprocessorLines())
-        if (Clashes(Line.macro()))
-          return true;
-    return llvm::any_of(AST.getTranslationUnitDecl()->decls(),
-                        [&](const clang::Decl *Each) {
-                          const auto *Named = llvm::dyn_cast<NamedDecl>(Each);
-                          return Named && Named->getIdentifier() &&
-                                 isUsers(*Named) && Clashes(Named->getName());
-                        });
+  /// Those that the project's headers have in every build.
+  void findIncludesOfHeaders() {
+    for (const auto &[Id, Each] : Language.Owner.All.Unit.Files) {
+      ArrayRef<PreprocessorLine> Lines = Each.preprocessorLines();
+      bool HasGuard =
+          Lines.size() > 1 && Lines[0].is("ifndef") && Lines[1].is("define");
+      int Depth = -int(HasGuard);
+      for (const PreprocessorLine &Line :
+           &Each == &File ? ArrayRef<PreprocessorLine>() : Lines) {
+        Depth += Line.opensSection() - Line.closesSection();
+        if (Line.is("include") && Line.Active && Depth <= 0)
+          Included.insert(
+              StringRef(Line.Words).split('<').second.split('>').first);
+      }
+    }
   }
 
   /// Empty if there is no such word.
@@ -184,15 +177,12 @@ private:
     if (Word == "__INT32_TYPE__")
       return "int";
     Word.consume_front("__builtin_");
-    for (const Header &Each : Headers) {
-      if (!llvm::is_contained(llvm::split(Each.Provides, ' '), Word) ||
-          !isFree(Word) ||
-          (!isDeclaredBySystem(Word) && (!Each.Others || mayClash(Each))))
-        continue;
-      if (!Included.count(Each.Name) && !Included.count(Each.InCxx))
-        Missing.insert(Each.Name);
-      return (Language.IsCxx ? "::" : "") + Word.str();
-    }
+    // A new header could change what the file's other names and tests mean.
+    for (const Header &Each : Headers)
+      if (llvm::is_contained(llvm::split(Each.Provides, ' '), Word) &&
+          isFree(Word) && isDeclaredBySystem(Word) &&
+          (Included.count(Each.Name) || Included.count(Each.InCxx)))
+        return (Language.IsCxx ? "::" : "") + Word.str();
     return "";
   }
 
@@ -200,7 +190,8 @@ private:
   const CDialect &Language;
   const FileText &File;
   clang::ASTContext &AST;
-  std::set<StringRef> Included, Missing;
+  std::set<StringRef> Included;
+  bool NeedsStddef = false;
   size_t IncludesAt = 0, IncludesScope = 0;
 };
 

@@ -115,7 +115,13 @@ static size_t locate(const CProcedure &Owner, Span Whole, CRegion &Result) {
   const Stmt &Parent = *Result.Model.Parents.back();
   Result.ParentIndent = Parent.Around.Indent;
   Result.IsUnderPragma = Parent.Is == Stmt::Construct;
-  Result.IsInBranch = Parent.Is == Stmt::If || Parent.Is == Stmt::Opaque;
+  // An `else` could seem to belong to any `if` up to the next braces.
+  for (const Stmt *Each : llvm::reverse(Result.Model.Parents)) {
+    Result.IsInBranch |= Each->Is == Stmt::If || Each->Is == Stmt::Opaque;
+    if (Each->Is == Stmt::Scope ||
+        (Each->Is == Stmt::Loop && Each->Blocks[0].Delimited))
+      break;
+  }
   for (const Block &Inner : Parent.Blocks)
     if (!Inner.Delimited &&
         Inner.Statements.data() == Result.Model.Statements[0])

@@ -95,7 +95,8 @@ Stmt Version::codeWithValues() const {
             ValueOf((*Own)[Side]) == int64_t(Own->is(Op::Multiply)) &&
             Other->Has.Is == Type::Integer &&
             Other->Has.Bits == Own->Has.Bits && Other->Is != Expr::Convert &&
-            !Other->Use.Slot.empty() && !ValueOf(*Other))
+            !Other->Written.starts_with("+") && !Other->Use.Slot.empty() &&
+            !ValueOf(*Other))
           Shorter[Own.get()] = Other;
     }
   });
