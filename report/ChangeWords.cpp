@@ -18,6 +18,7 @@ std::string placeOf(const PatchChange &Own) {
 
 std::string fastPathOf(const PatchChange &Own) {
   std::vector<std::string> Sentences;
+  Sentences.reserve(Own.Branches.size() + 1);
   for (const PatchBranch &Each : Own.Branches)
     Sentences.push_back((Own.Branches.size() == 1 ? "The new code"
                          : Each.IsGeneral         ? "Otherwise the general form"
