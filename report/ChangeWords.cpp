@@ -57,7 +57,6 @@ static std::string gainOf(const Optimization &Result, const PatchChange &Own) {
 
 static std::vector<std::string> comparisonOf(const Optimization &Result,
                                              const PatchChange &Own) {
-  constexpr size_t MostLines = 3;
   std::string Text = resultsOf(Result) + " ";
   if (Own.Checks)
     Text += llvm::formatv(
@@ -67,9 +66,11 @@ static std::vector<std::string> comparisonOf(const Optimization &Result,
   else if (!Own.WhyUnchecked.empty())
     Text +=
         "The nest was not compared by itself, since " + Own.WhyUnchecked + ". ";
-  std::vector<std::string> All = {Text + checkOf(Result)};
-  llvm::append_range(All, leftOutOf(Result, MostLines));
-  return All;
+  std::string Output = checkOf(Result);
+  if (!leftOutOf(Result, 1).empty())
+    Output += " " + formatCount(Result.LeftOut.size(), "line") +
+              ", the last of which is '" + Result.LeftOut.back() + "'.";
+  return {StringRef(Text).rtrim().str(), Output};
 }
 
 std::vector<Section> explain(const Optimization &Result,
@@ -82,10 +83,11 @@ std::vector<Section> explain(const Optimization &Result,
                       Own.File, Own.Line,
                       StringRef(Own.Summary).take_front().lower(),
                       StringRef(Own.Summary).substr(1)));
-  Done.Paragraphs.push_back("As Loopsmith directives: " + Own.Transformations +
-                            (Own.GeneralForm.empty()
-                                 ? ""
-                                 : "; for other values: " + Own.GeneralForm));
+  Done.Paragraphs.push_back(
+      "As Loopsmith directives, each with its line after the @: " +
+      Own.Transformations +
+      (Own.GeneralForm.empty() ? ""
+                               : "; for other values: " + Own.GeneralForm));
   llvm::append_range(Safe.Paragraphs, Own.Premises);
   std::vector<Section> All = {Done, Safe};
   if (!Own.File.empty())

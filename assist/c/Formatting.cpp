@@ -148,16 +148,6 @@ private:
     int Room = std::max(Style.Width - Indent, LeastRoom);
     if (int(Code.size()) <= Room || Code.starts_with("}"))
       return Code.str();
-    // The last line of a head closes what the first has opened.
-    if (Code.count(')') > Code.count('(')) {
-      size_t Comma = Code.take_front(Room).rfind(", "),
-             Opening = Code.find('(');
-      return Comma == StringRef::npos || Opening > Comma
-                 ? Code.str()
-                 : Code.take_front(Comma + 1).str() +
-                       Style.lineAt(Indent + Opening + 1) +
-                       Code.drop_front(Comma + 2).str();
-    }
     // clang-format cannot tell the declarations of a lone line from products.
     if (auto [Target, Value] = Code.split("= ");
         Code.ends_with(";") && !Code.starts_with("for") &&
@@ -169,16 +159,23 @@ private:
     FormatStyle Narrow = clang::format::getLLVMStyle();
     Narrow.ColumnLimit = Room;
     Narrow.Standard = FormatStyle::LS_Auto;
-    std::string Text =
-        llvm::expectedToOptional(
-            clang::tooling::applyAllReplacements(
-                Code,
-                clang::format::reformat(Narrow, Code, Range(0, Code.size()))))
-            .value_or(Code.str());
+    // The last line of a head closes what the first has opened.
+    size_t Opened = std::max<int>(Code.count(')') - Code.count('('), 0);
+    std::string Text = std::string(Opened, '(') + Code.str();
+    // Only the breaks are taken, since it may take a product for a pointer.
+    clang::tooling::Replacements Found =
+        clang::format::reformat(Narrow, Text, Range(0, Text.size()));
+    for (const Replacement &Each : llvm::reverse(Found))
+      if (Each.getReplacementText().contains('\n') && Each.getOffset() > Opened)
+        Text.replace(Each.getOffset(), Each.getLength(),
+                     Each.getReplacementText());
+    Text.erase(0, Opened);
     std::string Result;
     for (StringRef Line : llvm::split(Text, '\n'))
-      Result += (Result.empty() ? "" : Style.lineAt(Indent + indentOf(Line))) +
-                Line.trim().str();
+      Result +=
+          (Result.empty() ? ""
+                          : Style.lineAt(Indent + indentOf(Line) - Opened)) +
+          Line.trim().str();
     return Result;
   }
 

@@ -79,7 +79,8 @@ Expected<Outlined> outline(const CRegion &Source, Stmt Code, int Indent,
   }
   std::string Name = Plan.FunctionName + Suffix.str();
   Result.Definition =
-      "/* These arrays must not overlap; see the call. */" + Style.Newline +
+      "/* No array that is written here may overlap another. */" +
+      Style.Newline +
       fillLines("static void " + Name + "(", Parameters, ",", 0, Style) +
       ") {" + Entry + Style.Newline + Body + Exit + Style.Newline + "}" +
       Style.Newline + Style.Newline;

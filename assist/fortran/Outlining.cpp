@@ -66,7 +66,8 @@ public:
             Out.ProcedureCount++ ? "_" + llvm::utostr(Out.ProcedureCount) : "")
             .str());
     Writer Own(From.Source, From.Style, From.Unit);
-    Own.comment("These arrays must not overlap; see the call.", From.Unit);
+    Own.comment("No array that is written here may overlap another.",
+                From.Unit);
     Own.statement(
         From.Style.word(From.IsPure ? "pure subroutine " : "subroutine ") +
             Name + "(" + llvm::join(Dummies, ", ") + ")",

@@ -199,6 +199,9 @@ SourceLines::SourceLines(std::string Path, std::string Contents, bool FixedForm,
       Line.Is = SourceLine::Preprocessor;
     else
       Reader.scan(Line);
+    if (StringRef Own = text(Line.Whole).trim();
+        !FixedForm && Own.consume_back("&"))
+      Gaps[Own.rtrim(' ').str()] = Own.size() - Own.rtrim(' ').size();
     At = End + 1;
   }
   if (!Marker)

@@ -89,6 +89,8 @@ public:
   std::string Newline = "\n";
   /// What marks a continuation in fixed form.
   char Marker = 0;
+  /// The spaces before the `&` of each continued line, by the line's code.
+  std::map<std::string, size_t, std::less<>> Gaps;
 
 private:
   struct Scanner;

@@ -35,7 +35,14 @@ void Writer::statement(StringRef Code, int Indent, StringRef Remark,
         ' ');
   };
   auto Continue = [&](std::string &Line, int Columns, bool InWord) {
-    line(Fixed ? Line : Line + (InWord ? "&" : " &"));
+    // A line that the user wrote keeps its `&` in place.
+    auto Written = Source.Gaps.find(StringRef(Line).ltrim());
+    size_t Gap =
+        InWord ? 0
+        : Written == Source.Gaps.end() || Line.size() + Written->second > Limit
+            ? 1
+            : std::max<size_t>(Written->second, 1);
+    line(Fixed ? Line : Line + std::string(Gap, ' ') + "&");
     Line =
         Margin(InWord && Fixed ? 0 : Columns) + (InWord && !Fixed ? "&" : "");
     if (Fixed)

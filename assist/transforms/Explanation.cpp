@@ -42,8 +42,9 @@ constexpr DirectiveText Texts[] = {
     {"fuse", "Fuse loops",
      "Neighbouring loops become one, so that data is used again while it is in "
      "the cache.",
-     "The later loop lags far enough behind that each value is still written "
-     "before it is read, and read before it is overwritten."},
+     "Each value is still written before it is read, and read before it is "
+     "overwritten. Where that needs it, the later loop lags behind. Each sum "
+     "adds its terms as before."},
     {"fuse_calls", "Fuse the loops of called procedures",
      "The loops of procedures that are called in a row are copied to the "
      "caller and fused.",
@@ -100,8 +101,9 @@ constexpr DirectiveText Texts[] = {
     {"outline", "Pass arrays with explicit shapes",
      "The loops move into a procedure whose arrays are contiguous and "
      "separate, which the compiler can vectorize.",
-     "The statements are unchanged, and the procedure is called only for such "
-     "arrays."},
+     "The statements are unchanged, apart from the names of the arguments. "
+     "That the arrays are contiguous and separate follows from their "
+     "declarations, or is tested before the call."},
     {"overlap", "Overlap messages with work",
      "A message is started early and awaited late, and other work runs "
      "meanwhile.",
@@ -250,6 +252,13 @@ std::string describeGuard(const Version &In) {
           Source, Each.Value, Each.Is == Guard::Test::Zero)));
   }
   std::vector<std::string> Parts = joinAlike(Plain);
+  bool MayHaveGaps = false;
+  forEachExpr(In.code(), [&](const Expr &Part) {
+    MayHaveGaps |= (Part.Named && Part.Named->IsStrided) ||
+                   (Part.Selected && Part.Selected->IsStrided);
+  });
+  if (In.Restrict && MayHaveGaps)
+    Parts.emplace_back("the arrays are contiguous");
   if (In.IsForThisCompiler)
     Parts.emplace_back("the compiler is gfortran");
   if (BoundsIntegers)

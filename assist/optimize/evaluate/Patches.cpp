@@ -78,6 +78,20 @@ PatchChange describeRewrite(const Workspace &Space, const HotNest &Hot,
   explain(Names, Made);
   Made.Title += " in " + Hot.Loop.Function;
   const Rewrite &Result = *Own.Finished;
+  bool HasThreads = false;
+  forEachStmt(Result.versions().front()->code(), [&](const Stmt &Each) {
+    for (const Pragma &Mark : Each.Pragmas)
+      HasThreads |= Mark.SharesLoop;
+  });
+  if (HasThreads)
+    Made.WhySafe.push_back(
+        std::string("The OpenMP directives were proved again on the new loops: "
+                    "the iterations that threads share are independent, and "
+                    "each thread has its own new variables.") +
+        (llvm::is_contained(Names, "fuse")
+             ? " Fused loops that threads share end in a barrier if one of "
+               "them did."
+             : ""));
   Made.Summary = Result.describeSteps();
   Made.Premises = Result.describePremises();
   for (const Version *Each : Result.versions())

@@ -1,5 +1,7 @@
 #include "assist/optimize/inplace/Harnesses.h"
 
+#include "assist/transforms/Transformation.h"
+
 #include "assist/legality/Aliasing.h"
 #include "assist/legality/Threads.h"
 #include "assist/runtime/Frame.h"
@@ -44,8 +46,10 @@ bool Harnesses::canSlice(size_t Nest, const Candidate &Own) {
     return Entry->second.has_value();
   Rewrite Made(Nests[Nest].Source->region());
   Made.General = Slices[Nest]->Narrowed;
+  // A slice would fail a test of the size that the whole loop passes.
   for (const Step &Each : Own.Steps)
-    if (llvm::errorToBool(applyStep(Made, Each, Granted)))
+    if (Each.What.Name != MinTrips.Name &&
+        llvm::errorToBool(applyStep(Made, Each, Granted)))
       return false;
   Entry->second = finish(std::move(Made));
   return true;
