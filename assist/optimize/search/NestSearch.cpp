@@ -2,6 +2,7 @@
 
 #include "assist/optimize/search/Frontier.h"
 #include "assist/optimize/search/SmallestPatch.h"
+#include "assist/transforms/Transformation.h"
 #include "support/Clocks.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -219,6 +220,16 @@ Winners NestSearch::winnersThatFit(const Winners &Taken) {
   return {};
 }
 
+/// More steps at once may not show on data that fits a cache, but gain on
+/// larger data.
+static int64_t stepsPerSweep(const Candidate &Own) {
+  int64_t Steps = 0;
+  for (const Step &Each : Own.Steps)
+    if (Each.What.Name == TimeTile.Name && !Each.What.Arguments.empty())
+      (void)StringRef(Each.What.Arguments[0].Word).getAsInteger(10, Steps);
+  return Steps;
+}
+
 /// Of those that are as fast, the smallest.
 Candidate *NestSearch::winnerOf(size_t Nest) {
   std::vector<Candidate *> Open = contendersOf(Nest);
@@ -231,7 +242,7 @@ Candidate *NestSearch::winnerOf(size_t Nest) {
     bool IsSlower = Each->gain() * Tie < Fastest &&
                     savingOf(Nest, Fastest) - savingOf(Nest, Each->gain()) >
                         LeastSaving / 3;
-    return std::tuple(IsSlower, Each->Lines, Each->Size);
+    return std::tuple(IsSlower, Each->Lines, -stepsPerSweep(*Each), Each->Size);
   };
   return *llvm::min_element(
       Open, [&](auto *A, auto *B) { return Rank(A) < Rank(B); });

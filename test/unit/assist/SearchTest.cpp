@@ -47,6 +47,12 @@ void filter(int width, int n) {
     for (int j = 0; j < width; j++)
       a[j][i] += b[j][i];
 }
+void smooth(void) {
+  for (int t = 0; t < 100; t++)
+    for (int i = 1; i < 499; i++)
+      for (int j = 0; j < 500; j++)
+        a[i][j] = a[i - 1][j] + a[i + 1][j];
+}
 )";
 
 /// Gives the product of the factors whose words a version has.
@@ -218,6 +224,13 @@ TEST_F(Search, OffersAShorterPatchThatIsNearlyAsFast) {
   Nests[0].ElapsedShare = 1;
   EXPECT_EQ(run(), Optimization::Faster);
   EXPECT_THAT(Result.Smallest.Patch, Not(testing::EndsWith("(k,j)\n")));
+}
+
+TEST_F(Search, OfEqualTimeTilesTheDeepestServesLargerData) {
+  addNest("smooth");
+  Eval.GainInRace = gains({{"time_tile", 1.5}, {"time_tile(2)", 1.02}});
+  EXPECT_EQ(run(), Optimization::Faster);
+  EXPECT_THAT(winner().Transformations, HasSubstr("time_tile(16)"));
 }
 
 TEST_F(Search, KeepsWithinTheLinesAllowed) {
