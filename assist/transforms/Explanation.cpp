@@ -64,8 +64,9 @@ constexpr DirectiveText Texts[] = {
      "Both arms of a branch are computed and one result is selected, so that "
      "the compiler can use vector instructions.",
      "Each element gets the value of the arm that the original takes. The "
-     "other arm reads only elements that exist, and works on harmless values, "
-     "so it raises no new exception."},
+     "other arm reads only elements that exist, and computes with 1 in place "
+     "of its operands (the variables that end in _or_1), so it raises no new "
+     "exception."},
     {"inline", "Inline calls",
      "A called function is compiled into its caller, so that the two are "
      "optimized together.",

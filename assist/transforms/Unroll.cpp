@@ -297,7 +297,8 @@ private:
         llvm::append_range(Made.body(), copyOf(In, Group, Number));
     }
     Made.Blocks[0].Rearranged = Made.Head.History.Changed = true;
-    if (Jams)
+    // To `roll`, unrolling a jammed loop is one more jam.
+    if (Jams || !Made.Head.History.Jams.empty())
       Made.Head.History.Jams.push_back(
           {Loop->Code->Head.Counter, Factor, Loop->Bounds.Step});
     return Made;

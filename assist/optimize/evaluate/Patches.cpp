@@ -78,6 +78,12 @@ PatchChange describeRewrite(const Workspace &Space, const HotNest &Hot,
   explain(Names, Made);
   Made.Title += " in " + Hot.Loop.Function;
   const Rewrite &Result = *Own.Finished;
+  if (llvm::any_of(Result.versions(),
+                   [](const Version *Each) { return Each->IsForThisCompiler; }))
+    Made.Does.emplace_back(
+        "Each TRANSFER(MERGE_BITS(...)) picks one of two values by their bits, "
+        "since gfortran would turn a plain MERGE into a branch again. That "
+        "helps no other compiler, so those get the original.");
   bool HasThreads = false;
   forEachStmt(Result.versions().front()->code(), [&](const Stmt &Each) {
     for (const Pragma &Mark : Each.Pragmas)
