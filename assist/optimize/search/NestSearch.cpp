@@ -230,7 +230,8 @@ static int64_t stepsPerSweep(const Candidate &Own) {
   return Steps;
 }
 
-/// Of those that are as fast, the smallest.
+/// Of those that are as fast, the one for the largest data, and then the
+/// smallest.
 Candidate *NestSearch::winnerOf(size_t Nest) {
   std::vector<Candidate *> Open = contendersOf(Nest);
   if (Open.empty())
@@ -242,7 +243,7 @@ Candidate *NestSearch::winnerOf(size_t Nest) {
     bool IsSlower = Each->gain() * Tie < Fastest &&
                     savingOf(Nest, Fastest) - savingOf(Nest, Each->gain()) >
                         LeastSaving / 3;
-    return std::tuple(IsSlower, Each->Lines, -stepsPerSweep(*Each), Each->Size);
+    return std::tuple(IsSlower, -stepsPerSweep(*Each), Each->Lines, Each->Size);
   };
   return *llvm::min_element(
       Open, [&](auto *A, auto *B) { return Rank(A) < Rank(B); });
