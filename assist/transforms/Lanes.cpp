@@ -231,7 +231,12 @@ private:
 
   ExprPtr inLanes(const Expr &Part) const {
     if (auto Found = Elements.find(&Part); Found != Elements.end())
-      return Found->second;
+      return rewrite(Found->second,
+                     [&](const Expr &Own) { return variableInLanes(Own); });
+    return variableInLanes(Part);
+  }
+
+  ExprPtr variableInLanes(const Expr &Part) const {
     if (Part.Named == Loop.Code->Head.Counter)
       return makeOperation(Op::Add, {makeVariable(First), makeVariable(Lane)});
     const LaneArray *Own = arrayFor(Part.Named.get());
