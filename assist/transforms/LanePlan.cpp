@@ -198,6 +198,7 @@ Error LanePlan::addCopy(StorageId Id, ArrayRef<Site> Sites) {
     return Error::success();
   };
   std::vector<std::vector<std::pair<Polynomial, Polynomial>>> Found;
+  bool IsUsed = false;
   for (const Site &Each : Sites) {
     const Access &What = Each.What;
     if (What.Target != Id)
@@ -222,7 +223,8 @@ Error LanePlan::addCopy(StorageId Id, ArrayRef<Site> Sites) {
                     "unknown subscript");
     if (!findWalks(In, Each).empty())
       return Refuse("has a subscript that may leave its dimension");
-    Found.resize(std::max(Found.size(), What.Subscripts.size()));
+    if (!std::exchange(IsUsed, true))
+      Found.resize(What.Subscripts.size());
     if (Found.size() != What.Subscripts.size())
       return Refuse("is used in more than one shape");
     for (auto [Subscript, Ranges] : llvm::zip(What.Subscripts, Found)) {
