@@ -165,6 +165,9 @@ static Expected<bool> settle(Version &In, const Node &Loop, Pragma &Mark) {
   }
   Expected<std::vector<VariablePtr>> Own =
       requireParallel(Trial, Loop, Loops, Mark);
+  if (Error Failed = Own && Mark.Simd ? requireOrderUnderSimd(Trial, Loop, Mark)
+                                      : Error::success())
+    Own = std::move(Failed);
   if (!Mark.SharesLoop && (!Own || Trial.When.size() != In.When.size() ||
                            llvm::any_of(*Own, [](auto &Each) {
                              return Each->Is.Shape != nullptr;

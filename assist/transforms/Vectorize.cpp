@@ -114,6 +114,23 @@ static bool keepsOrderWithinIteration(Proof &In, const Node &Loop,
   return true;
 }
 
+Error requireOrderUnderSimd(Proof &In, const Node &Loop, const Pragma &Mark) {
+  if (llvm::errorToBool(requireInnermost(Loop)))
+    return Error::success();
+  std::vector<Site> Sites = sitesInBody(In, Loop);
+  std::set<StorageId> Private = privateTo(In, Loop);
+  llvm::erase_if(Sites, [&](const Site &Each) {
+    return Each.What.Subscripts.empty() || Private.count(Each.What.Target) ||
+           !writes(Loop, Each.What.Target);
+  });
+  return keepsOrderWithinIteration(In, Loop, Sites)
+             ? Error::success()
+             : refuse(Rule::ParallelLoop, "under '" + Mark.Text + "' (line " +
+                                              Twine(Mark.Line) +
+                                              "), a compiler could reorder the "
+                                              "accesses of one new iteration");
+}
+
 Expected<VectorHint> requireVectorizable(Proof &In, const Node &Loop) {
   if (Error Failed = requireMovable(Loop))
     return Failed;

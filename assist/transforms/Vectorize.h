@@ -14,6 +14,9 @@ Expected<VectorHint> requireMarkable(Proof &In, const Node &Loop);
 /// that can be proved or tested. It holds for new code that makes the same
 /// stores in the same order.
 std::optional<VectorHint> independenceOf(Proof &In, const Node &Loop);
+/// Fails if \p Mark, a `simd`, could let a compiler reorder the accesses of one
+/// iteration.
+Error requireOrderUnderSimd(Proof &In, const Node &Loop, const Pragma &Mark);
 /// No later step can move the loop.
 void attachHint(const Region &Source, Stmt &Loop, const VectorHint &Hint);
 
