@@ -76,6 +76,7 @@ loopsmith_library(LoopsmithAnalysis
     studies/LoopDifferences.cpp
     studies/LoopMatching.cpp
     studies/Matching.cpp
+    studies/OpenMpWaits.cpp
     studies/Scaling.cpp
     studies/Series.cpp
     studies/Stability.cpp

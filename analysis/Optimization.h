@@ -129,6 +129,26 @@ struct RoundingOffer {
   std::string Example;
 };
 
+/// What threads have added to a patch, or could add.
+struct ThreadOutcome {
+  /// As many as the runs had. 0 without --threads.
+  unsigned Count = 0;
+  /// The patch starts threads; and the user's build lacks the flag for that.
+  bool AreUsed = false, NeedFlag = false;
+  /// The patch against the original, both on one thread; and the patch on Count
+  /// threads against itself on one.
+  std::optional<Speedup> OnOneThread, FromThreads;
+  bool AreProjected = false;
+  /// The numbers of threads on which the patch was compared.
+  std::set<unsigned> ComparedOn;
+  /// What the race detector has seen, or why it did not run.
+  std::string RaceCheck;
+  /// Without --threads: the nests that could get threads, and their share of
+  /// the time.
+  std::vector<std::string> Possible;
+  double PossibleShare = 0;
+};
+
 struct Optimization {
   enum Kind {
     Faster,
@@ -149,6 +169,7 @@ struct Optimization {
   /// The budget that should settle what is still open.
   std::optional<double> BudgetNeeded;
   SearchSettings Settings;
+  ThreadOutcome Threads;
   /// Empty unless a gain was confirmed.
   PatchSeries Fastest;
   /// Empty unless it is much shorter, and projected to have this share of the

@@ -74,6 +74,7 @@ struct SearchSettings {
   std::string CheckCommand;
   std::optional<double> Tolerance, AbsoluteTolerance;
   bool AssumesNoAlias = false;
+  unsigned Threads = 0;
 };
 
 /// For JsonFields.h.
@@ -124,6 +125,7 @@ template <typename IO> void describe(IO &Fields, SearchSettings &Own) {
   Fields.field("tolerance", Own.Tolerance);
   Fields.field("absolute_tolerance", Own.AbsoluteTolerance);
   Fields.field("assume_no_alias", Own.AssumesNoAlias);
+  Fields.field("threads", Own.Threads);
 }
 
 } // namespace loopsmith

@@ -4,6 +4,8 @@
 #include "analysis/RunExperiment.h"
 #include "analysis/machine/Roofline.h"
 #include "analysis/trace/StoredProbes.h"
+#include "assist/rewrite/RecordedCommands.h"
+#include "assist/rewrite/ThreadReview.h"
 #include "driver/ConfinementOption.h"
 #include "driver/HostCeilings.h"
 #include "driver/RuleOptions.h"
@@ -110,6 +112,8 @@ public:
         Run->Warnings.push_back("there is no roofline: " +
                                 toString(std::move(Failed)));
     adoptCachedCeilings(*Run);
+    if (!Run->isPartial())
+      assist::reviewOpenMp(*Run, assist::recordedCommands(*Run));
 
     // If the disk is full, the summary is all that is left of the run.
     Error Unsaved = saveWithReport(*Run, Directory);

@@ -59,6 +59,8 @@ public:
                  "'source' or 'settings'");
     Options.positive("--max-lines", MostLines, "N",
                      "The most lines that the patch may add and remove");
+    Options.positive("--threads", Threads, "N",
+                     "Let loops get OpenMP threads, and measure on N threads");
     Assumed.declare(Options);
     Options.text("--validate", Earlier, "DIR",
                  "Check the patch in this folder again, in place of a search");
@@ -162,6 +164,11 @@ private:
       return failure("--max-lines needs a whole number");
     if (MostLines && MostLines < INT32_MAX)
       Settings.MostLines = MostLines;
+    constexpr double MostThreads = 4096;
+    if (Threads != std::floor(Threads) || Threads > MostThreads)
+      return failure("--threads needs a whole number from 1 to " +
+                     Twine(unsigned(MostThreads)));
+    Settings.Threads = Threads;
     Settings.AssumesNoAlias = Assumed.noAlias();
     Settings.Rules = &Rules.Base;
     Settings.Confined = Confined.value();
@@ -201,7 +208,7 @@ private:
   std::vector<std::string> Program, Inputs;
   std::string Launcher, BatchScript, Only, Relative, Absolute, Earlier;
   AssumeOption Assumed;
-  double MostLines = 0, LeastGain = 0;
+  double MostLines = 0, Threads = 0, LeastGain = 0;
   bool Force = false;
 };
 

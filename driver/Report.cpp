@@ -7,6 +7,8 @@
 #include "analysis/RunExperiment.h"
 #include "analysis/machine/Roofline.h"
 #include "analysis/rules/Remedies.h"
+#include "assist/rewrite/RecordedCommands.h"
+#include "assist/rewrite/ThreadReview.h"
 #include "driver/RuleOptions.h"
 #include "driver/SeriesOptions.h"
 #include "report/experiment/ExperimentReport.h"
@@ -43,6 +45,7 @@ public:
     adoptCachedCeilings(*Run);
     if (!Rules.Paths.empty()) {
       drawFindings(*Run, Rules.Base);
+      assist::reviewOpenMp(*Run, assist::recordedCommands(*Run));
       rules::warnOfUndecidedRules(*Run, Rules.Base);
     }
     if (Output.Format != "bolt" || !Output.Shown.empty())

@@ -16,6 +16,7 @@
 #include "support/Interrupt.h"
 
 #include "assist/rewrite/IncludedLoops.h"
+#include "assist/rewrite/ThreadReview.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
@@ -125,6 +126,13 @@ public:
     print(Result->Warnings, "warning");
     for (const std::string &Each : Result->Unchecked)
       printWarning(Each);
+    if (llvm::any_of(Result->Parts, [](const RewrittenPart &Part) {
+          return !usesOpenMp(Part.Command) &&
+                 llvm::any_of(Part.Steps,
+                              [](auto &Each) { return startsThreads(Each); });
+        }))
+      printProgress("the new threads need -fopenmp in each command that "
+                    "compiles or links");
     if (Result->Files.empty())
       printWarning(ExperimentPath.empty()
                        ? "no loopsmith directive was found, so "
@@ -133,6 +141,7 @@ public:
     else if (!ExperimentPath.empty())
       printProgress("advice is legal, but its gain is not measured; "
                     "'loopsmith optimize' measures");
+    print(Races, "warning");
     if (Verify)
       if (Error Failed = printVerification(*Result))
         return Failed;
@@ -240,9 +249,28 @@ private:
                                       Advice.has_value(), Job)
                            .moveInto(Copies))
       return Failed;
+    if (Verify)
+      findRaces(Job);
     if (Inputs.Files.empty() && Job.Plan.empty() && !Advice)
       skipFilesWithoutDirectives(Job);
     return rewriteAndCheck(Job);
+  }
+
+  /// A file that cannot be read gets its error from the rewrite.
+  void findRaces(const RewriteJob &Job) {
+    ArrayRef<CompileCommand> Program =
+        Job.Build.empty() ? Job.Commands : Job.Build;
+    std::shared_ptr<ProjectIndex> Index = indexOf(Program, {});
+    std::set<std::tuple<std::string, unsigned, std::string>> Seen;
+    for (const CompileCommand &Each : Job.Commands)
+      if (auto Unit =
+              llvm::expectedToOptional(parseSource(Each, Program, {}, Index)))
+        for (const auto &[File, Found] : assist::findRaces(**Unit))
+          if (Seen.emplace(File, Found.Line, Found.Cause).second)
+            Races.push_back({{File, Found.Line, 1},
+                             "this directive has a race: " + Found.Cause +
+                                 "; " + Found.Remedy + " [" +
+                                 Race::RuleNames[Found.Is] + "]"});
   }
 
   bool takes(const RewriteJob &Job, const Suggestion &Offer,
@@ -337,6 +365,7 @@ private:
   std::string PlanPath, ExperimentPath;
   Permissions Granted;
   AssumeOption Assumed;
+  std::vector<Diagnostic> Races;
   bool InPlace = false, Interactive = false, Verify = false, List = false,
        Dump = false;
   bool DeclinesRest = false;

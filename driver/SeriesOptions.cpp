@@ -1,6 +1,7 @@
 #include "driver/SeriesOptions.h"
 
 #include "analysis/ExperimentStore.h"
+#include "assist/rewrite/ThreadReview.h"
 #include "report/document/Formats.h"
 #include "report/experiment/ExperimentReport.h"
 #include "report/studies/StudyReports.h"
@@ -43,7 +44,9 @@ Expected<Renderings> studySeries(StringRef Directory) {
     return Runs.takeError();
   if (Done->Kind == "stability")
     return renderingsOf(studyStability(*Done, *Runs));
-  return renderingsOf(studyScaling(*Done, *Runs));
+  ScalingStudy Study = studyScaling(*Done, *Runs);
+  assist::reviewSerialLoops(Study, *Runs);
+  return renderingsOf(std::move(Study));
 }
 
 static Error report(const std::string &Directory, StringRef Format) {

@@ -23,6 +23,8 @@ static void adopt(const assist::StoredResult &Stored,
   if (!Into.Allowed && Earlier.Tolerance)
     Into.Allowed = {*Earlier.Tolerance, Earlier.AbsoluteTolerance.value_or(0)};
   Into.AssumesNoAlias = Earlier.AssumesNoAlias;
+  if (!Into.Threads)
+    Into.Threads = Earlier.Threads;
 }
 
 Expected<ExitStatus> validateResult(const std::string &Earlier,

@@ -20,6 +20,7 @@ loopsmith_library(LoopsmithReport
     OptimizationWords.cpp
     RuleCatalogue.cpp
     SettingsFile.cpp
+    ThreadWords.cpp
     ValidationReport.cpp
     VerificationReport.cpp
     document/Csv.cpp

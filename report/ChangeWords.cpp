@@ -2,6 +2,7 @@
 
 #include "report/Format.h"
 #include "report/OptimizationWords.h"
+#include "report/ThreadWords.h"
 #include "support/Process.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -70,7 +71,10 @@ static std::vector<std::string> comparisonOf(const Optimization &Result,
   if (!leftOutOf(Result, 1).empty())
     Output += " " + formatCount(Result.LeftOut.size(), "line") +
               ", the last of which is '" + Result.LeftOut.back() + "'.";
-  return {StringRef(Text).rtrim().str(), Output};
+  std::vector<std::string> All = {StringRef(Text).rtrim().str(), Output};
+  if (Result.Threads.AreUsed || !Result.Threads.RaceCheck.empty())
+    All.push_back(threadsOf(Result));
+  return All;
 }
 
 std::vector<Section> explain(const Optimization &Result,

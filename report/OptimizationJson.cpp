@@ -32,6 +32,18 @@ static Json toJson(const std::optional<RoundingOffer> &Offer) {
           {"example", Offer->Example}};
 }
 
+static Json toJson(const ThreadOutcome &Own) {
+  return {{"count", Own.Count},
+          {"used", Own.AreUsed},
+          {"needs_flag", Own.NeedFlag},
+          {"speedup_on_one_thread", toJson(Own.OnOneThread)},
+          {"speedup_from_threads", toJson(Own.FromThreads)},
+          {"projected", Own.AreProjected},
+          {"compared_on", Own.ComparedOn},
+          {"race_check", Own.RaceCheck},
+          {"possible", Own.Possible}};
+}
+
 static Json toJson(const TriedCandidate &Each) {
   return {{"transformations", Each.Transformations},
           {"verdict", nameOf(Each.Verdict)},
@@ -122,6 +134,7 @@ std::string renderOptimizationJson(const Optimization &Result) {
                 {"total_speedup", toJson(Result.Total)},
                 {"seconds_with_settings", toJson(Result.SecondsWithSettings)},
                 {"shares", Shares},
+                {"threads", toJson(Result.Threads)},
                 {"moved_fused_operations", false},
                 {"rounding_offer", toJson(Result.Offer)},
                 {"compared_files", Result.ComparedFiles},

@@ -5,6 +5,7 @@
 #include "report/OptimizationReport.h"
 #include "report/OptimizationWords.h"
 #include "report/SettingsFile.h"
+#include "report/ThreadWords.h"
 #include "report/document/Formats.h"
 #include "report/experiment/ExperimentWords.h"
 #include "report/experiment/LoopCode.h"
@@ -140,6 +141,7 @@ static Page makeSummaryPage(const Optimization &Result) {
   if (Result.Total)
     Made.add(
         listText("Left out", llvm::join(leftOutOf(Result, MostLines), "\n")));
+  Made.add(Paragraph{threadsOf(Result)});
   const PatchSeries &Series = Result.Fastest;
   if (!Series.Patch.empty())
     Made.add(Paragraph{"The patch is optimize.patch, in the folder above this "

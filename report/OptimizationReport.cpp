@@ -4,6 +4,7 @@
 #include "report/Format.h"
 #include "report/OptimizationWords.h"
 #include "report/SettingsFile.h"
+#include "report/ThreadWords.h"
 #include "support/Process.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -93,6 +94,8 @@ std::string renderOptimizationPlan(const Optimization &Result) {
                 : wrapText("  refused: ", Each.Solution + ": " + Each.Detail);
   for (const std::string &Warning : Result.Warnings)
     Text += wrapText("Note: ", asSentence(Warning));
+  if (std::string Threads = threadsOf(Result); !Threads.empty())
+    Text += wrapText("", Threads);
   return Text + "\n" +
          wrapText(
              "",
@@ -122,6 +125,8 @@ static std::string headOf(const Optimization &Result) {
   Text += wrapText("", checkOf(Result));
   for (const std::string &Line : leftOutOf(Result, MostListedLines))
     Text += "  " + Line + "\n";
+  if (std::string Threads = threadsOf(Result); !Threads.empty())
+    Text += wrapText("", Threads);
   return Text;
 }
 
@@ -143,7 +148,7 @@ static std::string filesOf(const Optimization &Result, StringRef Directory) {
     Text += "Shorter:     " + PathOf("smallest.patch") + "\n";
   if (Result.Offer)
     Text += "Not kept:    " + PathOf("rounding.patch") + "\n";
-  if (hasSettings(Result))
+  if (hasSettings(Result) || Result.Threads.AreUsed)
     Text += "Settings:    " + PathOf(SettingsFileName) + "\n";
   if (Result.Outcome == Optimization::Interrupted || Result.BudgetNeeded)
     Text += "To go on:    repeat the command with a larger --budget and "

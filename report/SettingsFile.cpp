@@ -26,6 +26,16 @@ static std::string asComment(StringRef Text) {
 
 std::string renderSettingsFile(const Optimization &Result) {
   std::string Text;
+  if (Result.Threads.AreUsed)
+    Text +=
+        "\n" +
+        asComment(
+            "The patch starts OpenMP threads, and was measured with so many.") +
+        (Result.Threads.NeedFlag
+             ? "EXTRA_CFLAGS=-fopenmp EXTRA_FFLAGS=-fopenmp "
+               "EXTRA_LDFLAGS=-fopenmp\n"
+             : "") +
+        "export OMP_NUM_THREADS=" + std::to_string(Result.Threads.Count) + "\n";
   for (const Share &Each : Result.Shares) {
     if (Each.Name == "patch")
       continue;

@@ -112,9 +112,11 @@ private:
     }
     std::string Name = StringRef(Place.Function).lower();
     From.InLibrary = true;
-    From.InRuntime |= isRuntimeCategory(Category);
+    // Only the call itself tells: a barrier, too, has locks and atomics inside.
+    bool Enters = !From.InRuntime && isRuntimeCategory(Category);
+    From.InRuntime |= Enters;
     for (StringRef Word : {"_lock", "critical", "ordered", "atomic"})
-      From.InLock |= From.InRuntime && StringRef(Name).contains(Word);
+      From.InLock |= Enters && StringRef(Name).contains(Word);
     return From;
   }
 

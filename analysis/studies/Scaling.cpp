@@ -192,7 +192,13 @@ static std::vector<ScalingPart> listParts(const std::vector<Matched<T>> &Rows,
         !isRuntimeCategory(Part.Category) && Perfect < Scales * Taken &&
         Part.LostSeconds >=
             std::max(NotableShare * Judged.Seconds, Deviations * Noise);
-    if (*llvm::max_element(Part.Seconds) > 0 || Part.RuntimeSeconds > 0)
+    const RunShare &Spent = Row.in(Own.Judged);
+    Part.IsSerial = Judged.Threads > 1 &&
+                    Spent.SlowestSeconds * std::max(Judged.Ranks, 1U) >
+                        Scales * Spent.Seconds;
+    // The runtime's functions say nothing of who waits; Sweep::Waits does.
+    if (Part.Category != "openmp" &&
+        (*llvm::max_element(Part.Seconds) > 0 || Part.RuntimeSeconds > 0))
       Parts.push_back(std::move(Part));
   }
   auto Rank = [](const ScalingPart &Part) {
@@ -243,6 +249,12 @@ ScalingStudy studyScaling(const Series &Done, ArrayRef<Experiment> Runs) {
       Medians.push_back(&Runs[Point.Run]);
     Own.Functions = listParts(matchFunctions(Medians), Own, Study.isWeak());
     Own.Loops = listParts(matchLoops(Medians), Own, Study.isWeak());
+    if (!Own.IsOverData)
+      Own.Waits = findOpenMpWaits(*Medians[Own.Judged]);
+    for (const ScalingPart &Each : Own.Loops)
+      if (Each.IsSerial && Each.StopsScaling && !Each.File.empty())
+        Own.Serial.push_back(
+            {Each.File, Each.Function, Each.Line, Each.Seconds[Own.Judged]});
     checkWorkers(Own, Runs, Warnings);
   }
   llvm::append_range(Study.Warnings, Warnings);

@@ -6,6 +6,7 @@
 
 #include "analysis/Speedup.h"
 #include "analysis/studies/Matching.h"
+#include "analysis/studies/OpenMpWaits.h"
 #include "analysis/studies/Series.h"
 
 namespace loopsmith {
@@ -45,6 +46,19 @@ struct ScalingPart {
   /// The mean thread's time in the function's calls to MPI, OpenMP and
   /// pthreads.
   double RuntimeSeconds = 0;
+  /// One thread of each process does all of its work.
+  bool IsSerial = false;
+};
+
+/// A nest that stops scaling since only one thread runs it.
+struct SerialLoop {
+  std::string File, Function;
+  unsigned Line = 0;
+  double Seconds = 0;
+  /// The directive that gives it threads, or else why it cannot have any. Both
+  /// are empty if its source has not been read.
+  std::string Directive = {}, Obstacle = {};
+  std::string Command = {};
 };
 
 struct Sweep {
@@ -62,8 +76,12 @@ struct Sweep {
   /// By category, at the judged point: the mean thread's time beyond perfect
   /// scaling.
   std::map<std::string, double> LostSeconds;
-  /// By falling loss. The runtimes' own come last, since they only wait.
+  /// By falling loss. Those of MPI and pthreads come last, since they only
+  /// wait.
   std::vector<ScalingPart> Functions, Loops;
+  /// At the judged point, and the longest first.
+  std::vector<OpenMpWait> Waits;
+  std::vector<SerialLoop> Serial;
 };
 
 struct ScalingStudy {

@@ -282,24 +282,48 @@ std::string CDialect::rowsOf(const Variable &Array) {
 }
 
 /// Portability.h gives the builtins their standard names, where it can.
-HeapArray CDialect::onHeap(const Region &Source, VariablePtr Array,
-                           const Polynomial &Size,
-                           llvm::function_ref<std::string()>) const {
+static HeapArray allocationOf(const VariablePtr &Array, ExprPtr Bytes) {
   ExprPtr Name = makeVariable(Array);
-  ExprPtr Bytes = makeOperation(
-      Op::Multiply,
-      {makeExpr(Expr::Literal, Wide, {}, intern("sizeof *" + Array->Name)),
-       sum(Source, Size, 64)});
-  std::string Rows = rowsOf(*Array);
-  ExprPtr Memory =
-      makeExpr(Expr::Convert, {},
-               {makeExpr(Expr::Intrinsic, {}, {Bytes}, "__builtin_malloc")},
-               intern(Array->NewType + (Rows.empty() ? " *" : " (*)" + Rows)));
+  std::string Rows = CDialect::rowsOf(*Array);
+  ExprPtr Memory = makeExpr(
+      Expr::Convert, {},
+      {makeExpr(Expr::Intrinsic, {}, {std::move(Bytes)}, "__builtin_malloc")},
+      intern(Array->NewType + (Rows.empty() ? " *" : " (*)" + Rows)));
   return {{},
           makeAssignment(Name, Memory),
           Name,
           makeStatement(makeExpr(Expr::Intrinsic, {}, {Name}, "__builtin_free"),
                         {})};
+}
+
+HeapArray CDialect::onHeap(const Region &Source, VariablePtr Array,
+                           const Polynomial &Size,
+                           llvm::function_ref<std::string()>) const {
+  return allocationOf(
+      Array,
+      makeOperation(Op::Multiply, {makeExpr(Expr::Literal, Wide, {},
+                                            intern("sizeof *" + Array->Name)),
+                                   sum(Source, Size, 64)}));
+}
+
+HeapArray CDialect::onHeapLike(VariablePtr Array, VariablePtr Like,
+                               llvm::function_ref<std::string()>) const {
+  StringRef Size = intern("sizeof " + Like->Name);
+  return allocationOf(
+      Array,
+      makeExpr(Expr::Alias, Wide,
+               {makeExpr(Expr::Mention, {}, {makeVariable(std::move(Like))})},
+               Size));
+}
+
+/// An earlier rewrite's macro is the same one.
+ExprPtr CDialect::threadCount() const {
+  std::string Name = "THREAD_COUNT";
+  while (Owner.File->isNameTaken(Name) &&
+         !Owner.File->bytes().contains("#define " + Name +
+                                       " omp_get_max_threads()"))
+    Name += '_';
+  return makeExpr(Expr::Literal, {Type::Integer, 32}, {}, intern(Name));
 }
 
 Expected<ExprPtr> CDialect::prefetch(ExprPtr Element, bool ForWriting) const {

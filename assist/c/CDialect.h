@@ -59,6 +59,12 @@ public:
   std::string comment(StringRef Sentence) const override {
     return "/* " + Sentence.str() + " */";
   }
+  ExprPtr threadCount() const override;
+  HeapArray onHeapLike(VariablePtr Array, VariablePtr Like,
+                       llvm::function_ref<std::string()> Spare) const override;
+  Variable rowOf(const Variable &Array) const override;
+  /// As in "[5][8]".
+  static std::string rowsOf(const Variable &Array);
   std::string openMp(StringRef Words) const override {
     return "#pragma omp " + Words.str();
   }
@@ -99,8 +105,6 @@ private:
                             OperandPrinter Operand) const;
 
   bool isInRegion(clang::SourceLocation Place) const;
-  /// As in "[5][8]".
-  static std::string rowsOf(const Variable &Array);
   /// A type of numbers as this build has it, in words that hold in any scope.
   /// Empty if there are none.
   std::string keywordsFor(clang::QualType Type) const;

@@ -216,6 +216,11 @@ CRegion::printVersions(const Rewrite &Result, const Stmt &Original,
   for (const Version *Each : Versions)
     for (const std::string &Text : helpersFor(Each->code(), Style.Newline))
       Edits.push_back({DefinitionsAt, DefinitionsAt, Text, DefinitionsScope});
+  if (Result.countsThreads())
+    Edits.push_back(
+        {DefinitionsAt, DefinitionsAt,
+         defineThreadCount(Language.threadCount()->Name, Style.Newline),
+         DefinitionsScope});
   if (!HasOriginal && Versions.size() == 1 && !Versions[0]->Restrict) {
     Stmt Only = codeOf(*Versions[0], /*HasOriginal=*/false);
     std::vector<Stmt> &Own = Only.body();

@@ -125,6 +125,12 @@ std::string defineExtreme(StringRef Name, bool IsMin) {
                        IsMin ? "<" : ">");
 }
 
+std::string defineThreadCount(StringRef Name, StringRef Newline) {
+  return llvm::formatv("#ifdef _OPENMP{1}#define {0} omp_get_max_threads(){1}"
+                       "#else{1}#define {0} 1{1}#endif{1}{1}",
+                       Name, Newline);
+}
+
 /// An earlier rewrite's macro is the same one.
 std::string nameOfExtreme(const FileText &File, bool IsMin) {
   std::string Name = IsMin ? "LOOP_MIN" : "LOOP_MAX";

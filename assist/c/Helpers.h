@@ -18,6 +18,7 @@ std::string arrayFunctionFor(const Expr &Call);
 /// The name of the macro for a minimum or a maximum, and the line that defines
 /// it.
 std::string nameOfExtreme(const FileText &File, bool IsMin);
+std::string defineThreadCount(StringRef Name, StringRef Newline);
 std::string defineExtreme(StringRef Name, bool IsMin);
 
 /// The definitions of those that \p Code calls, each as whole lines.

@@ -47,6 +47,8 @@ static void readClause(ArrayRef<std::string> &Rest, Pragma &Into) {
   ArrayRef<std::string> List = Inside.empty()
                                    ? ArrayRef(Inside)
                                    : ArrayRef(Inside).drop_front().drop_back();
+  for (const std::string &Each : List)
+    Made.Text += (Made.Text.empty() || Each == "," ? "" : " ") + Each;
   if (Made.Is == Clause::Reduction && List.size() > 2 && List[1] == ":") {
     Made.Argument = List[0];
     List = List.drop_front(2);

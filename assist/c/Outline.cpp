@@ -35,11 +35,17 @@ Expected<Outlined> outline(const CRegion &Source, Stmt Code, int Indent,
         Rule::NothingToDo,
         "the loop has no pointer that can be marked restrict; for arrays "
         "behind accessors or row pointers, use 'vectorize'");
+  auto Parameter = [](const std::string &Name, const Type &Has) {
+    Variable Made;
+    Made.Name = Name;
+    Made.Is = Has;
+    return std::make_shared<const Variable>(std::move(Made));
+  };
   rewrite(Code, [&](const Expr &Part) -> ExprPtr {
     for (const Capture &Each : Plan.Captures)
       if (Each.Replaces && Part.Has.Is == Type::Pointer &&
           keyOf(Part) == keyOf(*Each.Replaces))
-        return makeExpr(Expr::Literal, Part.Has, {}, intern(Each.Name));
+        return makeVariable(Parameter(Each.Name, Part.Has));
     return nullptr;
   });
   bool IsCxx = Source.Language.IsCxx;

@@ -161,15 +161,20 @@ private:
   }
 
   const CodeInTree &startOf(RegionChoice Part) const {
-    return (Part.Is == RegionChoice::Loops ? Found->LoopCode
-                                           : Found->FunctionCode)[Part.First];
+    return (Part.Is == RegionChoice::Function ? Found->FunctionCode
+                                              : Found->LoopCode)[Part.First];
   }
 
   Expected<std::unique_ptr<SourceRegion>>
   read(CodeInTree At, RegionChoice Part,
        const std::string &InstanceTest) const {
     std::vector<const clang::Stmt *> Statements = {At.Code};
-    if (Part.Is == RegionChoice::Function) {
+    const clang::Stmt *Block =
+        Part.Is == RegionChoice::Team ? blockOfTeamAround(At) : nullptr;
+    if (Block) {
+      Statements = {Block};
+      At.Parents.erase(llvm::find(At.Parents, Block), At.Parents.end());
+    } else if (Part.Is == RegionChoice::Function) {
       Statements = partsOf(*At.Code);
       At.Parents = {At.Code};
       if (!isa<CompoundStmt>(At.Code) || Statements.empty())
@@ -195,7 +200,17 @@ private:
       return refuse(Rule::Template,
                     "an instance lacks the code that 'if constexpr' "
                     "discards");
-    return model(At, Statements, InstanceTest);
+    return model(At, Statements, InstanceTest, /*WithTeam=*/Block);
+  }
+
+  /// The statement under the `parallel` directive around \p Loop, or null.
+  const clang::Stmt *blockOfTeamAround(const CodeInTree &Loop) const {
+    const CProcedure &Owner = Procedures.of(*Loop.Function);
+    const Stmt *Own = Owner.statementOf(Loop.Code);
+    const Stmt *Block = Own ? Owner.teamAround(*Own) : nullptr;
+    while (Block && Block->Is == Stmt::Construct)
+      Block = Block->Blocks.empty() ? nullptr : Block->body().data();
+    return Block ? static_cast<const clang::Stmt *>(Block->Origin) : nullptr;
   }
 
   Error checkFlags() const {
@@ -206,7 +221,7 @@ private:
 
   Expected<std::unique_ptr<SourceRegion>>
   model(const CodeInTree &At, ArrayRef<const clang::Stmt *> Statements,
-        const std::string &InstanceTest) const {
+        const std::string &InstanceTest, bool WithTeam = false) const {
     if (Error Failed = checkFlags())
       return Failed;
     Expected<Premises> Given = Context.find(*At.Function, Statements);
@@ -227,7 +242,7 @@ private:
       return Origins->areApart(*Function, A, B);
     };
     return readRegion(Procedures.of(*At.Function), Statements, At.Parents,
-                      std::move(*Given), InstanceTest);
+                      std::move(*Given), InstanceTest, WithTeam);
   }
 
   std::unique_ptr<ClangRun> Run;

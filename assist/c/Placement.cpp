@@ -104,6 +104,7 @@ Expected<std::vector<Edit>> CRegion::render(const Rewrite &Result) const {
     Tests.push_back(Test);
   replaceWith(std::move(*Code), Tests, Edits);
   formatEdits(*this, Edits);
+  Edits.back().StartsThreads = Result.startsThreads();
   return Edits;
 }
 

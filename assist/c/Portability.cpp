@@ -67,6 +67,8 @@ public:
       NeedsGnu |= Standard.empty() && Word != "__restrict";
       return Standard.empty() ? Word.str() : Standard;
     });
+    NeedsOpenMp |= StringRef(Text).contains("omp_get_max_threads()") &&
+                   !Included.count("omp.h");
     NeedsStddef |=
         StringRef(Text).contains("(size_t)") && !isDeclaredBySystem("size_t");
     return Remains;
@@ -76,6 +78,11 @@ public:
     if (NeedsStddef)
       Edits.push_back({IncludesAt, IncludesAt,
                        "#include <stddef.h>" + Placed.Style.Newline,
+                       IncludesScope});
+    if (const std::string &Newline = Placed.Style.Newline; NeedsOpenMp)
+      Edits.push_back({IncludesAt, IncludesAt,
+                       "#ifdef _OPENMP" + Newline + "#include <omp.h>" +
+                           Newline + "#endif" + Newline,
                        IncludesScope});
   }
 
@@ -191,7 +198,7 @@ private:
   const FileText &File;
   clang::ASTContext &AST;
   std::set<StringRef> Included;
-  bool NeedsStddef = false;
+  bool NeedsStddef = false, NeedsOpenMp = false;
   size_t IncludesAt = 0, IncludesScope = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include "assist/edit/Diff.h"
 #include "assist/legality/Shorthands.h"
+#include "assist/program/DirectiveText.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -34,11 +35,28 @@ struct Printer {
                : Text.insert(End, " " + llvm::join(Mark.Added, " "));
   }
 
+  std::string spell(const Pragma &Mark, const Stmt &Code) const {
+    StringRef Margin = "   ", Continues = " \\";
+    std::string Start = Language.openMp(Mark.Name);
+    std::string Text =
+        Start +
+        llvm::join(spellClauses(Mark, Code, Language.Owner.Rules,
+                                Start.size() - Margin.size(),
+                                Style.Width - Margin.size() - Continues.size(),
+                                [](StringRef Word) { return Word.str(); }),
+                   (Continues + Style.Newline + Margin).str());
+    return Mark.Condition.empty() ? Text
+                                  : Mark.Condition + Style.Newline + Text +
+                                        Style.Newline + "#endif";
+  }
+
   void pragmas(const Stmt &Code, int Indent) {
     Out.erase(Out.find_last_not_of(" \t") + 1);
     if (!StringRef(Out).ends_with("\n"))
       Out += Style.Newline;
     for (const Pragma &Mark : Code.Pragmas) {
+      if (Mark.isSpelled())
+        Out += spell(Mark, Code) + Style.Newline;
       if (!Mark.IsNew && !Mark.Lines.empty())
         Out += shiftLines("\n" + withClauses(Mark), Indent - Mark.Indent, Style)
                    .substr(1) +

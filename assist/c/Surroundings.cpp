@@ -275,6 +275,8 @@ static void describeBuild(const CProcedure &Owner, CRegion &Result) {
   };
   Model.Mpi = {"MPI_Request", "int", "MPI_STATUS_IGNORE"};
   Result.Language.IsConstexpr = mayRunAtCompileTime(Owner.Function);
+  if (Result.Language.IsConstexpr)
+    Model.WhyNoThreads = "a constexpr function cannot start threads";
   Model.HasHeap = !Result.Language.IsConstexpr &&
                   !Owner.AST.getLangOpts().Freestanding &&
                   llvm::none_of(Owner.File->pragmas(),
@@ -289,7 +291,7 @@ static void describeBuild(const CProcedure &Owner, CRegion &Result) {
 Expected<std::unique_ptr<SourceRegion>>
 readRegion(const CProcedure &Owner, ArrayRef<const clang::Stmt *> Marked,
            ArrayRef<const clang::Stmt *> Parents, Premises Given,
-           const std::string &InstanceTest) {
+           const std::string &InstanceTest, bool WithTeam) {
   const FileText &File = *Owner.File;
   std::vector<const clang::Stmt *> Statements;
   std::optional<Span> Whole;
@@ -319,8 +321,10 @@ readRegion(const CProcedure &Owner, ArrayRef<const clang::Stmt *> Marked,
 
   auto Result = std::make_unique<CRegion>(
       Owner, std::move(Given), Statements,
-      Owner.statementsBetween(*Owner.statementOf(Statements.front()),
-                              *Owner.statementOf(Statements.back())));
+      WithTeam
+          ? std::vector{Owner.teamAround(*Owner.statementOf(Statements[0]))}
+          : Owner.statementsBetween(*Owner.statementOf(Statements.front()),
+                                    *Owner.statementOf(Statements.back())));
   std::set<std::string> TypeTests = Result->Language.Given.Build.TypeTests;
   Result->IsInstance = !InstanceTest.empty();
   if (Result->IsInstance)

@@ -12,7 +12,7 @@ namespace loopsmith::assist {
 Expected<std::unique_ptr<SourceRegion>>
 readRegion(const CProcedure &Owner, ArrayRef<const clang::Stmt *> Statements,
            ArrayRef<const clang::Stmt *> Parents, Premises Given,
-           const std::string &InstanceTest);
+           const std::string &InstanceTest, bool WithTeam);
 
 } // namespace loopsmith::assist
 

@@ -137,6 +137,26 @@ std::string CDialect::typeOfElement(const Expr &Element) const {
                                              : declaredElementType(Element);
 }
 
+Variable CDialect::rowOf(const Variable &Array) const {
+  Variable Made;
+  const VarDecl *Declared = Owner.declOf(Array);
+  if (!Declared)
+    return Made;
+  QualType Whole = Declared->getType();
+  const ArrayType *Own = Owner.AST.getAsArrayType(Whole);
+  QualType Row = Own ? Own->getElementType() : Whole->getPointeeType();
+  if (Row.isNull() || !Row.isPODType(Owner.AST))
+    return Made;
+  Made.Is = assist::typeOf(Row, Owner.AST);
+  Made.NewType =
+      Made.Is.isNumber()
+          ? Row.getUnqualifiedType().getAsString(Owner.AST.getPrintingPolicy())
+          : "";
+  if (Made.NewType.empty() || Given.Build.TypesMayVary)
+    Made.NewType = "__typeof__(" + Array.Name + "[0])";
+  return Made;
+}
+
 std::string CDialect::typeOfValue(const Expr &Value) const {
   const Type &Has = Value.Has;
   const Expr &Bare = bare(Value);

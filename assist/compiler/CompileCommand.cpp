@@ -7,6 +7,7 @@
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Support/VirtualFileSystem.h"
 
 namespace options = clang::options;
@@ -64,6 +65,18 @@ std::vector<CompileCommand> commandsOf(StringRef Directory,
     if (Each.is({options::OPT_INPUT}) && isSource(Each.Value))
       Commands.emplace_back(Whole).File = canonicalPath(Each.Value, Directory);
   return Commands;
+}
+
+bool usesOpenMp(const CompileCommand &Command) {
+  static const llvm::Regex Flag("^-((f|q|fi)openmp|mp)(=.*)?$");
+  return llvm::any_of(Command.Words,
+                      [](const std::string &Word) { return Flag.match(Word); });
+}
+
+CompileCommand withOpenMp(CompileCommand Command) {
+  if (!usesOpenMp(Command))
+    Command.Words.emplace_back("-fopenmp");
+  return Command;
 }
 
 } // namespace loopsmith::assist

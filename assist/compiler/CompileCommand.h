@@ -42,6 +42,11 @@ Expected<std::vector<CompileCommand>> readCompileCommands(StringRef Path);
 std::vector<CompileCommand> commandsOf(StringRef Directory,
                                        ArrayRef<std::string> Words);
 
+/// Whether \p Command has a flag that turns OpenMP on.
+bool usesOpenMp(const CompileCommand &Command);
+/// \p Command, with such a flag.
+CompileCommand withOpenMp(CompileCommand Command);
+
 } // namespace loopsmith::assist
 
 #endif

@@ -6,6 +6,13 @@
 
 namespace loopsmith::assist {
 
+bool startsThreads(const EditsByFile &Edits) {
+  return llvm::any_of(Edits, [](const auto &File) {
+    return llvm::any_of(File.second,
+                        [](const Edit &Each) { return Each.StartsThreads; });
+  });
+}
+
 EditedText applyEdits(StringRef Original, ArrayRef<Edit> Edits) {
   std::vector<const Edit *> Sorted;
   for (const Edit &Each : Edits)

@@ -24,6 +24,8 @@ struct Edit {
   /// Text with each statement on the lines that it had, if layout changed
   /// those.
   std::string Unformatted = {};
+  /// Text has new OpenMP directives, which need a build with OpenMP.
+  bool StartsThreads = false;
 };
 
 using EditsByFile = std::map<std::string, std::vector<Edit>>;
@@ -43,6 +45,8 @@ struct EditedText {
   /// And where its text starts in Text. Absent if it was not made.
   std::vector<std::optional<size_t>> Offsets;
 };
+
+bool startsThreads(const EditsByFile &Edits);
 
 /// The edits may come in any order, and must not overlap.
 EditedText applyEdits(StringRef Original, ArrayRef<Edit> Edits);

@@ -9,8 +9,9 @@ namespace loopsmith::assist {
 
 /// Between these two, the order of the arguments of MIN and MAX cannot show.
 inline constexpr llvm::StringLiteral
-    AnyOrderBegins = "! A vector MIN or MAX can differ for a NaN or a signed "
-                     "zero: note those.",
+    AnyOrderBegins =
+        "! A reordered MIN or MAX can differ for a NaN or a signed "
+        "zero: note those.",
     AnyOrderEnds = "! If there was one, run the loop again as it was written.";
 
 } // namespace loopsmith::assist

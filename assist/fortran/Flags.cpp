@@ -213,6 +213,8 @@ Expected<Settings> settingsOf(const CompileCommand &Command) {
   // Flang follows the preprocessor lines of a file in any case.
   Made.Preprocesses |= Made.BuiltWith == Compiler::Flang;
   Options.Sentinels = Made.OpenMp;
+  Made.StackArrays = llvm::is_contained(Command.Words, "-fstack-arrays") ||
+                     llvm::is_contained(Command.Words, "-Ofast");
   Options.IncludeFolders = {path::parent_path(Command.File).str()};
   llvm::append_range(Options.IncludeFolders, Made.UserFolders);
   llvm::append_range(Options.IncludeFolders, Real->IncludePaths);

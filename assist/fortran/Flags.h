@@ -28,6 +28,8 @@ struct Settings {
   bool AllowsBlocks = true;
   /// Local variables keep their values between calls, and threads share them.
   bool StaticLocals = false;
+  /// gfortran puts automatic arrays on the stack too.
+  bool StackArrays = false;
   /// Kinds or padding differ from those that Flang is told of.
   bool MovesData = false;
   /// The first that is neither followed nor known to be harmless.

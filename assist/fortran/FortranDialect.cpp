@@ -338,29 +338,69 @@ std::string FortranDialect::shapeOf(const Variable &Named) {
                            : "";
 }
 
-HeapArray
-FortranDialect::onHeap(const Region &Source, VariablePtr Array,
-                       const Polynomial &Size,
-                       llvm::function_ref<std::string()> Spare) const {
+/// \p Arguments are those of ALLOCATE, apart from its STAT.
+HeapArray FortranDialect::allocation(const VariablePtr &Array,
+                                     std::vector<ExprPtr> Arguments,
+                                     std::string StatusName) const {
   Variable Status = newCounter(0, nullptr);
-  Status.Name = Spare();
-  ExprPtr Name = makeVariable(std::move(Array)),
+  Status.Name = std::move(StatusName);
+  ExprPtr Name = makeVariable(Array),
           IsAllocated =
               call("allocated", {makeExpr(Expr::Mention, {}, {Name})});
   Stmt Release =
       makeBlock({makeStatement(call("deallocate", {Name}), {})}, IsAllocated);
   Release.Blocks[0].Delimited = false;
-  std::vector<ExprPtr> Shape = {Name, sum(Source, Size, 64)};
-  for (auto [First, Last] : Name->Named->NewRows)
+  Arguments.push_back(makeExpr(Expr::Literal, {}, {},
+                               intern(Style.word("stat=") + Status.Name)));
+  return {{std::make_shared<const Variable>(Status)},
+          call("allocate", std::move(Arguments)),
+          IsAllocated,
+          std::move(Release)};
+}
+
+HeapArray
+FortranDialect::onHeap(const Region &Source, VariablePtr Array,
+                       const Polynomial &Size,
+                       llvm::function_ref<std::string()> Spare) const {
+  std::vector<ExprPtr> Shape = {makeVariable(Array), sum(Source, Size, 64)};
+  for (auto [First, Last] : Array->NewRows)
     Shape.push_back(
         makeExpr(Expr::Literal, {}, {}, intern(boundsOf(First, Last))));
-  return {
-      {std::make_shared<const Variable>(Status)},
-      call("allocate", {makeExpr(Expr::Element, {}, std::move(Shape)),
-                        makeExpr(Expr::Literal, {}, {},
-                                 intern(Style.word("stat=") + Status.Name))}),
-      IsAllocated,
-      std::move(Release)};
+  return allocation(Array, {makeExpr(Expr::Element, {}, std::move(Shape))},
+                    Spare());
+}
+
+HeapArray
+FortranDialect::onHeapLike(VariablePtr Array, VariablePtr Like,
+                           llvm::function_ref<std::string()> Spare) const {
+  std::vector<ExprPtr> Shape = {makeVariable(Array)};
+  for (unsigned Number = Like->Rank; Number > 0; --Number) {
+    auto Bound = [&](StringRef Name) {
+      return call(Name, {makeExpr(Expr::Mention, {}, {makeVariable(Like)}),
+                         makeInteger(Number)});
+    };
+    Shape.push_back(makeExpr(
+        Expr::Range, {},
+        {Bound("lbound"), Bound("ubound"), makeExpr(Expr::Absent, {})}));
+  }
+  return allocation(Array, {makeExpr(Expr::Element, {}, std::move(Shape))},
+                    Spare());
+}
+
+Variable FortranDialect::rowOf(const Variable &Array) const {
+  Variable Made;
+  Made.Is = Array.Is;
+  Made.Rank = Array.Rank;
+  Made.NewRows.resize(Array.Rank - 1);
+  Made.NewType = Array.Is.isNumber() || Array.Is.Is == Type::Logical
+                     ? typeLike(Array.Is, Array.Name)
+                     : "";
+  return Made;
+}
+
+ExprPtr FortranDialect::threadCount() const {
+  return makeExpr(Expr::Literal, {Type::Integer, IntegerBits}, {},
+                  intern(freshName("thread_count")));
 }
 
 std::optional<HeapUse> FortranDialect::heapUseOf(const Stmt &Code) const {

@@ -57,6 +57,11 @@ public:
   std::string comment(StringRef Sentence) const override {
     return "! " + Sentence.str();
   }
+  const Semantics &rules() const { return Owner.Rules; }
+  ExprPtr threadCount() const override;
+  HeapArray onHeapLike(VariablePtr Array, VariablePtr Like,
+                       llvm::function_ref<std::string()> Spare) const override;
+  Variable rowOf(const Variable &Array) const override;
   std::string openMp(StringRef Words) const override {
     return Style.word("!$omp " + Words.str());
   }
@@ -72,6 +77,8 @@ public:
   const Compiler BuiltWith;
 
 private:
+  HeapArray allocation(const VariablePtr &Array, std::vector<ExprPtr> Arguments,
+                       std::string StatusName) const;
   ExprPtr combine(const Region &Source, Op Function,
                   ArrayRef<Polynomial> Values, unsigned Bits) const;
   static std::string boundsOf(int64_t First, int64_t Last);

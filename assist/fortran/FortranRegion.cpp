@@ -36,7 +36,13 @@ Expected<std::vector<Edit>> FortranRegion::render(const Rewrite &Result) const {
   std::vector<Edit> Edits = finish(std::move(Out), *OriginalAt);
   if (Error Failed = checkNewText(Edits.back(), Source, Lines, Defined, Hidden))
     return Failed;
+  Edits.back().StartsThreads = Result.startsThreads();
   return Edits;
+}
+
+/// A statement that only a build with OpenMP has.
+static void withOpenMp(const std::string &Code, int At, Writer &Out) {
+  Out.directive((Out.Source.FixedForm ? "!$    " : "!$ ") + Code, At);
 }
 
 Expected<size_t> FortranRegion::write(const Rewrite &Result,
@@ -59,7 +65,8 @@ Expected<size_t> FortranRegion::write(const Rewrite &Result,
   llvm::append_range(Prologue.body(), declareScanResults(Result));
   bool AsksCompiler = llvm::any_of(
       Versions, [](const Version *Each) { return Each->IsForThisCompiler; });
-  bool InSteps = Agrees || AsksCompiler || !Prologue.body().empty() ||
+  bool InSteps = Agrees || AsksCompiler || Result.countsThreads() ||
+                 !Prologue.body().empty() ||
                  llvm::any_of(Versions, [&](const Version *Each) {
                    return mayTrap(Each->When);
                  });
@@ -112,12 +119,21 @@ Expected<size_t> FortranRegion::write(const Rewrite &Result,
           Style.word(
               "use, intrinsic :: iso_fortran_env, only: compiler_version"),
           At);
+    std::string Threads = Language.threadCount()->Name.str();
+    if (Result.countsThreads()) {
+      withOpenMp(Style.word("use omp_lib, only: omp_get_max_threads"), At, Out);
+      Out.statement(Style.word("integer :: ") + Threads, At);
+    }
     std::vector<std::string> Flags;
     for (size_t Number = 1; Number <= Versions.size(); ++Number)
       Flags.push_back(flagOf(Number));
     Out.statement(Style.word("logical :: ") + llvm::join(Flags, ", "), At);
     declare(Prologue, At, Out);
     printStatements(Prologue.body(), At, Language, Out);
+    if (Result.countsThreads()) {
+      Out.statement(Threads + " = 1", At);
+      withOpenMp(Threads + Style.word(" = omp_get_max_threads()"), At, Out);
+    }
   }
   for (auto [Number, Each] : llvm::enumerate(Versions)) {
     // The other threads may still be writing the index array.

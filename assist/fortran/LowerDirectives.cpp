@@ -101,6 +101,7 @@ static void readClause(const Subprogram &Owner, StringRef &Rest, Pragma &Into) {
   Rest = Rest.drop_front(std::max<size_t>(Name.size(), 1));
   StringRef List = takeList(Rest);
   Clause Made{kindOfClause(Name), Name.str()};
+  Made.Text = List.str();
   if (Made.Is == Clause::Reduction) {
     Made.Argument = packed(List.split(':').first);
     List = List.split(':').second;

@@ -31,6 +31,8 @@ FortranProcedure::FortranProcedure(FileContext &Around,
   Rules.ProtectsCounters = Rules.PrivatizesCounters = Rules.TrapsReals =
       Rules.IgnoresCase = true;
   Rules.ReordersExtremes = File.BuiltWith == Compiler::Gfortran;
+  Rules.StacksVariableArrays =
+      File.BuiltWith != Compiler::Gfortran || File.StackArrays;
   Rules.RealsMayVary = Rules.IntegersMayVary =
       File.MovesData || File.Builds.changeConstants();
   Syntax.Code.walk([&](const Tree &Each) {

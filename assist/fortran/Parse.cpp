@@ -59,7 +59,7 @@ public:
   regionAt(RegionChoice Part) const override {
     std::vector<const Tree *> Statements, Parents;
     size_t Owner = Part.First;
-    if (Part.Is == RegionChoice::Loops) {
+    if (Part.Is != RegionChoice::Function) {
       Owner = *Loops[Part.First].Owner;
       Parents = Places[Part.First].Parents;
       for (size_t Next = 0; Next < Part.Count; ++Next)
@@ -74,7 +74,7 @@ public:
         return refuse(Rule::NothingToDo, "the procedure has no statements");
     }
     return readRegion(lowered(Owner), Statements, Parents,
-                      /*IsExchange=*/false);
+                      /*IsExchange=*/false, Part.Is == RegionChoice::Team);
   }
 
   std::optional<Definition> define(const Callee &Called) const override {

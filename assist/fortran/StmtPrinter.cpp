@@ -1,4 +1,5 @@
 #include "assist/fortran/StmtPrinter.h"
+#include "assist/program/DirectiveText.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -81,16 +82,54 @@ struct Printer {
         Out.directive(Line, Indent);
   }
 
+  /// `nowait` belongs to the directive that \p Ends the construct.
+  void spell(Pragma Mark, const Stmt &Code, int Indent, bool Ends) {
+    constexpr int Usual = 80, Narrowest = 40;
+    bool IsFixed = Out.Source.FixedForm, Waits = !Mark.find(Clause::NoWait);
+    if (Ends && (Mark.Is == Pragma::Barrier || Mark.Name == "atomic" ||
+                 Mark.Name == "atomic write"))
+      return;
+    llvm::erase_if(Mark.Clauses, [](const Clause &Each) {
+      return Each.Is == Clause::NoWait;
+    });
+    std::string Start = Language.openMp(
+        Ends ? "end " + Mark.Name + (Waits ? "" : " nowait") : Mark.Name);
+    std::string Sentinel = Style.word("!$omp&");
+    Indent = IsFixed ? 0 : std::min(Indent, Narrowest);
+    size_t Width =
+        std::min(Out.Source.Columns,
+                 std::max(Usual, Indent + Narrowest + Narrowest / 2)) -
+        Indent - Sentinel.size() - strlen(" &");
+    std::vector<std::string> Lines =
+        Ends ? std::vector<std::string>(1)
+             : spellClauses(Mark, Code, Language.rules(), Start.size(), Width,
+                            [&](StringRef Word) { return Style.word(Word); });
+    if (!Mark.Condition.empty())
+      Out.line(Mark.Condition);
+    for (auto [Number, Line] : llvm::enumerate(Lines))
+      Out.directive((Number ? Sentinel : Start) + Line +
+                        (IsFixed || Number + 1 == Lines.size() ? "" : " &"),
+                    Indent);
+    if (!Mark.Condition.empty())
+      Out.line("#endif");
+  }
+
   void statements(ArrayRef<Stmt> All, int Indent) {
     for (const Stmt &Each : All) {
       Out.keptLines(Each.Around.Before,
                     Indent -
                         Each.Around.BeforeIndent.value_or(Each.Around.Indent));
       for (const Pragma &Mark : Each.Pragmas)
-        directive(withClauses(Mark), Mark, Each, Indent);
+        if (Mark.isSpelled())
+          spell(Mark, Each, Indent, /*Ends=*/false);
+        else
+          directive(withClauses(Mark), Mark, Each, Indent);
       statement(Each, Indent);
       for (const Pragma &Mark : llvm::reverse(Each.Pragmas))
-        directive(Mark.EndLines, Mark, Each, Indent);
+        if (Mark.isSpelled())
+          spell(Mark, Each, Indent, /*Ends=*/true);
+        else
+          directive(Mark.EndLines, Mark, Each, Indent);
     }
   }
 

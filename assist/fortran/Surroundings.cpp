@@ -145,7 +145,7 @@ static void readLabels(const Subprogram &Owner,
 
 Expected<std::unique_ptr<SourceRegion>>
 readRegion(const FortranProcedure &Owner, ArrayRef<const Tree *> Asked,
-           ArrayRef<const Tree *> Parents, bool IsExchange) {
+           ArrayRef<const Tree *> Parents, bool IsExchange, bool WithTeam) {
   const ParsedFile &File = Owner.File;
   const SourceLines &Source = File.Source;
   if (Error Failed = requireNoObstacle(File))
@@ -155,9 +155,13 @@ readRegion(const FortranProcedure &Owner, ArrayRef<const Tree *> Asked,
                   "it is inside a construct that is not understood");
   std::vector<const Stmt *> Lowered = Owner.statementsBetween(
       *Owner.statementOf(Asked.front()), *Owner.statementOf(Asked.back()));
+  if (const Stmt *Team = WithTeam ? Owner.teamAround(*Lowered[0]) : nullptr)
+    Lowered = {Team};
   std::vector<const Tree *> Statements;
   for (const Stmt *Each : Lowered)
     addOrigins(*Each, Statements);
+  Parents = Parents.take_until(
+      [&](const Tree *Each) { return llvm::is_contained(Statements, Each); });
   std::optional<Span> Whole;
   for (const Tree *Each : Statements) {
     std::optional<Span> Own = extentOf(Source, *Each);
@@ -209,6 +213,9 @@ readRegion(const FortranProcedure &Owner, ArrayRef<const Tree *> Asked,
       Owner.Syntax.IsPure || llvm::any_of(Parents, [](const Tree *Outer) {
         return Outer->Parts[0].find("LoopControl::Concurrent");
       });
+  if (Made->IsPure)
+    Model.WhyNoThreads =
+        "a PURE procedure or a DO CONCURRENT cannot start threads";
   Made->SharesLocals =
       File.StaticLocals && (File.OpenMp || !File.Directives.empty());
   Made->FollowsDirective = !directivesAbove(File, Lines.First).empty();

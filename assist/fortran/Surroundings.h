@@ -12,7 +12,8 @@ namespace loopsmith::assist::fortran {
 /// IsExchange, new code may call MPI.
 Expected<std::unique_ptr<SourceRegion>>
 readRegion(const FortranProcedure &Owner, ArrayRef<const Tree *> Statements,
-           ArrayRef<const Tree *> Parents, bool IsExchange);
+           ArrayRef<const Tree *> Parents, bool IsExchange,
+           bool WithTeam = false);
 
 } // namespace loopsmith::assist::fortran
 

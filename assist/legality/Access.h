@@ -114,6 +114,9 @@ struct Access {
   bool Overwrites = false;
   /// It happens whenever its statement runs.
   bool Sure = false;
+  /// Of an access in a called procedure. A write happens to all of its elements
+  /// whenever the call runs; a read gets only what the same call has written.
+  bool IsSettledInCall = false;
   /// It may be to only a part of what its subscripts say.
   bool Partial = false;
   /// It may give an array other bounds.

@@ -154,9 +154,17 @@ Error requireNoHazard(const Proof &In, const Node &Top, Hazard::Limit Wanted) {
 }
 
 Error requireExactModel(Proof &In, const Node &Top) {
-  if (Error Failed = requireNoHazard(In, Top, Hazard::Reordering))
-    return Failed;
-  return requireModelValues(In, sitesAndCounters(In, Top));
+  return requireExactModel(In, ArrayRef<const Node *>{&Top});
+}
+
+Error requireExactModel(Proof &In, ArrayRef<const Node *> Parts) {
+  std::vector<Site> Sites;
+  for (const Node *Each : Parts) {
+    if (Error Failed = requireNoHazard(In, *Each, Hazard::Reordering))
+      return Failed;
+    llvm::append_range(Sites, sitesAndCounters(In, *Each));
+  }
+  return requireModelValues(In, Sites);
 }
 
 } // namespace loopsmith::assist

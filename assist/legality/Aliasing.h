@@ -25,6 +25,9 @@ bool cancelsExposedSymbol(const Region &Source, const Polynomial &Left,
 /// between accesses to one storage only.
 Error requireExactModel(Proof &In, const Node &Top);
 
+/// The same for \p Parts together.
+Error requireExactModel(Proof &In, ArrayRef<const Node *> Parts);
+
 /// Those of the region, and those at or below \p Top.
 std::vector<Hazard> hazardsOf(const Region &Source, const Node &Top);
 

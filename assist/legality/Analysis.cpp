@@ -218,7 +218,7 @@ private:
         }
       }
       // Another thread may be waiting for what this one does there.
-      State.ChangesAnything |= Each.Is == Pragma::Exclusive ||
+      State.ChangesAnything |= (Each.Is == Pragma::Exclusive && !Each.IsNew) ||
                                (!Each.Understood && Each.From != Pragma::Hint);
       if (!Each.Understood)
         Into.Hazards.push_back(

@@ -6,8 +6,10 @@ loopsmith_library(LoopsmithLegality
     Accessors.cpp
     Aliasing.cpp
     Analysis.cpp
+    Barriers.cpp
     CallSummary.cpp
     Calls.cpp
+    DataSharing.cpp
     Dependence.cpp
     Effects.cpp
     Guard.cpp
@@ -24,6 +26,7 @@ loopsmith_library(LoopsmithLegality
     OwnMemory.cpp
     Places.cpp
     Proof.cpp
+    Races.cpp
     RangeProof.cpp
     Ranges.cpp
     Reductions.cpp
@@ -34,6 +37,7 @@ loopsmith_library(LoopsmithLegality
     Shadowing.cpp
     Shorthands.cpp
     Sites.cpp
+    ThreadSafety.cpp
     Threads.cpp
     ValuesAt.cpp
     VariableSteps.cpp

@@ -1,6 +1,7 @@
 #include "assist/legality/CallSummary.h"
 
 #include "assist/legality/Scalars.h"
+#include "assist/legality/ScratchArrays.h"
 #include "assist/legality/Walks.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -174,6 +175,28 @@ private:
                  : Entry->second;
   }
 
+  bool isSettled(const Site &At) {
+    const Access &What = At.What;
+    if (!At.Owner || Jumps || Assumes || What.Partial || What.Reshapes)
+      return false;
+    if (!What.writes()) {
+      auto [Entry, IsNew] = WrittenFirst.try_emplace(What.Target);
+      if (IsNew)
+        Entry->second =
+            writes(In.top(), What.Target) && isWrittenFirst(In, What.Target);
+      return Entry->second;
+    }
+    bool Runs = !Leaves && (What.Sure || What.IsSettledInCall) && !What.Whole;
+    for (const Node *Outer = At.Owner->Parent; Outer; Outer = Outer->Parent)
+      Runs &= (Outer->Kind == Node::Scope ||
+               (Outer->Kind == Node::Loop && Outer->Fixed.empty())) &&
+              llvm::none_of(Outer->body(),
+                            [](const Node &Each) { return Each.Skips; });
+    return Runs && llvm::all_of(At.Where.Loops, [](const LoopBounds &Loop) {
+             return Loop.Lower.size() == 1 && Loop.Upper.size() == 1;
+           });
+  }
+
   void add(Site At) {
     if (!seen(At.What.Target))
       return;
@@ -192,7 +215,9 @@ private:
                         Each.Slowest});
       return true;
     });
-    At = withoutWalks(Source, At, findWalks(In, At));
+    std::vector<Dimension> Walks = findWalks(In, At);
+    bool IsSettled = Walks.empty() && Passed.empty() && isSettled(At);
+    At = withoutWalks(Source, At, Walks);
     Access &What = At.What;
     What.Indirect.clear();
     What.Dimensions = std::move(Passed);
@@ -219,6 +244,10 @@ private:
         What.Loops.insert(What.Loops.begin(), Loop);
         Needed.merge(Loop.symbols());
       }
+    // A loop that the subscripts do not name may be empty.
+    What.IsSettledInCall =
+        IsSettled &&
+        (!What.writes() || What.Loops.size() == At.Where.Loops.size());
     for (SymbolId Id : Needed)
       if (const Symbol &Each = Source.Symbols[Id]; !Each.varies())
         Made.Values[Id] = {Each.Value, Each.SafeIf && Each.SafeIf->empty()};
@@ -230,6 +259,9 @@ private:
     if (llvm::none_of(Known, [&](const Access &Old) {
           return Old.Subscripts == What.Subscripts &&
                  Old.Reshapes == What.Reshapes &&
+                 (What.writes()
+                      ? Old.IsSettledInCall || !What.IsSettledInCall
+                      : !Old.IsSettledInCall || What.IsSettledInCall) &&
                  llvm::equal(Old.Loops, What.Loops, SameLoop);
         }))
       Known.push_back(std::move(What));
@@ -239,6 +271,9 @@ private:
   /// Constants give way to their range.
   Access merge(ArrayRef<Access> All) const {
     Access Merged = All[0];
+    Merged.IsSettledInCall =
+        !Merged.writes() &&
+        llvm::all_of(All, [](auto &Each) { return Each.IsSettledInCall; });
     Merged.Loops.clear();
     Merged.Dimensions.clear();
     for (const Access &Each : All) {
@@ -306,7 +341,7 @@ private:
   CallSummary &Made;
   Proof In;
   bool Assumes = false, Leaves = false, Jumps = false;
-  std::map<StorageId, bool> Seen;
+  std::map<StorageId, bool> Seen, WrittenFirst;
   std::map<std::pair<StorageId, bool>, std::vector<Access>> ByArray;
 };
 

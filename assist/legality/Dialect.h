@@ -100,6 +100,8 @@ public:
   /// Positive if the compiler is one that blend() is meant for. Null if all
   /// are.
   virtual ExprPtr compilerTest() const = 0;
+  /// How many threads a new team would have. It is 1 without OpenMP.
+  virtual ExprPtr threadCount() const = 0;
   /// A bound or the size of a dimension, counted from the slowest. Null if it
   /// cannot be asked for.
   virtual ExprPtr bound(const ExprPtr &Array, Op Which,
@@ -122,6 +124,14 @@ public:
   virtual HeapArray onHeap(const Region &Source, VariablePtr Array,
                            const Polynomial &Size,
                            llvm::function_ref<std::string()> Spare) const = 0;
+  /// The same for an array with the bounds of \p Like.
+  virtual HeapArray
+  onHeapLike(VariablePtr Array, VariablePtr Like,
+             llvm::function_ref<std::string()> Spare) const = 0;
+  /// The type of an element of \p Array, with the bounds that a copy of it
+  /// needs in its declaration. Its NewType is empty if there can be no such
+  /// copy.
+  virtual Variable rowOf(const Variable &Array) const = 0;
   /// \p Code must be as it was written.
   virtual std::optional<HeapUse> heapUseOf(const Stmt &Code) const = 0;
   virtual Expected<ExprPtr> prefetch(ExprPtr Element,

@@ -490,6 +490,22 @@ private:
     Made.SafeIf.reset();
     Made.Reshapes = Effect.What.Reshapes;
     Made.Sure = Effect.What.Sure && !At.Conditional;
+    // The caller must have kept all that the callee knows of the elements.
+    bool IsScalar = Target.Named && !Target.Named->Is.Shape &&
+                    Target.Named->Is.Is == Effect.What.Has.Is &&
+                    Target.Named->Is.isNumber() &&
+                    Target.Named->Is.Bits == Effect.What.Has.Bits &&
+                    llvm::all_of(Effect.What.Subscripts, [](auto &Each) {
+                      return Each == Polynomial(0);
+                    });
+    Made.IsSettledInCall =
+        Effect.What.IsSettledInCall &&
+        (!Made.writes() ||
+         (!At.Conditional && !Made.Partial && Where->Assumes.empty() &&
+          !Where->Overlaid && Where->Loops.size() == Effect.What.Loops.size() &&
+          (IsScalar ||
+           Made.Subscripts.size() >= Effect.What.Subscripts.size()) &&
+          !llvm::is_contained(Made.Subscripts, std::nullopt)));
     Made.Overwrites = Made.Sure && Effect.What.Overwrites && Target.Named &&
                       !Target.Named->IsAlias && Where->Subscripts.empty() &&
                       !Made.Partial;

@@ -100,6 +100,8 @@ public:
   bool HasRestrict = true;
   /// New code may allocate memory.
   bool HasHeap = true;
+  /// Why no OpenMP directive may stand here, if none may.
+  std::string WhyNoThreads;
   /// It is all of a procedure, and is analysed for its callers.
   bool IsCallee = false;
   MpiBinding Mpi;

@@ -294,6 +294,30 @@ bool isUnreadAfter(const Proof &In, const Node &Loop, StorageId Array) {
          isUnreadAfterRegion(*In.Source, Array);
 }
 
+static std::vector<Site> sitesThroughCalls(const Proof &In, StorageId Id) {
+  std::vector<Site> Sites = sitesOfArray(In, Id);
+  llvm::erase_if(Sites, [](const Site &Each) {
+    return Each.What.IsSettledInCall && !Each.What.writes();
+  });
+  for (Site &Each : Sites)
+    Each.What.Sure |= Each.What.IsSettledInCall;
+  return Sites;
+}
+
+bool isWrittenFirst(const Proof &In, StorageId Id) {
+  return areReadsCovered(In, sitesThroughCalls(In, Id), &In.top(),
+                         Cover::SameLoop, /*ChecksOutside=*/false);
+}
+
+bool isScratchThroughCalls(const Proof &In, const Node &Loop, StorageId Id) {
+  const Storage &Target = In.Source->Storages[Id];
+  return Target.Named->Local && !Target.Named->Returned &&
+         !Target.Named->ByReference &&
+         areReadsCovered(In, sitesThroughCalls(In, Id), &Loop,
+                         Cover::SameIteration) &&
+         isUnreadAfterRegion(*In.Source, Id);
+}
+
 bool isScratchArray(const Proof &In, const Node &Loop, StorageId Array) {
   const Storage &Target = In.Source->Storages[Array];
   return (!Target.LiveAfter ||

@@ -11,6 +11,11 @@ namespace loopsmith::assist {
 /// written earlier in that iteration, and no other code reads what the loop
 /// leaves.
 bool isScratchArray(const Proof &In, const Node &Loop, StorageId Array);
+/// The same for any local variable, with what called procedures are sure to do
+/// with it.
+bool isScratchThroughCalls(const Proof &In, const Node &Loop, StorageId Id);
+/// Whether the region writes each element of \p Id before it reads it.
+bool isWrittenFirst(const Proof &In, StorageId Id);
 /// The first of those two, for any memory.
 bool isFilledBeforeRead(const Proof &In, const Node &Loop, StorageId Array);
 /// Whether each read among \p Sites, which are those of one array in \p Loop,

@@ -21,6 +21,22 @@ const Pragma *worksharingOf(const Stmt &Loop) {
   return Found == Loop.Pragmas.end() ? nullptr : &*Found;
 }
 
+bool onlyPrints(const Stmt &Code) {
+  bool IsKnown = true;
+  for (const ExprPtr &Own : expressionsOf(Code))
+    forEachExpr(*Own, [&](const Expr &Part) {
+      IsKnown &= !Part.Called ||
+                 llvm::is_contained(
+                     {"printf", "fprintf", "puts", "fputs", "putchar", "fflush",
+                      "fwrite", "operator<<", "omp_get_wtime", "clock_gettime",
+                      "gettimeofday", "system_clock"},
+                     StringRef(Part.Called->Name).rsplit("::").second.empty()
+                         ? StringRef(Part.Called->Name)
+                         : StringRef(Part.Called->Name).rsplit("::").second);
+    });
+  return IsKnown;
+}
+
 static bool startsTeam(const Stmt *Code) {
   return llvm::any_of(Code->Pragmas, [](auto &Each) {
     return Each.From == Pragma::OpenMp && (Each.StartsTeam || !Each.Understood);

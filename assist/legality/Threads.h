@@ -16,6 +16,10 @@ const Pragma *worksharingOf(const Stmt &Loop);
 bool isListed(const Region &Source, const Pragma &Mark, Clause::Kind Wanted,
               const Variable &Named);
 
+/// Whether \p Code calls nothing but functions that print, or that tell the
+/// time.
+bool onlyPrints(const Stmt &Code);
+
 /// The statements from the procedure's body down to \p Inner, which is the
 /// last.
 std::vector<const Stmt *> statementsAround(const Region &Source,

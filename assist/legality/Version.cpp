@@ -131,13 +131,25 @@ std::string listStorages(const Region &Source, const std::set<StorageId> &Ids) {
              : joinWithAnd(Names);
 }
 
+bool Rewrite::startsThreads() const {
+  return llvm::any_of(versions(),
+                      [](const Version *Each) { return Each->StartsThreads; });
+}
+
+bool Rewrite::countsThreads() const {
+  return llvm::any_of(versions(),
+                      [](const Version *Each) { return Each->CountsThreads; });
+}
+
 std::string Rewrite::describeSteps() const {
   std::vector<std::string> Sentences;
   for (const Version *Each : versions()) {
     std::vector<std::string> Notes = Each->Notes;
     llvm::erase(Notes, "");
     Sentences.push_back(
-        (Each == &General && !Specialized.empty() ? "for other values: " : "") +
+        (Each != &General || Specialized.empty() ? ""
+         : countsThreads()                       ? "otherwise: "
+                                                 : "for other values: ") +
         (Notes.empty() ? "the same loops" : llvm::join(Notes, "; ")) + ".");
     Sentences.back()[0] = llvm::toUpper(Sentences.back()[0]);
   }

@@ -35,6 +35,10 @@ public:
   bool Restrict = false;
   /// Its guard tests Dialect::compilerTest().
   bool IsForThisCompiler = false;
+  /// It has new teams of threads; and its guard tests Dialect::threadCount().
+  bool StartsThreads = false, CountsThreads = false;
+  /// It has OpenMP directives that were written or changed for it.
+  bool HasNewDirectives = false;
   /// The new arrays that are too long for the stack, and their lengths.
   std::vector<std::pair<VariablePtr, Polynomial>> HeapArrays;
   /// What was done, as phrases for the comment above it. Empty if nothing.
@@ -60,6 +64,8 @@ struct Rewrite {
   bool Reassociated = false;
 
   std::vector<const Version *> versions() const;
+  bool startsThreads() const;
+  bool countsThreads() const;
   /// Sentences on what was done; and on what that relies on, if anything.
   std::string describeSteps() const;
   std::vector<std::string> describePremises() const;

@@ -1,5 +1,6 @@
 loopsmith_library(LoopsmithProgram
   SOURCES
+    DirectiveText.cpp
     Expr.cpp
     Extensions.cpp
     Liveness.cpp

@@ -1,5 +1,6 @@
 #include "assist/program/Pragma.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 
 namespace loopsmith::assist {
@@ -31,6 +32,7 @@ void classifyConstruct(ArrayRef<StringRef> Words, Pragma &Into) {
     return llvm::all_of(
         Words, [&](StringRef Word) { return llvm::is_contained(Known, Word); });
   };
+  Into.Name = llvm::join(Words, " ");
   if (Into.From == Pragma::OpenAcc) {
     Into.Understood &= HasOnly({"parallel", "kernels", "loop"}) && Has("loop");
     Into.SharesLoop = Into.StartsTeam = Into.Promises = Has("loop");

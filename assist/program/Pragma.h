@@ -37,6 +37,8 @@ struct Clause {
   /// Where the text in its parentheses starts in Pragma::Lines, and how long it
   /// is.
   size_t Offset = 0, Length = 0;
+  /// That text. A new clause that lists variables has none.
+  std::string Text = {};
 };
 
 struct Pragma {
@@ -78,8 +80,12 @@ struct Pragma {
   /// The variables that the expressions of its clauses may read.
   std::set<std::string> Reads;
 
-  /// As written, and those that end the construct in Fortran.
-  std::string Lines, EndLines;
+  /// Of a construct, as in "parallel for".
+  std::string Name;
+  /// As written, and those that end the construct in Fortran. A new construct
+  /// without them is spelled from its Name and Clauses, under the `#if` line
+  /// that Condition may hold.
+  std::string Lines, EndLines, Condition;
   /// Clauses that are to follow those of Lines, as in "private(t)".
   std::vector<std::string> Added;
   /// The columns of indentation of the code that Lines were written for.
@@ -88,6 +94,7 @@ struct Pragma {
   std::string Text;
   unsigned Line = 0;
 
+  bool isSpelled() const { return IsNew && Lines.empty() && !Name.empty(); }
   const Clause *find(Clause::Kind Wanted) const {
     auto Found =
         llvm::find_if(Clauses, [&](auto &Each) { return Each.Is == Wanted; });

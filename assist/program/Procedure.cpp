@@ -46,6 +46,16 @@ std::vector<const Stmt *> Procedure::statementsBetween(const Stmt &First,
   return All;
 }
 
+const Stmt *Procedure::teamAround(const Stmt &Inner) const {
+  std::vector<const Stmt *> Around = parentsOf(Inner);
+  Around.push_back(&Inner);
+  for (const Stmt *Each : llvm::reverse(Around))
+    if (llvm::any_of(Each->Pragmas,
+                     [](const Pragma &Mark) { return Mark.StartsTeam; }))
+      return Each->Is == Stmt::Construct ? Each : nullptr;
+  return nullptr;
+}
+
 const Stmt *Procedure::statementOf(const void *Origin) const {
   return tables().ByOrigin.lookup(Origin);
 }

@@ -47,6 +47,8 @@ struct Semantics {
   bool StrictAliasing = true;
   /// No caller is seen to break the promise of a `restrict` parameter.
   bool TrustsRestrict = true;
+  /// A local array whose size is not a constant lies on the stack.
+  bool StacksVariableArrays = true;
   /// In another build, real numbers or integers may have other sizes.
   bool RealsMayVary = false, IntegersMayVary = false;
 };
@@ -82,6 +84,10 @@ public:
   /// those if they are not in one block.
   std::vector<const Stmt *> statementsBetween(const Stmt &First,
                                               const Stmt &Last) const;
+
+  /// The innermost `parallel` construct with a block that \p Inner is in, or
+  /// null.
+  const Stmt *teamAround(const Stmt &Inner) const;
 
   /// Null unless the front end's \p Origin became a statement.
   const Stmt *statementOf(const void *Origin) const;

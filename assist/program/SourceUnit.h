@@ -93,7 +93,10 @@ struct RegionChoice {
     /// So many loops in a row, from the one with the index First.
     Loops,
     /// The body of the function with that index.
-    Function
+    Function,
+    /// The `parallel` construct around the loop with that index, or else that
+    /// loop.
+    Team
   } Is = Loops;
   size_t First = 0, Count = 1;
 };

@@ -7,6 +7,7 @@
 
 #include "assist/rewrite/Advice.h"
 
+#include "assist/rewrite/RecordedCommands.h"
 #include "assist/transforms/LoopOrders.h"
 #include "support/Files.h"
 #include "support/Installation.h"
@@ -38,28 +39,6 @@ Expected<Advisor> Advisor::create(const Experiment &Run, bool Reassociate) {
   return Made;
 }
 
-/// gfortran records the paths that its driver adds, too.
-static bool shapesCode(StringRef Flag) {
-  auto StartsWithAny = [&](ArrayRef<StringRef> Starts) {
-    return llvm::any_of(Starts,
-                        [&](StringRef Each) { return Flag.starts_with(Each); });
-  };
-  return Flag == "-O" ||
-         (Flag.size() > 2 &&
-          StartsWithAny({"-D", "-U", "-I", "-O", "-std=", "-m", "-f"}) &&
-          !StartsWithAny({"-mllvm", "-fintrinsic-modules-path", "-fpre-include",
-                          "-fpass-plugin"}));
-}
-
-/// Empty unless it was LLVM's, since GCC is the usual default.
-static std::string compilerOf(const CompileUnit &Unit, StringRef File) {
-  if (!StringRef(Unit.Producer).contains("lang version"))
-    return "";
-  return llvm::expectedToOptional(
-             findLlvmTool(isFortranSource(File) ? "flang" : "clang"))
-      .value_or("");
-}
-
 std::vector<CompileCommand> Advisor::commands() const {
   std::map<std::string, CompileCommand> ByFile;
   for (const MeasuredSourceLoop &Each : Hot) {
@@ -69,16 +48,12 @@ std::vector<CompileCommand> Advisor::commands() const {
     for (const SourceFrame &Frame : Code.InlineChain)
       if (!isSource(File) && isSource(Frame.File))
         File = Frame.File;
-    CompileCommand Made{Run->Directory, canonicalPath(File), {""}};
     auto Owner = llvm::find_if(Run->Functions, [&](auto &Function) {
       return Function.Address == Code.FunctionAddress &&
              Function.Module == Code.Module;
     });
-    if (Owner != Run->Functions.end()) {
-      Made.Words = {compilerOf(Owner->Unit, File)};
-      llvm::copy_if(Owner->Unit.Flags, std::back_inserter(Made.Words),
-                    shapesCode);
-    }
+    CompileCommand Made = recordedCommand(
+        *Run, File, Owner == Run->Functions.end() ? nullptr : &*Owner);
     ByFile.try_emplace(Made.File, Made);
   }
   auto Commands = llvm::make_second_range(ByFile);

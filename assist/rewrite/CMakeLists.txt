@@ -17,10 +17,13 @@ loopsmith_library(LoopsmithRewrite
     PlanSubjects.cpp
     Project.cpp
     ProjectCheck.cpp
+    RecordedCommands.cpp
     Reorientation.cpp
     RoundTrips.cpp
     Rounding.cpp
     ShadowTree.cpp
+    ThreadObstacles.cpp
+    ThreadReview.cpp
     TrialBuild.cpp
     ValueFlow.cpp
     Verify.cpp

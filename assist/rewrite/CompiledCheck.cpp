@@ -440,6 +440,11 @@ Expected<CompiledCheck> checkCompiledCode(ArrayRef<CompileCommand> Affected,
                                           const CheckOptions &Options) {
   if (Changed.empty())
     return CompiledCheck();
+  if (Options.StartsThreads && !llvm::all_of(Affected, usesOpenMp)) {
+    std::vector<CompileCommand> Threaded;
+    llvm::append_range(Threaded, llvm::map_range(Affected, withOpenMp));
+    return checkCompiledCode(Threaded, Program, Changed, Options);
+  }
   InterruptScope Interrupts;
   Expected<TrialBuild> Trial = TrialBuild::create(Changed, Affected, Program);
   if (!Trial)

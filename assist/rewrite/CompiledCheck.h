@@ -62,6 +62,8 @@ struct CheckOptions {
   bool ComparesRounding = true;
   /// The patch may turn variables into constants.
   bool MakesConstants = true;
+  /// The patch has new teams, so it is checked with OpenMP on.
+  bool StartsThreads = false;
   /// Nobody named the compiler, so LLVM's is tried if it rejects the original.
   bool CompilerIsGuessed = false;
   /// Of the originals that have been parsed. The others will be.

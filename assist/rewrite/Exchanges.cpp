@@ -26,7 +26,7 @@ static MpiUsage usageOf(const RewriteJob &Job, const CompileCommand &Command,
 }
 
 static Error rewrite(const SourceUnit &Unit, const Request &Asked,
-                     const MpiUsage &Program, Permissions Granted,
+                     const MpiUsage &Program, const Permissions &Granted,
                      ArrayRef<NestRewrite> Others, NestRewrite &Into) {
   if (Error Failed = requireNoArguments(Asked.What))
     return Failed;

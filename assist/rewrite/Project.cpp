@@ -14,6 +14,7 @@
 #include "support/Files.h"
 
 #include "assist/rewrite/IncludedLoops.h"
+#include "assist/rewrite/ThreadObstacles.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace loopsmith::assist {
@@ -190,8 +191,13 @@ private:
 
   void rewrite(const SourceUnit &Unit, const CompileCommand &Command,
                ArrayRef<Request> Requests) {
+    Permissions Granted = Job.Granted;
+    if (llvm::any_of(Requests,
+                     [](auto &Each) { return startsThreads(Each.What); }))
+      Granted.WhyNoThreads =
+          findThreadObstacle(Job.Build.empty() ? Job.Commands : Job.Build);
     std::vector<NestRewrite> Nests =
-        rewriteUnit(Unit, Requests, Job.Granted, Job.Orders);
+        rewriteUnit(Unit, Requests, Granted, Job.Orders);
     rewriteExchanges(Job, Command, Unit, Requests, Nests);
     for (NestRewrite &Nest : Nests)
       add({std::move(Nest), Command});

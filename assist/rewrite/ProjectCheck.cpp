@@ -51,6 +51,8 @@ static Expected<bool> checkProject(RewriteJob &Job, ProjectRewrite &Rewritten) {
   for (const RewrittenPart &Part : Rewritten.Parts) {
     Options.Nests[Part.File].push_back(Part.Old);
     Options.MakesConstants |= llvm::any_of(Part.Steps, makesConstants);
+    Options.StartsThreads |= llvm::any_of(
+        Part.Steps, [](auto &Each) { return startsThreads(Each); });
   }
   Expected<CompiledCheck> Found = checkCompiledCode(
       Rewritten.Affected, Rewritten.Program, Changed, Options);
@@ -108,6 +110,7 @@ checkNest(const RewriteJob &Job, const NestRewrite &Nest, Overlay Changed) {
   CheckOptions Options = optionsOf(Job);
   Options.MakesConstants = llvm::any_of(
       Nest.Requests, [](auto &Each) { return makesConstants(Each.What); });
+  Options.StartsThreads = startsThreads({{File, Nest.Edits}});
   Options.Nests[File] = {{Nest.Position.Line, Nest.LastLine}};
   Expected<CompiledCheck> Found = checkCompiledCode(
       Affected, Job.Build.empty() ? Job.Commands : Job.Build, Changed, Options);

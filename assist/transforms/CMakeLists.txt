@@ -8,6 +8,7 @@ loopsmith_library(LoopsmithTransforms
     BodyOrder.cpp
     CalleeBodies.cpp
     CheapArithmetic.cpp
+    Constructs.cpp
     Contract.cpp
     Counters.cpp
     DeadBranches.cpp
@@ -36,12 +37,17 @@ loopsmith_library(LoopsmithTransforms
     LoopCount.cpp
     LoopOrders.cpp
     MaskSums.cpp
+    MergeRegions.cpp
     Messages.cpp
     MinTrips.cpp
     NewCode.cpp
     NoAlias.cpp
+    NoWait.cpp
+    OrderedUpdates.cpp
     Outline.cpp
     OverlapMessages.cpp
+    Parallel.cpp
+    ParallelFronts.cpp
     PartialSums.cpp
     Permutation.cpp
     Pragmas.cpp
@@ -50,6 +56,7 @@ loopsmith_library(LoopsmithTransforms
     Prefetch.cpp
     ProductForm.cpp
     ProductWriter.cpp
+    Reduce.cpp
     RegionProfile.cpp
     RewriteUnit.cpp
     Roll.cpp
@@ -58,18 +65,24 @@ loopsmith_library(LoopsmithTransforms
     SafeLoads.cpp
     ScalarReplacement.cpp
     Scalarize.cpp
+    Serialize.cpp
     Slices.cpp
     Specialize.cpp
     Split.cpp
     Staging.cpp
     Steps.cpp
     Strips.cpp
+    Team.cpp
+    ThreadChoice.cpp
+    ThreadWork.cpp
     Tile.cpp
     TileProduct.cpp
     TimeTile.cpp
     Transformation.cpp
     Transpose.cpp
+    UnorderedUpdates.cpp
     Unroll.cpp
+    Unshare.cpp
     Unswitch.cpp
     Vectorize.cpp
     Wavefront.cpp

@@ -36,6 +36,10 @@ constexpr DirectiveText Texts[] = {
      "their work. That avoids a branch which the processor cannot predict.",
      "The test has no side effect and reads nothing that the work writes, and "
      "the listed iterations run in their old order."},
+    {"first_touch", "Let threads fill their own pages",
+     "The threads that will work on an array also give it its first values, so "
+     "that its pages lie in the memory next to their cores.",
+     "No iteration reads or writes what another one writes."},
     {"full_unroll", "Unroll a short loop",
      "A loop with a small, fixed number of iterations is written out.",
      "The same statements run in the same order."},
@@ -203,6 +207,42 @@ constexpr DirectiveText Texts[] = {
      "A pragma tells the compiler that it may run the iterations in vectors. "
      "Other compilers skip it.",
      "No iteration reads or writes what another one writes."},
+    {"hoist_region", "Start threads once",
+     "One team of threads runs all iterations of the outer loop, instead of a "
+     "new team for each loop in it.",
+     "Each inner loop still ends in a barrier. The first thread runs the "
+     "serial statements while the others wait."},
+    {"merge_regions", "Merge parallel regions",
+     "Loops in a row share one team of threads.",
+     "Each loop keeps its clauses and still ends in a barrier."},
+    {"min_threads", "Test for threads",
+     "The new code runs only if the program has several threads.",
+     "Both branches compute the same."},
+    {"nowait", "Remove barriers",
+     "A thread goes on to the next loop without waiting for the others.",
+     "Up to the next barrier, no thread touches what another writes. Where two "
+     "loops share elements, their static schedules give those to the same "
+     "thread."},
+    {"parallel", "Share the loop among threads",
+     "OpenMP threads share the iterations of a loop.",
+     "No iteration needs what another computes at the same time, and each "
+     "thread has its own temporaries. Integer updates give the same result in "
+     "any order, and floating-point updates keep theirs unless the tolerance "
+     "allows another."},
+    {"reduce", "Use a reduction",
+     "Each thread forms its own part of a result, instead of waiting for the "
+     "others at each update.",
+     "The loop only updates these variables, and the parts are combined before "
+     "anything reads them."},
+    {"serialize", "Start threads only for enough work",
+     "A parallel region runs on one thread if it has less work than starting "
+     "the threads costs.",
+     "No result depends on which thread runs an iteration."},
+    {"unshare", "Avoid false sharing",
+     "Each thread keeps its element of a shared array in a variable during the "
+     "loop, so that the threads do not fight over one cache line.",
+     "Nothing else in the loop is the same memory, and the element is stored "
+     "before the threads next wait for each other."},
     {"wavefront", "Sweep rows as a wavefront",
      "Several rows are swept together, each a little behind the one before, so "
      "that their operations need not wait for each other.",
@@ -246,6 +286,7 @@ std::string describeGuard(const Version &In) {
         Scanned.insert(Operand.Scan->Array);
       IsPlain &=
           !Operand.Scan &&
+          Operand.Name != Source.Language.threadCount()->Name &&
           !StringRef(Operand.Name).contains_insensitive("compiler_version");
     }
     if (IsPlain)
@@ -260,6 +301,8 @@ std::string describeGuard(const Version &In) {
   });
   if (In.Restrict && MayHaveGaps)
     Parts.emplace_back("the arrays are contiguous");
+  if (In.CountsThreads)
+    Parts.emplace_back("there are several threads");
   if (In.IsForThisCompiler)
     Parts.emplace_back("the compiler is gfortran");
   if (BoundsIntegers)

@@ -51,6 +51,8 @@ Error requireExactLimits(Proof &In, const Node &Loop) {
   return requireSteadyLimits(In, Loop.Bounds);
 }
 
+LoopId stripsOf(LoopId Id) { return {Id.Line, Id.Column, Id.Part + 100}; }
+
 Error requireShortStep(const Node &Loop, int64_t Factor) {
   if (std::abs(Loop.Bounds.Step) <= INT32_MAX / Factor)
     return Error::success();

@@ -17,6 +17,8 @@ Error requireExactLimits(Proof &In, const Node &Loop);
 Error requireSteadyLimits(Proof &In, const LoopBounds &Bounds);
 /// Fails unless \p Factor steps of \p Loop fit the 32 bits of a plain literal.
 Error requireShortStep(const Node &Loop, int64_t Factor);
+/// The id of the loop over the strips of the loop \p Id.
+LoopId stripsOf(LoopId Id);
 /// How often \p Loop iterates, if the guard settles that.
 std::optional<int64_t> constantTrips(const Proof &In, const Node &Loop);
 /// Writes the head of \p Loop from \p Bounds.

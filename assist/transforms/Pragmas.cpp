@@ -1,7 +1,9 @@
 #include "assist/transforms/Pragmas.h"
 
+#include "assist/legality/Barriers.h"
 #include "assist/legality/Scalars.h"
 #include "assist/legality/Threads.h"
+#include "assist/transforms/Constructs.h"
 #include "assist/transforms/Editing.h"
 #include "assist/transforms/Vectorize.h"
 
@@ -22,7 +24,7 @@ void addClause(const Region &Source, Pragma &Mark, Clause New) {
 void listNewVariables(Version &In) {
   const Region &Source = *In.Source;
   if (!Source.Rules.PrivatizesCounters || !Source.HasThreads || In.Restrict ||
-      In.Notes.empty())
+      In.Notes.empty() || In.StartsThreads || In.HasNewDirectives)
     return;
   forEachStmt(In.edit(Path()), [&](Stmt &Loop) {
     for (Pragma &Mark : Loop.Pragmas) {
@@ -65,66 +67,6 @@ static bool hasChanged(const Node &Loop, unsigned Loops) {
   return Loop.Code->Is != Stmt::Loop || Loop.history().Changed ||
          (Loops > 1 &&
           (Loop.body().size() != 1 || hasChanged(Loop.body()[0], Loops - 1)));
-}
-
-static bool endsInBarrier(const Stmt &Code) {
-  return synchronizes(Code) && llvm::all_of(Code.Pragmas, [](auto &Each) {
-           return Each.Understood && !Each.find(Clause::NoWait);
-         });
-}
-
-/// Whether all threads have finished their writes to shared memory when one
-/// gets to the last of \p Around.
-static bool followsBarrier(const Region &Source,
-                           std::vector<const Stmt *> Around) {
-  while (Around.size() > 1) {
-    const Stmt *Own = Around.back();
-    Around.pop_back();
-    // The version's Scope stands for the region's statements.
-    if (Around.size() == Source.Parents.size())
-      Own = Source.Statements.front();
-    const Stmt &Parent = *Around.back();
-    const Block &Holder = *llvm::find_if(Parent.Blocks, [&](const Block &Each) {
-      return Own >= Each.Statements.data() &&
-             Own < Each.Statements.data() + Each.Statements.size();
-    });
-    if (Own->IsJumpTarget)
-      return false;
-    for (const Stmt &Earlier :
-         llvm::reverse(ArrayRef(Holder.Statements.data(), Own))) {
-      if (endsInBarrier(Earlier))
-        return true;
-      bool IsOwn = Earlier.Is == Stmt::Simple && !Earlier.IsJumpTarget &&
-                   Earlier.Pragmas.empty();
-      forEachExpr(Earlier, [&](const Expr &Part) {
-        IsOwn &= Part.Is != Expr::Call && Part.Is != Expr::Opaque &&
-                 Part.Is != Expr::Element && Part.Is != Expr::Dereference &&
-                 (Part.Is != Expr::Assign ||
-                  (Part[0].Named &&
-                   isThreadPrivate(Source, Around, *Part[0].Named)));
-      });
-      if (!IsOwn)
-        return false;
-    }
-    if (llvm::any_of(Parent.Pragmas,
-                     [](auto &Each) { return Each.StartsTeam; }))
-      return Parent.Is == Stmt::Construct;
-    if (Parent.Is != Stmt::Scope && Parent.Is != Stmt::If)
-      return false;
-  }
-  return false;
-}
-
-static Stmt barrierNear(const Region &Source, const Stmt &Near) {
-  Stmt Made = makeStatement(nullptr, Near);
-  Made.Is = Stmt::Construct;
-  Pragma &Mark = Made.Pragmas.emplace_back();
-  Mark.From = Pragma::OpenMp;
-  Mark.Is = Pragma::Barrier;
-  Mark.Text = Mark.Lines = Source.Language.openMp("barrier");
-  Mark.IsNew = true;
-  Mark.Line = Near.Line;
-  return Made;
 }
 
 Error requireDroppable(const Proof &In, const Node &Loop, const Pragma &Mark) {
@@ -246,9 +188,10 @@ static Error settleLoop(Version &In, const Node &Loop) {
                    (Next->Code->Pragmas[0].Is == Pragma::Barrier ||
                     (Next->history().Changed && synchronizes(*Next->Code)));
   if (!endsInBarrier(*Loop.Code) && !NextWaits)
-    Statements.push_back(barrierNear(Source, *Loop.Code));
+    Statements.push_back(construct(Source, "barrier", {}, *Loop.Code));
   if (!followsBarrier(Source, statementsAround(Source, Loop)))
-    Statements.insert(Statements.begin(), barrierNear(Source, *Loop.Code));
+    Statements.insert(Statements.begin(),
+                      construct(Source, "barrier", {}, *Loop.Code));
   if (Statements.size() > 1) {
     replaceStmt(In, Where, std::move(Statements));
     blockOf(In, Where).Delimited |= Where.size() > 1;

@@ -497,6 +497,8 @@ private:
                  intern(Twine(IsC ? "loopsmith_" : "call ") +
                         (Form.sum()->Has.Bits == 64 ? "dgemm" : "sgemm"))),
         All[0]));
+    All.back().Hazards.push_back(
+        {Hazard::Reordering, "the call of the BLAS library", All[0].Line});
     return All;
   }
 

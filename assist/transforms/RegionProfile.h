@@ -27,6 +27,8 @@ struct RegionProfile {
   /// The machine's caches, by level.
   std::map<unsigned, uint64_t> CacheBytes;
 
+  /// How many threads its loops may be given.
+  unsigned Threads = 1;
   /// The program links a BLAS library.
   bool HasBlas = false;
 

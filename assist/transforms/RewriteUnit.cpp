@@ -71,8 +71,12 @@ public:
       while (Loops[Outer].IsCollapsed && Loops[Outer].Parent)
         Outer = *Loops[Outer].Parent;
       Targets.insert(Outer);
-      if (Asked.What.Name == "fuse")
-        join(*Asked.Loop, Asked.What);
+      if (Asked.What.Name == Fuse.Name)
+        join(*Asked.Loop, Asked.What, 2);
+      else if (Asked.What.Name == MergeRegions.Name)
+        join(*Asked.Loop, Asked.What, MostFusedLoops);
+      else if (actsOnTeam(Asked.What))
+        Teams.insert(Outer);
     }
   }
 
@@ -93,6 +97,8 @@ public:
     for (size_t Last = Found.First; JoinsNext.count(Last);
          Last = *Loops[Last].Next)
       ++Found.Count;
+    if (Found.Count == 1 && Teams.count(Found.First))
+      Found.Is = RegionChoice::Team;
     return Found;
   }
 
@@ -104,8 +110,7 @@ private:
     return std::nullopt;
   }
 
-  void join(size_t Loop, const Directive &What) {
-    int64_t Count = 2;
+  void join(size_t Loop, const Directive &What, int64_t Count) {
     if (!What.Arguments.empty())
       (void)StringRef(What.Arguments[0].Word).getAsInteger(10, Count);
     else if (!Loops[Loop].Next)
@@ -118,13 +123,13 @@ private:
   }
 
   ArrayRef<SourceLoop> Loops;
-  std::set<size_t> Targets, JoinsNext, Functions;
+  std::set<size_t> Targets, JoinsNext, Functions, Teams;
 };
 
 } // namespace
 
 static NestRewrite attempt(Expected<std::unique_ptr<SourceRegion>> Source,
-                           NestRewrite Result, Permissions Granted,
+                           NestRewrite Result, const Permissions &Granted,
                            const ArgumentOrders &Orders) {
   auto Refuse = [&](const Request &Asked, Error Cause) {
     Result.Edits.clear();
@@ -134,10 +139,19 @@ static NestRewrite attempt(Expected<std::unique_ptr<SourceRegion>> Source,
   if (!Source)
     return Refuse(Result.Requests.front(), Source.takeError());
   Rewrite Changed((*Source)->region());
-  // The copies are rolled once all of them are made.
-  std::stable_partition(
-      Result.Requests.begin(), Result.Requests.end(),
-      [](const Request &Each) { return Each.What.Name != Roll.Name; });
+  // The copies are rolled once all of them are made, and threads come after
+  // that.
+  auto Rank = [](const Directive &What) {
+    bool HasStrips = llvm::any_of(
+        What.Arguments, [](auto &Each) { return Each.Word == "strips"; });
+    return What.Name == MinThreads.Name        ? 3
+           : startsThreads(What) && !HasStrips ? 2
+           : What.Name == Roll.Name            ? 1
+                                               : 0;
+  };
+  llvm::stable_sort(Result.Requests, [&](const Request &A, const Request &B) {
+    return Rank(A.What) < Rank(B.What);
+  });
   for (const Request &Asked : Result.Requests) {
     Step Next{Asked.What, {Asked.Subject.Line, Asked.Subject.Column}};
     if (Error Failed = applyStep(Changed, Next, Granted))
@@ -155,7 +169,7 @@ static NestRewrite attempt(Expected<std::unique_ptr<SourceRegion>> Source,
 
 /// What cannot be proved of a template itself may be of each instance.
 static NestRewrite rewriteNest(const SourceUnit &Unit, RegionChoice Part,
-                               NestRewrite Asked, Permissions Granted,
+                               NestRewrite Asked, const Permissions &Granted,
                                const ArgumentOrders &Orders) {
   auto Instances = Unit.instancesAt(Part);
   Asked.InTemplate = Instances.has_value();
@@ -188,15 +202,26 @@ static NestRewrite rewriteNest(const SourceUnit &Unit, RegionChoice Part,
 
 std::vector<NestRewrite> rewriteUnit(const SourceUnit &Unit,
                                      ArrayRef<Request> Given,
-                                     Permissions Granted,
+                                     const Permissions &Granted,
                                      const ArgumentOrders &Orders) {
   std::vector<Request> Requests = Given;
   llvm::erase_if(Requests, [](auto &Each) { return !Each.isForLoops(); });
   Regions Parts(Unit, Requests);
-  std::map<std::pair<size_t, size_t>, NestRewrite> ByRegion;
+  std::map<std::pair<size_t, size_t>, std::pair<RegionChoice, NestRewrite>>
+      ByRegion;
+  // By file and line: the first loop that was asked for in each team.
+  std::map<std::pair<std::string, unsigned>, size_t> Teams;
   for (const Request &Asked : Requests) {
     RegionChoice Part = Parts.of(Asked);
-    NestRewrite &Nest = ByRegion[{Part.First, Part.Count}];
+    std::unique_ptr<SourceRegion> Team;
+    if (Part.Is == RegionChoice::Team &&
+        !llvm::errorToBool(Unit.regionAt(Part).moveInto(Team)))
+      Part.First = Teams
+                       .try_emplace({Asked.Subject.File, Team->region().line()},
+                                    Part.First)
+                       .first->second;
+    ByRegion[{Part.First, Part.Count}].first = Part;
+    NestRewrite &Nest = ByRegion[{Part.First, Part.Count}].second;
     Nest.Requests.push_back(Asked);
     if (!Part.Count) {
       Nest.Position = Unit.functions()[Part.First].Position;
@@ -208,15 +233,16 @@ std::vector<NestRewrite> rewriteUnit(const SourceUnit &Unit,
       Last = *Unit.loops()[Last].Next;
     Nest.Position = Unit.loops()[Part.First].Position;
     Nest.LastLine = Unit.loops()[Last].LastLine;
+    if (Team) {
+      Nest.Position.Line = std::min(Nest.Position.Line, Team->region().line());
+      Nest.LastLine = Team->lastLine();
+    }
   }
   std::vector<NestRewrite> Results;
   Results.reserve(ByRegion.size());
-  for (auto &[Key, Nest] : ByRegion)
+  for (auto &[Part, Nest] : llvm::make_second_range(ByRegion))
     Results.push_back(
-        rewriteNest(Unit,
-                    {Key.second ? RegionChoice::Loops : RegionChoice::Function,
-                     Key.first, Key.second},
-                    std::move(Nest), Granted, Orders));
+        rewriteNest(Unit, Part, std::move(Nest), Granted, Orders));
   return Results;
 }
 

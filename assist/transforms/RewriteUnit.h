@@ -64,7 +64,7 @@ Error checkSubject(const Request &Asked);
 /// for anything else are passed over.
 std::vector<NestRewrite> rewriteUnit(const SourceUnit &Unit,
                                      ArrayRef<Request> Requests,
-                                     Permissions Granted,
+                                     const Permissions &Granted,
                                      const ArgumentOrders &Orders = {});
 
 } // namespace loopsmith::assist

@@ -25,8 +25,24 @@ ArrayRef<const TransformationKind *> loopTransformations() {
       &Specialize,   &Split,       &StripMine,        &Tile,
       &TileInner,    &TileProduct, &TimeTile,         &Unroll,
       &UnrollAndJam, &Unswitch,    &VectorMath,       &Vectorize,
-      &Wavefront};
+      &Wavefront,    &FirstTouch,  &HoistRegion,      &MergeRegions,
+      &MinThreads,   &NoWait,      &Parallel,         &Reduce,
+      &Serialize,    &Unshare};
   return All;
+}
+
+bool startsThreads(const Directive &What) {
+  return What.Name == Parallel.Name || What.Name == FirstTouch.Name;
+}
+
+bool actsOnTeam(const Directive &What) {
+  return llvm::is_contained(
+      {NoWait.Name, Reduce.Name, Serialize.Name, Unshare.Name}, What.Name);
+}
+
+bool changesOpenMp(const Directive &What) {
+  return startsThreads(What) || actsOnTeam(What) ||
+         What.Name == HoistRegion.Name || What.Name == MergeRegions.Name;
 }
 
 Error checkName(const Directive &What) {
@@ -61,6 +77,28 @@ static Error requireOwnCounters(const Stmt &Top, VariableSet Outer = {}) {
   return Error::success();
 }
 
+/// No other transformation proves a new directive again. A product keeps all
+/// that it adds within the strip of a thread.
+static Error requireNoNewTeam(const TransformationKind &Kind, const Version &In,
+                              const Path &Where) {
+  if ((!In.StartsThreads && !In.HasNewDirectives) ||
+      changesOpenMp({Kind.Name, {}}) ||
+      llvm::is_contained({&MinThreads, &MinTrips, &NoAlias, &Outline}, &Kind))
+    return Error::success();
+  auto IsNew = [](const Stmt &Code) {
+    return llvm::any_of(Code.Pragmas, [](auto &Mark) {
+      return Mark.isSpelled() && Mark.Is != Pragma::Barrier;
+    });
+  };
+  const Node &Target = In.analysis().at(Where);
+  bool Meets = &Kind != &TileProduct || In.HasNewDirectives;
+  forEachStmt(*Target.Code, [&](const Stmt &Each) { Meets |= IsNew(Each); });
+  return Meets ? refuse(Rule::ParallelLoop,
+                        "an earlier directive has written OpenMP for this "
+                        "nest; give this one first")
+               : Error::success();
+}
+
 /// A copy of the loop that has nothing to change is passed over, unless all
 /// are.
 static Error changeCopies(const TransformationKind &Kind, Version &In,
@@ -73,11 +111,13 @@ static Error changeCopies(const TransformationKind &Kind, Version &In,
                          : expandArrayStatements(In, Request.Loop))
     return Failed;
   std::optional<Refusal> Idle;
-  size_t Notes = In.Notes.size();
+  size_t Notes = In.Notes.size(), Arrays = In.HeapArrays.size();
   do {
     // A change moves the statements after it, so they are taken from the last.
     std::vector<Path> Targets = (*Change)->targets(In, Request.Loop);
     for (const Path &Each : llvm::reverse(Targets)) {
+      if (Error Failed = requireNoNewTeam(Kind, In, Each))
+        return Failed;
       Version Trial = In;
       if (Error Failed = run(**Change, Trial, Each)) {
         if (!findsNothing(Failed))
@@ -103,7 +143,9 @@ static Error changeCopies(const TransformationKind &Kind, Version &In,
     return Failed;
   if (Error Failed = requireSafeHeads(In))
     return Failed;
-  return settlePragmas(In);
+  if (In.StartsThreads && In.HeapArrays.size() > Arrays)
+    return refuse(Rule::ParallelLoop, "the threads would share its new arrays");
+  return In.HasNewDirectives ? Error::success() : settlePragmas(In);
 }
 
 /// Array statements inside the loop become loops only if the step needs that.
@@ -162,7 +204,7 @@ static Error transform(const TransformationKind &Kind, Version &In,
 
 /// Uses no more of what was granted than the step needs, and says what it used.
 static Error transformLeniently(const TransformationKind &Kind, Version &In,
-                                const Step &Request, Permissions Granted,
+                                const Step &Request, const Permissions &Granted,
                                 Rewrite &Whole) {
   std::vector<Leniency> Levels(1);
   if (Granted.Reassociate)
@@ -218,9 +260,12 @@ static std::string whySumsMayMove(const Region &Source, const Directive &What) {
                    "could choose another in the new code";
 }
 
-Error applyStep(Rewrite &Result, const Step &Request, Permissions Granted) {
+Error applyStep(Rewrite &Result, const Step &Request,
+                const Permissions &Granted) {
   if (Error Failed = checkName(Request.What))
     return Failed;
+  if (startsThreads(Request.What) && !Granted.WhyNoThreads.empty())
+    return refuse(Rule::ParallelLoop, Granted.WhyNoThreads);
   Rewrite Trial = Result;
   Trial.General.AssumesNoAlias = Granted.AssumeNoAlias;
   if (std::string Why = whySumsMayMove(*Result.General.Source, Request.What);
@@ -251,6 +296,11 @@ Error applyStep(Rewrite &Result, const Step &Request, Permissions Granted) {
               transformLeniently(**Chosen, Each, Request, Granted, Trial))
         return Failed;
   }
+  // That leaves room for another version, for fewer threads.
+  if (*Chosen == &MinThreads && Trial.Specialized.empty()) {
+    Trial.Specialized = {
+        std::exchange(Trial.General, Version(*Trial.General.Source))};
+  }
   if (*Aim && !llvm::is_contained(Trial.Aims, Aim))
     Trial.Aims.emplace_back(Aim);
   Result = std::move(Trial);
@@ -258,7 +308,7 @@ Error applyStep(Rewrite &Result, const Step &Request, Permissions Granted) {
 }
 
 Expected<Rewrite> applySteps(const Region &Source, ArrayRef<Step> Steps,
-                             Permissions Granted) {
+                             const Permissions &Granted) {
   Rewrite Made(Source);
   for (const Step &Each : Steps)
     if (Error Failed = applyStep(Made, Each, Granted))
@@ -281,8 +331,10 @@ std::string describeSteps(ArrayRef<Step> Steps) {
     Parts.push_back(Each.What.str());
     // These name their loops, or are for the whole region.
     if (!llvm::is_contained({Interchange.Name, Specialize.Name, NoAlias.Name,
-                             Outline.Name, Roll.Name},
-                            Each.What.Name))
+                             Outline.Name, Roll.Name, MinThreads.Name},
+                            Each.What.Name) &&
+        llvm::none_of(Each.What.Arguments,
+                      [](auto &Own) { return Own.Word == "auto"; }))
       Parts.back() += "@" + std::to_string(Each.Loop.Line);
   }
   return llvm::join(Parts, " ");
@@ -291,8 +343,9 @@ std::string describeSteps(ArrayRef<Step> Steps) {
 Rewrite finish(Rewrite Result) {
   for (Version &Each : llvm::concat<Version>(
            llvm::MutableArrayRef(Result.General), Result.Specialized)) {
-    if (Version Trial = Each;
-        replaceScalars(Trial) && !llvm::errorToBool(settlePragmas(Trial)))
+    if (Version Trial = Each; !Each.StartsThreads && !Each.HasNewDirectives &&
+                              replaceScalars(Trial) &&
+                              !llvm::errorToBool(settlePragmas(Trial)))
       Each = std::move(Trial);
     restoreCounters(Each);
     allocateArrays(Each);

@@ -118,22 +118,51 @@ ScratchMemory::add(const Variable &Like, StringRef Stem,
   HeapArray Heap = Code.Language.onHeap(Code.Source, Made, Length, [&] {
     return (Status = Code.integer("status"))->Name;
   });
-  bool IsOneStep = Known && Heap.Allocation->Is == Expr::Assign;
+  add(Made, Status, std::move(Heap),
+      Known ? std::vector<Polynomial>()
+            : std::vector{Length - 1, MostOnHeap / RowBytes - Length});
+  return Made;
+}
+
+Expected<VariablePtr> ScratchMemory::addCopy(const VariablePtr &Array) {
+  Variable Row = Code.Language.rowOf(*Array);
+  if (Row.NewType.empty() || !Code.Source.HasHeap)
+    return refuse(Rule::TooLarge,
+                  "each thread needs its own '" + Array->Name +
+                      "', which may not fit its stack and cannot be allocated");
+  VariablePtr Made = Code.array(Row, Array->Name + "_own", 0, Row.NewRows),
+              Status;
+  HeapArray Heap = Code.Language.onHeapLike(
+      Made, Array, [&] { return (Status = Code.integer("status"))->Name; });
+  add(Made, Status, std::move(Heap), {});
+  return Made;
+}
+
+/// \p Status may be null. The array is allocated only if all \p Conditions are
+/// non-negative.
+void ScratchMemory::add(const VariablePtr &Array, const VariablePtr &Status,
+                        HeapArray Heap, ArrayRef<Polynomial> Conditions) {
+  bool IsOneStep = Conditions.empty() && Heap.Allocation->Is == Expr::Assign;
   Allocations.push_back(
-      Code.declare(Made, IsOneStep ? Heap.Allocation->Operands[1] : nullptr));
+      Code.declare(Array, IsOneStep ? Heap.Allocation->Operands[1] : nullptr));
   // Its assignment shows that each thread needs its own.
   if (Status)
     llvm::append_values(Allocations, Code.declare(Status),
                         Code.assign(Status, makeInteger(0)));
   Stmt Allocation = makeStatement(Heap.Allocation, Allocations.back());
   if (!IsOneStep)
-    Allocations.push_back(
-        Known ? Allocation
-              : when(Code.Source, {Length - 1, MostOnHeap / RowBytes - Length},
-                     {Allocation}));
+    Allocations.push_back(Conditions.empty()
+                              ? Allocation
+                              : when(Code.Source, Conditions, {Allocation}));
   Tests.push_back(Heap.IsAllocated);
   Releases.push_back(std::move(Heap.Release));
-  return Made;
+}
+
+std::vector<Stmt> ScratchMemory::surround(std::vector<Stmt> Statements) const {
+  std::vector<Stmt> All = Declarations;
+  llvm::append_range(
+      All, llvm::concat<const Stmt>(Allocations, Statements, Releases));
+  return All;
 }
 
 void ScratchMemory::replace(std::vector<Stmt> Statements, StringRef Maker) {

@@ -26,13 +26,20 @@ public:
   Expected<VariablePtr> add(const Variable &Like, StringRef Stem,
                             const Polynomial &Length,
                             std::vector<std::pair<int64_t, int64_t>> Rows = {});
+  /// An array on the heap with the type and the bounds of \p Array.
+  Expected<VariablePtr> addCopy(const VariablePtr &Array);
   /// They hold if all arrays are there.
   ArrayRef<ExprPtr> tests() const { return Tests; }
+  /// \p Statements, with the code that gets and returns the arrays around them.
+  std::vector<Stmt> surround(std::vector<Stmt> Statements) const;
   /// Puts \p Statements in the place of the loop. The arrays are allocated as
   /// far outside as each thread can have its own.
   void replace(std::vector<Stmt> Statements, StringRef Maker);
 
 private:
+  void add(const VariablePtr &Array, const VariablePtr &Status, HeapArray Heap,
+           ArrayRef<Polynomial> Conditions);
+
   NewCode &Code;
   Path Own, Outermost;
   int64_t StackBytes = 0;

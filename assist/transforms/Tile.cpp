@@ -11,6 +11,7 @@
 #include "assist/transforms/Blocking.h"
 #include "assist/transforms/Counters.h"
 #include "assist/transforms/Editing.h"
+#include "assist/transforms/Limits.h"
 #include "assist/transforms/Permutation.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -108,10 +109,6 @@ public:
   }
 
 private:
-  static LoopId stripsOf(LoopId Id) {
-    return {Id.Line, Id.Column, Id.Part + 100};
-  }
-
   int64_t Size;
   std::vector<LoopBounds> Passed;
   LoopBounds Strips;

@@ -104,6 +104,9 @@ extern const TransformationKind AffineIndex, Blas, Contract, Distribute,
     PartialSums, Prefetch, Reciprocal, Roll, Scalarize, ShortVector, Split,
     StripMine, Tile, TileInner, TileProduct, TimeTile, Unroll, UnrollAndJam,
     Unswitch, VectorMath, Vectorize, Wavefront;
+/// Those that give loops threads, and those that mend the user's OpenMP.
+extern const TransformationKind FirstTouch, MinThreads, Parallel, HoistRegion,
+    MergeRegions, NoWait, Reduce, Serialize, Unshare;
 /// It has no Create, since it adds versions and changes none.
 extern const TransformationKind Specialize;
 

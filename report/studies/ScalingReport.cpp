@@ -3,6 +3,7 @@
 #include "report/Format.h"
 #include "report/experiment/ExperimentWords.h"
 #include "report/studies/StudyReports.h"
+#include "support/Spelling.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -34,6 +35,8 @@ public:
     Summary.add(pointTable());
     Summary.add(Paragraph{describeFit()});
     Summary.add(Paragraph{describeLosses()});
+    Summary.add(listWaits());
+    Summary.add(listSerialLoops());
     Summary.add(listLosses(Own.Functions, "Functions"), Panel::Left);
     Summary.add(listLosses(Own.Loops, "Loops"), Panel::Right);
     Summary.add(speedupChart(), Panel::Left);
@@ -109,19 +112,69 @@ private:
     return Text;
   }
 
-  std::string describeLosses() const {
+  bool isNotable(double Seconds) const {
     constexpr double NotableShare = 0.03;
-    const ScalingPoint &Judged = Own.Points[Own.Judged];
+    return Seconds >= NotableShare * Own.Points[Own.Judged].Seconds;
+  }
+
+  std::string describeLosses() const {
+    static const std::map<StringRef, StringRef> Places = {
+        {"user", "in the program's own code"},
+        {"openmp", "waiting in the OpenMP runtime"},
+        {"mpi", "in MPI"},
+        {"pthread", "waiting for other threads"},
+        {"system", "in the system"},
+        {"io", "in input and output"},
+        {"math", "in math libraries"},
+        {"memory", "allocating memory"}};
     std::vector<std::string> Parts;
     for (const auto &[Name, Seconds] : rankCategories(Own.LostSeconds))
-      if (Seconds >= NotableShare * Judged.Seconds)
-        Parts.push_back(Name + " " + formatSeconds(Seconds));
+      if (auto Place = Places.find(Name); isNotable(Seconds))
+        Parts.push_back(formatSeconds(Seconds) + " " +
+                        (Place == Places.end() ? "in " + Name + " functions"
+                                               : Place->second.str()));
     if (Parts.empty())
       return "";
-    return formatv(
-        "With {0}, the mean thread's time beyond perfect scaling is in: {1}. "
-        "'loopsmith analyze' at that setting says where the workers wait.",
-        label(Judged), llvm::join(Parts, ", "));
+    return formatv("With {0}, a thread loses on average {1}, compared with "
+                   "perfect scaling.",
+                   label(Own.Points[Own.Judged]), joinWithAnd(Parts));
+  }
+
+  ItemList listWaits() const {
+    ItemList List = {"Where threads wait in the OpenMP runtime" + Scope,
+                     {},
+                     /*IsRanked=*/true};
+    for (const OpenMpWait &Each : Own.Waits)
+      if (isNotable(Each.Seconds))
+        List.Items.push_back(
+            {Each.Function.empty() ? Cell("serial code")
+             : Each.File.empty()   ? Cell(Each.Function)
+                                   : Cell::position(Each.File, Each.Line),
+             Each.Function.empty()
+                 ? formatSeconds(Each.Seconds) +
+                       ", while only the first thread works."
+                 : formatSeconds(Each.Seconds) + ", in this region of " +
+                       Each.Function + "."});
+    return List;
+  }
+
+  ItemList listSerialLoops() const {
+    ItemList List = {"Serial loops that limit the program" + Scope,
+                     {},
+                     /*IsRanked=*/true};
+    for (const SerialLoop &Each : Own.Serial)
+      List.Items.push_back(
+          {Cell::position(Each.File, Each.Line),
+           formatv("in {0}, takes {1} on one thread.", Each.Function,
+                   formatSeconds(Each.Seconds))
+                   .str() +
+               (!Each.Directive.empty()
+                    ? " It can get threads, with the directive '" +
+                          Each.Directive + "' or with: " + Each.Command
+                : !Each.Obstacle.empty()
+                    ? " It cannot get threads: " + Each.Obstacle
+                    : "")});
+    return List;
   }
 
   ItemList listLosses(ArrayRef<ScalingPart> Parts,

@@ -95,6 +95,23 @@ static void describe(JsonWriter &Fields, const ScalingPart &Part) {
   Fields.field("seconds", Part.Seconds);
 }
 
+static void describe(JsonWriter &Fields, const OpenMpWait &Own) {
+  Fields.ifKnown("function", Own.Function);
+  Fields.ifKnown("file", Own.File);
+  Fields.ifKnown("line", Own.Line);
+  Fields.field("seconds", Own.Seconds);
+}
+
+static void describe(JsonWriter &Fields, const SerialLoop &Own) {
+  Fields.field("function", Own.Function);
+  Fields.field("file", Own.File);
+  Fields.field("line", Own.Line);
+  Fields.field("seconds", Own.Seconds);
+  Fields.ifKnown("directive", Own.Directive);
+  Fields.ifKnown("obstacle", Own.Obstacle);
+  Fields.ifKnown("command", Own.Command);
+}
+
 static void describe(JsonWriter &Fields, const Sweep &Own) {
   Fields.field("over_data", Own.IsOverData);
   Fields.field("points", Own.Points);
@@ -105,6 +122,8 @@ static void describe(JsonWriter &Fields, const Sweep &Own) {
   Fields.field("lost_seconds", Own.LostSeconds);
   Fields.field("functions", Own.Functions);
   Fields.field("loops", Own.Loops);
+  Fields.field("openmp_waits", Own.Waits);
+  Fields.field("serial_loops", Own.Serial);
 }
 
 static void describe(JsonWriter &Fields, const ScalingStudy &Study) {

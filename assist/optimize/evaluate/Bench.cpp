@@ -90,6 +90,8 @@ Expected<ProcessSpec> Bench::beginRun(const Build &Version, size_t Input,
       List = llvm::sys::path::parent_path(Path).str() +
              (List.empty() ? "" : ":" + List);
     }
+  if (this->Threads)
+    Spec.Environment["OMP_NUM_THREADS"] = std::to_string(this->Threads);
   if (Threads) {
     for (const char *Name :
          {"LOOPSMITH_THREADS", "OMP_NUM_THREADS", "OMP_THREAD_LIMIT"})
@@ -111,11 +113,14 @@ Expected<ProcessSpec> Bench::beginRun(const Build &Version, size_t Input,
 Expected<ProcessSpec> Bench::beginRun(const Build &Version,
                                       RunOptions How) const {
   const Baseline &Way = Baselines[How.Input];
-  Expected<ProcessSpec> Spec = beginRun(Version, Way.Input, Way.Threads);
+  Expected<ProcessSpec> Spec =
+      beginRun(Version, Way.Input, How.Threads ? How.Threads : Way.Threads);
   if (!Spec)
     return Spec;
   if (Way.Seconds > 0)
-    Spec->TimeoutSeconds = HangFactor * Way.Seconds + HangSlackSeconds;
+    Spec->TimeoutSeconds = (How.Threads ? std::max(Threads, How.Threads) : 1) *
+                               HangFactor * Way.Seconds +
+                           HangSlackSeconds;
   else if (How.Input < Options.Inputs.size())
     Spec->TimeoutSeconds = LongestRun * Options.BudgetSeconds;
   if (How.IsTraining)
@@ -459,7 +464,8 @@ Expected<RunResult> Bench::run(const Build &Version, RunOptions How) {
   if (!Run || Run->Verdict != RunResult::Good)
     return Run;
   Baseline &Way = Baselines[How.Input];
-  if (Version.Folder == Way.Original.Folder && Version.Environment.empty()) {
+  if (Version.Folder == Way.Original.Folder && Version.Environment.empty() &&
+      !How.Threads) {
     Way.Known.learn(Run->Produced);
     ++Way.Runs;
   }

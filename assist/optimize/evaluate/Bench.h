@@ -46,6 +46,8 @@ struct RunOptions {
   size_t Input = 0;
   /// It counts for PGO, which slows threads down many times over.
   bool IsTraining = false;
+  /// If not 0, it runs on so many threads, whatever its baseline has.
+  unsigned Threads = 0;
 };
 
 struct Profiles {
@@ -123,6 +125,9 @@ public:
   Builder Builds;
   const Workspace &Space;
   const OptimizeOptions &Options;
+  /// How many threads a run has unless it asks for others. 0 leaves that to the
+  /// environment.
+  unsigned Threads = Options.Threads;
 
 private:
   /// One way to run the original, and what it then gives.

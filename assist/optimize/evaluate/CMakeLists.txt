@@ -9,9 +9,11 @@ loopsmith_library(LoopsmithEvaluate
     OtherConditions.cpp
     PatchCheck.cpp
     Patches.cpp
+    RaceDetector.cpp
     RoundingOffers.cpp
     RunOutputs.cpp
     Settings.cpp
+    ThreadGain.cpp
     Trial.cpp
     WholeRuns.cpp
   LINK LoopsmithResults LoopsmithRewrite LoopsmithWorkspace)

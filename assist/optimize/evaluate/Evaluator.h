@@ -53,6 +53,10 @@ struct Candidate {
   /// If it is specialized: the candidate that serves all other values, or null.
   const Candidate *General = nullptr;
 
+  /// If it starts threads: the candidate that does the same without, or null.
+  const Candidate *Serial = nullptr;
+
+  bool startsThreads() const { return Finished->startsThreads(); }
   bool isSpecialized() const { return !Finished->Specialized.empty(); }
 
   /// Over the original. 0 if it has not been timed.
@@ -137,6 +141,10 @@ public:
   virtual double raceSeconds() const = 0;
   /// Times and checks each challenger against its leader.
   virtual Error race(ArrayRef<Heat> Heats, double MostSeconds) = 0;
+  /// The same on one thread.
+  virtual Error raceAlone(ArrayRef<Heat> Heats, double MostSeconds) {
+    return race(Heats, MostSeconds);
+  }
   /// Rejects those whose machine code could change results on other inputs.
   virtual Error inspect(const Winners &Chosen) = 0;
   /// Times and checks each anew against the original. Those that hold are Kept.

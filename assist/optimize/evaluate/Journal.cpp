@@ -53,7 +53,9 @@ static std::string describeSubject(const Bench &Runner) {
       Text += Runner.Space.originalText(Path).value_or("");
   for (const std::string &Pattern : Options.Ignored)
     Text += "\n" + Pattern;
-  return digestOf(Text + (Options.AssumesNoAlias ? "\nno-alias" : ""));
+  return digestOf(
+      Text + (Options.AssumesNoAlias ? "\nno-alias" : "") +
+      (Options.Threads ? "\nthreads " + std::to_string(Options.Threads) : ""));
 }
 
 Error Journal::open(const Bench &Runner) {

@@ -20,6 +20,9 @@ struct OptimizeOptions {
   std::vector<std::vector<std::string>> Inputs;
   std::optional<results::Tolerance> Allowed;
   bool AssumesNoAlias = false;
+  /// How many threads the runs have, and loops may be given. 0 leaves that to
+  /// the environment, and gives no loop any.
+  unsigned Threads = 0;
   /// The most lines that the patch may add and remove.
   size_t MostLines = SIZE_MAX;
   /// Patterns for the lines and files that are not compared.

@@ -2,26 +2,31 @@
 
 #include "llvm/Support/Regex.h"
 
+#include <numeric>
+
 namespace loopsmith::assist {
 
-constexpr char OpenMp[] = "-fopenmp";
-
-unsigned otherThreadCount() {
+/// Three divide few loops evenly, and differ from what most runs use.
+static unsigned otherThreadCount() {
   const char *Given = getenv("OMP_NUM_THREADS");
   return Given && StringRef(Given) == "3" ? 4 : 3;
+}
+
+std::vector<unsigned> threadCountsFor(bool StartsThreads) {
+  return StartsThreads ? std::vector<unsigned>{1, 2, 3, 8}
+                       : std::vector{otherThreadCount()};
 }
 
 /// A loop with no directive near it may still be called from a parallel region,
 /// so in a build with OpenMP, every patch counts.
 OtherConditions::Threading
 OtherConditions::threadingOf(const EditsByFile &Edits) const {
-  static const llvm::Regex Flag("^-(f|q|fi)openmp(=.*)?$"),
-      Directive("(\\$|pragma[ \t(\"]+)omp[ \t]", llvm::Regex::IgnoreCase);
+  static const llvm::Regex Directive("(\\$|pragma[ \t(\"]+)omp[ \t]",
+                                     llvm::Regex::IgnoreCase);
   if (Edits.empty())
     return Threading::None;
-  for (const CompileCommand &Each : Runner.Builds.commands())
-    if (llvm::any_of(Each.Words, [](auto &Word) { return Flag.match(Word); }))
-      return Threading::Built;
+  if (Runner.Builds.hasOpenMp() || startsThreads(Edits))
+    return Threading::Built;
   for (const auto &[File, Own] : Edits)
     if (Directive.match(Runner.Space.originalText(File).value_or("")))
       return Threading::NotBuilt;
@@ -30,8 +35,8 @@ OtherConditions::threadingOf(const EditsByFile &Edits) const {
 
 Expected<std::vector<size_t>>
 OtherConditions::baselinesFor(const std::vector<std::string> &Flags,
-                              bool OnThreads) {
-  auto [Entry, IsNew] = Learnt.try_emplace({Flags, OnThreads});
+                              unsigned Threads) {
+  auto [Entry, IsNew] = Learnt.try_emplace({Flags, Threads});
   if (!IsNew)
     return Entry->second;
   Expected<Build> Original =
@@ -41,14 +46,13 @@ OtherConditions::baselinesFor(const std::vector<std::string> &Flags,
   std::vector<size_t> Found;
   for (size_t Input = 0;
        Problem.empty() && Input < Runner.Options.Inputs.size(); ++Input)
-    Problem = toString(
-        Runner.addBaseline(Input, *Original, OnThreads ? otherThreadCount() : 0)
-            .moveInto(Found.emplace_back()));
+    Problem = toString(Runner.addBaseline(Input, *Original, Threads)
+                           .moveInto(Found.emplace_back()));
   if (Error Stopped = Runner.checkStop())
     return Stopped;
   if (Problem.empty())
     Entry->second = Found;
-  else if (OnThreads)
+  else if (Threads)
     Warnings.push_back("the original cannot be compared on several threads: " +
                        Problem);
   return Entry->second;
@@ -81,16 +85,46 @@ Expected<std::string> OtherConditions::difference(const EditsByFile &Edits,
   return Found;
 }
 
+/// An original without OpenMP is the same on any number of threads.
+Expected<std::string>
+OtherConditions::differenceOfNewTeams(const Build &Built) {
+  ComparedOn.clear();
+  std::set<unsigned> Passed;
+  for (unsigned Count : threadCountsFor(/*StartsThreads=*/true)) {
+    std::vector<size_t> Inputs(Runner.Options.Inputs.size());
+    std::iota(Inputs.begin(), Inputs.end(), 0);
+    if (Error Failed = Runner.Builds.hasOpenMp()
+                           ? baselinesFor({}, Count).moveInto(Inputs)
+                           : Error::success())
+      return Failed;
+    for (size_t Each : Inputs) {
+      Expected<RunResult> Run =
+          Runner.run(Built, {false, false, true, Each, false, Count});
+      if (!Run)
+        return Run.takeError();
+      if (Run->Verdict != RunResult::Good)
+        return "on " + std::to_string(Count) +
+               (Count == 1 ? " thread, " : " threads, ") + Run->Problem;
+      Passed.insert(Count);
+    }
+  }
+  ComparedOn = Passed;
+  return "";
+}
+
 Expected<std::string>
 OtherConditions::differenceOnThreads(const EditsByFile &Edits,
                                      const Settings &With, const Build &Built) {
+  if (startsThreads(Edits))
+    return differenceOfNewTeams(Built);
   Threading Kind = threadingOf(Edits);
   if (Kind == Threading::None)
     return "";
   Settings Extra;
   if (Kind == Threading::NotBuilt)
-    Extra.Flags = {OpenMp};
-  Expected<std::vector<size_t>> Baselines = baselinesFor(Extra.Flags, true);
+    Extra.Flags = {OpenMpFlag};
+  Expected<std::vector<size_t>> Baselines =
+      baselinesFor(Extra.Flags, otherThreadCount());
   if (!Baselines)
     return Baselines.takeError();
   if (Baselines->empty())
@@ -111,12 +145,12 @@ OtherConditions::differenceOnThreads(const EditsByFile &Edits,
 }
 
 double OtherConditions::secondsWithoutFusing() const {
-  return (Learnt.count({{NoFusing}, false}) ? 1 : 3) *
+  return (Learnt.count({{NoFusing}, 0}) ? 1 : 3) *
          (Runner.Builds.fullSeconds() + 2 * Runner.originalSeconds());
 }
 
 Expected<bool> OtherConditions::agreeWithoutFusing(const EditsByFile &Edits) {
-  if (!Learnt.count({{NoFusing}, false}))
+  if (!Learnt.count({{NoFusing}, 0}))
     Runner.Options.Progress("  rounding may differ; building both sides with "
                             "-ffp-contract=off");
   Threading Kind = threadingOf(Edits);
@@ -125,9 +159,9 @@ Expected<bool> OtherConditions::agreeWithoutFusing(const EditsByFile &Edits) {
       break;
     Settings With = {{NoFusing}, {}, {}};
     if (OnThreads && Kind == Threading::NotBuilt)
-      With.Flags.emplace_back(OpenMp);
+      With.Flags.emplace_back(OpenMpFlag);
     Expected<std::vector<size_t>> Baselines =
-        baselinesFor(With.Flags, OnThreads);
+        baselinesFor(With.Flags, OnThreads ? otherThreadCount() : 0);
     if (!Baselines)
       return Baselines.takeError();
     if (Baselines->empty())

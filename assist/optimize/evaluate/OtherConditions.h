@@ -10,8 +10,9 @@ namespace loopsmith::assist {
 
 inline constexpr char NoFusing[] = "-ffp-contract=off";
 
-/// Three divide few loops evenly, and differ from what most runs use.
-unsigned otherThreadCount();
+/// The numbers of threads on which a patch is checked, beside that of the runs.
+/// \p StartsThreads says that it has teams of its own.
+std::vector<unsigned> threadCountsFor(bool StartsThreads);
 
 class OtherConditions {
 public:
@@ -29,6 +30,8 @@ public:
   /// About how long that takes.
   double secondsWithoutFusing() const;
 
+  /// Those on which a patch with new teams has given the original's results.
+  std::set<unsigned> ComparedOn;
   /// Which checks could not be made, and why.
   std::vector<std::string> Warnings;
 
@@ -38,7 +41,8 @@ public:
 private:
   /// For each input, or none if the original does not work with \p Flags.
   Expected<std::vector<size_t>>
-  baselinesFor(const std::vector<std::string> &Flags, bool OnThreads);
+  baselinesFor(const std::vector<std::string> &Flags, unsigned Threads);
+  Expected<std::string> differenceOfNewTeams(const Build &Built);
   Expected<std::string> difference(const Build &Version,
                                    ArrayRef<size_t> Baselines);
   /// Builds \p Edits first.
@@ -47,7 +51,7 @@ private:
                                    ArrayRef<size_t> Baselines);
 
   Bench &Runner;
-  std::map<std::pair<std::vector<std::string>, bool>, std::vector<size_t>>
+  std::map<std::pair<std::vector<std::string>, unsigned>, std::vector<size_t>>
       Learnt;
 };
 

@@ -52,6 +52,7 @@ static Expected<std::vector<CodeChange>> changesOf(Bench &Runner,
         Affected.push_back(Each);
   }
   CheckOptions How;
+  How.StartsThreads = startsThreads(Edits);
   How.Nests = editedLines(Runner.Space, Edits, /*Patched=*/false);
   How.ComparesRounding = !Runner.Options.Allowed;
   Expected<CompiledCheck> Found =

@@ -47,9 +47,10 @@ static void explain(ArrayRef<std::string> Directives, PatchChange &Into) {
     if (!Text || llvm::is_contained(Into.Does, Text->Does))
       continue;
     if (Into.Title.empty() ||
-        !llvm::is_contained(ArrayRef<StringRef>{"min_trips", "no_alias",
-                                                "outline", "roll", "specialize",
-                                                "unroll", "vectorize"},
+        !llvm::is_contained(ArrayRef<StringRef>{"min_threads", "min_trips",
+                                                "no_alias", "outline", "roll",
+                                                "specialize", "unroll",
+                                                "vectorize"},
                             Name))
       Into.Title = Text->Title;
     Into.Does.emplace_back(Text->Does);
@@ -87,7 +88,7 @@ PatchChange describeRewrite(const Workspace &Space, const HotNest &Hot,
   bool HasThreads = false;
   forEachStmt(Result.versions().front()->code(), [&](const Stmt &Each) {
     for (const Pragma &Mark : Each.Pragmas)
-      HasThreads |= Mark.SharesLoop;
+      HasThreads |= Mark.SharesLoop && !Mark.IsNew;
   });
   if (HasThreads)
     Made.WhySafe.push_back(
@@ -130,6 +131,8 @@ static PatchChange describeRemedy(const Remedy &Asked) {
     Names.push_back(Each.split('(').first.trim().str());
   explain(Names, Made);
   Made.Transformations = llvm::join(Asked.Apply, " ");
+  if (Names.empty() && !Asked.Impact.empty())
+    Made.Does = {Asked.Impact};
   Made.Summary = Made.Does.empty() ? Asked.Solution : Made.Does.back();
   if (Made.Title.empty())
     Made.Title = "Apply " + Asked.Solution;

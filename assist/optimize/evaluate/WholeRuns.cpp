@@ -2,6 +2,7 @@
 
 #include "assist/optimize/evaluate/BuildSteps.h"
 #include "assist/optimize/evaluate/PatchCheck.h"
+#include "assist/optimize/evaluate/RaceDetector.h"
 #include "assist/optimize/evaluate/RoundingOffers.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -129,6 +130,23 @@ Expected<std::string> WholeRuns::findLosingInput(const Stage &Best,
   return "";
 }
 
+/// Whether \p Edits start threads, or change when threads wait for each other.
+static bool hasNewOpenMp(ArrayRef<Change> Changes) {
+  auto Mends = [](StringRef Name) {
+    return changesOpenMp({Name.split('(').first.str(), {}});
+  };
+  return startsThreads(editsOf(Changes)) ||
+         llvm::any_of(Changes, [&](const Change &Each) {
+           bool Found = llvm::any_of(Each.Origin.Apply, Mends);
+           for (const Winners &Chosen : {Each.Rewrites, Each.TriedRewrite})
+             for (auto [Nest, Own] : Chosen)
+               Found |= llvm::any_of(Own->Steps, [&](const Step &Made) {
+                 return Mends(Made.What.Name);
+               });
+           return Found;
+         });
+}
+
 /// The checks that are too dear for every candidate. Rewrites that were proved
 /// in place have had them there, and get them again only if runs are cheap.
 Error WholeRuns::checkWinner(const Stage &Best, const Stage &New,
@@ -143,6 +161,16 @@ Error WholeRuns::checkWinner(const Stage &Best, const Stage &New,
       HasUnprovedEdits |= !Each.Parts.empty() && Each.Rewrites.empty();
       HasFlags |= Each.With.changesBuild();
     }
+  if (HasEdits && hasNewOpenMp(New.Changes)) {
+    Expected<RaceCheck> Found = findRace(Runner, New.edits(), New.settings());
+    if (!Found)
+      return Found.takeError();
+    if (!Found->Race.empty()) {
+      Log.reject(TriedCandidate::WrongOutput, Found->Race);
+      return Error::success();
+    }
+    RaceSummary = Found->Summary;
+  }
   if (!HasUnprovedEdits && !HasFlags && HasEdits &&
       (!Runner.runsWhole() || RunsOfChecks * Runner.originalSeconds() >
                                   MostOfTimeLeft * Runner.secondsLeft())) {

@@ -37,6 +37,8 @@ public:
   Bench &Runner;
   OtherConditions Others;
   std::optional<RoundingOffer> Offer;
+  /// As RaceCheck::Summary, of the last patch with new OpenMP that passed.
+  std::string RaceSummary;
 
 private:
   Expected<std::string> findLosingInput(const Stage &Best, const Stage &New);

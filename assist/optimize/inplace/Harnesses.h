@@ -33,7 +33,7 @@ struct HarnessBuild {
 class Harnesses {
 public:
   Harnesses(Bench &Runner, ArrayRef<HotNest> Nests, std::string Runtime,
-            Permissions Granted)
+            const Permissions &Granted)
       : Runner(Runner), Nests(Nests), Runtime(std::move(Runtime)),
         Granted(Granted) {}
 

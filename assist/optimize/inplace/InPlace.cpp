@@ -145,7 +145,9 @@ void InPlace::planLanes(const Field &Entered, double Seconds, unsigned Rounds,
         Instance / FewestSlices / (Plan.HasState ? 1 : Count));
     Plan.UsualSeconds = Order.IsSliced ? Plan.SliceSeconds : Instance;
     Plan.IsConcurrent = Pace.IsConcurrent;
-    bool HasThreads = false;
+    bool HasThreads = llvm::any_of(Order.Versions, [](const Candidate *Each) {
+      return Each && Each->startsThreads();
+    });
     forEachStmt(*Hot.Source->region().original().Tree, [&](const Stmt &Each) {
       HasThreads |= llvm::any_of(
           Each.Pragmas, [](auto &Mark) { return Mark.From != Pragma::Hint; });
@@ -309,7 +311,8 @@ void InPlace::noteRoadblocks(const Field &Entered,
       Each->Log.Roadblocks = roadblocksOf(Loops, Own);
 }
 
-Error InPlace::race(ArrayRef<Heat> Heats, double MostSeconds) {
+Error InPlace::race(ArrayRef<Heat> Heats, double MostSeconds,
+                    unsigned Threads) {
   constexpr unsigned Rounds = 6;
   constexpr double Overtime = 3, SomePhases = 0.1;
   double Start = monotonicSeconds();
@@ -326,6 +329,7 @@ Error InPlace::race(ArrayRef<Heat> Heats, double MostSeconds) {
                           Reach + Seconds / 2)),
         undecidedInRace};
     Rules.TracksHeap = Built.TracksHeap;
+    Rules.Threads = Threads;
     if (Error Failed = runRace(Runner, Folder, Built.Built, Built.Lanes, Rules))
       return Failed;
     noteExtent(Entered, Built.Lanes);
@@ -386,7 +390,7 @@ static std::vector<Heat> heatsOf(const Winners &Chosen) {
   return Heats;
 }
 
-Error InPlace::prove(const Winners &Chosen, unsigned Threads,
+Error InPlace::prove(const Winners &Chosen, ArrayRef<unsigned> Threads,
                      double MostSeconds) {
   constexpr unsigned Rounds = 8;
   constexpr double SmallLoss = 0.97, Overtime = 2;
@@ -461,8 +465,11 @@ Error InPlace::prove(const Winners &Chosen, unsigned Threads,
          ++Input)
       if (Error Failed = CheckElsewhere(Entered, Built, Input, 0))
         return Failed;
-    return Threads && HasKept() ? CheckElsewhere(Entered, Built, 0, Threads)
-                                : Error::success();
+    for (unsigned Count : Threads)
+      if (Error Failed = HasKept() ? CheckElsewhere(Entered, Built, 0, Count)
+                                   : Error::success())
+        return Failed;
+    return Error::success();
   };
   return buildAndRun(fieldOf(heatsOf(Chosen), Seconds, /*HasCopies=*/true), {},
                      Run);

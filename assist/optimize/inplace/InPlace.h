@@ -10,19 +10,20 @@ namespace loopsmith::assist {
 class InPlace {
 public:
   InPlace(Bench &Runner, RaceFolder Folder,
-          llvm::MutableArrayRef<HotNest> Nests, Permissions Granted)
+          llvm::MutableArrayRef<HotNest> Nests, const Permissions &Granted)
       : Runner(Runner), Nests(Nests), Folder(std::move(Folder)),
         Maker(Runner, Nests, this->Folder.library(), Granted) {}
 
   /// Comes before all else.
   Error survey();
 
-  /// These are as in Evaluator. With \p Threads, the winners are checked on so
-  /// many threads too.
+  /// These are as in Evaluator. A race runs on \p Threads threads unless that
+  /// is 0, and the winners are checked on each of those numbers too.
   double raceSeconds() const;
-  Error race(ArrayRef<Heat> Heats, double MostSeconds);
+  Error race(ArrayRef<Heat> Heats, double MostSeconds, unsigned Threads = 0);
   double proofSeconds() const;
-  Error prove(const Winners &Chosen, unsigned Threads, double MostSeconds);
+  Error prove(const Winners &Chosen, ArrayRef<unsigned> Threads,
+              double MostSeconds);
   /// Those of \p Chosen that write what the original does, if both are built
   /// \p With these settings.
   Expected<Winners> findAgreeing(const Winners &Chosen, const Settings &With);

@@ -4,7 +4,9 @@
 #include "assist/optimize/evaluate/Confirmation.h"
 #include "assist/optimize/evaluate/PatchCheck.h"
 #include "assist/optimize/evaluate/Patches.h"
+#include "assist/optimize/evaluate/RaceDetector.h"
 #include "assist/optimize/evaluate/RoundingOffers.h"
+#include "assist/optimize/evaluate/ThreadGain.h"
 #include "assist/optimize/inplace/PatchPace.h"
 
 namespace loopsmith::assist {
@@ -61,6 +63,10 @@ double MeasuringEvaluator::spareSeconds(ArrayRef<Change> Kept,
   if (HasOpenNests)
     Reserved += Timers.proofSeconds() + Timers.Surveyed.BuildSeconds +
                 Run * Runner.Options.Inputs.size();
+  // New teams are checked on other numbers of threads, and for races.
+  if (HasOpenNests && Runner.Threads > 1)
+    Reserved += 2 * Timers.raceSeconds() + raceCheckSeconds(Runner) +
+                (fitsRounds() ? threadCountsFor(true).size() * Run : 0);
   if (llvm::any_of(Kept, [](auto &Each) { return Each.With.changesBuild(); }))
     Reserved += (HasOpenNests + HasPatch) * Runner.Builds.fullSeconds();
   if (Parts && Tried)
@@ -114,10 +120,16 @@ Error MeasuringEvaluator::inspect(const Winners &Chosen) {
 }
 
 Error MeasuringEvaluator::prove(const Winners &Chosen, double MostSeconds) {
-  bool HasThreads = Whole.Others.threadingOf(editsOf(Timers.Nests, Chosen)) ==
-                    OtherConditions::Threading::Built;
-  if (Error Failed = Timers.prove(Chosen, HasThreads ? otherThreadCount() : 0,
-                                  MostSeconds))
+  EditsByFile Edits = editsOf(Timers.Nests, Chosen);
+  std::vector<unsigned> Counts;
+  if (Whole.Others.threadingOf(Edits) == OtherConditions::Threading::Built)
+    Counts = threadCountsFor(startsThreads(Edits));
+  if (startsThreads(Edits) && llvm::all_of(Chosen, [&](const auto &Each) {
+        return Timers.Nests[Each.first].WhyUnchecked.empty();
+      }))
+    CheckedOn.insert(Counts.begin(), Counts.end());
+  llvm::erase(Counts, Runner.Threads);
+  if (Error Failed = Timers.prove(Chosen, Counts, MostSeconds))
     return Failed;
   for (auto [Nest, Own] : Chosen)
     if (Own->Log.Verdict == TriedCandidate::Kept && !Own->Log.Checks &&
@@ -209,9 +221,22 @@ Error MeasuringEvaluator::confirm(ArrayRef<Change> Given, Optimization &Result,
       Kept.erase(Patch);
     }
   }
-  if (IsByParts)
-    return confirmByParts(std::move(Kept), Result, Into);
-  return assist::confirm(Whole, Timers.Nests, Kept, Result, Into);
+  if (Error Failed =
+          IsByParts ? confirmByParts(Kept, Result, Into)
+                    : assist::confirm(Whole, Timers.Nests, Kept, Result, Into))
+    return Failed;
+  llvm::erase_if(Kept, [&](const Change &Each) {
+    return !Each.isSourceOnly() || !Into.count(Each.Key) ||
+           Into[Each.Key].Verdict != TriedCandidate::Kept;
+  });
+  if (Result.Fastest.Patch.empty())
+    return Error::success();
+  Result.Threads.RaceCheck = Whole.RaceSummary;
+  if (!startsThreads(editsOf(Kept)))
+    return Error::success();
+  Result.Threads.ComparedOn = CheckedOn;
+  Result.Threads.ComparedOn.merge(std::set(Whole.Others.ComparedOn));
+  return splitGain(Whole, Timers.Nests, Kept, Result);
 }
 
 /// The patch has been built and, if a whole run fits, compared. It stands on

@@ -12,7 +12,8 @@ namespace loopsmith::assist {
 class MeasuringEvaluator final : public Evaluator {
 public:
   MeasuringEvaluator(Bench &Runner, RaceFolder Folder,
-                     llvm::MutableArrayRef<HotNest> Nests, Permissions Granted)
+                     llvm::MutableArrayRef<HotNest> Nests,
+                     const Permissions &Granted)
       : Runner(Runner), Whole(Runner),
         Timers(Runner, std::move(Folder), Nests, Granted) {}
 
@@ -27,6 +28,9 @@ public:
   double raceSeconds() const override { return Timers.raceSeconds(); }
   Error race(ArrayRef<Heat> Heats, double MostSeconds) override {
     return Timers.race(Heats, MostSeconds);
+  }
+  Error raceAlone(ArrayRef<Heat> Heats, double MostSeconds) override {
+    return Timers.race(Heats, MostSeconds, /*Threads=*/1);
   }
   Error inspect(const Winners &Chosen) override;
   Error prove(const Winners &Chosen, double MostSeconds) override;
@@ -52,6 +56,8 @@ private:
   Bench &Runner;
   WholeRuns Whole;
   InPlace Timers;
+  /// Those on which the winners with new teams were checked in place.
+  std::set<unsigned> CheckedOn;
   /// Absent if settings are timed on whole runs.
   std::optional<PartialRuns> Parts;
 };

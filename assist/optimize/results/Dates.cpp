@@ -146,7 +146,7 @@ size_t dateLength(StringRef Text) {
                    "M # 9999", "M #"}) ||
       hasDecimals(Rest))
     return 0;
-  for (StringRef Joint : {"T", "_", "-", ", ", " at ", " "})
+  for (StringRef Joint : {"T", "_", "-", ", ", " at ", " ", "  "})
     if (StringRef Time = Rest;
         Time.consume_front(Joint) && consumeTime(Time, true)) {
       Rest = Time;
@@ -162,12 +162,13 @@ bool mentionsToday(StringRef Text, time_t Now) {
     if (!Text.contains(formatted(When, "%y")))
       continue;
     for (const char *Format :
-         {"%Y%m%d",     "%Y-%m-%d",   "%Y-%-m-%-d", "%Y_%m_%d",  "%Y/%m/%d",
-          "%Y/%-m/%-d", "%Y:%m:%d",   "%m/%d/%y",   "%d/%m/%y",  "%-m/%-d/%Y",
-          "%-d/%-m/%Y", "%m/%d/%Y",   "%d/%m/%Y",   "%d.%m.%Y",  "%d-%m-%Y",
-          "%m-%d-%Y",   "%-d-%-m-%Y", "%-m-%-d-%Y", "%-d-%b-%y", "%-d-%b-%Y",
-          "%-d %b %Y",  "%-d %B %Y",  "%b %e",      "%b %d",     "%b %-d",
-          "%B %e",      "%B %d",      "%B %-d"})
+         {"%Y%m%d",     "%Y-%m-%d",   "%Y-%-m-%-d", "%Y_%m_%d",   "%Y/%m/%d",
+          "%Y/%-m/%-d", "%Y:%m:%d",   "%m/%d/%y",   "%d/%m/%y",   "%-m/%-d/%Y",
+          "%-d/%-m/%Y", "%m/%d/%Y",   "%d/%m/%Y",   "%d.%m.%Y",   "%d-%m-%Y",
+          "%m-%d-%Y",   "%-d-%-m-%Y", "%-m-%-d-%Y", "%-d-%b-%y",  "%-d-%b-%Y",
+          "%-d %b %Y",  "%-d %B %Y",  "%b %e",      "%b %d",      "%b %-d",
+          "%B %e",      "%B %d",      "%B %-d",     "%-m-%_d-%Y", "%-d-%_m-%Y",
+          "%-m/%_d/%Y", "%-d/%_m/%Y", "%Y-%_m-%_d", "%Y/%_m/%_d"})
       if (Text.contains_insensitive(formatted(When, Format)))
         return true;
   }

@@ -33,7 +33,7 @@ static bool isMeasured(const Candidate *Own) {
   return !Own || Own->gain() > 0 || Own->Log.isRejected();
 }
 
-Beam::Beam(const HotNest &Hot, NestOrders Given, Permissions Granted,
+Beam::Beam(const HotNest &Hot, NestOrders Given, const Permissions &Granted,
            const Journal &Notes, const Evaluator &Eval, size_t MostLines)
     : Hot(Hot), Orders(std::move(Given)), Granted(Granted), Notes(Notes),
       Eval(Eval), MostLines(MostLines), Chains(1) {
@@ -100,7 +100,7 @@ ArrayRef<Beam::Move> Beam::movesAfter(ArrayRef<Move> Made) {
     if (!Loop.Code->Id || Loop.history().LeftoverOf || Share < LeastLoopShare)
       return;
     for (const TransformationKind *Kind : loopTransformations())
-      if (Kind->Propose &&
+      if (Kind->Propose && Kind != &Parallel &&
           (Loop.Kind == Node::Loop || Kind == &Scalarize ||
            (Kind == &HoistAllocations && Loop.Code->Is == Stmt::Loop)) &&
           (Orders.Search.count("all") || Orders.Search.count(Kind->Name)))
@@ -405,7 +405,7 @@ Candidate *Beam::bestGeneral() {
   Candidate *Best = nullptr;
   for (Candidate &Each : Tried)
     if (!Each.Log.isRejected() && !Each.isSpecialized() &&
-        Each.gain() > (Best ? Best->gain() : 1))
+        !Each.startsThreads() && Each.gain() > (Best ? Best->gain() : 1))
       Best = &Each;
   return Best;
 }
@@ -416,9 +416,9 @@ void Beam::addGeneralForms(const std::set<const Candidate *> &Final) {
       General->Log.NestGain->Low <= NegligibleGain)
     return;
   for (Candidate &Each : Tried)
-    if (Each.isSpecialized() && Each.General != General &&
-        !Final.count(&Each) && !Each.Log.isRejected() &&
-        Each.gain() > General->gain() &&
+    if (Each.isSpecialized() && !Each.Finished->countsThreads() &&
+        Each.General != General && !Final.count(&Each) &&
+        !Each.Log.isRejected() && Each.gain() > General->gain() &&
         !llvm::errorToBool(
             write(Each, withGeneralForm(*Each.Finished, *General->Finished))))
       Each.General = General;

@@ -36,7 +36,7 @@ struct NestOrders {
 class Beam {
 public:
   /// What \p Notes know is not measured again.
-  Beam(const HotNest &Hot, NestOrders Orders, Permissions Granted,
+  Beam(const HotNest &Hot, NestOrders Orders, const Permissions &Granted,
        const Journal &Notes, const Evaluator &Eval, size_t MostLines);
   Beam(const Beam &) = delete;
 
@@ -46,12 +46,19 @@ public:
   /// The same for the variants of the fastest.
   std::vector<Candidate *> nextVariants(size_t Count);
   bool hasVariants();
+  /// Makes the forms of the original and of the fastest chains that have
+  /// threads. They wait among the variants.
+  void addThreads();
+  bool hasThreadsWaiting() const;
+  /// Has \p Own run only if there are several threads, and else \p Serial,
+  /// which may be null for the original.
+  Error requireThreads(Candidate &Own, const Candidate *Serial) const;
   /// The speedup that the best idea left is expected to give. 0 if none could
   /// beat the best candidate.
   double promise();
   /// The fastest that is not rejected, or null.
   Candidate *best();
-  /// The same among those that are not specialized.
+  /// The same among those that are not specialized, and start no threads.
   Candidate *bestGeneral();
   /// Gives each specialized candidate that is not \p Final the fastest general
   /// one as its next branch, if that has a gain.
@@ -120,6 +127,7 @@ private:
   double expectedOf(const Idea &Own) const;
   std::vector<Idea>::iterator likeliest();
   void planVariants(Chain &Own);
+  std::vector<Moves> threadedFormsOf(const Chain &Serial);
   Error write(Candidate &Own, Rewrite Finished) const;
   Chain *make(const Idea &Own);
   Chain *make(Moves Made, Chain &Parent, const Move *Added, double Hoped);

@@ -1,6 +1,7 @@
 loopsmith_library(LoopsmithSearch
   SOURCES
     Beam.cpp
+    BeamThreads.cpp
     Changes.cpp
     Contest.cpp
     Frontier.cpp
@@ -13,5 +14,6 @@ loopsmith_library(LoopsmithSearch
     Search.cpp
     SmallestPatch.cpp
     SourceChanges.cpp
+    ThreadLimits.cpp
     StoredProfile.cpp
   LINK LoopsmithInPlace)

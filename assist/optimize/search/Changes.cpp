@@ -82,7 +82,10 @@ private:
     for (const std::string &Text : Asked.Apply) {
       auto What = llvm::expectedToOptional(parseDirective(Text));
       if (!What || llvm::errorToBool(checkName(*What)) ||
-          !Request{*What, {}, {}}.isForLoops() || What->Name == "fuse")
+          !Request{*What, {}, {}}.isForLoops() ||
+          llvm::is_contained({Fuse.Name, HoistRegion.Name, MergeRegions.Name,
+                              NoWait.Name, Serialize.Name},
+                             What->Name))
         return std::nullopt;
       Steps.push_back({*What, {Loop->Position.Line, Loop->Position.Column}});
     }

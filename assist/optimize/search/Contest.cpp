@@ -41,6 +41,14 @@ Change Contest::patchOf(const Winners &Proved) const {
   return Made;
 }
 
+std::vector<Change> Contest::withThreadLevel(std::vector<Change> Rival) const {
+  llvm::erase_if(
+      Rival, [&](const Change &Each) { return Each.Key == ForThreads.Key; });
+  if (!ForThreads.Parts.empty() && startsThreads(editsOf(Rival)))
+    Rival.push_back(ForThreads);
+  return Rival;
+}
+
 /// Of the patch, only the nests that collide with \p New are left out.
 std::vector<Change> Contest::rivalWith(Change New, StringRef Instead) const {
   auto Collides = [&](const EditsByFile &Old) {
@@ -68,14 +76,14 @@ std::vector<Change> Contest::rivalWith(Change New, StringRef Instead) const {
         mergeEdits(Edits, Own, Old);
       }
   Rival.push_back(std::move(New));
-  return Rival;
+  return withThreadLevel(std::move(Rival));
 }
 
 std::vector<TriedCandidate *> Contest::logsOf(const Change &Own) const {
   std::vector<TriedCandidate *> Found;
   for (auto [Nest, Each] : Own.Rewrites)
     Found.push_back(&Each->Log);
-  if (Own.Rewrites.empty())
+  if (Own.Rewrites.empty() && Own.Key != ForThreads.Key)
     Found.push_back(Logs.at(Own.Key));
   return Found;
 }
@@ -155,7 +163,7 @@ std::vector<Change> Contest::withRewrites(const Winners &All) const {
   llvm::erase_if(Rival,
                  [](const Change &Each) { return !Each.Rewrites.empty(); });
   Rival.insert(Rival.begin(), patchOf(All));
-  return Rival;
+  return withThreadLevel(std::move(Rival));
 }
 
 bool Contest::isTooLong(ArrayRef<Change> Rival, TriedCandidate &Log) const {

@@ -40,6 +40,8 @@ public:
 
   const size_t MostLines;
   std::vector<Change> Kept;
+  /// As SearchJob::ForThreads.
+  Change ForThreads;
   /// Time is put aside for proving the nests' winners.
   bool HasOpenNests = false;
   /// What an earlier search had kept has been found to change results.
@@ -51,6 +53,7 @@ private:
   bool isTooLong(ArrayRef<Change> Rival, TriedCandidate &Log) const;
   std::vector<Change> rivalWith(Change New, StringRef Instead) const;
   std::vector<TriedCandidate *> logsOf(const Change &Own) const;
+  std::vector<Change> withThreadLevel(std::vector<Change> Rival) const;
   void adopt(ArrayRef<Change> Rival);
   Error compare(ArrayRef<Change> Rival, const std::string &Key,
                 double MostSeconds, TriedCandidate &Log);

@@ -23,7 +23,7 @@ constexpr unsigned MostRaces = 3, MostProofs = 2, MostProofsOfNest = 4,
 
 NestSearch::NestSearch(Evaluator &Eval, Contest &Program,
                        ArrayRef<HotNest> Nests, ArrayRef<NestOrders> Orders,
-                       Permissions Granted, Journal &Notes,
+                       const Permissions &Granted, Journal &Notes,
                        const ProgressHook &Progress)
     : Eval(Eval), Program(Program), Nests(Nests), Notes(Notes),
       Progress(Progress) {
@@ -81,16 +81,26 @@ double NestSearch::promiseOf(size_t Nest) {
 
 bool NestSearch::hasVariants(size_t Nest) {
   const Candidate *Best = Beams[Nest].best();
-  return Best && savingOf(Nest, Best->gain()) >= LeastSaving &&
-         Beams[Nest].hasVariants();
+  return Beams[Nest].hasThreadsWaiting() ||
+         (Best && savingOf(Nest, Best->gain()) >= LeastSaving &&
+          Beams[Nest].hasVariants());
+}
+
+void NestSearch::addThreads() {
+  for (size_t Nest = 0; Nest < Nests.size(); ++Nest)
+    if (!Exhausted.count(Nest))
+      Beams[Nest].addThreads();
 }
 
 double NestSearch::promise() {
   double Sum = 0;
   for (size_t Nest = 0; Nest < Nests.size(); ++Nest)
     if (isOpen(Nest))
-      Sum += promiseOf(Nest) +
-             (unsettled(Nest).empty() && !hasVariants(Nest) ? 0 : LeastSaving);
+      Sum +=
+          promiseOf(Nest) +
+          (Beams[Nest].hasThreadsWaiting() ? savingOf(Nest, Nests[Nest].Threads)
+                                           : 0) +
+          (unsettled(Nest).empty() && !hasVariants(Nest) ? 0 : LeastSaving);
   return Sum;
 }
 
@@ -131,8 +141,9 @@ Error NestSearch::race(double MostSeconds) {
       llvm::append_range(
           Own.Challengers,
           Beams[Nest].nextVariants(
-              (Hot.MostChallengers - Own.Challengers.size() + 1) / 2));
-    if (promiseOf(Nest) > 0)
+              (Hot.MostChallengers - Own.Challengers.size() + 1) /
+              (Beams[Nest].hasThreadsWaiting() ? 1 : 2)));
+    if (promiseOf(Nest) > 0 && Own.Challengers.size() < Hot.MostChallengers)
       llvm::append_range(
           Own.Challengers,
           Beams[Nest].next(Hot.MostChallengers - Own.Challengers.size(),
@@ -222,10 +233,11 @@ Winners NestSearch::winnersThatFit(const Winners &Taken) {
 
 /// More steps at once may not show on data that fits a cache, but gain on
 /// larger data.
-static int64_t stepsPerSweep(const Candidate &Own) {
+static int64_t stepsPerSweep(const HotNest &Hot, const Candidate &Own) {
   int64_t Steps = 0;
   for (const Step &Each : Own.Steps)
-    if (Each.What.Name == TimeTile.Name && !Each.What.Arguments.empty())
+    if (Each.What.Name == TimeTile.Name && !Each.What.Arguments.empty() &&
+        Each.Loop.Line == Hot.Loop.Position.Line)
       (void)StringRef(Each.What.Arguments[0].Word).getAsInteger(10, Steps);
   return Steps;
 }
@@ -243,10 +255,61 @@ Candidate *NestSearch::winnerOf(size_t Nest) {
     bool IsSlower = Each->gain() * Tie < Fastest &&
                     savingOf(Nest, Fastest) - savingOf(Nest, Each->gain()) >
                         LeastSaving / 3;
-    return std::tuple(IsSlower, -stepsPerSweep(*Each), Each->Lines, Each->Size);
+    return std::tuple(IsSlower, -stepsPerSweep(Nests[Nest], *Each), Each->Lines,
+                      Each->Size);
   };
   return *llvm::min_element(
       Open, [&](auto *A, auto *B) { return Rank(A) < Rank(B); });
+}
+
+/// On one thread, a winner with threads must do as well as the best one
+/// without. If it is not seen to, it gets that one as its next branch.
+Error NestSearch::keepSerialSpeed(const Winners &Proved) {
+  constexpr double SmallLoss = 0.98;
+  std::deque<Candidate> Copies;
+  std::vector<Heat> Heats;
+  std::map<size_t, const Candidate *> Losers;
+  for (auto [Nest, Own] : Proved) {
+    if (!Own->startsThreads())
+      continue;
+    const Candidate *Best = Beams[Nest].bestGeneral();
+    if (Best && !(Best->Log.Checks && Best->Log.NestGain &&
+                  Best->Log.NestGain->Low > NegligibleGain))
+      Best = nullptr;
+    Losers[Nest] = Best;
+    if (Best && (!Own->Serial || Tie * Own->Serial->gain() < Best->gain()))
+      continue;
+    Copies.push_back(*Own);
+    Copies.back().Log = {};
+    Heats.push_back({Nest, nullptr, {&Copies.back()}});
+  }
+  if (!Heats.empty() &&
+      Eval.spareSeconds(Program.Kept, false) > Eval.raceSeconds()) {
+    Progress("timing the winners on one thread");
+    if (Error Failed = Eval.raceAlone(Heats, Eval.raceSeconds()))
+      return Failed;
+  }
+  for (const Heat &Each : Heats)
+    if (const Candidate *Best = Losers[Each.Nest], *Alone = Each.Challengers[0];
+        !Alone->Log.isRejected() &&
+        Alone->gain() >= SmallLoss * (Best ? Best->gain() / Tie : 1))
+      Losers.erase(Each.Nest);
+  for (auto [Nest, Best] : Losers) {
+    Candidate &Own = *Proved.at(Nest);
+    TriedCandidate Log = Own.Log;
+    for (const Candidate *Serial :
+         {Best, static_cast<const Candidate *>(nullptr)}) {
+      Own.Log = Log;
+      if (Error Failed = Beams[Nest].requireThreads(Own, Serial))
+        Own.Log.reject(TriedCandidate::Pruned, toString(std::move(Failed)));
+      else if (Error Stopped =
+                   Serial ? Eval.inspect({{Nest, &Own}}) : Error::success())
+        return Stopped;
+      if (!Own.Log.isRejected() || !Serial)
+        break;
+    }
+  }
+  return Error::success();
 }
 
 /// If they misbehave together, each half is tried by itself.
@@ -373,6 +436,11 @@ Error NestSearch::decide() {
                                 : Error::success())
         return Failed;
     } while (GoesOn);
+    if (Error Failed = keepSerialSpeed(Proved))
+      return Failed;
+    for (auto [Nest, Own] : Winners(Proved))
+      if (Own->Log.isRejected())
+        Proved.erase(Nest);
     double Saving = 0;
     for (const Winners &Each : {Proved, Program.rewrites()})
       for (auto [Nest, Own] : Each)
@@ -419,10 +487,12 @@ Error NestSearch::searchByTrials() {
       Exhausted.insert(Nest);
     }
     double Reached = 1;
-    while (!Exhausted.count(Nest) && promiseOf(Nest) > 0 &&
+    while (!Exhausted.count(Nest) &&
+           (promiseOf(Nest) > 0 || Beams[Nest].hasThreadsWaiting()) &&
            Program.spareSeconds() > Eval.trialSeconds(Example)) {
       std::vector<Candidate *> Next =
-          savingOf(Nest, Beams[Nest].promise() / Reached) >
+          Beams[Nest].hasThreadsWaiting() ? Beams[Nest].nextVariants(1)
+          : savingOf(Nest, Beams[Nest].promise() / Reached) >
                   1 - 1 / NegligibleGain
               ? Beams[Nest].next(1, 0)
               : std::vector<Candidate *>();
@@ -430,6 +500,9 @@ Error NestSearch::searchByTrials() {
         Exhausted.insert(Nest);
       if (Next.empty())
         break;
+      // Only a race can show that it does as well on one thread.
+      if (Next[0]->startsThreads())
+        consumeError(Beams[Nest].requireThreads(*Next[0], nullptr));
       TriedCandidate &Log = Next[0]->Log;
       Progress("trying " + Hot.Place + " " + Log.Transformations);
       if (Error Failed =
@@ -480,8 +553,11 @@ double NestSearch::plan() {
     size_t Count = racesInPlace(Nest)          ? Hot.MostChallengers
                    : Hot.WhyNotInPlace.empty() ? 0
                                                : MostTrials / 2;
-    for (Candidate *Each : Beams[Nest].next(
-             Count, monotonicSeconds() + Eval.raceSeconds() / Nests.size())) {
+    std::vector<Candidate *> First = Beams[Nest].next(
+        Count, monotonicSeconds() + Eval.raceSeconds() / Nests.size());
+    Beams[Nest].addThreads();
+    llvm::append_range(First, Beams[Nest].nextVariants(Count));
+    for (Candidate *Each : First) {
       Each->Log.Verdict = TriedCandidate::NotTried;
       Races |= racesInPlace(Nest);
       Seconds +=
@@ -555,7 +631,8 @@ double NestSearch::report(std::vector<TriedNest> &Into, bool &LackedTime) {
       } else if (IsLeft && Exhausted.count(Nest) && !Proofs[&Each]) {
         Shown.reject(TriedCandidate::Pruned,
                      "the nest's fastest candidates did not hold");
-      } else if (IsLeft) {
+      } else if (IsLeft &&
+                 (Shown.Verdict != TriedCandidate::Outrun || !Proofs[&Each])) {
         Shown.Verdict = TriedCandidate::Inconclusive;
         Shown.SecondsNeeded = Shown.SecondsNeeded.value_or(Eval.raceSeconds());
       } else if (IsInPlace && Shown.Verdict == TriedCandidate::Inconclusive &&

@@ -11,13 +11,15 @@ namespace loopsmith::assist {
 class NestSearch {
 public:
   NestSearch(Evaluator &Eval, Contest &Program, ArrayRef<HotNest> Nests,
-             ArrayRef<NestOrders> Orders, Permissions Granted, Journal &Notes,
-             const ProgressHook &Progress);
+             ArrayRef<NestOrders> Orders, const Permissions &Granted,
+             Journal &Notes, const ProgressHook &Progress);
 
   /// The share of the run that one more race is expected to save. 0 if there is
   /// nothing to race.
   double promise();
   Error race(double MostSeconds);
+  /// Ends the search on one core, and gives the fastest chains threads.
+  void addThreads();
   /// Each nest's best candidate that passes all checks goes into the patch.
   Error decide();
   /// Searches the nests that cannot be timed in place, by whole runs.
@@ -49,6 +51,7 @@ private:
   Change changeOf(size_t Nest, Candidate *Own) const;
   Expected<Winners> chooseWinners(const Winners &Proved);
   Error prove(const Winners &Chosen, Winners &Proved);
+  Error keepSerialSpeed(const Winners &Proved);
   Error addToPatch(const Winners &Proved);
   Error note(size_t Nest, ArrayRef<Candidate *> Judged);
 

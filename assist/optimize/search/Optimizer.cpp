@@ -8,6 +8,8 @@
 #include "assist/optimize/search/Search.h"
 #include "assist/optimize/search/SourceChanges.h"
 #include "assist/optimize/search/StoredProfile.h"
+#include "assist/optimize/search/ThreadLimits.h"
+#include "assist/rewrite/ThreadReview.h"
 #include "support/Clocks.h"
 #include "support/Interrupt.h"
 
@@ -54,6 +56,8 @@ public:
       return Failed;
     if (Error Failed = findNests(/*Reuses=*/true))
       return Failed;
+    if (Error Failed = allowThreads())
+      return Failed;
     if (Error Failed = learnOriginal())
       return Failed;
     Result.MissedHotCode = Nests.empty() && !Runner.hasSeenEnd();
@@ -69,8 +73,12 @@ public:
       return Failed;
     Result.MissedHotCode |=
         llvm::any_of(Nests, [](auto &Each) { return Each.IsOutOfReach; });
-    SearchJob Job{Nests, std::move(Work), permissionsFor(Options),
-                  Options.Progress, Options.MostLines};
+    SearchJob Job{Nests,
+                  std::move(Work),
+                  permissionsFor(Options),
+                  Options.Progress,
+                  Options.MostLines,
+                  ForThreads};
     if (Options.IsDryRun) {
       planSearch(*Eval, std::move(Job), Notes, Result);
       return Error::success();
@@ -213,6 +221,42 @@ private:
     return Error::success();
   }
 
+  Error allowThreads() {
+    if (Options.Threads < 2) {
+      if (!llvm::errorToBool(prepareForThreads(Runner).takeError()))
+        findPossibleThreads(Nests, permissionsFor(Options), Result.Threads);
+      Result.Threads.Count = Options.Threads;
+      return Error::success();
+    }
+    if (unsigned Cores = coresPerProcess(Measured.Run);
+        Cores < Options.Threads) {
+      Result.Warnings.push_back(
+          llvm::formatv("--threads was lowered to {0}, since a process has no "
+                        "more cores to itself{1}",
+                        Cores,
+                        Options.Launcher.empty()
+                            ? ""
+                            : "; start fewer ranks on a node, or have the "
+                              "launcher bind each to several cores"));
+      Runner.Threads = Cores;
+      // The profile was taken with too many.
+      Notes.Saved.ProfileRoot.clear();
+      if (Error Failed = Runner.Builds.hasOpenMp() ? findNests(/*Reuses=*/true)
+                                                   : Error::success())
+        return Failed;
+    }
+    Result.Threads.Count = Runner.Threads;
+    if (Error Failed = prepareForThreads(Runner).moveInto(ForThreads)) {
+      Result.Warnings.push_back("no loop gets threads, since " +
+                                toString(std::move(Failed)));
+      return Error::success();
+    }
+    Runner.Builds.RacesThreads = Runner.Threads > 1;
+    for (HotNest &Hot : Nests)
+      Hot.Threads = Runner.Threads;
+    return Error::success();
+  }
+
   Error learnOriginal() {
     if (Error Failed = Runner.learnOriginal())
       return Failed;
@@ -226,7 +270,16 @@ private:
     if (Error Failed = askOtherCompiler(Runner, Measured.Run))
       return Failed;
     drawFindings(Measured.Run, *Options.Rules);
-    return Runner.Builds.restoreSources();
+    if (Error Failed = Runner.Builds.restoreSources())
+      return Failed;
+    reviewOpenMp(Measured.Run, Runner.Builds.commands());
+    for (const Finding &Each : Measured.Run.Findings)
+      if (Each.Rule == "openmp-race")
+        Result.Warnings.push_back(Space.intoProject(
+            llvm::formatv("at {0}:{1}, {2}; {3}", Each.File, Each.Line,
+                          Each.Message, Each.Advice)
+                .str()));
+    return Error::success();
   }
 
   /// Leaves out the nests that no rule asks anything of.
@@ -261,6 +314,7 @@ private:
   Profiles Measured;
   bool HasOwnProfile = false;
   std::vector<HotNest> Nests;
+  Change ForThreads;
   std::optional<MeasuringEvaluator> Eval;
 };
 
@@ -276,7 +330,8 @@ Expected<std::unique_ptr<Workspace>> openWorkspace(OptimizeOptions &Options,
                      Options.CheckCommand,
                      {},
                      {},
-                     Options.AssumesNoAlias};
+                     Options.AssumesNoAlias,
+                     Options.Threads};
   if (Options.Allowed) {
     Result.Settings.Tolerance = Options.Allowed->Relative;
     Result.Settings.AbsoluteTolerance = Options.Allowed->Absolute;

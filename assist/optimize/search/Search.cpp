@@ -19,6 +19,7 @@ public:
         Program(Eval, Job.Nests, Notes, Job.Progress, Job.MostLines),
         Rewrites(Eval, Program, Job.Nests, Job.Work.Orders, Job.Granted, Notes,
                  Job.Progress) {
+    Program.ForThreads = Job.ForThreads;
     for (PlannedRemedy &Each : Job.Work.Remedies)
       if (std::string Why = Eval.whyNoTrial(Each.What);
           isWaiting(Each) && !Why.empty())
@@ -124,7 +125,7 @@ private:
   }
 
   Error tryLikelySettings() {
-    Program.HasOpenNests = Rewrites.promise() > 0;
+    Program.HasOpenNests = Rewrites.promise() > 0 || mayGetThreads();
     double Floor = Program.HasOpenNests
                        ? (1 - ShareOfOneTrial) * Program.spareSeconds()
                        : 0;
@@ -147,10 +148,32 @@ private:
     return Error::success();
   }
 
+  bool mayGetThreads() const {
+    return llvm::any_of(Job.Nests,
+                        [](const HotNest &Hot) { return Hot.Threads > 1; });
+  }
+
+  /// Threads come on top of the best chains, so those are searched first.
+  Error searchOneCore() {
+    constexpr double ForThreads = 0.4, RacesOfThreads = 2;
+    Program.HasOpenNests = true;
+    auto Seconds = [&, Kept = ForThreads * Program.spareSeconds()] {
+      return Program.spareSeconds() -
+             std::max(Kept, RacesOfThreads * Eval.raceSeconds());
+    };
+    while (Rewrites.promise() > 0 && Seconds() > Eval.raceSeconds())
+      if (Error Failed = Rewrites.race(Seconds()))
+        return Failed;
+    Rewrites.addThreads();
+    return Error::success();
+  }
+
   /// A race leaves time for the remedies that promise more for each second.
   Error searchNests() {
     // Proposers hope for more than rules expect.
     constexpr double Chance = 0.5;
+    if (Error Failed = mayGetThreads() ? searchOneCore() : Error::success())
+      return Failed;
     for (bool IsFirst = true; Rewrites.promise() > 0; IsFirst = false) {
       double Rate = Chance * Rewrites.promise() / Eval.raceSeconds(),
              Seconds = Program.spareSeconds();

@@ -15,6 +15,8 @@ struct SearchJob {
   ProgressHook Progress;
   /// The most lines that the patch may add and remove.
   size_t MostLines = SIZE_MAX;
+  /// What else must change if the program gets threads. It may have no parts.
+  Change ForThreads = {};
 };
 
 /// Fills in \p Result's candidates, figures, patches and outcome, also after an

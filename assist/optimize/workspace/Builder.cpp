@@ -424,9 +424,19 @@ Builder::commandsFor(const std::string &File) const {
   return Found.empty() && Space.originalText(File) ? Commands : Found;
 }
 
+bool Builder::hasOpenMp() const { return llvm::any_of(Commands, usesOpenMp); }
+
+Settings Builder::addOpenMp(Settings With, bool IsNeeded) const {
+  if (IsNeeded && !llvm::all_of(Commands, usesOpenMp) &&
+      !llvm::is_contained(With.Flags, OpenMpFlag))
+    With.Flags.emplace_back(OpenMpFlag);
+  return With;
+}
+
 Expected<Build> Builder::build(const EditsByFile &Edits, const Settings &With,
                                bool Quiet) {
-  return rebuild(Edits, With, {std::vector<std::string>(Quiet, "-w")});
+  return rebuild(Edits, addOpenMp(With, startsThreads(Edits)),
+                 {std::vector<std::string>(Quiet, "-w")});
 }
 
 Expected<Build> Builder::buildHarnesses(const EditsByFile &Edits,
@@ -437,7 +447,7 @@ Expected<Build> Builder::buildHarnesses(const EditsByFile &Edits,
                         [&](auto &Each) { return Each.File == Own.first; });
   };
   return rebuild(
-      Edits, With,
+      Edits, addOpenMp(With, RacesThreads),
       {{"-w", "fortran:gnu:-std=gnu", "-Wl," + Runtime},
        llvm::all_of(Edits, IsCompiled) && With.BuildEnvironment.empty(),
        /*ReusesOwn=*/false,

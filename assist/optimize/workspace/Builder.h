@@ -11,6 +11,8 @@
 
 namespace loopsmith::assist {
 
+inline constexpr char OpenMpFlag[] = "-fopenmp";
+
 /// What differs from the user's own build and run, apart from the sources.
 struct Settings {
   /// A word may start with "c:", "fortran:", "llvm:" or "gnu:" to reach only
@@ -79,7 +81,13 @@ public:
   /// The same for the first, which compiled every source.
   double fullSeconds() const { return FullSeconds; }
 
+  /// Whether the user's build has OpenMP. If not, a build gets it if its edits
+  /// start threads.
+  bool hasOpenMp() const;
+
   ObjectCache Objects;
+  /// Harnesses get OpenMP too, since some of their versions start threads.
+  bool RacesThreads = false;
 
 private:
   /// How one build differs from the user's, beyond its Settings.
@@ -91,6 +99,7 @@ private:
     bool HasModules = false;
   };
 
+  Settings addOpenMp(Settings With, bool IsNeeded) const;
   Expected<Build> rebuild(const EditsByFile &Edits, const Settings &With,
                           const Manner &How);
   Expected<std::vector<CompileCommand>> run(const Manner &How);

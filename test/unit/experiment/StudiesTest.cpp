@@ -258,7 +258,9 @@ TEST(Checks, KnowBlasByItsLevel) {
 
 TEST(OptimizationPage, HasThePatchAndItsLoops) {
   Optimization Result;
-  Result.Fastest.Patch = "-old\n+new\n";
+  Result.Fastest.Patch = Result.Fastest.Changes.emplace_back().Patch =
+      "-old\n+new\n";
+  Result.Shares.push_back({"patch", {}});
   StaticLoop &Loop = Result.After.Loops.emplace_back();
   Loop.File = "a.c";
   Loop.Line = 7;

@@ -192,8 +192,9 @@ TEST(Timings, HaveTheirOwnColumnInCsv) {
 
 TEST(Dates, NameTodayWithAnyPadding) {
   constexpr time_t SecondOfMarch2031 = 1930219200;
-  for (const char *Text : {"March 02, 2031", "March  2, 2031", "March 2, 2031",
-                           "2031-3-2", "2/3/2031", "3-2-2031"}) {
+  for (const char *Text :
+       {"March 02, 2031", "March  2, 2031", "March 2, 2031", "2031-3-2",
+        "2/3/2031", "3-2-2031", " 3- 2-2031", "2031/ 3/ 2"}) {
     EXPECT_TRUE(mentionsToday(Text, SecondOfMarch2031)) << Text;
     EXPECT_FALSE(mentionsToday(Text, SecondOfMarch2031 + 5 * 86400L)) << Text;
   }

@@ -1,0 +1,105 @@
+// The last stage of a nest's search: its fastest chains get threads.
+
+#include "assist/optimize/search/Beam.h"
+
+namespace loopsmith::assist {
+
+/// So many serial chains get threads, beside the original.
+constexpr size_t MostThreadedChains = 3;
+
+std::vector<Beam::Moves> Beam::threadedFormsOf(const Chain &Serial) {
+  // A thread packs one factor of a product anew for each strip of the other.
+  constexpr int64_t StripsOfProduct[] = {96, 240};
+  const Rewrite &State = llvm::cantFail(prefixOf(Serial.Made))->State;
+  const Version &In =
+      State.Specialized.empty() ? State.General : State.Specialized.front();
+  std::vector<Moves> All;
+  const Node &Root = Hot.Source->region().root();
+  for (Proposal &Each : Parallel.Propose(In, Root, Hot))
+    All.emplace_back(Serial.Made).push_back(moveOf(std::move(Each), &Parallel));
+  for (int64_t Length : StripsOfProduct) {
+    Moves Others, Products, Strips;
+    for (const Move &Each : Serial.Made) {
+      bool IsProduct = Each.Kind == &TileProduct;
+      (IsProduct ? Products : Others).push_back(Each);
+      if (IsProduct)
+        Strips.push_back(
+            moveOf({{{{Parallel.Name,
+                       {{"strips", "=", {Length}}, {"dynamic", "", {}}}},
+                      Each.Steps.back().Loop}}},
+                   &Parallel));
+    }
+    for (auto [Before, Product] : llvm::zip(Strips, Products))
+      llvm::append_values(Others, Before, Product);
+    if (!Products.empty())
+      All.push_back(std::move(Others));
+  }
+  return All;
+}
+
+void Beam::addThreads() {
+  if (Hot.Threads < 2 ||
+      !(Orders.Search.count("all") || Orders.Search.count(Parallel.Name)))
+    return;
+  std::vector<Chain *> Ranked, Serial;
+  for (Chain &Each : Chains)
+    if (Each.Own && !Each.Own->Log.isRejected() &&
+        Each.Own->gain() > NegligibleGain)
+      Ranked.push_back(&Each);
+  llvm::stable_sort(Ranked, [](Chain *A, Chain *B) {
+    return A->Own->gain() > B->Own->gain();
+  });
+  // The fastest chain may be one that threads cannot share, so the others
+  // differ from it in the kinds of their moves.
+  std::set<std::set<const TransformationKind *>> Kinds;
+  for (Chain *Each : Ranked) {
+    std::set<const TransformationKind *> Own;
+    for (const Move &Made : Each->Made)
+      Own.insert(Made.Kind);
+    if (Serial.size() < MostThreadedChains && Kinds.insert(Own).second &&
+        Each->Own->gain() * Hot.Threads > Ranked[0]->Own->gain())
+      Serial.push_back(Each);
+  }
+  if (Ranked.empty() || Hot.Threads > Ranked[0]->Own->gain())
+    Serial.push_back(&Chains[0]);
+  Variants.clear();
+  Ideas.clear();
+  for (Chain &Each : Chains)
+    Each.IsExpanded = Each.IsVaried = true;
+  for (Chain *Parent : Serial) {
+    bool IsFirst = true;
+    for (Moves &Each : threadedFormsOf(*Parent)) {
+      Move Last = Each.back();
+      Chain *Made = make(std::move(Each), *Parent,
+                         std::exchange(IsFirst, false) ? &Last : nullptr, 1);
+      if (!Made)
+        continue;
+      Made->IsExpanded = Made->IsVaried = true;
+      Made->Own->Serial = Parent->Own;
+      if (!recall(*Made->Own))
+        Variants.push_back(Made->Own);
+    }
+  }
+}
+
+bool Beam::hasThreadsWaiting() const {
+  return !Variants.empty() && Variants[0]->startsThreads();
+}
+
+Error Beam::requireThreads(Candidate &Own, const Candidate *Serial) const {
+  std::vector<Step> Steps = Own.Steps;
+  if (!Own.Finished->countsThreads())
+    Steps.push_back({{MinThreads.Name, {}}, Steps.back().Loop});
+  Expected<Rewrite> Guarded = applySteps(Hot.Source->region(), Steps, Granted);
+  if (!Guarded)
+    return Guarded.takeError();
+  if (Error Failed = write(
+          Own, Serial ? withGeneralForm(std::move(*Guarded), *Serial->Finished)
+                      : std::move(*Guarded)))
+    return Failed;
+  Own.Steps = std::move(Steps);
+  Own.General = Own.Serial = Serial;
+  return Error::success();
+}
+
+} // namespace loopsmith::assist

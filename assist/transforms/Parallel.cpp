@@ -1,0 +1,521 @@
+// parallel: threads share the iterations of a loop.
+//
+//   for (i = 0; i < n; i++) { t = a[i]; b[i] = t * t; }
+//
+//   #pragma omp parallel for default(none) private(i, t) firstprivate(a, b, n)
+//           schedule(static) if(n >= 8000)
+//   for (i = 0; i < n; i++) { t = a[i]; b[i] = t * t; }
+//
+// first_touch: the same, with the schedule of the loop that later works on the
+// arrays.
+
+#include "assist/transforms/Parallel.h"
+
+#include "assist/legality/Aliasing.h"
+#include "assist/legality/Dependence.h"
+#include "assist/legality/Scalars.h"
+#include "assist/legality/ThreadSafety.h"
+#include "assist/legality/Threads.h"
+#include "assist/transforms/Constructs.h"
+#include "assist/transforms/Counters.h"
+#include "assist/transforms/Editing.h"
+#include "assist/transforms/Limits.h"
+#include "assist/transforms/Pragmas.h"
+#include "assist/transforms/ScalarReplacement.h"
+#include "assist/transforms/SharedUpdates.h"
+#include "support/Spelling.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/Regex.h"
+
+#include <cmath>
+
+namespace loopsmith::assist {
+
+/// Of an innermost loop whose threads take turns, or that has hints.
+constexpr int64_t UsualStrip = 4096;
+constexpr int64_t MostCollapsed = 6, LargestArgument = 1'000'000'000;
+
+Error requireShareable(Proof &In, const Node &Loop) {
+  if (Error Failed = requireThreadSafe(In, Loop))
+    return Failed;
+  if (Error Failed = requireMovable(Loop))
+    return Failed;
+  if (Loop.Bounds.farLimits().empty())
+    return refuse(Rule::FixedLoop, "the end of the loop on line " +
+                                       Twine(Loop.Line) +
+                                       " is not known when it starts");
+  if (Error Failed = requireFewPairs(Loop))
+    return Failed;
+  if (Error Failed = requireExactModel(In, Loop))
+    return Failed;
+  std::vector<const Node *> Inner;
+  forEachNode(Loop, [&](const Node &Each) { Inner.push_back(&Each); });
+  for (const Node *Each : Inner) {
+    if (Error Failed = Each->Kind == Node::Loop ? requireDeadCounter(In, *Each)
+                                                : Error::success())
+      return Failed;
+    if (Each->RoundsInVectors && !In.Allows.Reassociate && isInnermost(Loop))
+      return refuse(Rule::Dependence, "other elements would go through the "
+                                      "vector form of the function on line " +
+                                          Twine(Each->Line));
+  }
+  // Each thread evaluates the head while the others are at work.
+  for (const Access &What : Loop.Accesses)
+    if (What.writes()
+            ? What.Target !=
+                  In.Source->Symbols[Loop.Bounds.Counter].Memory[0].Target
+            : writes(Loop, What.Target))
+      return refuse(Rule::FixedLoop,
+                    "the head of the loop on line " + Twine(Loop.Line) +
+                        " uses '" + What.Text + "', which the loop changes");
+  return Error::success();
+}
+
+/// OpenMP wants `for (i = a; i < b; i += c)`, in just these words.
+static bool hasCanonicalHead(const Region &Source, const Stmt &Loop) {
+  if (!Source.Language.testsCounter())
+    return true;
+  const std::string Name = Loop.Head.Counter->Name;
+  const Expr &Test = *Loop.Test;
+  StringRef Head = Loop.Blocks[0].Head;
+  return (Test.is(Op::Less) || Test.is(Op::LessEqual) || Test.is(Op::Greater) ||
+          Test.is(Op::GreaterEqual)) &&
+         (Head.empty() ? variableIn(Test[0]) != nullptr
+                       : llvm::Regex("^for *\\(([^;(){},]*[ *])?" + Name +
+                                     " *=[^;,]*; *" + Name +
+                                     " *[<>][^;&|?]*; *(\\+\\+|--)? *" + Name +
+                                     "[^;,]*\\)$")
+                             .match(Head));
+}
+
+/// The code that other directives have written is analysed as any other is.
+static void reopen(Version &In) {
+  forEachStmt(In.edit(Path()), [](Stmt &Each) {
+    Each.Head.History.Final.clear();
+    llvm::erase_if(Each.Hazards, [](const Hazard &Own) {
+      return Own.Broken == Rule::FixedLoop &&
+             Own.Prevents == Hazard::Reordering;
+    });
+  });
+}
+
+static bool isUneven(const Node &Loop) {
+  bool Found = false;
+  forEachNode(Loop, [&](const Node &Each) {
+    if (&Each == &Loop || Each.Kind != Node::Loop)
+      return;
+    const LoopBounds &Own = Each.Bounds;
+    Found |= !Own.Lower.empty() && !Own.Upper.empty() &&
+             llvm::all_of(Own.Upper, [&](const Polynomial &Upper) {
+               return llvm::all_of(Own.Lower, [&](const Polynomial &Lower) {
+                 return (Upper - Lower).mentions(Loop.Bounds.Counter);
+               });
+             });
+  });
+  return Found;
+}
+
+namespace {
+
+/// Gives one loop its threads.
+class LoopSharer {
+public:
+  LoopSharer(Version &In, Path Where, const ThreadOptions &Options)
+      : In(In), Source(*In.Source), Where(std::move(Where)), Options(Options) {}
+
+  Expected<std::string> run() {
+    Name = loop().Kind == Node::Loop ? Source.counterName(loop()) : "";
+    In.TestsIndexOrder |= Options.Updates == ThreadOptions::Distinct;
+    if (Error Failed = analyse())
+      return Failed;
+    Work = estimateWork(In, loop());
+    bool TakesTurns = llvm::any_of(Updates, [&](auto &Each) {
+      return keepsOrder(Each) && !areFreeExtremes(Source, Each);
+    });
+    if (Options.Strips || (Options.Collapse == 1 && isInnermost(loop()) &&
+                           (TakesTurns || !loop().Code->Pragmas.empty()) &&
+                           Data.LastPrivate.empty() && loop().Bounds.Start)) {
+      TransformationPtr Strips = llvm::cantFail(StripMine.Create(withNumbers(
+          StripMine.Name, Options.Strips ? Options.Strips : UsualStrip)));
+      if (Error Failed = assist::run(*Strips, In, Where))
+        return Failed;
+      // Messages speak of the loop that the user wrote.
+      std::vector<SharedUpdates> Earlier = Updates;
+      if (Error Failed = analyse())
+        return Failed;
+      for (auto [New, Old] : llvm::zip(Updates, Earlier))
+        New.Conflict = Old.Conflict;
+    }
+    if (Error Failed = prepareHeads())
+      return Failed;
+    return write();
+  }
+
+private:
+  const Node &loop() const { return In.analysis().at(Where); }
+
+  /// The loops that are collapsed, outermost first.
+  Expected<Band> band() const {
+    Band Loops = {&loop()};
+    while (Loops.size() < Options.Collapse) {
+      ArrayRef<Node> Body = Loops.back()->body();
+      if (Body.size() != 1 || Body[0].Kind != Node::Loop)
+        return refuse(Rule::NoSuchLoops,
+                      "the loop on line " + Twine(Loops.back()->Line) +
+                          " must hold one loop and nothing else");
+      if (llvm::any_of(Loops,
+                       [&](const Node *Outer) {
+                         return Body[0].Mentions.count(Outer->Bounds.Counter);
+                       }) ||
+          !Body[0].Accesses.empty() || Body[0].Bounds.farLimits().empty())
+        return refuse(Rule::Triangular,
+                      "the limits of the loop on line " + Twine(Body[0].Line) +
+                          " may differ from one iteration to the next");
+      Loops.push_back(Body.data());
+    }
+    return Loops;
+  }
+
+  Error analyse() {
+    if (Error Failed = requireShareable(In, loop()))
+      return Failed;
+    Expected<Band> Loops = band();
+    if (!Loops)
+      return Loops.takeError();
+    // A collapsed loop's limits are evaluated even if the one around it is
+    // empty.
+    for (const Node *Each : ArrayRef(*Loops).drop_front()) {
+      if (Error Failed = requireMovable(*Each))
+        return Failed;
+      for (SymbolId Id : Each->Mentions)
+        if (Error Failed = Source.isCounter(Id) ? Error::success()
+                                                : In.When.requireReadable(Id))
+          return Failed;
+    }
+    if (Error Failed = findOwnData(In, loop(), *Loops->back()).moveInto(Data))
+      return Failed;
+    return findSharedUpdates(In, loop(), Options.Collapse, Data.Shared)
+        .moveInto(Updates);
+  }
+
+  Error prepareHeads() {
+    bool HasChanged = false;
+    for (Path Each = Where; Each.size() < Where.size() + Options.Collapse;
+         Each = inside(Each, 0)) {
+      const Node &Own = In.analysis().at(Each);
+      if (!hasCanonicalHead(Source, *Own.Code)) {
+        if (Error Failed = requireExactLimits(In, Own))
+          return Failed;
+        setLimits(In, In.edit(Each), Own.Bounds);
+        // The new test compares a wider copy of an unsigned variable.
+        ExprPtr &Test = In.edit(Each).Test;
+        if (!variableIn((*Test)[0]))
+          if (Error Failed = compareDirectly(Own, Test))
+            return Failed;
+        HasChanged = true;
+      }
+      if (Own.Code->Pragmas.empty() && !Own.Code->Short)
+        continue;
+      llvm::erase_if(In.edit(Each).Pragmas,
+                     [](const Pragma &Mark) { return Mark.IsNew; });
+      In.edit(Each).Short = nullptr;
+      if (Error Failed = dropHints(In, Each))
+        return Failed;
+      HasChanged = true;
+    }
+    return HasChanged ? analyse() : Error::success();
+  }
+
+  /// That is right if the limit is not negative.
+  Error compareDirectly(const Node &Loop, ExprPtr &Test) {
+    if (Loop.Bounds.Step < 0)
+      return refuse(Rule::IntegerWrap,
+                    "the unsigned variable of the loop on line " +
+                        Twine(Loop.Line) + " counts downwards; make it signed");
+    for (const Polynomial &Each : Loop.Bounds.Upper)
+      if (Error Failed = In.When.requireNonNegative(Each))
+        return Failed;
+    ExprPtr Counter = makeVariable(Loop.Code->Head.Counter);
+    Test = makeOperation(
+        Test->Operator,
+        {Counter, makeExpr(Expr::Convert, Counter->Has, {Test->Operands[1]},
+                           Counter->Has.Name)});
+    return Error::success();
+  }
+
+  bool keepsOrder(const SharedUpdates &Own) const {
+    return !Own.isExact() && Options.Updates == ThreadOptions::Any &&
+           !In.Allows.Reassociate;
+  }
+
+  /// Returns a phrase for the comment.
+  Expected<std::string> updateInAnyOrder(Team &Threads,
+                                         const SharedUpdates &Own) const {
+    const Storage &Target = Source.Storages[Own.Target];
+    if (Options.Updates == ThreadOptions::Distinct &&
+        Target.Indexed + Target.HasDescriptor > 0 &&
+        !Own.Sites[0].What.Indirect.empty())
+      return refuse(Rule::Dependence,
+                    Own.Conflict +
+                        ", and no test of the index array rules that out");
+    if (!Own.isExact() && !In.Allows.Reassociate)
+      return refuse(Rule::Dependence, Own.Conflict);
+    bool IsArray = !Own.Sites[0].What.Subscripts.empty();
+    if (fitsClause(Source, Threads.Loop, Own) &&
+        !(IsArray && Options.Updates == ThreadOptions::Atomic)) {
+      Threads.Clauses.push_back(
+          listOf("reduction", Target.Named, Own.Operator));
+      return "each thread with its own part of " + Target.Name;
+    }
+    bool Copies = IsArray && Options.Updates == ThreadOptions::Copies;
+    if (Error Failed = Copies ? updateCopies(Threads, Own)
+                              : updateAtomically(Threads, Own))
+      return Failed;
+    return (Copies ? "each thread with its own copy of "
+                   : "with atomic updates of ") +
+           Target.Name;
+  }
+
+  Expected<std::string> write() {
+    const Node &Loop = loop();
+    NewCode Code(In, *Loop.Code);
+    Team Threads(Code, Loop);
+    if (Error Failed = Threads.privatize(Data))
+      return Failed;
+    std::vector<std::string> Phrases = {"the " + Name +
+                                        " loop shared among threads"},
+                             Kept;
+    Threads.Loops = Options.Collapse;
+    if (Options.Collapse > 1)
+      Threads.Clauses.push_back(
+          clauseOf("collapse", llvm::utostr(Options.Collapse)));
+    Threads.Clauses.push_back(
+        clauseOf("schedule", !Options.Schedule.empty() ? Options.Schedule
+                             : isUneven(Loop)          ? "dynamic"
+                                                       : "static"));
+    std::vector<SharedUpdates> Ordered;
+    auto IsRepeated = [&](const SharedUpdates &Each) {
+      return keepsOrder(Each) && areFreeExtremes(Source, Each);
+    };
+    if (Error Failed = llvm::any_of(Updates, IsRepeated)
+                           ? updateExtremes(Threads, Data.Shared, Updates)
+                           : Error::success())
+      return Failed;
+    for (const SharedUpdates &Each : Updates) {
+      if (IsRepeated(Each)) {
+        Phrases.push_back("each thread with its own part of " +
+                          Source.Storages[Each.Target].Name);
+      } else if (keepsOrder(Each)) {
+        Ordered.push_back(Each);
+        Kept.push_back(Source.Storages[Each.Target].Name);
+      } else if (Error Failed = updateInAnyOrder(Threads, Each)
+                                    .moveInto(Phrases.emplace_back())) {
+        return Failed;
+      }
+    }
+    if (!Ordered.empty()) {
+      if (Error Failed = updateInOrder(Threads, Ordered))
+        return Failed;
+      Phrases.push_back("which take turns to update " + joinWithAnd(Kept) +
+                        " in the original order");
+    }
+    Threads.finish(testOfWork(Code, Work, Options.LeastWork));
+    return llvm::join(Phrases, ", ");
+  }
+
+  Version &In;
+  const Region &Source;
+  Path Where;
+  const ThreadOptions &Options;
+  std::string Name;
+  WorkEstimate Work;
+  DataSharing Data;
+  std::vector<SharedUpdates> Updates;
+};
+
+/// Whether it can be done shows only when it is written.
+class Threading : public Transformation {
+public:
+  explicit Threading(ThreadOptions Options) : Options(std::move(Options)) {}
+
+  std::vector<Path> targets(const Proof &In, LoopId Loop) const override {
+    if (Options.IsAutomatic)
+      return {Path()};
+    std::vector<Path> Found = copiesOf(In, stripsOf(Loop));
+    if (Found.empty())
+      Found = copiesOf(In, Loop);
+    // What is left over after unrolling is too short for threads.
+    llvm::erase_if(Found, [&](const Path &Each) {
+      return In.analysis().at(Each).history().LeftoverOf;
+    });
+    return Found;
+  }
+
+  Error prepare(Version &In, Path &Where) override {
+    if (!In.StartsThreads) {
+      // This is otherwise the very last change, and must not cross a team.
+      if (Version Trial = In; Options.IsAutomatic && replaceScalars(Trial) &&
+                              !llvm::errorToBool(settlePragmas(Trial)))
+        In = std::move(Trial);
+    }
+    reopen(In);
+    Error Failed = Options.IsAutomatic ? shareOutermost(In)
+                                       : share(In, Where).moveInto(Note);
+    Where.clear();
+    return Failed;
+  }
+  Error check(Proof &, const Node &) override { return Error::success(); }
+  void apply(Version &, const Node &) override {}
+
+protected:
+  ThreadOptions Options;
+
+private:
+  Expected<std::string> share(Version &In, const Path &Where) const {
+    return Options.Wavefront ? shareFronts(In, Where, Options)
+                             : LoopSharer(In, Where, Options).run();
+  }
+
+  /// A change leaves the places of all earlier statements as they are.
+  void shareBelow(Version &In, const Path &Where,
+                  std::vector<std::string> &Notes,
+                  std::optional<Refusal> &Outermost) const {
+    const Node &Own = In.analysis().at(Where);
+    if (Own.Sealed || Own.history().LeftoverOf || worksharingOf(*Own.Code) ||
+        Own.Code->Is == Stmt::Construct)
+      return;
+    if (Own.Kind == Node::Loop) {
+      if (estimateWork(In, Own).at({}).value_or(HUGE_VAL) <
+          double(Options.LeastWork))
+        return;
+      Version Trial = In;
+      Expected<std::string> Done = share(Trial, Where);
+      if (Done) {
+        In = std::move(Trial);
+        if (!llvm::is_contained(Notes, *Done))
+          Notes.insert(Notes.begin(), *Done);
+        return;
+      }
+      handleAllErrors(
+          Done.takeError(),
+          [&](const Refusal &Cause) {
+            if (!Outermost)
+              Outermost.emplace(Cause.Broken, Cause.Cause);
+          },
+          [](const llvm::ErrorInfoBase &) {});
+    }
+    std::vector<Path> Children;
+    for (const NodeBlock &Inner : Own.Blocks)
+      for (const Node &Child : Inner.Nodes)
+        if (!Child.Blocks.empty())
+          Children.push_back(Child.path());
+    for (const Path &Each : llvm::reverse(Children))
+      shareBelow(In, Each, Notes, Outermost);
+  }
+
+  Error shareOutermost(Version &In) {
+    std::vector<std::string> Notes;
+    std::optional<Refusal> Outermost;
+    shareBelow(In, {}, Notes, Outermost);
+    Note = llvm::join(Notes, "; ");
+    return !Notes.empty() ? Error::success()
+           : Outermost    ? refuse(Outermost->Broken, Outermost->Cause)
+                          : refuse(Rule::NothingToDo,
+                                   "no loop here has enough work for threads");
+  }
+};
+
+/// Threads fill the pages that they will work on, so that those lie in the
+/// memory next to their cores.
+class FirstTouching final : public Threading {
+public:
+  FirstTouching() : Threading({}) {}
+
+  Error prepare(Version &In, Path &Where) override {
+    const Node &Loop = In.analysis().at(Where);
+    VariableSet Arrays;
+    forEachNode(Loop, [&](const Node &Each) {
+      for (const Access &What : Each.Accesses)
+        if (const ExprPtr &Base = In.Source->Storages[What.Target].Base;
+            Base && What.writes() && !What.Subscripts.empty())
+          Arrays.insert(variableIn(*Base));
+    });
+    Arrays.erase(nullptr);
+    Options.Schedule = "static";
+    Options.LeastWork = 0;
+    const Pragma *User = nullptr;
+    forEachStmt(In.Source->Owner.Body, [&](const Stmt &Each) {
+      if (!User && Each.Line > Loop.Line &&
+          llvm::any_of(Arrays, [&](const Variable *Named) {
+            return mentions(Each, *Named);
+          }))
+        User = worksharingOf(Each);
+    });
+    if (const Clause *Schedule =
+            User ? User->find(Clause::Schedule) : nullptr) {
+      if (!llvm::Regex("^static(, *[0-9]+)?$").match(Schedule->Text))
+        return refuse(Rule::NothingToDo,
+                      "'" + User->Text + "' (line " + Twine(User->Line) +
+                          ") gives its threads no fixed share of the arrays");
+      Options.Schedule = Schedule->Text;
+    }
+    if (User)
+      Options.Collapse = std::max(User->Loops, 1U);
+    return Threading::prepare(In, Where);
+  }
+};
+
+} // namespace
+
+static Expected<TransformationPtr> create(const Directive &What) {
+  ThreadOptions Options;
+  for (const auto &[Word, Relation, Values] : What.Arguments) {
+    bool IsBare = Relation.empty(),
+         HasNumber = Relation == "=" && Values.size() == 1;
+    int64_t Number = HasNumber ? Values[0] : 0;
+    bool Fits = HasNumber && Number >= 1 && Number <= LargestArgument;
+    auto Method = llvm::StringSwitch<ThreadOptions::Method>(Word)
+                      .Case("reduction", ThreadOptions::Reduction)
+                      .Case("atomic", ThreadOptions::Atomic)
+                      .Case("copies", ThreadOptions::Copies)
+                      .Case("distinct", ThreadOptions::Distinct)
+                      .Default(ThreadOptions::Any);
+    if (Word == "auto" && IsBare)
+      Options.IsAutomatic = true;
+    else if (Method && IsBare && !Options.Updates)
+      Options.Updates = Method;
+    else if (llvm::is_contained({"static", "dynamic", "guided"}, Word) &&
+             (IsBare || Fits) && Options.Schedule.empty())
+      Options.Schedule = Word + (IsBare ? "" : ", " + llvm::itostr(Number));
+    else if (Word == "collapse" && Fits && Number <= MostCollapsed)
+      Options.Collapse = Number;
+    else if (Word == "strips" && Fits && Number >= 2 && Number <= 1 << 20)
+      Options.Strips = Number;
+    else if (Word == "wavefront" && (IsBare || (Fits && Number <= 1 << 20)))
+      Options.Wavefront = Number;
+    else if (Word == "min_work" && (Fits || (HasNumber && !Number)))
+      Options.LeastWork = Number;
+    else
+      return refuse(Rule::BadDirective,
+                    "parallel cannot take '" + Word +
+                        "' in this form; it takes auto, collapse=N, strips=N, "
+                        "wavefront[=N], min_work=N, one of "
+                        "static[=N], dynamic[=N] and guided[=N], and one of "
+                        "reduction, atomic, copies and distinct");
+  }
+  if ((Options.Collapse > 1) + (Options.Strips > 0) +
+          Options.Wavefront.has_value() >
+      1)
+    return refuse(Rule::BadDirective,
+                  "parallel takes only one of collapse, strips and wavefront");
+  return std::make_unique<Threading>(std::move(Options));
+}
+
+const TransformationKind Parallel = {"parallel", "", create, proposeThreads};
+const TransformationKind FirstTouch = {"first_touch",
+                                       "the placement of its pages",
+                                       createPlain<FirstTouching>, nullptr};
+
+} // namespace loopsmith::assist
