@@ -57,6 +57,17 @@ std::vector<std::string> printGuard(const Region &Source, const Guard &When,
                            : llvm::formatv("{0}({1}, {2})", DisjointMacro,
                                            Range(A, false), Range(B, false))
                                  .str());
+  // GCC takes the code behind a long chain of && for cold, and leaves it
+  // scalar.
+  constexpr size_t LongestChain = 4;
+  ArrayRef<std::pair<ElementRange, ElementRange>> Pairs = When.disjointRanges();
+  auto IsPlain = [&](size_t Index) {
+    return !Pairs[Index].first.Rows && !Pairs[Index].second.Rows;
+  };
+  for (size_t Index = 0;
+       Pairs.size() > LongestChain && Index + 1 < Pairs.size(); ++Index)
+    if (IsPlain(Index) && IsPlain(Index + 1))
+      Operands[Operands.size() - Pairs.size() + Index] += " &";
   return Operands;
 }
 

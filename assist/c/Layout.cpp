@@ -47,7 +47,7 @@ std::string fillLines(StringRef Prefix, ArrayRef<std::string> Items,
   std::string Out = Prefix.str();
   for (const std::string &Item : Items) {
     if (&Item != &Items.front()) {
-      Out += Separator;
+      Out += StringRef(Out).ends_with(" &") ? "" : Separator;
       Column += Separator.size() + 1;
       // Leaves room for the separator, or for what closes the list.
       bool Fits = Column + int(Item.size()) + 3 <= Style.Width;

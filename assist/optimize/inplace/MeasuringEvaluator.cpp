@@ -65,8 +65,9 @@ double MeasuringEvaluator::spareSeconds(ArrayRef<Change> Kept,
                 Run * Runner.Options.Inputs.size();
   // New teams are checked on other numbers of threads, and for races.
   if (HasOpenNests && Runner.Threads > 1)
-    Reserved += 2 * Timers.raceSeconds() + raceCheckSeconds(Runner) +
-                (fitsRounds() ? threadCountsFor(true).size() * Run : 0);
+    Reserved += raceCheckSeconds(Runner) +
+                threadCountsFor(true).size() *
+                    (fitsRounds() ? Run : Timers.Surveyed.reachSeconds());
   if (llvm::any_of(Kept, [](auto &Each) { return Each.With.changesBuild(); }))
     Reserved += (HasOpenNests + HasPatch) * Runner.Builds.fullSeconds();
   if (Parts && Tried)

@@ -17,6 +17,24 @@ std::vector<Beam::Moves> Beam::threadedFormsOf(const Chain &Serial) {
   const Node &Root = Hot.Source->region().root();
   for (Proposal &Each : Parallel.Propose(In, Root, Hot))
     All.emplace_back(Serial.Made).push_back(moveOf(std::move(Each), &Parallel));
+  // A compiler moves a team's code into a function of its own, and may forget
+  // there which arrays are apart. Hints keep its loops in vectors.
+  Moves Hinted = Serial.Made;
+  std::vector<LoopId> Innermost;
+  forEachNode(In.top(), [&](const Node &Each) {
+    if (Each.Kind == Node::Loop && isInnermost(Each) &&
+        Each.Code->Pragmas.empty())
+      Innermost.push_back(Each.Code->Id);
+  });
+  for (LoopId Each : Innermost) {
+    Hinted.push_back(moveOf({{{{Vectorize.Name, {}}, Each}}}, &Vectorize));
+    if (llvm::errorToBool(prefixOf(Hinted).takeError()))
+      Hinted.pop_back();
+  }
+  if (Hinted.size() > Serial.Made.size() && !All.empty()) {
+    Hinted.push_back(All[0].back());
+    All.insert(All.begin() + 1, std::move(Hinted));
+  }
   for (int64_t Length : StripsOfProduct) {
     Moves Others, Products, Strips;
     for (const Move &Each : Serial.Made) {

@@ -155,17 +155,17 @@ private:
 
   /// Threads come on top of the best chains, so those are searched first.
   Error searchOneCore() {
-    constexpr double ForThreads = 0.4, RacesOfThreads = 2;
+    constexpr double ForThreads = 0.3;
     Program.HasOpenNests = true;
     auto Seconds = [&, Kept = ForThreads * Program.spareSeconds()] {
-      return Program.spareSeconds() -
-             std::max(Kept, RacesOfThreads * Eval.raceSeconds());
+      return Program.spareSeconds() - std::max(Kept, Eval.raceSeconds());
     };
     while (Rewrites.promise() > 0 && Seconds() > Eval.raceSeconds())
       if (Error Failed = Rewrites.race(Seconds()))
         return Failed;
     Rewrites.addThreads();
-    return Error::success();
+    return Program.spareSeconds() > 0 ? Rewrites.race(Program.spareSeconds())
+                                      : Error::success();
   }
 
   /// A race leaves time for the remedies that promise more for each second.
