@@ -152,7 +152,8 @@ std::string differencesOf(const Optimization &Result) {
     Sentences.emplace_back(
         "The share beside each nest is larger, since it leaves out waiting and "
         "time in the operating system.");
-  if (Result.InNests)
+  // Samples add up over threads.
+  if (Result.InNests && !Result.Threads.AreUsed)
     Sentences.push_back(
         "The rewritten loops alone: " + formatInterval(Result.InNests) +
         ", by their samples in whole runs. Those leave out the functions that "

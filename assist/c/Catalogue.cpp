@@ -20,17 +20,18 @@ static SourcePosition positionIn(const FileText &File, size_t Offset) {
 }
 
 const clang::Stmt *nextStatement(const CodeInTree &At) {
-  const clang::Stmt *Own = At.Code;
-  auto Parent = At.Parents.rbegin();
-  for (; isa<OMPLoopBasedDirective, AttributedStmt>(*Parent); ++Parent)
-    Own = *Parent;
-  const auto *Holder = dyn_cast<CompoundStmt>(*Parent);
-  if (!Holder || Holder->body_back() == Own)
-    return nullptr;
-  const clang::Stmt *Next = *std::next(llvm::find(Holder->body(), Own));
-  while (isa<OMPLoopBasedDirective, AttributedStmt>(Next))
-    Next = partsOf(*Next).back();
-  return Next;
+  auto IsMark = llvm::IsaPred<OMPLoopBasedDirective, AttributedStmt>;
+  auto Unmarked = [&](const clang::Stmt *Code) {
+    while (IsMark(Code))
+      Code = partsOf(*Code).back();
+    return Code;
+  };
+  const auto *Holder = dyn_cast<CompoundStmt>(
+      *llvm::find_if_not(llvm::reverse(At.Parents), IsMark));
+  for (size_t Index = 1; Holder && Index < Holder->size(); ++Index)
+    if (Unmarked(Holder->body_begin()[Index - 1]) == At.Code)
+      return Unmarked(Holder->body_begin()[Index]);
+  return nullptr;
 }
 
 Catalogue::Catalogue(Preprocessor &Preprocessor, ASTContext &AST,

@@ -13,6 +13,7 @@
 
 #include "assist/legality/Aliasing.h"
 #include "assist/legality/Dependence.h"
+#include "assist/legality/Ranges.h"
 #include "assist/legality/Scalars.h"
 #include "assist/legality/ThreadSafety.h"
 #include "assist/legality/Threads.h"
@@ -196,6 +197,13 @@ private:
     }
     if (Error Failed = findOwnData(In, loop(), *Loops->back()).moveInto(Data))
       return Failed;
+    // After an empty loop, `lastprivate` may leave any value.
+    for (const Node *Each : Data.LastPrivate.empty() ? Band() : *Loops)
+      for (const Polynomial &Lower : Each->Bounds.Lower)
+        for (const Polynomial &Upper : Each->Bounds.Upper)
+          if (Error Failed =
+                  requireThroughout(In, Upper - Lower, domainOf(In, loop())))
+            return Failed;
     return findSharedUpdates(In, loop(), Options.Collapse, Data.Shared)
         .moveInto(Updates);
   }
@@ -374,6 +382,13 @@ protected:
 
 private:
   Expected<std::string> share(Version &In, const Path &Where) const {
+    // Fronts are for loops that cannot be shared as they are.
+    if (Version Trial = In; Options.Wavefront && Options.IsAutomatic)
+      if (std::optional<std::string> Done = llvm::expectedToOptional(
+              LoopSharer(Trial, Where, Options).run())) {
+        In = std::move(Trial);
+        return *Done;
+      }
     return Options.Wavefront ? shareFronts(In, Where, Options)
                              : LoopSharer(In, Where, Options).run();
   }

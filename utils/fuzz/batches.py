@@ -14,7 +14,14 @@ from fuzz.kinds import Kind
 CXX = {"gcc": "g++", "clang-22": "clang++-22"}
 # The longest that a program may run before it counts as hanging.
 SECONDS = 60
-THREADS = (1, 3)
+THREADS = (1, 3, 8)
+RACES = "-fsanitize=thread"
+LLVM_LIBRARIES = subprocess.run(["llvm-config-22", "--libdir"], text=True,
+                                capture_output=True).stdout.strip()
+# GCC's programs find LLVM's OpenMP runtime there under the name of their own.
+ARCHER = (f"LD_LIBRARY_PATH={LLVM_LIBRARIES}",
+          f"OMP_TOOL_LIBRARIES={LLVM_LIBRARIES}/libarcher.so",
+          "TSAN_OPTIONS=ignore_noninstrumented_modules=1 halt_on_error=1")
 # What makes each compiler's programs stop at an invalid operation. gfortran's
 # also gives unset variables a value that shows in the result.
 SANITIZERS = "-fsanitize=address,undefined -fno-sanitize-recover=all"
@@ -56,8 +63,15 @@ class Build:
     def variants(self) -> list[str]:
         """The flags to add for each build of a file."""
         opposite = "-fno-openmp" if self.has_openmp("") else "-fopenmp"
-        return ["", *self.kind.other_builds,
+        finds_races = self.kind.starts_threads and self.compiler != "flang-22"
+        return ["", *self.kind.other_builds, *[RACES] * finds_races,
                 *[opposite] * self.kind.is_threaded]
+
+    def threads(self, more: str) -> tuple[int, ...]:
+        if more == RACES:
+            return (3,)
+        count = 1 + self.has_openmp(more) + self.kind.starts_threads
+        return THREADS[:count]
 
     def __str__(self) -> str:
         filed = [f"(flags: {' '.join(self.filed)})"] * bool(self.filed)
@@ -105,14 +119,15 @@ class Batch:
         return subprocess.run(command, cwd=self.folder, text=True,
                               errors="replace", capture_output=True)
 
-    def run(self, count: int, threads: int) -> list[str]:
+    def run(self, count: int, threads: int, more: str) -> list[str]:
         """After a kernel that crashes or hangs, the rest still run."""
         lines: list[str] = []
         while len(lines) < count:
             lines += self.execute(
                 "env", f"OMP_NUM_THREADS={threads}", "OMP_WAIT_POLICY=passive",
-                "ASAN_OPTIONS=detect_leaks=0", "timeout", str(SECONDS),
-                "./nests", str(len(lines))).stdout.splitlines()
+                "ASAN_OPTIONS=detect_leaks=0", *ARCHER * (more == RACES),
+                "timeout", str(SECONDS), "./nests",
+                str(len(lines))).stdout.splitlines()
             lines += ["crash"] * (len(lines) < count)
         return lines
 
@@ -127,8 +142,8 @@ class Batch:
             module.unlink()
         if built.returncode != 0:
             raise BatchFailure(f"the build fails:\n{built.stderr[:2000]}")
-        return {threads: self.run(count, threads) for threads in
-                (THREADS if self.build.has_openmp(more) else (1,))}
+        return {threads: self.run(count, threads, more)
+                for threads in self.build.threads(more)}
 
     def rewrite(self, kernels: list[str],
                 tally: Counter[str]) -> tuple[list[str], str, str]:

@@ -38,6 +38,8 @@ class Kind:
     is_portable: bool = False
     # ...or else only on the number of threads, and on whether OpenMP is on.
     counts_threads: bool = False
+    # The rewrite writes OpenMP directives, so races are looked for too.
+    starts_threads: bool = False
 
 
 def shifted(chance: random.Random, name: str) -> str:

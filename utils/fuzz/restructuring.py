@@ -5,7 +5,8 @@ Each shape is written once, in a small language of its own:
     for i 1 n      if x > y      else      end      skip      use lanes(4)
 
 Any other line is an assignment. `d[i,j]` is an element, with the fastest
-subscript last. The values stay finite, so no result depends on a NaN's bits.
+subscript last, and `FMAX(a;b)` is a maximum. The values stay finite, so no
+result depends on a NaN's bits.
 """
 
 import random
@@ -191,6 +192,9 @@ def in_c(line: str) -> str:
     word, _, rest = line.partition(" ")
     if word == "use":
         return "#pragma loopsmith " + rest
+    if word == "omp":
+        return ("}" if rest.startswith("end") else
+                f"#pragma {line}" + "\n{" * (rest in ("parallel", "critical")))
     if word == "for":
         name, first, last = rest.split()
         return f"for (int {name} = {first}; {name} <= {last}; {name}++) {{"
@@ -198,21 +202,29 @@ def in_c(line: str) -> str:
             "share": "#pragma omp parallel for private(s, t, p)",
             "skip": "continue;"}.get(word, line + ";")
     text = text.replace("MIN(j+1,m)", "(j+1 < m ? j+1 : m)")
+    text = re.sub(r"F(MAX|MIN)\((.*);(.*)\);",
+                  lambda call: f"f{call[1].lower()}({call[2]};{call[3]});",
+                  text)
     text = text.replace("ABS", "fabs").replace("SQRT", "sqrt")
     text = re.sub(r"\b[bdegh]\[", lambda name: name[0].upper(), text)
-    return text if word == "share" else text.replace(",", "][")
+    if word == "share":
+        return text
+    return re.sub(r";(?=.)", ", ", text.replace(",", "]["))
 
 
 def in_fortran(line: str) -> str:
     word, _, rest = line.partition(" ")
     if word == "use":
         return fortran_kinds.PREFIX + rest
+    if word == "omp":
+        return "!$" + line.replace(" for", " do")
     if word == "for":
         return "do {} = {}, {}".format(*rest.split())
     text = {"if": f"if ({rest}) then", "skip": "cycle",
             "share": "!$omp parallel do private(s, t, p)"}.get(word, line)
     text = re.sub(r"\[([^][,]+),((?:[^][]|\[\w\])+)\]", r"(\2,\1)", text)
-    for old, new in (("[", "("), ("]", ")"), ("&&", ".and."), ("||", ".or.")):
+    for old, new in (("[", "("), ("]", ")"), ("&&", ".and."), ("||", ".or."),
+                     ("FMAX", "max"), ("FMIN", "min"), (";", ",")):
         text = text.replace(old, new)
     return text
 

@@ -64,9 +64,12 @@ namespace {
 
 class NestFinder {
 public:
-  NestFinder(const Profiles &Measured, const Workspace &Space)
-      : Profile(Measured.Lines), Calls(Measured.Run.CallTree),
-        MachineLoops(Measured.Run.Loops), Space(Space) {}
+  NestFinder(const Profiles &Measured, const Bench &Runner)
+      : LeastCoverage(leastCoverage(Runner.Options)), Profile(Measured.Lines),
+        Calls(Measured.Run.CallTree), MachineLoops(Measured.Run.Loops),
+        Space(Runner.Space), AssumesNoAlias(Runner.Options.AssumesNoAlias) {}
+
+  const double LeastCoverage;
 
   /// The share of the samples that have a frame in each file of the project.
   std::map<std::string, double> fileCoverage() {
@@ -306,6 +309,7 @@ private:
         Found.LoopCoverage[{Loop.Position.Line, Loop.Position.Column}] =
             Coverage[Unit][Inner];
     Version Trial(Found.Source->region());
+    Trial.AssumesNoAlias = AssumesNoAlias;
     Found.Obstacle = toString(requireExactModel(Trial, Trial.top()));
     return Found;
   }
@@ -392,6 +396,7 @@ private:
   /// hot loops.
   std::map<std::string, std::map<unsigned, double>> HotCalls;
   const Workspace &Space;
+  bool AssumesNoAlias;
   std::vector<std::shared_ptr<SourceUnit>> Units;
   /// By unit, then by loop.
   std::vector<std::vector<double>> Coverage;
@@ -412,7 +417,7 @@ static void readSources(NestFinder &Finder, std::set<std::string> Hot,
                         std::vector<std::string> &Warnings) {
   std::set<std::string> Parsed;
   for (const auto &[File, Share] : Finder.fileCoverage())
-    if (Share >= LeastCoverage)
+    if (Share >= Finder.LeastCoverage)
       Hot.insert(File);
   std::shared_ptr<ProjectIndex> Index = indexOf(Commands, {});
   auto Parse = [&](const CompileCommand &Command) {
@@ -444,19 +449,18 @@ static void readSources(NestFinder &Finder, std::set<std::string> Hot,
   Finder.chargeCallees();
 }
 
-std::vector<HotNest> findHotNests(const Profiles &Measured,
-                                  ArrayRef<CompileCommand> Commands,
-                                  const Workspace &Space,
+std::vector<HotNest> findHotNests(const Profiles &Measured, const Bench &Runner,
                                   std::vector<std::string> &Warnings) {
-  NestFinder Finder(Measured, Space);
-  readSources(Finder, {}, Commands, Space, Warnings);
+  NestFinder Finder(Measured, Runner);
+  readSources(Finder, {}, Runner.Builds.commands(), Runner.Space, Warnings);
   return Finder.find(Warnings);
 }
 
 std::vector<Expected<HotNest>>
 findNestsAgain(ArrayRef<PatchChange> Stored, const Profiles &Measured,
-               ArrayRef<CompileCommand> Commands, const Workspace &Space,
-               std::vector<std::string> &Warnings) {
+               const Bench &Runner, std::vector<std::string> &Warnings) {
+  const Workspace &Space = Runner.Space;
+  ArrayRef<CompileCommand> Commands = Runner.Builds.commands();
   std::set<std::string> Files;
   for (const PatchChange &Each : Stored) {
     Files.insert(Space.root() + "/" + Each.File);
@@ -464,7 +468,7 @@ findNestsAgain(ArrayRef<PatchChange> Stored, const Profiles &Measured,
       if (Space.relative(Command.File) == Each.File)
         Files.insert(Command.File);
   }
-  NestFinder Finder(Measured, Space);
+  NestFinder Finder(Measured, Runner);
   readSources(Finder, std::move(Files), Commands, Space, Warnings);
   std::vector<Expected<HotNest>> Found;
   Found.reserve(Stored.size());

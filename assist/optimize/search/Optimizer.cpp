@@ -197,7 +197,7 @@ private:
     if (Error Failed = profile())
       return Failed;
     std::vector<std::string> Warnings;
-    Nests = findHotNests(Measured, Runner.Builds.commands(), Space, Warnings);
+    Nests = findHotNests(Measured, Runner, Warnings);
     bool HasBlas = linksBlas(Runner.original());
     for (HotNest &Hot : Nests)
       Hot.HasBlas = HasBlas;
@@ -288,7 +288,7 @@ private:
       Result.Warnings.push_back(
           llvm::formatv("no loop of the project that can be read holds {0:P1} "
                         "of the {1} samples",
-                        LeastCoverage, Measured.Lines.Samples));
+                        leastCoverage(Options), Measured.Lines.Samples));
     Agenda Work = makeAgenda(Runner, Measured.Run, Nests);
     for (size_t Index = Nests.size(); Index-- > 0;)
       if (Work.Orders[Index].empty()) {

@@ -137,8 +137,7 @@ private:
         Rewritten.push_back(Each);
     Rewritten.resize(std::min<size_t>(Rewritten.size(), race::MostRegions));
     std::vector<Expected<HotNest>> Found =
-        findNestsAgain(Rewritten, Measured, Runner.Builds.commands(), Space,
-                       Result.Runs.Warnings);
+        findNestsAgain(Rewritten, Measured, Runner, Result.Runs.Warnings);
     Nests.reserve(Found.size());
     for (auto [Stored, Hot] : llvm::zip(Rewritten, Found)) {
       if (!Hot) {

@@ -1,0 +1,120 @@
+"""Nests that get threads, and OpenMP that is mended, in C and in Fortran.
+
+The shapes are written in the small language of restructuring.py. A line that
+starts with `omp` is a directive, in the words of C. The originals have no
+race.
+"""
+
+import random
+from dataclasses import replace
+
+from fuzz import restructuring
+from fuzz.kinds import Kind
+from fuzz.restructuring import element, statements
+
+
+def parallel(*arguments: str) -> str:
+    """Even the shortest loop is shared."""
+    given = ",".join([*filter(None, arguments), "min_work=0"])
+    return f"use parallel({given})"
+
+
+def loops(chance: random.Random) -> list[str]:
+    """Private variables and reductions, and what only looks like them."""
+    def inner(*body: str) -> list[str]:
+        return [f"for j 1 {chance.choice('mmmi')}", *body, "end"]
+
+    def part() -> list[str]:
+        term = element(chance, "e")
+        return chance.choice([
+            inner(f"d[i,j] = {element(chance, 'eeeed')}*0.5 + t"),
+            inner(f"t = t*0.5 + {term}") + ["h[i] = t"],
+            inner(f"w[j] = {term} + t") +
+            inner(f"d[i,j] = w[{chance.choice(['j', 'j', 'j', 'j-1'])}]*0.5"),
+            inner("v[1,j] = e[i,j]", "v[2,j] = t", "d[i,j] = v[1,j] - v[2,j]"),
+            inner(f"s = s + {term}*t"), [f"s = s {chance.choice('+-')} t"],
+            inner(f"if {term} > s", f"s = {term}", "end"),
+            inner(f"s = FMAX(s;{term})"), inner(f"s = FMIN(s;{term} - 3)"),
+            inner(f"if {term} > 3", "p = p + 1", "end") + ["e[39,5] = p"] *
+            (chance.random() < 0.1),
+            ["h[x[i]] = h[x[i]] + t"], inner("h[j] = h[j] + e[i,j]"),
+            inner("b[0,x[j]] = b[0,x[j]] + 1"),
+            ["if t > 4", "t = 1", "end"], ["if t > 4", "s = t", "end"],
+            inner("p = j", *statements(chance, "e", 1))])
+
+    body = ["t = g[i]"] * (chance.random() < 0.9)
+    for _ in range(chance.choice([1, 1, 2, 2, 3])):
+        body += part()
+    how = parallel(
+        chance.choice(["", "", "", "dynamic", "static=2", "guided"]),
+        chance.choice(["", "", "", "", "auto", "strips=3"]),
+        chance.choice([""] * 6 + ["atomic", "distinct", "reduction"]))
+    return [how, "for i 1 n", *body, "end",
+            *["e[39,6] = s + p"] * (chance.random() < 0.7)]
+
+
+def fronts(chance: random.Random) -> list[str]:
+    how = chance.choice(["wavefront", "wavefront=2", "wavefront=5",
+                         "collapse=2", "auto,wavefront=3"])
+    reads = "ed" if "collapse" in how else "d"
+    return [parallel(how), "for i 1 n", f"for j 1 {chance.choice('mmmi')}",
+            f"t = {element(chance, reads)}*0.5",
+            f"d[i,j] = t + {element(chance, reads)}*0.25", "end", "end"]
+
+
+def chains(chance: random.Random) -> list[str]:
+    """Threads on top of what other directives have written."""
+    shape = chance.choice([restructuring.branches, restructuring.recurrences,
+                           restructuring.stencils, restructuring.products,
+                           restructuring.temporaries])
+    lines = shape(chance)
+    first = next(number for number, line in enumerate(lines)
+                 if line.startswith("use ") or number + 1 == len(lines)
+                 or (line.startswith("for ") and "0 39" not in line))
+    is_product = shape is restructuring.products and chance.random() < 0.5
+    lines.insert(first, parallel("strips=5") if is_product else
+                 parallel("auto", chance.choice(["", "", "wavefront=3"])))
+    return lines
+
+
+def teams(chance: random.Random) -> list[str]:
+    def sweep(directive: str) -> list[str]:
+        target, other = chance.sample("dev", 2)
+        schedule = chance.choice(["", "", " schedule(static)",
+                                  " schedule(static,1)", " schedule(dynamic)"])
+        read = chance.choice([f"{other}[i,j]", element(chance, other), "s"])
+        return [f"omp {directive}{schedule}",
+                f"for i {chance.choice('1112')} n", "for j 1 m",
+                f"{target}[i,j] = {target}[i,j]*0.5 + {read}", "end", "end"]
+
+    def between() -> list[str]:
+        return chance.choice([[], [], [], ["s = s*0.5 + d[1,1]"],
+                              ["e[0,1] = d[n,1]"]])
+
+    def regions() -> list[str]:
+        return [*sweep("parallel for"), *between(), *sweep("parallel for")]
+
+    update = chance.choice([
+        ["omp atomic", "p = p + i"],
+        ["omp critical", "p = p + 1", "omp end critical"],
+        ["omp atomic", "x[i/8] = x[i/8] + 1"]])
+    return ["for i 0 39", "for j 0 39", "v[i,j] = i - j", "end", "end",
+            *chance.choice([
+                ["use merge_regions", *sweep("parallel for"),
+                 *sweep("parallel for"), *sweep("parallel for")],
+                ["use hoist_region", "for q 1 k+3", *between(), *regions(),
+                 *between(), "end"],
+                ["omp parallel", "use nowait", *sweep("for"), *sweep("for"),
+                 *sweep("for"), "omp end parallel"],
+                ["use serialize", *sweep("parallel for")],
+                ["use reduce", "omp parallel for", "for i 1 n", *update,
+                 "d[i,1] = i", "end"]]),
+            "e[39,6] = s + p + v[2,2] + x[0]"]
+
+
+KINDS: list[Kind] = [
+    replace(kind, name=shape.__name__ + "_on_threads", starts_threads=True,
+            compilers={name: flags + " -fopenmp"
+                       for name, flags in kind.compilers.items()})
+    for shape in (loops, fronts, chains, teams)
+    for kind in restructuring.kinds(shape)]
