@@ -9,15 +9,15 @@
 #include "assist/transforms/RewriteUnit.h"
 #include "support/Files.h"
 #include "support/Process.h"
+#include <cmath>
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace loopsmith::assist {
 
-/// Shares of the run: of a region that is worth mending, and of the time in the
-/// runtime that is worth saving.
-constexpr double NotableRegion = 0.03, NotableWaiting = 0.05;
+/// The share of the run of a region that is worth mending.
+constexpr double NotableRegion = 0.03;
 
 static std::unique_ptr<SourceRegion> regionOf(const SourceUnit &Unit,
                                               RegionChoice Part) {
@@ -104,35 +104,35 @@ namespace {
 
 struct Mending {
   const char *Rule, *Directive, *Message;
-  /// It saves time in the runtime, so the run must have spent some there; and
-  /// it saves the start of a team.
-  bool NeedsWaiting, SavesStarts;
+  /// The share of the run that must be in the runtime, and the most seconds
+  /// that the region may work each time.
+  double LeastWaiting, LongestInstance;
   double Gain;
 };
 
 constexpr Mending Mendings[] = {
     {"openmp-shared-update", "reduce",
-     "the threads of this loop take turns to update the same variable", false,
-     false, 3},
+     "the threads of this loop take turns to update the same variable", 0,
+     HUGE_VAL, 3},
     {"openmp-false-sharing", "unshare",
      "each thread of this loop updates its own element of an array, and "
      "neighbours share a cache line",
-     false, false, 2},
+     0, HUGE_VAL, 2},
     {"openmp-restart", "hoist_region",
-     "each iteration of this loop starts threads anew", true, true, 1.3},
+     "each iteration of this loop starts threads anew", 0.05, 30e-6, 1.3},
     {"openmp-neighbours", "merge_regions",
-     "this loop and the next each start their own threads", true, true, 1.2},
+     "this loop and the next each start their own threads", 0.05, 30e-6, 1.2},
     {"openmp-small-region", "serialize",
-     "this loop starts threads however little work it has", true, true, 1.5},
+     "this loop starts threads however little work it has", 0.5, 20e-6, 1.5},
     {"openmp-needless-barrier", "nowait",
-     "the threads of this region wait at a barrier that no access needs", true,
-     false, 1.2}};
+     "the threads of this region wait at a barrier that no access needs", 0.05,
+     HUGE_VAL, 1.2}};
 
 class Reviewer {
 public:
   Reviewer(Experiment &Run, const SourceUnit &Unit)
       : Run(Run), Unit(Unit),
-        Waiting(Run.Categories.count("openmp") ? Run.Categories.at("openmp")
+        Sampled(Run.Categories.count("openmp") ? Run.Categories.at("openmp")
                                                : 0) {}
 
   void run() {
@@ -159,7 +159,7 @@ public:
           Seen = &Each;
       if (!Seen ||
           std::max(Seen->Share, Seen->Seconds / Run.Result.WallSeconds) <
-              NotableRegion * (1 - Waiting))
+              NotableRegion * (1 - Sampled))
         return;
       for (const Mending &Each : Mendings)
         consider(Each, Index, Team, *Seen);
@@ -173,29 +173,31 @@ private:
 
   void consider(const Mending &How, size_t Index, const SourceRegion &Team,
                 const OpenMpConstruct &Seen) {
-    constexpr double LongInstance = 200e-6;
     StringRef Name = How.Directive;
     std::optional<size_t> Subject =
         Name == HoistRegion.Name ? Unit.loops()[Index].Parent : Index;
+    // Threads that sleep while they wait leave no samples in the runtime.
+    double Idle = Seen.Overhead.value_or(0) + Seen.Imbalance;
+    double Waiting = std::max(Sampled, Idle / Run.Result.WallSeconds);
     bool IsLong =
-        Seen.Instances && Seen.Seconds / double(*Seen.Instances) > LongInstance;
-    if (!Subject || (How.NeedsWaiting && Waiting < NotableWaiting) ||
-        (How.SavesStarts && IsLong) ||
-        (Name == MergeRegions.Name && Index &&
-         Offered.count({Name, lineBefore(Index)})) ||
+        Seen.Instances &&
+        (Seen.Seconds - Idle) / double(*Seen.Instances) > How.LongestInstance;
+    if (!Subject || Waiting < How.LeastWaiting || IsLong ||
+        (Name == Unshare.Name && !storesInMachineCode(Index)) ||
         !Offered
              .emplace(Name, Name == NoWait.Name
                                 ? Team.region().line()
                                 : Unit.loops()[*Subject].Position.Line)
-             .second)
+             .second ||
+        (Name == MergeRegions.Name && Offered.count({Name, lineBefore(Index)})))
       return;
     bool Rounds = refusalOn(Unit, *Subject, Name).has_value();
     if (Rounds && refusalOn(Unit, *Subject, Name, {/*Reassociate=*/true}))
       return;
-    double Share = How.NeedsWaiting ? Waiting : Seen.Share;
+    double Share = How.LeastWaiting > 0 ? Waiting : Seen.Share;
     add(How.Rule, *Subject, Name, Rounds, Share,
         How.Message +
-            (How.NeedsWaiting
+            (How.LeastWaiting > 0
                  ? llvm::formatv(
                        ", and {0:P0} of the run is in the OpenMP runtime",
                        Waiting)
@@ -203,6 +205,18 @@ private:
                  : ""))
         .Remedies[0]
         .Speedup = 1 / (1 - Share + Share / How.Gain);
+  }
+
+  /// A compiler may keep the thread's element in a register by itself.
+  bool storesInMachineCode(size_t Index) const {
+    const SourceLoop &Own = Unit.loops()[Index];
+    return llvm::any_of(Run.Loops, [&](const MeasuredLoop &Each) {
+      return Each.Samples &&
+             Each.Code.Work.Stores > Each.Code.Work.StackStores &&
+             Each.Code.Line + MostLinesApart >= Own.Position.Line &&
+             Each.Code.Line <= Own.LastLine &&
+             canonicalPath(Each.Code.File) == Own.Position.File;
+    });
   }
 
   unsigned lineBefore(size_t Index) const {
@@ -232,8 +246,9 @@ private:
       const Region &Own = Earlier->region();
       std::string Filled;
       for (auto [Id, Each] : llvm::enumerate(Own.Storages))
-        if (Used.erase(Each.Name) && writes(Own.root(), Id) &&
-            !readsIncomingValue(Own.root(), Id))
+        if ((Each.Indexed || Each.HasDescriptor) && Used.erase(Each.Name) &&
+            !accesses(Own.root(), Id,
+                      [](const Access &What) { return !What.writes(); }))
           Filled = Each.Name;
       if (Filled.empty() || Own.HasThreads ||
           !Offered.emplace(FirstTouch.Name, Loop.Position.Line).second ||
@@ -275,11 +290,14 @@ private:
                  {}};
     Remedy &Own = Made.Remedies.emplace_back();
     Own.Solution = Directive;
+    llvm::replace(Own.Solution, '_', '-');
     Own.Apply = {Directive.str()};
     Own.Impact = "The OpenMP directives of the loop change.";
     Own.MayRound = Rounds;
     auto Place = llvm::find_if(Run.Findings, [&](const Finding &Each) {
-      return Each.Coverage.value_or(1) < Share;
+      // It goes before the issues of the same loop.
+      constexpr double Alike = 1.1;
+      return Each.Coverage && *Each.Coverage < Alike * Share;
     });
     return *Run.Findings.insert(Share > 0 ? Place : Run.Findings.end(),
                                 std::move(Made));
@@ -287,7 +305,8 @@ private:
 
   Experiment &Run;
   const SourceUnit &Unit;
-  double Waiting;
+  /// The share of the samples that are in the runtime.
+  double Sampled;
   std::set<std::pair<StringRef, unsigned>> Offered;
 };
 
