@@ -15,6 +15,7 @@
 #include "support/Files.h"
 #include "support/Interrupt.h"
 
+#include "assist/program/Extensions.h"
 #include "assist/rewrite/IncludedLoops.h"
 #include "assist/rewrite/ThreadReview.h"
 #include "llvm/Support/FileSystem.h"
@@ -132,7 +133,8 @@ public:
                               [](auto &Each) { return startsThreads(Each); });
         }))
       printProgress("the new threads need -fopenmp in each command that "
-                    "compiles or links");
+                    "compiles or links; with it, gfortran keeps large local "
+                    "arrays on the stack, so check 'ulimit -s'");
     if (Result->Files.empty())
       printWarning(ExperimentPath.empty()
                        ? "no loopsmith directive was found, so "

@@ -157,8 +157,10 @@ PremiseFinder::find(const FunctionDecl &Function,
   unsigned Errors = 0;
   for (const clang::Stmt *Each : Statements)
     Errors |= mathErrorsIn(*Each);
+  if (Errors)
+    Made.ErrnoUserOfAnyCall = findErrnoUser(Unit, OtherSources);
   if (Errors == EitherError)
-    Made.ErrnoUser = findErrnoUser(Unit, OtherSources);
+    Made.ErrnoUser = Made.ErrnoUserOfAnyCall;
   forEachPart(*Function.getBody(), [&](const clang::Stmt &Part) {
     Made.StrictAliasing &= !mixesTypes(Part);
   });

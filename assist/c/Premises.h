@@ -17,6 +17,8 @@ struct Premises {
   bool TrustsRestrict = true;
   /// Who could tell the order of the nest's math calls from `errno`, if anyone.
   std::string ErrnoUser;
+  /// Who could tell that one of them has failed on another thread.
+  std::string ErrnoUserOfAnyCall;
   /// As OriginFinder::areApart(), in each build that passes the tests.
   std::function<bool(NamedMemory, NamedMemory)> AreApart;
   /// The names of all that the function declares.

@@ -195,6 +195,11 @@ static void addCodeHazards(ArrayRef<const clang::Stmt *> Parents,
   auto LineOf = [&](const clang::Stmt &Code) {
     return File.lineAt(File.offsetOf(Code.getBeginLoc()));
   };
+  if (const std::string &User = Result.Language.Given.ErrnoUserOfAnyCall;
+      !User.empty())
+    Model.WhyNoThreads = "its math functions may set the 'errno' that " + User +
+                         " uses, and each thread has its own; build with "
+                         "-fno-math-errno if nothing reads that failure";
   const std::string &ErrnoUser = Result.Language.Given.ErrnoUser;
   for (const clang::Stmt *Each : Result.Statements)
     forEachPart(*Each, [&](const clang::Stmt &Part) {

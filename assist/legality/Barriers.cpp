@@ -100,15 +100,23 @@ std::vector<Site> sharedSitesOf(const Proof &In, const Node &Top) {
   return Sites;
 }
 
+bool hasFixedChunk(const Pragma &Mark) {
+  const Clause *Schedule = Mark.find(Clause::Schedule);
+  return !Schedule || StringRef(Schedule->Text)
+                          .split(',')
+                          .second.trim("0123456789 ")
+                          .empty();
+}
+
 bool haveSameShares(const Node &First, const Node &Second) {
   auto KeyOf = [](const Node &Loop) {
     const Pragma *Mark = worksharingOf(*Loop.Code);
     const Clause *Schedule = Mark ? Mark->find(Clause::Schedule) : nullptr;
     const LoopBounds &Own = Loop.Bounds;
-    bool IsPlain = Mark && Mark->Loops == 1 && !Mark->Simd &&
-                   Loop.Kind == Node::Loop && Own.Start &&
-                   Own.farLimits().size() == 1 &&
-                   (!Schedule || Schedule->Argument == "static");
+    bool IsPlain =
+        Mark && Mark->Loops == 1 && !Mark->Simd && Loop.Kind == Node::Loop &&
+        Own.Start && Own.farLimits().size() == 1 &&
+        (!Schedule || (Schedule->Argument == "static" && hasFixedChunk(*Mark)));
     return std::tuple(IsPlain, Schedule ? Schedule->Text : "static", Own.Step,
                       Own.Lower, Own.Upper);
   };

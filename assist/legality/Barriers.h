@@ -20,6 +20,9 @@ bool isCommonToThreads(const Region &Source, const Site &At);
 /// variables.
 std::vector<Site> sharedSitesOf(const Proof &In, const Node &Top);
 
+/// Whether its schedule has no chunk, or a number for one.
+bool hasFixedChunk(const Pragma &Mark);
+
 /// Whether two neighbouring loops have static schedules, or none, under which
 /// the same thread runs the same iteration of each.
 bool haveSameShares(const Node &First, const Node &Second);

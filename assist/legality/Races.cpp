@@ -20,7 +20,8 @@ public:
       const Pragma *Mark = worksharingOf(*Each.Code);
       if (!Mark || !Mark->Understood || Mark->From != Pragma::OpenMp ||
           Each.Kind != Node::Loop || !isInTeam(Each) || takesLocks(Each) ||
-          llvm::errorToBool(requireFewPairs(Each)))
+          llvm::errorToBool(requireFewPairs(Each)) ||
+          mayRunInOrder(Each, *Mark))
         return;
       inCounters(Each, *Mark);
       inBody(Each, *Mark);
@@ -46,6 +47,38 @@ private:
                    });
       }
     return Starts && IsKnown;
+  }
+
+  /// With `ordered(N)` iterations wait for each other, and one thread may get
+  /// all of a short loop.
+  static bool mayRunInOrder(const Node &Loop, const Pragma &Mark) {
+    const Clause *Schedule = Mark.find(Clause::Schedule);
+    int64_t Chunk = 1;
+    if (Schedule)
+      (void)StringRef(Schedule->Text)
+          .split(',')
+          .second.trim()
+          .getAsInteger(10, Chunk);
+    const LoopBounds &Own = Loop.Bounds;
+    std::optional<int64_t> Span =
+        Own.Lower.empty() || Own.Upper.empty()
+            ? std::nullopt
+            : (Own.Upper[0] - Own.Lower[0]).asConstant();
+    return (Span && *Span / std::abs(Own.Step) < Chunk) ||
+           llvm::any_of(Mark.Clauses, [](const Clause &Each) {
+             return Each.Name == "ordered" && !Each.Text.empty();
+           });
+  }
+
+  /// Whether the loop \p Inner has a length that only the variable of \p Loop
+  /// decides.
+  static bool mayBeEnteredOnce(const Node &Loop, const Node &Inner) {
+    const LoopBounds &Own = Inner.Bounds;
+    return &Inner != &Loop && !Own.Lower.empty() && !Own.Upper.empty() &&
+           (Own.Upper[0] - Own.Lower[0])
+                   .coefficient(Loop.Bounds.Counter)
+                   .asConstant() < 0 &&
+           (Own.Upper[0] - Own.Lower[0]).symbols().size() == 1;
   }
 
   /// An unknown call or object may be a lock.
@@ -83,8 +116,8 @@ private:
           Parent.Kind == Node::Branch && Parent.Test.Is == Condition::Unknown &&
           llvm::any_of(Parent.Accesses,
                        [](auto &What) { return What.Has.isFloating(); });
-      if (!(Parent.Kind == Node::Loop || Parent.Kind == Node::Scope ||
-            (OnCounters && IsOfData)) ||
+      if (!((Parent.Kind == Node::Loop && !mayBeEnteredOnce(Loop, Parent)) ||
+            Parent.Kind == Node::Scope || (OnCounters && IsOfData)) ||
           llvm::any_of(Parent.body(), [&](const Node &Other) {
             return Other.Skips && !OnCounters;
           }))
@@ -121,7 +154,10 @@ private:
     const Site *Read = llvm::find_if(Sites, [&](auto &Each) {
       return Each.What.Target == Id && !Each.What.writes();
     });
-    if (Read == Sites.end())
+    // An atomic type is none of these.
+    if (Read == Sites.end() ||
+        !(Named.Is.isNumber() || Named.Is.Is == Type::Pointer ||
+          Named.Is.Is == Type::Logical))
       return;
     bool OnlyUpdates = llvm::all_of(Sites, [&](const Site &Each) {
       return Each.What.Target != Id ||

@@ -10,7 +10,7 @@ namespace loopsmith::assist {
 constexpr int64_t LargestAutomaticArray = 32 << 10;
 constexpr int64_t MostInCallees = 256 << 10;
 
-std::optional<int64_t> bytesOf(const Variable &Named) {
+std::optional<int64_t> bytesOf(const Declared &Named) {
   constexpr uint64_t OfNumber = 8, OfRecord = 64;
   uint64_t Bytes = Named.Is.Bits >= 8            ? Named.Is.Bits / 8
                    : Named.Is.Is == Type::Record ? OfRecord
@@ -72,27 +72,34 @@ public:
   explicit StackUse(const Procedure &Home) : Home(Home) {}
 
   Error add(const Procedure &Owner, const Stmt &Code) {
-    VariableSet Declared;
+    VariableSet Inside;
     forEachStmt(Code, [&](const Stmt &Each) {
       for (const Variable *Own : declaredBy(Each))
-        Declared.insert(Own);
+        Inside.insert(Own);
     });
     std::vector<const Procedure *> Callees;
-    std::vector<const Variable *> Arrays;
+    std::vector<const Declared *> Arrays;
     forEachExpr(Code, [&](const Expr &Part) {
       if (const Procedure *Found =
               Part.Called ? Owner.definitionOf(*Part.Called).Found : nullptr;
           Found && Seen.insert(Found).second)
         Callees.push_back(Found);
-      if (const Variable *Named = Part.Named.get();
-          Named && Named->Is.Shape && Named->Local && !Named->Static &&
-          !Named->ByReference && !Named->IsAlias && !Named->IsDynamic &&
-          (&Code == &Owner.Body || Declared.count(Named)) &&
-          !llvm::is_contained(Owner.Parameters, Part.Named) &&
-          Seen.insert(Named).second)
-        Arrays.push_back(Named);
+      // An array may also be a member of a record.
+      const Declared *Array =
+          Part.Selected ? static_cast<const Declared *>(&*Part.Selected)
+                        : Part.Named.get();
+      if (const Variable *Named = Array ? rootOf(Part) : nullptr;
+          Named && Array->Is.Shape && !Array->IsAlias && !Array->IsDynamic &&
+          Named->Local && !Named->Static && !Named->ByReference &&
+          !Named->IsAlias && !Named->IsDynamic &&
+          Named->Is.Is != Type::Pointer &&
+          (&Code == &Owner.Body || Inside.count(Named)) &&
+          (Part.Selected ||
+           !llvm::is_contained(Owner.Parameters, Part.Named)) &&
+          Counted.emplace(Named, Array->Name).second)
+        Arrays.push_back(Array);
     });
-    for (const Variable *Each : Arrays)
+    for (const Declared *Each : Arrays)
       if (Error Failed = add(Owner, *Each))
         return Failed;
     for (const Procedure *Each : Callees)
@@ -102,7 +109,7 @@ public:
   }
 
 private:
-  Error add(const Procedure &Owner, const Variable &Array) {
+  Error add(const Procedure &Owner, const Declared &Array) {
     std::optional<int64_t> Bytes = bytesOf(Array);
     Total += Bytes.value_or(0);
     if (Bytes ? Total <= MostInCallees &&
@@ -119,7 +126,8 @@ private:
   }
 
   const Procedure &Home;
-  std::set<const void *> Seen;
+  std::set<const Procedure *> Seen;
+  std::set<std::pair<const Variable *, std::string>> Counted;
   int64_t Total = 0;
 };
 

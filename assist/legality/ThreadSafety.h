@@ -11,7 +11,7 @@ namespace loopsmith::assist {
 constexpr int64_t MostOnThreadStack = 64 << 10;
 
 /// About how many bytes \p Named takes. Absent unless that is a constant.
-std::optional<int64_t> bytesOf(const Variable &Named);
+std::optional<int64_t> bytesOf(const Declared &Named);
 
 /// Fails if \p Loop may not start a team where it stands, uses what each thread
 /// has its own of, or may need more stack than a thread has.

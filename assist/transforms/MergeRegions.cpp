@@ -14,6 +14,7 @@
 #include "assist/transforms/Counters.h"
 #include "assist/transforms/Editing.h"
 #include "assist/transforms/Transformation.h"
+#include "llvm/Support/Regex.h"
 
 namespace loopsmith::assist {
 
@@ -36,16 +37,30 @@ static bool isPlain(const Proof &In, const Expr &Value) {
   return Holds;
 }
 
+static bool isReadBy(const Region &Source, const Pragma &Mark,
+                     const Variable &Named) {
+  return Mark.Reads.count(
+      Source.Rules.IgnoresCase ? StringRef(Named.Name).lower() : Named.Name);
+}
+
 namespace {
 
 /// Collects `parallel for` loops for one team.
 class OneTeam {
 public:
   /// \p All are the statements that the team is going to run.
-  OneTeam(const Proof &In, std::vector<const Node *> All)
-      : In(In), Source(*In.Source), All(std::move(All)) {
-    for (const Node *Each : this->All)
-      Assigned.merge(assignedIn(*Each->Code));
+  OneTeam(const Proof &In, std::vector<const Node *> All,
+          const Variable *Counter = nullptr)
+      : In(In), Source(*In.Source), All(std::move(All)), Assigned{Counter} {
+    for (const Node *Top : this->All) {
+      Assigned.merge(assignedIn(*Top->Code));
+      forEachNode(*Top, [&](const Node &Each) {
+        for (const Access &What : Each.Accesses)
+          if (What.writes())
+            Assigned.insert(Source.Storages[What.Target].Named.get());
+      });
+    }
+    Assigned.erase(nullptr);
   }
 
   /// \p Loop as a `for` of the team.
@@ -76,10 +91,13 @@ public:
     if (!llvm::equal(OfTeam, Clauses ? *Clauses : Clauses.emplace(OfTeam),
                      IsSame))
       return Unfit("may get another number of threads than the loop before it");
+    static const llvm::Regex ReadsMemory(
+        R"((^|[^[:alnum:]_) ]) *\*|\[|->|[[:alnum:]_] *[(%])");
+    for (const Clause &Each : OfTeam)
+      if (ReadsMemory.match(Each.Text))
+        return Unfit("depends on '" + Each.Text + "', which may change");
     for (const Variable *Each : OfTeam.empty() ? VariableSet() : Assigned)
-      if (Old.Reads.count(Source.Rules.IgnoresCase
-                              ? StringRef(Each->Name).lower()
-                              : Each->Name))
+      if (isReadBy(Source, Old, *Each))
         return Unfit("depends on '" + Each->Name + "', which changes");
     VariableSet Changes = assignedIn(*Loop.Code);
     Changes.erase(Loop.Code->Head.Counter.get());
@@ -217,7 +235,7 @@ public:
                     "no loop directly in it starts its own threads");
     if (Error Failed = checkHead(In, Loop))
       return Failed;
-    OneTeam Threads(In, Body);
+    OneTeam Threads(In, Body, Loop.Code->Head.Counter.get());
     std::vector<Stmt> Shared(Body.size());
     for (auto [Each, Made] : llvm::zip(Body, Shared))
       if (Error Failed = teamOf(*Each->Code)
@@ -350,8 +368,16 @@ private:
                                      ? declaredBy(*Own.Code)
                                      : std::vector<const Variable *>()) {
       const Expr &Declaration = *Own.Code->Code;
+      // They may also reach it through a pointer.
+      bool IsReachable =
+          Named->Exposed ||
+          !(Named->Is.isNumber() || Named->Is.Is == Type::Pointer) ||
+          Named->Is.Shape;
       if (llvm::none_of(Later, [&](const Node &Each) {
-            return mentions(*Each.Code, *Named);
+            return IsReachable || mentions(*Each.Code, *Named) ||
+                   llvm::any_of(Each.Code->Pragmas, [&](const Pragma &Mark) {
+                     return isReadBy(Code.Source, Mark, *Named);
+                   });
           }))
         continue;
       bool IsHidden = false;
@@ -361,7 +387,8 @@ private:
       });
       Variable Outer = Code.like(*Named);
       if (Declaration.Is != Expr::Declare || !Named->Is.isNumber() ||
-          Named->Static || IsHidden || Outer.NewType.empty())
+          Named->Is.Shape || Named->IsAlias || Named->Static || IsHidden ||
+          Outer.NewType.empty())
         return refuse(Rule::Shadowing, "the threads must share '" +
                                            Named->Name +
                                            "'; declare it before the loop");

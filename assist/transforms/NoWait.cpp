@@ -103,6 +103,12 @@ private:
                                  In, llvm::to_vector(llvm::make_pointer_range(
                                          ArrayRef(Begin, End)))))
       return Failed;
+    for (const Node &Each : After.empty() ? After : ArrayRef(Begin, End))
+      if (const Pragma *Mark = worksharingOf(*Each.Code);
+          Mark && !hasFixedChunk(*Mark))
+        return refuse(Rule::ParallelLoop, "the chunk of '" + Mark->Text +
+                                              "' (line " + Twine(Mark->Line) +
+                                              ") may change");
     std::set<const Node *> Static;
     for (const Node &First : Before)
       for (const Node &Second : After)

@@ -102,6 +102,24 @@ static void reopen(Version &In) {
   });
 }
 
+/// Compilers count the iterations of a shared loop in the type of its variable.
+/// One that walks through an array has fewer than that can hold.
+static Error requireCountable(Proof &In, const Node &Loop,
+                              const Domain &Where) {
+  const LoopBounds &Own = Loop.Bounds;
+  const Symbol &Counter = In.Source->Symbols[Own.Counter];
+  bool Walks = llvm::any_of(sitesInBody(In, Loop), [&](const Site &Each) {
+    return llvm::any_of(Each.What.Subscripts, [&](auto &Index) {
+      return Index && Index->mentions(Own.Counter);
+    });
+  });
+  if (Counter.Bits != 32 || Counter.Unsigned || Own.Lower.empty() ||
+      Own.Upper.empty() || (Walks && std::abs(Own.Step) == 1))
+    return Error::success();
+  return requireWithinType(In, Own.Upper[0] - Own.Lower[0] + std::abs(Own.Step),
+                           Counter.Bits, 1, Where);
+}
+
 static bool isUneven(const Node &Loop) {
   bool Found = false;
   forEachNode(Loop, [&](const Node &Each) {
@@ -197,6 +215,9 @@ private:
     }
     if (Error Failed = findOwnData(In, loop(), *Loops->back()).moveInto(Data))
       return Failed;
+    for (const Node *Each : *Loops)
+      if (Error Failed = requireCountable(In, *Each, domainOf(In, loop())))
+        return Failed;
     // After an empty loop, `lastprivate` may leave any value.
     for (const Node *Each : Data.LastPrivate.empty() ? Band() : *Loops)
       for (const Polynomial &Lower : Each->Bounds.Lower)

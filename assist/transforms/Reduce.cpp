@@ -52,6 +52,16 @@ static std::vector<Path> findUpdateConstructs(const Node &Loop,
   return Found;
 }
 
+/// Several threads may call a procedure, or start a team, at once.
+static bool isOfOneTeam(const Region &Source, const Node &Loop,
+                        const Variable &Named) {
+  return Named.Local && !Named.Static && !Named.ByReference &&
+         llvm::count_if(statementsAround(Source, Loop), [](const Stmt *Each) {
+           return llvm::any_of(Each->Pragmas,
+                               [](auto &Mark) { return Mark.StartsTeam; });
+         }) == 1;
+}
+
 namespace {
 
 class Reducing final : public Transformation {
@@ -111,6 +121,11 @@ public:
         return refuse(Rule::ParallelLoop,
                       "a 'reduction' clause cannot take '" + Named->Name +
                           "', which is large or is reached in another way");
+      if (!isOfOneTeam(Source, Loop, *Named))
+        return refuse(Rule::ParallelLoop,
+                      "threads of another team may update '" + Named->Name +
+                          "' at the same time; count in a local variable, and "
+                          "add that afterwards");
       if (!Each.isExact() && !In.Allows.Reassociate)
         return refuse(Rule::Dependence,
                       "each thread would form its own part of '" + Named->Name +

@@ -45,7 +45,7 @@ std::vector<Proposal> proposeThreads(const Proof &In, const Node &Loop,
   Add(estimateTrips(Loop, Seen.usualValues(*In.Source)).value_or(HUGE_VAL) <
           FewestPerThread * Seen.Threads,
       ",collapse=2", 0.9);
-  Add(innerLoops(Loop).size() == 1, ",wavefront", 0.7);
+  Add(!isInnermost(Loop), ",wavefront", 0.7);
   return All;
 }
 

@@ -45,15 +45,33 @@ public:
                   Code->Operator == Op::None &&
                   (Code->Is == Expr::Assign || Code->Is == Expr::Declare) &&
                   (*Code)[0].Named;
-      if (Sets && isNumber((*Code)[1]) && !(*Code)[0].Named->Exposed)
-        Values[(*Code)[0].Named.get()] = Code->Operands[1];
-      else
+      if (!Sets || !isNumber((*Code)[1]) || (*Code)[0].Named->Exposed ||
+          !comesFirst(Each,
+                      ArrayRef(Around).take_back(Team - Around.rbegin() + 1)) ||
+          !Values.try_emplace((*Code)[0].Named.get(), Code->Operands[1]).second)
         for (const ExprPtr &Own : expressionsOf(Each))
           Others.merge(assignedIn(*Own));
       Others.insert(Each.Head.Counter.get());
     });
     for (const Variable *Each : Others)
       Values.erase(Each);
+  }
+
+  /// Whether the assignment \p Set runs before all other uses of its variable
+  /// in the last of \p Around.
+  static bool comesFirst(const Stmt &Set, ArrayRef<const Stmt *> Around) {
+    const Variable &Named = *(*Set.Code)[0].Named;
+    for (const Stmt *Outer : Around)
+      for (const Block &Inner : Outer->Blocks)
+        for (const Stmt &Each : Outer->Blocks.size() == 1
+                                    ? ArrayRef(Inner.Statements)
+                                    : ArrayRef<Stmt>()) {
+          if (&Each == &Set)
+            return true;
+          if (mentions(Each, Named))
+            break;
+        }
+    return false;
   }
 
   /// The thread's number, or that plus a constant.
