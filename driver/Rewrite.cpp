@@ -132,9 +132,15 @@ public:
                  llvm::any_of(Part.Steps,
                               [](auto &Each) { return startsThreads(Each); });
         }))
-      printProgress("the new threads need -fopenmp in each command that "
-                    "compiles or links; with it, gfortran keeps large local "
-                    "arrays on the stack, so check 'ulimit -s'");
+      printProgress(Twine("the new threads need -fopenmp in each command that "
+                          "compiles or links") +
+                    (llvm::any_of(Result->Parts,
+                                  [](auto &Part) {
+                                    return isFortranSource(Part.Command.File);
+                                  })
+                         ? "; with it, gfortran keeps large local arrays on "
+                           "the stack, so check 'ulimit -s'"
+                         : ""));
     if (Result->Files.empty())
       printWarning(ExperimentPath.empty()
                        ? "no loopsmith directive was found, so "

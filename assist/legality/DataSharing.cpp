@@ -171,6 +171,14 @@ Expected<DataSharing> findOwnData(Proof &In, const Node &Outer,
                   [](const Access &What) { return What.Reshapes; }) &&
         isScratchThroughCalls(In, Inner, Each.What.Target))
       Own.insert(Each.What.Target);
+  // The small arrays of new code, such as those of lanes.
+  Written.clear();
+  for (const Site &Each : Found.Shared)
+    if (const VariablePtr &Named = Source.Storages[Each.What.Target].Named;
+        Named && Named->NewLength && !Named->OnHeap && Each.What.writes() &&
+        Written.insert(Each.What.Target).second &&
+        isScratchArray(In, Inner, Each.What.Target))
+      Own.insert(Each.What.Target);
   Written.clear();
   int64_t Bytes = 0;
   for (StorageId Id : std::set(Own)) {

@@ -1,11 +1,36 @@
 // The last stage of a nest's search: its fastest chains get threads.
 
 #include "assist/optimize/search/Beam.h"
+#include "assist/transforms/ThreadWork.h"
+#include <cmath>
 
 namespace loopsmith::assist {
 
 /// So many serial chains get threads, beside the original.
-constexpr size_t MostThreadedChains = 3;
+constexpr size_t MostThreadedChains = 2;
+
+/// Whether some team of \p Made starts so seldom that it could pay.
+static bool hasLongTeam(const Rewrite &Made, const HotNest &Hot) {
+  constexpr double UsualTrips = 32, LeastWork = 5 * UsualLeastWork;
+  const Version &In =
+      Made.Specialized.empty() ? Made.General : Made.Specialized.front();
+  SymbolValues Values = Hot.usualValues(*In.Source);
+  Proof Written(*In.Source);
+  double Work =
+      estimateWork(Written, Written.top()).at(Values).value_or(HUGE_VAL);
+  bool Found = false;
+  forEachNode(In.top(), [&](const Node &Each) {
+    if (llvm::none_of(Each.Code->Pragmas,
+                      [](auto &Mark) { return Mark.StartsTeam; }))
+      return;
+    double Starts = 1;
+    for (const Node *Outer = Each.Parent; Outer; Outer = Outer->Parent)
+      if (Outer->Kind == Node::Loop)
+        Starts *= estimateTrips(*Outer, Values).value_or(UsualTrips);
+    Found |= Starts == 1 || Work / Starts >= LeastWork;
+  });
+  return Found;
+}
 
 std::vector<Beam::Moves> Beam::threadedFormsOf(const Chain &Serial) {
   // A thread packs one factor of a product anew for each strip of the other.
@@ -16,7 +41,10 @@ std::vector<Beam::Moves> Beam::threadedFormsOf(const Chain &Serial) {
   std::vector<Moves> All;
   const Node &Root = Hot.Source->region().root();
   for (Proposal &Each : Parallel.Propose(In, Root, Hot))
-    All.emplace_back(Serial.Made).push_back(moveOf(std::move(Each), &Parallel));
+    if (Granted.Reassociate ||
+        Each.Steps[0].What.Arguments.back().Word != "reduction")
+      All.emplace_back(Serial.Made)
+          .push_back(moveOf(std::move(Each), &Parallel));
   // A compiler moves a team's code into a function of its own, and may forget
   // there which arrays are apart. Hints keep its loops in vectors.
   Moves Hinted = Serial.Made;
@@ -35,6 +63,7 @@ std::vector<Beam::Moves> Beam::threadedFormsOf(const Chain &Serial) {
     Hinted.push_back(All[0].back());
     All.insert(All.begin() + 1, std::move(Hinted));
   }
+  std::vector<Moves> InStrips;
   for (int64_t Length : StripsOfProduct) {
     Moves Others, Products, Strips;
     for (const Move &Each : Serial.Made) {
@@ -49,10 +78,14 @@ std::vector<Beam::Moves> Beam::threadedFormsOf(const Chain &Serial) {
     }
     for (auto [Before, Product] : llvm::zip(Strips, Products))
       llvm::append_values(Others, Before, Product);
-    if (!Products.empty())
-      All.push_back(std::move(Others));
+    if (!Products.empty() && !llvm::errorToBool(prefixOf(Others).takeError()))
+      InStrips.push_back(std::move(Others));
   }
-  return All;
+  llvm::erase_if(All, [&](const Moves &Each) {
+    std::optional<Prefix *> Done = llvm::expectedToOptional(prefixOf(Each));
+    return Done && !hasLongTeam((*Done)->State, Hot);
+  });
+  return InStrips.empty() ? All : InStrips;
 }
 
 void Beam::addThreads() {
