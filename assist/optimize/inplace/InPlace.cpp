@@ -89,7 +89,8 @@ double InPlace::instanceSeconds(const HarnessOrder &Order) const {
 InPlace::Field InPlace::fieldOf(ArrayRef<Heat> Heats, double Seconds,
                                 bool HasCopies) {
   // Slices are a last resort, since the outer loop's length can matter.
-  constexpr double FewRounds = 3, Shortest = 0.1;
+  // A short one may have too few iterations for a team.
+  constexpr double FewRounds = 3, Shortest = 0.1, ShortestForThreads = 2;
   Field Made;
   for (const Heat &Each : Heats) {
     const HotNest &Hot = Nests[Each.Nest];
@@ -98,7 +99,12 @@ InPlace::Field InPlace::fieldOf(ArrayRef<Heat> Heats, double Seconds,
     std::vector<Candidate *> Own = Each.Challengers;
     double Instance = instanceSeconds(Order),
            Count = HasCopies ? 5 : Own.size() + 2;
-    bool IsLong = Instance > Shortest &&
+    bool HasThreads = llvm::any_of(
+        Own, [](auto *Version) { return Version->startsThreads(); });
+    // A proof must fit its time, even if it then shows too little of the gain.
+    HasThreads &=
+        !HasCopies || Instance * FewRounds * double(Heats.size()) < Seconds / 2;
+    bool IsLong = Instance > (HasThreads ? ShortestForThreads : Shortest) &&
                   Instance * Count * FewRounds >
                       Seconds * std::max(Hot.ElapsedShare, 1.0 / Heats.size());
     bool IsRare = !Order.HasState && Pace.Instances < 2 * Count;

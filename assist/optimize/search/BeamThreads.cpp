@@ -100,6 +100,20 @@ void Beam::addThreads() {
   llvm::stable_sort(Ranked, [](Chain *A, Chain *B) {
     return A->Own->gain() > B->Own->gain();
   });
+  // Among those that are nearly the fastest, the shortest is the easiest to
+  // share.
+  constexpr double Nearly = 1.15;
+  auto Fast = llvm::find_if(Ranked, [&](Chain *Each) {
+    return Nearly * Each->Own->gain() < Ranked[0]->Own->gain();
+  });
+  if (Fast != Ranked.begin()) {
+    auto Shortest =
+        std::min_element(Ranked.begin(), Fast, [](Chain *A, Chain *B) {
+          return A->Made.size() < B->Made.size();
+        });
+    std::rotate(Ranked.begin() + (Shortest != Ranked.begin()), Shortest,
+                Shortest + 1);
+  }
   // The fastest chain may be one that threads cannot share, so the others
   // differ from it in the kinds of their moves.
   std::set<std::set<const TransformationKind *>> Kinds;
