@@ -184,10 +184,11 @@ bool expandScalars(Version &In, Path &Where) {
   return true;
 }
 
-static void dropDeclarations(Stmt &Top) {
+bool dropPlaceholder(Stmt &Top, const Variable &Array) {
+  bool Found = false;
   auto IsOnHeap = [&](const Stmt &Each) {
     return Each.Code && Each.Code->Is == Expr::Declare &&
-           (*Each.Code)[0].Named->OnHeap;
+           (*Each.Code)[0].Named.get() == &Array;
   };
   forEachStmt(Top, [&](Stmt &Parent) {
     for (Block &Inner : Parent.Blocks) {
@@ -199,9 +200,11 @@ static void dropDeclarations(Stmt &Top) {
           Next.Before = Inner.Statements[I].Around.Before;
           Next.BeforeIndent = Inner.Statements[I].Around.BeforeIndent;
         }
+      Found |= llvm::any_of(Inner.Statements, IsOnHeap);
       llvm::erase_if(Inner.Statements, IsOnHeap);
     }
   });
+  return Found;
 }
 
 void allocateArrays(Version &In) {
@@ -209,7 +212,8 @@ void allocateArrays(Version &In) {
     return;
   const Region &Source = *In.Source;
   Stmt &Top = In.edit(Path());
-  dropDeclarations(Top);
+  for (const VariablePtr &Array : llvm::make_first_range(In.HeapArrays))
+    dropPlaceholder(Top, *Array);
   const Stmt Near = makeStatement(nullptr, Top.body().front());
   std::vector<Stmt> Statements, Allocations, Releases;
   std::vector<ExprPtr> Tests;

@@ -15,6 +15,9 @@ bool expandScalars(Version &In, Path &Where);
 /// Allocates the version's heap arrays before it and frees them after it. If
 /// one cannot be had, the original loops run. No step may follow this.
 void allocateArrays(Version &In);
+/// Removes the declarations that hold the place of \p Array, which is one of
+/// Version::HeapArrays. Returns whether \p Top had any.
+bool dropPlaceholder(Stmt &Top, const Variable &Array);
 
 } // namespace loopsmith::assist
 

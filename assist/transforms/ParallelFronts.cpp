@@ -70,6 +70,10 @@ static Error checkLoops(Proof &In, const Node &Outer) {
       }))
     return refuse(Rule::NoSuchLoops, "the loop must hold one loop, with only "
                                      "definitions of subscripts before it");
+  if (Outer.Bounds.Step > 1 &&
+      Outer.body().back().Bounds.symbols().count(Outer.Bounds.Counter))
+    return refuse(Rule::NoSuchLoops,
+                  "a loop and its own strips have no wavefront");
   if (Error Failed = requireShareable(In, Outer))
     return Failed;
   for (const Node *Loop : {&Outer, &Outer.body().back()}) {
@@ -109,10 +113,6 @@ Expected<std::string> shareFronts(Version &In, const Path &Where,
   Expected<int64_t> Lag = findLag(In, Outer, Inner, Sites);
   if (!Lag)
     return Lag.takeError();
-  if (!Data->OnHeap.empty() || !Data->LastPrivate.empty())
-    return refuse(Rule::Dependence,
-                  "a wavefront cannot give its threads large arrays, or keep "
-                  "the last value of a variable");
   Expected<Polynomial> First = outerLimit(In, Outer, Inner, false);
   if (!First)
     return First.takeError();
@@ -160,6 +160,10 @@ Expected<std::string> shareFronts(Version &In, const Path &Where,
   Team Threads(Code, Outer);
   if (Error Failed = Threads.privatize(*Data))
     return Failed;
+  if (Threads.HasMemory || !Data->LastPrivate.empty())
+    return refuse(Rule::Dependence,
+                  "a wavefront cannot give its threads large arrays, or keep "
+                  "the last value of a variable");
   Threads.Shared = Code.loop(
       Strip, Outer.Bounds.Lower, Outer.Bounds.Upper,
       {Code.declare(Column, Code.sum(Code.symbol(Front) -

@@ -19,6 +19,7 @@
 #include "assist/program/DirectiveText.h"
 #include "assist/transforms/Constructs.h"
 #include "assist/transforms/Editing.h"
+#include "assist/transforms/Expansion.h"
 
 namespace loopsmith::assist {
 
@@ -86,6 +87,8 @@ Expected<VariablePtr> Team::copyOf(StorageId Id) {
 }
 
 Error Team::privatize(const DataSharing &Data) {
+  if (Error Failed = copyExpandedScalars())
+    return Failed;
   Private = Data.Private;
   if (!Data.LastPrivate.empty())
     Clauses.push_back(listOf("lastprivate", Data.LastPrivate));
@@ -96,6 +99,23 @@ Error Team::privatize(const DataSharing &Data) {
     const Storage &Target = Code.Source.Storages[Id];
     Copies.emplace_back(
         Target.Named ? Target.Named.get() : variableIn(*Target.Base), *Copy);
+    HasMemory = true;
+  }
+  return Error::success();
+}
+
+/// An expanded scalar looks private to an iteration, but gets one array for the
+/// whole nest.
+Error Team::copyExpandedScalars() {
+  for (const auto &[Array, Length] : Code.In.HeapArrays) {
+    if (Stmt Trial = Shared; !dropPlaceholder(Trial, *Array))
+      continue;
+    Variable Like = *Array;
+    Like.OnHeap = false;
+    Expected<VariablePtr> Copy = Memory.add(Like, Array->Name + "_own", Length);
+    if (!Copy)
+      return Copy.takeError();
+    Copies.emplace_back(Array.get(), *Copy);
     HasMemory = true;
   }
   return Error::success();
@@ -157,8 +177,10 @@ static void openPlainBlocks(Stmt &Top) {
 
 std::vector<Stmt> Team::statements(const ExprPtr &IsWorth, Stmt Serial) {
   const Region &Source = Code.Source;
-  for (const auto &[Old, New] : Copies)
+  for (const auto &[Old, New] : Copies) {
+    dropPlaceholder(Shared, *Old);
     replaceVariable(Shared, *Old, makeVariable(New));
+  }
   Shared.Short = nullptr;
   openPlainBlocks(Shared);
   Pragma Mark = HasMemory ? newDirective(Source, "for", Shared)

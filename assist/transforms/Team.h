@@ -47,6 +47,7 @@ public:
   VariablePtr Doubts;
 
 private:
+  Error copyExpandedScalars();
   Expected<VariablePtr> copyOf(StorageId Id);
   Pragma directiveFor(StringRef Name, const Stmt &Body) const;
 

@@ -77,6 +77,27 @@ def chains(chance: random.Random) -> list[str]:
     return lines
 
 
+def orders(chance: random.Random) -> list[str]:
+    """Threads on top of new orders, which may turn a variable into an array."""
+    def some(*directives: str) -> list[str]:
+        return [f"use {each}" for each in
+                chance.sample(directives, chance.choice([0, 1, 1, 2]))]
+
+    return [
+        parallel("auto", chance.choice(["", "", "", "wavefront=3"])),
+        *some("interchange(j,i)", "strip_mine(3)", "tile(2,3)", "no_alias",
+              "unroll_and_jam(2)", "distribute", "unroll(2)"),
+        "for i 1 n",
+        *some("interchange(q,j)", "interchange(q,j)", "distribute", "hoist",
+              "strip_mine(4)", "lanes(4)", "unroll_and_jam(3)"),
+        "for j 1 m", f"t = {chance.choice(['0', 'e[i,j]'])}",
+        f"for q 1 {chance.choice(['n', 'm', 'i-1'])}",
+        *["d[q,j] = d[q,j]*0.5 + e[i,q]"] * (chance.random() < 0.3),
+        "t = t*0.5 + e[q,j]*e[i,q]", "end",
+        chance.choice(["d[i,j] = d[i,j]*0.5 + t"] * 3 + ["s = s + t"]),
+        "end", "end"]
+
+
 def teams(chance: random.Random) -> list[str]:
     def sweep(directive: str) -> list[str]:
         target, other = chance.sample("dev", 2)
@@ -116,5 +137,5 @@ KINDS: list[Kind] = [
     replace(kind, name=shape.__name__ + "_on_threads", starts_threads=True,
             compilers={name: flags + " -fopenmp"
                        for name, flags in kind.compilers.items()})
-    for shape in (loops, fronts, chains, teams)
+    for shape in (loops, fronts, chains, orders, teams)
     for kind in restructuring.kinds(shape)]

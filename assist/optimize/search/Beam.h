@@ -127,6 +127,13 @@ private:
   double expectedOf(const Idea &Own) const;
   std::vector<Idea>::iterator likeliest();
   void planVariants(Chain &Own);
+  Move moveOf(const TransformationKind &Kind, const Twine &Arguments,
+              const Node &Loop) const;
+  Move nesting(const Node &Outer, const Node &Inner, const Node &At) const;
+  double startsOf(ArrayRef<Move> Made);
+  std::vector<Moves> productsInStrips(const Chain &Serial);
+  std::vector<Moves> chainInStrips(const Chain &Serial);
+  Moves withHints(const Chain &Serial, const Version &In);
   std::vector<Moves> threadedFormsOf(const Chain &Serial);
   Error write(Candidate &Own, Rewrite Finished) const;
   Chain *make(const Idea &Own);

@@ -9,16 +9,13 @@ namespace loopsmith::assist {
 /// So many serial chains get threads, beside the original.
 constexpr size_t MostThreadedChains = 2;
 
-/// Whether some team of \p Made starts so seldom that it could pay.
-static bool hasLongTeam(const Rewrite &Made, const HotNest &Hot) {
-  constexpr double UsualTrips = 32, LeastWork = 5 * UsualLeastWork;
+/// How often the team of \p Made starts that does so least.
+static double fewestStarts(const Rewrite &Made, const HotNest &Hot) {
+  constexpr double UsualTrips = 32;
   const Version &In =
       Made.Specialized.empty() ? Made.General : Made.Specialized.front();
   SymbolValues Values = Hot.usualValues(*In.Source);
-  Proof Written(*In.Source);
-  double Work =
-      estimateWork(Written, Written.top()).at(Values).value_or(HUGE_VAL);
-  bool Found = false;
+  double Fewest = HUGE_VAL;
   forEachNode(In.top(), [&](const Node &Each) {
     if (llvm::none_of(Each.Code->Pragmas,
                       [](auto &Mark) { return Mark.StartsTeam; }))
@@ -27,65 +24,140 @@ static bool hasLongTeam(const Rewrite &Made, const HotNest &Hot) {
     for (const Node *Outer = Each.Parent; Outer; Outer = Outer->Parent)
       if (Outer->Kind == Node::Loop)
         Starts *= estimateTrips(*Outer, Values).value_or(UsualTrips);
-    Found |= Starts == 1 || Work / Starts >= LeastWork;
+    Fewest = std::min(Fewest, Starts);
   });
-  return Found;
+  return Fewest;
+}
+
+/// Infinite if \p Made is refused.
+double Beam::startsOf(ArrayRef<Move> Made) {
+  std::optional<Prefix *> Done = llvm::expectedToOptional(prefixOf(Made));
+  return Done ? fewestStarts((*Done)->State, Hot) : HUGE_VAL;
+}
+
+Beam::Move Beam::moveOf(const TransformationKind &Kind, const Twine &Arguments,
+                        const Node &Loop) const {
+  return moveOf(
+      {{{llvm::cantFail(parseDirective((Kind.Name + Arguments).str())),
+         Loop.Code->Id}}},
+      &Kind);
+}
+
+/// The loop that is all of the body of \p Outer, or null.
+static const Node *onlyLoopIn(const Node &Outer) {
+  return Outer.Kind == Node::Loop && Outer.body().size() == 1 &&
+                 Outer.body()[0].Kind == Node::Loop
+             ? Outer.body().data()
+             : nullptr;
+}
+
+/// It has \p Outer run directly around \p Inner.
+Beam::Move Beam::nesting(const Node &Outer, const Node &Inner,
+                         const Node &At) const {
+  const Region &Source = Hot.Source->region();
+  return moveOf(Interchange,
+                "(" + Source.counterName(Outer) + "," +
+                    Source.counterName(Inner) + ")",
+                At);
+}
+
+/// Each thread computes a strip of the rows of each product, or else of the
+/// columns.
+std::vector<Beam::Moves> Beam::productsInStrips(const Chain &Serial) {
+  // A thread packs one factor of a product anew for each strip of the other.
+  constexpr int64_t Lengths[] = {96, 240};
+  Moves Others, Products;
+  for (const Move &Each : Serial.Made)
+    (Each.Kind == &TileProduct ? Products : Others).push_back(Each);
+  if (Products.empty())
+    return {};
+  const Node &Root = Hot.Source->region().root(), *Columns = onlyLoopIn(Root);
+  std::vector<Moves> All;
+  for (int64_t Length : Lengths) {
+    Move Strips =
+        moveOf(Parallel, "(strips=" + Twine(Length) + ",dynamic)", Root);
+    auto Add = [&](Moves &Into, const Move &Product) {
+      Strips.Steps[0].Loop = Product.Steps.back().Loop;
+      llvm::append_values(Into, moveOf(Strips, &Parallel), Product);
+    };
+    Moves Own = Others;
+    for (const Move &Each : Products)
+      Add(Own, Each);
+    if (std::isinf(startsOf(Own)) && Columns) {
+      Own = {nesting(*Columns, Root, Root)};
+      Add(Own, moveOf({{{Products[0].Steps.back().What, Columns->Code->Id}}},
+                      &TileProduct));
+    }
+    if (!std::isinf(startsOf(Own)))
+      All.push_back(std::move(Own));
+  }
+  return All;
+}
+
+/// A chain may have moved the loop that threads could share inwards. Then they
+/// share strips of that loop, and the chain works within a strip.
+std::vector<Beam::Moves> Beam::chainInStrips(const Chain &Serial) {
+  const Node &Root = Hot.Source->region().root(), *Columns = onlyLoopIn(Root);
+  if (!Columns || Serial.Made.empty())
+    return {};
+  StringRef Length = "(256)";
+  std::vector<Moves> All = {{moveOf(StripMine, Length, Root)},
+                            {nesting(*Columns, Root, Root),
+                             moveOf(StripMine, Length, *Columns),
+                             nesting(Root, *Columns, *Columns)}};
+  for (Moves &Each : All) {
+    llvm::append_range(Each, Serial.Made);
+    Each.push_back(moveOf(Parallel, "(auto,dynamic)", Root));
+  }
+  llvm::erase_if(All, [&](const Moves &Each) { return startsOf(Each) > 1; });
+  return All;
+}
+
+/// A compiler moves a team's code into a function of its own, and may forget
+/// there which arrays are apart. Hints keep its loops in vectors.
+Beam::Moves Beam::withHints(const Chain &Serial, const Version &In) {
+  Moves Hinted = Serial.Made;
+  forEachNode(In.top(), [&](const Node &Each) {
+    if (Each.Kind != Node::Loop || !isInnermost(Each) ||
+        !Each.Code->Pragmas.empty())
+      return;
+    Hinted.push_back(moveOf(Vectorize, "", Each));
+    if (llvm::errorToBool(prefixOf(Hinted).takeError()))
+      Hinted.pop_back();
+  });
+  return Hinted;
 }
 
 std::vector<Beam::Moves> Beam::threadedFormsOf(const Chain &Serial) {
-  // A thread packs one factor of a product anew for each strip of the other.
-  constexpr int64_t StripsOfProduct[] = {96, 240};
+  constexpr double LeastWork = 5 * UsualLeastWork;
+  std::vector<Moves> All = productsInStrips(Serial);
+  if (!All.empty())
+    return All;
   const Rewrite &State = llvm::cantFail(prefixOf(Serial.Made))->State;
   const Version &In =
       State.Specialized.empty() ? State.General : State.Specialized.front();
-  std::vector<Moves> All;
-  const Node &Root = Hot.Source->region().root();
-  for (Proposal &Each : Parallel.Propose(In, Root, Hot))
+  for (Proposal &Each : Parallel.Propose(In, Hot.Source->region().root(), Hot))
     if (Granted.Reassociate ||
         Each.Steps[0].What.Arguments.back().Word != "reduction")
       All.emplace_back(Serial.Made)
           .push_back(moveOf(std::move(Each), &Parallel));
-  // A compiler moves a team's code into a function of its own, and may forget
-  // there which arrays are apart. Hints keep its loops in vectors.
-  Moves Hinted = Serial.Made;
-  std::vector<LoopId> Innermost;
-  forEachNode(In.top(), [&](const Node &Each) {
-    if (Each.Kind == Node::Loop && isInnermost(Each) &&
-        Each.Code->Pragmas.empty())
-      Innermost.push_back(Each.Code->Id);
-  });
-  for (LoopId Each : Innermost) {
-    Hinted.push_back(moveOf({{{{Vectorize.Name, {}}, Each}}}, &Vectorize));
-    if (llvm::errorToBool(prefixOf(Hinted).takeError()))
-      Hinted.pop_back();
-  }
-  if (Hinted.size() > Serial.Made.size() && !All.empty()) {
+  if (Moves Hinted = withHints(Serial, In);
+      Hinted.size() > Serial.Made.size()) {
     Hinted.push_back(All[0].back());
     All.insert(All.begin() + 1, std::move(Hinted));
   }
-  std::vector<Moves> InStrips;
-  for (int64_t Length : StripsOfProduct) {
-    Moves Others, Products, Strips;
-    for (const Move &Each : Serial.Made) {
-      bool IsProduct = Each.Kind == &TileProduct;
-      (IsProduct ? Products : Others).push_back(Each);
-      if (IsProduct)
-        Strips.push_back(
-            moveOf({{{{Parallel.Name,
-                       {{"strips", "=", {Length}}, {"dynamic", "", {}}}},
-                      Each.Steps.back().Loop}}},
-                   &Parallel));
-    }
-    for (auto [Before, Product] : llvm::zip(Strips, Products))
-      llvm::append_values(Others, Before, Product);
-    if (!Products.empty() && !llvm::errorToBool(prefixOf(Others).takeError()))
-      InStrips.push_back(std::move(Others));
-  }
+  if (startsOf(All[0]) > 1)
+    llvm::append_range(All, chainInStrips(Serial));
+  // Those that are refused stay, so that the reason is noted.
+  Proof Written(*In.Source);
+  double Work = estimateWork(Written, Written.top())
+                    .at(Hot.usualValues(*In.Source))
+                    .value_or(HUGE_VAL);
   llvm::erase_if(All, [&](const Moves &Each) {
-    std::optional<Prefix *> Done = llvm::expectedToOptional(prefixOf(Each));
-    return Done && !hasLongTeam((*Done)->State, Hot);
+    double Starts = startsOf(Each);
+    return Starts > 1 && !std::isinf(Starts) && Work / Starts < LeastWork;
   });
-  return InStrips.empty() ? All : InStrips;
+  return All;
 }
 
 void Beam::addThreads() {
