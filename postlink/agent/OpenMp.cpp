@@ -37,7 +37,9 @@ struct alignas(64) PhaseNote {
 struct alignas(64) Team {
   Site *Region;
   uint64_t PhaseBegan;
-  unsigned Capacity, Size, Phase;
+  unsigned Size, Phase;
+  /// The workers read only this, so it has a cache line that never changes.
+  alignas(64) unsigned Capacity;
 
   PhaseNote &note(unsigned Member, unsigned Of) {
     return reinterpret_cast<PhaseNote *>(this + 1)[2 * Member + Of % 2];

@@ -1,4 +1,5 @@
 #include "assist/optimize/evaluate/OtherConditions.h"
+#include "support/Clocks.h"
 
 #include "llvm/Support/Regex.h"
 
@@ -85,12 +86,40 @@ Expected<std::string> OtherConditions::difference(const EditsByFile &Edits,
   return Found;
 }
 
+/// Threads that sleep at each of many barriers can make a run fifty times as
+/// long.
+static Expected<bool> isTooSlowOn(Bench &Runner, unsigned Threads) {
+  constexpr double OfBudget = 0.03, Slower = 2;
+  if (Threads == 1 || !Runner.Builds.hasOpenMp())
+    return false;
+  double End = monotonicSeconds() +
+               std::max(OfBudget * Runner.Options.BudgetSeconds,
+                        Slower * Runner.Threads * Runner.originalSeconds() + 1);
+  bool IsLate = false;
+  if (Error Failed =
+          Runner
+              .runPartly(Runner.original(), 0, Threads, "",
+                         [&] { return IsLate = monotonicSeconds() > End; })
+              .takeError())
+    return Failed;
+  return IsLate;
+}
+
 /// An original without OpenMP is the same on any number of threads.
 Expected<std::string>
 OtherConditions::differenceOfNewTeams(const Build &Built) {
   ComparedOn.clear();
   std::set<unsigned> Passed;
   for (unsigned Count : threadCountsFor(/*StartsThreads=*/true)) {
+    Expected<bool> IsSlow = isTooSlowOn(Runner, Count);
+    if (!IsSlow)
+      return IsSlow.takeError();
+    if (*IsSlow) {
+      Warnings.push_back("whole runs on " + std::to_string(Count) +
+                         " threads or more take too long for the budget, so "
+                         "they were not compared");
+      break;
+    }
     std::vector<size_t> Inputs(Runner.Options.Inputs.size());
     std::iota(Inputs.begin(), Inputs.end(), 0);
     if (Error Failed = Runner.Builds.hasOpenMp()
