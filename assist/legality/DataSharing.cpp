@@ -190,7 +190,8 @@ Expected<DataSharing> findOwnData(Proof &In, const Node &Outer,
                     "each thread needs its own '" + Source.Storages[Id].Name +
                         "', which the loop also reaches in another way");
     std::optional<int64_t> Size = Named->IsDynamic ? 0 : bytesOf(*Named);
-    if (Size && (!Named->Is.Shape || (Bytes += *Size) <= MostOnThreadStack))
+    Bytes += Named->Is.Shape ? Size.value_or(0) : 0;
+    if (Size && (!Named->Is.Shape || Bytes <= MostOnThreadStack))
       Found.Private.push_back(Named);
     else
       Found.OnHeap.push_back(Id);

@@ -16,7 +16,7 @@ void work(int n) {
 }
 
 int main(int argc, char **argv) {
-  int steps = atoi(argv[1]);
+  int steps = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 1;
   for (int i = 0; i < SIZE; i++)
     a[i] = i % 17, b[i] = i % 5;
   for (int step = 0; step < steps; step++)

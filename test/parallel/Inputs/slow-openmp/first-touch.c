@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 int main(int argc, char **argv) {
-  int n = 1000000, steps = atoi(argv[1]);
+  int n = 1000000, steps = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 1;
   double *a = malloc(n * sizeof *a);
   for (int i = 0; i < n; i++)
     a[i] = i;
