@@ -225,8 +225,21 @@ private:
           if (Error Failed =
                   requireThroughout(In, Upper - Lower, domainOf(In, loop())))
             return Failed;
-    return findSharedUpdates(In, loop(), Options.Collapse, Data.Shared)
-        .moveInto(Updates);
+    if (Error Failed =
+            findSharedUpdates(In, loop(), Options.Collapse, Data.Shared)
+                .moveInto(Updates))
+      return Failed;
+    // A compiler may load a variable in all threads, though only one iteration
+    // uses it.
+    for (const Site &Each : Data.Shared)
+      if (const Access &What = Each.What;
+          What.writes() && What.Subscripts.empty() &&
+          llvm::none_of(Updates,
+                        [&](auto &Own) { return Own.Target == What.Target; }))
+        return refuse(Rule::Dependence, "one iteration writes '" + What.Text +
+                                            "' (line " + Twine(What.Line) +
+                                            "), which all threads would share");
+    return Error::success();
   }
 
   Error prepareHeads() {
@@ -272,6 +285,17 @@ private:
         {Counter, makeExpr(Expr::Convert, Counter->Has, {Test->Operands[1]},
                            Counter->Has.Name)});
     return Error::success();
+  }
+
+  std::string schedule() const {
+    std::string Wanted = !Options.Schedule.empty() ? Options.Schedule
+                         : isUneven(loop())        ? "dynamic"
+                                                   : "static";
+    // In LLVM's runtime, the thread of the last iteration may go on to steal
+    // earlier ones, and `lastprivate` then gives their value.
+    return Data.LastPrivate.empty() || StringRef(Wanted).starts_with("static")
+               ? Wanted
+               : "static, 1";
   }
 
   bool keepsOrder(const SharedUpdates &Own) const {
@@ -320,10 +344,7 @@ private:
     if (Options.Collapse > 1)
       Threads.Clauses.push_back(
           clauseOf("collapse", llvm::utostr(Options.Collapse)));
-    Threads.Clauses.push_back(
-        clauseOf("schedule", !Options.Schedule.empty() ? Options.Schedule
-                             : isUneven(Loop)          ? "dynamic"
-                                                       : "static"));
+    Threads.Clauses.push_back(clauseOf("schedule", schedule()));
     std::vector<SharedUpdates> Ordered;
     auto IsRepeated = [&](const SharedUpdates &Each) {
       return keepsOrder(Each) && areFreeExtremes(Source, Each);

@@ -78,7 +78,7 @@ def chains(chance: random.Random) -> list[str]:
 
 
 def orders(chance: random.Random) -> list[str]:
-    """Threads on top of new orders, which may turn a variable into an array."""
+    """Threads on top of new orders, which may expand a variable."""
     def some(*directives: str) -> list[str]:
         return [f"use {each}" for each in
                 chance.sample(directives, chance.choice([0, 1, 1, 2]))]
