@@ -8,7 +8,7 @@
 #include "assist/c/Outline.h"
 #include "assist/c/StmtPrinter.h"
 #include "assist/legality/Aliasing.h"
-#include "assist/legality/IndexArrays.h"
+#include "assist/legality/IndexScans.h"
 #include "assist/legality/Threads.h"
 #include "assist/program/Extensions.h"
 

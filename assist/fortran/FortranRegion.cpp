@@ -13,7 +13,7 @@
 #include "assist/legality/Threads.h"
 
 #include "assist/fortran/RepeatedCalls.h"
-#include "assist/legality/IndexArrays.h"
+#include "assist/legality/IndexScans.h"
 #include "assist/legality/Shorthands.h"
 #include "llvm/ADT/StringExtras.h"
 

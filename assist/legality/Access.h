@@ -66,6 +66,9 @@ struct LoopBounds {
   std::optional<Polynomial> Start = {};
   /// Inclusive limits of the variable. All of them hold.
   std::vector<Polynomial> Lower = {}, Upper = {};
+  /// The least and the greatest value in a loop over a list, where elements of
+  /// index arrays give them. Lower or Upper is then empty.
+  std::optional<std::pair<Polynomial, Polynomial>> Listed = {};
 
   /// The limits on the side that it moves towards, and on the other.
   std::vector<Polynomial> &farLimits() { return Step > 0 ? Upper : Lower; }
@@ -151,12 +154,14 @@ struct IndexScan {
   /// the one result is 0 if each element is greater than the one before.
   enum Goal { Limits, Order } Finds = Limits;
   StorageId Array = 0;
-  /// The subscripts of its first element and of its last.
+  /// The subscripts of its first element and of its last. A scan of lists has
+  /// no Last, and First has the subscripts in terms of its Loops.
   std::vector<Polynomial> First, Last;
   /// It may run if all of these are non-negative.
   std::vector<Polynomial> Conditions;
   std::vector<LoopBounds> Loops = {};
   /// The element of one iteration; and the first, or with Order the one before.
+  /// A scan of lists has no Other.
   ExprPtr Element = {}, Other = {};
   std::vector<VariablePtr> Results = {};
 };

@@ -461,6 +461,7 @@ private:
     for (const ExprPtr &Each : {Head.Start, Head.End, Head.Stride})
       effects(Each, Into);
     std::vector<IntegerValue> Starts = startsOf(Values, Code);
+    std::optional<IntegerValue> Start = listedStartOf(Values, Code, Starts);
     SymbolId Counter = Source.counterOf(Head.Counter);
     Values.Counters[Head.Counter.get()] = Counter;
     Values.Bound.Integers[Head.Counter.get()] = {Polynomial::symbol(Counter)};
@@ -470,6 +471,8 @@ private:
       Made.Hidden.erase(Head.Counter.get());
     Into.Mentions.erase(Counter);
     findLimits(Values, Starts, Into);
+    if (Start && (Into.Bounds.Lower.empty() || Into.Bounds.Upper.empty()))
+      findListedLimits(Values, *Start, Into);
     // A variable that other code of the region uses or declares must stay in
     // order with it.
     const Access &Write = Source.Symbols[Counter].Memory[0];
@@ -482,16 +485,17 @@ private:
     enterLoop(Source, Into, Values.Reached);
     llvm::SaveAndRestore Target(Breaks, &Into);
     arm(0, Into);
-    if (Into.BreakLine)
+    if (Into.BreakLine) {
       Into.Bounds.farLimits().clear();
-    if (Into.BreakLine)
+      Into.Bounds.Listed.reset();
       Into.Fixed = std::string("can end early, at the ") +
                    (Source.Rules.ShortCircuits ? "'break'" : "EXIT") +
                    " on line " + std::to_string(Into.BreakLine);
-    else if (Into.Sealed)
+    } else if (Into.Sealed) {
       Into.Fixed = "has parts that come from a macro";
-    else if (!Head.History.Final.empty())
+    } else if (!Head.History.Final.empty()) {
       Into.Fixed = Head.History.Final;
+    }
     Values.Reached = mayLeave(Into) ? std::nullopt : Reached;
     Values.Counters.erase(Head.Counter.get());
     Values.forget({Head.Counter.get()});

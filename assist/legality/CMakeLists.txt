@@ -15,6 +15,8 @@ loopsmith_library(LoopsmithLegality
     Guard.cpp
     GuardSimplifier.cpp
     IndexArrays.cpp
+    IndexLists.cpp
+    IndexScans.cpp
     Inductions.cpp
     IntegerSystem.cpp
     Integers.cpp

@@ -2,6 +2,8 @@
 
 #include "assist/legality/CallSummary.h"
 #include "assist/legality/Dependence.h"
+#include "assist/legality/OwnMemory.h"
+#include "assist/legality/Ranges.h"
 #include "assist/legality/Reductions.h"
 #include "assist/legality/Scalars.h"
 #include "assist/legality/ScratchArrays.h"
@@ -123,24 +125,60 @@ static bool isSetFirst(ArrayRef<Node> Body, StorageId Id) {
   return false;
 }
 
-/// Memory behind a local pointer that no iteration, and no later code, gets a
-/// value from.
-static bool isScratchMemory(const Proof &In, const Node &Loop, StorageId Id) {
+/// Whether another pointer could take the place of that to \p Id, and all
+/// iterations use the same elements.
+static bool isPlainMemory(const Proof &In, const Node &Loop, StorageId Id) {
   const Storage &Target = In.Source->Storages[Id];
   const Variable *Pointer = Target.IsPointer && Target.Base && !Target.Held
                                 ? variableIn(*Target.Base)
                                 : nullptr;
   return Pointer && !assignedIn(*Loop.Code).count(Pointer) &&
          !In.analysis().Hidden.count(Pointer) &&
-         llvm::none_of(
-             sitesInBody(In, Loop),
-             [&](const Site &Each) {
-               return Each.What.Target == Id &&
-                      (Each.What.Subscripts.size() != 1 ||
-                       !Each.What.Subscripts[0] ||
-                       Each.What.Subscripts[0]->mentions(Loop.Bounds.Counter));
-             }) &&
-         isFilledBeforeRead(In, Loop, Id) && isUnreadAfter(In, Loop, Id);
+         llvm::none_of(sitesInBody(In, Loop), [&](const Site &Each) {
+           return Each.What.Target == Id &&
+                  (Each.What.Subscripts.size() != 1 ||
+                   !Each.What.Subscripts[0] ||
+                   Each.What.Subscripts[0]->mentions(Loop.Bounds.Counter));
+         });
+}
+
+/// Whether a copy with the declared bounds of \p Id holds all that \p Loop
+/// uses. Old programs declare an argument as `w(1)` or `w(*)`, whatever its
+/// size.
+static bool hasTrueBounds(const Proof &In, const Node &Loop, StorageId Id) {
+  const Variable &Named = *In.Source->Storages[Id].Named;
+  if (!Named.ByReference || Named.IsDynamic)
+    return true;
+  const ArrayBounds &Slowest = Named.Is.Shape->front();
+  if (!Slowest.Upper)
+    return Slowest.DeclaredUpper != nullptr;
+  return llvm::all_of(sitesInBody(In, Loop), [&](const Site &Each) {
+    const SubscriptList &Own = Each.What.Subscripts;
+    return Each.What.Target != Id || Own.empty() || Each.What.Whole & 1 ||
+           (Own[0] &&
+            holdsThroughout(In,
+                            *Slowest.Upper -
+                                Own[0]->substitute(In.Source->knownValues()),
+                            Each.Where));
+  });
+}
+
+/// Whether \p Id is a work array whose last contents only the last iteration of
+/// \p Outer decides.
+static bool isWorkArray(const Proof &In, const Node &Outer, const Node &Inner,
+                        StorageId Id) {
+  const Region &Source = *In.Source;
+  const Storage &Target = Source.Storages[Id];
+  const LoopBounds &Own = Outer.Bounds;
+  bool CanBeCopied = Target.Named ? Target.Named->Is.Shape &&
+                                        Target.Named->Is.Is != Type::Record &&
+                                        !Target.Named->isNew() &&
+                                        isNamedDirectly(Source, Outer, Id) &&
+                                        hasTrueBounds(In, Inner, Id)
+                                  : isPlainMemory(In, Inner, Id) &&
+                                        isReachedBySubscripts(In, Outer, Id);
+  return CanBeCopied && Own.Step == 1 && Own.Lower.size() == 1 &&
+         Own.Upper.size() == 1 && isRefilled(In, Outer, Inner, Id);
 }
 
 static bool declaresInHead(const Node &Top, const Variable &Named) {
@@ -152,7 +190,7 @@ static bool declaresInHead(const Node &Top, const Variable &Named) {
 }
 
 Expected<DataSharing> findOwnData(Proof &In, const Node &Outer,
-                                  const Node &Inner) {
+                                  const Node &Inner, bool MayLeaveLast) {
   const Region &Source = *In.Source;
   DataSharing Found;
   Found.Shared = sitesInBody(In, Inner);
@@ -203,12 +241,17 @@ Expected<DataSharing> findOwnData(Proof &In, const Node &Outer,
     const VariablePtr &Named = Source.Storages[Id].Named;
     if (Named && !Named->Is.Shape && !Named->IsDynamic &&
         Named->Is.Is != Type::Record && isSetFirst(Inner.body(), Id) &&
-        isNamedDirectly(Source, Outer, Id))
+        isNamedDirectly(Source, Outer, Id)) {
       Found.LastPrivate.push_back(Named);
-    else if (isScratchMemory(In, Inner, Id))
+    } else if (bool IsDead = isPlainMemory(In, Inner, Id) &&
+                             isFilledBeforeRead(In, Inner, Id) &&
+                             isUnreadAfter(In, Inner, Id);
+               IsDead || (MayLeaveLast && isWorkArray(In, Outer, Inner, Id))) {
       Found.OnHeap.push_back(Id);
-    else
+      Found.LeavesLast |= !IsDead;
+    } else {
       continue;
+    }
     Own.insert(Id);
   }
   llvm::erase_if(Found.Shared,

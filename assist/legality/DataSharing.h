@@ -13,15 +13,17 @@ struct DataSharing {
   /// Scratch arrays that must not lie on a thread's stack, and those that a
   /// pointer leads to.
   std::vector<StorageId> OnHeap;
+  /// Later code may read one of those. So the threads leave the last iteration,
+  /// which then runs on the array itself.
+  bool LeavesLast = false;
   /// The accesses to all other memory.
   std::vector<Site> Shared;
 };
 
-/// For threads that share the loops from \p Outer down to \p Inner. The model
-/// of
-/// \p Outer must be exact, and the variables of its loops dead.
+/// For threads that share the loops from \p Outer down to \p Inner. Their model
+/// must be exact, and their variables dead.
 Expected<DataSharing> findOwnData(Proof &In, const Node &Outer,
-                                  const Node &Inner);
+                                  const Node &Inner, bool MayLeaveLast = false);
 
 /// Whether \p Loop reaches the variable \p Id only under its own name, so that
 /// a clause can give each thread a copy.

@@ -118,8 +118,10 @@ Error Guard::requireReadable(SymbolId Id) {
 Error Guard::add(const IndexScan &New) {
   if (llvm::any_of(Scans, [&](auto &Each) { return Each.Scan == &New; }))
     return Error::success();
+  // A scan of lists has no ends, and reads only what the region reads.
+  ArrayRef<Polynomial> First = ArrayRef(New.First).take_front(New.Last.size());
   for (const Polynomial &End :
-       llvm::concat<const Polynomial>(New.First, New.Last)) {
+       llvm::concat<const Polynomial>(First, New.Last)) {
     if (Error Failed = requireOperands(End))
       return Failed;
     if (Error Failed = requireSigned(End))

@@ -6,12 +6,11 @@
 #include "assist/legality/IndexArrays.h"
 
 #include "assist/legality/Aliasing.h"
-#include "assist/legality/Overlap.h"
-
+#include "assist/legality/IndexLists.h"
+#include "assist/legality/IndexScans.h"
 #include "assist/legality/Threads.h"
+
 #include "llvm/ADT/Sequence.h"
-#include "llvm/ADT/SmallPtrSet.h"
-#include "llvm/ADT/StringExtras.h"
 
 namespace loopsmith::assist {
 
@@ -58,13 +57,14 @@ public:
       if (!isReadOf(Each.What, Element) || !encloses(Each.Where, Where))
         continue;
       std::optional<IndexBox> Box = boxOf(Each);
-      if (!Box || (Attained && !Box->IsDense))
+      if (!Box)
+        Box = boxInLists(Each);
+      if (Attained && !(Box && Box->IsDense))
         continue;
-      std::optional<SymbolId> Least = scan(Element, *Box, IndexScan::Limits);
-      if (!Least)
-        return std::nullopt;
-      return std::pair(*Least,
-                       resultOf(Element, Source.Symbols[*Least].Scan, 1));
+      if (std::optional<SymbolId> Least =
+              Box ? scan(Element, *Box, IndexScan::Limits)
+                  : scanLists(Source, Sites, Index, Each))
+        return withGreatest(Element, *Least);
     }
     return std::nullopt;
   }
@@ -91,6 +91,11 @@ public:
   }
 
 private:
+  std::pair<SymbolId, SymbolId> withGreatest(const Symbol &Element,
+                                             SymbolId Least) const {
+    return {Least, resultOf(Source, Element, Source.Symbols[Least].Scan, 1)};
+  }
+
   static bool isReadOf(const Access &What, const Symbol &Element) {
     return What.Target == Element.Memory[0].Target &&
            What.Subscripts.size() == Element.Operands.size() &&
@@ -110,14 +115,10 @@ private:
                });
   }
 
-  /// Two loops may count with one variable, so their limits are compared.
   static bool encloses(const Domain &Outer, const Domain &Inner) {
     return llvm::equal(Outer.Loops,
                        ArrayRef(Inner.Loops).take_front(Outer.Loops.size()),
-                       [](const LoopBounds &A, const LoopBounds &B) {
-                         return A.Counter == B.Counter && A.Step == B.Step &&
-                                A.Lower == B.Lower && A.Upper == B.Upper;
-                       });
+                       haveSameLimits);
   }
 
   /// Makes \p All hold \p Box too, if their ends differ by constants.
@@ -135,19 +136,8 @@ private:
     return true;
   }
 
-  /// A scan runs before the tests for overlap. So what tells it where to read
-  /// must be out of the reach of all writes but those of real numbers.
   bool isSteady(SymbolId Id) const {
-    return llvm::all_of(Source.Symbols[Id].Memory, [&](const Access &Load) {
-      return llvm::none_of(Sites, [&](const Site &Each) {
-        const Access &What = Each.What;
-        return What.writes() && What.Target != Load.Target &&
-               !What.Has.isFloating() &&
-               mayOverlap(Source, What.Target, Load.Target) &&
-               (What.TypeClass.empty() || Load.TypeClass.empty() ||
-                What.TypeClass == Load.TypeClass);
-      });
-    });
+    return assist::isSteady(Source, Sites, Id);
   }
 
   bool isSteady(const IndexBox &Box, const Storage &Array) const {
@@ -265,113 +255,30 @@ private:
                                                        : std::nullopt;
   }
 
-  /// \p Like, with \p Subscripts in the place of its own. Null if it does not
-  /// spell them one by one.
-  ExprPtr respell(const Expr &Like, const Storage &Array,
-                  ArrayRef<Polynomial> Subscripts) const {
-    const Dialect &Language = Source.Language;
-    const Expr &Place = bare(Like);
-    // Under another name, a record may be seen as one of its bases.
-    auto IsBase = [&](const Expr &Part) {
-      return Array.Base && keyOf(bare(Part)) == keyOf(bare(*Array.Base));
-    };
-    if (Array.IsPointer && Subscripts.size() == 1)
-      return Place.Has.Is != Type::Record ||
-                     (Place.Is == Expr::Dereference && Place[0].is(Op::Add) &&
-                      IsBase(Place[0][0]))
-                 ? makeExpr(
-                       Expr::Dereference, Place.Has,
-                       {makeOperation(
-                           Op::Add, {Array.Base,
-                                     Language.sum(Source, Subscripts[0], 64)})})
-                 : nullptr;
-    if (Subscripts.empty())
-      return !Array.IsPointer && IsBase(Place) ? Array.Base : nullptr;
-    if (Place.Selected && Place.Selected->IsBase)
-      return nullptr;
-    size_t Own = Place.Is == Expr::Member    ? 1
-                 : Place.Is == Expr::Element ? Place.Operands.size() - 1
-                                             : SIZE_MAX;
-    ExprPtr Outer = Own > Subscripts.size()
-                        ? nullptr
-                        : respell(Place[0], Array, Subscripts.drop_back(Own));
-    if (!Outer)
-      return nullptr;
-    Expr Made = Place;
-    Made.Written = {};
-    Made.Use = {};
-    Made.Operands = {Outer};
-    if (Place.Is == Expr::Element)
-      for (const Polynomial &Each : Subscripts.take_back(Own))
-        Made.Operands.push_back(Language.sum(Source, Each, 64));
-    return share(std::move(Made));
-  }
-
-  /// The text of a place may differ from its parts, as for a macro.
-  ExprPtr elementAt(const Symbol &Like, ArrayRef<Polynomial> Subscripts) const {
-    ExprPtr Place = respell(*Like.Value, Source.Storages[Like.Memory[0].Target],
-                            Subscripts);
-    bool Unnameable = !Place;
-    std::string Text = Place ? Source.Language.spell(*Place, Unnameable) : "";
-    if (Unnameable)
-      return nullptr;
-    ExprPtr Named = makeExpr(Expr::Alias, Place->Has, {Place}, intern(Text));
-    Variable Wide = Source.Language.newCounter(64, nullptr);
-    return Like.Unsigned
-               ? makeExpr(Expr::Convert, Wide.Is, {Named}, intern(Wide.NewType))
-               : Named;
-  }
-
-  /// With \p IsShared, other scans may have a variable of the same name.
-  VariablePtr variable(const std::string &Stem, bool IsShared) const {
-    Variable Made = Source.Language.newCounter(64, nullptr);
-    Made.Name = Stem;
-    for (unsigned Number = 2;
-         Source.Language.isNameTaken(Made.Name) ||
-         (!IsShared &&
-          llvm::any_of(Source.Symbols,
-                       [&](const Symbol &Each) {
-                         return Each.Scan &&
-                                StringRef(Each.Name).equals_insensitive(
-                                    Made.Name);
-                       }));
-         ++Number)
-      Made.Name = Stem + std::to_string(Number);
-    Made.LinkName = "scan " + Made.Name;
-    Made.Local = true;
-    return std::make_shared<const Variable>(std::move(Made));
-  }
-
-  /// The last word of the array's name, such as "zone" in `mesh->zone`.
-  std::string stemOf(const Symbol &Element) const {
-    constexpr size_t Longest = 40;
-    auto IsOutsideName = [](char C) { return !llvm::isAlnum(C) && C != '_'; };
-    const Expr &Place = bare(*Element.Value);
-    const Expr &Array = Place.Is == Expr::Element ? bare(Place[0]) : Place;
-    StringRef Name = Array.Selected
-                         ? Array.Selected->Name
-                         : Source.Storages[Element.Memory[0].Target].Name;
-    Name = Name.take_back(llvm::find_if(llvm::reverse(Name), IsOutsideName) -
-                          Name.rbegin());
-    return Name.empty() || !llvm::isAlpha(Name[0])
-               ? "index"
-               : Name.take_front(Longest).str();
-  }
-
-  SymbolId resultOf(const Symbol &Element,
-                    const std::shared_ptr<const IndexScan> &Scan,
-                    size_t Number) const {
-    const VariablePtr &Result = Scan->Results[Number];
-    return Source.symbol(Result->LinkName, [&] {
-      Symbol New;
-      New.Kind = Symbol::Derived;
-      New.Value = makeVariable(Result);
-      New.Name = Result->Name;
-      New.Bits = std::min(Element.Bits + Element.Unsigned, 64U);
-      New.SafeIf = Scan->Conditions;
-      New.Scan = Scan;
-      return New;
-    });
+  /// For `type[list[k]]`. Lists name the same few elements again and again, so
+  /// reading all from the least to the greatest costs less than following them.
+  std::optional<IndexBox> boxInLists(const Site &Load) const {
+    const Access &What = Load.What;
+    if (What.Subscripts.size() != 1 || !What.subscript(0))
+      return std::nullopt;
+    const Polynomial &Subscript = *What.subscript(0);
+    for (SymbolId Id : Subscript.symbols()) {
+      if (Source.Symbols[Id].Kind != Symbol::Index ||
+          Subscript.coefficient(Id).asConstant() <= 0 ||
+          !Source.isInvariant(Subscript.substitute(Id, 0)) || !isSteady(Id))
+        continue;
+      std::optional<SymbolId> Found = scanLists(Source, Sites, Id, Load);
+      if (!Found)
+        continue;
+      auto [Least, Most] = withGreatest(Source.Symbols[Id], *Found);
+      IndexBox Box{{Subscript.substitute(Id, Polynomial::symbol(Least))},
+                   {Subscript.substitute(Id, Polynomial::symbol(Most))},
+                   {Polynomial::symbol(Most) - Polynomial::symbol(Least)},
+                   /*IsDense=*/false};
+      if (isSteady(Box, Source.Storages[What.Target]))
+        return Box;
+    }
+    return std::nullopt;
   }
 
   /// Returns the symbol of its first result.
@@ -379,12 +286,6 @@ private:
                                IndexScan::Goal Finds) const {
     IndexScan Made{Finds, Element.Memory[0].Target, Box.First, Box.Last,
                    Box.Conditions};
-    for (auto [Id, Each] : llvm::enumerate(Source.Symbols))
-      if (const IndexScan *Old = Each.Scan.get();
-          Old && Old->Finds == Finds && Old->Array == Made.Array &&
-          Old->First == Made.First && Old->Last == Made.Last &&
-          Old->Conditions == Made.Conditions)
-        return Id;
     std::vector<Polynomial> Current = Box.First, Other = Box.First;
     // The elements that are picked may be far fewer than those between them.
     bool Picks = Box.OfPicker && Finds == IndexScan::Limits;
@@ -397,29 +298,21 @@ private:
     for (size_t At = 0; At < Current.size(); ++At) {
       if (Picks || !Box.spans(At))
         continue;
-      VariablePtr Counter =
-          variable("at" + std::string(Made.Loops.size(), '_'), true);
       Polynomial Start = Box.First[At] + (Finds == IndexScan::Order);
-      Made.Loops.push_back(
-          {Source.counterOf(Counter), 1, Start, {Start}, {Box.Last[At]}});
+      Made.Loops.push_back({scanCounter(Source, Made.Loops.size()),
+                            1,
+                            Start,
+                            {Start},
+                            {Box.Last[At]}});
       Current[At] = Polynomial::symbol(Made.Loops.back().Counter);
       if (Finds == IndexScan::Order)
         Other[At] = Current[At] - 1;
     }
-    Made.Element = elementAt(Element, Current);
-    Made.Other = elementAt(Element, Other);
+    Made.Element = elementAt(Source, Element, Current);
+    Made.Other = elementAt(Source, Element, Other);
     if (!Made.Element)
       return std::nullopt;
-    std::string Stem = stemOf(Element);
-    if (Finds == IndexScan::Order)
-      Made.Results = {variable(Stem + "_unsorted", false)};
-    else
-      Made.Results = {variable(Stem + "_min", false),
-                      variable(Stem + "_max", false)};
-    auto Scan = std::make_shared<const IndexScan>(std::move(Made));
-    SymbolId First = resultOf(Element, Scan, 0);
-    resultOf(Element, Scan, Scan->Results.size() - 1);
-    return First;
+    return addScan(Source, Element, std::move(Made));
   }
 
   const Region &Source;
@@ -440,19 +333,34 @@ bool usesIndexArray(const Region &Source, const Access &What) {
 Expected<Polynomial> withIndexLimits(Proof &In, Polynomial Subscript,
                                      const Site &At, bool Upper) {
   const Region &Source = *In.Source;
+  auto Replace = [&](SymbolId Id, const Polynomial &Least,
+                     const Polynomial &Most) -> Error {
+    Polynomial Stride = Subscript.coefficient(Id);
+    bool Grows = Stride.leadingTerm().second > 0;
+    if (!Source.isInvariant(Stride))
+      return failure("the stride changes");
+    Subscript = Subscript.substitute(Id, Grows == Upper ? Most : Least);
+    return In.When.requireNonNegative(Grows ? Stride : -Stride);
+  };
+  for (const LoopBounds &Loop : llvm::reverse(At.Where.Loops))
+    if (Loop.Listed && Subscript.mentions(Loop.Counter))
+      if (Error Failed =
+              Replace(Loop.Counter, Loop.Listed->first, Loop.Listed->second))
+        return Failed;
   for (SymbolId Id : Subscript.symbols()) {
     if (Source.Symbols[Id].Kind != Symbol::Index)
       continue;
-    Polynomial Stride = Subscript.coefficient(Id);
-    bool Grows = Stride.leadingTerm().second > 0;
     auto Limits = Scanner(Source).limitsOf(Id, At.Where, /*Attained=*/false);
-    if (!Limits || !Source.isInvariant(Stride))
+    if (!Limits)
       return failure("the index array cannot be read before the region");
-    if (Error Failed = In.When.requireNonNegative(Grows ? Stride : -Stride))
+    Polynomial Least = Polynomial::symbol(Limits->first),
+               Most = Polynomial::symbol(Limits->second);
+    if (Error Failed = Source.Symbols[Limits->first].Scan->Other
+                           ? Error::success()
+                           : In.When.requireNonNegative(Most - Least))
       return Failed;
-    Subscript = Subscript.substitute(
-        Id,
-        Polynomial::symbol(Grows == Upper ? Limits->second : Limits->first));
+    if (Error Failed = Replace(Id, Least, Most))
+      return Failed;
   }
   return Subscript;
 }
@@ -463,50 +371,6 @@ Error requireDistinctIndexes(Proof &In, SymbolId First, SymbolId Second) {
   if (!Disorder || Disorder != Arrays.disorderOf(Second))
     return failure("the two are not in one run of an index array");
   return In.When.requireNonNegative(-Polynomial::symbol(*Disorder));
-}
-
-std::vector<Stmt> declareScanResults(const Rewrite &Result) {
-  llvm::SmallPtrSet<const IndexScan *, 8> Seen;
-  std::vector<Stmt> Declarations;
-  for (const Version *Each : Result.versions())
-    for (const Guard::ScanStep &Step : Each->When.scans())
-      if (Seen.insert(Step.Scan).second)
-        for (const VariablePtr &Named : Step.Scan->Results)
-          Declarations.push_back(
-              makeStatement(makeDeclaration(Named, makeInteger(0)), {}));
-  return Declarations;
-}
-
-std::vector<Stmt> statementsOf(const Region &Source, const IndexScan &Scan) {
-  auto Set = [&](size_t Number, const ExprPtr &Value) {
-    return makeStatement(
-        makeAssignment(makeVariable(Scan.Results[Number]), Value), {});
-  };
-  auto When = [&](Op Relation, const ExprPtr &Other, Stmt Then) {
-    Stmt Made = makeBlock({std::move(Then)},
-                          makeOperation(Relation, {Scan.Element, Other}));
-    Made.Blocks[0].Delimited = false;
-    return Made;
-  };
-  std::vector<Stmt> Before, Body;
-  if (Scan.Finds == IndexScan::Order) {
-    Body = {When(Op::LessEqual, Scan.Other, Set(0, makeInteger(1)))};
-  } else {
-    Before = {Set(0, Scan.Other), Set(1, Scan.Other)};
-    Body = {
-        When(Op::Less, makeVariable(Scan.Results[0]), Set(0, Scan.Element)),
-        When(Op::Greater, makeVariable(Scan.Results[1]), Set(1, Scan.Element))};
-  }
-  for (const LoopBounds &Bounds : llvm::reverse(Scan.Loops)) {
-    Stmt Loop = makeBlock(std::move(Body));
-    Loop.Is = Stmt::Loop;
-    Loop.Head.Counter = Source.Symbols[Bounds.Counter].Value->Named;
-    Loop.Head.Declares = true;
-    Source.Language.setLimits(Source, Bounds, Loop);
-    Body = {std::move(Loop)};
-  }
-  llvm::append_range(Before, Body);
-  return Before;
 }
 
 } // namespace loopsmith::assist

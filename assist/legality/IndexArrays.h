@@ -21,19 +21,15 @@ namespace loopsmith::assist {
 /// Whether a subscript of \p What has an element of an index array in it.
 bool usesIndexArray(const Region &Source, const Access &What);
 
-/// \p Subscript, with each element of an index array at the end of its range
-/// that makes the subscript greatest, or with \p Upper false least. \p At is a
-/// site of the region as it was written.
+/// \p Subscript, with each element of an index array, and each place in a list,
+/// at the end of its range that makes the subscript greatest, or with \p Upper
+/// false least. \p At is a site of the region as it was written.
 Expected<Polynomial> withIndexLimits(Proof &In, Polynomial Subscript,
                                      const Site &At, bool Upper);
 
 /// Has the guard test that the elements \p First and \p Second of an index
 /// array are equal only if their subscripts are.
 Error requireDistinctIndexes(Proof &In, SymbolId First, SymbolId Second);
-
-/// Declares the results of all scans that the guards of \p Result make.
-std::vector<Stmt> declareScanResults(const Rewrite &Result);
-std::vector<Stmt> statementsOf(const Region &Source, const IndexScan &Scan);
 
 } // namespace loopsmith::assist
 

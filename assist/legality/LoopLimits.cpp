@@ -126,6 +126,36 @@ void findLimits(ValueModel &Values, ArrayRef<IntegerValue> Starts, Node &Loop) {
   }
 }
 
+std::optional<IntegerValue> listedStartOf(ValueModel &Values, const Stmt &Loop,
+                                          ArrayRef<IntegerValue> Starts) {
+  const LoopHead &Head = Loop.Head;
+  if (Head.Step != 1 || Head.WholeStart || Head.WholeEnd || Starts.size() > 1 ||
+      Head.History.LeftoverOf || Head.History.WholeGroupsOf)
+    return std::nullopt;
+  return Starts.empty() ? Values.integer(Head.Start) : Starts[0];
+}
+
+void findListedLimits(ValueModel &Values, const IntegerValue &Start,
+                      Node &Loop) {
+  const LoopHead &Head = Loop.Code->Head;
+  SymbolId Counter = Loop.Bounds.Counter;
+  std::optional<IntegerValue> Last;
+  if (Head.End) {
+    if (!mentions(*Head.End, *Head.Counter))
+      Last = Values.integer(Head.End);
+  } else if (Facts Test = Values.factsOf(Loop.Code->Test, true);
+             Test.Complete && Test.Holds.size() == 1 &&
+             Test.Holds[0].coefficient(Counter) == -1) {
+    Last = {Test.Holds[0].substitute(Counter, 0), Test.Assumes};
+  }
+  if (Last && Loop.Hazards.empty() &&
+      llvm::all_of(llvm::concat<const Polynomial>(Start.Assumes, Last->Assumes),
+                   [&](const Polynomial &Each) {
+                     return llvm::is_contained(Loop.Assumes, Each);
+                   }))
+    Loop.Bounds.Listed.emplace(Start.Value, Last->Value);
+}
+
 void enterLoop(const Region &Source, const Node &Loop,
                std::optional<std::vector<Polynomial>> &Reached) {
   const LoopHistory &History = Loop.history();

@@ -7,11 +7,12 @@
 
 #include "assist/legality/Aliasing.h"
 #include "assist/legality/Dependence.h"
+#include "assist/legality/IndexArrays.h"
+#include "assist/legality/IndexLists.h"
 #include "assist/legality/Ranges.h"
+#include "assist/legality/Scalars.h"
 #include "assist/legality/Walks.h"
 
-#include "assist/legality/IndexArrays.h"
-#include "assist/legality/Scalars.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace loopsmith::assist {
@@ -65,7 +66,7 @@ static Expected<Extent> extentOf(Proof &In, const Site &At, size_t Dimension) {
     return Failed;
   // Such limits may lie far outside the array, where an address would wrap.
   constexpr unsigned SafeBits = 36;
-  if (!At.What.Subscripts[Dimension])
+  if (!At.What.Subscripts[Dimension] || isInLists(*In.Source, At.What.Target))
     if (Error Failed =
             joinErrors(requireWithinType(In, *Least, SafeBits, -1, {}),
                        requireWithinType(In, *Most, SafeBits, 1, {})))
@@ -169,7 +170,9 @@ Error OverlapTests::add(const Site &A, const Site &B) {
   // reuse a buffer, whatever the language says.
   bool Needed = A.What.TypeClass.empty() || B.What.TypeClass.empty() ||
                 A.What.TypeClass == B.What.TypeClass;
-  if (!Needed && (!varies(A) || !varies(B) || First.Held || Second.Held))
+  if (!Needed &&
+      (!varies(A) || !varies(B) || First.Held || Second.Held ||
+       isInLists(*In.Source, FirstId) || isInLists(*In.Source, SecondId)))
     return Error::success();
   if (First.isOwned() && Second.isOwned())
     return addHolders(A, B);
@@ -238,9 +241,10 @@ bool OverlapTests::varies(const Site &At) const {
 /// Whether the region, as it was written, reaches \p Array through an index
 /// array.
 static bool isIndirect(const Region &Source, StorageId Array) {
-  return accesses(Source.original().Top, Array, [&](const Access &What) {
-    return usesIndexArray(Source, What);
-  });
+  return isInLists(Source, Array) ||
+         accesses(Source.original().Top, Array, [&](const Access &What) {
+           return usesIndexArray(Source, What);
+         });
 }
 
 bool OverlapTests::cover(const Site &At) {

@@ -26,6 +26,23 @@ static bool isElementOf(const Expr &Place, const Variable &Pointer) {
          variableIn(Place[0][0]) == &Pointer;
 }
 
+bool isReachedBySubscripts(const Proof &In, const Node &Top, StorageId Array) {
+  const Variable *Pointer = variableIn(*In.Source->Storages[Array].Base);
+  std::set<const Expr *> Recorded;
+  for (const Site &Each : sitesOf(In, Top)) {
+    if (Each.What.Target != Array)
+      continue;
+    if (!Each.What.Element || !isElementOf(*Each.What.Element, *Pointer))
+      return false;
+    Recorded.insert(Each.What.Element.get());
+  }
+  int Others = 0;
+  forEachExpr(*Top.Code, [&](const Expr &Part) {
+    Others += int(Part.Named.get() == Pointer) - int(Recorded.erase(&Part));
+  });
+  return !Others && Recorded.empty();
+}
+
 bool isOnlySubscripted(const Proof &In, StorageId Array) {
   const Variable *Pointer = pointerTo(*In.Source, Array);
   if (!Pointer)

@@ -11,6 +11,8 @@ namespace loopsmith::assist {
 /// Whether the code of \p In uses the pointer to \p Array only for elements
 /// that the analysis has recorded.
 bool isOnlySubscripted(const Proof &In, StorageId Array);
+/// The same within \p Top, for any pointer variable. No callee uses the array.
+bool isReachedBySubscripts(const Proof &In, const Node &Top, StorageId Array);
 /// Whether the rest of the procedure does no more with that pointer than to
 /// allocate its memory, test it, store to its elements and free it.
 bool isReadOnlyByRegion(const Region &Source, StorageId Array);

@@ -264,6 +264,42 @@ bool isFilledBeforeRead(const Proof &In, const Node &Loop, StorageId Array) {
                          Cover::SameIteration, /*ChecksOutside=*/false);
 }
 
+/// Whether \p Write is to the same elements in each iteration of \p Loop.
+static bool isUniform(const Site &Write, const Node &Loop) {
+  SymbolId Counter = Loop.Bounds.Counter;
+  std::vector<Polynomial> Tests;
+  return Write.What.Sure && !Write.What.Partial &&
+         runsIf(Loop, *Write.Owner, Tests) && Tests.empty() &&
+         llvm::all_of(llvm::enumerate(Write.What.Subscripts),
+                      [&](const auto &Each) {
+                        return Each.value()
+                                   ? !Each.value()->mentions(Counter)
+                                   : Write.What.Whole >> Each.index() & 1;
+                      }) &&
+         llvm::all_of(llvm::drop_begin(Write.Where.Loops, depthOf(Loop) + 1),
+                      [&](const LoopBounds &Each) {
+                        return !Each.Lower.empty() && !Each.Upper.empty() &&
+                               !Each.symbols().count(Counter);
+                      });
+}
+
+bool isRefilled(const Proof &In, const Node &Outer, const Node &Loop,
+                StorageId Array) {
+  std::vector<Site> Sites = sitesOfArray(In, Array);
+  // Any other write must be to an element that a uniform one has written.
+  for (Site &Each : Sites) {
+    if (!contains(Outer, *Each.Owner))
+      continue;
+    if (Each.What.Reshapes || Each.Owner == &Loop ||
+        !contains(Loop, *Each.Owner))
+      return false;
+    if (Each.What.writes() && !isUniform(Each, Outer))
+      Each.What.Does = Access::Read;
+  }
+  return areReadsCovered(In, Sites, &Loop, Cover::SameIteration,
+                         /*ChecksOutside=*/false);
+}
+
 bool isFilledInLoop(const Proof &In, const Node &Loop, ArrayRef<Site> Sites) {
   return areReadsCovered(In, Sites, &Loop, Cover::SameLoop,
                          /*ChecksOutside=*/false);

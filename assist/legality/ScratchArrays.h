@@ -18,6 +18,11 @@ bool isScratchThroughCalls(const Proof &In, const Node &Loop, StorageId Id);
 bool isWrittenFirst(const Proof &In, StorageId Id);
 /// The first of those two, for any memory.
 bool isFilledBeforeRead(const Proof &In, const Node &Loop, StorageId Array);
+/// The same, and each iteration of \p Outer, which is \p Loop or around it,
+/// writes the same elements. So what the last one leaves does not depend on the
+/// others.
+bool isRefilled(const Proof &In, const Node &Outer, const Node &Loop,
+                StorageId Array);
 /// Whether each read among \p Sites, which are those of one array in \p Loop,
 /// follows a write of its element in that or an earlier iteration.
 bool isFilledInLoop(const Proof &In, const Node &Loop, ArrayRef<Site> Sites);

@@ -8,6 +8,7 @@
 //            #pragma omp ordered
 //            for term < count: sum += terms[term]; }
 
+#include "assist/legality/IndexArrays.h"
 #include "assist/legality/Ranges.h"
 #include "assist/legality/Reductions.h"
 #include "assist/transforms/Constructs.h"
@@ -79,6 +80,14 @@ private:
     std::optional<Polynomial> Found;
     if (Loop.Kind != Node::Loop)
       return Found;
+    if (const auto &Listed = Loop.Bounds.Listed) {
+      Site At{{}, domainOf(Code.In, Loop)};
+      Found = llvm::expectedToOptional(withIndexLimits(
+          Code.In, Listed->second - Listed->first + 1, At, true));
+      return Found ? llvm::expectedToOptional(
+                         upperLimit(Code.In, *Found, At.Where))
+                   : Found;
+    }
     for (const Polynomial &Upper : Loop.Bounds.Upper)
       for (const Polynomial &Lower : Loop.Bounds.Lower)
         if ((Upper - Lower).asConstant())

@@ -213,7 +213,9 @@ private:
                                                 : In.When.requireReadable(Id))
           return Failed;
     }
-    if (Error Failed = findOwnData(In, loop(), *Loops->back()).moveInto(Data))
+    if (Error Failed =
+            findOwnData(In, loop(), *Loops->back(), /*MayLeaveLast=*/true)
+                .moveInto(Data))
       return Failed;
     for (const Node *Each : *Loops)
       if (Error Failed = requireCountable(In, *Each, domainOf(In, loop())))
@@ -331,6 +333,25 @@ private:
            Target.Name;
   }
 
+  Error leaveLast(Team &Threads) {
+    const Node &Loop = loop();
+    if (Threads.Doubts)
+      return refuse(Rule::Dependence, "the loop both fills a work array and "
+                                      "may have to run again for a MIN or MAX");
+    if (Error Failed = requireExactLimits(In, Loop))
+      return Failed;
+    LoopBounds Fewer = Loop.Bounds;
+    Fewer.Upper[0] = Fewer.Upper[0] - 1;
+    if (Error Failed = requireThroughout(In, Fewer.Upper[0] - Fewer.Lower[0],
+                                         domainOf(In, Loop)))
+      return Failed;
+    setLimits(In, Threads.Shared, Fewer);
+    Threads.LeavesLast = true;
+    ExprPtr &Test = Threads.Shared.Test;
+    return Test && !variableIn((*Test)[0]) ? compareDirectly(Loop, Test)
+                                           : Error::success();
+  }
+
   Expected<std::string> write() {
     const Node &Loop = loop();
     NewCode Code(In, *Loop.Code);
@@ -371,6 +392,11 @@ private:
       Phrases.push_back("which take turns to update " + joinWithAnd(Kept) +
                         " in the original order");
     }
+    if (Error Failed = Data.LeavesLast ? leaveLast(Threads) : Error::success())
+      return Failed;
+    if (Data.LeavesLast)
+      Phrases.emplace_back("but for its last iteration, which leaves the work "
+                           "arrays as the original does");
     Threads.finish(testOfWork(Code, Work, Options.LeastWork));
     return llvm::join(Phrases, ", ");
   }

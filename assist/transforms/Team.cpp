@@ -90,7 +90,9 @@ Error Team::privatize(const DataSharing &Data) {
   if (Error Failed = copyExpandedScalars())
     return Failed;
   Private = Data.Private;
-  if (!Data.LastPrivate.empty())
+  if (Data.LeavesLast)
+    llvm::append_range(Private, Data.LastPrivate);
+  else if (!Data.LastPrivate.empty())
     Clauses.push_back(listOf("lastprivate", Data.LastPrivate));
   for (StorageId Id : Data.OnHeap) {
     Expected<VariablePtr> Copy = copyOf(Id);
@@ -212,14 +214,32 @@ std::vector<Stmt> Team::statements(const ExprPtr &IsWorth, Stmt Serial) {
   }
   Stmt Body = makeBlock(Memory.surround(std::move(Work)));
   Stmt Threads = construct(directiveFor("parallel", Body), Body.body(), Shared);
-  if (!IsWorth && Memory.tests().empty())
+  if (!IsWorth && Memory.tests().empty() && !LeavesLast)
     return {Threads};
-  return {Code.declare(IsSerial, IsWorth ? makeExpr(Expr::Select, IsSerial->Is,
-                                                    {IsWorth, makeInteger(0),
-                                                     makeInteger(1)})
-                                         : makeInteger(0)),
-          IsWorth ? Code.branch(Is(Op::Equal), {Threads}) : Threads,
-          Code.branch(Is(Op::NotEqual), {std::move(Serial)})};
+  std::vector<Stmt> All = {
+      Code.declare(IsSerial,
+                   IsWorth ? makeExpr(Expr::Select, IsSerial->Is,
+                                      {IsWorth, makeInteger(0), makeInteger(1)})
+                           : makeInteger(0)),
+      IsWorth ? Code.branch(Is(Op::Equal), {Threads}) : Threads};
+  llvm::append_range(All, restOf(Serial, Is(Op::NotEqual)));
+  return All;
+}
+
+/// The iterations that the threads have not run.
+std::vector<Stmt> Team::restOf(const Stmt &Serial, const ExprPtr &IsSerial) {
+  if (!LeavesLast)
+    return {Code.branch(IsSerial, {Serial})};
+  LoopBounds Rest = Loop.Bounds;
+  const Symbol &Counter = Code.Source.Symbols[Rest.Counter];
+  VariablePtr First = Code.integer(
+      Counter.Name + "_first", std::min(Counter.Bits + Counter.Unsigned, 64U));
+  std::vector<Stmt> All = {
+      Code.declare(First, Code.sum(Rest.Upper[0])),
+      Code.branch(IsSerial, {Code.assign(First, Code.sum(Rest.Lower[0]))})};
+  Rest.Lower = {Code.symbol(First)};
+  All.push_back(Code.narrowed(Serial, Rest));
+  return All;
 }
 
 void Team::allowRepeat(ArrayRef<VariablePtr> Restored,

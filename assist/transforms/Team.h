@@ -39,6 +39,8 @@ public:
   ScratchMemory Memory;
   bool HasMemory = false;
   std::vector<Stmt> Before, After;
+  /// Shared lacks the last iteration, which runs when the threads have ended.
+  bool LeavesLast = false;
 
   /// Has the serial loop run afterwards too if Doubts is not 0 or one of the
   /// \p Tests holds, from the values that \p Restored had before.
@@ -48,6 +50,7 @@ public:
 
 private:
   Error copyExpandedScalars();
+  std::vector<Stmt> restOf(const Stmt &Serial, const ExprPtr &IsSerial);
   Expected<VariablePtr> copyOf(StorageId Id);
   Pragma directiveFor(StringRef Name, const Stmt &Body) const;
 

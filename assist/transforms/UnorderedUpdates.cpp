@@ -157,9 +157,10 @@ static ExprPtr withSubscript(const ExprPtr &Place, const ExprPtr &Old,
 }
 
 /// The least or the greatest subscript of \p Updates.
-static Expected<Polynomial> limitOf(Proof &In, const SharedUpdates &Updates,
+static Expected<Polynomial> limitOf(NewCode &Code, const SharedUpdates &Updates,
                                     bool Upper) {
-  std::optional<Polynomial> Found;
+  Proof &In = Code.In;
+  std::vector<Polynomial> Found;
   for (const Site &Each : Updates.Sites) {
     Expected<Polynomial> Value =
         withIndexLimits(In, *Each.What.subscript(0), Each, Upper);
@@ -168,14 +169,32 @@ static Expected<Polynomial> limitOf(Proof &In, const SharedUpdates &Updates,
                     : lowerLimit(In, *Value, Each.Where);
     if (!Value)
       return Value;
-    int Sign = Upper ? 1 : -1;
-    if (!Found || In.When.implies((*Value - *Found) * Sign))
-      Found = *Value;
-    else if (Error Failed =
-                 In.When.requireNonNegative((*Found - *Value) * Sign))
+    auto Passes = [&](const Polynomial &A, const Polynomial &B) {
+      return In.When.implies(Upper ? A - B : B - A);
+    };
+    if (llvm::any_of(Found, [&](auto &Old) { return Passes(Old, *Value); }))
+      continue;
+    llvm::erase_if(Found, [&](auto &Old) { return Passes(*Value, Old); });
+    Found.push_back(*Value);
+  }
+  if (Found.size() == 1)
+    return Found[0];
+  // The copy of an array that fits in memory has no more elements.
+  constexpr unsigned SubscriptBits = 36;
+  std::set<SymbolId> Parts;
+  for (const Polynomial &Each : Found) {
+    Parts.merge(Each.symbols());
+    for (int Sign : {-1, 1})
+      if (Error Failed = requireWithinType(In, Each, SubscriptBits, Sign, {}))
+        return Failed;
+    if (Error Failed = requireNoOverflow(In, Each, 64, {}))
       return Failed;
   }
-  return *Found;
+  for (SymbolId Id : Parts)
+    if (Error Failed = In.When.requireReadable(Id))
+      return Failed;
+  return Polynomial::symbol(Code.Source.derive(
+      Code.extreme(Upper ? Op::Max : Op::Min, Found), Parts));
 }
 
 Error updateCopies(Team &Threads, const SharedUpdates &Updates) {
@@ -199,9 +218,9 @@ Error updateCopies(Team &Threads, const SharedUpdates &Updates) {
     return Unfit("copies are only for sums in an array of one dimension, whose "
                  "subscripts have a known range");
   std::optional<Polynomial> First = llvm::expectedToOptional(
-                                limitOf(Code.In, Updates, false)),
+                                limitOf(Code, Updates, false)),
                             Last = llvm::expectedToOptional(
-                                limitOf(Code.In, Updates, true));
+                                limitOf(Code, Updates, true));
   if (!First || !Last)
     return Unfit("the range of its subscripts cannot be found before the loop");
   ExprPtr Example = TargetOf(Updates.Statements[0]);
