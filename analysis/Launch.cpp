@@ -1,5 +1,6 @@
 #include "analysis/Launch.h"
 
+#include "postlink/sample/PerfEvents.h"
 #include "support/Clocks.h"
 #include "support/Files.h"
 #include "support/Interrupt.h"
@@ -81,7 +82,14 @@ static Expected<Launched> launchThroughLauncher(ProcessSpec Spec,
                                                 const Inbox &Folder) {
   if (Error Failed = commandWithCollector(Order, Folder).moveInto(Spec.Words))
     return Failed;
-  Expected<ProcessResult> Ended = runProcess(Spec);
+  // A machine's first perf event takes the kernel some 20 ms. Opening one while
+  // the launcher starts spares the ranks on this node that wait.
+  ProcessHooks Hooks;
+  Hooks.Poll = [IsOpened = false]() mutable {
+    if (!std::exchange(IsOpened, true))
+      llvm::consumeError(checkPerf());
+  };
+  Expected<ProcessResult> Ended = runProcess(Spec, Hooks);
   if (!Ended)
     return Ended.takeError();
   return gather(Folder, *Ended, "'" + Order.Launcher[0] + "'");

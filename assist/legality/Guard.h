@@ -85,6 +85,7 @@ private:
   Guard prefix(size_t Count, size_t Skipped) const;
   bool canEvaluate(const Polynomial &Value, ArrayRef<Polynomial> Sums) const;
   bool isRedundant(size_t Index) const;
+  void delayScans();
   bool contains(const ElementRange &Outer, const ElementRange &Inner) const;
   Error requireOperands(const Polynomial &Value);
   Error requireSigned(const Polynomial &Value);

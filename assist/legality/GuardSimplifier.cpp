@@ -57,6 +57,28 @@ bool Guard::contains(const ElementRange &Outer,
          implies(Outer.Elements.End - Inner.Elements.End);
 }
 
+/// A scan takes time, which a test that needs nothing of it may save.
+void Guard::delayScans() {
+  if (Scans.empty())
+    return;
+  for (size_t Index = Scans[0].After; Index < Tests.size(); ++Index) {
+    size_t Front = Scans[0].After;
+    const Polynomial &Value = Tests[Index].Value;
+    if (!llvm::all_of(Value.symbols(),
+                      [&](SymbolId Id) {
+                        const Symbol &Operand = Source->Symbols[Id];
+                        return Operand.Kind == Symbol::Integer ||
+                               Operand.Value->Is == Expr::Literal;
+                      }) ||
+        !prefix(Front, Index).canEvaluate(Value, sidesOfTest(Value)))
+      continue;
+    std::rotate(Tests.begin() + Front, Tests.begin() + Index,
+                Tests.begin() + Index + 1);
+    for (ScanStep &Each : Scans)
+      Each.After += Each.After <= Index;
+  }
+}
+
 void Guard::simplify() {
   for (Test &Each : Tests) {
     int64_t Bound = Each.Value.constantTerm();
@@ -68,6 +90,7 @@ void Guard::simplify() {
         InThisBuild.value_or(0) >= 0 && !implies(-Rounded - 1))
       Each.Value = Rounded;
   }
+  delayScans();
   for (size_t Index = Tests.size(); Index-- > 0;) {
     if (!isRedundant(Index))
       continue;

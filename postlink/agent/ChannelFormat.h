@@ -65,7 +65,10 @@ struct Site {
   Interface Of;
   SiteKind Kind;
   std::atomic<bool> MovesData;
-  Counter Calls, Time, Bytes, SmallCalls;
+  /// All threads of a team look a site up while the first one counts, so the
+  /// counters have cache lines of their own.
+  alignas(64) Counter Calls;
+  Counter Time, Bytes, SmallCalls;
 
   /// For OpenMP. The waits are sums over the team.
   Counter Imbalance, Overhead, BarrierWait, LockWait, TeamTime;

@@ -153,6 +153,7 @@ void AgentChannel::takeTrace(Peer &From, bool IsLast) {
   Slot &Shared = *From.Shared;
   uint64_t Tail = Shared.TraceTail;
   uint64_t Count = std::min<uint64_t>(Shared.TraceHead - Tail, TraceCapacity);
+  From.IsTraceBusy = Count >= TraceCapacity / 16;
   if (!Count || (!IsLast && Count < TraceCapacity / 32))
     return;
   if (!From.Trace)
@@ -216,7 +217,7 @@ bool AgentChannel::poll() {
 
 bool AgentChannel::isBusy() const {
   return Root->TimerPeriod || llvm::any_of(Peers, [](const auto &Each) {
-           return Each.second.Trace && !Each.second.IsTraceCut;
+           return Each.second.IsTraceBusy;
          });
 }
 

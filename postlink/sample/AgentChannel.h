@@ -40,6 +40,8 @@ private:
     std::optional<unsigned> Trace;
     uint64_t TraceBytes = 0;
     bool IsTraceCut = false;
+    /// Its ring was filling fast at the last poll.
+    bool IsTraceBusy = false;
     std::string Program;
   };
 

@@ -5,8 +5,8 @@ Each shape is written once, in a small language of its own:
     for i 1 n      if x > y      else      end      skip      use lanes(4)
 
 Any other line is an assignment. `d[i,j]` is an element, with the fastest
-subscript last, and `FMAX(a;b)` is a maximum. The values stay finite, so no
-result depends on a NaN's bits.
+subscript last, and `FMAX(a;b)` is a maximum. In C, `u` points to `g` or to
+`h`. The values stay finite, so no result depends on a NaN's bits.
 """
 
 import random
@@ -219,12 +219,13 @@ def in_fortran(line: str) -> str:
     if word == "omp":
         return "!$" + line.replace(" for", " do")
     if word == "for":
-        return "do {} = {}, {}".format(*rest.split())
+        line = "do {} = {}, {}".format(*rest.split())
     text = {"if": f"if ({rest}) then", "skip": "cycle",
             "share": "!$omp parallel do private(s, t, p)"}.get(word, line)
     text = re.sub(r"\[([^][,]+),((?:[^][]|\[\w\])+)\]", r"(\2,\1)", text)
     for old, new in (("[", "("), ("]", ")"), ("&&", ".and."), ("||", ".or."),
-                     ("FMAX", "max"), ("FMIN", "min"), (";", ",")):
+                     ("FMAX", "max"), ("FMIN", "min"), (";", ","),
+                     ("u(", "g(")):
         text = text.replace(old, new)
     return text
 
@@ -243,6 +244,7 @@ def close_blocks(lines: list[str]) -> list[str]:
 def kinds(shape: Shape) -> list[Kind]:
     def c_parts(chance: random.Random) -> c_kinds.Parts:
         return [], ["double s, t, w[40], v[40][40];", "int p, x[40];",
+                    "float *u = k > 0 ? H : G;",
                     *map(in_c, whole(chance, shape))]
 
     def fortran_parts(chance: random.Random, _: bool) -> fortran_kinds.Parts:

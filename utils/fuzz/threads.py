@@ -53,6 +53,33 @@ def loops(chance: random.Random) -> list[str]:
             *["e[39,6] = s + p"] * (chance.random() < 0.7)]
 
 
+def lists(chance: random.Random) -> list[str]:
+    """Inner loops of varying length, and work arrays that are read later."""
+    def inner(*body: str) -> list[str]:
+        limits = chance.choice(["1 x[i]", "x[i] x[i+1]", "x[i] m", "1 m"])
+        return [f"for j {limits}", *body, "end"]
+
+    def part() -> list[str]:
+        read = chance.choice(["u[x[j]]", "u[j]", "u[x[x[j]]]", "e[i,j]"])
+        work = chance.choice("hhuw")
+        fill = [f"for j {chance.choice(['0 36', '0 36', '1 m', '1 i'])}",
+                f"{work}[j] = e[i,j] + t", "end"]
+        return chance.choice([
+            inner(f"t = t*0.5 + {read}") + ["h[i] = t"],
+            inner(f"d[i,j] = {read}"), inner(f"s = s + {read}"),
+            inner(f"h[x[j]] = h[x[j]] + {read}*0.001"),
+            inner("if e[i,j] > 3", f"t = {read}", "end") + ["h[i] = t"],
+            fill + inner(f"d[i,j] = {work}[j]"),
+            fill + ["for j 1 m", "if t > 4", f"{work}[j] = 1", "end",
+                    f"d[i,j] = {work}[j]", "end"]])
+
+    body = part() + part() * (chance.random() < 0.3)
+    return ["x[37] = 3", "x[38] = 0", "x[39] = 5",
+            parallel(chance.choice(["", "", "dynamic", "auto"])),
+            "for i 1 n", "t = e[i,0]", *body, "end",
+            *["e[39,6] = s"] * (chance.random() < 0.7)]
+
+
 def fronts(chance: random.Random) -> list[str]:
     how = chance.choice(["wavefront", "wavefront=2", "wavefront=5",
                          "collapse=2", "auto,wavefront=3"])
@@ -137,5 +164,5 @@ KINDS: list[Kind] = [
     replace(kind, name=shape.__name__ + "_on_threads", starts_threads=True,
             compilers={name: flags + " -fopenmp"
                        for name, flags in kind.compilers.items()})
-    for shape in (loops, fronts, chains, orders, teams)
+    for shape in (loops, lists, fronts, chains, orders, teams)
     for kind in restructuring.kinds(shape)]
