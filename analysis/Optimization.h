@@ -135,6 +135,9 @@ struct ThreadOutcome {
   unsigned Count = 0;
   /// The patch starts threads; and the user's build lacks the flag for that.
   bool AreUsed = false, NeedFlag = false;
+  /// The limit of the stack that the runs had, if that flag needed a larger
+  /// one.
+  std::optional<uint64_t> StackKilobytes;
   /// The patch against the original, both on one thread; and the patch on Count
   /// threads against itself on one.
   std::optional<Speedup> OnOneThread, FromThreads;

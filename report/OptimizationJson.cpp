@@ -36,6 +36,8 @@ static Json toJson(const ThreadOutcome &Own) {
   return {{"count", Own.Count},
           {"used", Own.AreUsed},
           {"needs_flag", Own.NeedFlag},
+          {"stack_kilobytes",
+           Own.StackKilobytes ? Json(*Own.StackKilobytes) : Json()},
           {"speedup_on_one_thread", toJson(Own.OnOneThread)},
           {"speedup_from_threads", toJson(Own.FromThreads)},
           {"projected", Own.AreProjected},

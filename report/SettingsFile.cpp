@@ -36,6 +36,11 @@ std::string renderSettingsFile(const Optimization &Result) {
                "EXTRA_LDFLAGS=-fopenmp\n"
              : "") +
         "export OMP_NUM_THREADS=" + std::to_string(Result.Threads.Count) + "\n";
+  if (const std::optional<uint64_t> &Limit = Result.Threads.StackKilobytes)
+    Text +=
+        asComment(
+            "With -fopenmp, Fortran's large local arrays lie on the stack.") +
+        "ulimit -S -s " + std::to_string(*Limit) + "\n";
   for (const Share &Each : Result.Shares) {
     if (Each.Name == "patch")
       continue;

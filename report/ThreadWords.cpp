@@ -37,6 +37,10 @@ std::string threadsOf(const Optimization &Result) {
   if (Own.NeedFlag)
     Sentences.emplace_back(
         "The threads need -fopenmp in each command that compiles or links.");
+  if (Own.StackKilobytes)
+    Sentences.emplace_back(
+        "That flag moves Fortran's large local arrays to the stack, so the "
+        "settings also raise 'ulimit -s'.");
   for (unsigned Each : Own.ComparedOn)
     Counts.push_back(std::to_string(Each));
   if (!Counts.empty())

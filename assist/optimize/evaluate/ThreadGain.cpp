@@ -26,6 +26,7 @@ Error splitGain(WholeRuns &Whole, ArrayRef<HotNest> Nests,
   Bench &Runner = Whole.Runner;
   Result.Threads.AreUsed = true;
   Result.Threads.NeedFlag = !llvm::all_of(Runner.Builds.commands(), usesOpenMp);
+  Result.Threads.StackKilobytes = Runner.Builds.stackKilobytes();
   double Round = Count * Runner.costOf(Runner.originalSeconds()) *
                  (Runner.Builds.hasOpenMp() ? Runner.Threads : 1);
   Stage *Patched = nullptr;

@@ -4,6 +4,7 @@
 #include "assist/compiler/Preprocessing.h"
 #include "assist/edit/Diff.h"
 #include "assist/optimize/workspace/BuildCopies.h"
+#include "assist/program/Extensions.h"
 #include "support/Clocks.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -13,6 +14,7 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Threading.h"
 
+#include <sys/resource.h>
 #include <thread>
 
 namespace fs = llvm::sys::fs;
@@ -426,10 +428,30 @@ Builder::commandsFor(const std::string &File) const {
 
 bool Builder::hasOpenMp() const { return llvm::any_of(Commands, usesOpenMp); }
 
-Settings Builder::addOpenMp(Settings With, bool IsNeeded) const {
-  if (IsNeeded && !llvm::all_of(Commands, usesOpenMp) &&
-      !llvm::is_contained(With.Flags, OpenMpFlag))
+/// Gives all later runs a stack that holds any static array. Returns its
+/// kilobytes, unless it was as large already.
+static std::optional<uint64_t> enlargeStack() {
+  constexpr rlim_t Wanted = rlim_t(2) << 30;
+  rlimit Stack = {};
+  if (getrlimit(RLIMIT_STACK, &Stack) != 0 ||
+      Stack.rlim_cur >= std::min(Wanted, Stack.rlim_max))
+    return std::nullopt;
+  Stack.rlim_cur = std::min(Wanted, Stack.rlim_max);
+  return setrlimit(RLIMIT_STACK, &Stack) == 0
+             ? std::optional(Stack.rlim_cur >> 10)
+             : std::nullopt;
+}
+
+Settings Builder::addOpenMp(Settings With, bool IsNeeded) {
+  if (!IsNeeded || llvm::all_of(Commands, usesOpenMp))
+    return With;
+  if (!llvm::is_contained(With.Flags, OpenMpFlag))
     With.Flags.emplace_back(OpenMpFlag);
+  // That flag moves the large local arrays of Fortran to the stack.
+  if (!StackKilobytes && llvm::any_of(Commands, [](const CompileCommand &Each) {
+        return isFortranSource(Each.File) && !usesOpenMp(Each);
+      }))
+    StackKilobytes = enlargeStack();
   return With;
 }
 

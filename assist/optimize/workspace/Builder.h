@@ -84,6 +84,8 @@ public:
   /// Whether the user's build has OpenMP. If not, a build gets it if its edits
   /// start threads.
   bool hasOpenMp() const;
+  /// Set once a build has got OpenMP, if the runs then need a larger stack.
+  std::optional<uint64_t> stackKilobytes() const { return StackKilobytes; }
 
   ObjectCache Objects;
   /// Harnesses get OpenMP too, since some of their versions start threads.
@@ -99,7 +101,7 @@ private:
     bool HasModules = false;
   };
 
-  Settings addOpenMp(Settings With, bool IsNeeded) const;
+  Settings addOpenMp(Settings With, bool IsNeeded);
   Expected<Build> rebuild(const EditsByFile &Edits, const Settings &With,
                           const Manner &How);
   Expected<std::vector<CompileCommand>> run(const Manner &How);
@@ -114,6 +116,7 @@ private:
   Workspace &Space;
   std::string Command;
   double Deadline, FullSeconds = 0;
+  std::optional<uint64_t> StackKilobytes;
   ProcessResult Last;
   std::vector<CompileCommand> Commands;
   /// The present text of the sources that were ever changed.
