@@ -35,6 +35,13 @@ Expected<Outlined> outline(const CRegion &Source, Stmt Code, int Indent,
         Rule::NothingToDo,
         "the loop has no pointer that can be marked restrict; for arrays "
         "behind accessors or row pointers, use 'vectorize'");
+  // New code may use what the guard has found.
+  for (const Symbol &Each : Source.Model.Symbols)
+    if (Each.Scan) {
+      Capture &Result = Plan.Captures.emplace_back();
+      Result.Name = Result.Argument = Each.Name;
+      Result.Declaration = (Source.Language.Wide.Name + " " + Each.Name).str();
+    }
   auto Parameter = [](const std::string &Name, const Type &Has) {
     Variable Made;
     Made.Name = Name;

@@ -334,8 +334,7 @@ std::string FortranRegion::testInSteps(const Guard &When, size_t Number,
   Out.statement(Outcome + " = " +
                     (Safe.empty() ? Style.word(".true.") : testOf(Safe)),
                 Indent + Unit);
-  for (auto [Passed, Test] :
-       llvm::drop_begin(llvm::enumerate(When.tests()), Safe.size())) {
+  for (size_t Passed = Safe.size(); Passed <= When.tests().size(); ++Passed) {
     for (const Guard::ScanStep &Step : When.scans())
       if (Step.After == Passed) {
         Out.statement(Style.word("if (") + Outcome + Style.word(") then"),
@@ -344,9 +343,10 @@ std::string FortranRegion::testInSteps(const Guard &When, size_t Number,
                 Out);
         Out.statement(Out.end("if"), Indent + Unit);
       }
-    Out.statement(Style.word("if (") + Outcome + ") " + Outcome + " = " +
-                      spell(Test),
-                  Indent + Unit);
+    if (Passed < When.tests().size())
+      Out.statement(Style.word("if (") + Outcome + ") " + Outcome + " = " +
+                        spell(When.tests()[Passed]),
+                    Indent + Unit);
   }
   if (!When.disjointRanges().empty())
     writeOverlapTests(Model, When, Outcome, Style, Indent + Unit, Unit, Out);

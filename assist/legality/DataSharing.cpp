@@ -147,20 +147,22 @@ static bool isPlainMemory(const Proof &In, const Node &Loop, StorageId Id) {
 /// size.
 static bool hasTrueBounds(const Proof &In, const Node &Loop, StorageId Id) {
   const Variable &Named = *In.Source->Storages[Id].Named;
-  if (!Named.ByReference || Named.IsDynamic)
+  if (Named.IsDynamic || Named.AssumedShape)
     return true;
   const ArrayBounds &Slowest = Named.Is.Shape->front();
   if (!Slowest.Upper)
     return Slowest.DeclaredUpper != nullptr;
-  return llvm::all_of(sitesInBody(In, Loop), [&](const Site &Each) {
-    const SubscriptList &Own = Each.What.Subscripts;
-    return Each.What.Target != Id || Own.empty() || Each.What.Whole & 1 ||
-           (Own[0] &&
-            holdsThroughout(In,
-                            *Slowest.Upper -
-                                Own[0]->substitute(In.Source->knownValues()),
-                            Each.Where));
-  });
+  return !Named.ByReference ||
+         llvm::all_of(sitesInBody(In, Loop), [&](const Site &Each) {
+           const SubscriptList &Own = Each.What.Subscripts;
+           return Each.What.Target != Id || Own.empty() ||
+                  Each.What.Whole & 1 ||
+                  (Own[0] && holdsThroughout(In,
+                                             *Slowest.Upper -
+                                                 Own[0]->substitute(
+                                                     In.Source->knownValues()),
+                                             Each.Where));
+         });
 }
 
 /// Whether \p Id is a work array whose last contents only the last iteration of
@@ -170,13 +172,15 @@ static bool isWorkArray(const Proof &In, const Node &Outer, const Node &Inner,
   const Region &Source = *In.Source;
   const Storage &Target = Source.Storages[Id];
   const LoopBounds &Own = Outer.Bounds;
-  bool CanBeCopied = Target.Named ? Target.Named->Is.Shape &&
-                                        Target.Named->Is.Is != Type::Record &&
-                                        !Target.Named->isNew() &&
-                                        isNamedDirectly(Source, Outer, Id) &&
-                                        hasTrueBounds(In, Inner, Id)
-                                  : isPlainMemory(In, Inner, Id) &&
-                                        isReachedBySubscripts(In, Outer, Id);
+  bool CanBeCopied =
+      Target.Named
+          ? Target.Named->Is.Shape && Target.Named->Is.Is != Type::Record &&
+                !Target.Named->isNew() && isNamedDirectly(Source, Outer, Id) &&
+                hasTrueBounds(In, Inner, Id) &&
+                ((Source.Rules.IgnoresCase && !Target.Exposed) ||
+                 isReachedBySubscripts(In, Outer, Id))
+          : isPlainMemory(In, Inner, Id) &&
+                isReachedBySubscripts(In, Outer, Id);
   return CanBeCopied && Own.Step == 1 && Own.Lower.size() == 1 &&
          Own.Upper.size() == 1 && isRefilled(In, Outer, Inner, Id);
 }

@@ -63,7 +63,7 @@ public:
         continue;
       if (std::optional<SymbolId> Least =
               Box ? scan(Element, *Box, IndexScan::Limits)
-                  : scanLists(Source, Sites, Index, Each))
+                  : scanLists(Index, Each))
         return withGreatest(Element, *Least);
     }
     return std::nullopt;
@@ -94,6 +94,21 @@ private:
   std::pair<SymbolId, SymbolId> withGreatest(const Symbol &Element,
                                              SymbolId Least) const {
     return {Least, resultOf(Source, Element, Source.Symbols[Least].Scan, 1)};
+  }
+
+  std::optional<SymbolId> scanLists(SymbolId Index, const Site &Load) const {
+    return assist::scanLists(Source, Sites, Index, Load, [&](SymbolId Limit) {
+      // A list's limit is read outside the list, so this ends.
+      Domain Outside = Load.Where;
+      while (!Outside.Loops.empty() &&
+             llvm::any_of(Outside.Loops, [&](const LoopBounds &Each) {
+               return Each.Listed && (Each.Listed->first.mentions(Limit) ||
+                                      Each.Listed->second.mentions(Limit));
+             }))
+        Outside.Loops.pop_back();
+      auto Limits = limitsOf(Limit, Outside, /*Attained=*/false);
+      return Limits ? std::optional(Limits->first) : std::nullopt;
+    });
   }
 
   static bool isReadOf(const Access &What, const Symbol &Element) {
@@ -267,7 +282,7 @@ private:
           Subscript.coefficient(Id).asConstant() <= 0 ||
           !Source.isInvariant(Subscript.substitute(Id, 0)) || !isSteady(Id))
         continue;
-      std::optional<SymbolId> Found = scanLists(Source, Sites, Id, Load);
+      std::optional<SymbolId> Found = scanLists(Id, Load);
       if (!Found)
         continue;
       auto [Least, Most] = withGreatest(Source.Symbols[Id], *Found);
@@ -355,10 +370,19 @@ Expected<Polynomial> withIndexLimits(Proof &In, Polynomial Subscript,
       return failure("the index array cannot be read before the region");
     Polynomial Least = Polynomial::symbol(Limits->first),
                Most = Polynomial::symbol(Limits->second);
-    if (Error Failed = Source.Symbols[Limits->first].Scan->Other
-                           ? Error::success()
-                           : In.When.requireNonNegative(Most - Least))
+    // All lists may be empty. And a guard without a test would be left out.
+    const IndexScan &Scan = *Source.Symbols[Limits->first].Scan;
+    bool NeedsTest = !Scan.Other ||
+                     llvm::all_of(Scan.Conditions, [&](const Polynomial &Each) {
+                       return Guard(Source).implies(Each);
+                     });
+    if (Error Failed = NeedsTest ? In.When.requireNonNegative(Most - Least)
+                                 : Error::success())
       return Failed;
+    // A guard would take one beyond the signed range for a small one.
+    if (const Symbol &Own = Source.Symbols[Id]; Own.Unsigned && Own.Bits == 64)
+      if (Error Failed = In.When.requireNonNegative(Least))
+        return Failed;
     if (Error Failed = Replace(Id, Least, Most))
       return Failed;
   }

@@ -161,7 +161,8 @@ private:
 } // namespace
 
 std::optional<SymbolId> scanLists(const Region &Source, ArrayRef<Site> Sites,
-                                  SymbolId Index, const Site &Load) {
+                                  SymbolId Index, const Site &Load,
+                                  LeastFinder LeastOf) {
   // Each thread of a team would read all lists.
   std::optional<std::vector<const Node *>> Loops =
       Source.HasThreads ? std::nullopt : loopsAround(Load);
@@ -172,6 +173,21 @@ std::optional<SymbolId> scanLists(const Region &Source, ArrayRef<Site> Sites,
   std::optional<IndexScan> Made = ListScanner(Source, Sites).run(Index, *Loops);
   if (!Made)
     return std::nullopt;
+  // The scan compares in signed 64 bits, which must not change a limit.
+  for (const Node *Loop : *Loops) {
+    auto [First, Last] = *rangeOf(*Loop);
+    std::set<SymbolId> Operands = First.symbols();
+    Operands.merge(Last.symbols());
+    for (SymbolId Id : Operands) {
+      const Symbol &Own = Source.Symbols[Id];
+      if (!Own.Unsigned || Own.Bits < 64 || Source.isCounter(Id))
+        continue;
+      std::optional<SymbolId> Least = Own.varies() ? LeastOf(Id) : Id;
+      if (!Least)
+        return std::nullopt;
+      Made->Conditions.push_back(Polynomial::symbol(*Least));
+    }
+  }
   return addScan(Source, Source.Symbols[Index], std::move(*Made));
 }
 

@@ -19,11 +19,15 @@ namespace loopsmith::assist {
 /// variable of a loop over a list.
 bool isInLists(const Region &Source, StorageId Array);
 
+/// Gives the symbol for the least value of an element in a list's limits.
+using LeastFinder = llvm::function_ref<std::optional<SymbolId>(SymbolId)>;
+
 /// The symbol for the least value that the element \p Index has where \p Load
 /// runs. \p Load reads or uses it, and is one of \p Sites, which are all those
 /// of the region as it was written.
 std::optional<SymbolId> scanLists(const Region &Source, ArrayRef<Site> Sites,
-                                  SymbolId Index, const Site &Load);
+                                  SymbolId Index, const Site &Load,
+                                  LeastFinder LeastOf);
 
 } // namespace loopsmith::assist
 

@@ -188,9 +188,13 @@ std::vector<Stmt> statementsOf(const Region &Source, const IndexScan &Scan) {
     Body = {When(Op::LessEqual, Scan.Other, Set(0, makeInteger(1)))};
   } else {
     // All lists may be empty, and the least then stays above the greatest.
-    int64_t Most = llvm::maxIntN(std::min(Scan.Element->Has.Bits, 32U));
-    Before = {Set(0, Scan.Other ? Scan.Other : makeInteger(Most)),
-              Set(1, Scan.Other ? Scan.Other : makeInteger(-Most))};
+    const Expr &Element = *Scan.Element;
+    const Type &Has = (Element.Is == Expr::Convert ? Element[0] : Element).Has;
+    int64_t Most = llvm::maxIntN(std::min(Has.Bits + Has.Unsigned, 64U));
+    auto First = [&](int64_t Beyond) {
+      return Scan.Other ? Scan.Other : Source.Language.sum(Source, Beyond, 64);
+    };
+    Before = {Set(0, First(Most)), Set(1, First(-Most - (Has.Bits < 64)))};
     Body = {
         When(Op::Less, makeVariable(Scan.Results[0]), Set(0, Scan.Element)),
         When(Op::Greater, makeVariable(Scan.Results[1]), Set(1, Scan.Element))};

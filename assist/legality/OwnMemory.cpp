@@ -27,12 +27,16 @@ static bool isElementOf(const Expr &Place, const Variable &Pointer) {
 }
 
 bool isReachedBySubscripts(const Proof &In, const Node &Top, StorageId Array) {
-  const Variable *Pointer = variableIn(*In.Source->Storages[Array].Base);
+  const Storage &Target = In.Source->Storages[Array];
+  const Variable *Pointer =
+      Target.Named ? Target.Named.get() : variableIn(*Target.Base);
   std::set<const Expr *> Recorded;
   for (const Site &Each : sitesOf(In, Top)) {
     if (Each.What.Target != Array)
       continue;
-    if (!Each.What.Element || !isElementOf(*Each.What.Element, *Pointer))
+    const Expr *Element = Each.What.Element.get();
+    if (!Element || !(Target.Named ? rootOf(*Element) == Pointer
+                                   : isElementOf(*Element, *Pointer)))
       return false;
     Recorded.insert(Each.What.Element.get());
   }

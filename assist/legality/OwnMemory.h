@@ -11,7 +11,8 @@ namespace loopsmith::assist {
 /// Whether the code of \p In uses the pointer to \p Array only for elements
 /// that the analysis has recorded.
 bool isOnlySubscripted(const Proof &In, StorageId Array);
-/// The same within \p Top, for any pointer variable. No callee uses the array.
+/// The same within \p Top, for any pointer or array variable. So no callee uses
+/// the array, and its address goes nowhere.
 bool isReachedBySubscripts(const Proof &In, const Node &Top, StorageId Array);
 /// Whether the rest of the procedure does no more with that pointer than to
 /// allocate its memory, test it, store to its elements and free it.

@@ -162,7 +162,8 @@ def teams(chance: random.Random) -> list[str]:
 
 KINDS: list[Kind] = [
     replace(kind, name=shape.__name__ + "_on_threads", starts_threads=True,
-            compilers={name: flags + " -fopenmp"
+            compilers={name: flags + " -fopenmp" + " -fcheck=bounds" *
+                       (name == "gfortran" and shape is lists)
                        for name, flags in kind.compilers.items()})
     for shape in (loops, lists, fronts, chains, orders, teams)
     for kind in restructuring.kinds(shape)]
