@@ -85,6 +85,7 @@ static Expected<Launched> launchThroughLauncher(ProcessSpec Spec,
   // A machine's first perf event takes the kernel some 20 ms. Opening one while
   // the launcher starts spares the ranks on this node that wait.
   ProcessHooks Hooks;
+  Hooks.PollMilliseconds = 200; // Each poll takes a core from some rank.
   Hooks.Poll = [IsOpened = false]() mutable {
     if (!std::exchange(IsOpened, true))
       llvm::consumeError(checkPerf());

@@ -40,11 +40,14 @@ bool isReachedBySubscripts(const Proof &In, const Node &Top, StorageId Array) {
       return false;
     Recorded.insert(Each.What.Element.get());
   }
+  // Copies of a statement share their expressions.
+  std::set<const Expr *> Unseen = Recorded;
   int Others = 0;
   forEachExpr(*Top.Code, [&](const Expr &Part) {
-    Others += int(Part.Named.get() == Pointer) - int(Recorded.erase(&Part));
+    Others += int(Part.Named.get() == Pointer) - int(Recorded.count(&Part));
+    Unseen.erase(&Part);
   });
-  return !Others && Recorded.empty();
+  return !Others && Unseen.empty();
 }
 
 bool isOnlySubscripted(const Proof &In, StorageId Array) {

@@ -33,6 +33,18 @@ static double timerRate(double Wanted) {
   return Tick.tv_nsec ? std::min(Wanted, 1e9 / Tick.tv_nsec) : Wanted;
 }
 
+/// Threads of a team wait for each other, so the samples of each delay all.
+/// They also give more samples together.
+static double affordableRate(const ProcessSpec &Spec) {
+  auto Given = Spec.Environment.find("OMP_NUM_THREADS");
+  StringRef Text = Given != Spec.Environment.end() ? StringRef(Given->second)
+                                                   : getenv("OMP_NUM_THREADS");
+  unsigned Threads = 1;
+  Text.consumeInteger(10, Threads);
+  return std::max(LowestRate, std::floor(MostSampleCost / measureSampleCost() /
+                                         std::max(Threads, 1U)));
+}
+
 static std::string nameClock() {
   char Namespace[64] = {};
   (void)!readlink("/proc/self/ns/time", Namespace, sizeof Namespace - 1);
@@ -56,7 +68,7 @@ public:
 
 private:
   Error preloadAgent(ProcessSpec &Spec);
-  Error attach(int Child);
+  Error attach(int Child, const ProcessSpec &Spec);
   void lowerRate();
   bool gather();
   void poll();
@@ -103,7 +115,7 @@ Error Sampler::preloadAgent(ProcessSpec &Spec) {
   return Error::success();
 }
 
-Error Sampler::attach(int Child) {
+Error Sampler::attach(int Child, const ProcessSpec &Spec) {
   if (PerfProblem.empty())
     LastingRate = Rate = unthrottledRate(Rate);
   if (Rate < Options.Rate && !Options.MayLowerRate)
@@ -111,9 +123,7 @@ Error Sampler::attach(int Child) {
                                      "allowed only {0:f0} samples a second",
                                      Rate));
   if (PerfProblem.empty() && Options.MayLowerRate)
-    LastingRate = std::min(
-        Rate,
-        std::max(LowestRate, std::floor(MostSampleCost / measureSampleCost())));
+    LastingRate = std::min(Rate, affordableRate(Spec));
   if (PerfProblem.empty())
     PerfProblem =
         toString(Events.emplace().attach(Child, LastingRate, Options.InDepth));
@@ -245,7 +255,7 @@ Expected<SampledRun> Sampler::run(ProcessSpec Spec) {
                          toString(std::move(Failed)));
   if (!Options.OpenMpRuntime.empty())
     addPreload(Spec, Options.OpenMpRuntime, "");
-  Hooks.BeforeExec = [&](int Child) { return attach(Child); };
+  Hooks.BeforeExec = [&](int Child) { return attach(Child, Spec); };
   Hooks.Poll = [&] { poll(); };
   Expected<ProcessResult> Result = runProcess(Spec, Hooks);
   if (!Result)
