@@ -1,6 +1,7 @@
 #include "assist/rewrite/RecordedCommands.h"
 
 #include "assist/program/Extensions.h"
+#include "postlink/image/Image.h"
 #include "support/Files.h"
 #include "support/Installation.h"
 
@@ -39,17 +40,45 @@ CompileCommand recordedCommand(const Experiment &Run, const std::string &File,
   return Made;
 }
 
+/// A function of the file of \p Place, read from its binary.
+static std::optional<MeasuredFunction>
+functionBeside(const SourcePlace &Place) {
+  std::optional<std::unique_ptr<Image>> Binary =
+      llvm::expectedToOptional(Image::open(Place.Module));
+  if (!Binary)
+    return std::nullopt;
+  for (const auto &Each : (*Binary)->functions()) {
+    std::vector<SourceFrame> Chain = (*Binary)->sourceAt(Each.entry());
+    if (Chain.empty() || Chain.back().File != Place.File)
+      continue;
+    MeasuredFunction Found;
+    Found.File = Place.File;
+    Found.Unit = (*Binary)->unitAt(Each.entry()).value_or(CompileUnit());
+    return Found;
+  }
+  return std::nullopt;
+}
+
 std::vector<CompileCommand> recordedCommands(const Experiment &Run) {
   std::map<std::string, CompileCommand> ByFile;
-  for (const MeasuredFunction &Each : Run.Functions) {
-    if (Each.Category != "user" || !isSource(Each.File) ||
-        ByFile.count(Each.File))
-      continue;
-    CompileCommand &Made = ByFile[Each.File] =
-        recordedCommand(Run, Each.File, &Each);
+  auto IsNew = [&](const std::string &File) {
+    return isSource(File) && !ByFile.count(File);
+  };
+  auto Add = [&](const MeasuredFunction &Owner) {
+    CompileCommand &Made = ByFile[Owner.File] =
+        recordedCommand(Run, Owner.File, &Owner);
     if (Made.Words[0].empty())
-      Made.Words[0] = isFortranSource(Each.File) ? "gfortran" : "gcc";
-  }
+      Made.Words[0] = isFortranSource(Owner.File) ? "gfortran" : "gcc";
+  };
+  for (const MeasuredFunction &Each : Run.Functions)
+    if (Each.Category == "user" && IsNew(Each.File))
+      Add(Each);
+  // A region may be so small that all its samples fall in the runtime.
+  constexpr double NotableShare = 0.01;
+  for (const OpenMpConstruct &Each : Run.Parallel.OpenMp)
+    if (Each.Share >= NotableShare && IsNew(Each.Place.File))
+      if (std::optional<MeasuredFunction> Owner = functionBeside(Each.Place))
+        Add(*Owner);
   auto All = llvm::make_second_range(ByFile);
   return {All.begin(), All.end()};
 }

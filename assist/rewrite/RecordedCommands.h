@@ -12,8 +12,8 @@ namespace loopsmith::assist {
 /// compiler's word is empty where the default will do.
 CompileCommand recordedCommand(const Experiment &Run, const std::string &File,
                                const MeasuredFunction *Owner);
-/// One for each source with a function that \p Run has measured, with its
-/// compiler.
+/// One for each source with a function or an OpenMP region that \p Run has
+/// measured, with its compiler.
 std::vector<CompileCommand> recordedCommands(const Experiment &Run);
 
 } // namespace loopsmith::assist

@@ -78,7 +78,8 @@ void ThreadReader::add(const record::Record &Head, StringRef Bytes) {
 bool ThreadReader::read(StringRef Records) {
   for (;;) {
     auto Head = readAs<record::Record>(Records);
-    if (Head.What == record::Kind::End)
+    // A thread may have been ended before it had written a record's size.
+    if (Head.What == record::Kind::End || !Head.Size)
       return true;
     if (Head.Size < sizeof Head || Head.Size > Records.size())
       return false;
