@@ -208,6 +208,18 @@ static std::vector<ScalingPart> listParts(const std::vector<Matched<T>> &Rows,
   return Parts;
 }
 
+/// That one thread runs it shows in the samples, however noisy the times are.
+static bool limitsAsSerialLoop(const ScalingPart &Loop, const Sweep &Own) {
+  constexpr double NotableShare = 0.04;
+  constexpr uint64_t FewestSamples = 10;
+  bool IsNotable =
+      !Own.IsOverData && !isRuntimeCategory(Loop.Category) &&
+      Loop.Samples >= FewestSamples &&
+      Loop.Seconds[Own.Judged] >= NotableShare * Own.Points[Own.Judged].Seconds;
+  return Loop.IsSerial && !Loop.File.empty() &&
+         (Loop.StopsScaling || IsNotable);
+}
+
 static void findLosses(Sweep &Own, bool IsWeak) {
   const ScalingPoint &First = Own.Points[0], &Judged = Own.Points[Own.Judged];
   double Ideal = IsWeak ? 1 : double(First.workers()) / Judged.workers();
@@ -252,7 +264,7 @@ ScalingStudy studyScaling(const Series &Done, ArrayRef<Experiment> Runs) {
     if (!Own.IsOverData)
       Own.Waits = findOpenMpWaits(*Medians[Own.Judged]);
     for (const ScalingPart &Each : Own.Loops)
-      if (Each.IsSerial && Each.StopsScaling && !Each.File.empty())
+      if (limitsAsSerialLoop(Each, Own))
         Own.Serial.push_back(
             {Each.File, Each.Function, Each.Line, Each.Seconds[Own.Judged]});
     checkWorkers(Own, Runs, Warnings);
