@@ -48,6 +48,7 @@ loopsmith_library(LoopsmithTransforms
     OverlapMessages.cpp
     Parallel.cpp
     ParallelFronts.cpp
+    ParallelLoop.cpp
     PartialSums.cpp
     Permutation.cpp
     Pragmas.cpp

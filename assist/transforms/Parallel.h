@@ -29,6 +29,11 @@ struct ThreadOptions {
 /// dependences.
 Error requireShareable(Proof &In, const Node &Loop);
 
+/// Has threads share the iterations of the loop at \p Where. Returns the note
+/// for the comment.
+Expected<std::string> shareLoop(Version &In, const Path &Where,
+                                const ThreadOptions &Options);
+
 /// Has threads share the tiles of each front of the two loops at \p Where.
 /// Returns the note for the comment.
 Expected<std::string> shareFronts(Version &In, const Path &Where,
