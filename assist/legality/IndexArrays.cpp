@@ -8,6 +8,7 @@
 #include "assist/legality/Aliasing.h"
 #include "assist/legality/IndexLists.h"
 #include "assist/legality/IndexScans.h"
+#include "assist/legality/Ranges.h"
 #include "assist/legality/Threads.h"
 
 #include "llvm/ADT/Sequence.h"
@@ -345,8 +346,8 @@ bool usesIndexArray(const Region &Source, const Access &What) {
   });
 }
 
-Expected<Polynomial> withIndexLimits(Proof &In, Polynomial Subscript,
-                                     const Site &At, bool Upper) {
+Expected<Polynomial> limitWithIndexes(Proof &In, Polynomial Subscript,
+                                      const Domain &Where, bool Upper) {
   const Region &Source = *In.Source;
   auto Replace = [&](SymbolId Id, const Polynomial &Least,
                      const Polynomial &Most) -> Error {
@@ -357,7 +358,7 @@ Expected<Polynomial> withIndexLimits(Proof &In, Polynomial Subscript,
     Subscript = Subscript.substitute(Id, Grows == Upper ? Most : Least);
     return In.When.requireNonNegative(Grows ? Stride : -Stride);
   };
-  for (const LoopBounds &Loop : llvm::reverse(At.Where.Loops))
+  for (const LoopBounds &Loop : llvm::reverse(Where.Loops))
     if (Loop.Listed && Subscript.mentions(Loop.Counter))
       if (Error Failed =
               Replace(Loop.Counter, Loop.Listed->first, Loop.Listed->second))
@@ -365,7 +366,7 @@ Expected<Polynomial> withIndexLimits(Proof &In, Polynomial Subscript,
   for (SymbolId Id : Subscript.symbols()) {
     if (Source.Symbols[Id].Kind != Symbol::Index)
       continue;
-    auto Limits = Scanner(Source).limitsOf(Id, At.Where, /*Attained=*/false);
+    auto Limits = Scanner(Source).limitsOf(Id, Where, /*Attained=*/false);
     if (!Limits)
       return failure("the index array cannot be read before the region");
     Polynomial Least = Polynomial::symbol(Limits->first),
@@ -386,7 +387,8 @@ Expected<Polynomial> withIndexLimits(Proof &In, Polynomial Subscript,
     if (Error Failed = Replace(Id, Least, Most))
       return Failed;
   }
-  return Subscript;
+  return Upper ? upperLimit(In, Subscript, Where)
+               : lowerLimit(In, Subscript, Where);
 }
 
 Error requireDistinctIndexes(Proof &In, SymbolId First, SymbolId Second) {

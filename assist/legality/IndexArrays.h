@@ -21,11 +21,14 @@ namespace loopsmith::assist {
 /// Whether a subscript of \p What has an element of an index array in it.
 bool usesIndexArray(const Region &Source, const Access &What);
 
-/// \p Subscript, with each element of an index array, and each place in a list,
-/// at the end of its range that makes the subscript greatest, or with \p Upper
-/// false least. \p At is a site of the region as it was written.
-Expected<Polynomial> withIndexLimits(Proof &In, Polynomial Subscript,
-                                     const Site &At, bool Upper);
+/// No array that fits in memory has a subscript of more bits.
+constexpr unsigned SubscriptBits = 36;
+
+/// The greatest value of \p Subscript in \p Where, or with \p Upper false the
+/// least. The guard reads the index arrays and lists that it depends on. \p
+/// Where has the loops of the region as it was written.
+Expected<Polynomial> limitWithIndexes(Proof &In, Polynomial Subscript,
+                                      const Domain &Where, bool Upper);
 
 /// Has the guard test that the elements \p First and \p Second of an index
 /// array are equal only if their subscripts are.

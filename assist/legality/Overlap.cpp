@@ -47,13 +47,8 @@ static Expected<Extent> extentOf(Proof &In, const Site &At, size_t Dimension) {
   const SubscriptList &Subscripts = At.What.Subscripts;
   if (Subscripts.size() <= Dimension || !At.What.subscript(Dimension))
     return failure("the subscript is not known");
-  auto Limit = [&](bool Upper) -> Expected<Polynomial> {
-    Expected<Polynomial> Value =
-        withIndexLimits(In, *At.What.subscript(Dimension), At, Upper);
-    if (!Value)
-      return Value;
-    return Upper ? upperLimit(In, *Value, At.Where)
-                 : lowerLimit(In, *Value, At.Where);
+  auto Limit = [&](bool Upper) {
+    return limitWithIndexes(In, *At.What.subscript(Dimension), At.Where, Upper);
   };
   Expected<Polynomial> Least = Limit(false);
   if (!Least)
@@ -65,11 +60,10 @@ static Expected<Extent> extentOf(Proof &In, const Site &At, size_t Dimension) {
                                 requireNameable(*In.Source, *Most)))
     return Failed;
   // Such limits may lie far outside the array, where an address would wrap.
-  constexpr unsigned SafeBits = 36;
   if (!At.What.Subscripts[Dimension] || isInLists(*In.Source, At.What.Target))
     if (Error Failed =
-            joinErrors(requireWithinType(In, *Least, SafeBits, -1, {}),
-                       requireWithinType(In, *Most, SafeBits, 1, {})))
+            joinErrors(requireWithinType(In, *Least, SubscriptBits, -1, {}),
+                       requireWithinType(In, *Most, SubscriptBits, 1, {})))
       return Failed;
   return Extent{*Least, *Most + 1};
 }

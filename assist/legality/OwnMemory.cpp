@@ -51,19 +51,8 @@ bool isReachedBySubscripts(const Proof &In, const Node &Top, StorageId Array) {
 }
 
 bool isOnlySubscripted(const Proof &In, StorageId Array) {
-  const Variable *Pointer = pointerTo(*In.Source, Array);
-  if (!Pointer)
-    return false;
-  std::set<const Expr *> Recorded;
-  for (const Site &Each : sitesOf(In, In.top()))
-    if (Each.What.Target == Array && Each.What.Element &&
-        isElementOf(*Each.What.Element, *Pointer))
-      Recorded.insert(Each.What.Element.get());
-  int Others = 0;
-  forEachExpr(In.code(), [&](const Expr &Part) {
-    Others += int(Part.Named.get() == Pointer) - int(Recorded.count(&Part));
-  });
-  return !Others;
+  return pointerTo(*In.Source, Array) &&
+         isReachedBySubscripts(In, In.top(), Array);
 }
 
 /// How many uses of \p Pointer in \p Code itself are harmless.

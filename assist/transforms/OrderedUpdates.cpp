@@ -80,14 +80,10 @@ private:
     std::optional<Polynomial> Found;
     if (Loop.Kind != Node::Loop)
       return Found;
-    if (const auto &Listed = Loop.Bounds.Listed) {
-      Site At{{}, domainOf(Code.In, Loop)};
-      Found = llvm::expectedToOptional(withIndexLimits(
-          Code.In, Listed->second - Listed->first + 1, At, true));
-      return Found ? llvm::expectedToOptional(
-                         upperLimit(Code.In, *Found, At.Where))
-                   : Found;
-    }
+    if (const auto &Listed = Loop.Bounds.Listed)
+      return llvm::expectedToOptional(
+          limitWithIndexes(Code.In, Listed->second - Listed->first + 1,
+                           domainOf(Code.In, Loop), /*Upper=*/true));
     for (const Polynomial &Upper : Loop.Bounds.Upper)
       for (const Polynomial &Lower : Loop.Bounds.Lower)
         if ((Upper - Lower).asConstant())

@@ -163,10 +163,7 @@ static Expected<Polynomial> limitOf(NewCode &Code, const SharedUpdates &Updates,
   std::vector<Polynomial> Found;
   for (const Site &Each : Updates.Sites) {
     Expected<Polynomial> Value =
-        withIndexLimits(In, *Each.What.subscript(0), Each, Upper);
-    if (Value)
-      Value = Upper ? upperLimit(In, *Value, Each.Where)
-                    : lowerLimit(In, *Value, Each.Where);
+        limitWithIndexes(In, *Each.What.subscript(0), Each.Where, Upper);
     if (!Value)
       return Value;
     auto Passes = [&](const Polynomial &A, const Polynomial &B) {
@@ -179,8 +176,6 @@ static Expected<Polynomial> limitOf(NewCode &Code, const SharedUpdates &Updates,
   }
   if (Found.size() == 1)
     return Found[0];
-  // The copy of an array that fits in memory has no more elements.
-  constexpr unsigned SubscriptBits = 36;
   std::set<SymbolId> Parts;
   for (const Polynomial &Each : Found) {
     Parts.merge(Each.symbols());
