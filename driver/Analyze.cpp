@@ -1,9 +1,8 @@
 // loopsmith analyze: run a program, and say where its time goes and why.
 
-#include "analysis/ExperimentStore.h"
-#include "analysis/RunExperiment.h"
-#include "analysis/machine/Roofline.h"
-#include "analysis/trace/StoredProbes.h"
+#include "analysis/experiment/ExperimentStore.h"
+#include "analysis/experiment/Roofline.h"
+#include "analysis/profile/RunExperiment.h"
 #include "assist/rewrite/RecordedCommands.h"
 #include "assist/rewrite/ThreadReview.h"
 #include "driver/ConfinementOption.h"

@@ -1,6 +1,6 @@
 #include "driver/BatchSearch.h"
 
-#include "analysis/Launch.h"
+#include "analysis/profile/Launch.h"
 #include "support/Files.h"
 #include "support/Interrupt.h"
 

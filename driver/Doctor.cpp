@@ -1,6 +1,6 @@
 // `loopsmith doctor`: what works on this machine, and how to mend the rest.
 
-#include "analysis/machine/HostChecks.h"
+#include "analysis/profile/HostChecks.h"
 #include "driver/OutputOptions.h"
 #include "report/Format.h"
 #include "support/JsonFields.h"

@@ -1,7 +1,8 @@
 // `loopsmith flags`: the compiler flags that load the plugin.
 
-#include "analysis/ExperimentStore.h"
-#include "analysis/SourceLoops.h"
+#include "analysis/experiment/ExperimentStore.h"
+#include "analysis/experiment/SourceLoops.h"
+#include "analysis/profile/RunExperiment.h"
 #include "driver/Command.h"
 #include "llvm-plugin/TripHints.h"
 #include "support/Files.h"

@@ -1,6 +1,7 @@
 // loopsmith instrument: write a copy of a binary with probes in its loops.
 
-#include "analysis/ExperimentStore.h"
+#include "analysis/experiment/ExperimentStore.h"
+#include "analysis/profile/RunExperiment.h"
 #include "analysis/trace/Instrumentation.h"
 #include "driver/Command.h"
 #include "driver/FunctionFilter.h"

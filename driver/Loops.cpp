@@ -1,6 +1,6 @@
 // `loopsmith loops`: static analysis of a binary, with no run.
 
-#include "analysis/StaticAnalyzer.h"
+#include "analysis/model/StaticAnalyzer.h"
 #include "driver/Command.h"
 #include "driver/FunctionFilter.h"
 #include "report/LoopListing.h"

@@ -1,6 +1,6 @@
 // loopsmith optimize: from a project to a patch that is checked and faster.
 
-#include "analysis/ExperimentStore.h"
+#include "analysis/experiment/ExperimentStore.h"
 #include "assist/optimize/search/Optimizer.h"
 #include "driver/AssumeOption.h"
 #include "driver/BatchSearch.h"

@@ -1,11 +1,11 @@
 // loopsmith report: render an experiment or a series again, with no run.
 
-#include "analysis/BoltProfile.h"
-#include "analysis/ExperimentJson.h"
-#include "analysis/ExperimentStore.h"
-#include "analysis/Findings.h"
-#include "analysis/RunExperiment.h"
-#include "analysis/machine/Roofline.h"
+#include "analysis/experiment/BoltProfile.h"
+#include "analysis/experiment/ExperimentJson.h"
+#include "analysis/experiment/ExperimentStore.h"
+#include "analysis/experiment/Roofline.h"
+#include "analysis/profile/RunExperiment.h"
+#include "analysis/rules/Findings.h"
 #include "analysis/rules/Remedies.h"
 #include "assist/rewrite/RecordedCommands.h"
 #include "assist/rewrite/ThreadReview.h"

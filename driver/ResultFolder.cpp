@@ -1,6 +1,6 @@
 #include "driver/ResultFolder.h"
 
-#include "analysis/ExperimentStore.h"
+#include "analysis/experiment/ExperimentStore.h"
 #include "assist/optimize/evaluate/Journal.h"
 #include "assist/optimize/validate/StoredResult.h"
 #include "driver/BatchSearch.h"

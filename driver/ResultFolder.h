@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_DRIVER_RESULTFOLDER_H
 #define LOOPSMITH_DRIVER_RESULTFOLDER_H
 
-#include "analysis/Optimization.h"
+#include "analysis/experiment/Optimization.h"
 
 namespace loopsmith {
 

@@ -1,6 +1,6 @@
 // loopsmith rewrite: carries out directives, a plan or an experiment's advice.
 
-#include "analysis/ExperimentStore.h"
+#include "analysis/experiment/ExperimentStore.h"
 #include "assist/edit/Diff.h"
 #include "assist/fortran/Sources.h"
 #include "assist/rewrite/Advice.h"
@@ -15,6 +15,7 @@
 #include "support/Files.h"
 #include "support/Interrupt.h"
 
+#include "analysis/profile/RunExperiment.h"
 #include "assist/program/Extensions.h"
 #include "assist/rewrite/IncludedLoops.h"
 #include "assist/rewrite/ThreadReview.h"

@@ -1,6 +1,6 @@
 #include "driver/SeriesOptions.h"
 
-#include "analysis/ExperimentStore.h"
+#include "analysis/experiment/ExperimentStore.h"
 #include "assist/rewrite/ThreadReview.h"
 #include "report/document/Formats.h"
 #include "report/experiment/ExperimentReport.h"

@@ -48,7 +48,7 @@ loopsmith_library(LoopsmithReport
     studies/StabilityReport.cpp
     studies/StudyJson.cpp
   LINK
-    LoopsmithAnalysis
+    LoopsmithStudies
     ${XLSXWRITER_LIBRARY}
 )
 target_include_directories(LoopsmithReport SYSTEM PRIVATE

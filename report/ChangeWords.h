@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_REPORT_CHANGEWORDS_H
 #define LOOPSMITH_REPORT_CHANGEWORDS_H
 
-#include "analysis/Optimization.h"
+#include "analysis/experiment/Optimization.h"
 
 namespace loopsmith {
 

@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_REPORT_FORMAT_H
 #define LOOPSMITH_REPORT_FORMAT_H
 
-#include "analysis/Speedup.h"
+#include "analysis/statistics/Speedup.h"
 #include "postlink/image/Names.h"
 
 #include <optional>

@@ -3,8 +3,8 @@
 #ifndef LOOPSMITH_REPORT_LOOPLISTING_H
 #define LOOPSMITH_REPORT_LOOPLISTING_H
 
-#include "analysis/IssueCatalogue.h"
-#include "analysis/StaticTotals.h"
+#include "analysis/experiment/StaticTotals.h"
+#include "analysis/model/IssueCatalogue.h"
 
 namespace loopsmith {
 

@@ -1,6 +1,6 @@
 #include "report/MachineReport.h"
 
-#include "analysis/machine/Roofline.h"
+#include "analysis/experiment/Roofline.h"
 #include "report/Format.h"
 
 namespace loopsmith {

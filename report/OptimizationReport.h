@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_REPORT_OPTIMIZATIONREPORT_H
 #define LOOPSMITH_REPORT_OPTIMIZATIONREPORT_H
 
-#include "analysis/Validation.h"
+#include "analysis/experiment/Validation.h"
 
 namespace loopsmith {
 

@@ -1,6 +1,6 @@
 #include "report/RuleCatalogue.h"
 
-#include "analysis/IssueCatalogue.h"
+#include "analysis/model/IssueCatalogue.h"
 #include "analysis/parallel/ParallelFindings.h"
 #include "report/Format.h"
 

@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_REPORT_SETTINGSFILE_H
 #define LOOPSMITH_REPORT_SETTINGSFILE_H
 
-#include "analysis/Optimization.h"
+#include "analysis/experiment/Optimization.h"
 
 namespace loopsmith {
 

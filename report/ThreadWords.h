@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_REPORT_THREADWORDS_H
 #define LOOPSMITH_REPORT_THREADWORDS_H
 
-#include "analysis/Optimization.h"
+#include "analysis/experiment/Optimization.h"
 
 namespace loopsmith {
 

@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_REPORT_VERIFICATIONREPORT_H
 #define LOOPSMITH_REPORT_VERIFICATIONREPORT_H
 
-#include "analysis/Verification.h"
+#include "analysis/experiment/Verification.h"
 
 namespace loopsmith {
 

@@ -4,7 +4,7 @@
 
 #include "analysis/machine/Ceilings.h"
 #include "analysis/machine/Kernels.h"
-#include "analysis/trace/Spread.h"
+#include "analysis/statistics/Spread.h"
 #include "postlink/sample/Topology.h"
 #include "support/Clocks.h"
 #include "support/Process.h"

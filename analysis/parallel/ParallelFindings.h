@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ANALYSIS_PARALLEL_PARALLELFINDINGS_H
 #define LOOPSMITH_ANALYSIS_PARALLEL_PARALLELFINDINGS_H
 
-#include "analysis/Experiment.h"
+#include "analysis/experiment/Experiment.h"
 
 namespace loopsmith {
 

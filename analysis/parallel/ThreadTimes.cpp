@@ -1,6 +1,6 @@
 #include "analysis/parallel/ThreadTimes.h"
 
-#include "analysis/Categories.h"
+#include "analysis/experiment/Categories.h"
 
 #include <numeric>
 #include <queue>

@@ -3,6 +3,7 @@
 // MPI_Waitall does, is charged once, for the partner that came last.
 
 #include "analysis/parallel/WaitStates.h"
+#include "analysis/experiment/ParallelProfile.h"
 
 namespace loopsmith {
 
@@ -10,6 +11,7 @@ using channel::EventKind;
 
 namespace {
 
+/// In the order of WaitPatterns.
 enum Pattern {
   LateSender,
   WrongOrderSameSource,
@@ -26,22 +28,6 @@ enum Pattern {
   BarrierCompletion,
   AllToAllCompletion
 };
-
-constexpr const char *RuleNames[] = {
-    "late-sender",
-    "late-sender-wrong-order-same-source",
-    "late-sender-wrong-order-different-sources",
-    "late-receiver",
-    "wait-at-barrier",
-    "pgas-imbalance",
-    "wait-at-n-to-n",
-    "late-broadcast",
-    "early-reduce",
-    "early-scan",
-    "wait-at-init",
-    "wait-at-finalize",
-    "barrier-completion",
-    "n-to-n-completion"};
 
 class WaitFinder final : public ReplayObserver {
 public:
@@ -150,7 +136,7 @@ double WaitFinder::add(unsigned Kind, const CompletingCall &Call, Instant From,
       1e9;
   if (Seconds <= 0)
     return 0;
-  WaitSum &Sum = Sums[{Call.Site, RuleNames[Kind]}];
+  WaitSum &Sum = Sums[{Call.Site, WaitPatterns[Kind]}];
   Sum.Seconds += Seconds;
   ++Sum.Instances;
   Sum.ByRank[Call.Rank] += Seconds;
@@ -162,7 +148,7 @@ void WaitFinder::onCall(const CompletingCall &Done) {
     return;
   auto [Kind, LateRank, LateSite, Until] = *Done.Latest;
   if (double Seconds = add(Kind, Done, Done.Entered, Until); Seconds > 0) {
-    WaitSum &Sum = Sums[{Done.Site, RuleNames[Kind]}];
+    WaitSum &Sum = Sums[{Done.Site, WaitPatterns[Kind]}];
     Sum.ByLateRank[LateRank] += Seconds;
     Sum.ByLateSite[LateSite] += Seconds;
   }

@@ -1,6 +1,6 @@
 #include "analysis/rules/Firing.h"
 
-#include "analysis/WholeProgram.h"
+#include "analysis/experiment/WholeProgram.h"
 
 #include "llvm/ADT/StringExtras.h"
 

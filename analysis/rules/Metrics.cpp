@@ -1,7 +1,7 @@
 // The metrics of all scopes but the loop's.
 
-#include "analysis/Categories.h"
-#include "analysis/SampledModule.h"
+#include "analysis/experiment/Categories.h"
+#include "analysis/experiment/SampledModule.h"
 #include "analysis/rules/MetricTable.h"
 
 namespace loopsmith::rules {

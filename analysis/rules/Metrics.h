@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ANALYSIS_RULES_METRICS_H
 #define LOOPSMITH_ANALYSIS_RULES_METRICS_H
 
-#include "analysis/Experiment.h"
+#include "analysis/experiment/Experiment.h"
 
 #include <variant>
 

@@ -1,6 +1,6 @@
 #include "analysis/rules/RuleBase.h"
 
-#include "analysis/IssueCatalogue.h"
+#include "analysis/model/IssueCatalogue.h"
 #include "analysis/parallel/ParallelFindings.h"
 #include "support/Files.h"
 

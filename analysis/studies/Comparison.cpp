@@ -1,4 +1,5 @@
 #include "analysis/studies/Comparison.h"
+#include "analysis/statistics/Distribution.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ANALYSIS_STUDIES_COMPARISON_H
 #define LOOPSMITH_ANALYSIS_STUDIES_COMPARISON_H
 
-#include "analysis/Speedup.h"
+#include "analysis/statistics/Speedup.h"
 #include "analysis/studies/Contender.h"
 #include "analysis/studies/LoopDifferences.h"
 

@@ -1,8 +1,9 @@
 #include "analysis/studies/Contender.h"
 
-#include "analysis/Categories.h"
-#include "analysis/ExperimentStore.h"
-#include "analysis/StaticAnalyzer.h"
+#include "analysis/experiment/Categories.h"
+#include "analysis/experiment/ExperimentStore.h"
+#include "analysis/model/StaticAnalyzer.h"
+#include "analysis/profile/RunExperiment.h"
 #include "analysis/studies/Series.h"
 #include "postlink/image/Names.h"
 

@@ -2,8 +2,8 @@
 // so their samples are handed back to the function that they came from. The
 // tree rests on part of the samples, so runs of one build go by their loops.
 
-#include "analysis/Categories.h"
-#include "analysis/SampledModule.h"
+#include "analysis/experiment/Categories.h"
+#include "analysis/experiment/SampledModule.h"
 #include "analysis/studies/Matching.h"
 
 #include "llvm/Support/Path.h"

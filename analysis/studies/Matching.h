@@ -5,8 +5,8 @@
 #ifndef LOOPSMITH_ANALYSIS_STUDIES_MATCHING_H
 #define LOOPSMITH_ANALYSIS_STUDIES_MATCHING_H
 
-#include "analysis/Categories.h"
-#include "analysis/Experiment.h"
+#include "analysis/experiment/Categories.h"
+#include "analysis/experiment/Experiment.h"
 
 namespace loopsmith {
 

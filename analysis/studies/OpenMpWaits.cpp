@@ -1,7 +1,7 @@
 #include "analysis/studies/OpenMpWaits.h"
 
-#include "analysis/Categories.h"
-#include "analysis/SampledModule.h"
+#include "analysis/experiment/Categories.h"
+#include "analysis/experiment/SampledModule.h"
 #include "analysis/studies/Matching.h"
 
 #include "llvm/Support/MathExtras.h"

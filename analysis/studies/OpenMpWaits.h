@@ -4,7 +4,7 @@
 #ifndef LOOPSMITH_ANALYSIS_STUDIES_OPENMPWAITS_H
 #define LOOPSMITH_ANALYSIS_STUDIES_OPENMPWAITS_H
 
-#include "analysis/Experiment.h"
+#include "analysis/experiment/Experiment.h"
 
 namespace loopsmith {
 

@@ -1,6 +1,6 @@
 #include "analysis/studies/Scaling.h"
 
-#include "analysis/studies/Distribution.h"
+#include "analysis/statistics/Distribution.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

@@ -4,7 +4,7 @@
 #ifndef LOOPSMITH_ANALYSIS_STUDIES_SCALING_H
 #define LOOPSMITH_ANALYSIS_STUDIES_SCALING_H
 
-#include "analysis/Speedup.h"
+#include "analysis/statistics/Speedup.h"
 #include "analysis/studies/Matching.h"
 #include "analysis/studies/OpenMpWaits.h"
 #include "analysis/studies/Series.h"

@@ -1,6 +1,6 @@
 #include "analysis/studies/Series.h"
 
-#include "analysis/ExperimentStore.h"
+#include "analysis/experiment/ExperimentStore.h"
 #include "postlink/sample/InputRecorder.h"
 #include "support/Clocks.h"
 #include "support/Files.h"

@@ -5,7 +5,7 @@
 #ifndef LOOPSMITH_ANALYSIS_STUDIES_SERIES_H
 #define LOOPSMITH_ANALYSIS_STUDIES_SERIES_H
 
-#include "analysis/RunExperiment.h"
+#include "analysis/profile/RunExperiment.h"
 
 namespace loopsmith {
 

@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ANALYSIS_STUDIES_STABILITY_H
 #define LOOPSMITH_ANALYSIS_STUDIES_STABILITY_H
 
-#include "analysis/studies/Distribution.h"
+#include "analysis/statistics/Distribution.h"
 #include "analysis/studies/Matching.h"
 #include "analysis/studies/Series.h"
 

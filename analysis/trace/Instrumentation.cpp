@@ -1,8 +1,8 @@
 #include "analysis/trace/Instrumentation.h"
 
-#include "analysis/Categories.h"
-#include "analysis/ExperimentJson.h"
-#include "analysis/StaticAnalyzer.h"
+#include "analysis/experiment/Categories.h"
+#include "analysis/experiment/ExperimentJson.h"
+#include "analysis/model/StaticAnalyzer.h"
 #include "analysis/trace/ProbeDescription.h"
 #include "postlink/patch/InstrumentedFile.h"
 #include "postlink/sample/Sampler.h"

@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ANALYSIS_TRACE_INSTRUMENTATION_H
 #define LOOPSMITH_ANALYSIS_TRACE_INSTRUMENTATION_H
 
-#include "analysis/Experiment.h"
+#include "analysis/experiment/Experiment.h"
 #include "analysis/trace/Buckets.h"
 
 namespace loopsmith {

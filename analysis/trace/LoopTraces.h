@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ANALYSIS_TRACE_LOOPTRACES_H
 #define LOOPSMITH_ANALYSIS_TRACE_LOOPTRACES_H
 
-#include "analysis/Experiment.h"
+#include "analysis/experiment/Experiment.h"
 #include "analysis/trace/Buckets.h"
 #include "postlink/patch/Probe.h"
 #include "postlink/patch/ProbeRecords.h"

@@ -3,16 +3,19 @@
 #ifndef LOOPSMITH_ANALYSIS_TRACE_PROBEDRUNS_H
 #define LOOPSMITH_ANALYSIS_TRACE_PROBEDRUNS_H
 
-#include "analysis/RunExperiment.h"
-#include "analysis/SampledModule.h"
+#include "analysis/experiment/Experiment.h"
+#include "analysis/experiment/SampledModule.h"
+#include "analysis/trace/RerunOptions.h"
 #include "postlink/sample/InputRecorder.h"
+
+#include <set>
 
 namespace loopsmith {
 
 struct Rerun {
   /// Without the launcher.
   const ProcessSpec &Spec;
-  const ExperimentOptions &Options;
+  const RerunOptions &Options;
   InputRecorder &Input;
   /// For the runs' output.
   std::string Folder;

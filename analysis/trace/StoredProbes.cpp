@@ -1,8 +1,7 @@
 #include "analysis/trace/StoredProbes.h"
 
-#include "analysis/ExperimentJson.h"
-#include "analysis/Findings.h"
-#include "analysis/WholeProgram.h"
+#include "analysis/experiment/ExperimentJson.h"
+#include "analysis/experiment/ExperimentStore.h"
 #include "analysis/trace/ProbeDescription.h"
 #include "support/Files.h"
 
@@ -12,23 +11,6 @@
 using namespace llvm;
 
 namespace loopsmith {
-
-static std::vector<std::string> listFiles(StringRef Directory,
-                                          StringRef Suffix) {
-  return listFolder(Directory + record::Folder, Suffix);
-}
-
-bool hasProbeRecords(StringRef Directory) {
-  return !listFiles(Directory, record::LoopsSuffix).empty();
-}
-
-void removeProbeRecords(StringRef Directory) {
-  for (const char *Suffix :
-       {record::ChunkSuffix, record::LoopsSuffix, record::LostSuffix})
-    for (const std::string &Path : listFiles(Directory, Suffix))
-      removeInside(Directory, Path);
-  (void)sys::fs::remove(Directory + record::Folder);
-}
 
 namespace {
 
@@ -130,7 +112,7 @@ static Error join(const ProbeDescription &Plan, const ProbeRecords &Records,
 }
 
 Error addProbeRecords(StringRef Directory, Experiment &Run) {
-  std::vector<std::string> Paths = listFiles(Directory, record::LoopsSuffix);
+  std::vector<std::string> Paths = listProbeRecords(Directory);
   // Where two files have probes in one loop, the later one counts.
   stable_sort(Paths, [](auto &A, auto &B) {
     return modificationTime(A) < modificationTime(B);
@@ -150,10 +132,6 @@ Error addProbeRecords(StringRef Directory, Experiment &Run) {
       return failure("'" + Path + "' " + toString(std::move(Failed)));
     if (Run.Depth != "variants")
       Run.Depth = "trace";
-  }
-  if (!Paths.empty() && Run.Samples) {
-    addRunIssues(Run);
-    drawFindings(Run);
   }
   return Error::success();
 }

@@ -3,17 +3,13 @@
 #ifndef LOOPSMITH_ANALYSIS_TRACE_STOREDPROBES_H
 #define LOOPSMITH_ANALYSIS_TRACE_STOREDPROBES_H
 
-#include "analysis/Experiment.h"
+#include "analysis/experiment/Experiment.h"
 
 namespace loopsmith {
-
-bool hasProbeRecords(StringRef Directory);
 
 /// Adds the records in the experiment's folder to \p Run, which may be empty.
 /// They replace the traces that it has of the same loops.
 Error addProbeRecords(StringRef Directory, Experiment &Run);
-
-void removeProbeRecords(StringRef Directory);
 
 } // namespace loopsmith
 

@@ -4,7 +4,7 @@
 
 #include "analysis/trace/VariantTimes.h"
 
-#include "analysis/WholeProgram.h"
+#include "analysis/experiment/WholeProgram.h"
 #include "analysis/trace/InstanceTimes.h"
 #include "analysis/trace/Verdict.h"
 

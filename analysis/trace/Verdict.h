@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ANALYSIS_TRACE_VERDICT_H
 #define LOOPSMITH_ANALYSIS_TRACE_VERDICT_H
 
-#include "analysis/Experiment.h"
+#include "analysis/experiment/Experiment.h"
 
 namespace loopsmith {
 

@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_REWRITE_ADVICE_H
 #define LOOPSMITH_ASSIST_REWRITE_ADVICE_H
 
-#include "analysis/SourceLoops.h"
+#include "analysis/experiment/SourceLoops.h"
 #include "assist/compiler/CompileCommand.h"
 #include "assist/transforms/RewriteUnit.h"
 

@@ -27,4 +27,4 @@ loopsmith_library(LoopsmithRewrite
     TrialBuild.cpp
     ValueFlow.cpp
     Verify.cpp
-  LINK LoopsmithTransforms LoopsmithC LoopsmithFortran LoopsmithAnalysis)
+  LINK LoopsmithTransforms LoopsmithC LoopsmithFortran LoopsmithStudies)

@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_REWRITE_RECORDEDCOMMANDS_H
 #define LOOPSMITH_ASSIST_REWRITE_RECORDEDCOMMANDS_H
 
-#include "analysis/Experiment.h"
+#include "analysis/experiment/Experiment.h"
 #include "assist/compiler/CompileCommand.h"
 
 namespace loopsmith::assist {

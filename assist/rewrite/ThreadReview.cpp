@@ -1,6 +1,6 @@
 #include "assist/rewrite/ThreadReview.h"
 
-#include "analysis/SourceLoops.h"
+#include "analysis/experiment/SourceLoops.h"
 #include "assist/legality/Scalars.h"
 #include "assist/legality/Threads.h"
 #include "assist/rewrite/Languages.h"

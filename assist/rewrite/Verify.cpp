@@ -1,6 +1,6 @@
 #include "assist/rewrite/Verify.h"
 
-#include "analysis/StaticAnalyzer.h"
+#include "analysis/model/StaticAnalyzer.h"
 #include "assist/compiler/Compiler.h"
 #include "assist/rewrite/TrialBuild.h"
 #include "support/Installation.h"

@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_REWRITE_VERIFY_H
 #define LOOPSMITH_ASSIST_REWRITE_VERIFY_H
 
-#include "analysis/Verification.h"
+#include "analysis/experiment/Verification.h"
 #include "assist/rewrite/Project.h"
 
 namespace loopsmith::assist {

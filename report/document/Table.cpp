@@ -1,6 +1,6 @@
 #include "report/document/Table.h"
 
-#include "analysis/Experiment.h"
+#include "analysis/experiment/Experiment.h"
 #include "report/Format.h"
 
 #include "llvm/Support/Path.h"

@@ -1,7 +1,7 @@
 // The order of an experiment's pages.
 
-#include "analysis/ExperimentStore.h"
-#include "analysis/WholeProgram.h"
+#include "analysis/experiment/ExperimentStore.h"
+#include "analysis/experiment/WholeProgram.h"
 #include "report/Format.h"
 #include "report/document/Formats.h"
 #include "report/experiment/ExperimentReport.h"

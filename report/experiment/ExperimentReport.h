@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_REPORT_EXPERIMENT_EXPERIMENTREPORT_H
 #define LOOPSMITH_REPORT_EXPERIMENT_EXPERIMENTREPORT_H
 
-#include "analysis/Experiment.h"
+#include "analysis/experiment/Experiment.h"
 #include "report/document/Document.h"
 
 namespace loopsmith {

@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_REPORT_EXPERIMENT_EXPERIMENTWORDS_H
 #define LOOPSMITH_REPORT_EXPERIMENT_EXPERIMENTWORDS_H
 
-#include "analysis/Experiment.h"
+#include "analysis/experiment/Experiment.h"
 #include "report/document/Table.h"
 
 namespace loopsmith {

@@ -1,7 +1,7 @@
 // Functions, and who calls them.
 
-#include "analysis/Categories.h"
-#include "analysis/SampledModule.h"
+#include "analysis/experiment/Categories.h"
+#include "analysis/experiment/SampledModule.h"
 #include "report/Format.h"
 #include "report/experiment/ExperimentWords.h"
 #include "report/experiment/Pages.h"

@@ -1,6 +1,6 @@
 #include "report/experiment/LoopCode.h"
 
-#include "analysis/WholeProgram.h"
+#include "analysis/experiment/WholeProgram.h"
 #include "report/Format.h"
 #include "report/experiment/ExperimentWords.h"
 

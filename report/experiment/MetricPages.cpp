@@ -1,6 +1,6 @@
 // The figures of the whole program.
 
-#include "analysis/WholeProgram.h"
+#include "analysis/experiment/WholeProgram.h"
 #include "report/Format.h"
 #include "report/experiment/ExperimentWords.h"
 #include "report/experiment/Pages.h"

@@ -1,6 +1,6 @@
 // The first screen of the HTML report, and the list of all that can be done.
 
-#include "analysis/Checks.h"
+#include "analysis/experiment/Checks.h"
 #include "report/Format.h"
 #include "report/experiment/ExperimentWords.h"
 #include "report/experiment/Pages.h"

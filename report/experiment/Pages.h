@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_REPORT_EXPERIMENT_PAGES_H
 #define LOOPSMITH_REPORT_EXPERIMENT_PAGES_H
 
-#include "analysis/Experiment.h"
+#include "analysis/experiment/Experiment.h"
 #include "report/document/Document.h"
 
 namespace loopsmith {

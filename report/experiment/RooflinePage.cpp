@@ -1,6 +1,6 @@
 // The hot loops under the ceilings of their host.
 
-#include "analysis/machine/Roofline.h"
+#include "analysis/experiment/Roofline.h"
 #include "report/Format.h"
 #include "report/MachineReport.h"
 #include "report/experiment/ExperimentWords.h"

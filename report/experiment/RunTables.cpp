@@ -1,6 +1,6 @@
 #include "report/experiment/RunTables.h"
 
-#include "analysis/SampledModule.h"
+#include "analysis/experiment/SampledModule.h"
 #include "report/Format.h"
 #include "report/experiment/ExperimentWords.h"
 

@@ -1,6 +1,6 @@
 // The text report: 80 columns by about 35 lines.
 
-#include "analysis/WholeProgram.h"
+#include "analysis/experiment/WholeProgram.h"
 #include "report/Format.h"
 #include "report/document/Formats.h"
 #include "report/experiment/ExperimentReport.h"

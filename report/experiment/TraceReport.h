@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_REPORT_EXPERIMENT_TRACEREPORT_H
 #define LOOPSMITH_REPORT_EXPERIMENT_TRACEREPORT_H
 
-#include "analysis/Experiment.h"
+#include "analysis/experiment/Experiment.h"
 #include "report/document/Table.h"
 
 namespace loopsmith {

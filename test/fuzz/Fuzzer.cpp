@@ -1,11 +1,11 @@
 // libFuzzer's entry for everything that Loopsmith parses. `--target=NAME`
 // chooses the input. What is accepted is also used, as a command would use it.
 
-#include "analysis/BoltProfile.h"
-#include "analysis/ExperimentJson.h"
-#include "analysis/Findings.h"
-#include "analysis/SourceLoops.h"
-#include "analysis/StaticAnalyzer.h"
+#include "analysis/experiment/BoltProfile.h"
+#include "analysis/experiment/ExperimentJson.h"
+#include "analysis/experiment/SourceLoops.h"
+#include "analysis/model/StaticAnalyzer.h"
+#include "analysis/rules/Findings.h"
 #include "assist/rewrite/Plan.h"
 #include "llvm-plugin/TripHints.h"
 #include "report/LoopListing.h"

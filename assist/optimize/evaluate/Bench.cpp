@@ -1,6 +1,6 @@
 #include "assist/optimize/evaluate/Bench.h"
 
-#include "analysis/RunExperiment.h"
+#include "analysis/profile/RunExperiment.h"
 #include "analysis/rules/Firing.h"
 #include "assist/optimize/evaluate/RunOutputs.h"
 #include "support/Interrupt.h"

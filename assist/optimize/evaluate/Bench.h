@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_OPTIMIZE_EVALUATE_BENCH_H
 #define LOOPSMITH_ASSIST_OPTIMIZE_EVALUATE_BENCH_H
 
-#include "analysis/LineProfile.h"
+#include "analysis/profile/LineProfile.h"
 #include "assist/optimize/evaluate/OptimizeOptions.h"
 #include "assist/optimize/workspace/Builder.h"
 #include "assist/optimize/workspace/SourceWords.h"

@@ -1,6 +1,6 @@
 #include "assist/optimize/evaluate/BuildSteps.h"
 
-#include "analysis/BoltProfile.h"
+#include "analysis/experiment/BoltProfile.h"
 #include "assist/optimize/evaluate/Settings.h"
 #include "support/Installation.h"
 

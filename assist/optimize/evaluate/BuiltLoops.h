@@ -3,8 +3,8 @@
 #ifndef LOOPSMITH_ASSIST_OPTIMIZE_EVALUATE_BUILTLOOPS_H
 #define LOOPSMITH_ASSIST_OPTIMIZE_EVALUATE_BUILTLOOPS_H
 
-#include "analysis/Optimization.h"
-#include "analysis/StaticAnalyzer.h"
+#include "analysis/experiment/Optimization.h"
+#include "analysis/model/StaticAnalyzer.h"
 #include "assist/optimize/evaluate/Bench.h"
 
 namespace loopsmith::assist {

@@ -8,6 +8,7 @@
 
 #include "assist/optimize/evaluate/Confirmation.h"
 
+#include "analysis/statistics/Distribution.h"
 #include "assist/optimize/evaluate/BuiltLoops.h"
 #include "assist/optimize/evaluate/Patches.h"
 #include "assist/optimize/evaluate/Settings.h"

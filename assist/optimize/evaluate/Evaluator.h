@@ -4,7 +4,7 @@
 #ifndef LOOPSMITH_ASSIST_OPTIMIZE_EVALUATE_EVALUATOR_H
 #define LOOPSMITH_ASSIST_OPTIMIZE_EVALUATE_EVALUATOR_H
 
-#include "analysis/Optimization.h"
+#include "analysis/experiment/Optimization.h"
 #include "assist/optimize/workspace/Builder.h"
 #include "assist/transforms/Steps.h"
 

@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_OPTIMIZE_EVALUATE_OPTIMIZEOPTIONS_H
 #define LOOPSMITH_ASSIST_OPTIMIZE_EVALUATE_OPTIMIZEOPTIONS_H
 
-#include "analysis/Optimization.h"
+#include "analysis/experiment/Optimization.h"
 #include "analysis/rules/RuleBase.h"
 #include "assist/optimize/results/Reference.h"
 #include "confine/Sandbox.h"

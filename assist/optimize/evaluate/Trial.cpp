@@ -1,4 +1,5 @@
 #include "assist/optimize/evaluate/Trial.h"
+#include "analysis/statistics/Distribution.h"
 
 #include "llvm/ADT/STLExtras.h"
 

@@ -1,5 +1,6 @@
 #include "assist/optimize/evaluate/WholeRuns.h"
 
+#include "analysis/statistics/Distribution.h"
 #include "assist/optimize/evaluate/BuildSteps.h"
 #include "assist/optimize/evaluate/PatchCheck.h"
 #include "assist/optimize/evaluate/RaceDetector.h"

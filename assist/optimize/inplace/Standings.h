@@ -6,7 +6,7 @@
 #ifndef LOOPSMITH_ASSIST_OPTIMIZE_INPLACE_STANDINGS_H
 #define LOOPSMITH_ASSIST_OPTIMIZE_INPLACE_STANDINGS_H
 
-#include "analysis/Speedup.h"
+#include "analysis/statistics/Speedup.h"
 
 #include <map>
 #include <optional>

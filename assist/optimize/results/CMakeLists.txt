@@ -22,7 +22,7 @@ loopsmith_library(LoopsmithResults
     Timings.cpp
     Tokens.cpp
     Variations.cpp
-  LINK LoopsmithSupport ${CMAKE_DL_LIBS})
+  LINK LoopsmithStatistics ${CMAKE_DL_LIBS})
 
 # Only the headers of HDF5 and netCDF are built in. Each library is loaded at run
 # time, in the version that the headers describe.

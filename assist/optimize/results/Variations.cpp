@@ -7,6 +7,7 @@
 // near neighbours count, since noise often grows in the course of a run.
 
 #include "assist/optimize/results/Variations.h"
+#include "analysis/statistics/Spread.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVector.h"
@@ -69,13 +70,11 @@ static double wideningAfter(unsigned Runs) {
 }
 
 template <typename Function>
-static double median(ArrayRef<Variation> Values, Function Measure) {
-  llvm::SmallVector<double, 16> Measures;
+static double usual(ArrayRef<Variation> Values, Function Measure) {
+  WeightedValues Measures;
   for (const Variation &Each : Values)
-    Measures.push_back(Measure(Each));
-  double *Middle = Measures.begin() + (Measures.size() - 1) / 2;
-  std::nth_element(Measures.begin(), Middle, Measures.end());
-  return *Middle;
+    Measures.add(Measure(Each));
+  return Measures.quantile(0.5);
 }
 
 double marginOf(const Variation &Value, ArrayRef<Variation> Column,
@@ -91,8 +90,8 @@ double marginOf(const Variation &Value, ArrayRef<Variation> Column,
   ArrayRef<Variation> Near =
       Column.drop_front(First).take_front(At - First + Reach);
   double Typical =
-      median(Near, [](const Variation &Each) { return Each.spread(); });
-  double Relative = median(Near, [](const Variation &Each) {
+      usual(Near, [](const Variation &Each) { return Each.spread(); });
+  double Relative = usual(Near, [](const Variation &Each) {
     return Each.spread() == 0 ? 0 : Each.spread() / Each.magnitude();
   });
   double Size = Value.magnitude();
@@ -103,7 +102,7 @@ double marginOf(const Variation &Value, ArrayRef<Variation> Column,
   }
   // A value that never varied can hide only as much as rounding does.
   bool IsRounding = Relative <= RoundingNoise ||
-                    median(Near, [](const Variation &Each) {
+                    usual(Near, [](const Variation &Each) {
                       return Each.spread() == 0 ? 0 : Each.spread() / Each.Step;
                     }) <= FewSteps;
   // A small difference of large numbers, such as a residual, has their noise.

@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_OPTIMIZE_SEARCH_CONTEST_H
 #define LOOPSMITH_ASSIST_OPTIMIZE_SEARCH_CONTEST_H
 
-#include "analysis/RunExperiment.h"
+#include "analysis/profile/RunExperiment.h"
 #include "assist/optimize/evaluate/Evaluator.h"
 #include "assist/optimize/evaluate/Journal.h"
 

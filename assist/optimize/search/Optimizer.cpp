@@ -1,6 +1,6 @@
 #include "assist/optimize/search/Optimizer.h"
 
-#include "analysis/Findings.h"
+#include "analysis/rules/Findings.h"
 #include "assist/optimize/evaluate/BuiltLoops.h"
 #include "assist/optimize/evaluate/Patches.h"
 #include "assist/optimize/inplace/MeasuringEvaluator.h"

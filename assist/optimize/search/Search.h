@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_OPTIMIZE_SEARCH_SEARCH_H
 #define LOOPSMITH_ASSIST_OPTIMIZE_SEARCH_SEARCH_H
 
-#include "analysis/RunExperiment.h"
+#include "analysis/profile/RunExperiment.h"
 #include "assist/optimize/search/Changes.h"
 
 namespace loopsmith::assist {

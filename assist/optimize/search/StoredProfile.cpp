@@ -1,7 +1,8 @@
 #include "assist/optimize/search/StoredProfile.h"
 
-#include "analysis/ExperimentStore.h"
-#include "analysis/Findings.h"
+#include "analysis/experiment/ExperimentStore.h"
+#include "analysis/profile/RunExperiment.h"
+#include "analysis/rules/Findings.h"
 
 namespace loopsmith::assist {
 

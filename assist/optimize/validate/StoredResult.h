@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_OPTIMIZE_VALIDATE_STOREDRESULT_H
 #define LOOPSMITH_ASSIST_OPTIMIZE_VALIDATE_STOREDRESULT_H
 
-#include "analysis/PatchSeries.h"
+#include "analysis/experiment/PatchSeries.h"
 #include "support/Error.h"
 
 namespace loopsmith::assist {

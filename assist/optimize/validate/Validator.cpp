@@ -5,6 +5,7 @@
 
 #include "assist/optimize/validate/Validator.h"
 
+#include "analysis/statistics/Distribution.h"
 #include "assist/edit/Diff.h"
 #include "assist/optimize/evaluate/Patches.h"
 #include "assist/optimize/evaluate/WholeRuns.h"

@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_ASSIST_OPTIMIZE_VALIDATE_VALIDATOR_H
 #define LOOPSMITH_ASSIST_OPTIMIZE_VALIDATE_VALIDATOR_H
 
-#include "analysis/Validation.h"
+#include "analysis/experiment/Validation.h"
 #include "assist/optimize/evaluate/OptimizeOptions.h"
 #include "assist/optimize/validate/StoredResult.h"
 

@@ -1,6 +1,6 @@
 #include "assist/optimize/workspace/Builder.h"
 
-#include "analysis/SampledModule.h"
+#include "analysis/experiment/SampledModule.h"
 #include "assist/compiler/Preprocessing.h"
 #include "assist/edit/Diff.h"
 #include "assist/optimize/workspace/BuildCopies.h"

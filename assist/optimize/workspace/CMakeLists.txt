@@ -8,7 +8,7 @@ loopsmith_library(LoopsmithWorkspace
     OverlayWorkspace.cpp
     SourceWords.cpp
     Workspace.cpp
-  LINK LoopsmithAnalysis LoopsmithCompiler LoopsmithConfine LoopsmithEdit)
+  LINK LoopsmithProfile LoopsmithCompiler LoopsmithConfine LoopsmithEdit)
 add_dependencies(LoopsmithWorkspace
   loopsmith-compile loopsmith-compiler-watch loopsmith-race
   loopsmith-slow-clock loopsmith-thread-count)

@@ -1,5 +1,5 @@
-#include "analysis/BoltProfile.h"
-#include "analysis/Findings.h"
+#include "analysis/experiment/BoltProfile.h"
+#include "analysis/rules/Findings.h"
 #include "analysis/rules/Firing.h"
 
 #include <gmock/gmock.h>

@@ -1,7 +1,7 @@
 // Statistics, fits, checks and roofs, on made-up runs.
 
-#include "analysis/Checks.h"
-#include "analysis/machine/Roofline.h"
+#include "analysis/experiment/Checks.h"
+#include "analysis/experiment/Roofline.h"
 #include "analysis/studies/Scaling.h"
 #include "analysis/studies/Stability.h"
 #include "report/OptimizationReport.h"

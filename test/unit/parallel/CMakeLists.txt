@@ -1,1 +1,1 @@
-loopsmith_unit_test(Parallel SOURCES ParallelTest.cpp LINK LoopsmithAnalysis)
+loopsmith_unit_test(Parallel SOURCES ParallelTest.cpp LINK LoopsmithProfile)

@@ -1,5 +1,5 @@
-#include "analysis/Launch.h"
 #include "analysis/parallel/WaitStates.h"
+#include "analysis/profile/Launch.h"
 #include "support/Files.h"
 
 #include <gmock/gmock.h>

@@ -1,1 +1,1 @@
-loopsmith_unit_test(Static SOURCES StaticTest.cpp LINK LoopsmithAnalysis)
+loopsmith_unit_test(Static SOURCES StaticTest.cpp LINK LoopsmithModel)

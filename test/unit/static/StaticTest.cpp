@@ -1,6 +1,6 @@
-#include "analysis/IssueCatalogue.h"
-#include "analysis/LoopStatements.h"
-#include "analysis/PathWeights.h"
+#include "analysis/model/IssueCatalogue.h"
+#include "analysis/model/LoopStatements.h"
+#include "analysis/model/PathWeights.h"
 
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>

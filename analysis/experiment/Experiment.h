@@ -1,0 +1,218 @@
+// What a run showed, as plain data that needs neither the binary nor the
+// sources. A coverage is a fraction of all samples, which measure the CPU time
+// in user mode of all threads and processes.
+
+#ifndef LOOPSMITH_ANALYSIS_EXPERIMENT_EXPERIMENT_H
+#define LOOPSMITH_ANALYSIS_EXPERIMENT_EXPERIMENT_H
+
+#include "analysis/experiment/ParallelProfile.h"
+#include "analysis/experiment/Records.h"
+#include "analysis/experiment/TraceProfile.h"
+#include "analysis/machine/Ceilings.h"
+#include "analysis/model/StaticLoop.h"
+
+namespace loopsmith {
+
+/// How far a figure that rests on so many samples can be trusted: "good",
+/// "caution" or "unreliable".
+const char *sampleQuality(uint64_t Samples);
+
+/// Estimated counts, by the names of the events.
+using EventCounts = std::map<std::string, uint64_t>;
+
+struct MeasuredModule {
+  std::string Path, BuildId;
+  uint64_t Samples = 0;
+  /// Installed with the system or the compiler, so not the user's to change.
+  bool IsSystem = false;
+};
+
+struct MeasuredFunction {
+  std::string Name, Module;
+  /// As the linker spells it; empty if the binary does not name it.
+  std::string Symbol;
+  /// A key of Experiment::Categories.
+  std::string Category;
+  /// Where it starts; empty and 0 if unknown.
+  std::string File;
+  unsigned Line = 0;
+  uint64_t Address = 0;
+  /// Without the functions that it calls.
+  uint64_t Samples = 0;
+  double Coverage = 0;
+  std::optional<double> CoverageWithCallees;
+  EventCounts Events;
+  /// How it was compiled, as far as the binary tells.
+  CompileUnit Unit;
+  std::optional<FunctionTrace> Trace;
+};
+
+struct MeasuredLoop {
+  /// Its position, inline chain, nesting and modelled figures.
+  StaticLoop Code;
+  /// That of its function.
+  std::string Category;
+  /// Without inner loops, and with them. Neither counts called functions.
+  uint64_t Samples = 0, InclusiveSamples = 0;
+  double Coverage = 0, InclusiveCoverage = 0;
+  /// With its inner loops, and with all that they and it call.
+  std::optional<double> CoverageWithCallees;
+  EventCounts Events;
+  /// The modelled speedup of the whole program from the loop's best remedy.
+  std::optional<double> Gain;
+  /// The samples of Samples, by address.
+  std::map<uint64_t, uint64_t> InstructionSamples;
+  /// In machine iterations, and in the source iterations that those stand for.
+  std::optional<TripCounts> Trips, SourceTrips;
+  /// Set if the loop was to be traced, but Trips is empty.
+  std::string TripsUnknownBecause;
+  std::optional<LoopTrace> Trace;
+  LoopVariants Variants;
+  /// In a build with another compiler; not saved.
+  std::optional<double> OtherVectorizationRatio;
+
+  bool isInnermost() const { return Code.Kind == "innermost"; }
+  bool isRemainder() const {
+    return Code.Role == "peel" || Code.Role == "tail";
+  }
+  bool isUserCode() const { return Category == "user"; }
+  /// It neither computes for the user nor in a math library: it may just spin.
+  bool isRuntimeCode() const { return !isUserCode() && Category != "math"; }
+};
+
+/// What a solution rule proposes, with its parameters filled in.
+struct Remedy {
+  std::string Solution, Impact;
+  /// Transformations whose parameters are to be searched, and directives.
+  std::vector<std::string> Search, Apply;
+  /// The directives are for the loop around the finding's.
+  bool OnParent = false;
+  std::vector<std::string> Flags;
+  std::map<std::string, std::string> Environment;
+  /// "llvm" or "gnu"; "pgo" or "bolt"; or empty.
+  std::string Compiler, Step;
+  /// It can move floating-point results.
+  bool MayRound = false;
+  /// Of the whole program, as the rule estimates it.
+  std::optional<double> Speedup;
+};
+
+/// Something to do.
+struct Finding {
+  std::string Rule;
+  /// Empty and 0 if it is about the whole program, or if unknown.
+  std::string File;
+  unsigned Line = 0;
+  std::optional<unsigned> Loop;
+  /// What was found, what to do, and a command that does it, if there is one.
+  std::string Message, Advice, Command;
+  /// The share of the time that it concerns.
+  std::optional<double> Coverage;
+  /// Of the whole program.
+  std::optional<double> Speedup;
+  /// The measured time that is lost, summed over ranks and threads.
+  std::optional<double> Seconds;
+  /// Speedup comes from a variant that was run, not from a model.
+  bool IsMeasured = false;
+  /// The metrics that it rests on.
+  std::map<std::string, double> Evidence = {};
+  /// The best first.
+  std::vector<Remedy> Remedies = {};
+  /// The index of the function, region or the like that a rule fired on; not
+  /// saved.
+  std::optional<size_t> Subject = {};
+};
+
+/// What one what-if, applied to every loop, would gain. Modelled.
+struct Potential {
+  double Speedup = 1;
+  unsigned LoopsFor80Percent = 0;
+};
+
+struct SourceExcerpt {
+  /// The lines in and around the sampled loops, by number.
+  std::map<unsigned, std::string> Lines;
+  /// The file was changed after the binary was made, so lines may have moved.
+  bool NewerThanBinary = false;
+  /// Of the whole file, to tell whether it has changed since.
+  std::string Digest;
+};
+
+struct Experiment {
+  /// The launcher's words, and the program's.
+  std::vector<std::string> Launcher, Command;
+  std::string Directory, Host, Date;
+  /// "sample", "trace" or "variants".
+  std::string Depth;
+  /// The CPU that was modelled.
+  std::string Cpu;
+  ProcessResult Result;
+  /// What failed or is missing, beyond what Result says.
+  std::vector<std::string> Gaps;
+  double SampleRate = 0, DelaySeconds = 0;
+  /// Timers took some of the samples, which then include the kernel's time.
+  bool ByTimers = false;
+  /// Those of InterfaceNames whose calls were to be measured.
+  std::vector<std::string> Wrapped;
+  EventCounts Events;
+  uint64_t Samples = 0;
+
+  /// These three hold what has samples, with the most first.
+  std::vector<MeasuredModule> Modules;
+  std::vector<MeasuredFunction> Functions;
+  /// Also the other loops that were made from the same source loops. A loop's
+  /// id is its index.
+  std::vector<MeasuredLoop> Loops;
+  std::vector<ThreadTime> Threads;
+  /// Callers come before their callees.
+  std::vector<CallNode> CallTree;
+  ParallelProfile Parallel;
+  /// Shares by CategoryNames; empty if there is no sample. The first is of all
+  /// time, as in TimeUse. The second is the coverage of each one's functions.
+  std::map<std::string, double> Categories, CpuCategories;
+  /// By the names of StaticLoop::WhatIfs, and "perfect_runtime" and
+  /// "perfect_balance".
+  std::map<std::string, Potential> Potentials;
+  /// These three are time-weighted fractions over the user's code.
+  std::optional<double> ArrayAccessEfficiency, UnitStrideShare, OptionsScore;
+  /// In the order in which to act on them.
+  std::vector<Finding> Findings;
+  /// What limits the trust in the figures.
+  std::vector<std::string> Warnings;
+  /// By absolute path.
+  std::map<std::string, SourceExcerpt> Sources;
+
+  /// Of the host, if they were measured.
+  std::optional<Ceilings> Machine;
+  /// The elapsed times of the later runs.
+  std::optional<double> TracedSeconds, VariantsSeconds;
+
+  /// These are saved for the record, but not loaded again.
+  Records Raw;
+
+  /// What the later runs wrote to their standard output and error.
+  std::optional<std::string> TracedOutput, VariantsOutput;
+
+  /// The program did not run to a successful end, or was not seen to.
+  bool isPartial() const { return !Result.succeeded() || !Gaps.empty(); }
+  /// Why it is partial.
+  std::string describeFailure() const;
+  bool measures(StringRef Interface) const {
+    return llvm::is_contained(Wrapped, Interface);
+  }
+  /// The share of time in loops, or in innermost ones, outside runtime code.
+  double loopCoverage(bool InnermostOnly) const;
+  /// False if it holds only the runs of instrumented files.
+  bool wasSampled() const { return !Date.empty() || Samples; }
+  bool isTraced() const { return Depth != "sample"; }
+  /// The sampled run's time in the loop over the traced run's trips. After the
+  /// runs of an instrumented file, it comes from their timed instances.
+  std::optional<double> secondsPerIteration(const MeasuredLoop &Loop) const;
+  /// For one thread, of \p PerIteration such as FLOP or bytes.
+  std::optional<double> perSecond(const MeasuredLoop &Loop,
+                                  double PerIteration) const;
+};
+
+} // namespace loopsmith
+
+#endif

@@ -1,0 +1,9 @@
+loopsmith_library(LoopsmithParallel
+  SOURCES
+    ClockOffsets.cpp
+    ParallelFindings.cpp
+    Placement.cpp
+    ThreadTimes.cpp
+    TraceReplay.cpp
+    WaitStates.cpp
+  LINK LoopsmithExperiment)

@@ -1,0 +1,6 @@
+loopsmith_library(LoopsmithStatistics
+  SOURCES
+    Distribution.cpp
+    Speedup.cpp
+    Spread.cpp
+  LINK LoopsmithSupport)

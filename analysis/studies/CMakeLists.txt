@@ -1,0 +1,13 @@
+loopsmith_library(LoopsmithStudies
+  SOURCES
+    Comparison.cpp
+    Contender.cpp
+    FunctionMatching.cpp
+    LoopDifferences.cpp
+    LoopMatching.cpp
+    Matching.cpp
+    OpenMpWaits.cpp
+    Scaling.cpp
+    Series.cpp
+    Stability.cpp
+  LINK LoopsmithProfile)
