@@ -149,9 +149,8 @@ std::string differencesOf(const Optimization &Result) {
         "nests took {0} of the elapsed time and the rest is as before.",
         formatPercent(std::min(Coverage, 1.0), Coverage > 0.9)));
   if (IsDiluted && Sampled > Coverage + Visible)
-    Sentences.emplace_back(
-        "The share beside each nest is larger, since it leaves out waiting and "
-        "time in the operating system.");
+    Sentences.emplace_back("The share beside each nest is larger, since it "
+                           "comes from samples of another run.");
   // Samples add up over threads.
   if (Result.InNests && !Result.Threads.AreUsed)
     Sentences.push_back(

@@ -60,6 +60,8 @@ InterruptScope::~InterruptScope() {
 
 int interruptSignal() { return Received; }
 
+void forgetInterrupt() { Received = 0; }
+
 void waitForSignal(int Milliseconds) {
   pollfd Wake = {WakePipe[0], POLLIN, 0};
   poll(&Wake, 1, Milliseconds);

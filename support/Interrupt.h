@@ -33,6 +33,9 @@ bool takeSignal(int Signal);
 /// The first signal that asked us to stop, or 0.
 int interruptSignal();
 
+/// For an interrupt that was the normal way to end something.
+void forgetInterrupt();
+
 /// Sleeps until a child changes state, an interrupt comes or the time passes.
 /// Call deferInterrupts() first.
 void waitForSignal(int Milliseconds);

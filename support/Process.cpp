@@ -52,6 +52,8 @@ std::string ProcessResult::describe() const {
     return llvm::formatv("was stopped after {0:f1} s", WallSeconds);
   case Interrupted:
     return "was interrupted";
+  case Stopped:
+    return llvm::formatv("was sampled until {0:f1} s had passed", WallSeconds);
   }
   llvm_unreachable("every ending is covered");
 }
@@ -126,6 +128,22 @@ static void killDescendants() {
     for (pid_t Child : ourChildren())
       if (!Spared.count(Child) && kill(Child, SIGKILL) == 0)
         Killed = waitpid(Child, nullptr, 0) == Child;
+  }
+}
+
+/// Gives what a stopped script has left behind the same chance to clean up.
+static void stopDescendants() {
+  std::set<pid_t> Told;
+  for (double End = monotonicSeconds() + KillAfterSeconds;
+       hasChildren() && monotonicSeconds() < End;) {
+    std::vector<pid_t> Left = ourChildren();
+    llvm::erase_if(Left, [](pid_t Child) { return Spared.count(Child); });
+    if (Left.empty())
+      return;
+    for (pid_t Child : Left)
+      if (Told.insert(Child).second)
+        kill(Child, SIGTERM);
+    waitForSignal(ProcessHooks().PollMilliseconds);
   }
 }
 
@@ -204,7 +222,7 @@ static ProcessResult awaitChild(pid_t Child, double Start,
   int Status = 0;
   rusage Usage = {};
   bool TimedOut = false, Forwarded = false;
-  std::optional<double> InterruptedAt;
+  std::optional<double> InterruptedAt, StoppedAt;
   while (wait4(Child, &Status, WNOHANG, &Usage) == 0) {
     double Now = monotonicSeconds();
     if (Relay)
@@ -213,12 +231,17 @@ static ProcessResult awaitChild(pid_t Child, double Start,
       InterruptedAt = Now;
     double Lingered = Now - InterruptedAt.value_or(Now);
     TimedOut = Spec.TimeoutSeconds && Now - Start > *Spec.TimeoutSeconds;
-    if (TimedOut || Lingered > KillAfterSeconds)
+    if (TimedOut || Lingered > KillAfterSeconds ||
+        Now - StoppedAt.value_or(Now) > KillAfterSeconds)
       kill(Child, SIGKILL);
     else if (Lingered > ForwardAfterSeconds && !std::exchange(Forwarded, true))
       kill(Child, interruptSignal());
     if (Hooks.Poll)
       Hooks.Poll();
+    if (Hooks.Stops && !StoppedAt) {
+      StoppedAt = monotonicSeconds();
+      kill(Child, SIGTERM);
+    }
     waitForSignal(Hooks.PollMilliseconds);
   }
   auto Seconds = [](timeval Time) { return Time.tv_sec + Time.tv_usec / 1e6; };
@@ -227,9 +250,11 @@ static ProcessResult awaitChild(pid_t Child, double Start,
   Result.UserSeconds = Seconds(Usage.ru_utime);
   Result.SystemSeconds = Seconds(Usage.ru_stime);
   Result.PageFaults = Usage.ru_minflt + Usage.ru_majflt;
+  Result.PeakMemoryBytes = uint64_t(Usage.ru_maxrss) * 1024;
   Result.Code = WIFEXITED(Status) ? WEXITSTATUS(Status) : WTERMSIG(Status);
   Result.DiedOfSignal = !WIFEXITED(Status);
   Result.Ending = interruptSignal()   ? ProcessResult::Interrupted
+                  : StoppedAt         ? ProcessResult::Stopped
                   : WIFEXITED(Status) ? ProcessResult::Exited
                   : TimedOut          ? ProcessResult::TimedOut
                                       : ProcessResult::Signalled;
@@ -287,12 +312,22 @@ Expected<ProcessResult> runProcess(const ProcessSpec &Spec,
   if (Hooks.BeforeExec)
     if (Error Failed = Hooks.BeforeExec(Child))
       return Failed;
+  uint64_t Inherited = readPeakMemory(Child);
   double Start = monotonicSeconds();
   send(Channel[0], "", 1, MSG_NOSIGNAL);
   if (read(Channel[0], &Number, sizeof Number) == sizeof Number)
     return Refuse(Number);
   ProcessResult Result =
       awaitChild(Child, Start, Spec, Hooks, Relay ? &*Relay : nullptr);
+  // The kernel's figure includes the copy of us that the child was before its
+  // exec, which may have touched some more pages since we looked.
+  constexpr uint64_t Slack = 4 << 20;
+  if (Result.PeakMemoryBytes <= Inherited + Slack)
+    Result.PeakMemoryBytes = 0;
+  if (Result.Ending == ProcessResult::Stopped) {
+    Relay.reset();
+    stopDescendants();
+  }
   Spares = Result.Ending == ProcessResult::Exited && !Spec.Confined.isSet();
   return Result;
 }
@@ -346,6 +381,18 @@ std::vector<std::string> splitWords(StringRef Line) {
   llvm::SmallVector<const char *> Words;
   llvm::cl::TokenizeGNUCommandLine(Line, Saver, Words);
   return {Words.begin(), Words.end()};
+}
+
+uint64_t readPeakMemory(int Process) {
+  std::string Status =
+      llvm::expectedToOptional(readFile("/proc/" + Twine(Process) + "/status"))
+          .value_or("");
+  uint64_t Kibibytes = 0;
+  StringRef(Status)
+      .split("\nVmHWM:")
+      .second.ltrim()
+      .consumeInteger(10, Kibibytes);
+  return Kibibytes * 1024;
 }
 
 std::string hostName() {

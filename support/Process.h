@@ -44,18 +44,26 @@ struct ProcessHooks {
   /// Called again and again while the program runs; it may change the pause.
   std::function<void()> Poll;
   int PollMilliseconds = 20;
+  /// Poll sets this once it has seen enough. The program then gets SIGTERM, is
+  /// killed if it lingers, and ends as Stopped.
+  bool Stops = false;
 };
 
 struct ProcessResult {
-  enum { Exited, Signalled, TimedOut, Interrupted } Ending = Exited;
+  /// Stopped is no failure: the caller had seen all that it wanted.
+  enum { Exited, Signalled, TimedOut, Interrupted, Stopped } Ending = Exited;
   /// The exit status, or the signal's number.
   int Code = 0;
   /// A signal ended it. For an interrupted program, only this tells.
   bool DiedOfSignal = false;
   double WallSeconds = 0, UserSeconds = 0, SystemSeconds = 0;
   long PageFaults = 0;
+  /// The most resident memory that any one of its processes had; 0 if unknown.
+  uint64_t PeakMemoryBytes = 0;
 
-  bool succeeded() const { return Ending == Exited && Code == 0; }
+  bool succeeded() const {
+    return Ending == Stopped || (Ending == Exited && Code == 0);
+  }
   /// It ended by itself, with a status other than 0.
   bool hasBadStatus() const { return Ending == Exited && Code != 0; }
   /// Completes "the program ...", as in "exited with status 3".
@@ -95,16 +103,20 @@ std::vector<std::string> splitWords(StringRef Line);
 
 std::string hostName();
 
+/// The most resident memory that a running process has had; 0 if unknown.
+uint64_t readPeakMemory(int Process);
+
 /// For JsonFields.h.
 template <typename IO> void describe(IO &Fields, ProcessResult &Result) {
   static constexpr const char *Endings[] = {"exited", "signalled", "timed_out",
-                                            "interrupted"};
+                                            "interrupted", "stopped"};
   Fields.choice("ending", Result.Ending, Endings);
   Fields.field("code", Result.Code);
   Fields.field("wall_seconds", Result.WallSeconds);
   Fields.field("user_seconds", Result.UserSeconds);
   Fields.field("system_seconds", Result.SystemSeconds);
   Fields.field("page_faults", Result.PageFaults);
+  Fields.ifKnown("peak_memory_bytes", Result.PeakMemoryBytes);
 }
 
 } // namespace loopsmith

@@ -12,6 +12,7 @@ loopsmith_library(LoopsmithExperiment
     Records.cpp
     Roofline.cpp
     SampledModule.cpp
+    Shares.cpp
     SourceLoops.cpp
     StaticTotals.cpp
     WholeProgram.cpp

@@ -39,7 +39,8 @@ static StringRef firstMatch(ArrayRef<Pattern> Patterns, StringRef Name) {
 
 static StringRef categoryOfModule(StringRef Path) {
   static const Pattern Patterns[] = {
-      {"mpi", "mca_|(mpirun|mpiexec|orterun|prterun|srun)($|[.])|lib(mpi|mpich|"
+      {"mpi", "mca_|(mpirun|mpiexec|orterun|orted|prterun|prted?|hydra_pmi_"
+              "proxy|srun)($|[.])|lib(mpi|mpich|"
               "mpifort|mpicxx|open-pal|open-rte|pmix?|uc[pst]|fabric|psm2|mca|"
               "oshmem)[._-]"},
       {"openmp", "lib(g?omp|iomp5)[.-]"},

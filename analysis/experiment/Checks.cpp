@@ -1,6 +1,7 @@
 #include "analysis/experiment/Checks.h"
 
 #include "analysis/experiment/Categories.h"
+#include "analysis/experiment/Shares.h"
 
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
@@ -10,13 +11,47 @@ using llvm::formatv;
 
 namespace loopsmith {
 
+std::string describeEnding(const Experiment &Run) {
+  bool IsStopped = Run.Result.Ending == ProcessResult::Stopped;
+  if (Run.AttachedTo)
+    return formatv(
+        IsStopped ? "a part of the run of process {0}, which was left running"
+                  : "the last part of the run of process {0}",
+        *Run.AttachedTo);
+  return IsStopped ? "a part of the run, after which the program was stopped "
+                     "as --duration asks"
+                   : "the program ran to its end";
+}
+
+/// A run may have samples enough, but spread over so much code that every share
+/// is marked.
+static std::optional<Check> checkSpread(const Experiment &Run,
+                                        const std::string &Length) {
+  constexpr double LoopsMatter = 0.1;
+  uint64_t InFunction = 0, InLoop = 0;
+  for (const MeasuredFunction &Function : Run.Functions)
+    InFunction = std::max(InFunction, Function.Samples);
+  for (unsigned Id : rankByTime(Run))
+    InLoop = std::max(InLoop, totalSamples(Run, Run.Loops[Id]));
+  bool OfLoops = Run.loopCoverage(false) >= LoopsMatter;
+  uint64_t Most = OfLoops ? InLoop : InFunction;
+  if (StringRef(sampleQuality(Most)) == "good")
+    return std::nullopt;
+  bool IsUseless =
+      StringRef(sampleQuality(std::max(InLoop, InFunction))) == "unreliable";
+  return Check{"length", IsUseless ? "bad" : "warn",
+               formatv("{0}, but no {1} has more than {2} of them", Length,
+                       OfLoops ? "loop" : "function", Most),
+               "use an input that runs longer, or raise --rate"};
+}
+
 static Check checkLength(const Experiment &Run) {
   constexpr double LongEnough = 1;
   StringRef Quality = sampleQuality(Run.Samples);
   std::string Message = formatv("the run took {0:f2} s and gave {1:N} samples",
                                 Run.Result.WallSeconds, Run.Samples);
   if (Quality == "good" && Run.Result.WallSeconds >= LongEnough)
-    return {"length", "good", Message};
+    return checkSpread(Run, Message).value_or(Check{"length", "good", Message});
   return {"length", Quality == "unreliable" ? "bad" : "warn", Message,
           "use an input that computes for a second or more"};
 }
@@ -52,9 +87,14 @@ std::vector<Check> checkRun(const Experiment &Run) {
   if (!Run.wasSampled())
     return {};
   std::vector<Check> Checks = {
-      Run.isPartial() ? Check{"complete", "bad", Run.describeFailure(),
-                              "the figures cover only a part of the run"}
-                      : Check{"complete", "good", "the program ran to its end"},
+      Run.isPartial()
+          ? Check{"complete", "bad", Run.describeFailure(),
+                  "the figures cover only a part of the run"}
+          : Check{"complete", "good",
+                  (Run.AttachedTo || Run.Result.Ending == ProcessResult::Stopped
+                       ? "the samples cover "
+                       : "") +
+                      describeEnding(Run)},
       checkLength(Run), checkDisturbance(Run)};
   if (StringRef(sampleQuality(Run.Samples)) == "unreliable")
     return Checks;
@@ -116,15 +156,17 @@ std::vector<Check> checkStrategy(const Experiment &Run) {
       "vectorized");
   LibraryTimes Times = findLibraryTimes(Run);
   Add("math libraries", Times.Elementary, Times.Elementary < Much,
-      "hoist or tabulate the calls, or let 'optimize' try a vector math "
+      "move the calls out of their loops or keep their results in a table, or "
+      "let 'optimize' try a vector math "
       "library");
   Add("BLAS 1 and 2", Times.VectorBlas, Times.VectorBlas < Much,
-      "these wait for memory; fuse them with their neighbours, or gather them "
-      "into BLAS 3");
+      "these vector and matrix-vector routines wait for memory; fuse them with "
+      "their neighbours, or gather them into matrix products (BLAS 3)");
   Add("BLAS 3 and LAPACK", Times.MatrixBlas, Times.MatrixBlas < Much,
       "make sure that the library is a tuned one, such as OpenBLAS or BLIS");
   for (const auto &[Name, Share] : Run.Categories)
     Runtimes += isRuntimeCategory(Name) ? Share : 0;
+  Runtimes -= shareOfMpiSetup(Run);
   if (Runtimes > 0)
     Add("MPI, OpenMP and pthreads", Runtimes, Runtimes < Much,
         "look at the waits before the loops");

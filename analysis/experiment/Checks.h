@@ -15,6 +15,9 @@ struct Check {
   std::string Message, Advice = {};
 };
 
+/// How far a run that is not partial was sampled: "the program ran to its end".
+std::string describeEnding(const Experiment &Run);
+
 /// On the measurement and the build.
 std::vector<Check> checkRun(const Experiment &Run);
 /// On where the time is.

@@ -15,6 +15,22 @@ std::string Experiment::describeFailure() const {
   return llvm::join(Causes, "; ");
 }
 
+double Experiment::wholeSeconds() const {
+  return (Samples ? Samples / SampleRate : 0) + Unsampled.Kernel +
+         Unsampled.Asleep + Unsampled.Idle;
+}
+
+double Experiment::shareOfSeconds(double Seconds) const {
+  double Whole = wholeSeconds();
+  return Whole > 0 ? std::min(Seconds / Whole, 1.0) : 0;
+}
+
+double Experiment::shareOfSamples(double Count) const {
+  double Whole = Samples + SampleRate * (Unsampled.Kernel + Unsampled.Asleep +
+                                         Unsampled.Idle);
+  return Whole > 0 ? std::min(Count / Whole, 1.0) : 0;
+}
+
 double Experiment::loopCoverage(bool InnermostOnly) const {
   double Sum = 0;
   for (const MeasuredLoop &Loop : Loops)

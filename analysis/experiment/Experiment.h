@@ -1,6 +1,10 @@
 // What a run showed, as plain data that needs neither the binary nor the
-// sources. A coverage is a fraction of all samples, which measure the CPU time
-// in user mode of all threads and processes.
+// sources.
+//
+// Every coverage and share is a fraction of one whole: the elapsed time, once
+// for each working thread, less the time that those waited for a CPU. Samples
+// see only the part of it that is spent in user mode; UnsampledTime is the
+// rest.
 
 #ifndef LOOPSMITH_ANALYSIS_EXPERIMENT_EXPERIMENT_H
 #define LOOPSMITH_ANALYSIS_EXPERIMENT_EXPERIMENT_H
@@ -57,6 +61,9 @@ struct MeasuredLoop {
   double Coverage = 0, InclusiveCoverage = 0;
   /// With its inner loops, and with all that they and it call.
   std::optional<double> CoverageWithCallees;
+  /// The part of that which is in no other loop of the user's. It is large for
+  /// a loop that calls pow(), and small for a time-step loop.
+  std::optional<double> BodyCoverage;
   EventCounts Events;
   /// The modelled speedup of the whole program from the loop's best remedy.
   std::optional<double> Gain;
@@ -71,6 +78,11 @@ struct MeasuredLoop {
   /// In a build with another compiler; not saved.
   std::optional<double> OtherVectorizationRatio;
 
+  /// The loop's time as reports show it: with inner loops, and with callees as
+  /// far as call chains tell.
+  double totalCoverage() const {
+    return CoverageWithCallees.value_or(InclusiveCoverage);
+  }
   bool isInnermost() const { return Code.Kind == "innermost"; }
   bool isRemainder() const {
     return Code.Role == "peel" || Code.Role == "tail";
@@ -138,6 +150,16 @@ struct SourceExcerpt {
   std::string Digest;
 };
 
+/// The seconds of the whole that have no samples, summed over the threads.
+struct UnsampledTime {
+  /// 0 if timers took the samples, since those see the kernel's time too.
+  double Kernel = 0;
+  /// Working threads that slept, as for a file, a lock or a message.
+  double Asleep = 0;
+  /// Working threads that had not started yet, or had ended.
+  double Idle = 0;
+};
+
 struct Experiment {
   /// The launcher's words, and the program's.
   std::vector<std::string> Launcher, Command;
@@ -150,12 +172,15 @@ struct Experiment {
   /// What failed or is missing, beyond what Result says.
   std::vector<std::string> Gaps;
   double SampleRate = 0, DelaySeconds = 0;
+  /// The id of the process, if it was running already.
+  std::optional<int> AttachedTo;
   /// Timers took some of the samples, which then include the kernel's time.
   bool ByTimers = false;
   /// Those of InterfaceNames whose calls were to be measured.
   std::vector<std::string> Wrapped;
   EventCounts Events;
   uint64_t Samples = 0;
+  UnsampledTime Unsampled;
 
   /// These three hold what has samples, with the most first.
   std::vector<MeasuredModule> Modules;
@@ -167,8 +192,9 @@ struct Experiment {
   /// Callers come before their callees.
   std::vector<CallNode> CallTree;
   ParallelProfile Parallel;
-  /// Shares by CategoryNames; empty if there is no sample. The first is of all
-  /// time, as in TimeUse. The second is the coverage of each one's functions.
+  /// Shares by CategoryNames; empty if there is no sample. The first is as in
+  /// TimeUse, and with "idle" it adds up to 1. The second is the coverage of
+  /// each one's functions.
   std::map<std::string, double> Categories, CpuCategories;
   /// By the names of StaticLoop::WhatIfs, and "perfect_runtime" and
   /// "perfect_balance".
@@ -200,6 +226,11 @@ struct Experiment {
   bool measures(StringRef Interface) const {
     return llvm::is_contained(Wrapped, Interface);
   }
+  /// The whole that all shares are of.
+  double wholeSeconds() const;
+  /// These two give shares of the whole, and 0 if there is none.
+  double shareOfSeconds(double Seconds) const;
+  double shareOfSamples(double Count) const;
   /// The share of time in loops, or in innermost ones, outside runtime code.
   double loopCoverage(bool InnermostOnly) const;
   /// False if it holds only the runs of instrumented files.

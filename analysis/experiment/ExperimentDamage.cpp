@@ -32,7 +32,7 @@ static const char *findDamageInCode(const Experiment &Run) {
     if (Loop.Code.Id != Index || Loop.Code.Group >= Count ||
         Loop.Code.Parent.value_or(0) >= Count)
       return "loop id";
-    if (!isShare(Loop.Coverage))
+    if (!isShare(Loop.Coverage) || !isShare(Loop.totalCoverage()))
       return "coverage";
     if (const std::optional<Verdict> &Result = Loop.Variants.Result;
         Result && Result->Culprit &&
@@ -70,7 +70,8 @@ static const char *findDamageInWorkers(const Experiment &Run) {
     if (!Thread.Loops.empty() &&
         Thread.Loops.rbegin()->first >= Run.Loops.size())
       return "loop id";
-    if (!isTime(Thread.KernelSeconds) || !isTime(Thread.QueuedSeconds))
+    if (!isTime(Thread.KernelSeconds) || !isTime(Thread.QueuedSeconds) ||
+        !isTime(Thread.total()))
       return "time";
   }
   return nullptr;
@@ -83,6 +84,10 @@ const char *findDamage(const Experiment &Run) {
     return "sample rate";
   if (!isTime(Run.Result.WallSeconds))
     return "time";
+  for (double Seconds :
+       {Run.Unsampled.Kernel, Run.Unsampled.Asleep, Run.Unsampled.Idle})
+    if (Seconds < 0 || !isTime(Seconds))
+      return "time";
   if (std::max({Run.Events.size(), Run.Categories.size(),
                 Run.Potentials.size()}) > MostNames)
     return "number of events, categories or potentials";

@@ -3,6 +3,7 @@
 #include "analysis/experiment/Checks.h"
 #include "analysis/experiment/ExperimentDamage.h"
 #include "analysis/experiment/Roofline.h"
+#include "analysis/experiment/Shares.h"
 #include "analysis/experiment/TraceJson.h"
 #include "analysis/experiment/WholeProgram.h"
 
@@ -51,6 +52,7 @@ template <typename IO> static void describe(IO &Fields, MeasuredLoop &Loop) {
   Fields.field("inclusive_coverage", Loop.InclusiveCoverage);
   Fields.field("inclusive_samples", Loop.InclusiveSamples);
   Fields.field("coverage_with_callees", Loop.CoverageWithCallees);
+  Fields.field("body_coverage", Loop.BodyCoverage);
   Fields.ifKnown("events", Loop.Events);
   Fields.field("gain", Loop.Gain);
   Fields.field("trips", Loop.Trips);
@@ -111,6 +113,20 @@ template <typename IO> static void describe(IO &Fields, RooflinePoint &Point) {
   Fields.field("top_flops_per_second", Point.TopFlops);
 }
 
+template <typename IO> static void describe(IO &Fields, UnsampledTime &Time) {
+  Fields.field("kernel", Time.Kernel);
+  Fields.field("asleep", Time.Asleep);
+  Fields.field("idle", Time.Idle);
+}
+
+template <typename IO> static void describe(IO &Fields, TimeSplit &Split) {
+  Fields.field("loops", Split.Loops);
+  Fields.field("other_code", Split.OtherCode);
+  Fields.field("kernel", Split.Kernel);
+  Fields.field("asleep", Split.Asleep);
+  Fields.field("idle", Split.Idle);
+}
+
 template <typename IO> static void describe(IO &Fields, Experiment &Run) {
   Fields.derived("format", ExperimentFormat);
   Fields.derived("format_version", ExperimentVersion);
@@ -129,10 +145,13 @@ template <typename IO> static void describe(IO &Fields, Experiment &Run) {
   Fields.field("sample_rate", Run.SampleRate);
   Fields.field("sampled_by_timers", Run.ByTimers);
   Fields.field("delay_seconds", Run.DelaySeconds);
+  Fields.field("attached_to", Run.AttachedTo);
   Fields.field("wrapped", Run.Wrapped);
   Fields.ifKnown("events", Run.Events);
   Fields.field("samples", Run.Samples);
   Fields.derived("quality", sampleQuality(Run.Samples));
+  Fields.field("unsampled_seconds", Run.Unsampled);
+  Fields.derived("whole_seconds", Run.wholeSeconds());
   Fields.field("warnings", Run.Warnings);
   Fields.ifKnown("categories", Run.Categories);
   Fields.ifKnown("cpu_categories", Run.CpuCategories);
@@ -164,6 +183,9 @@ std::string encodeExperiment(const Experiment &Run) {
     Entry["bytes_per_second"] = JsonWriter::write(
         Run.perSecond(Loop, Work.BytesLoaded + Work.BytesStored));
   }
+  TimeSplit Split = splitTime(Run);
+  Document["time_split"] = JsonWriter::write(Split);
+  Document["loops_by_time"] = rankByTime(Run);
   Document["loops_by_gain"] = rankByGain(Run);
   Document["run_checks"] = JsonWriter::write(checkRun(Run));
   Document["strategy_checks"] = JsonWriter::write(checkStrategy(Run));
@@ -190,6 +212,9 @@ Expected<Experiment> decodeExperiment(StringRef Text) {
     JsonReader::read(Document, Run);
     if (const char *Part = findDamage(Run))
       return Damaged(std::string("bad ") + Part);
+    if (!Document.contains("unsampled_seconds"))
+      rebaseOnWhole(Run);
+    Run.Parallel.ClockedSeconds = clockedSeconds(Run);
     return Run;
   } catch (const std::exception &Problem) {
     return Damaged(describeJsonProblem(Problem));

@@ -30,9 +30,23 @@ double TimeUse::total() const {
   return Sum;
 }
 
+bool isSetupCall(StringRef Call) {
+  StringRef Name = Call.split('_').second;
+  return Name.starts_with_insensitive("init") ||
+         Name.equals_insensitive("finalize");
+}
+
+bool CallSite::isSetup() const { return isSetupCall(Name); }
+
 double ParallelProfile::shareOf(double Seconds) const {
-  return WorkSeconds > 0 && Width ? std::min(Seconds / WorkSeconds / Width, 1.0)
-                                  : 0;
+  return ClockedSeconds > 0 ? std::min(Seconds / ClockedSeconds, 1.0) : 0;
+}
+
+double ParallelProfile::setupSeconds() const {
+  double Sum = 0;
+  for (const CallSite &Site : CallSites)
+    Sum += Site.isSetup() ? Site.Seconds : 0;
+  return Sum;
 }
 
 } // namespace loopsmith

@@ -78,6 +78,10 @@ struct CallNode {
   double SleepSeconds = 0;
 };
 
+/// Whether \p Call starts or ends MPI or OpenSHMEM, which takes as long however
+/// well the program communicates.
+bool isSetupCall(StringRef Call);
+
 /// One line's calls to one function of MPI or OpenSHMEM.
 struct CallSite {
   std::string Name;
@@ -87,6 +91,8 @@ struct CallSite {
   std::optional<uint64_t> Bytes;
   unsigned Processes = 0;
   double Seconds = 0, SlowestSeconds = 0;
+
+  bool isSetup() const;
 };
 
 inline constexpr const char *WaitPatterns[] = {
@@ -110,7 +116,8 @@ struct WaitState {
   std::string Rule, Call;
   SourcePlace Place;
   double Seconds = 0;
-  /// Of all ranks' time, while they were traced.
+  /// Of the whole. A rank that waits holds up all its threads, and the part of
+  /// the run that was not traced is taken to be like the rest.
   double Share = 0;
   uint64_t Instances = 0;
   /// The rank that waited longest.
@@ -136,7 +143,7 @@ struct OpenMpConstruct {
   /// Sums over the team.
   double BarrierWait = 0;
   std::optional<double> LockWait;
-  /// Of all working threads' time.
+  /// Of the whole.
   double Share = 0;
   /// Of the whole program, without the imbalance; modelled.
   double BalancedSpeedup = 1;
@@ -167,8 +174,14 @@ struct ParallelProfile {
   std::vector<OpenMpConstruct> OpenMp;
   std::vector<FileTime> Files;
 
-  /// \p Seconds as a share of all working threads' time.
+  /// The experiment's whole, with the time that its threads waited for a CPU,
+  /// which the clocks of calls and regions include. Not saved.
+  double ClockedSeconds = 0;
+
+  /// \p Seconds by such a clock, as a share of the whole.
   double shareOf(double Seconds) const;
+  /// The time in calls that are CallSite::isSetup().
+  double setupSeconds() const;
 };
 
 } // namespace loopsmith

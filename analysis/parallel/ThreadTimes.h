@@ -15,8 +15,10 @@ struct ThreadEvidence {
   std::map<std::string, double> Running, Asleep, Measured;
   /// Asleep until a child process ends.
   double ForChildren = 0;
-  /// It was seen in an OpenMP region.
-  bool IsInTeam = false;
+  /// The part of Measured["mpi"] in which it started and ended MPI.
+  double MpiSetup = 0;
+  /// It was seen in an OpenMP region, in MPI, and in the program's own code.
+  bool IsInTeam = false, IsInMpi = false, IsInProgram = false;
   /// Running includes the kernel's time.
   bool SampledInKernel = false;
 };
@@ -24,9 +26,11 @@ struct ThreadEvidence {
 /// Sets ThreadTime::Works, which the sums need.
 void findWorkers(llvm::MutableArrayRef<ThreadEvidence> Threads);
 
-/// Fills in the threads, processes, nodes' times and categories of \p Run, and
-/// the potentials "perfect_runtime" and "perfect_balance".
-void sumThreadTimes(std::vector<ThreadEvidence> Threads, Experiment &Run);
+/// Fills in the threads, processes, nodes' times, unsampled time and categories
+/// of \p Run, and the potentials "perfect_runtime" and "perfect_balance". Time
+/// was counted for \p Elapsed seconds.
+void sumThreadTimes(std::vector<ThreadEvidence> Threads, double Elapsed,
+                    Experiment &Run);
 
 } // namespace loopsmith
 

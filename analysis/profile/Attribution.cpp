@@ -218,20 +218,6 @@ void attributeSamples(ArrayRef<const SampledModule *> Modules,
     return A.Samples > B.Samples;
   });
   rankLoops(Run.Loops);
-
-  double Total = Run.Samples;
-  for (const char *Name : CategoryNames)
-    Run.CpuCategories[Name] = 0;
-  for (MeasuredFunction &Function : Run.Functions) {
-    Function.Coverage = Function.Samples / Total;
-    Run.CpuCategories[Function.Category] += Function.Samples;
-  }
-  for (auto &[Name, Share] : Run.CpuCategories)
-    Share /= Total;
-  for (MeasuredLoop &Loop : Run.Loops) {
-    Loop.Coverage = Loop.Samples / Total;
-    Loop.InclusiveCoverage = Loop.InclusiveSamples / Total;
-  }
 }
 
 } // namespace loopsmith

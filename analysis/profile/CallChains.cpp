@@ -40,6 +40,10 @@ unsigned CallChains::extend(unsigned Caller, const Spot &At) {
   Chain New = {Caller, &At, chargedCategory(Outer, *At.In), Outer.Region};
   New.ReadsClock = Outer.ReadsClock || Name.starts_with("omp_get_wtime") ||
                    Name.contains_insensitive("mpi_wtime");
+  New.HasMpi = Outer.HasMpi || New.Category == "mpi";
+  New.HasProgram =
+      Outer.HasProgram || New.Category == "math" ||
+      (New.Category == "user" && !isSystemFile(At.In->Module->File.Path));
   if (New.ReadsClock)
     New.Category = "system";
   if ((Outer.Category == "openmp" &&
@@ -197,29 +201,35 @@ void CallChains::summarize(Experiment &Run) const {
   Run.CallTree = NamedTree(Chains).list(Run.SampleRate);
   // What is called from a function or a loop; its own samples are all known.
   std::vector<double> ByFunction(Run.Functions.size()),
-      ByLoop(Run.Loops.size());
+      ByLoop(Run.Loops.size()), ByBody(Run.Loops.size());
   for (const Chain &Leaf : Chains) {
     if (Leaf.Samples == 0 || !Leaf.At)
       continue;
     // Recursion counts once.
     llvm::SmallSet<unsigned, 32> Functions, Loops;
+    bool HasBody = false;
     for (const Chain *Each = &Leaf; Each->At; Each = &Chains[Each->Caller]) {
       double Called = Each == &Leaf ? 0 : Leaf.Samples;
       if (auto Index = Each->At->In->Measured;
           Index && Functions.insert(*Index).second)
         ByFunction[*Index] += Called;
+      if (auto Id = Each->At->Loop;
+          Id && Run.Loops[*Id].isUserCode() && !std::exchange(HasBody, true))
+        ByBody[*Id] += Called;
       for (auto Id = Each->At->Loop; Id && Loops.insert(*Id).second;
            Id = Run.Loops[*Id].Code.Parent)
         ByLoop[*Id] += Called;
     }
   }
   auto ShareOf = [&](double Samples) {
-    return std::min(Samples / Run.Samples, 1.0);
+    return Run.shareOfSamples(std::min<double>(Samples, Run.Samples));
   };
   for (auto [Function, Called] : llvm::zip(Run.Functions, ByFunction))
     Function.CoverageWithCallees = ShareOf(Function.Samples + Called);
-  for (auto [Loop, Called] : llvm::zip(Run.Loops, ByLoop))
+  for (auto [Loop, Called, Body] : llvm::zip(Run.Loops, ByLoop, ByBody)) {
     Loop.CoverageWithCallees = ShareOf(Loop.InclusiveSamples + Called);
+    Loop.BodyCoverage = ShareOf(Loop.Samples + Body);
+  }
 }
 
 } // namespace loopsmith

@@ -21,6 +21,8 @@ struct Chain {
   const Spot *Dispatch = nullptr;
   /// It asks a runtime for the time, which is no work of the runtime's.
   bool ReadsClock = false;
+  /// Some frame of it is MPI's; some frame is the program's own.
+  bool HasMpi = false, HasProgram = false;
   double Samples = 0, SleepSeconds = 0;
 };
 

@@ -111,7 +111,8 @@ void Communication::analyzeJob(ArrayRef<const Member *> Members,
     if (std::optional<Instant> Doubt = Offsets.uncertainty(Rank.Clock))
       Node.ClockUncertainty = *Doubt / 1e9;
   }
-  if (Job.Replayed.Unmatched && !IsCut && !Run.isPartial())
+  if (Job.Replayed.Unmatched && !IsCut &&
+      Run.Result.Ending != ProcessResult::Stopped && !Run.isPartial())
     Run.Warnings.push_back(
         formatv("no send was seen for {0} received messages, so some waits may "
                 "be missed or misplaced",
@@ -188,7 +189,6 @@ void Communication::summarize(Experiment &Run) {
     New.Call = Sites[Key.first].Name;
     New.Place = Sites[Key.first].Place;
     New.Seconds = Sum.Seconds;
-    New.Share = std::min(Sum.Seconds / TracedSeconds, 1.0);
     New.Instances = Sum.Instances;
     New.WaitingRank = largest(Sum.ByRank);
     if (!Sum.ByLateRank.empty()) {

@@ -23,7 +23,13 @@ struct LineProfile {
   /// One for each sampled instruction that has a position. The libraries of
   /// the system are left out.
   std::vector<Place> Places;
+  /// The share of the run's time that has samples, if the caller knows it.
+  double SampledShare = 1;
 
+  /// Of the run's time.
+  double shareOf(uint64_t Count) const {
+    return SampledShare * Count / Samples;
+  }
   /// The samples with any frame in these lines, both included. Each counts
   /// once.
   uint64_t samplesIn(StringRef File, unsigned First, unsigned Last) const;

@@ -1,5 +1,6 @@
 #include "analysis/profile/Merge.h"
 
+#include "analysis/experiment/Shares.h"
 #include "analysis/parallel/Placement.h"
 #include "analysis/parallel/ThreadTimes.h"
 #include "analysis/profile/Attribution.h"
@@ -37,7 +38,7 @@ public:
       : Code(Code), Run(Run), Chains(Code), OpenMp(Code), Calls(Code) {}
 
   void addRecord(const SampledRun &Record, StringRef Stem);
-  void summarize();
+  void summarize(double Elapsed);
 
 private:
   /// What is known of the record that is being read.
@@ -76,6 +77,8 @@ void Merger::addChains(const Context &In, const SampledThread &Thread,
                        OpenMpConstructs::Bodies &Bodies) {
   auto Note = [&](const Chain &Each, double Seconds) {
     Known.IsInTeam |= Each.Region != nullptr;
+    Known.IsInMpi |= Each.HasMpi;
+    Known.IsInProgram |= Each.HasProgram;
     if (Each.Region && Each.Category != "openmp")
       Bodies[Each.Region] += Seconds;
   };
@@ -142,7 +145,10 @@ void Merger::addProcess(const Context &In, const SampledProcess &Process) {
       llvm::make_range(In.Reports.equal_range(Process.Id))));
   std::optional<int> Rank = In.Record.Rank;
   bool HasOmpt = false;
+  double Setup = 0;
   for (const AgentReport *Report : Reports) {
+    for (const RecordedSite &Site : Report->Sites)
+      Setup += isSetupCall(Site.Name) ? Site.Seconds : 0;
     HasOmpt |= Report->HasOmpt;
     if (Report->WorldSize)
       Rank = Report->Rank;
@@ -169,6 +175,9 @@ void Merger::addProcess(const Context &In, const SampledProcess &Process) {
           It != Report->ThreadSeconds.end())
         for (auto [Name, Seconds] : llvm::zip(Categories, It->second))
           Known.Measured[Name] += Seconds;
+    // The first thread in MPI is the one that started it.
+    Known.MpiSetup = std::min(Setup, Known.Measured["mpi"]);
+    Setup -= Known.MpiSetup;
     addPlaces(In, Thread, Own);
     OpenMpConstructs::Bodies Bodies;
     addChains(In, Thread, Known, Bodies);
@@ -215,7 +224,7 @@ void Merger::addRecord(const SampledRun &Record, StringRef Stem) {
     addProcess(In, Process);
 }
 
-void Merger::summarize() {
+void Merger::summarize(double Elapsed) {
   ParallelProfile &Profile = Run.Parallel;
   llvm::append_range(Profile.Nodes, llvm::make_second_range(Nodes));
   Calls.summarize(Run);
@@ -223,7 +232,13 @@ void Merger::summarize() {
   for (auto [Known, Sleep] : llvm::zip(Threads, Sleeps))
     for (auto [Index, Seconds] : Sleep)
       Chains[Index].SleepSeconds += Known.Thread.Works * Seconds;
-  sumThreadTimes(std::move(Threads), Run);
+  sumThreadTimes(std::move(Threads), Elapsed, Run);
+  assignShares(Run);
+  double ThreadsPerRank =
+      std::max(double(Profile.Width) / std::max(Profile.Ranks, 1U), 1.0);
+  for (WaitState &Wait : Profile.WaitStates)
+    Wait.Share = Profile.shareOf(Wait.Seconds * ThreadsPerRank /
+                                 Profile.TracedShare.value_or(1));
   Chains.summarize(Run);
   OpenMp.summarize(Chains.all(), Run);
 
@@ -281,7 +296,7 @@ mergeRecords(std::optional<ProcessResult> Launched, const std::string &Cpu,
   Run.Raw.forEach([&](const SampledRun &Record, StringRef Stem) {
     Details.addRecord(Record, Stem);
   });
-  Details.summarize();
+  Details.summarize(Ending.countedSeconds(Run));
   return Modules;
 }
 

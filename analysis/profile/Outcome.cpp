@@ -14,6 +14,9 @@ void Outcome::add(const SampledRun &Record) {
   Sum.UserSeconds += Result.UserSeconds;
   Sum.SystemSeconds += Result.SystemSeconds;
   Sum.PageFaults += Result.PageFaults;
+  Sum.PeakMemoryBytes = std::max(Sum.PeakMemoryBytes, Result.PeakMemoryBytes);
+  if (Result.Ending == ProcessResult::Stopped)
+    Sum.Ending = Result.Ending;
   LostRecords += Record.LostRecords;
   if (Record.Rank) {
     Ranks.insert(*Record.Rank);
@@ -44,10 +47,18 @@ void Outcome::add(const SampledRun &Record) {
   }
 }
 
+double Outcome::countedSeconds(const Experiment &Run) const {
+  // The ranks' delays start when the launcher has started them.
+  return Run.DelaySeconds > 0
+             ? std::max(Sum.WallSeconds - Run.DelaySeconds, 0.0)
+             : Run.Result.WallSeconds;
+}
+
 void Outcome::summarize(std::optional<ProcessResult> Launched,
                         Experiment &Run) const {
   Run.Result = Sum;
-  if (Launched && Launched->WallSeconds > 0)
+  if (Launched && Launched->WallSeconds > 0 &&
+      Sum.Ending != ProcessResult::Stopped)
     Run.Result.WallSeconds = Launched->WallSeconds;
   std::optional<ProcessResult> Ended = Failure;
   // A launcher only passes on that its ranks were stopped.

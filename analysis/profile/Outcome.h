@@ -15,6 +15,8 @@ public:
   /// Fills in the result, the gaps and the collectors' warnings. A rank's
   /// failure is the job's, even if the launcher reports none.
   void summarize(std::optional<ProcessResult> Launched, Experiment &Run) const;
+  /// The elapsed time without the delay, once \p Run is summarized.
+  double countedSeconds(const Experiment &Run) const;
 
 private:
   ProcessResult Sum;

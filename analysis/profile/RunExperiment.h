@@ -33,6 +33,10 @@ struct ExperimentOptions : RerunOptions {
 Expected<Experiment> runExperiment(const ProcessSpec &Spec,
                                    const ExperimentOptions &Options = {});
 
+/// Samples a process that is running already, as sampleProcess() does.
+Expected<Experiment> attachExperiment(int Process,
+                                      const ExperimentOptions &Options);
+
 /// From the records of a job that nobody waited for.
 Expected<Experiment> mergeExperiment(const Inbox &Folder);
 

@@ -2,6 +2,7 @@
 
 #include "analysis/experiment/Categories.h"
 #include "analysis/experiment/SampledModule.h"
+#include "analysis/experiment/Shares.h"
 #include "analysis/rules/MetricTable.h"
 
 namespace loopsmith::rules {
@@ -19,24 +20,12 @@ overThreads(const Experiment &Run,
   return Values;
 }
 
-/// Of all time. Starting and ending MPI takes as long in any run.
-static double shareOfMpiSetup(const Experiment &Run) {
-  double Setup = 0, Total = 0;
-  for (const CallSite &Site : Run.Parallel.CallSites)
-    if (StringRef Name = StringRef(Site.Name).split('_').second;
-        Name.starts_with_insensitive("init") ||
-        Name.equals_insensitive("finalize"))
-      Setup += Site.Seconds;
-  for (const NodeTime &Node : Run.Parallel.Nodes)
-    Total += Node.total();
-  return Total > 0 ? Setup / Total : 0;
-}
-
 static double kernelSeconds(const Experiment &Run) {
-  double Seconds = Run.Result.SystemSeconds;
+  double Seconds = Run.Unsampled.Kernel;
   for (const ThreadTime &Thread : Run.Threads)
-    Seconds -= Thread.RuntimeKernelSeconds;
-  return Seconds;
+    Seconds +=
+        (Run.ByTimers ? Thread.KernelSeconds : 0) - Thread.RuntimeKernelSeconds;
+  return std::max(Seconds, 0.0);
 }
 
 /// That of the hottest loop of the user's that tells.
@@ -79,7 +68,7 @@ static void addProgramMetrics(std::vector<Metric> &All) {
         return lookUp(Thread.Categories, Name).value_or(0) / Thread.total();
       });
     };
-  Table.add("time.loops", "The share of the samples in loops.",
+  Table.add("time.loops", "The share of all time in loops.",
             [](const Run &R) { return R.loopCoverage(false); });
   Table.add("time.innermost", "The same in innermost loops.",
             [](const Run &R) { return R.loopCoverage(true); });
@@ -88,18 +77,15 @@ static void addProgramMetrics(std::vector<Metric> &All) {
   Table.add("kernel_seconds",
             "CPU time in the kernel, apart from that of MPI, OpenMP and I/O.",
             kernelSeconds);
-  Table.add("time.kernel", "The same as a share of the CPU time.",
-            [](const Run &R) {
-              double Total = R.Result.SystemSeconds + R.Result.UserSeconds;
-              return Total > 0 ? Number(kernelSeconds(R) / Total) : Number();
-            });
+  Table.add("time.kernel", "The same as a share of all time.",
+            [](const Run &R) { return R.shareOfSeconds(kernelSeconds(R)); });
   Table
       .add("page_faults", "Those of the whole run.",
            [](const Run &R) { return R.Result.PageFaults; })
       .ByThread = [](const Subject &Of) {
     return overThreads(*Of.Run, [](auto &Thread) { return Thread.PageFaults; });
   };
-  Table.add("hot_functions", "The functions with 0.2% of the samples or more.",
+  Table.add("hot_functions", "The functions with 0.2% of the time or more.",
             [](const Run &R) {
               return llvm::count_if(R.Functions, [](auto &Each) {
                 return Each.Category == "user" && Each.Coverage >= 0.002;

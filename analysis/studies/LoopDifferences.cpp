@@ -48,7 +48,7 @@ private:
     for (unsigned Id : Loop.Parts)
       Share += Run.Loops[Id].CoverageWithCallees.value_or(
           Run.Loops[Id].InclusiveCoverage);
-    return Share * Run.Samples / Run.SampleRate;
+    return Share * Run.wholeSeconds();
   }
 
   bool isFaster() {

@@ -38,7 +38,7 @@ void convertSamples(const Experiment &Run, const ThreadSamples &ByThread,
                     RunShare &Share) {
   if (!Share.Samples || !Run.Samples)
     return;
-  Share.Coverage = std::min(double(Share.Samples) / Run.Samples, 1.0);
+  Share.Coverage = Run.shareOfSamples(Share.Samples);
   Share.Seconds = Share.Samples / Run.SampleRate;
   double Sum = 0, Most = 0;
   for (auto [Thread, Samples] : ByThread) {

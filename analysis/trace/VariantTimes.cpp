@@ -222,8 +222,13 @@ static void checkReference(const TraceSource &Source, const Probe &Of,
   if (Result.PageFaultShare > MostSubtracted)
     return;
   *Original *= coverageOf(Of, Loop) / Loop.Coverage;
-  Result.RefToOriginal = Ticks.spread().Mean * (1 - Result.PageFaultShare) /
-                         *Source.Records.TicksPerSecond / *Original;
+  // The mean includes the instances in which the thread lost its CPU, which
+  // samples do not, and the typical value leaves out truly slow ones. The copy
+  // is off only as far as both are.
+  double Scale =
+      (1 - Result.PageFaultShare) / *Source.Records.TicksPerSecond / *Original;
+  double Mean = Ticks.spread().Mean * Scale, Typical = Ticks.typical() * Scale;
+  Result.RefToOriginal = Mean > 1 ? std::clamp(Typical, 1.0, Mean) : Mean;
   Result.RefDiffers = std::abs(*Result.RefToOriginal - 1) >
                       std::max(Tolerance, 2 / std::sqrt(Loop.Samples));
 }

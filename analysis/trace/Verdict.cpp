@@ -11,6 +11,9 @@ namespace loopsmith {
 constexpr double Notable = 1.3, Certain = 1.15;
 /// A part that alone takes this share of the loop's time bounds it.
 constexpr double MostOfTheTime = 0.75;
+/// An unchanged copy that is off by this factor has other conditions than the
+/// original, which could fake a notable gain or hide one.
+constexpr double FarOff = 1.4;
 
 static bool gains(const VariantFigures *Variant, double Speedup = Notable) {
   return Variant && Variant->Speedup >= Speedup &&
@@ -49,7 +52,8 @@ std::string describeArray(const StaticLoop &Loop, const VariantFigures &Array) {
 static std::string explainDataBound(MeasuredLoop &Loop) {
   constexpr double Helpful = 1.1;
   LoopVariants &All = Loop.Variants;
-  std::string Text = "bound by data access; perfect blocking would give " +
+  std::string Text = "bound by data access; having all its data in the fastest "
+                     "cache would give " +
                      describeGain(*All.find("dl1"));
   const VariantFigures *Worst = nullptr;
   for (const VariantFigures &Array : All.Arrays)
@@ -57,7 +61,7 @@ static std::string explainDataBound(MeasuredLoop &Loop) {
       Worst = &Array;
   if (Worst) {
     All.Result->Culprit = Worst - All.Arrays.data();
-    Text += formatv("; with only {0} in L1, {1:f1}x",
+    Text += formatv("; with only {0} there, {1:f1}x",
                     describeArray(Loop.Code, *Worst), *Worst->Speedup);
   }
   const std::pair<const std::string, VariantFigures> *Best = nullptr;
@@ -67,7 +71,7 @@ static std::string explainDataBound(MeasuredLoop &Loop) {
         (!Best || Kind.second.Speedup > Best->second.Speedup))
       Best = &Kind;
   if (Best)
-    Text += formatv("; prefetching {0} lines ahead, {1:f1}x",
+    Text += formatv("; prefetching {0} cache lines ahead, {1:f1}x",
                     StringRef(Best->first).split('_').second,
                     *Best->second.Speedup);
   return Text;
@@ -82,7 +86,7 @@ static std::pair<const char *, std::string> findBound(MeasuredLoop &Loop) {
          Accesses = shareOf(All.find("ls"));
   if (gains(InCache) && All.Result->PageFaultShare > (1 - shareOf(InCache)) / 2)
     return {"page-faults",
-            formatv("slowed by page faults, {0:N0} in each instance; it uses "
+            formatv("slowed by page faults, {0:N0} each time it runs; it uses "
                     "new memory, so allocate its arrays once and reuse them",
                     uint64_t(All.Result->InstancePageFaults))};
   if (gains(InCache) &&
@@ -90,7 +94,7 @@ static std::pair<const char *, std::string> findBound(MeasuredLoop &Loop) {
     return {"data", explainDataBound(Loop)};
   if (gains(NoDivide))
     return {"divide",
-            "bound by divides and roots; without them it would gain " +
+            "bound by divisions and square roots; without them it would gain " +
                 describeGain(*NoDivide)};
   if (Control >= MostOfTheTime &&
       Control * Notable > std::max(Arithmetic, Accesses) &&
@@ -103,11 +107,11 @@ static std::pair<const char *, std::string> findBound(MeasuredLoop &Loop) {
                 Control)};
   if (!InCache || !InCache->Speedup)
     return {"unknown",
-            "the variants that could run do not show what bounds it"};
-  const char *Blocking =
-      InCache->Speedup < Notable
-          ? "blocking would gain little"
-          : "the timings are too noisy to tell what blocking would gain";
+            "the changed copies that could run do not show what bounds it"};
+  const char *Blocking = InCache->Speedup < Notable
+                             ? "keeping its data in cache would gain little"
+                             : "the timings are too noisy to tell what keeping "
+                               "its data in cache would gain";
   if (Arithmetic >= MostOfTheTime && Arithmetic >= Accesses * Certain)
     return {
         "computation",
@@ -126,9 +130,33 @@ static std::pair<const char *, std::string> findBound(MeasuredLoop &Loop) {
           formatv("bound by computation and accesses together; {0}", Blocking)};
 }
 
+bool isCopyFarOff(const Verdict &Result) {
+  return Result.RefDiffers && Result.RefToOriginal &&
+         (*Result.RefToOriginal > FarOff || *Result.RefToOriginal < 1 / FarOff);
+}
+
+static void forgetSpeedups(VariantFigures &Variant) {
+  Variant.Speedup = Variant.LeastSpeedup = Variant.OverallSpeedup =
+      std::nullopt;
+}
+
 void judge(MeasuredLoop &Loop) {
   Verdict &Result = *Loop.Variants.Result;
-  std::tie(Result.Bound, Result.Message) = findBound(Loop);
+  if (!isCopyFarOff(Result)) {
+    std::tie(Result.Bound, Result.Message) = findBound(Loop);
+    return;
+  }
+  Result.Bound = "unknown";
+  Result.Message = formatv(
+      "no verdict: an unchanged copy took {0:p0} of the original's time, so "
+      "changed copies say nothing about the original; {1}",
+      *Result.RefToOriginal,
+      Result.InstanceCycles < TrustedCycles
+          ? "the loop is too short to be timed alone"
+          : "the machine's load or the caches' contents differed between the "
+            "runs");
+  llvm::for_each(llvm::make_second_range(Loop.Variants.Kinds), forgetSpeedups);
+  llvm::for_each(Loop.Variants.Arrays, forgetSpeedups);
 }
 
 } // namespace loopsmith

@@ -13,6 +13,10 @@ void judge(MeasuredLoop &Loop);
 /// "'a'", or without a name, "the unit-stride load at solver.c:12".
 std::string describeArray(const StaticLoop &Loop, const VariantFigures &Array);
 
+/// Whether the unchanged copy's time is so unlike the original's that the
+/// variants say nothing about the original.
+bool isCopyFarOff(const Verdict &Result);
+
 } // namespace loopsmith
 
 #endif

@@ -14,11 +14,16 @@ constexpr double DefaultSampleRate = 1999;
 
 struct SampleOptions {
   double Rate = DefaultSampleRate;
-  /// Where samples are costly, as in some virtual machines, a run that is not
-  /// brief gets a lower rate.
+  /// Where samples are costly, as in some virtual machines, a run gets a
+  /// lower rate once that leaves it enough of them.
   bool MayLowerRate = false;
   /// Nothing is counted for so long after the start.
   double DelaySeconds = 0;
+  /// If not 0, sampling ends so long after the delay, and the program is
+  /// stopped.
+  double DurationSeconds = 0;
+  /// The program is one rank of a job, which is stopped through its launcher.
+  bool IsStoppedByOthers = false;
   /// Also take call chains, sleep, and the threads' accounts with the kernel.
   bool InDepth = false;
   /// Events to sample besides time, by libpfm4's names.
@@ -44,6 +49,10 @@ struct RecordKeeper {
 Expected<SampledRun> sampleProgram(const ProcessSpec &Spec,
                                    const SampleOptions &Options = {},
                                    const RecordKeeper &Keeper = {});
+
+/// Samples a process that is running already, and leaves it running. It returns
+/// when that ends, when the duration has passed, or at an interrupt.
+Expected<SampledRun> sampleProcess(int Process, const SampleOptions &Options);
 
 } // namespace loopsmith
 

@@ -39,13 +39,13 @@ FlameGraph makeFlameGraph(const RunIndex &Index) {
       "a parallel runtime. Click a frame to widen it, and again to open it."};
   if (Run.CallTree.empty() || !Run.Samples)
     return Graph;
-  Graph.Frames.push_back({0, 0, 1, "all samples", "", ""});
+  Graph.Frames.push_back({0, 0, 1, "whole run", "", ""});
   // For each node, then for the top: its depth, and where its next callee
   // starts.
   std::vector<std::pair<unsigned, double>> Places(Run.CallTree.size() + 1);
   for (const auto &[Number, Node] : llvm::enumerate(Run.CallTree)) {
     auto &[Depth, Next] = Places[Node.Caller.value_or(Run.CallTree.size())];
-    double Width = double(Node.InclusiveSamples) / Run.Samples;
+    double Width = Run.shareOfSamples(Node.InclusiveSamples);
     Places[Number] = {Depth + 1, Next};
     if (const SourcePlace &At = Node.Place; Width >= Narrowest) {
       Cell Name = Index.functionCell(At.Module, At.Function);
@@ -56,12 +56,18 @@ FlameGraph makeFlameGraph(const RunIndex &Index) {
     }
     Next += Width;
   }
+  double &End = Places.back().second;
+  for (auto [Name, Seconds] : {std::pair("[kernel]", Run.Unsampled.Kernel),
+                               std::pair("[asleep]", Run.Unsampled.Asleep),
+                               std::pair("[idle]", Run.Unsampled.Idle)})
+    if (double Width = Run.shareOfSeconds(Seconds); Width >= Narrowest)
+      Graph.Frames.push_back(
+          {1, std::exchange(End, End + Width), Width, Name, "system", ""});
   return Graph;
 }
 
 static Cell shareOf(const Experiment &Run, uint64_t Samples) {
-  return Cell::share(double(Samples) / std::max<uint64_t>(Run.Samples, 1),
-                     Samples);
+  return Cell::share(Run.shareOfSamples(Samples), Samples);
 }
 
 static Table chainTable(const RunIndex &Index, size_t Number) {

@@ -10,7 +10,8 @@ namespace loopsmith {
 static Table metricTable(const Experiment &Run) {
   Table Metrics = {"Metrics",
                    "Profiled time is that of the samples, summed over the "
-                   "threads; shares of time are of it.",
+                   "threads. Shares are of the whole run, with its time in the "
+                   "kernel and asleep.",
                    {"metric", ">value"},
                    {}};
   if (Run.wasSampled()) {
@@ -71,7 +72,7 @@ Page makeCategoriesPage(const Experiment &Run) {
       "Categories",
       "'All time' counts the kernel, sleep, and what a library calls for its "
       "work. "
-      "'Own code' is the share of the samples in the category's functions.",
+      "'Own code' is the share of the time in the category's functions.",
       {"category", ">all time", ">own code"},
       {}};
   Chart Shares = {
@@ -90,7 +91,7 @@ Page makeCategoriesPage(const Experiment &Run) {
     if (Run.Samples)
       Modules.Rows.push_back(
           {Each.Path,
-           Cell::share(double(Each.Samples) / Run.Samples, Each.Samples),
+           Cell::share(Run.shareOfSamples(Each.Samples), Each.Samples),
            Cell::count(Each.Samples), Each.IsSystem ? "system" : "user",
            Each.BuildId});
   return {"categories",

@@ -4,6 +4,7 @@
 #include "report/Format.h"
 #include "report/experiment/ExperimentWords.h"
 #include "report/experiment/Pages.h"
+#include "report/experiment/RunTables.h"
 #include "report/experiment/TraceReport.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -61,8 +62,10 @@ static Tile answerWhere(const Experiment &Run) {
     return Answer;
   Answer.Value = Cell(formatPercent(Run.loopCoverage(false), 0) + " in loops")
                      .linked("loops");
-  Answer.Detail = formatSeconds(Run.Result.WallSeconds) + " elapsed; " +
-                  describeCategories(Run.Categories);
+  Answer.Detail = formatSeconds(Run.Result.WallSeconds) +
+                  " elapsed: " + describeTimeSplit(Run);
+  if (Run.Result.PeakMemoryBytes)
+    Answer.Detail += ". Memory: " + describePeakMemory(Run);
   return Answer;
 }
 
@@ -111,7 +114,7 @@ static ItemList listActions(const Experiment &Run,
 
 static Table hottestFunctions(const RunIndex &Index) {
   constexpr size_t Shown = 5;
-  Table Top = {"Where the time goes", "", {"function", ">time"}, {}};
+  Table Top = {"Where the time goes", "", {"function", ">own time"}, {}};
   for (const MeasuredFunction &Each :
        ArrayRef(Index.Run.Functions).take_front(Shown))
     if (Each.Samples)

@@ -1,24 +1,51 @@
 #include "report/experiment/RunTables.h"
 
 #include "analysis/experiment/SampledModule.h"
+#include "analysis/experiment/Shares.h"
 #include "report/Format.h"
 #include "report/experiment/ExperimentWords.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include <cmath>
+
 using llvm::formatv;
 
 namespace loopsmith {
 
+std::string describeTimeSplit(const Experiment &Run) {
+  TimeSplit Split = splitTime(Run);
+  std::vector<std::string> Parts;
+  double Sum = 0;
+  for (auto [Share, Words] :
+       {std::pair(Split.Loops, "in loops"),
+        std::pair(Split.OtherCode, "in other code"),
+        std::pair(Split.Kernel, "in the kernel"),
+        std::pair(Split.Asleep, "asleep"), std::pair(Split.Idle, "idle")}) {
+    // Rounding the running sum keeps the total at 100.
+    long Before = std::lround(100 * Sum);
+    Sum += Share;
+    if (long Percent = std::lround(100 * Sum) - Before;
+        Percent || Parts.empty())
+      Parts.push_back(formatv("{0}% {1}", Percent, Words));
+  }
+  return llvm::join(Parts, ", ");
+}
+
+std::string describePeakMemory(const Experiment &Run) {
+  return formatBytes(Run.Result.PeakMemoryBytes) + " at the peak" +
+         (Run.Parallel.Processes.size() > 1 ? ", in the largest process" : "");
+}
+
 Table waitTable(const Experiment &Run) {
-  Table Waits = {
-      "Wait states",
-      "Measured, and summed over the ranks. 'Longest' is the rank that "
-      "waited longest.",
-      {">share", ">time", "pattern", "call", "at", ">count", ">longest",
-       "mostly for"},
-      {}};
+  Table Waits = {"Wait states",
+                 "Time in which a rank only waits for another, summed over the "
+                 "ranks. 'Longest' is the rank that waited longest. 'loopsmith "
+                 "explain PATTERN' describes each pattern.",
+                 {">share", ">time", "pattern", "call", "at", ">count",
+                  ">longest", "mostly for"},
+                 {}};
   for (const WaitState &Wait : Run.Parallel.WaitStates)
     Waits.Rows.push_back({Cell::share(Wait.Share), Cell::seconds(Wait.Seconds),
                           Wait.Rule, Wait.Call, describePlace(Wait.Place),
@@ -51,8 +78,10 @@ Table callTable(const Experiment &Run) {
 Table openMpTable(const Experiment &Run) {
   Table Constructs = {
       "OpenMP regions and loops",
-      "Time, imbalance and overhead are elapsed; waits are summed over the "
-      "threads. 'Balanced' is the whole program's modelled speedup without the "
+      "'Imbalance' is the elapsed time that equal shares of the work would "
+      "save, and 'overhead' is the time to start the threads and hand out the "
+      "work. The waits at barriers and locks are summed over the threads. "
+      "'Balanced' is the whole program's modelled speedup without the "
       "imbalance. A row with no count rests on samples.",
       {">share", ">time", "kind", "at", ">count", ">threads", ">imbalance",
        ">overhead", ">barriers", ">locks", ">balanced"},
@@ -90,18 +119,19 @@ Table fileTable(const Experiment &Run) {
 Table callTree(const Experiment &Run) {
   constexpr double ShownShare = 0.005;
   constexpr unsigned DeepestIndent = 256;
-  Table Tree = {"Call tree",
-                "Shares of the samples, with called functions and without.",
-                {">total", ">self", ">asleep", "function", "called at"},
-                {},
-                /*IsTree=*/true};
+  Table Tree = {
+      "Call tree",
+      "'Total' is the share of the time with called functions, and 'self' "
+      "without them. Neither includes time in the kernel or asleep.",
+      {">total", ">self", ">asleep", "function", "called at"},
+      {},
+      /*IsTree=*/true};
   std::vector<bool> LeadsToUser(Run.CallTree.size());
   for (size_t Index = LeadsToUser.size(); Index-- > 0;)
     if (const CallNode &Node = Run.CallTree[Index];
         Node.Caller && (LeadsToUser[Index] || !isSystemFile(Node.Place.Module)))
       LeadsToUser[*Node.Caller] = true;
   std::vector<unsigned> Depths;
-  double Total = std::max<uint64_t>(Run.Samples, 1);
   for (const CallNode &Node : Run.CallTree) {
     Depths.push_back(Node.Caller ? Depths[*Node.Caller] + 1 : 0);
     // How a library goes to sleep is of no interest.
@@ -110,12 +140,13 @@ Table callTree(const Experiment &Run) {
     if (Node.InclusiveSamples + (IsInLibrary && !LeadsToUser[Depths.size() - 1]
                                      ? 0
                                      : Node.SleepSeconds * Run.SampleRate) <
-        ShownShare * Total)
+        ShownShare * Run.wholeSeconds() * Run.SampleRate)
       continue;
     std::string Name = nameCell(Node.Place.Module, Node.Place.Function).Text;
     Tree.Rows.push_back(
-        {Cell::share(Node.InclusiveSamples / Total, Node.InclusiveSamples),
-         Cell::share(Node.Samples / Total, Node.Samples),
+        {Cell::share(Run.shareOfSamples(Node.InclusiveSamples),
+                     Node.InclusiveSamples),
+         Cell::share(Run.shareOfSamples(Node.Samples), Node.Samples),
          Cell::seconds(Node.SleepSeconds > 0 ? std::optional(Node.SleepSeconds)
                                              : std::nullopt),
          std::string(std::min(Depths.back(), DeepestIndent), ' ') + Name +
@@ -152,7 +183,8 @@ static Table timeTable(const char *Title, std::vector<std::string> Headings) {
   Headings.insert(Headings.end(), {">share", ">kernel", ">asleep", ">queued",
                                    ">faults", "where"});
   return {Title,
-          "'Share' is of the samples. 'Queued' is the time spent ready to run, "
+          "'Share' is of the whole run's time. 'Queued' is the time spent "
+          "ready to run, "
           "but without a CPU.",
           std::move(Headings),
           {}};
@@ -160,13 +192,12 @@ static Table timeTable(const char *Title, std::vector<std::string> Headings) {
 
 static void addTimeRow(Table &Times, std::vector<Cell> Row, const TimeUse &Time,
                        const Experiment &Run) {
-  Row.insert(
-      Row.end(),
-      {Cell::share(double(Time.Samples) / std::max<uint64_t>(Run.Samples, 1),
-                   Time.Samples),
-       Cell::seconds(Time.KernelSeconds), Cell::seconds(Time.SleepSeconds),
-       Cell::seconds(Time.QueuedSeconds), Cell::count(Time.PageFaults),
-       describeCategories(Time.Categories)});
+  Row.insert(Row.end(),
+             {Cell::share(Run.shareOfSeconds(Time.total()), Time.Samples),
+              Cell::seconds(Time.KernelSeconds),
+              Cell::seconds(Time.SleepSeconds),
+              Cell::seconds(Time.QueuedSeconds), Cell::count(Time.PageFaults),
+              describeCategories(Time.Categories)});
   Times.Rows.push_back(std::move(Row));
 }
 

@@ -8,6 +8,11 @@
 
 namespace loopsmith {
 
+/// "64% in loops, 7% in other code, 29% in the kernel", which adds up to 100%.
+std::string describeTimeSplit(const Experiment &Run);
+/// "96 MiB at the peak".
+std::string describePeakMemory(const Experiment &Run);
+
 /// Each has no rows if the run has nothing of the kind.
 Table waitTable(const Experiment &Run);
 Table callTable(const Experiment &Run);

@@ -28,10 +28,10 @@ Page makeTopologyPage(const Experiment &Run) {
       continue;
     for (const HardwareThread &Each : Node.Machine->Cpus) {
       auto [Threads, Samples] = Uses[{Node.Host, Each.Cpu}];
-      Cpus.Rows.push_back(
-          {Node.Host, Cell::id(Each.Package), Cell::id(Each.NumaNode),
-           Cell::id(Each.Core), Cell::id(Each.Cpu), Cell::count(Threads),
-           Cell::share(double(Samples) / std::max<uint64_t>(Run.Samples, 1))});
+      Cpus.Rows.push_back({Node.Host, Cell::id(Each.Package),
+                           Cell::id(Each.NumaNode), Cell::id(Each.Core),
+                           Cell::id(Each.Cpu), Cell::count(Threads),
+                           Cell::share(Run.shareOfSamples(Samples))});
     }
     for (auto [Level, Bytes] : Node.Machine->CacheBytes)
       Caches.Rows.push_back(
@@ -59,6 +59,8 @@ static Table runFacts(const Experiment &Run) {
                                 formatSeconds(Result.SystemSeconds) +
                                 " kernel");
   Facts.addFact("page faults", Cell::count(Result.PageFaults));
+  if (Result.PeakMemoryBytes)
+    Facts.addFact("peak memory", formatBytes(Result.PeakMemoryBytes));
   Facts.addFact("depth", Run.Depth);
   Facts.addFact("sampling", formatNumber(Run.SampleRate) + " a second, by " +
                                 (Run.ByTimers ? "timers" : "perf events"));

@@ -1,6 +1,7 @@
 // The text report: 80 columns by about 35 lines.
 
-#include "analysis/experiment/WholeProgram.h"
+#include "analysis/experiment/Checks.h"
+#include "analysis/experiment/Shares.h"
 #include "report/Format.h"
 #include "report/document/Formats.h"
 #include "report/experiment/ExperimentReport.h"
@@ -13,6 +14,7 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 
+#include <cmath>
 #include <set>
 
 using llvm::formatv;
@@ -23,17 +25,27 @@ constexpr size_t ShownFunctions = 4, ShownLoops = 6, ShownFindings = 3;
 /// Smaller shares are left to the other reports.
 constexpr double ShownCoverage = 0.005;
 
-static std::string formatShare(double Coverage, uint64_t Samples) {
-  return formatPercent(Coverage) + qualityMark(sampleQuality(Samples));
-}
+namespace {
+
+/// Formats shares, and remembers which marks need to be explained.
+struct ShareFormatter {
+  std::set<StringRef> Qualities;
+
+  std::string operator()(double Coverage, uint64_t Samples) {
+    Qualities.insert(sampleQuality(Samples));
+    return formatPercent(Coverage) + qualityMark(sampleQuality(Samples));
+  }
+};
+
+} // namespace
 
 /// A library's helper threads are not counted, unless nothing worked.
 static std::string describeWorkers(const Experiment &Run) {
   const ParallelProfile &Profile = Run.Parallel;
   size_t Workers =
       llvm::count_if(Run.Threads, [](auto &Each) { return Each.Works; });
-  std::string Text = formatCount(
-      Profile.Ranks && Workers ? Workers : Run.Threads.size(), "thread");
+  std::string Text =
+      formatCount(Workers ? Workers : Run.Threads.size(), "thread");
   if (Profile.Ranks)
     Text += " of " + formatCount(Profile.Ranks, "rank");
   if (Profile.Nodes.size() > 1)
@@ -43,9 +55,34 @@ static std::string describeWorkers(const Experiment &Run) {
   return Text;
 }
 
+/// Empty if no library takes time. It includes what they spend in the kernel
+/// and asleep.
+static std::string describeLibraries(const Experiment &Run) {
+  static const std::map<std::string, const char *> Words = {
+      {"mpi", "MPI"},
+      {"openmp", "the OpenMP runtime"},
+      {"pthread", "pthread calls"},
+      {"math", "math libraries"},
+      {"memory", "memory allocation"},
+      {"string", "string and memory copy functions"},
+      {"io", "input and output"}};
+  std::map<std::string, double> Shares;
+  for (const auto &[Name, Share] : Run.Categories)
+    if (auto Known = Words.find(Name); Known != Words.end())
+      Shares[Known->second] = Share;
+  Shares["MPI"] -= Shares["starting and ending MPI"] = shareOfMpiSetup(Run);
+  std::vector<std::string> Parts;
+  for (const auto &[Name, Share] : rankCategories(Shares))
+    if (Share >= ShownCoverage)
+      Parts.push_back(formatPercent(Share, 0) + " in " + Name);
+  return llvm::join(Parts, ", ");
+}
+
 static void printRun(const Experiment &Run, llvm::raw_ostream &Out) {
   const ProcessResult &Result = Run.Result;
   Out << "Program  " << shorten(describeCommand(Run), 71) << '\n';
+  if (Result.Ending == ProcessResult::Stopped || Run.AttachedTo)
+    Out << wrapText("Sampled  ", describeEnding(Run));
   Out << wrapText("Time     ",
                   formatv("{0} elapsed, {1} user, {2} kernel; {3} in {4}",
                           formatSeconds(Result.WallSeconds),
@@ -54,18 +91,12 @@ static void printRun(const Experiment &Run, llvm::raw_ostream &Out) {
                           formatCount(Run.Samples, "sample"),
                           describeWorkers(Run))
                       .str());
-  // Categories count the time asleep too, which has no samples.
-  constexpr double Rounding = 0.02;
-  auto User = Run.Categories.find("user");
-  bool Differs = User != Run.Categories.end() &&
-                 Run.loopCoverage(false) > User->second + Rounding;
+  if (Result.PeakMemoryBytes)
+    Out << wrapText("Memory   ", describePeakMemory(Run));
   if (Run.Samples)
-    Out << wrapText(
-        "Where    ",
-        describeCategories(Run.Categories) +
-            (Differs ? "; of the samples, in loops " : "; in loops ") +
-            formatPercent(Run.loopCoverage(false), 0) + ", innermost " +
-            formatPercent(Run.loopCoverage(true), 0));
+    Out << wrapText("Where    ", describeTimeSplit(Run));
+  if (std::string Libraries = describeLibraries(Run); !Libraries.empty())
+    Out << wrapText("Includes ", Libraries);
   std::vector<std::string> Gains;
   for (const auto &[Words, Speedup] : listParallelWhatIfs(Run))
     Gains.push_back(formatSpeedup(Speedup) + " " + Words);
@@ -80,92 +111,112 @@ static void printRun(const Experiment &Run, llvm::raw_ostream &Out) {
     Out << wrapText("Warning  ", Warning);
 }
 
-static void printFunctions(const Experiment &Run, llvm::raw_ostream &Out) {
+static void printFunctions(const Experiment &Run, ShareFormatter &FormatShare,
+                           llvm::raw_ostream &Out) {
   constexpr char Row[] = "{0,8} {1,-48}  {2}\n";
-  Out << '\n' << formatv(Row, "time ", "function", "module");
+  Out << '\n' << formatv(Row, "own ", "function", "module");
   for (const MeasuredFunction &Function :
        ArrayRef(Run.Functions).take_front(ShownFunctions))
     if (Function.Coverage >= ShownCoverage)
-      Out << formatv(Row, formatShare(Function.Coverage, Function.Samples),
+      Out << formatv(Row, FormatShare(Function.Coverage, Function.Samples),
                      shorten(briefFunctionName(Function.Name), 48),
                      shorten(llvm::sys::path::filename(Function.Module), 21));
 }
 
-/// By gain. The hottest loops always have a row, since the model misses what
-/// they may lose in waiting for memory.
-static std::vector<MeasuredLoop> chooseLoops(const Experiment &Run) {
-  std::set<unsigned> Chosen;
-  auto Offer = [&](unsigned Id, size_t Room) {
-    if (Chosen.size() < Room && Run.Loops[Id].Coverage >= ShownCoverage &&
-        !Run.Loops[Id].isRuntimeCode())
-      Chosen.insert(Id);
-  };
-  for (unsigned Id = 0; Id < Run.Loops.size(); ++Id)
-    Offer(Id, ShownLoops / 2);
-  std::vector<MeasuredLoop> Loops;
-  for (unsigned Id : rankByGain(Run)) {
-    Offer(Id, ShownLoops);
-    if (Chosen.count(Id))
-      Loops.push_back(Run.Loops[Id]);
-  }
+static std::vector<const MeasuredLoop *> chooseLoops(const Experiment &Run) {
+  std::vector<const MeasuredLoop *> Loops;
+  for (unsigned Id : rankByTime(Run))
+    if (Loops.size() < ShownLoops &&
+        Run.Loops[Id].totalCoverage() >= ShownCoverage)
+      Loops.push_back(&Run.Loops[Id]);
   return Loops;
 }
 
-static void printLoops(const Experiment &Run, llvm::raw_ostream &Out) {
-  std::vector<MeasuredLoop> Loops = chooseLoops(Run);
+static bool hasOnlyMachineTrips(const MeasuredLoop &Loop) {
+  return !Loop.SourceTrips && Loop.Trips && Loop.Trips->Instances;
+}
+
+/// A machine iteration does at least one of the source's.
+static std::string describeIterations(const MeasuredLoop &Loop) {
+  return hasOnlyMachineTrips(Loop) ? ">=" + formatNumber(Loop.Trips->mean())
+                                   : describeMeanTrips(Loop);
+}
+
+static void printLoops(const Experiment &Run,
+                       ArrayRef<const MeasuredLoop *> Loops,
+                       ShareFormatter &FormatShare, llvm::raw_ostream &Out) {
   if (Loops.empty())
     return;
   bool Traced = Run.isTraced();
   // A long place takes its room from the function's name.
-  size_t PlaceWidth = 24, Both = Traced ? 44 : 55;
-  for (const MeasuredLoop &Loop : Loops)
+  size_t PlaceWidth = 16, Both = Traced ? 38 : 49;
+  for (const MeasuredLoop *Loop : Loops)
     PlaceWidth = std::clamp<size_t>(
-        (placeOf(Loop.Code) + describeRole(Loop.Code)).size(), PlaceWidth, 32);
-  auto PrintRow = [&](StringRef Time, StringRef Place, StringRef Function,
-                      StringRef Trips, StringRef Vector, StringRef Gain) {
+        (placeOf(Loop->Code) + describeRole(Loop->Code)).size(), PlaceWidth,
+        Traced ? 29 : 34);
+  auto PrintRow = [&](StringRef Time, StringRef Own, StringRef Place,
+                      StringRef Function, StringRef Trips, StringRef Vector,
+                      StringRef Gain) {
     size_t Width = Both - PlaceWidth;
-    Out << formatv("{0,8} ", Time)
+    Out << formatv("{0,8}{1,7} ", Time, Own)
         << llvm::left_justify(shorten(Place, PlaceWidth), PlaceWidth) << ' '
         << llvm::left_justify(shorten(Function.split(" [").first, Width),
                               Width);
     if (Traced)
       Out << formatv(" {0,10}", Trips);
-    Out << formatv(" {0,6} {1,7}\n", Vector, Gain);
+    Out << formatv(" {0,6} {1,6}\n", Vector, Gain);
   };
   Out << '\n';
-  PrintRow("time ", "loop", "in", "trips", "vector", "gain");
-  for (const MeasuredLoop &Loop : Loops) {
-    const StaticLoop &Code = Loop.Code;
-    PrintRow(formatShare(Loop.Coverage, Loop.Samples),
+  PrintRow("time ", "own ", "loop", "in", "iterations", "vector", "gain");
+  for (const MeasuredLoop *Loop : Loops) {
+    const StaticLoop &Code = Loop->Code;
+    PrintRow(FormatShare(Loop->totalCoverage(), totalSamples(Run, *Loop)),
+             " " + formatPercent(Loop->Coverage) + " ",
              placeOf(Code) + describeRole(Code),
              briefFunctionName(Code.InlineChain.size() < 2
                                    ? Code.Function
                                    : Code.InlineChain.front().Function),
-             describeMeanTrips(Loop),
+             describeIterations(*Loop),
              formatPercent(Code.Work.VectorizationRatio, 0),
-             formatSpeedup(Loop.Gain));
+             formatSpeedup(Loop->Gain));
   }
-  for (const MeasuredLoop &Loop : Loops) {
-    if (Loop.TripsUnknownBecause.empty() ||
+  for (const MeasuredLoop *Loop : Loops) {
+    if (Loop->TripsUnknownBecause.empty() ||
         llvm::any_of(Run.Warnings, [&](StringRef Warning) {
-          return Warning.ends_with(Loop.TripsUnknownBecause);
+          return Warning.ends_with(Loop->TripsUnknownBecause);
         }))
       continue;
-    Out << wrapText("  ", "No trips for " + placeOf(Loop.Code) + ": " +
-                              Loop.TripsUnknownBecause + ".");
+    Out << wrapText("  ", "No trips for " + placeOf(Loop->Code) + ": " +
+                              Loop->TripsUnknownBecause + ".");
     break;
   }
 }
 
-static void printLegend(const Experiment &Run, llvm::raw_ostream &Out) {
-  std::string Text = "Time is measured (~ under 300 samples, ? under 100).";
-  if (Run.isTraced())
-    Text += " Mean trips are counted (* in machine iterations).";
-  if (!Run.Loops.empty())
-    Text +=
-        " Loops are ranked by the whole program's gain from their best remedy, "
-        "modelled for " +
-        Run.Cpu + " with data in L1.";
+/// It explains only what the tables show.
+static void printLegend(const Experiment &Run,
+                        ArrayRef<const MeasuredLoop *> Loops,
+                        const ShareFormatter &Marked, llvm::raw_ostream &Out) {
+  std::string Text = Loops.empty() ? "'Own' leaves out called functions."
+                                   : "'Time' includes inner loops and called "
+                                     "functions, and 'own' does not.";
+  if (unsigned Width = Run.Parallel.Width; Width > 1)
+    Text += formatv(" 100% is the time of all {0} threads together.", Width);
+  if (splitTime(Run).Idle >= ShownCoverage)
+    Text += " 'Idle' is the time before a thread starts and after it ends.";
+  if (Marked.Qualities.count("caution"))
+    Text += " A share with ~ is rough (under 300 samples).";
+  if (Marked.Qualities.count("unreliable"))
+    Text += " A share with ? is unreliable (under 100 samples).";
+  if (Run.isTraced() && !Loops.empty())
+    Text += " 'Iterations' is the mean each time the loop runs.";
+  if (llvm::any_of(Loops,
+                   [](auto *Loop) { return hasOnlyMachineTrips(*Loop); }))
+    Text += " With >=, the compiler may have merged several into one.";
+  if (!Loops.empty())
+    Text += " 'Vector' is the share of the work done by vector instructions. "
+            "'Gain' is the whole program's speedup from the loop's best "
+            "remedy, by a model of the " +
+            Run.Cpu + " CPU.";
   Out << wrapText("  ", Text);
 }
 
@@ -173,19 +224,23 @@ static void printVerdicts(const Experiment &Run, StringRef Show,
                           llvm::raw_ostream &Out) {
   constexpr size_t ShownVerdicts = 4;
   size_t Count = 0;
-  for (const MeasuredLoop &Loop : Run.Loops) {
+  std::vector<unsigned> Ranked = rankByTime(Run);
+  for (unsigned Id : Ranked) {
+    const MeasuredLoop &Loop = Run.Loops[Id];
     std::string Text = describeVerdict(Loop);
-    if (Text.empty() || Count == ShownVerdicts || Loop.Coverage < ShownCoverage)
+    if (Text.empty() || Count == ShownVerdicts ||
+        Loop.totalCoverage() < ShownCoverage)
       continue;
     Out << (Count++ ? "" : "\nWhat bounds the hottest loops, as measured\n")
         << wrapText("  - ", placeOf(Loop.Code) + ": " + Text);
   }
-  if (Count && Run.Loops[0].Code.Kind != "innermost" &&
-      describeVerdict(Run.Loops[0]).empty())
-    Out << wrapText("  - ", placeOf(Run.Loops[0].Code) +
+  if (!Count)
+    return;
+  if (const MeasuredLoop &First = Run.Loops[Ranked[0]];
+      !First.isInnermost() && describeVerdict(First).empty())
+    Out << wrapText("  - ", placeOf(First.Code) +
                                 ": Not measured, as it is no innermost loop.");
-  if (Count)
-    Out << "  For all figures: " << Show << "variants\n";
+  Out << "  For all figures: " << Show << "variants\n";
 }
 
 /// For the runs of an instrumented file, which have no samples.
@@ -203,11 +258,8 @@ static void printTrips(const Experiment &Run, StringRef Show,
     }
   Out << '\n'
       << renderRows(Top.excerpt(ShownRows, Columns), Width)
-      << wrapText(
-             "  ",
-             "Trips are machine iterations, and cycles are those of one (~ in "
-             "instances under 500 cycles, ? under 250).")
-      << "  For more: " << Show << "trips,buckets,streams,arguments\n";
+      << wrapText("  ", TripNote) << "  For more: " << Show
+      << "trips,buckets,streams,arguments\n";
 }
 
 /// The tables of waits and calls start with a share. Their rows with much of
@@ -224,6 +276,10 @@ static void printParallel(const Experiment &Run, StringRef Show,
   for (auto [Top, Columns] : Tables) {
     llvm::erase_if(Top.Rows,
                    [&](auto &Row) { return Row[0].Value < ShownShare; });
+    // Starting MPI is no communication, and has its share at the top.
+    if (Top.Name == "calls")
+      llvm::erase_if(Top.Rows,
+                     [](auto &Row) { return isSetupCall(Row[2].Text); });
     // A combined construct is both a region and a loop.
     std::set<std::string> Places;
     if (Top.Name == "openmp")
@@ -277,9 +333,11 @@ std::string renderSummary(const Experiment &Run, const std::string &Directory) {
   }
   printRun(Run, Out);
   if (Run.Samples) {
-    printFunctions(Run, Out);
-    printLoops(Run, Out);
-    printLegend(Run, Out);
+    ShareFormatter FormatShare;
+    std::vector<const MeasuredLoop *> Loops = chooseLoops(Run);
+    printFunctions(Run, FormatShare, Out);
+    printLoops(Run, Loops, FormatShare, Out);
+    printLegend(Run, Loops, FormatShare, Out);
     printVerdicts(Run, Show, Out);
     printRoofline(Run, Show, Out);
   }

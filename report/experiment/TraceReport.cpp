@@ -38,12 +38,9 @@ static Cell cycles(std::optional<double> Value,
 
 Table tripTable(const Experiment &Run) {
   Table Trips = {"Trips",
-                 "Instances and machine iterations are counted. 'Cycles' is "
-                 "the median for one "
-                 "iteration (~ in instances under 500 cycles, ? under 250); an "
-                 "outer loop's "
-                 "include its inner loops and their probes. Rates are those of "
-                 "one thread.",
+                 std::string(TripNote) +
+                     " An outer loop's cycles include its inner loops and the "
+                     "cost of counting those. Rates are those of one thread.",
                  {"loop", ">instances", ">min", ">mean", ">max", ">cycles",
                   ">GFLOP/s", ">GB/s", ">unfinished", "varies with",
                   "function"},
@@ -80,7 +77,9 @@ Table bucketTable(const Experiment &Run) {
   constexpr size_t ShownNumbers = 4;
   Table Buckets = {
       "Instances by cycles per iteration",
-      "Shares are of each loop, and come from a sample of its instances.",
+      "An instance is one run of a loop. The shares are of that loop's "
+      "instances and time, and come from a sample. 'Such as' numbers some of "
+      "the instances.",
       {"loop", "cycles", ">instances", ">time", ">mean trips", "such as"},
       {}};
   for (const MeasuredLoop *Loop : listTraced(Run))
@@ -99,18 +98,19 @@ Table bucketTable(const Experiment &Run) {
 
 Table streamTable(const Experiment &Run) {
   Table Streams = {
-      "Streams at run time",
-      "In bytes. The stride is that of one machine iteration, and 'regular' "
-      "the share "
-      "of the steps that have it. Span and footprint are those of a mean "
-      "instance.",
+      "Array accesses at run time",
+      "Sizes are in bytes. 'Stride' is how far the address moves in one "
+      "iteration of the machine code, and 'regular' is the share of the "
+      "iterations in which it does. In one run of the loop, 'span' reaches "
+      "from the lowest address to the highest, and 'footprint' is the part of "
+      "that in the cache lines that are used.",
       {"loop", "array", ">stride", ">regular", ">span", ">footprint"},
       {}};
   for (const MeasuredLoop *Loop : listTraced(Run))
     for (const StreamTrace &Stream : Loop->Trace->Streams)
       Streams.Rows.push_back(
           {loopCell(Loop->Code),
-           Stream.Array.empty() ? "stream " + std::to_string(Stream.Stream)
+           Stream.Array.empty() ? "access " + std::to_string(Stream.Stream)
                                 : Stream.Array,
            Cell::count(Stream.StrideBytes), Cell::share(Stream.Regularity),
            Cell::count(Stream.SpanBytes), Cell::count(Stream.FootprintBytes)});
@@ -145,14 +145,14 @@ Table argumentTable(const Experiment &Run) {
 std::vector<std::pair<std::string, const VariantFigures *>>
 listVariants(const MeasuredLoop &Loop) {
   static const std::pair<const char *, const char *> Titles[] = {
-      {"ref", "REF: unchanged"},
-      {"fp", "FP: arithmetic only"},
-      {"ls", "LS: loads and stores only"},
-      {"fes", "FES: control only"},
-      {"dl1", "DL1: every access in L1"},
-      {"no_scalar_integer", "DL1, no scalar integer"},
-      {"copy", "copy: stores put back"},
-      {"no_divide", "no divide or root"},
+      {"ref", "unchanged"},
+      {"fp", "arithmetic only"},
+      {"ls", "loads and stores only"},
+      {"fes", "tests and jumps only"},
+      {"dl1", "all data in L1 cache"},
+      {"no_scalar_integer", "the same, no integer work"},
+      {"copy", "stores change nothing"},
+      {"no_divide", "no divisions or roots"},
       {"prefetch_4", "prefetch 4 lines ahead"},
       {"prefetch_16", "prefetch 16 lines ahead"},
       {"prefetch_64", "prefetch 64 lines ahead"}};
@@ -162,20 +162,21 @@ listVariants(const MeasuredLoop &Loop) {
         Found != Loop.Variants.Kinds.end())
       List.emplace_back(Title, &Found->second);
   for (const VariantFigures &Array : Loop.Variants.Arrays)
-    List.emplace_back(describeArray(Loop.Code, Array) + " in L1", &Array);
+    List.emplace_back(describeArray(Loop.Code, Array) + " in L1 cache", &Array);
   return List;
 }
 
 Table variantTable(ArrayRef<MeasuredLoop> Loops) {
-  Table Variants = {"Variants",
-                    "Measured cycles of one machine iteration (~ in instances "
-                    "under 500 cycles, ? under "
-                    "250). Stability is (median - min) / min, over instances "
-                    "and over threads.",
-                    {"loop", "variant", ">cycles", ">speedup", ">min",
-                     ">median", ">mean", ">max", ">stability", ">threads",
-                     ">runs", "refused, as"},
-                    {}};
+  Table Variants = {
+      "Variants",
+      "A variant is a changed copy of a loop, timed in the running program. L1 "
+      "is the fastest cache. 'Cycles' is the time of one iteration of the "
+      "machine code. It is rough (~) if the whole loop takes under 500 cycles, "
+      "and unreliable (?) under 250. 'Stability' is how far the median run is "
+      "above the fastest, and 'threads' is the same between threads.",
+      {"loop", "variant", ">cycles", ">speedup", ">min", ">median", ">mean",
+       ">max", ">stability", ">threads", ">runs", "refused, as"},
+      {}};
   for (const MeasuredLoop &Loop : Loops) {
     auto Refuse = [&](const std::string &Title, const std::string &Reason) {
       std::vector<Cell> &Row =
@@ -212,8 +213,10 @@ std::string describeVerdict(const MeasuredLoop &Loop) {
                ? ""
                : "No variants, as " + Loop.Variants.UnknownBecause + ".";
   std::string Text = asSentence(Result->Message);
+  if (isCopyFarOff(*Result))
+    return Text;
   if (Result->InstanceCycles < TrustedCycles)
-    Text += formatv(" {0}: an instance takes only {1} cycles.",
+    Text += formatv(" {0}: one run of the loop takes only {1} cycles.",
                     Result->InstanceCycles < UsableCycles ? "Unreliable"
                                                           : "Caution",
                     formatNumber(std::round(Result->InstanceCycles)));

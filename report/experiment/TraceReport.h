@@ -8,6 +8,14 @@
 
 namespace loopsmith {
 
+/// Explains the first columns of tripTable().
+inline constexpr char TripNote[] =
+    "An instance is one run of the loop, from start to end. Min, mean and max "
+    "are its iterations in the machine code, each of which may do several of "
+    "the source's. 'Cycles' is the median time of one such iteration. It is "
+    "rough (~) if an instance takes under 500 cycles, and unreliable (?) under "
+    "250.";
+
 /// Each has no rows if the run has nothing of the kind.
 Table tripTable(const Experiment &Run);
 Table bucketTable(const Experiment &Run);

@@ -74,7 +74,7 @@ bottlenecks:
     when: kernel_seconds >= 0.1 and time.kernel >= 15%
     share: time.kernel
     message: >
-      {time.kernel:%} of the CPU time is in the kernel, where no samples are
+      {time.kernel:%} of the time is in the kernel, where no samples are
       taken; there were {page_faults} page faults
     advice: >
       against page faults, reuse large arrays instead of freeing them, or run

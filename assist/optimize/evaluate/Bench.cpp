@@ -427,6 +427,7 @@ Expected<RunResult> Bench::sample(const Build &Version, bool InDepth,
       return Failed;
     Into.Run.Launcher = Options.Launcher;
     Into.Lines = {};
+    Into.Lines.SampledShare = Into.Run.shareOfSamples(Into.Run.Samples);
     Into.Run.Raw.forEach([&](const SampledRun &Rank, StringRef) {
       LineProfile Own = profileLines(Rank);
       Into.Lines.Samples += Own.Samples;

@@ -65,13 +65,15 @@ namespace {
 class NestFinder {
 public:
   NestFinder(const Profiles &Measured, const Bench &Runner)
-      : LeastCoverage(leastCoverage(Runner.Options)), Profile(Measured.Lines),
-        Calls(Measured.Run.CallTree), MachineLoops(Measured.Run.Loops),
-        Space(Runner.Space), AssumesNoAlias(Runner.Options.AssumesNoAlias) {}
+      : LeastCoverage(leastCoverage(Runner.Options) *
+                      Measured.Lines.SampledShare),
+        Profile(Measured.Lines), Calls(Measured.Run.CallTree),
+        MachineLoops(Measured.Run.Loops), Space(Runner.Space),
+        AssumesNoAlias(Runner.Options.AssumesNoAlias) {}
 
   const double LeastCoverage;
 
-  /// The share of the samples that have a frame in each file of the project.
+  /// The share of the time that has a frame in each file of the project.
   std::map<std::string, double> fileCoverage() {
     std::map<std::string, double> Shares;
     for (const LineProfile::Place &Each : Profile.Places) {
@@ -80,7 +82,7 @@ public:
         if (Space.relative(resolve(Frame.File)))
           Files.insert(resolve(Frame.File));
       for (const std::string &File : Files)
-        Shares[File] += double(Each.Samples) / Profile.Samples;
+        Shares[File] += Profile.shareOf(Each.Samples);
     }
     return Shares;
   }
@@ -102,7 +104,7 @@ public:
       if (auto [Frame, Loops] = loopsAround(Each.Chain);
           Frame != Each.Chain.end())
         for (LoopRef Loop : Loops)
-          coverageOf(Loop) += double(Each.Samples) / Profile.Samples;
+          coverageOf(Loop) += Profile.shareOf(Each.Samples);
     std::set<std::string> HotFunctions, Files;
     for (const MeasuredLoop &Each : MachineLoops)
       if (auto [Frame, Loops] = loopsAround(Each.Code.InlineChain);
@@ -121,9 +123,9 @@ public:
       if (HotFunctions.count(Each.Place.Function) &&
           Space.relative(resolve(Each.Place.File)))
         HotCalls[resolve(Each.Place.File)][Each.Place.Line] +=
-            double(Each.InclusiveSamples) / Profile.Samples;
+            Profile.shareOf(Each.InclusiveSamples);
       if (ReachesHot[Index] ||
-          Each.InclusiveSamples < LeastCoverage * Profile.Samples)
+          Profile.shareOf(Each.InclusiveSamples) < LeastCoverage)
         continue;
       bool IsOwn = Space.relative(resolve(Each.Place.File)).has_value();
       if (IsOwn && CallsBelow[Index] < MostCalls)
@@ -136,7 +138,8 @@ public:
       for (auto [Line, Share] : ByLine)
         if (auto Next = ByLine.upper_bound(Line);
             Next != ByLine.end() && Next->first - Line <= MostLinesApart &&
-            std::min(Share, Next->second) >= LeastShareOfCall)
+            std::min(Share, Next->second) >=
+                LeastShareOfCall * Profile.SampledShare)
           Files.insert(File);
     return Files;
   }
@@ -160,7 +163,7 @@ public:
       for (LoopRef Loop :
            Each.Samples ? LoopsAt(*Call) : std::vector<LoopRef>())
         if (!CallsHot.count(Loop))
-          coverageOf(Loop) += double(Each.Samples) / Profile.Samples;
+          coverageOf(Loop) += Profile.shareOf(Each.Samples);
     }
   }
 
@@ -341,7 +344,7 @@ private:
         if (std::vector<LoopRef> Loops = loopsAt(File, Line); !Loops.empty())
           Shares[Loops[0]] += Share;
     for (auto [Loop, Share] : Shares) {
-      if (Share < 2 * LeastShareOfCall)
+      if (Share < 2 * LeastShareOfCall * Profile.SampledShare)
         continue;
       coverageOf(Loop) += Share;
       std::optional<HotNest> Caller = read(Loop.first, Loop.second);

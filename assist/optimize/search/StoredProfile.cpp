@@ -8,7 +8,8 @@ namespace loopsmith::assist {
 
 /// An experiment has lines only for the samples in machine loops.
 static LineProfile linesOf(const Experiment &Run) {
-  LineProfile Lines{Run.Result, Run.Samples, {}};
+  LineProfile Lines{
+      Run.Result, Run.Samples, {}, Run.shareOfSamples(Run.Samples)};
   for (const MeasuredLoop &Loop : Run.Loops)
     for (const AssemblyLine &Each : Loop.Code.Assembly) {
       auto Count = Loop.InstructionSamples.find(Each.Address);
