@@ -3,8 +3,8 @@
 #include "analysis/experiment/ExperimentStore.h"
 #include "analysis/experiment/Roofline.h"
 #include "analysis/profile/RunExperiment.h"
-#include "assist/rewrite/RecordedCommands.h"
-#include "assist/rewrite/ThreadReview.h"
+#include "assist/advice/RecordedCommands.h"
+#include "assist/advice/Review.h"
 #include "driver/ConfinementOption.h"
 #include "driver/HostCeilings.h"
 #include "driver/RuleOptions.h"
@@ -56,6 +56,9 @@ public:
     Options.flag("--roofline", WantsRoofline,
                  "Trace, and place the hot loops under this host's ceilings");
     Rules.declare(Options);
+    Options.flag("--no-source", SkipsSources, "Advise from the binary alone, which is quicker but gives no directives");
+    Options.text("-p,--build-dir", BuildDirectory, "BUILD",
+        "Read the sources with the flags in BUILD/compile_commands.json");
     Options.positive("--loops", LoopCount, "N",
                      "Trace so many of the hottest loops (default: 128)");
     Options.text("--buckets", Buckets, "LIST",
@@ -90,6 +93,11 @@ public:
     if (!Rules.load())
       return ExitFailure;
     Settings.Rules = &Rules.Base;
+    std::vector<assist::CompileCommand> Build;
+    if (!BuildDirectory.empty())
+      if (Error Failed =
+              assist::readCompileCommands(BuildDirectory).moveInto(Build))
+        return Failed;
     if (Error Failed = checkMachine())
       return Failed;
     if (Directory.empty())
@@ -111,8 +119,10 @@ public:
         Run->Warnings.push_back("there is no roofline: " +
                                 toString(std::move(Failed)));
     adoptCachedCeilings(*Run);
-    if (!Run->isPartial())
-      assist::reviewOpenMp(*Run, assist::recordedCommands(*Run));
+    if (!Run->isPartial() && !SkipsSources)
+      assist::reviewRun(*Run, Rules.Base,
+                        Build.empty() ? assist::recordedCommands(*Run) : Build,
+                        printProgress);
 
     // If the disk is full, the summary is all that is left of the run.
     Error Unsaved = saveWithReport(*Run, Directory);
@@ -207,11 +217,11 @@ private:
   RuleOptions Rules;
   ConfinementOption Confined;
   std::unique_ptr<confine::Sandbox> Box;
-  std::string Directory, Level = "sample", Launcher, Buckets;
+  std::string Directory, BuildDirectory, Level = "sample", Launcher, Buckets;
   std::string Wrapped = llvm::join(ArrayRef(InterfaceNames), ","),
               Runtime = "own";
   double Rate = 0, TraceMegabytes = 100, LoopCount = Settings.TracedLoops;
-  bool Force = false, WantsRoofline = false;
+  bool Force = false, SkipsSources = false, WantsRoofline = false;
 };
 
 } // namespace

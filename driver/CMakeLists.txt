@@ -1,6 +1,7 @@
 add_executable(loopsmith
   Analyze.cpp
   BatchSearch.cpp
+  Check.cpp
   CommandLine.cpp
   Commands.cpp
   Compare.cpp

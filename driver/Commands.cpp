@@ -4,6 +4,7 @@ namespace loopsmith {
 
 // Each is defined in the file of its name.
 std::unique_ptr<Command> createAnalyze();
+std::unique_ptr<Command> createCheck();
 std::unique_ptr<Command> createCompare();
 std::unique_ptr<Command> createCompletion();
 std::unique_ptr<Command> createDoctor();
@@ -23,6 +24,8 @@ ArrayRef<CommandEntry> allCommands() {
   static const std::vector<CommandEntry> Entries = {
       {"analyze", "Run a program and explain its hot loops", createAnalyze},
       {"report", "Render an experiment again, with no run", createReport},
+      {"check", "List what could be rewritten, and races, with no run",
+       createCheck},
       {"rewrite", "Apply the directives in source files, as a patch",
        createRewrite},
       {"optimize", "Search for a source patch that is checked and faster",

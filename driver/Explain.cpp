@@ -23,7 +23,7 @@ public:
       return ExitFailure;
     std::string Text = Name.empty() ? renderRuleList(Rules.Base)
                        : Name == "metrics"
-                           ? renderMetricList()
+                           ? renderMetricList(Rules.Base)
                            : renderExplanation(Rules.Base, Name);
     llvm::outs() << Text;
     if (!Text.empty())

@@ -89,7 +89,7 @@ private:
     if (!Run)
       return Run.takeError();
     std::vector<MeasuredSourceLoop> Loops = sourceLoopsOf(*Run);
-    llvm::erase_if(Loops, [](auto &Each) { return !Each.MeanTrips; });
+    llvm::erase_if(Loops, [](auto &Each) { return !Each.Trips.Mean; });
     if (Loops.empty())
       return failure("'" + ExperimentPath +
                      "' has no trip counts of source loops; build with -g, and "
@@ -100,8 +100,8 @@ private:
     std::map<LoopKey, ExpectedTrips> Counts;
     for (const MeasuredSourceLoop &Each : Loops)
       Counts.emplace(loopKey(Each.Hottest->Code.File, Each.Hottest->Code.Line),
-                     ExpectedTrips{uint64_t(std::llround(*Each.MeanTrips)),
-                                   Each.MostTrips});
+                     ExpectedTrips{uint64_t(std::llround(*Each.Trips.Mean)),
+                                   Each.Trips.Most});
     return " " + encodeTripFlag(Counts);
   }
 

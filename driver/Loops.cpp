@@ -1,6 +1,7 @@
 // `loopsmith loops`: static analysis of a binary, with no run.
 
 #include "analysis/model/StaticAnalyzer.h"
+#include "analysis/rules/Issues.h"
 #include "driver/Command.h"
 #include "driver/FunctionFilter.h"
 #include "report/LoopListing.h"
@@ -79,7 +80,7 @@ private:
       Rest = Rest.drop_front(Batch.size());
       std::vector<std::vector<StaticLoop>> Found(Batch.size());
       llvm::parallelFor(0, Batch.size(), [&](size_t Index) {
-        Found[Index] = Part.Analyzer->analyze(*Batch[Index]);
+        Found[Index] = rules::withIssues(Part.Analyzer->analyze(*Batch[Index]));
       });
       for (auto [Code, Own] : llvm::zip(Batch, Found)) {
         shiftIds(Own, NextId);

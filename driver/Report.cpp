@@ -5,13 +5,13 @@
 #include "analysis/experiment/ExperimentStore.h"
 #include "analysis/experiment/Roofline.h"
 #include "analysis/profile/RunExperiment.h"
-#include "analysis/rules/Findings.h"
 #include "analysis/rules/Remedies.h"
-#include "assist/rewrite/RecordedCommands.h"
-#include "assist/rewrite/ThreadReview.h"
+#include "assist/advice/RecordedCommands.h"
+#include "assist/advice/Review.h"
 #include "driver/RuleOptions.h"
 #include "driver/SeriesOptions.h"
 #include "report/experiment/ExperimentReport.h"
+#include "report/experiment/FindingReports.h"
 
 namespace loopsmith {
 
@@ -23,7 +23,7 @@ public:
     Options.text("DIR", Directory, "",
                  "The folder that 'analyze', 'scale' or 'stability' wrote");
     Options.require();
-    Output.declare(Options, {"bolt"});
+    Output.declare(Options, {"warnings", "sarif", "bolt"});
     Rules.declare(Options);
   }
 
@@ -31,8 +31,10 @@ public:
     std::string Stem =
         StringRef(htmlReportPath(Directory)).rsplit('.').first.str();
     if (holdsSeries(Directory)) {
-      if (Output.Format == "bolt")
-        return usageError("a profile for BOLT comes from one run, such as '" +
+      if (isOwnFormat())
+        return usageError((Output.Format == "bolt" ? "a profile for BOLT comes"
+                                                   : "findings come") +
+                          std::string(" from one run, such as '") +
                           seriesRunPath(Directory, 0) + "'");
       Expected<Renderings> Study = studySeries(Directory);
       return Study ? Output.write(*Study, Stem, Directory) : Study.takeError();
@@ -43,23 +45,45 @@ public:
     if (!Run)
       return Run.takeError();
     adoptCachedCeilings(*Run);
-    if (!Rules.Paths.empty()) {
-      drawFindings(*Run, Rules.Base);
-      assist::reviewOpenMp(*Run, assist::recordedCommands(*Run));
+    if (!Rules.Paths.empty() || (Run->Samples && hasProbeRecords(Directory))) {
+      assist::reviewRun(*Run, Rules.Base, assist::recordedCommands(*Run));
       rules::warnOfUndecidedRules(*Run, Rules.Base);
     }
-    if (Output.Format != "bolt" || !Output.Shown.empty())
+    if (!isOwnFormat() || !Output.Shown.empty())
       return Output.write({[&] { return makeDocument(*Run); },
                            [&] { return encodeExperiment(*Run); },
-                           [&] { return renderSummary(*Run, Directory); }},
+                           [&] { return summarize(*Run); }},
                           Stem, Directory);
-    Expected<BoltProfile> Layout = makeBoltProfile(*Run);
-    if (Error Failed = Layout ? Output.put(Layout->Text) : Layout.takeError())
+    Expected<std::string> Text = render(*Run);
+    if (Error Failed = Text ? Output.put(*Text) : Text.takeError())
       return Failed;
     return ExitSuccess;
   }
 
 private:
+  bool isOwnFormat() const {
+    return llvm::is_contained({"warnings", "sarif", "bolt"}, Output.Format);
+  }
+
+  Expected<std::string> render(const Experiment &Run) const {
+    if (Output.Format == "warnings")
+      return renderWarnings(Run, mainFindings(Run));
+    if (Output.Format == "sarif")
+      return renderSarif(Run, Rules.Base, mainFindings(Run));
+    Expected<BoltProfile> Layout = makeBoltProfile(Run);
+    return Layout ? Expected<std::string>(Layout->Text) : Layout.takeError();
+  }
+
+  /// An editor can follow the lines after the summary.
+  std::string summarize(const Experiment &Run) const {
+    std::vector<const Finding *> Placed = mainFindings(Run);
+    llvm::erase_if(Placed, [](const Finding *Each) { return !Each->Line; });
+    return renderSummary(Run, Directory) +
+           (Placed.empty()
+                ? ""
+                : "\nFindings in the source\n" + renderWarnings(Run, Placed));
+  }
+
   /// The records stay, since a job script may have further steps to run.
   Expected<Experiment> open() const {
     std::optional<Inbox> Job = findUnmergedJob(Directory);

@@ -1,9 +1,9 @@
 // loopsmith rewrite: carries out directives, a plan or an experiment's advice.
 
 #include "analysis/experiment/ExperimentStore.h"
+#include "assist/advice/Advisor.h"
 #include "assist/edit/Diff.h"
 #include "assist/fortran/Sources.h"
-#include "assist/rewrite/Advice.h"
 #include "assist/rewrite/Languages.h"
 #include "assist/rewrite/ProjectCheck.h"
 #include "assist/rewrite/Verify.h"
@@ -16,9 +16,11 @@
 #include "support/Interrupt.h"
 
 #include "analysis/profile/RunExperiment.h"
+#include "assist/advice/OpenMpFacts.h"
 #include "assist/program/Extensions.h"
 #include "assist/rewrite/IncludedLoops.h"
-#include "assist/rewrite/ThreadReview.h"
+#include "driver/RuleOptions.h"
+#include "report/Format.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
@@ -32,13 +34,6 @@ namespace fs = llvm::sys::fs;
 namespace loopsmith {
 
 using namespace assist;
-
-/// Relative to the working directory if it is inside, and else absolute.
-static std::string displayPath(StringRef Path) {
-  std::string Here = canonicalPath(".");
-  Path.consume_front(Here == "/" ? Here : Here + "/");
-  return Path.str();
-}
 
 static std::string format(const Diagnostic &Each, StringRef Severity) {
   const SourcePosition &Where = Each.Position;
@@ -87,6 +82,7 @@ public:
                  "Apply the transformations that this YAML file lists");
     Options.text("--from", ExperimentPath, "DIR",
                  "Apply what this experiment advises for its hot loops");
+    Rules.declare(Options);
     Options.flag("--interactive", Interactive,
                  "With --from, show each change and ask whether to make it");
     Options.flag("--verify", Verify,
@@ -115,6 +111,8 @@ public:
                         "--from");
     if (Interactive && ExperimentPath.empty())
       return usageError("--interactive asks about the advice of --from DIR");
+    if (!Rules.load())
+      return ExitFailure;
     Granted.AssumeNoAlias = Assumed.noAlias();
     SharedReadings Shared(Cache);
     if (List || Dump)
@@ -243,8 +241,11 @@ private:
       if (Error Failed = loadExperiment(ExperimentPath).moveInto(Run))
         return Failed;
       if (Error Failed =
-              Advisor::create(Run, Granted.Reassociate).moveInto(Advice))
+              Advisor::create(std::move(Run), Rules.Base, Granted.Reassociate)
+                  .moveInto(Advice))
         return Failed;
+      if (Inputs.BuildDirectory.empty() && Inputs.Flags.empty())
+        Job.Build = Advice->Build;
       Job.Advise = [&](const SourceUnit &Unit, const Overlay &Changed,
                        std::vector<Request> &Requests) {
         Advice->advise(Unit, Requests, [&](const Suggestion &Offer) {
@@ -253,7 +254,7 @@ private:
       };
     }
     if (Error Failed = chooseCommands(Inputs,
-                                      Advice ? Advice->commands()
+                                      Advice ? Advice->Commands
                                              : std::vector<CompileCommand>(),
                                       Advice.has_value(), Job)
                            .moveInto(Copies))
@@ -274,19 +275,19 @@ private:
     for (const CompileCommand &Each : Job.Commands)
       if (auto Unit =
               llvm::expectedToOptional(parseSource(Each, Program, {}, Index)))
-        for (const auto &[File, Found] : assist::findRaces(**Unit))
-          if (Seen.emplace(File, Found.Line, Found.Cause).second)
-            Races.push_back({{File, Found.Line, 1},
+        for (const SourceRace &Found : assist::findRaces(**Unit))
+          if (Seen.emplace(Found.File, Found.Line, Found.Cause).second)
+            Races.push_back({{Found.File, Found.Line, 1},
                              "this directive has a race: " + Found.Cause +
-                                 "; " + Found.Remedy + " [" +
-                                 Race::RuleNames[Found.Is] + "]"});
+                                 "; " + Found.Remedy + " [" + Found.Kind +
+                                 "]"});
   }
 
   bool takes(const RewriteJob &Job, const Suggestion &Offer,
              const Overlay &Changed) {
     if (DeclinesRest)
       return false;
-    const SourcePosition &Where = Offer.Step.Subject;
+    const SourcePosition &Where = Offer.Steps[0].Subject;
     Expected<std::optional<std::string>> Refusal =
         Offer.Outcome.Refusal ? std::optional(Offer.Outcome.Refusal->Cause)
                               : checkNest(Job, Offer.Outcome, Changed);
@@ -295,7 +296,7 @@ private:
           {Where, Refusal ? **Refusal : toString(Refusal.takeError())}, "note");
       return false;
     }
-    llvm::errs() << format({Where, Offer.Step.What.str() + ": " + Offer.Reason},
+    llvm::errs() << format({Where, describe(Offer.Steps) + ": " + Offer.Reason},
                            "advice");
     if (!Interactive)
       return true;
@@ -374,6 +375,7 @@ private:
   std::string PlanPath, ExperimentPath;
   Permissions Granted;
   AssumeOption Assumed;
+  RuleOptions Rules;
   std::vector<Diagnostic> Races;
   bool InPlace = false, Interactive = false, Verify = false, List = false,
        Dump = false;

@@ -1,7 +1,7 @@
 #include "driver/SeriesOptions.h"
 
 #include "analysis/experiment/ExperimentStore.h"
-#include "assist/rewrite/ThreadReview.h"
+#include "assist/advice/SerialLoops.h"
 #include "report/document/Formats.h"
 #include "report/experiment/ExperimentReport.h"
 #include "report/studies/StudyReports.h"

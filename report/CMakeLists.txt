@@ -31,6 +31,8 @@ loopsmith_library(LoopsmithReport
     document/Xlsx.cpp
     experiment/ExperimentDocument.cpp
     experiment/ExperimentWords.cpp
+    experiment/FindingWarnings.cpp
+    experiment/FindingSarif.cpp
     experiment/FunctionPages.cpp
     experiment/LoopCode.cpp
     experiment/LoopPages.cpp

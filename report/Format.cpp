@@ -1,5 +1,7 @@
 #include "report/Format.h"
 
+#include "support/Files.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
@@ -137,6 +139,12 @@ std::string withoutControls(std::string Text) {
   for (size_t At = 0; At < Text.size(); ++At)
     std::fill_n(&Text[At], controlLength(StringRef(Text).substr(At)), '?');
   return Text;
+}
+
+std::string displayPath(StringRef Path) {
+  std::string Here = canonicalPath(".");
+  Path.consume_front(Here == "/" ? Here : Here + "/");
+  return Path.str();
 }
 
 } // namespace loopsmith

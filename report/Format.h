@@ -46,6 +46,9 @@ std::string validUtf8(StringRef Text);
 /// control character but the line feed becomes '?', so columns stay aligned.
 std::string withoutControls(std::string Text);
 
+/// Relative to the working directory if it is inside, and else absolute.
+std::string displayPath(StringRef Path);
+
 } // namespace loopsmith
 
 #endif

@@ -4,7 +4,7 @@
 #define LOOPSMITH_REPORT_LOOPLISTING_H
 
 #include "analysis/experiment/StaticTotals.h"
-#include "analysis/model/IssueCatalogue.h"
+#include "analysis/model/StaticLoop.h"
 
 namespace loopsmith {
 

@@ -1,7 +1,5 @@
 #include "report/RuleCatalogue.h"
 
-#include "analysis/model/IssueCatalogue.h"
-#include "analysis/parallel/ParallelFindings.h"
 #include "report/Format.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -22,21 +20,22 @@ static std::string renderEntry(StringRef Name, StringRef Summary) {
 }
 
 std::string renderRuleList(const RuleBase &Base) {
-  auto Detectors = [&](function_ref<bool(Scope)> Takes) {
-    std::string Text;
-    for (const Detector &Each : allDetectors())
-      if (Takes(Each.Kind) && !Base.findBottleneck(Each.Name))
+  static const struct {
+    const char *Title;
+    Scope First, Last;
+  } Groups[] = {
+      {"Bottlenecks of loops and functions", Scope::Function, Scope::Loop},
+      {"\nBottlenecks of parallel runs and of files", Scope::Region,
+       Scope::Directive},
+      {"\nBottlenecks of the run and the build", Scope::Program,
+       Scope::Program}};
+  std::string Text;
+  for (const auto &Group : Groups) {
+    Text += Group.Title + std::string(":\n");
+    for (const Rule &Each : Base.Bottlenecks)
+      if (Group.First <= Each.Kind && Each.Kind <= Group.Last)
         Text += renderEntry(Each.Name, Each.Summary);
-    return Text;
-  };
-  std::string Text = Detectors([](Scope Of) { return Of == Scope::Loop; });
-  Text += "\nIn parallel runs:\n" +
-          Detectors([](Scope Of) { return Of > Scope::Loop; });
-  Text += "\nOf the run and the build:\n" +
-          Detectors([](Scope Of) { return Of == Scope::Program; });
-  Text += "\nBottleneck rules:\n";
-  for (const Rule &Each : Base.Bottlenecks)
-    Text += renderEntry(Each.Name, Each.Summary);
+  }
   Text += "\nSolution rules:\n";
   for (const Rule &Each : Base.Solutions)
     Text += renderEntry(Each.Name, Each.Summary);
@@ -56,17 +55,21 @@ static std::string describe(const Metric &Each) {
                  Each.ByThread ? ", by thread" : "");
 }
 
-std::string renderMetricList() {
+std::string renderMetricList(const RuleBase &Base) {
   std::string Text;
   for (auto [Index, Name] : enumerate(ScopeNames)) {
     Text += formatv("Scope '{0}':\n", Name);
     for (const Metric &Each : allMetrics())
       if (Each.Of == Scope(Index))
         Text += renderEntry(spell(Each), describe(Each));
+    for (const auto &[Own, Each] : Base.Metrics)
+      if (Each->Kind == Scope(Index))
+        Text += renderEntry(Own, Each->Summary + " [defined by rules]");
     Text += "\n";
   }
-  return Text + wrapText("", "Every scope has the program's metrics too, and a "
-                             "loop its function's. 'loopsmith explain METRIC' "
+  return Text + wrapText("", "Every scope has the program's metrics too, a "
+                             "loop its function's, and a directive its "
+                             "region's. 'loopsmith explain METRIC' "
                              "gives an example.");
 }
 
@@ -87,45 +90,17 @@ static std::string renderMetric(const Metric &Each) {
              .str();
 }
 
-static std::string renderIssue(const IssueRule &Rule) {
-  std::string Text = wrapText(std::string(Rule.Name) + ": ", Rule.Summary) +
-                     "Penalty: " + formatCount(Rule.Penalty, "point") + "\n" +
-                     "Categories: " + join(split(Rule.Categories, ' '), ", ") +
-                     "\n";
-  // Compilers with the same advice share a paragraph.
-  std::vector<std::pair<std::string, std::string>> Paragraphs;
-  for (StringRef Compiler : {"clang", "gcc", "flang", "gfortran"}) {
-    std::string Advice =
-        adviceFor(Rule, Compiler.contains('f') ? "fortran" : "c", Compiler);
-    auto Same =
-        find_if(Paragraphs, [&](auto &Each) { return Each.second == Advice; });
-    if (Same == Paragraphs.end())
-      Paragraphs.emplace_back(Compiler, Advice);
-    else
-      Same->first += ", " + Compiler.str();
-  }
-  for (const auto &[Compilers, Advice] : Paragraphs)
-    Text += "\nWith " + Compilers + ":\n" + wrapText("  ", Advice);
+static std::string renderDefinition(StringRef Name, const Definition &Own) {
+  std::string Text = wrapText("", Name.str() + ": " + Own.Summary) +
+                     formatv("\nmetrics:\n  - name: {0}\n    scope: {1}\n",
+                             Name, ScopeNames[static_cast<size_t>(Own.Kind)])
+                         .str();
+  if (Own.Words.Choices.empty())
+    return Text + "    formula: >\n" + wrapText("      ", Own.Formula.Text);
+  Text += "    text:\n";
+  for (const Template &Each : Own.Words.Choices)
+    Text += "      - >\n" + wrapText("        ", Each.Text);
   return Text;
-}
-
-static std::string renderDetector(const Detector &Found) {
-  std::string Text = wrapText("", Found.Name + ": " + Found.Summary);
-  for (const IssueRule &Rule : allIssueRules())
-    if (Found.Name == Rule.Name)
-      Text = renderIssue(Rule);
-  for (const ParallelRule &Rule : allParallelRules())
-    if (Found.Name == Rule.Name)
-      Text += wrapText("  ", asSentence(Rule.Advice));
-  return Text +
-         formatv("\nA solution of your own for it:\n\n"
-                 "solutions:\n"
-                 "  - name: example\n"
-                 "    for: {0}\n"
-                 "    {1}\n",
-                 Found.Name,
-                 Found.Kind == Scope::Loop ? "apply: unroll(2)" : "flags: -O3")
-             .str();
 }
 
 static std::string renderRule(const Rule &Found, StringRef Section) {
@@ -135,9 +110,6 @@ static std::string renderRule(const Rule &Found, StringRef Section) {
 
 std::string renderExplanation(const RuleBase &Base, StringRef Name) {
   std::vector<std::string> Parts, Solvers;
-  for (const Detector &Each : allDetectors())
-    if (Each.Name == Name)
-      Parts.push_back(renderDetector(Each));
   if (const Bottleneck *Found = Base.findBottleneck(Name))
     Parts.push_back(renderRule(*Found, "bottlenecks"));
   for (const Solution &Each : Base.Solutions) {
@@ -151,6 +123,8 @@ std::string renderExplanation(const RuleBase &Base, StringRef Name) {
   for (const Metric &Each : allMetrics())
     if (Each.Name == Name)
       Parts.push_back(renderMetric(Each));
+  if (auto Own = Base.Metrics.find(Name.str()); Own != Base.Metrics.end())
+    Parts.push_back(renderDefinition(Name, *Own->second));
   return join(Parts, "\n");
 }
 

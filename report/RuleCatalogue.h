@@ -8,7 +8,7 @@
 namespace loopsmith {
 
 std::string renderRuleList(const rules::RuleBase &Base);
-std::string renderMetricList();
+std::string renderMetricList(const rules::RuleBase &Base);
 
 /// All that has this name: rules, a detector and metrics. Empty if nothing has.
 std::string renderExplanation(const rules::RuleBase &Base, StringRef Name);

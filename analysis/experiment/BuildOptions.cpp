@@ -2,14 +2,8 @@
 
 #include "analysis/experiment/SampledModule.h"
 
-#include "llvm/ADT/StringMap.h"
-#include "llvm/Support/FormatVariadic.h"
-#include "llvm/TargetParser/Host.h"
 
 namespace loopsmith {
-
-/// A flag is worth a finding if it concerns this share of the time.
-constexpr double NotableCoverage = 0.1;
 
 static bool isOwnCode(const MeasuredFunction &Function) {
   return Function.Category == "user" && Function.Address &&
@@ -106,39 +100,16 @@ static bool computesWithoutAvx(const MeasuredLoop &Loop) {
   return Loop.Code.Work.Flops > 0 && Uses("SSE") && !Uses("AVX");
 }
 
-std::vector<Finding> checkBuildOptions(const Experiment &Run) {
-  std::vector<Finding> Findings;
-  auto Report = [&](const char *Rule, double Coverage, const char *What,
-                    const char *Advice) {
-    if (Coverage < NotableCoverage)
-      return false;
-    Finding &New = Findings.emplace_back();
-    New.Rule = Rule;
-    New.Message = llvm::formatv("{0:p0} of the time is in {1}", Coverage, What);
-    New.Advice = Advice;
-    New.Coverage = Coverage;
-    return true;
-  };
-
-  double InLoops = coverageOf(Run.Loops, [](auto &) { return true; });
-  double Naive = coverageOf(Run.Loops, looksUnoptimized);
-  if (!Report("low-optimization", coverageOf(Run.Functions, hasLowLevel),
-              "code compiled with less than -O2",
-              "compile with -O3, and analyse again") &&
-      coverageOf(Run.Functions, hasFlags) < InLoops / 2 &&
-      Naive > 0.9 * InLoops)
-    Report("low-optimization", Naive, "loops that look unoptimized",
-           "compile with -O3, and analyse again");
-  Report("no-debug-info",
-         coverageOf(Run.Functions, [](auto &F) { return F.File.empty(); }),
-         "code without source lines",
-         "compile with -g, which leaves the code as it is, and do not strip");
-  if (llvm::sys::getHostCPUFeatures().lookup("avx2"))
-    Report("generic-target", coverageOf(Run.Loops, computesWithoutAvx),
-           "floating-point loops that use only SSE, though this CPU has AVX2",
-           "compile with -march=native; add -ffp-contract=off to keep results "
-           "bit for bit");
-  return Findings;
+BuildShares findBuildShares(const Experiment &Run) {
+  double InBodies = 0;
+  for (const MeasuredLoop &Each : Run.Loops)
+    InBodies += isOwnCode(Each) ? Each.bodyCoverage() : 0;
+  return {coverageOf(Run.Functions, hasFlags),
+          coverageOf(Run.Functions, hasLowLevel),
+          coverageOf(Run.Functions, [](auto &F) { return F.File.empty(); }),
+          coverageOf(Run.Loops, [](auto &) { return true; }),
+          coverageOf(Run.Loops, looksUnoptimized),
+          coverageOf(Run.Loops, computesWithoutAvx), std::min(InBodies, 1.0)};
 }
 
 } // namespace loopsmith

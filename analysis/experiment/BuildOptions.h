@@ -22,8 +22,17 @@ OptionsRating rateOptions(const CompileUnit &Unit, bool HasLines,
 /// the flags of less than half of that time.
 std::optional<double> scoreBuildOptions(const Experiment &Run);
 
-/// The flags to add, by the recorded ones or else by the code's looks.
-std::vector<Finding> checkBuildOptions(const Experiment &Run);
+/// Shares of the time, all in the user's own code.
+struct BuildShares {
+  /// Of functions. The second is a part of the first.
+  double WithFlags, BelowO2, WithoutLines;
+  /// Of loops. The others are parts of the first.
+  double InLoops, Unoptimized, SseOnly;
+  /// Of the loops with what they call.
+  double InBodies;
+};
+
+BuildShares findBuildShares(const Experiment &Run);
 
 } // namespace loopsmith
 

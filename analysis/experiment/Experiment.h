@@ -9,8 +9,10 @@
 #ifndef LOOPSMITH_ANALYSIS_EXPERIMENT_EXPERIMENT_H
 #define LOOPSMITH_ANALYSIS_EXPERIMENT_EXPERIMENT_H
 
+#include "analysis/experiment/Finding.h"
 #include "analysis/experiment/ParallelProfile.h"
 #include "analysis/experiment/Records.h"
+#include "analysis/experiment/SourceFacts.h"
 #include "analysis/experiment/TraceProfile.h"
 #include "analysis/machine/Ceilings.h"
 #include "analysis/model/StaticLoop.h"
@@ -65,7 +67,8 @@ struct MeasuredLoop {
   /// a loop that calls pow(), and small for a time-step loop.
   std::optional<double> BodyCoverage;
   EventCounts Events;
-  /// The modelled speedup of the whole program from the loop's best remedy.
+  /// The ceiling that its best what-if and the memory set for the whole
+  /// program.
   std::optional<double> Gain;
   /// The samples of Samples, by address.
   std::map<uint64_t, uint64_t> InstructionSamples;
@@ -77,12 +80,17 @@ struct MeasuredLoop {
   LoopVariants Variants;
   /// In a build with another compiler; not saved.
   std::optional<double> OtherVectorizationRatio;
+  /// Set if its source was read.
+  std::optional<SourceFacts> Source;
+  /// It stands for a source loop of which no machine code is known; not saved.
+  bool IsSourceOnly = false;
 
   /// The loop's time as reports show it: with inner loops, and with callees as
   /// far as call chains tell.
   double totalCoverage() const {
     return CoverageWithCallees.value_or(InclusiveCoverage);
   }
+  double bodyCoverage() const { return BodyCoverage.value_or(Coverage); }
   bool isInnermost() const { return Code.Kind == "innermost"; }
   bool isRemainder() const {
     return Code.Role == "peel" || Code.Role == "tail";
@@ -90,49 +98,6 @@ struct MeasuredLoop {
   bool isUserCode() const { return Category == "user"; }
   /// It neither computes for the user nor in a math library: it may just spin.
   bool isRuntimeCode() const { return !isUserCode() && Category != "math"; }
-};
-
-/// What a solution rule proposes, with its parameters filled in.
-struct Remedy {
-  std::string Solution, Impact;
-  /// Transformations whose parameters are to be searched, and directives.
-  std::vector<std::string> Search, Apply;
-  /// The directives are for the loop around the finding's.
-  bool OnParent = false;
-  std::vector<std::string> Flags;
-  std::map<std::string, std::string> Environment;
-  /// "llvm" or "gnu"; "pgo" or "bolt"; or empty.
-  std::string Compiler, Step;
-  /// It can move floating-point results.
-  bool MayRound = false;
-  /// Of the whole program, as the rule estimates it.
-  std::optional<double> Speedup;
-};
-
-/// Something to do.
-struct Finding {
-  std::string Rule;
-  /// Empty and 0 if it is about the whole program, or if unknown.
-  std::string File;
-  unsigned Line = 0;
-  std::optional<unsigned> Loop;
-  /// What was found, what to do, and a command that does it, if there is one.
-  std::string Message, Advice, Command;
-  /// The share of the time that it concerns.
-  std::optional<double> Coverage;
-  /// Of the whole program.
-  std::optional<double> Speedup;
-  /// The measured time that is lost, summed over ranks and threads.
-  std::optional<double> Seconds;
-  /// Speedup comes from a variant that was run, not from a model.
-  bool IsMeasured = false;
-  /// The metrics that it rests on.
-  std::map<std::string, double> Evidence = {};
-  /// The best first.
-  std::vector<Remedy> Remedies = {};
-  /// The index of the function, region or the like that a rule fired on; not
-  /// saved.
-  std::optional<size_t> Subject = {};
 };
 
 /// What one what-if, applied to every loop, would gain. Modelled.
@@ -203,6 +168,12 @@ struct Experiment {
   std::optional<double> ArrayAccessEfficiency, UnitStrideShare, OptionsScore;
   /// In the order in which to act on them.
   std::vector<Finding> Findings;
+  /// From all their directives and the best setting of the environment. Absent
+  /// if no source was asked.
+  std::optional<double> ExpectedSpeedup;
+  /// Findings are drawn from these two, which are not saved.
+  std::vector<SourceRace> Races;
+  std::vector<TeamDirective> TeamDirectives;
   /// What limits the trust in the figures.
   std::vector<std::string> Warnings;
   /// By absolute path.
@@ -210,6 +181,7 @@ struct Experiment {
 
   /// Of the host, if they were measured.
   std::optional<Ceilings> Machine;
+  std::optional<MemoryCeiling> Memory;
   /// The elapsed times of the later runs.
   std::optional<double> TracedSeconds, VariantsSeconds;
 

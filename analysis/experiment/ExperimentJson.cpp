@@ -55,6 +55,7 @@ template <typename IO> static void describe(IO &Fields, MeasuredLoop &Loop) {
   Fields.field("body_coverage", Loop.BodyCoverage);
   Fields.ifKnown("events", Loop.Events);
   Fields.field("gain", Loop.Gain);
+  Fields.field("source", Loop.Source);
   Fields.field("trips", Loop.Trips);
   Fields.field("source_trips", Loop.SourceTrips);
   Fields.ifKnown("trips_unknown_because", Loop.TripsUnknownBecause);
@@ -77,6 +78,11 @@ template <typename IO> static void describe(IO &Fields, Remedy &Item) {
   Fields.ifKnown("step", Item.Step);
 }
 
+template <typename IO> static void describe(IO &Fields, PlacedDirective &Item) {
+  Fields.field("line", Item.Line);
+  Fields.field("text", Item.Text);
+}
+
 template <typename IO> static void describe(IO &Fields, Finding &Item) {
   Fields.field("rule", Item.Rule);
   Fields.ifKnown("file", Item.File);
@@ -84,7 +90,12 @@ template <typename IO> static void describe(IO &Fields, Finding &Item) {
   Fields.field("message", Item.Message);
   Fields.field("speedup", Item.Speedup);
   Fields.field("speedup_is_measured", Item.IsMeasured);
+  Fields.field("ceiling", Item.Ceiling);
   Fields.field("advice", Item.Advice);
+  Fields.field("directives", Item.Directives);
+  Fields.field("needs_reassociate", Item.NeedsReassociate);
+  Fields.ifKnown("no_directive_because", Item.Obstacle);
+  Fields.field("lesser", Item.IsLesser);
   Fields.ifKnown("command", Item.Command);
   Fields.field("coverage", Item.Coverage);
   Fields.field("seconds", Item.Seconds);
@@ -160,6 +171,8 @@ template <typename IO> static void describe(IO &Fields, Experiment &Run) {
   Fields.field("unit_stride_share", Run.UnitStrideShare);
   Fields.field("options_score", Run.OptionsScore);
   Fields.field("findings", Run.Findings);
+  Fields.field("expected_speedup", Run.ExpectedSpeedup);
+  Fields.field("memory_ceiling", Run.Memory);
   Fields.field("machine", Run.Machine);
   Fields.field("modules", Run.Modules);
   Fields.field("threads", Run.Threads);

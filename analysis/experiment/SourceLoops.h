@@ -7,15 +7,21 @@
 
 namespace loopsmith {
 
+/// In source iterations. Each is absent if the machine loops leave it open.
+struct SourceLoopTrips {
+  std::optional<double> Mean;
+  std::optional<uint64_t> Fewest, Most;
+};
+
+/// \p Ids are all the machine loops that were made from one source loop.
+SourceLoopTrips findSourceTrips(const Experiment &Run, ArrayRef<unsigned> Ids);
+
 /// The innermost machine loops that were made from one loop of the user's.
 struct MeasuredSourceLoop {
   /// The one with the most samples.
   const MeasuredLoop *Hottest = nullptr;
   double Coverage = 0;
-  /// In source iterations. The extremes are known only if one machine loop did
-  /// all the work.
-  std::optional<double> MeanTrips;
-  std::optional<uint64_t> FewestTrips, MostTrips;
+  SourceLoopTrips Trips;
 };
 
 /// The hottest first.
@@ -27,6 +33,9 @@ struct StaleSource {
   /// Completes "the file ...".
   std::string How;
 };
+
+/// Completes "the file ...", if \p File is no longer what was measured.
+const char *whyStale(const Experiment &Run, const std::string &File);
 
 /// The first of the files with \p Loops that is no longer what was measured.
 std::optional<StaleSource> findStaleSource(const Experiment &Run,

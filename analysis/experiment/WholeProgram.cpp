@@ -1,18 +1,10 @@
 #include "analysis/experiment/WholeProgram.h"
 
-#include "analysis/model/IssueCatalogue.h"
-
-#include "llvm/Support/FormatVariadic.h"
-
 #include <cmath>
 #include <numeric>
 #include <set>
 
 namespace loopsmith {
-
-/// Below this many machine iterations, entering and leaving a loop costs about
-/// as much as running it.
-constexpr double LowTripCount = 10;
 
 double timeSaved(double Coverage, double Speedup) {
   return Speedup > 1 ? Coverage * (1 - 1 / Speedup) : 0;
@@ -20,79 +12,32 @@ double timeSaved(double Coverage, double Speedup) {
 
 double speedupFromSaving(double Saved) { return 1 / (1 - Saved); }
 
-/// It replaces what was guessed without a run.
-static void setIssue(StaticLoop &Loop, StringRef Rule, std::string Message) {
-  llvm::erase_if(Loop.Issues,
-                 [&](const LoopIssue &Known) { return Known.Rule == Rule; });
-  Loop.Issues.push_back(makeIssue(Rule, Loop, std::move(Message)));
+std::optional<double> findMemoryLimit(const Experiment &Run,
+                                      const MeasuredLoop &Loop) {
+  if (const auto &Result = Loop.Variants.Result;
+      Result && Result->Bound == "data")
+    return 1;
+  const StaticLoop &Code = Loop.Code;
+  if (!Run.Memory || !Loop.Source || !Loop.Source->SweptBytes || !Code.Time)
+    return std::nullopt;
+  // If the step is not known, the lanes are the least that it can be.
+  double Step =
+      Code.SourceIterations.value_or(std::max(Code.Work.FlopLanes, 1U));
+  double Least = Loop.Source->SweptBytes * Step / Run.Memory->BytesPerSecond;
+  // A core hides the transfers only while it waits for a chain of results.
+  double Computing = Code.Time->Cycles / Run.Memory->CyclesPerSecond;
+  double Now = Run.secondsPerIteration(Loop).value_or(
+      Code.Time->Bottleneck == "recurrence" ? std::max(Computing, Least) : Computing + Least);
+  return std::isfinite(Now / Least) ? std::optional(std::max(Now / Least, 1.0))
+                                    : std::nullopt;
 }
 
-static void checkTripCount(MeasuredLoop &Loop) {
-  if (Loop.isRemainder() || !Loop.isInnermost() || !Loop.Trips ||
-      !Loop.Trips->Instances || Loop.Trips->mean() >= LowTripCount)
-    return;
-  const TripCounts &Trips = *Loop.Trips;
-  std::string Message =
-      Trips.Min == Trips.Max
-          ? llvm::formatv("the loop always makes {0} trip{1}", Trips.Min,
-                          Trips.Min == 1 ? "" : "s")
-                .str()
-          : llvm::formatv("the loop makes only {0:f1} trips on average",
-                          Trips.mean())
-                .str();
-  if (unsigned Factor = Loop.Code.SourceIterations.value_or(1); Factor > 1)
-    Message += llvm::formatv(", each of {0} source iterations", Factor);
-  setIssue(Loop.Code, "low-trip-count", Message);
-}
-
-/// Short instances vary with the clock's steps alone.
-static void checkVariation(MeasuredLoop &Loop) {
-  if (!Loop.Trace || !Loop.isInnermost() ||
-      Loop.Trace->InstanceCycles < TrustedCycles)
-    return;
-  static const std::map<std::string, const char *> Causes = {
-      {"trip-count", "the trip count"},
-      {"call-site", "the call site"},
-      {"both", "the call site and the trip count"}};
-  if (auto Cause = Causes.find(Loop.Trace->Variation); Cause != Causes.end())
-    setIssue(Loop.Code, "variable-cycles",
-             std::string("the cycles per iteration vary with ") +
-                 Cause->second);
-}
-
-static void checkVerdict(MeasuredLoop &Loop) {
-  const std::optional<Verdict> &Result = Loop.Variants.Result;
-  if (Result && Result->Bound == "data" &&
-      Result->InstanceCycles >= UsableCycles)
-    setIssue(Loop.Code, "data-bound", "the loop is " + Result->Message);
-}
-
-static void checkRemainders(Experiment &Run) {
-  std::map<unsigned, uint64_t> InRemainders, InOthers;
-  for (const MeasuredLoop &Loop : Run.Loops)
-    (Loop.isRemainder() ? InRemainders : InOthers)[Loop.Code.Group] +=
-        Loop.Samples;
-  for (MeasuredLoop &Loop : Run.Loops) {
-    double Remainder = InRemainders[Loop.Code.Group];
-    double Main = InOthers[Loop.Code.Group];
-    // The lead must be more than twice the counts' own noise.
-    if (!Loop.isRemainder() || !Loop.Samples ||
-        Remainder - Main <= 2 * std::sqrt(Remainder + Main))
-      continue;
-    setIssue(Loop.Code, "peel-tail-time",
-             llvm::formatv("{0:p0} of this source loop's time is in its peel "
-                           "and tail loops, not in the main one",
-                           Remainder / (Remainder + Main)));
-  }
-}
-
-void addRunIssues(Experiment &Run) {
-  for (MeasuredLoop &Loop : Run.Loops) {
-    checkTripCount(Loop);
-    checkVariation(Loop);
-    checkVerdict(Loop);
-  }
-  checkRemainders(Run);
+/// The share of all time that \p Speedup saves, as far as the memory allows.
+static double boundedSaving(const Experiment &Run, const MeasuredLoop &Loop,
+                            double Speedup) {
+  return timeSaved(
+      Loop.Coverage,
+      std::min(Speedup, findMemoryLimit(Run, Loop).value_or(Speedup)));
 }
 
 /// The shares of all time that \p WhatIf saves in the user's loops, the most
@@ -103,7 +48,7 @@ static std::vector<double> listSavings(const Experiment &Run,
   for (const MeasuredLoop &Loop : Run.Loops)
     if (auto Own = Loop.Code.WhatIfs.find(WhatIf);
         Loop.isUserCode() && Own != Loop.Code.WhatIfs.end())
-      Savings.push_back(timeSaved(Loop.Coverage, Own->second));
+      Savings.push_back(boundedSaving(Run, Loop, Own->second));
   llvm::sort(Savings, std::greater<>());
   return Savings;
 }
@@ -158,8 +103,9 @@ void estimateWholeProgram(Experiment &Run) {
   for (MeasuredLoop &Loop : Run.Loops) {
     if (!Loop.isUserCode())
       continue;
+    Loop.Gain.reset();
     for (const auto &[Name, Speedup] : Loop.Code.WhatIfs) {
-      double Saved = timeSaved(Loop.Coverage, Speedup);
+      double Saved = boundedSaving(Run, Loop, Speedup);
       WhatIfs.insert(Name);
       // Dropping all but the arithmetic is a bound, not a remedy.
       if (Name != "fp_only")

@@ -14,8 +14,10 @@ double timeSaved(double Coverage, double Speedup);
 /// The speedup of a program that loses this share of its time.
 double speedupFromSaving(double Saved);
 
-/// Adds to the loops the issues that only time and trip counts show.
-void addRunIssues(Experiment &Run);
+/// The speedup at which \p Loop would sweep its arrays as fast as the memory
+/// delivers them. Empty if it sweeps none, or if that is not known.
+std::optional<double> findMemoryLimit(const Experiment &Run,
+                                      const MeasuredLoop &Loop);
 
 /// Fills in the potentials, each loop's gain and the array access figures.
 void estimateWholeProgram(Experiment &Run);

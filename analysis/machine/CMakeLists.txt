@@ -2,5 +2,6 @@ loopsmith_library(LoopsmithMachine
   SOURCES
     Ceilings.cpp
     Kernels.cpp
+    MemoryCeiling.cpp
     Measurement.cpp
   LINK LoopsmithSample LoopsmithStatistics)

@@ -51,6 +51,15 @@ struct Ceilings {
 /// Runs kernels for about ten seconds, on each core that this process may use.
 Expected<Ceilings> measureCeilings();
 
+/// How fast one core sweeps as much data as a program has.
+struct MemoryCeiling {
+  uint64_t Bytes = 0;
+  double BytesPerSecond = 0, CyclesPerSecond = 0;
+};
+
+/// It takes a fifth of a second at most. Empty if this host cannot measure it.
+std::optional<MemoryCeiling> measureMemoryCeiling(uint64_t Bytes);
+
 /// Empty unless they were measured on a host of this name and processor.
 std::optional<Ceilings> findCachedCeilings(StringRef Host, StringRef Model);
 Error cacheCeilings(const Ceilings &Measured);
@@ -80,6 +89,12 @@ template <typename IO> void describe(IO &Fields, Ceilings &Machine) {
   Fields.field("cores", Machine.Cores);
   Fields.field("flops_per_second", Machine.Peaks);
   Fields.field("bytes_per_second", Machine.Bandwidths);
+}
+
+template <typename IO> void describe(IO &Fields, MemoryCeiling &Limit) {
+  Fields.field("bytes", Limit.Bytes);
+  Fields.field("bytes_per_second", Limit.BytesPerSecond);
+  Fields.field("cycles_per_second", Limit.CyclesPerSecond);
 }
 
 } // namespace loopsmith

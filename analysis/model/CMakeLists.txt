@@ -1,8 +1,6 @@
 loopsmith_library(LoopsmithModel
   SOURCES
     CpuModel.cpp
-    IssueCatalogue.cpp
-    Issues.cpp
     LoopLocator.cpp
     LoopStatements.cpp
     PathWeights.cpp
@@ -15,6 +13,7 @@ loopsmith_library(LoopsmithModel
     StaticAnalyzer.cpp
     StaticLoopJson.cpp
     StreamSummaries.cpp
+    Traits.cpp
     UnrollFactor.cpp
     Workload.cpp
     ZenCosts.cpp

@@ -42,16 +42,13 @@ FactorBasis findUnrollFactor(const LoopFacts &Facts, SourceStride Stride,
 void describeStreams(const LoopFacts &Facts, StaticLoop &Result);
 void priceLoop(LoopFacts &Facts, Pipeline &Model, bool Simulate,
                StaticLoop &Result);
-void findIssues(const LoopFacts &Facts, Pipeline &Model, StaticLoop &Result);
+void findTraits(const LoopFacts &Facts, Pipeline &Model, StaticLoop &Result);
 
 /// Sets the group and the role of each loop of a function, and withdraws the
 /// unroll factors that its group does not confirm either.
 void assignRoles(const ControlFlow &Graph, ArrayRef<Loop> Forest,
                  std::vector<FactorBasis> Bases,
                  std::vector<StaticLoop> &Loops);
-
-/// A peel or tail loop is scalar by design, and runs few iterations.
-void adjustIssuesToRole(StaticLoop &Loop);
 
 } // namespace loopsmith
 

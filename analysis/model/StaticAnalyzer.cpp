@@ -150,13 +150,11 @@ StaticAnalyzer::analyze(const Function &Code,
               Options.Simulate && Facts.Shape.Children.empty() &&
                   samplesIn(Samples, Result.Ranges) >= FewestToSimulate,
               Result);
-    findIssues(Facts, Model, Result);
+    findTraits(Facts, Model, Result);
     if (Options.Assembly)
       Result.Assembly = listAssembly(Facts);
   }
   assignRoles(Graph, Forest, std::move(Bases), Loops);
-  for (StaticLoop &Each : Loops)
-    adjustIssuesToRole(Each);
   return Loops;
 }
 

@@ -28,6 +28,7 @@ public:
   const std::string &cpu() const;
 
   /// One result for each loop of findLoops(), in its order, with ids from 0.
+  /// They have no issues yet, since those come from rules.
   /// \p Samples, by address, weigh each loop's paths. Only loops with at least
   /// \p FewestToSimulate of them are simulated.
   std::vector<StaticLoop>

@@ -39,6 +39,24 @@ struct LoopIssue {
   std::vector<uint64_t> Instructions;
 };
 
+/// What rules need to know of a loop, beyond its work and its cycles.
+struct LoopTraits {
+  /// Addresses by kind, such as "divides". A kind that it lacks is left out.
+  std::map<std::string, std::vector<uint64_t>> Instructions;
+  /// Of its widest vector instruction, or 0.
+  unsigned VectorBits = 0;
+  unsigned InnerLoops = 0;
+  /// Its longest chain between iterations only accumulates.
+  bool IsReduction = false;
+  /// Of the modelled CPU: its widest vector, the micro-ops that its cache of
+  /// decoded instructions holds, and whether it has fused multiply-adds.
+  unsigned CpuVectorBits = 0, CpuMicroOps = 0;
+  bool CpuHasFma = false;
+};
+
+/// Whether a call of \p Name goes to the math library.
+bool isMathFunction(StringRef Name);
+
 struct StrideCounts {
   unsigned Zero = 0, Unit = 0, Constant = 0, Unknown = 0, Indirect = 0;
 };
@@ -148,6 +166,8 @@ struct StaticLoop {
   /// "fully_vectorized", "fp_only", "no_divide", "perfect_flow",
   /// "no_recurrence".
   std::map<std::string, double> WhatIfs;
+  /// Absent in experiments of the first release.
+  std::optional<LoopTraits> Traits;
   std::vector<LoopIssue> Issues;
   std::vector<LoopRemark> Remarks;
   /// With inner loops, in order of address. Empty unless asked for.

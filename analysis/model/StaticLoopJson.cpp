@@ -46,6 +46,16 @@ template <typename IO> static void describe(IO &Fields, LoopIssue &Issue) {
   Fields.field("instructions", Issue.Instructions);
 }
 
+template <typename IO> static void describe(IO &Fields, LoopTraits &Traits) {
+  Fields.field("instructions", Traits.Instructions);
+  Fields.field("vector_bits", Traits.VectorBits);
+  Fields.field("inner_loops", Traits.InnerLoops);
+  Fields.field("reduction", Traits.IsReduction);
+  Fields.field("cpu_vector_bits", Traits.CpuVectorBits);
+  Fields.field("cpu_micro_ops", Traits.CpuMicroOps);
+  Fields.field("cpu_has_fma", Traits.CpuHasFma);
+}
+
 template <typename IO> static void describe(IO &Fields, StrideCounts &Counts) {
   Fields.field("zero", Counts.Zero);
   Fields.field("unit", Counts.Unit);
@@ -150,6 +160,7 @@ template <typename IO> static void describe(IO &Fields, StaticLoop &Loop) {
   Fields.field("strides", Loop.Strides);
   Fields.field("streams", Loop.Streams);
   Fields.field("what_ifs", Loop.WhatIfs);
+  Fields.field("traits", Loop.Traits);
   Fields.field("issues", Loop.Issues);
   Fields.field("remarks", Loop.Remarks);
   Fields.field("path_details", Loop.PathDetails);

@@ -1,7 +1,6 @@
 loopsmith_library(LoopsmithParallel
   SOURCES
     ClockOffsets.cpp
-    ParallelFindings.cpp
     Placement.cpp
     ThreadTimes.cpp
     TraceReplay.cpp

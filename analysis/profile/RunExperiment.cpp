@@ -81,9 +81,7 @@ static Experiment describeRun(const JobOrder &Order, Records Raw) {
   return Run;
 }
 
-/// Findings rest on the gains, and on the issues that only a run shows.
 static void conclude(Experiment &Run, const rules::RuleBase &Rules) {
-  addRunIssues(Run);
   estimateWholeProgram(Run);
   drawFindings(Run, Rules);
 }
@@ -174,10 +172,8 @@ Expected<Experiment> loadExperiment(StringRef Directory) {
     return Failed;
   if (Run->Command.empty())
     return failure("'" + Directory + "' holds no experiment");
-  if (Run->Samples && hasProbeRecords(Directory)) {
-    addRunIssues(*Run);
+  if (hasProbeRecords(Directory))
     drawFindings(*Run);
-  }
   return Run;
 }
 

@@ -23,8 +23,8 @@ static Value measure(const Expression &Node, const Subject &Of) {
 }
 
 static Value readMetric(const Expression &Node, const Subject &Asker) {
-  std::optional<Subject> Of = Node.Reads->subjectFor(Asker);
-  if (!Of)
+  std::optional<Subject> Of = Asker.owner(Node.Reads->Of);
+  if (!Of || (Of->isSourceOnly() && !Node.Reads->IsInSource))
     return {};
   if (Of->Kind != Scope::Program)
     return measure(Node, *Of);
@@ -59,7 +59,27 @@ static Value compute(StringRef Operation, ArrayRef<Value> Given) {
   return Number && !std::isfinite(*Number) ? Value() : Result;
 }
 
+static Value readDefinition(const Definition &Own, const Subject &Asker,
+                            Reading &Into) {
+  std::optional<Subject> Of = Asker.owner(Own.Kind);
+  if (!Of)
+    return {};
+  if (Own.Words.Choices.empty())
+    return Own.Formula.evaluate(*Of, Into);
+  bool IsWhole = true;
+  std::string Text = Own.Words.fill(*Of, Into, &IsWhole);
+  return IsWhole ? Value(Text) : Value();
+}
+
 Value Expression::evaluate(const Subject &Of, Reading &Into) const {
+  if (Defined)
+    return readDefinition(*Defined, Of, Into);
+  if (Operation == "if") {
+    Value Test = Operands[0].evaluate(Of, Into);
+    return isUnknown(Test)
+               ? Test
+               : Operands[std::get<bool>(Test) ? 1 : 2].evaluate(Of, Into);
+  }
   if (Reads) {
     Value Found = readMetric(*this, Of);
     if (isUnknown(Found))
@@ -93,7 +113,14 @@ Value Expression::evaluate(const Subject &Of) const {
   return evaluate(Of, Unused);
 }
 
-static std::string spell(const Value &Given, char Style) {
+std::optional<double> Expression::number(const Subject &Of,
+                                         Reading &Into) const {
+  Value Found = evaluate(Of, Into);
+  const double *Number = std::get_if<double>(&Found);
+  return Number ? std::optional(*Number) : std::nullopt;
+}
+
+static std::string spell(const Value &Given, StringRef Style) {
   if (const auto *Words = std::get_if<std::string>(&Given))
     return *Words;
   if (const bool *Truth = std::get_if<bool>(&Given))
@@ -101,9 +128,16 @@ static std::string spell(const Value &Given, char Style) {
   const double *Number = std::get_if<double>(&Given);
   if (!Number)
     return "unknown";
-  if (Style == '%')
+  if (Style == "%")
     return llvm::formatv("{0:p0}", *Number);
-  bool IsWhole = Style == 'd' || *Number == std::round(*Number) ||
+  if (Style == "s")
+    return llvm::formatv(*Number < 0.1 ? "{0:f3} s" : "{0:f2} s", *Number);
+  if (Style.size() > 1 && std::abs(*Number) < 0x1p62)
+    return llvm::formatv("{0:N} {1}{2}", std::llround(*Number), Style,
+                         std::llround(*Number) == 1                      ? ""
+                         : Style.ends_with("ch") || Style.ends_with("s") ? "es"
+                                                                         : "s");
+  bool IsWhole = Style == "d" || *Number == std::round(*Number) ||
                  std::abs(*Number) >= 100;
   return llvm::formatv(IsWhole                  ? "{0:f0}"
                        : std::abs(*Number) >= 1 ? "{0:f1}"
@@ -116,11 +150,28 @@ std::string Template::fill(const Subject &Of, Reading &Into,
   std::string Filled;
   for (const Field &Each : Fields) {
     Value Found = Each.Formula.evaluate(Of, Into);
-    if (IsWhole && isUnknown(Found))
+    if (IsWhole && (isUnknown(Found) ||
+                    (Each.Formula.Reads && Found == Value(std::string()))))
       *IsWhole = false;
     Filled += Each.Before + spell(Found, Each.Style);
   }
   return Filled + Rest;
+}
+
+std::string Wording::fill(const Subject &Of, Reading &Into,
+                          bool *IsWhole) const {
+  if (Choices.empty())
+    return "";
+  for (const Template &Each : llvm::drop_end(Choices)) {
+    // A choice that is passed over asks for no measurement.
+    Reading Trial = Into;
+    bool Fits = true;
+    if (std::string Text = Each.fill(Of, Trial, &Fits); Fits) {
+      Into = std::move(Trial);
+      return Text;
+    }
+  }
+  return Choices.back().fill(Of, Into, IsWhole);
 }
 
 } // namespace loopsmith::rules

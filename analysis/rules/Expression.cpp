@@ -31,7 +31,7 @@ namespace {
 /// After the first problem it only unwinds, and its results mean nothing.
 class Parser {
 public:
-  Parser(StringRef Text, Scope Kind) : Whole(Text), Rest(Text), Kind(Kind) {}
+  Parser(StringRef Text, Scope Kind, const Definitions &Defined) : Whole(Text), Rest(Text), Kind(Kind), Defined(Defined) {}
 
   Expected<Expression> run() {
     if (Whole.size() > MostBytes)
@@ -179,6 +179,24 @@ private:
     return Node;
   }
 
+  Expression parseChoice(size_t Start) {
+    std::vector<Expression> Given;
+    for (const char *Before : {"(", ",", ","}) {
+      expect(Before);
+      Given.push_back(parseNested());
+    }
+    expect(")");
+    Expression Test = std::move(Given[0]);
+    if (Test.Gives != Type::Truth)
+      fail(Whole.find(Test.Text, Start), "'if' needs true or false, but '" +
+                                             Test.Text + "' is " + nameOf(Test.Gives));
+    Given.erase(Given.begin());
+    Type Gives = Given[0].Gives;
+    Expression Node = combine("if", std::move(Given), Gives, Gives, Start);
+    Node.Operands.insert(Node.Operands.begin(), std::move(Test));
+    return Node;
+  }
+
   Expression parseCall(StringRef Name, size_t Start) {
     expect("(");
     std::vector<Expression> Given = {parseNested()};
@@ -207,11 +225,19 @@ private:
     for (const Metric &Each : allMetrics())
       if (Each.isFor(Kind))
         Known.push_back(Each.Name);
+    auto Elsewhere = [&](Scope Of) {
+      return "'" + Name.str() + "' is a metric of the scope '" +
+             ScopeNames[static_cast<size_t>(Of)] + "', not of '" +
+             ScopeNames[static_cast<size_t>(Kind)] + "'";
+    };
     for (const Metric &Each : allMetrics())
       if (Each.Name == Name)
-        return "'" + Each.Name + "' is a metric of the scope '" +
-               ScopeNames[static_cast<size_t>(Each.Of)] + "', not of '" +
-               ScopeNames[static_cast<size_t>(Kind)] + "'";
+        return Elsewhere(Each.Of);
+    for (const auto &[Other, Each] : Defined)
+      if (Other == Name)
+        return Elsewhere(Each->Kind);
+      else if (isWithin(Kind, Each->Kind))
+        Known.push_back(Other);
     return "unknown metric '" + Name.str() + "'; " +
            suggestName(Name, Known, "'loopsmith explain metrics' lists them");
   }
@@ -219,10 +245,18 @@ private:
   Expression parseName(StringRef Name, size_t Start) {
     if (llvm::is_contained({"min", "max", "mean", "either", "contains"}, Name))
       return parseCall(Name, Start);
+    if (Name == "if")
+      return parseChoice(Start);
     Expression Node;
     Node.Constant = Name == "true";
     if (Name == "true" || Name == "false")
       return Node;
+    if (auto Own = Defined.find(Name.str());
+        Own != Defined.end() && isWithin(Kind, Own->second->Kind)) {
+      Node.Defined = Own->second;
+      Node.Gives = Node.Defined->gives();
+      return Node;
+    }
     Node.Reads = findMetric(Kind, Name);
     if (!Node.Reads) {
       fail(Start, whyUnknown(Name));
@@ -239,17 +273,25 @@ private:
 
   StringRef Whole, Rest;
   Scope Kind;
+  const Definitions &Defined;
   size_t Depth = 0;
   std::optional<std::pair<size_t, std::string>> Problem;
 };
 
 } // namespace
 
-Expected<Expression> Expression::parse(StringRef Text, Scope Kind) {
-  return Parser(Text, Kind).run();
+Expected<Expression> Expression::parse(StringRef Text, Scope Kind, const Definitions &Known) {
+  return Parser(Text, Kind, Known).run();
 }
 
-Expected<Template> Template::parse(StringRef Text, Scope Kind) {
+size_t Expression::size() const {
+  size_t Sum = 1 + (Defined ? Defined->Size : 0);
+  for (const Expression &Each : Operands)
+    Sum += Each.size();
+  return Sum;
+}
+
+Expected<Template> Template::parse(StringRef Text, Scope Kind, const Definitions &Known) {
   if (Text.size() > MostTemplateBytes)
     return llvm::make_error<FormulaError>(
         0, "the text is longer than " + std::to_string(MostTemplateBytes) +
@@ -268,18 +310,20 @@ Expected<Template> Template::parse(StringRef Text, Scope Kind) {
     if (End == StringRef::npos)
       return llvm::make_error<FormulaError>(
           At, "this '{' has no '}'; write '{{' for a plain one");
-    StringRef Inside = Here.slice(1, End);
-    char Style = Inside.consume_back(":%")   ? '%'
-                 : Inside.consume_back(":d") ? 'd'
-                                             : 0;
-    Expected<Expression> Formula = Expression::parse(Inside, Kind);
+    StringRef Inside = Here.slice(1, End), Style = Inside.rsplit(':').second;
+    // Any other colon is inside a text.
+    if (Style.empty() || Style.find_first_of("\"'") != StringRef::npos)
+      Style = "";
+    else
+      Inside = Inside.drop_back(Style.size() + 1);
+    Expected<Expression> Formula = Expression::parse(Inside, Kind, Known);
     if (!Formula)
       return handleErrors(Formula.takeError(), [&](FormulaError &Inner) {
         return llvm::make_error<FormulaError>(At + 1 + Inner.Offset,
                                               Inner.Cause);
       });
     Made.Fields.push_back(
-        {std::exchange(Made.Rest, ""), std::move(*Formula), Style});
+        {std::exchange(Made.Rest, ""), std::move(*Formula), Style.str()});
     At += End;
   }
   return Made;

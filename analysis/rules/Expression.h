@@ -37,6 +37,10 @@ struct Reading {
   std::set<Source> Missing;
 };
 
+struct Definition;
+/// The metrics that rule files define, by name.
+using Definitions = std::map<std::string, std::shared_ptr<const Definition>>;
+
 struct Expression {
   /// An operator or function, or empty for a constant or a metric.
   std::string Operation;
@@ -45,31 +49,65 @@ struct Expression {
   /// With an Operation, it is taken over the threads.
   const Metric *Reads = nullptr;
   std::string Argument;
+  /// Set if it only names a metric of a rule file.
+  std::shared_ptr<const Definition> Defined;
   std::vector<Expression> Operands;
   /// As it was written. Of operands, only metrics keep it.
   std::string Text;
 
   /// Names and types are checked. Fails with a FormulaError.
-  static Expected<Expression> parse(StringRef Text, Scope Kind);
+  static Expected<Expression> parse(StringRef Text, Scope Kind,
+                                    const Definitions &Known = {});
+  /// Its nodes, with those of the definitions that it names.
+  size_t size() const;
   Value evaluate(const Subject &Of, Reading &Into) const;
   Value evaluate(const Subject &Of) const;
+  /// Absent if it is unknown.
+  std::optional<double> number(const Subject &Of, Reading &Into) const;
 };
 
-/// Text with formulas in braces: `{trips}`, or `{coverage:%}` for a percentage
-/// and `{trips:d}` for a whole number. `{{` and `}}` are braces.
+/// Text with formulas in braces: `{trips}`, or `{coverage:%}` for a percentage,
+/// `{seconds:s}` for a time, `{trips:d}` for a whole number and
+/// `{trips:iteration}` for a count with its noun. `{{` and `}}` are braces.
 struct Template {
   struct Field {
     std::string Before;
     Expression Formula;
-    char Style = 0;
+    std::string Style;
   };
   std::vector<Field> Fields;
   std::string Rest, Text;
 
-  static Expected<Template> parse(StringRef Text, Scope Kind);
+  static Expected<Template> parse(StringRef Text, Scope Kind,
+                                  const Definitions &Known = {});
   /// A field that is unknown reads "unknown", and sets \p IsWhole to false.
+  /// So does a metric that is an empty text.
   std::string fill(const Subject &Of, Reading &Into,
                    bool *IsWhole = nullptr) const;
+};
+
+/// Ways to say one thing, the most specific first.
+struct Wording {
+  std::vector<Template> Choices;
+
+  /// The first that is whole, or else the last.
+  std::string fill(const Subject &Of, Reading &Into,
+                   bool *IsWhole = nullptr) const;
+};
+
+/// A formula or a text with a name.
+struct Definition {
+  std::string Summary;
+  Scope Kind = Scope::Program;
+  /// Only one of the two is in use.
+  Expression Formula;
+  Wording Words;
+  /// As Expression::size().
+  size_t Size = 0;
+
+  Type gives() const {
+    return Words.Choices.empty() ? Formula.Gives : Type::Text;
+  }
 };
 
 } // namespace loopsmith::rules

@@ -6,50 +6,111 @@
 
 namespace loopsmith::rules {
 
+/// An issue is a finding too if its source loop has this share of the time, and
+/// the run has so many samples.
+constexpr double NotableLoop = 0.01;
+constexpr uint64_t FewestSamples = 100;
+
 static std::optional<double> numberOf(const std::optional<Expression> &Formula,
                                       const Subject &Of, Reading &Into) {
-  Value Found = Formula ? Formula->evaluate(Of, Into) : Value();
-  const double *Number = std::get_if<double>(&Found);
-  return Number ? std::optional(*Number) : std::nullopt;
+  return Formula ? Formula->number(Of, Into) : std::nullopt;
 }
 
-static std::optional<double> overallGain(const Rule &Own, const Subject &Of,
-                                         double Share, Reading &Into) {
-  std::optional<double> Gain = numberOf(Own.Gain, Of, Into);
+/// The speedup of the time that \p Own concerns, as far as the memory allows.
+static std::optional<double> localGain(const Rule &Own,
+                                       const std::optional<Expression> &Formula,
+                                       const Subject &Of, Reading &Into) {
+  std::optional<double> Gain = numberOf(Formula, Of, Into);
   if (!Gain || *Gain <= 0)
     return std::nullopt;
-  return speedupFromSaving(timeSaved(Share, *Gain));
+  if (Of.loop() && !Own.SavesTraffic)
+    if (auto Limit = findMemoryLimit(*Of.Run, Of.Run->Loops[Of.Index]))
+      return std::min(*Gain, *Limit);
+  return Gain;
+}
+
+static std::optional<double> overall(std::optional<double> Gain, double Share) {
+  return Gain ? std::optional(speedupFromSaving(timeSaved(Share, *Gain)))
+              : std::nullopt;
 }
 
 static Finding makeFinding(const Bottleneck &Own, const Subject &Of,
                            Reading Read) {
   Finding New;
+  SourcePlace Place = Of.place();
   New.Rule = Own.Name;
-  New.File = Of.place().File;
-  New.Line = Of.place().Line;
+  New.File = Place.File;
+  New.Line = Place.Line;
   New.Loop = Of.loop();
   New.Subject = Of.Index;
   New.Message = Own.Message.fill(Of, Read);
+  if (!New.Loop && !Place.Line && !Place.Function.empty())
+    New.Message = "in " + describePlace(Place) + ", " + New.Message;
   New.Advice = Own.Advice.fill(Of, Read);
-  New.Coverage = std::clamp(
-      numberOf(Own.Share, Of, Read).value_or(Of.coverage()), 0.0, 1.0);
-  New.Speedup = overallGain(Own, Of, *New.Coverage, Read);
+  double Share = std::clamp(
+      numberOf(Own.Share, Of, Read)
+          .value_or(Own.Issue ? Of.sumOverCopies(&MeasuredLoop::Coverage)
+                              : Of.coverage()),
+      0.0, 1.0);
+  New.Coverage = Share;
+  New.Seconds = numberOf(Own.Seconds, Of, Read);
+  New.Speedup = overall(localGain(Own, Own.Gain, Of, Read), Share);
   New.IsMeasured = New.Speedup && Own.Gain->Reads &&
                    Own.Gain->Reads->From == Source::Variant;
+  New.Ceiling = overall(localGain(Own, Own.Ceiling, Of, Read), Share);
   New.Evidence = std::move(Read.Evidence);
+  Reading Unused;
+  New.Priority = numberOf(Own.Priority, Of, Unused).value_or(0);
   return New;
 }
 
-std::vector<Finding> fireBottlenecks(const Experiment &Run,
-                                     const RuleBase &Base) {
+static bool isNotable(const Subject &Loop) {
+  return Loop.isSourceOnly() ||
+         (Loop.Run->Samples >= FewestSamples &&
+          Loop.sumOverCopies(&MeasuredLoop::bodyCoverage) >= NotableLoop);
+}
+
+/// Of a source loop's machine loops, only the hottest speaks for it. A
+/// remainder loop is scalar and short on purpose, so it speaks only of that.
+static std::optional<Finding> fireIssue(const Bottleneck &Own,
+                                        const Subject &Of) {
+  const MeasuredLoop &Loop = Of.Run->Loops[Of.Index];
+  auto Issue = llvm::find_if(Loop.Code.Issues, [&](const LoopIssue &Each) {
+    return Each.Rule == Own.Name;
+  });
+  if (Issue == Loop.Code.Issues.end() || !isNotable(Of))
+    return std::nullopt;
+  bool IsOfRemainder = StringRef(Own.Name).starts_with("peel-tail");
+  for (unsigned Id : Of.copies())
+    if (const MeasuredLoop &Other = Of.Run->Loops[Id];
+        Other.isRemainder() == Loop.isRemainder() && Other.Coverage > Loop.Coverage)
+      return std::nullopt;
+  if (Loop.isRemainder() && (!IsOfRemainder || Loop.Coverage < NotableLoop))
+    return std::nullopt;
+  Reading Read;
+  Own.When.evaluate(Of, Read);
+  Finding New = makeFinding(Own, Of, std::move(Read));
+  New.Message = Issue->Message;
+  New.Advice = Issue->Advice;
+  return New;
+}
+
+std::vector<Finding> fireBottlenecks(const Experiment &Run, const RuleBase &Base,
+                                     bool OfProgram) {
   std::vector<Finding> Findings;
   for (const Bottleneck &Each : Base.Bottlenecks) {
-    std::set<unsigned> Groups;
-    for (const Subject &Of : subjectsOf(Run, Each.Kind))
-      if (Reading Read;
-          Each.When.evaluate(Of, Read) == Value(true) &&
-          (!Of.loop() || Groups.insert(Run.Loops[Of.Index].Code.Group).second))
-        Findings.push_back(makeFinding(Each, Of, std::move(Read)));
+    if ((Each.Kind == Scope::Program) != OfProgram)
+      continue;
+    std::set<unsigned> SourceLoops;
+    for (const Subject &Of : subjectsOf(Run, Each.Kind)) {
+      std::optional<Finding> New;
+      if (Each.Issue)
+        New = fireIssue(Each, Of);
+      else if (Reading Read; Each.When.evaluate(Of, Read) == Value(true))
+        New = makeFinding(Each, Of, std::move(Read));
+      if (New && (!Of.loop() || SourceLoops.insert(Of.copies()[0]).second))
+        Findings.push_back(std::move(*New));
+    }
   }
   return Findings;
 }
@@ -90,7 +151,9 @@ static std::optional<Remedy> makeRemedy(const Solution &Own, const Subject &Of,
   for (const auto &[Name, Each] : Own.Environment)
     Made.Environment[Name] = Each.fill(Of, Read, &IsWhole);
   Reading Optional;
-  Made.Speedup = overallGain(Own, Of, Share, Optional);
+  Made.Advice = Own.Advice.fill(Of, Optional);
+  Made.Gain = localGain(Own, Own.Gain, Of, Optional);
+  Made.Speedup = overall(Made.Gain, Share);
   return IsWhole ? std::optional(Made) : std::nullopt;
 }
 
@@ -105,7 +168,7 @@ std::vector<Remedy> findRemedies(const Subject &Program, const RuleBase &Base,
                 Each, *Of, Each.Always ? 1 : Item.Coverage.value_or(1), Unused))
           Remedies.push_back(std::move(*Made));
   llvm::stable_sort(Remedies,
-                    [](auto &A, auto &B) { return A.Speedup > B.Speedup; });
+                    [](auto &A, auto &B) { return A.Gain > B.Gain; });
   return Remedies;
 }
 
@@ -126,11 +189,11 @@ std::vector<Need> findNeeds(const Experiment &Run, const RuleBase &Base,
   for (const Bottleneck &Each : Base.Bottlenecks)
     for (const Subject &Of : subjectsOf(Run, Each.Kind)) {
       Reading Read;
-      Value Holds = Each.When.evaluate(Of, Read);
-      if (Holds == Value(false))
+      if (Each.IsPassive || Each.When.evaluate(Of, Read) == Value(false))
         continue;
       Each.Message.fill(Of, Read);
       numberOf(Each.Gain, Of, Read);
+      numberOf(Each.Ceiling, Of, Read);
       if (Read.Missing.count(From))
         Needs.push_back({&Each, Of});
     }

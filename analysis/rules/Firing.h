@@ -8,9 +8,10 @@
 namespace loopsmith::rules {
 
 /// One finding for each rule and subject; of the machine loops that one source
-/// loop became, for the hottest.
+/// loop became, for the hottest. The loops must have their issues. \p OfProgram
+/// takes the rules of the program's scope, in place of all others.
 std::vector<Finding> fireBottlenecks(const Experiment &Run,
-                                     const RuleBase &Base);
+                                     const RuleBase &Base, bool OfProgram);
 
 /// The remedies for \p Item, best first. \p Program is the whole experiment.
 std::vector<Remedy> findRemedies(const Subject &Program, const RuleBase &Base,

@@ -1,3 +1,4 @@
+#include "analysis/experiment/SourceLoops.h"
 #include "analysis/rules/MetricTable.h"
 
 namespace loopsmith::rules {
@@ -8,11 +9,15 @@ using Text = std::optional<std::string>;
 
 static void addStatic(MetricTable<Loop> Table) {
   Table.From = Source::Static;
-  Table.add("innermost", "It has no inner loop.", &Loop::isInnermost);
+  Table.add("innermost", "It has no inner loop.", &Loop::isInnermost).IsInSource = true;
   Table.add("role", "'main', 'peel', 'tail' or 'version'.",
-            [](const Loop &L) { return L.Code.Role; });
+            [](const Loop &L) { return L.Code.Role; }).IsInSource = true;
   Table.add("depth", "1 for an outermost loop.",
-            [](const Loop &L) { return L.Code.Depth; });
+            [](const Loop &L) { return L.Code.Depth; }).IsInSource = true;
+  for (auto [Name, Summary, Field] :
+       {std::tuple("language", "'c', 'c++' or 'fortran', or else empty.", &StaticLoop::SourceLanguage),
+        {"compiler", "'clang', 'gcc', 'flang' or 'gfortran', or else empty.", &StaticLoop::Compiler}})
+    Table.add(Name, Summary, [Field = Field](const Loop &L) { return L.Code.*Field; }).IsInSource = true;
   Table.add("paths", "The ways through its body.",
             [](const Loop &L) { return L.Code.Paths; });
   Table.add("unroll", "Copies of the body in one machine iteration.",
@@ -108,6 +113,25 @@ static void addSampled(MetricTable<Loop> Table) {
   Table.add("callee_coverage",
             "The share of the program's own functions that it calls directly.",
             calleeCoverage);
+  Table.add("source_coverage",
+            "The coverage of all the machine loops that its source loop became.",
+            [](const Loop &, const Subject &Of) {
+              return Of.sumOverCopies(&Loop::Coverage);
+            });
+  Table.add("body_coverage",
+            "The same, with what those call, apart from other loops of yours.",
+            [](const Loop &, const Subject &Of) {
+              return Of.sumOverCopies(&Loop::bodyCoverage);
+            });
+  for (bool OfRemainders : {true, false})
+    Table.add(OfRemainders ? "remainder_samples" : "main_samples",
+              OfRemainders ? "The samples in the peel and tail loops of its source loop."
+                           : "The samples in the other machine loops of its source loop.",
+              [OfRemainders](const Loop &, const Subject &Of) {
+                return Of.sumOverCopies([&](const Loop &Each) {
+                  return Each.isRemainder() == OfRemainders ? Each.Samples : 0;
+                });
+              });
   Table.add("samples", "Without inner loops.", &Loop::Samples);
   Table.From = Source::Counters;
   Table.add(
@@ -173,6 +197,10 @@ static void addTraced(MetricTable<Loop> Table) {
             [](const Loop &L) {
               return L.Trace ? Text(L.Trace->Variation) : Text();
             });
+  Table.add("traced_instance_cycles", "The cycles of a usual instance, as traced.",
+            [](const Loop &L) {
+              return L.Trace ? Number(L.Trace->InstanceCycles) : Number();
+            });
   Table.add("footprint", "Bytes of the cache lines that one instance uses.",
             [](const Loop &L) {
               Number Sum;
@@ -180,6 +208,20 @@ static void addTraced(MetricTable<Loop> Table) {
                 Sum = Sum.value_or(0) + L.Trace->Streams[I].FootprintBytes;
               return Sum;
             });
+}
+
+static void addSourceTrips(MetricTable<Loop> Table) {
+  Table.From = Source::Traced;
+  auto Add = [&](const char *Name, const char *Summary, auto Field) {
+    Table.add(Name, Summary, [Field](const Loop &, const Subject &Of) {
+      return findSourceTrips(*Of.Run, Of.copies()).*Field;
+    });
+  };
+  Add("source_loop.trips",
+      "Mean iterations of its source loop, over all the machine loops that this "
+      "became.", &SourceLoopTrips::Mean);
+  Add("source_loop.fewest_trips", "The fewest, if that is known.", &SourceLoopTrips::Fewest);
+  Add("source_loop.most_trips", "The most, if that is known.", &SourceLoopTrips::Most);
 }
 
 static void addVariants(MetricTable<Loop> Table) {
@@ -232,8 +274,11 @@ void addLoopMetrics(std::vector<Metric> &All) {
                             return Of.Run->Loops[Of.Index];
                           }};
   addStatic(Table);
+  addCodeMetrics(Table);
+  addSourceMetrics(Table);
   addSampled(Table);
   addTraced(Table);
+  addSourceTrips(Table);
   addVariants(Table);
 }
 

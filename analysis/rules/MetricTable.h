@@ -55,6 +55,7 @@ template <typename Item> struct MetricTable {
                      return Result::of(Call(Asker, Text));
                    },
                    std::move(Argument)});
+    All.back().IsInSource = From == Source::Program;
     return All.back();
   }
 };
@@ -70,7 +71,16 @@ std::vector<double>
 overThreads(const Experiment &Run,
             llvm::function_ref<double(const ThreadTime &)> Read);
 
+/// Each is in the file of its name.
 void addLoopMetrics(std::vector<Metric> &All);
+void addCodeMetrics(MetricTable<MeasuredLoop> Table);
+void addSourceMetrics(MetricTable<MeasuredLoop> Table);
+void addBuildMetrics(MetricTable<Experiment> Table);
+void addParallelMetrics(std::vector<Metric> &All);
+
+/// As in "'a', 'b' and 'c'", with \p Quote around each. Only the first few are
+/// named.
+std::string listOf(ArrayRef<std::string> Items, StringRef Quote = "'");
 
 } // namespace loopsmith::rules
 

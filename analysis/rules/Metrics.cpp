@@ -1,4 +1,4 @@
-// The metrics of all scopes but the loop's.
+// The metrics of the program and of its functions.
 
 #include "analysis/experiment/Categories.h"
 #include "analysis/experiment/SampledModule.h"
@@ -47,6 +47,41 @@ static double coverageWithIssue(const Experiment &Run, StringRef Name) {
   return Sum;
 }
 
+namespace {
+
+struct LibraryCall {
+  std::string Callee, Place;
+};
+
+} // namespace
+
+/// The call in the user's code that leads to the most time in \p Category.
+static std::optional<LibraryCall> findHottestCall(const Experiment &Run,
+                                                  StringRef Category) {
+  std::map<StringRef, StringRef> Categories;
+  for (const MeasuredFunction &Each : Run.Functions)
+    Categories.emplace(Each.Name, Each.Category);
+  std::map<std::pair<StringRef, std::string>, uint64_t> Samples;
+  for (const CallNode &Each : Run.CallTree) {
+    if (auto Own = Categories.find(Each.Place.Function);
+        Own == Categories.end() || Own->second != Category)
+      continue;
+    const CallNode *Call = &Each;
+    while (Call->Caller &&
+           (!Call->Place.Line || isSystemFile(Call->Place.File) ||
+            isSystemFile(Run.CallTree[*Call->Caller].Place.Module)))
+      Call = &Run.CallTree[*Call->Caller];
+    if (Call->Place.Line)
+      Samples[{Call->Place.Function, describePlace(Call->Place)}] +=
+          Each.Samples;
+  }
+  auto Most = llvm::max_element(Samples, llvm::less_second());
+  if (Most == Samples.end())
+    return std::nullopt;
+  return LibraryCall{Most->first.first.split('(').first.split('@').first.str(),
+                     Most->first.second};
+}
+
 static void addProgramMetrics(std::vector<Metric> &All) {
   using Run = Experiment;
   MetricTable<Run> Table{
@@ -54,6 +89,26 @@ static void addProgramMetrics(std::vector<Metric> &All) {
       [](const Subject &Of) -> const Run & { return *Of.Run; }};
   Table.add("run_seconds", "The elapsed time.",
             [](const Run &R) { return R.Result.WallSeconds; });
+  Table.add("complete", "The program ran to a successful end.",
+            [](const Run &R) { return R.wasSampled() && !R.isPartial(); });
+  Table.add("numa_nodes", "The most memory nodes that one of its hosts has.",
+            [](const Run &R) {
+              std::optional<unsigned> Most;
+              for (const NodeTime &Each : R.Parallel.Nodes)
+                if (Each.Machine)
+                  Most = std::max<unsigned>(Most.value_or(0),
+                                            Each.Machine->NumaNodes);
+              return Most;
+            });
+  Table.add("all_seconds",
+            "The time of all working threads, of which a call's or a region's "
+            "time is a share.",
+            [](const Run &R) { return R.Parallel.ClockedSeconds; });
+  Table.add("peak_memory", "The most bytes that one process had resident.",
+            [](const Run &R) {
+              return R.Result.PeakMemoryBytes ? Number(R.Result.PeakMemoryBytes)
+                                              : Number();
+            });
   Table.add("run_samples", "All samples of the run.", &Run::Samples);
   Table.add("ranks", "Those of MPI or OpenSHMEM; 0 if there are none.",
             [](const Run &R) { return R.Parallel.Ranks; });
@@ -91,6 +146,26 @@ static void addProgramMetrics(std::vector<Metric> &All) {
                 return Each.Category == "user" && Each.Coverage >= 0.002;
               });
             });
+  for (auto [Name, Summary, Field] :
+       {std::tuple("hottest_call",
+                   "The function of this category that your code calls for the "
+                   "most time from one line.",
+                   &LibraryCall::Callee),
+        {"hottest_call_site", "That line.", &LibraryCall::Place}})
+    Table.add(
+        Name, Summary,
+        [Field = Field](const Run &R, StringRef Category) {
+          std::optional<LibraryCall> Found = findHottestCall(R, Category);
+          return Found ? Text((*Found).*Field) : Text();
+        },
+        "math");
+  addBuildMetrics(Table);
+  Table.From = Source::Program;
+  Table.add("expected_speedup",
+            "What the directives of all findings and the best setting of the "
+            "environment should give together. Only rules of the scope "
+            "'program' know it.",
+            &Run::ExpectedSpeedup);
   Table.From = Source::Static;
   Table.add(
       "language", "'c', 'c++' or 'fortran', of the hottest loop.",
@@ -102,6 +177,14 @@ static void addProgramMetrics(std::vector<Metric> &All) {
   Table.From = Source::Mpi;
   Table.add("time.mpi_setup", "The share of starting and ending MPI.",
             shareOfMpiSetup);
+  Table.add(
+      "calls_mpi", "The program has called this function of MPI.",
+      [](const Run &R, StringRef Name) {
+        return llvm::any_of(R.Parallel.CallSites, [&](const CallSite &Each) {
+          return Name.equals_insensitive(Each.Name);
+        });
+      },
+      "MPI_Irecv");
   Table.From = Source::Counters;
   Table.add(
       "run_event", "The whole run's count of an event that --event named.",
@@ -179,81 +262,11 @@ static void addFunctionMetrics(std::vector<Metric> &All) {
       "cache-misses");
 }
 
-static void addRegionMetrics(std::vector<Metric> &All) {
-  using Region = OpenMpConstruct;
-  MetricTable<Region> Table{All, Scope::Region,
-                            [](const Subject &Of) -> const Region & {
-                              return Of.Run->Parallel.OpenMp[Of.Index];
-                            },
-                            Source::OpenMp};
-  Table.add("coverage", "Its share of all threads' time.", &Region::Share);
-  Table.add("worksharing", "It is a loop, not a whole parallel region.",
-            &Region::IsLoop);
-  Table.add("threads", "The size of its team.", &Region::Threads);
-  Table.add("instances", "How often it ran.", &Region::Instances);
-  Table.add("seconds", "Its elapsed time.", &Region::Seconds);
-  Table.add("imbalance", "The seconds that equal shares would save.",
-            &Region::Imbalance);
-  Table.add("overhead", "The runtime's seconds.", &Region::Overhead);
-  Table.add("barrier_wait", "Seconds, summed over the team.",
-            &Region::BarrierWait);
-  Table.add("lock_wait", "Seconds, summed over the team.", &Region::LockWait);
-}
-
-static void addMpiMetrics(std::vector<Metric> &All) {
-  MetricTable<WaitState> Waits{All, Scope::Wait,
-                               [](const Subject &Of) -> const WaitState & {
-                                 return Of.Run->Parallel.WaitStates[Of.Index];
-                               },
-                               Source::Mpi};
-  Waits.add("coverage", "Its share of all ranks' time.", &WaitState::Share);
-  Waits.add("pattern", "Such as 'late-sender'.", &WaitState::Rule);
-  Waits.add("call", "The function that waits.", &WaitState::Call);
-  Waits.add("seconds", "Summed over ranks.", &WaitState::Seconds);
-  Waits.add("instances", "How often it was seen.", &WaitState::Instances);
-  MetricTable<CallSite> Calls{All, Scope::Call,
-                              [](const Subject &Of) -> const CallSite & {
-                                return Of.Run->Parallel.CallSites[Of.Index];
-                              },
-                              Source::Mpi};
-  Calls.add("coverage", "Its share of all threads' time.",
-            [](const CallSite &Site, const Experiment &Run) {
-              return Run.Parallel.shareOf(Site.Seconds);
-            });
-  Calls.add("call", "The function of MPI or OpenSHMEM.", &CallSite::Name);
-  Calls.add("instances", "How often the line called it.", &CallSite::Calls);
-  Calls.add("bytes", "Summed over the calls.", &CallSite::Bytes);
-  Calls.add("seconds", "Summed over ranks.", &CallSite::Seconds);
-  Calls.add("slowest_seconds", "In the rank that spent most there.",
-            &CallSite::SlowestSeconds);
-}
-
-static void addFileMetrics(std::vector<Metric> &All) {
-  MetricTable<FileTime> Table{All, Scope::File,
-                              [](const Subject &Of) -> const FileTime & {
-                                return Of.Run->Parallel.Files[Of.Index];
-                              },
-                              Source::Io};
-  Table.add("coverage", "Its share of all threads' time.",
-            [](const FileTime &File, const Experiment &Run) {
-              return Run.Parallel.shareOf(File.Use.Seconds);
-            });
-  Table.add("path", "The file's path.", &FileTime::Path);
-  Table.add("seconds", "The time in calls on it.",
-            [](const FileTime &File) { return File.Use.Seconds; });
-  Table.add("reads", "The calls that read it.",
-            [](const FileTime &File) { return File.Use.Reads; });
-  Table.add("writes", "The calls that write it.",
-            [](const FileTime &File) { return File.Use.Writes; });
-  Table.add("small_calls", "Those of up to 512 bytes.",
-            [](const FileTime &File) { return File.Use.SmallCalls; });
-}
-
 ArrayRef<Metric> allMetrics() {
   static const std::vector<Metric> All = [] {
     std::vector<Metric> Made;
     for (auto *Add : {addProgramMetrics, addFunctionMetrics, addLoopMetrics,
-                      addRegionMetrics, addMpiMetrics, addFileMetrics})
+                      addParallelMetrics})
       Add(Made);
     return Made;
   }();

@@ -10,9 +10,13 @@
 namespace loopsmith::rules {
 
 /// What a rule is evaluated for, once each.
-enum class Scope { Program, Function, Loop, Region, Wait, Call, File };
+enum class Scope { Program, Function, Loop, Region, Wait, Call, File, Race, Directive };
 inline constexpr const char *ScopeNames[] = {
-    "program", "function", "loop", "region", "wait", "call", "file"};
+    "program", "function", "loop", "region", "wait", "call", "file", "race", "directive"};
+
+/// Whether a subject of \p Kind has the metrics of \p Outer. Every one has the
+/// program's, a loop its function's, and a directive its region's.
+bool isWithin(Scope Kind, Scope Outer);
 
 /// The measurement that gives a metric.
 enum class Source {
@@ -25,11 +29,13 @@ enum class Source {
   Io,
   Counters,
   Remarks,
-  OtherCompiler
+  OtherCompiler,
+  /// The program model, which reads the source.
+  Program
 };
 inline constexpr const char *SourceNames[] = {
     "static", "sampled", "traced",   "variant", "mpi",
-    "openmp", "io",      "counters", "remarks", "other-compiler"};
+    "openmp", "io",      "counters", "remarks", "other-compiler", "source"};
 
 enum class Type { Truth, Number, Text };
 /// The first stands for unknown.
@@ -44,6 +50,8 @@ struct Lookups {
   std::map<std::pair<StringRef, uint64_t>, size_t> FunctionAt;
   /// That of the user's functions, by name.
   std::map<StringRef, double> CoverageByName;
+  /// The ids of the loops, by file and line, or without those by group.
+  std::map<std::pair<StringRef, unsigned>, std::vector<unsigned>> LoopsAt;
 };
 
 /// One function, loop or the like, by its index in the experiment's list.
@@ -63,8 +71,20 @@ struct Subject {
   double coverage() const;
   /// The loop, if it is one.
   std::optional<unsigned> loop() const;
-  /// A loop's function, or else itself.
-  std::optional<Subject> function() const;
+  /// For a loop: the ids of all that were made from its source loop.
+  ArrayRef<unsigned> copies() const;
+  template <typename Reader> double sumOverCopies(Reader Read) const {
+    double Sum = 0;
+    for (unsigned Id : copies())
+      Sum += std::invoke(Read, Run->Loops[Id]);
+    return Sum;
+  }
+  /// Itself, or what it belongs to in the scope \p Outer.
+  std::optional<Subject> owner(Scope Outer) const;
+  /// It is a loop that was seen only in the source.
+  bool isSourceOnly() const {
+    return Kind == Scope::Loop && Run->Loops[Index].IsSourceOnly;
+  }
 };
 
 /// Of loops and functions, only those in the user's code.
@@ -82,11 +102,16 @@ struct Metric {
   /// Its value in each thread, if it has such.
   std::function<std::vector<double>(const Subject &)> ByThread = {};
 
-  /// Every scope has the program's metrics too, and a loop its function's.
-  bool isFor(Scope Kind) const;
-  /// \p Asker or what it belongs to, whichever is in this metric's scope.
-  std::optional<Subject> subjectFor(const Subject &Asker) const;
+  /// It is known of a loop that was seen only in the source.
+  bool IsInSource = false;
+
+  bool isFor(Scope Kind) const { return isWithin(Kind, Of); }
 };
+
+/// The addresses of a loop's instructions of \p Kind, for a metric `count.KIND`.
+/// Absent if they are not known, or there is no such kind.
+std::optional<std::vector<uint64_t>> instructionsOf(const StaticLoop &Loop,
+                                                    StringRef Kind);
 
 ArrayRef<Metric> allMetrics();
 /// Null if \p Kind has none of this name.

@@ -32,24 +32,16 @@ static std::string commandFor(const Experiment &Run, const RuleBase &Base,
   return quoteForShell(Words);
 }
 
-void addRemedies(Experiment &Run, const RuleBase &Base) {
+void addCommands(Experiment &Run, const RuleBase &Base) {
   std::string Build = guessBuildCommand(Run.Directory);
-  Subject Program = {&Run};
   for (Finding &Item : Run.Findings) {
     if (Item.Coverage)
       Item.Evidence.emplace("coverage", *Item.Coverage);
     if (Item.Seconds)
       Item.Evidence.emplace("seconds", *Item.Seconds);
-    Item.Remedies = findRemedies(Program, Base, Item);
     if (Item.Remedies.empty())
       continue;
     Item.Command = commandFor(Run, Base, Item, Build);
-    // While a loop waits for its data, the models' gains are out of reach.
-    const Verdict *Measured = nullptr;
-    if (Item.Loop && Run.Loops[*Item.Loop].Variants.Result)
-      Measured = &*Run.Loops[*Item.Loop].Variants.Result;
-    if (!Item.Speedup && !(Measured && Measured->Bound == "data"))
-      Item.Speedup = Item.Remedies.front().Speedup;
     if (Item.Advice.empty())
       Item.Advice = "try the solution '" + Item.Remedies[0].Solution + "'";
   }

@@ -1,4 +1,4 @@
-// Tells each finding what solves it, and with which command.
+// Gives each finding the command that tries its remedies.
 
 #ifndef LOOPSMITH_ANALYSIS_RULES_REMEDIES_H
 #define LOOPSMITH_ANALYSIS_RULES_REMEDIES_H
@@ -7,8 +7,8 @@
 
 namespace loopsmith::rules {
 
-/// A finding with no gain of its own gets its best remedy's estimate.
-void addRemedies(Experiment &Run, const RuleBase &Base);
+/// The findings must have their remedies.
+void addCommands(Experiment &Run, const RuleBase &Base);
 
 /// Warns of the user's rules that the run's depth leaves undecided.
 void warnOfUndecidedRules(Experiment &Run, const RuleBase &Base);

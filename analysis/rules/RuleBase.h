@@ -33,12 +33,32 @@ struct Rule {
   Expression When;
   /// The speedup of the time that it concerns.
   std::optional<Expression> Gain;
+  /// Its gain comes from moving fewer bytes, so the memory does not bound it.
+  bool SavesTraffic = false;
+};
+
+/// What makes a loop's bottleneck an issue, which is listed for cold loops too.
+struct IssueTraits {
+  Expression Penalty;
+  std::vector<std::string> Categories;
+  /// As in instructionsOf(), and a key of StaticLoop::WhatIfs. Both may be
+  /// empty.
+  std::string Instructions, WhatIf;
+  /// Parts of the compiler's remarks that bear on it.
+  std::vector<std::string> Remarks;
 };
 
 struct Bottleneck : Rule {
   /// The time that it concerns, if that is not the subject's.
   std::optional<Expression> Share;
-  Template Message, Advice;
+  /// The most that this time could gain; and the seconds that are lost.
+  std::optional<Expression> Ceiling, Seconds;
+  /// Findings with a higher one come first.
+  std::optional<Expression> Priority;
+  Wording Message, Advice;
+  std::optional<IssueTraits> Issue;
+  /// It asks for no measurement.
+  bool IsPassive = false;
 };
 
 struct Solution : Rule {
@@ -47,6 +67,7 @@ struct Solution : Rule {
   bool Always = false;
   /// The remedy, apart from the fields that follow.
   Remedy Fixed;
+  Wording Advice;
   std::vector<Template> Apply, Flags;
   std::map<std::string, Template> Environment;
   /// Where each of Apply stands, as for a RuleError.
@@ -56,6 +77,9 @@ struct Solution : Rule {
 struct RuleBase {
   std::vector<Bottleneck> Bottlenecks;
   std::vector<Solution> Solutions;
+  /// The bottlenecks with an Issue. Only another such rule replaces one here.
+  std::vector<Bottleneck> Issues;
+  Definitions Metrics;
   /// The user's, as absolute paths.
   std::vector<std::string> Files;
 
@@ -67,19 +91,10 @@ struct RuleBase {
   Error read(StringRef Path, std::string Text);
 
   const Bottleneck *findBottleneck(StringRef Name) const;
-  /// Of bottleneck rules and of detectors, each with its scope.
-  std::map<std::string, Scope> findingScopes() const;
-  /// Those, and the solutions'.
+  const Solution *findSolution(StringRef Name) const;
+  /// Of all rules and defined metrics.
   std::vector<std::string> names() const;
 };
-
-/// A finding that code makes, from instructions, traces or the build's flags.
-struct Detector {
-  std::string Name, Summary;
-  Scope Kind;
-};
-
-ArrayRef<Detector> allDetectors();
 
 /// The files under builtin/, by name.
 const std::map<std::string_view, std::string_view> &builtInRuleFiles();

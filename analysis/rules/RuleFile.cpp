@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Regex.h"
 
 namespace loopsmith::rules {
 
@@ -133,7 +134,7 @@ private:
   }
 
   template <typename T> T parse(const YamlValue &Value, Scope Kind) {
-    Expected<T> Parsed = T::parse(textOf(&Value), Kind);
+    Expected<T> Parsed = T::parse(textOf(&Value), Kind, Into.Metrics);
     if (Parsed)
       return std::move(*Parsed);
     handleAllErrors(Parsed.takeError(), [&](const FormulaError &Found) {
@@ -154,6 +155,20 @@ private:
                              "comparison is"
                            : "the formula must give a number");
     return Parsed;
+  }
+
+  Wording wordingOf(const YamlValue *Value, Scope Kind) {
+    Wording Made;
+    for (const YamlValue &Each : itemsOf(Value))
+      Made.Choices.push_back(parse<Template>(Each, Kind));
+    return Made;
+  }
+
+  Scope scopeOf(const YamlValue *Value, Scope Usual) {
+    std::vector<std::string> Scopes(std::begin(ScopeNames),
+                                    std::end(ScopeNames));
+    auto Named = llvm::find(Scopes, choiceOf(Value, Scopes));
+    return Named == Scopes.end() ? Usual : Scope(Named - Scopes.begin());
   }
 
   std::string excerptOf(const YamlValue &Item) const {
@@ -182,6 +197,7 @@ private:
     Made.When =
         formulaOf(Keys["when"], Made.Kind, Type::Truth).value_or(Expression());
     Made.Gain = formulaOf(Keys["gain"], Made.Kind, Type::Number);
+    Made.SavesTraffic = truthOf(Keys["saves_traffic"]);
   }
 
   template <typename T> static void add(std::vector<T> &Rules, T New) {
@@ -189,48 +205,110 @@ private:
     Rules.push_back(std::move(New));
   }
 
+  void readMetric(const YamlValue &Item) {
+    // Evaluation follows each mention of a definition, by recursion.
+    constexpr size_t MostNodes = 1000;
+    Fields Keys =
+        fieldsOf(Item, {"name", "summary", "scope", "formula", "text"}, {"name"});
+    if (Problem)
+      return;
+    const YamlValue &Place = *Keys["name"];
+    std::string Name = textOf(&Place);
+    auto Made = std::make_shared<Definition>();
+    Made->Summary = textOf(Keys["summary"]);
+    Made->Kind = scopeOf(Keys["scope"], Scope::Loop);
+    if (!llvm::Regex("^[a-z][a-z0-9_]*$").match(Name))
+      complain(Place, "a metric's name is lower-case words with underscores");
+    if (findMetric(Made->Kind, Name) || !Names.insert("metric " + Name).second)
+      complain(Place, "there is a metric '" + Name + "' already");
+    if (!Keys["formula"] == !Keys["text"])
+      complain(Place, "a metric needs either 'formula' or 'text'");
+    if (Keys["formula"])
+      Made->Formula = parse<Expression>(*Keys["formula"], Made->Kind);
+    Made->Words = wordingOf(Keys["text"], Made->Kind);
+    Made->Size = Made->Formula.size();
+    for (const Template &Each : Made->Words.Choices)
+      for (const Template::Field &Field : Each.Fields)
+        Made->Size += Field.Formula.size();
+    if (Made->Size > MostNodes)
+      complain(Place, "with the metrics that it names, '" + Name +
+                          "' has more than " + Twine(MostNodes) + " parts");
+    Into.Metrics[Name] = std::move(Made);
+  }
+
+  IssueTraits readIssue(const YamlValue &Map) {
+    Fields Keys = fieldsOf(
+        Map, {"penalty", "categories", "instructions", "what_if", "remarks"},
+        {"penalty"});
+    auto Family = [&](const char *Key, StringRef Prefix) {
+      std::vector<std::string> Known;
+      for (const Metric &Each : allMetrics())
+        if (StringRef Name = Each.Name; Name.consume_front(Prefix))
+          Known.push_back(Name.str());
+      return choiceOf(Keys[Key], Known);
+    };
+    IssueTraits Made;
+    Made.Penalty = formulaOf(Keys["penalty"], Scope::Loop, Type::Number)
+                       .value_or(Expression());
+    for (const YamlValue &Each : itemsOf(Keys["categories"]))
+      Made.Categories.push_back(choiceOf(
+          &Each, {"computation", "control-flow", "data-access",
+                  "vectorization-roadblock", "inefficient-vectorization"}));
+    Made.Instructions = Family("instructions", "count.");
+    Made.WhatIf = Family("what_if", "what_if.");
+    for (const YamlValue &Each : itemsOf(Keys["remarks"]))
+      Made.Remarks.push_back(textOf(&Each));
+    return Made;
+  }
+
   void readBottleneck(const YamlValue &Item) {
     Fields Keys = fieldsOf(Item,
                            {"name", "summary", "scope", "when", "share", "gain",
-                            "message", "advice"},
+                            "ceiling", "saves_traffic", "seconds", "priority",
+                            "passive", "message", "advice", "issue"},
                            {"name", "when"});
     Bottleneck Made;
-    std::vector<std::string> Scopes(std::begin(ScopeNames),
-                                    std::end(ScopeNames));
-    auto Named = llvm::find(Scopes, choiceOf(Keys["scope"], Scopes));
-    std::map<std::string, Scope> Earlier = Into.findingScopes();
-    Scope Usual =
-        Earlier.emplace(textOf(Keys["name"]), Scope::Loop).first->second;
-    Made.Kind = Named == Scopes.end() ? Usual : Scope(Named - Scopes.begin());
+    const Bottleneck *Earlier = Into.findBottleneck(textOf(Keys["name"]));
+    Made.Kind = scopeOf(Keys["scope"], Earlier ? Earlier->Kind : Scope::Loop);
     readCommon(Item, Keys, Made);
-    if (Made.Kind != Usual && Into.findingScopes().count(Made.Name))
+    if (Earlier && Made.Kind != Earlier->Kind)
       complain(*Keys["name"],
                "the rule that this one replaces has the scope '" +
-                   Scopes[static_cast<size_t>(Earlier[Made.Name])] + "'");
-    Made.Share = formulaOf(Keys["share"], Made.Kind, Type::Number);
-    Made.Message.Rest = Made.Summary.empty() ? Made.When.Text : Made.Summary;
-    if (Keys["message"])
-      Made.Message = parse<Template>(*Keys["message"], Made.Kind);
-    if (Keys["advice"])
-      Made.Advice = parse<Template>(*Keys["advice"], Made.Kind);
+                   Twine(ScopeNames[static_cast<size_t>(Earlier->Kind)]) + "'");
+    for (auto [Key, Field] : {std::pair("share", &Made.Share),
+                              {"ceiling", &Made.Ceiling},
+                              {"seconds", &Made.Seconds},
+                              {"priority", &Made.Priority}})
+      *Field = formulaOf(Keys[Key], Made.Kind, Type::Number);
+    Made.IsPassive = truthOf(Keys["passive"]);
+    Made.Message = wordingOf(Keys["message"], Made.Kind);
+    if (Made.Message.Choices.empty())
+      Made.Message.Choices.emplace_back().Rest =
+          Made.Summary.empty() ? Made.When.Text : Made.Summary;
+    Made.Advice = wordingOf(Keys["advice"], Made.Kind);
+    if (Keys["issue"]) {
+      if (Made.Kind != Scope::Loop)
+        complain(*Keys["issue"], "only a rule of the scope 'loop' can be an issue");
+      Made.Issue = readIssue(*Keys["issue"]);
+      add(Into.Issues, Made);
+    }
     add(Into.Bottlenecks, std::move(Made));
   }
 
   /// Bottlenecks of several scopes have only the program's metrics in common.
   void readCauses(const YamlValue *List, Solution &Made) {
-    std::map<std::string, Scope> Known = Into.findingScopes();
     std::set<Scope> Scopes;
     for (const YamlValue &Each : itemsOf(List)) {
       const std::string &Name = Made.For.emplace_back(textOf(&Each));
-      if (Known.count(Name)) {
-        Scopes.insert(Known[Name]);
+      if (const Bottleneck *Cause = Into.findBottleneck(Name)) {
+        Scopes.insert(Cause->Kind);
         continue;
       }
+      std::vector<std::string> Known;
+      for (const Rule &Other : Into.Bottlenecks)
+        Known.push_back(Other.Name);
       complain(Each, "there is no bottleneck '" + Name + "'; " +
-                         suggestName(Name,
-                                     llvm::to_vector_of<std::string>(
-                                         llvm::make_first_range(Known)),
-                                     "'loopsmith explain' lists them"));
+                         suggestName(Name, Known, "'loopsmith explain' lists them"));
       break;
     }
     if (Scopes.size() == 1 && !Made.Always)
@@ -253,12 +331,13 @@ private:
     Fields Keys = fieldsOf(Item,
                            {"name", "summary", "for", "always", "when", "gain",
                             "impact", "rounding", "search", "apply", "on",
-                            "flags", "environment", "compiler", "step"},
+                            "flags", "environment", "compiler", "step", "advice", "saves_traffic"},
                            {"name"});
     Solution Made;
     Made.Always = truthOf(Keys["always"]);
     readCauses(Keys["for"], Made);
     readCommon(Item, Keys, Made);
+    Made.Advice = wordingOf(Keys["advice"], Made.Kind);
     Remedy &Fixed = Made.Fixed;
     Fixed.Solution = Made.Name;
     Fixed.Impact = textOf(Keys["impact"]);
@@ -312,7 +391,10 @@ private:
         Given && textOf(Given) != RulesVersion)
       complain(*Given, "this Loopsmith reads rules of version " +
                            Twine(RulesVersion) + ", not '" + Given->Text + "'");
-    Fields Top = fieldsOf(Document, {"version", "bottlenecks", "solutions"});
+    Fields Top = fieldsOf(Document, {"version", "metrics", "bottlenecks", "solutions"});
+    for (const YamlValue &Item : itemsOf(Top["metrics"]))
+      if (mayRead(Item))
+        readMetric(Item);
     for (const YamlValue &Item : itemsOf(Top["bottlenecks"]))
       if (mayRead(Item))
         readBottleneck(Item);

@@ -23,6 +23,10 @@ SourcePlace Subject::place() const {
     return Parallel.CallSites[Index].Place;
   case Scope::File:
     return Parallel.Files[Index].SmallPlace.value_or(SourcePlace());
+  case Scope::Race:
+    return {"", "", Run->Races[Index].File, Run->Races[Index].Line};
+  case Scope::Directive:
+    return {"", "", Run->TeamDirectives[Index].File, Run->TeamDirectives[Index].Line};
   }
   llvm_unreachable("no such scope");
 }
@@ -44,6 +48,12 @@ double Subject::coverage() const {
     return Parallel.shareOf(Parallel.CallSites[Index].Seconds);
   case Scope::File:
     return Parallel.shareOf(Parallel.Files[Index].Use.Seconds);
+  case Scope::Race:
+    return 0;
+  case Scope::Directive: {
+    std::optional<Subject> Region = owner(Scope::Region);
+    return Region ? Region->coverage() : 0;
+  }
   }
   llvm_unreachable("no such scope");
 }
@@ -52,9 +62,25 @@ std::optional<unsigned> Subject::loop() const {
   return Kind == Scope::Loop ? std::optional<unsigned>(Index) : std::nullopt;
 }
 
-std::optional<Subject> Subject::function() const {
-  if (Kind != Scope::Loop)
+ArrayRef<unsigned> Subject::copies() const {
+  auto KeyOf = [](const StaticLoop &Code) {
+    return std::pair(StringRef(Code.File), Code.Line ? Code.Line : Code.Group);
+  };
+  if (Known->LoopsAt.empty())
+    for (const auto &[Id, Each] : llvm::enumerate(Run->Loops))
+      Known->LoopsAt[KeyOf(Each.Code)].push_back(Id);
+  return Known->LoopsAt[KeyOf(Run->Loops[Index].Code)];
+}
+
+std::optional<Subject> Subject::owner(Scope Outer) const {
+  if (Outer == Kind)
     return *this;
+  if (Outer == Scope::Program)
+    return other(Outer, 0);
+  if (Kind == Scope::Directive) {
+    std::optional<unsigned> Region = Run->TeamDirectives[Index].Region;
+    return Region ? std::optional(other(Outer, *Region)) : std::nullopt;
+  }
   const StaticLoop &Code = Run->Loops[Index].Code;
   if (Known->FunctionAt.empty())
     for (const auto &[Number, Each] : llvm::enumerate(Run->Functions))
@@ -73,7 +99,7 @@ std::vector<Subject> subjectsOf(const Experiment &Run, Scope Kind) {
                            Parallel.OpenMp.size(),
                            Parallel.WaitStates.size(),
                            Parallel.CallSites.size(),
-                           Parallel.Files.size()};
+                           Parallel.Files.size(), Run.Races.size(), Run.TeamDirectives.size()};
   Subject Program = {&Run};
   std::vector<Subject> All;
   for (size_t Index = 0; Index < Counts[static_cast<size_t>(Kind)]; ++Index)
@@ -84,15 +110,10 @@ std::vector<Subject> subjectsOf(const Experiment &Run, Scope Kind) {
   return All;
 }
 
-bool Metric::isFor(Scope Kind) const {
-  return Of == Kind || Of == Scope::Program ||
-         (Of == Scope::Function && Kind == Scope::Loop);
-}
-
-std::optional<Subject> Metric::subjectFor(const Subject &Asker) const {
-  if (Of == Scope::Program)
-    return Asker.other(Scope::Program, 0);
-  return Of == Asker.Kind ? Asker : Asker.function();
+bool isWithin(Scope Kind, Scope Outer) {
+  return Outer == Kind || Outer == Scope::Program ||
+         (Outer == Scope::Function && Kind == Scope::Loop) ||
+         (Outer == Scope::Region && Kind == Scope::Directive);
 }
 
 const Metric *findMetric(Scope Kind, StringRef Name) {

@@ -4,6 +4,7 @@
 #include "analysis/experiment/ExperimentStore.h"
 #include "analysis/model/StaticAnalyzer.h"
 #include "analysis/profile/RunExperiment.h"
+#include "analysis/rules/Issues.h"
 #include "analysis/studies/Series.h"
 #include "postlink/image/Names.h"
 
@@ -45,7 +46,8 @@ static Error readBinary(const std::string &Path, const std::string &Cpu,
     std::vector<std::vector<StaticLoop>> Loops(Functions.size());
     llvm::parallelFor(0, Functions.size(), [&](size_t Index) {
       if (!Functions[Index].IsFragment)
-        Loops[Index] = (*Analyzer)->analyze(Functions[Index]);
+        Loops[Index] =
+            rules::withIssues((*Analyzer)->analyze(Functions[Index]));
     });
     for (auto [Code, Own] : llvm::zip(Functions, Loops))
       if (!Own.empty() || !Binary->sourceAt(Code.entry()).empty())

@@ -1,6 +1,5 @@
 loopsmith_library(LoopsmithRewrite
   SOURCES
-    Advice.cpp
     ArgumentOrder.cpp
     CompiledCheck.cpp
     Exchanges.cpp
@@ -17,13 +16,11 @@ loopsmith_library(LoopsmithRewrite
     PlanSubjects.cpp
     Project.cpp
     ProjectCheck.cpp
-    RecordedCommands.cpp
     Reorientation.cpp
     RoundTrips.cpp
     Rounding.cpp
     ShadowTree.cpp
     ThreadObstacles.cpp
-    ThreadReview.cpp
     TrialBuild.cpp
     ValueFlow.cpp
     Verify.cpp

@@ -129,9 +129,7 @@ static Language languageOf(uint64_t Code) {
   return isC(Lang) ? Language::C : Language::Unknown;
 }
 
-std::optional<CompileUnit> DebugInfo::unitAt(uint64_t Address) {
-  std::lock_guard Guard(Lock);
-  DWARFUnit *Unit = findUnit(Address);
+static std::optional<CompileUnit> describeUnit(DWARFUnit *Unit) {
   DWARFDie Root = Unit ? Unit->getNonSkeletonUnitDIE() : DWARFDie();
   if (!Root)
     return std::nullopt;
@@ -150,6 +148,28 @@ std::optional<CompileUnit> DebugInfo::unitAt(uint64_t Address) {
     if (!Flag.empty())
       Result.Flags.push_back(Flag.str());
   return Result;
+}
+
+std::optional<CompileUnit> DebugInfo::unitAt(uint64_t Address) {
+  std::lock_guard Guard(Lock);
+  return describeUnit(findUnit(Address));
+}
+
+std::vector<CompileUnit> DebugInfo::units() {
+  std::lock_guard Guard(Lock);
+  std::vector<CompileUnit> All;
+  for (const std::unique_ptr<DWARFUnit> &Unit : Context->compile_units()) {
+    std::optional<CompileUnit> Own =
+        IsDamaged ? std::nullopt : describeUnit(Unit.get());
+    if (!Own)
+      continue;
+    Own->Directory = StringRef(Unit->getCompilationDir());
+    if (const auto *Lines = Context->getLineTableForUnit(Unit.get()))
+      for (const DWARFFormValue &Each : Lines->Prologue.IncludeDirectories)
+        Own->Folders.emplace_back(toStringRef(Each));
+    All.push_back(std::move(*Own));
+  }
+  return All;
 }
 
 static DWARFDie typeOf(const DWARFDie &Die) {

@@ -27,6 +27,7 @@ public:
 
   std::vector<SourceFrame> sourceAt(uint64_t Address);
   std::optional<CompileUnit> unitAt(uint64_t Address);
+  std::vector<CompileUnit> units();
   std::string pointerInRegister(uint64_t Address, unsigned DwarfRegister);
   std::vector<IntegerArgument> integerArguments(uint64_t Entry);
 

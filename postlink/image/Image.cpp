@@ -243,14 +243,27 @@ std::vector<SourceFrame> Image::sourceAt(uint64_t Address) const {
                         : std::vector<SourceFrame>();
 }
 
+static void addRecordedFlags(ArrayRef<UnitRecord> Records, CompileUnit &Unit) {
+  for (const UnitRecord &Record :
+       Unit.Flags.empty() ? Records : ArrayRef<UnitRecord>())
+    if (Record.Source == Unit.File && !Record.Command.empty())
+      Unit.Flags.assign(Record.Command.begin() + 1, Record.Command.end());
+}
+
 std::optional<CompileUnit> Image::unitAt(uint64_t Address) const {
   std::optional<CompileUnit> Unit =
       hasDebugInfo() ? Contents->Dwarf->unitAt(Address) : std::nullopt;
-  if (Unit && Unit->Flags.empty())
-    for (const UnitRecord &Record : records())
-      if (Record.Source == Unit->File && !Record.Command.empty())
-        Unit->Flags.assign(Record.Command.begin() + 1, Record.Command.end());
+  if (Unit)
+    addRecordedFlags(records(), *Unit);
   return Unit;
+}
+
+std::vector<CompileUnit> Image::units() const {
+  std::vector<CompileUnit> All =
+      hasDebugInfo() ? Contents->Dwarf->units() : std::vector<CompileUnit>();
+  for (CompileUnit &Each : All)
+    addRecordedFlags(records(), Each);
+  return All;
 }
 
 std::vector<IntegerArgument>

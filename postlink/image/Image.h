@@ -52,6 +52,10 @@ struct CompileUnit {
   Language Lang = Language::Unknown;
   /// Empty unless DWARF or the plugin recorded them.
   std::vector<std::string> Flags;
+  /// Only Image::units() gives these: where the compiler ran, and the folders
+  /// of the files that it read.
+  std::string Directory = {};
+  std::vector<std::string> Folders = {};
 };
 
 /// An argument that a register holds, or points to, at its function's entry.
@@ -110,6 +114,8 @@ public:
   /// Empty if unknown.
   std::vector<SourceFrame> sourceAt(uint64_t Address) const;
   std::optional<CompileUnit> unitAt(uint64_t Address) const;
+  /// Those without code too.
+  std::vector<CompileUnit> units() const;
   /// The pointer or array that DWARF places in a register at \p Address.
   std::string pointerInRegister(uint64_t Address, unsigned DwarfRegister) const;
   /// As far as DWARF tells.

@@ -6,6 +6,7 @@
 #include "analysis/experiment/SourceLoops.h"
 #include "analysis/model/StaticAnalyzer.h"
 #include "analysis/rules/Findings.h"
+#include "analysis/rules/Issues.h"
 #include "assist/rewrite/Plan.h"
 #include "llvm-plugin/TripHints.h"
 #include "report/LoopListing.h"
@@ -96,7 +97,8 @@ static void tryElf(StringRef Bytes) {
     for (const Function &Code : Binary->functions()) {
       Binary->integerArguments(Code);
       if (!Code.IsFragment)
-        Listing.function(*Binary, Code, Analyzer->analyze(Code));
+        Listing.function(*Binary, Code,
+                         rules::withIssues(Analyzer->analyze(Code)));
     }
   }
 }

@@ -1,6 +1,7 @@
 #include "assist/optimize/evaluate/BuiltLoops.h"
 
 #include "analysis/rules/Firing.h"
+#include "analysis/rules/Issues.h"
 #include "assist/optimize/evaluate/Settings.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -21,7 +22,8 @@ std::vector<StaticLoop> innermostLoops(const Build &Version,
       if (auto Chain = (*Binary)->sourceAt(Code.entry());
           Analyzer && !Code.IsFragment && !Chain.empty() &&
           Files.count(canonicalPath(Chain.back().File)))
-        llvm::append_range(Loops, (*Analyzer)->analyze(Code));
+        llvm::append_range(Loops,
+                           rules::withIssues((*Analyzer)->analyze(Code)));
   }
   llvm::erase_if(Loops, [](auto &Each) { return Each.Kind != "innermost"; });
   for (StaticLoop &Loop : Loops)

@@ -16,4 +16,4 @@ loopsmith_library(LoopsmithSearch
     SourceChanges.cpp
     ThreadLimits.cpp
     StoredProfile.cpp
-  LINK LoopsmithInPlace)
+  LINK LoopsmithAdvice LoopsmithInPlace)

@@ -1,5 +1,6 @@
 #include "assist/optimize/search/HotNests.h"
 
+#include "assist/advice/Chains.h"
 #include "assist/legality/Aliasing.h"
 #include "assist/legality/Scalars.h"
 #include "assist/optimize/evaluate/Patches.h"
@@ -17,30 +18,6 @@ namespace loopsmith::assist {
 /// stand this close.
 constexpr double LeastShareOfCall = 0.05;
 constexpr unsigned MostLinesApart = 8;
-
-/// Whether the last two nests of \p Source can be fused at two levels, and have
-/// a reason to be: they share an array that one of them writes, or the last
-/// waits for the additions of a sum.
-static bool isWorthFusing(const Region &Source) {
-  if (Source.original().Top.body().size() < 2)
-    return false;
-  const Node &Last = Source.original().Top.body().back(), &Before = (&Last)[-1];
-  bool Shares = false;
-  forEachNode(Last, [&](const Node &Each) {
-    for (const Access &What : Each.Accesses)
-      Shares |= What.Subscripts.empty() ? What.Combines && What.Has.isFloating()
-                : What.writes()         ? accesses(Before, What.Target)
-                                        : writes(Before, What.Target);
-  });
-  if (!Shares || !Before.Code->Id)
-    return false;
-  Rewrite Trial(Source);
-  std::vector<Proposal> Ways = Fuse.Propose(Trial.General, Before, {});
-  return !Ways.empty() &&
-         llvm::all_of(Ways.back().Steps, [&](const Step &Each) {
-           return !llvm::errorToBool(applyStep(Trial, Each));
-         });
-}
 
 /// A loop without a counter is, if it holds only array statements.
 static bool isWorthTakingWhole(const Node &Root) {

@@ -1,6 +1,7 @@
 #include "assist/optimize/search/Optimizer.h"
 
 #include "analysis/rules/Findings.h"
+#include "assist/advice/Review.h"
 #include "assist/optimize/evaluate/BuiltLoops.h"
 #include "assist/optimize/evaluate/Patches.h"
 #include "assist/optimize/inplace/MeasuringEvaluator.h"
@@ -9,7 +10,6 @@
 #include "assist/optimize/search/SourceChanges.h"
 #include "assist/optimize/search/StoredProfile.h"
 #include "assist/optimize/search/ThreadLimits.h"
-#include "assist/rewrite/ThreadReview.h"
 #include "support/Clocks.h"
 #include "support/Interrupt.h"
 
@@ -269,10 +269,14 @@ private:
       return Error::success();
     if (Error Failed = askOtherCompiler(Runner, Measured.Run))
       return Failed;
-    drawFindings(Measured.Run, *Options.Rules);
     if (Error Failed = Runner.Builds.restoreSources())
       return Failed;
-    reviewOpenMp(Measured.Run, Runner.Builds.commands());
+    SourceReader Sources(Measured.Run, Runner.Builds.commands());
+    describeRegions(Sources, Measured.Run);
+    for (const HotNest &Hot : Nests)
+      describeLoops(*Hot.Unit, Measured.Run);
+    boundByMemory(Measured.Run);
+    drawFindings(Measured.Run, *Options.Rules);
     for (const Finding &Each : Measured.Run.Findings)
       if (Each.Rule == "openmp-race")
         Result.Warnings.push_back(Space.intoProject(

@@ -1,5 +1,6 @@
 #include "assist/optimize/search/SourceChanges.h"
 
+#include "assist/advice/Chains.h"
 #include "assist/edit/Diff.h"
 #include "assist/optimize/search/Schedule.h"
 #include "assist/rewrite/Languages.h"
@@ -7,14 +8,6 @@
 #include "assist/transforms/Specialize.h"
 
 namespace loopsmith::assist {
-
-static Expected<Directive> readDirective(StringRef Text) {
-  Expected<Directive> What = parseDirective(Text);
-  if (What)
-    if (Error Failed = checkName(*What))
-      return Failed;
-  return What;
-}
 
 Permissions permissionsFor(const OptimizeOptions &Options) {
   return {Options.Allowed &&
@@ -41,64 +34,16 @@ Error checkDirectives(const rules::RuleBase &Rules) {
   return Error::success();
 }
 
-/// The nearest above \p Line.
-static Expected<unsigned> findDeclaration(const SourceUnit &Unit,
-                                          const std::string &File,
-                                          StringRef Text, unsigned Line,
-                                          const Directive &What) {
-  const std::string &Array = What.Arguments[0].Word;
-  std::vector<StringRef> Lines = splitLines(Text);
-  for (Line = std::min<size_t>(Line, Lines.size()); Line > 0; --Line) {
-    if (!Lines[Line - 1].contains_insensitive(Array))
-      continue;
-    Error Failed = What.Name == "separate"
-                       ? Unit.findArrays({File, Line, 0}, Array, "").takeError()
-                       : Unit.layoutOf({File, Line, 0}, Array).takeError();
-    if (!Failed || Failed.isA<SourceError>()) {
-      consumeError(std::move(Failed));
-      return Line;
-    }
-    consumeError(std::move(Failed));
-  }
-  return failure("'" + Array + "' is no array that this file declares");
-}
-
-static Expected<PlanEntry> planFor(const Bench &Runner,
-                                   const CompileCommand &Command,
-                                   PlanEntry Entry, StringRef Text,
-                                   bool OnParent) {
-  const Request &Asked = Entry.Steps[0];
-  if (!OnParent && (!Asked.isForArrays() || Asked.What.Arguments.empty()))
-    return Entry;
-  auto Unit = parseSource(Command, Runner.Builds.commands());
-  if (!Unit)
-    return Unit.takeError();
-  if (!OnParent) {
-    if (Error Failed =
-            findDeclaration(**Unit, Entry.File, Text, Entry.Line, Asked.What)
-                .moveInto(Entry.Line))
-      return Failed;
-    return Entry;
-  }
-  for (const SourceLoop &Loop : (*Unit)->loops())
-    if (Loop.Position.File == Entry.File && Loop.Position.Line == Entry.Line &&
-        Loop.Parent) {
-      Entry.Line = (*Unit)->loops()[*Loop.Parent].Position.Line;
-      return Entry;
-    }
-  return failure("there is no loop around it");
-}
-
 Expected<EditsByFile> rewriteAt(const Bench &Runner, const std::string &File,
                                 unsigned Line, const Remedy &Asked) {
   std::optional<std::string> Text = Runner.Space.originalText(File);
   std::vector<CompileCommand> Commands = Runner.Builds.commandsFor(File);
   if (!Text || Commands.empty() || !Line)
     return failure("it is in no source of the project");
+  auto Unit = parseSource(Commands[0], Runner.Builds.commands());
+  if (!Unit)
+    return Unit.takeError();
   if (isSchedule(Asked.Apply[0])) {
-    auto Unit = parseSource(Commands[0], Runner.Builds.commands());
-    if (!Unit)
-      return Unit.takeError();
     Expected<Edit> Made =
         addSchedule(Asked.Apply[0], {File, Line}, *Text, **Unit, Runner.words(),
                     Runner.Options.Allowed.has_value());
@@ -110,18 +55,8 @@ Expected<EditsByFile> rewriteAt(const Bench &Runner, const std::string &File,
   Job.Granted = permissionsFor(Runner.Options);
   Job.Commands = {Commands[0]};
   Job.Build = Runner.Builds.commands();
-  for (const std::string &Each : Asked.Apply) {
-    Expected<Directive> What = readDirective(Each);
-    if (!What)
-      return What.takeError();
-    SourcePosition Origin{Asked.Solution, unsigned(Job.Plan.size() + 1), 1};
-    if (Error Failed =
-            planFor(Runner, Commands[0],
-                    {Origin, File, Line, "", "", {{*What, Origin, {}}}}, *Text,
-                    Asked.OnParent)
-                .moveInto(Job.Plan.emplace_back()))
-      return Failed;
-  }
+  if (Error Failed = planFor(**Unit, {File, Line}, Asked).moveInto(Job.Plan))
+    return Failed;
   Expected<ProjectRewrite> Done = rewriteProject(Job);
   if (!Done)
     return Done.takeError();

@@ -1,138 +1,15 @@
+# Solutions that change the environment or the build.
 version: 1
 solutions:
-  # Changes to the source.
-
-  - name: restructure
-    summary: Search chains of loop transformations on every hot nest.
-    for: try-optimize
-    always: true
-    search: all
-    impact: The nest is rewritten, and often kept too as the fallback.
-
-  - name: reorder
-    summary: Walk the arrays with unit stride, in blocks that fit the cache.
-    for: [data-bound, non-unit-stride, unknown-stride]
-    when: innermost and depth > 1
-    search: [interchange, distribute, tile, tile_inner, no_alias]
-    gain: either(variant.dl1, 2)
-    impact: The loops change their order, and tiling adds some.
-
-  - name: jam
-    summary: Run independent chains side by side, and reuse what is in registers.
-    for: [reduction-cycle, recurrence]
-    when: innermost and depth > 1
-    search: [interchange, unroll_and_jam, no_alias]
-    gain: min(what_if.no_recurrence, 4)
-    impact: The body is repeated, with a second loop for what is left.
-
-  - name: specialize
-    summary: Add a copy of the loops for the values that they mostly get.
-    for: [biased-argument, low-trip-count, peel-tail-time, integer-divide]
-    search: [specialize, no_alias]
-    gain: 1.3
-    impact: The nest is copied for each common value.
-
-  - name: no-alias
-    summary: Test that the arrays do not overlap, and tell the compiler so.
-    for: alias-checks
-    search: no_alias
-    gain: min(what_if.fully_vectorized, 2)
-    impact: The nest moves into a function with restrict parameters.
-
-  - name: vectorize
-    summary: Tell the compiler that the iterations are independent.
-    for: [not-vectorized, partly-vectorized, vectorized-elsewhere]
-    when: >
-      innermost and vectorization_ratio < 50% and either(trips >= 16, true)
-      and what_if.fully_vectorized >= 1.2
-    apply: vectorize
-    gain: min(what_if.fully_vectorized, 2)
-    impact: A pragma for each compiler stands before the loop.
-
-  - name: short-vector
-    summary: Split a short scalar loop into pieces of one vector each.
-    for: few-iterations
-    when: innermost and vectorization_ratio < 50% and trips >= 2 and trips < 16
-    apply: short_vector
-    gain: min(what_if.fully_vectorized, trips / 2)
-    impact: The loop becomes up to three, with pragmas.
-
-  - name: loop-count
-    summary: Give the plugin the loop's usual number of iterations.
-    for: few-iterations
-    when: compiler == "clang" and coverage >= 10%
-    apply: loop_count(avg={trips:d})
-    flags: $plugin
-    gain: 1.1
-    impact: A hint stands before the loop, and the build loads the plugin.
-
-  - name: prefetch
-    summary: Ask for an array's elements before they are needed.
-    for: data-bound
-    when: strides.indirect > 0 or variant.prefetch_16 >= 1.15
-    apply: prefetch({culprit},32)
-    gain: either(variant.prefetch_16, 1.2)
-    impact: The loop gains a line.
-
-  - name: transpose
-    summary: Reverse the dimensions of the array that the loop waits for.
-    for: data-bound
-    when: strides.constant + strides.unknown > 0 and variant.dl1 >= 2
-    apply: transpose({culprit})
-    gain: variant.dl1
-    impact: The array's declaration and every use of it change.
-
-  - name: pad
-    summary: Lengthen the rows of the array that the loop waits for.
-    for: data-bound
-    when: strides.colliding + strides.unknown > 0 and variant.dl1 >= 1.5
-    apply: pad({culprit})
-    gain: 1.3
-    impact: The array's declaration changes, and it takes a little more memory.
-
-  - name: separate
-    summary: Give each field of an array of records an array of its own.
-    for: data-bound
-    when: strides.constant > 0 and variant.dl1 >= 1.5
-    apply: separate({culprit})
-    gain: 1.3
-    impact: The array's declaration and every use of it change.
-
-  - name: inline
-    summary: Inline the calls of a hot loop.
-    for: hot-calls
-    apply: inline
-    gain: 1.2
-    impact: Functions gain an attribute, and the program grows.
-
-  - name: overlap
-    summary: Compute while a message is under way.
-    for: [late-sender, late-receiver]
-    apply: overlap
-    gain: 4
-    impact: Blocking calls become non-blocking ones, with waits further down.
-
-  - name: round-robin-schedule
-    summary: Deal out an OpenMP loop's iterations in turn.
-    for: openmp-imbalance
-    apply: schedule(static,1)
-    gain: 4
-    impact: The directive gains a clause.
-
-  - name: dynamic-schedule
-    summary: Hand out an OpenMP loop's iterations as threads become free.
-    for: openmp-imbalance
-    apply: schedule(dynamic)
-    gain: 3
-    impact: The directive gains a clause.
-
   # Changes to the environment.
 
   - name: malloc-thresholds
     summary: Keep freed memory, so that using it again costs no page faults.
     for: [time-in-kernel, time-in-allocator]
     always: true
-    when: time.kernel >= 4% and page_faults >= 10000
+    when: >
+      time.kernel >= 4% and page_faults >= 10000
+      and page_faults * 4096 > 1.5 * either(peak_memory, 0)
     environment:
       MALLOC_TRIM_THRESHOLD_: 4000000000
       MALLOC_MMAP_THRESHOLD_: 4000000000

@@ -1,0 +1,161 @@
+#include "analysis/rules/Promises.h"
+
+#include "analysis/experiment/WholeProgram.h"
+#include "analysis/rules/Firing.h"
+
+namespace loopsmith::rules {
+
+static bool editsSource(const Remedy &Own) {
+  return !Own.Apply.empty() || !Own.Search.empty();
+}
+
+namespace {
+
+/// The time that the directives of one finding would save in some lines.
+struct Saving {
+  Finding *Item;
+  unsigned FirstLine, LastLine;
+  double Share;
+
+  bool covers(const Finding &Other) const {
+    return Other.File == Item->File && FirstLine <= Other.Line && Other.Line <= LastLine;
+  }
+};
+
+class Promiser {
+public:
+  Promiser(Experiment &Run, const DirectiveOracle &Try) : Run(Run), Try(Try) {}
+
+  /// \p Causes are all of one place. Their remedies are tried best first, until
+  /// one is accepted.
+  void settle(ArrayRef<Finding *> Causes) {
+    std::vector<std::pair<Finding *, const Remedy *>> Options;
+    for (Finding *Item : Causes)
+      for (const Remedy &Each : Item->Remedies)
+        if (editsSource(Each) && isWorthTrying(*Item))
+          Options.emplace_back(Item, &Each);
+    llvm::stable_sort(Options, [](auto &A, auto &B) {
+      return std::pair(!A.second->MayRound, A.second->Gain) >
+             std::pair(!B.second->MayRound, B.second->Gain);
+    });
+    auto Taken = llvm::find_if(Options, [&](auto &Each) { return take(*Each.first, *Each.second); });
+    for (Finding *Item : Causes)
+      if (Item->Directives.empty() && Item->Obstacle.empty())
+        Item->Obstacle =
+            llvm::none_of(Item->Remedies, editsSource) ? "Loopsmith has no transformation for this cause here"
+            : !isWorthTrying(*Item) ? "none was tried, since the loop takes under 2% of the time"
+            : Taken != Options.end() ? "that of the finding [" + Taken->first->Rule + "] changes this code first"
+                                     : "no transformation for this cause fits the code here";
+  }
+
+  /// Of savings in the same lines only the largest counts, and its finding
+  /// speaks for all those lines. Returns their sum.
+  double resolveOverlaps() {
+    llvm::stable_sort(Savings, [](auto &A, auto &B) {
+      return std::pair(A.Share, A.Item->Coverage) > std::pair(B.Share, B.Item->Coverage);
+    });
+    std::vector<Saving> Taken;
+    double Sum = 0;
+    for (const Saving &Each : Savings)
+      if (llvm::none_of(Taken, [&](const Saving &Other) {
+            return Other.Item->File == Each.Item->File &&
+                   Other.FirstLine <= Each.LastLine && Each.FirstLine <= Other.LastLine;
+          })) {
+        Taken.push_back(Each);
+        Sum += Each.Share;
+      }
+    for (Finding &Item : Run.Findings)
+      for (const Saving &Each : Taken)
+        if (Item.Loop && Each.Item->Loop && Each.covers(Item) && Item.Line != Each.Item->Line)
+          yield(Item, *Each.Item);
+    return Sum;
+  }
+
+private:
+  bool isUnmeasured(const Finding &Item) const {
+    return Item.Loop && Run.Loops[*Item.Loop].IsSourceOnly;
+  }
+
+  /// Each trial costs about as much as compiling the file.
+  bool isWorthTrying(const Finding &Item) const {
+    constexpr double LeastShare = 0.02;
+    return !Item.Loop || isUnmeasured(Item) || Item.Coverage >= LeastShare;
+  }
+
+  static void yield(Finding &Item, const Finding &Main) {
+    Item.IsLesser = true;
+    if (Item.Directives.empty())
+      return;
+    Item.Directives.clear();
+    Item.Speedup.reset();
+    Item.NeedsReassociate = false;
+    Item.Obstacle = "that of the finding at line " + std::to_string(Main.Line) + " changes this code first";
+  }
+
+  /// Returns whether \p Item now has a directive.
+  bool take(Finding &Item, const Remedy &Option) {
+    DirectiveTrial Tried = Try(Item, Option);
+    if (Tried.Directives.empty()) {
+      if (Item.Obstacle.empty())
+        Item.Obstacle = Tried.Obstacle;
+      return false;
+    }
+    Item.Directives = std::move(Tried.Directives);
+    Item.NeedsReassociate = Tried.Rounds;
+    Item.Obstacle.clear();
+    if (!Option.Advice.empty())
+      Item.Advice = Option.Advice;
+    bool Promises = !Tried.Rounds && Option.Gain && !isUnmeasured(Item);
+    double Saved = Promises ? timeSaved(shareOf(Item, Tried), *Option.Gain) : 0;
+    Savings.push_back({&Item, Tried.FirstLine, Tried.LastLine, Saved});
+    if (Promises && !Item.Speedup)
+      Item.Speedup = speedupFromSaving(Saved);
+    return true;
+  }
+
+  double shareOf(const Finding &Item, const DirectiveTrial &Tried) const {
+    if (!Item.Loop)
+      return *Item.Coverage;
+    double Sum = 0;
+    for (const MeasuredLoop &Each : Run.Loops)
+      if (Each.Code.File == Item.File && Tried.FirstLine <= Each.Code.Line && Each.Code.Line <= Tried.LastLine)
+        Sum += Each.bodyCoverage();
+    return std::min(Sum, 1.0);
+  }
+
+  Experiment &Run;
+  const DirectiveOracle &Try;
+  std::vector<Saving> Savings;
+};
+
+} // namespace
+
+/// The environment's settings overlap in what they save, so the best counts.
+static double savingOfEnvironment(const Experiment &Run, const RuleBase &Base) {
+  double Most = 0;
+  for (const Remedy &Each : findStandingRemedies(Run, Base))
+    if (!Each.Environment.empty() && !Each.MayRound)
+      Most = std::max(Most, timeSaved(1, Each.Speedup.value_or(1)));
+  return Most;
+}
+
+void promiseDirectives(Experiment &Run, const RuleBase &Base,
+                       const DirectiveOracle &Try) {
+  std::map<std::pair<StringRef, unsigned>, std::vector<Finding *>> ByPlace;
+  for (Finding &Item : Run.Findings)
+    if (Item.Line)
+      ByPlace[{Item.File, Item.Line}].push_back(&Item);
+  Promiser Own(Run, Try);
+  for (const auto &[Place, Causes] : ByPlace)
+    Own.settle(Causes);
+  Run.ExpectedSpeedup = speedupFromSaving(
+      std::min(Own.resolveOverlaps() + savingOfEnvironment(Run, Base), 0.99));
+}
+
+void promiseSettings(Finding &Item) {
+  for (const Remedy &Each : Item.Remedies)
+    if (!Item.Speedup && !editsSource(Each) && !Each.MayRound)
+      Item.Speedup = Each.Speedup;
+}
+
+} // namespace loopsmith::rules

@@ -1,0 +1,553 @@
+# Bottlenecks of loops. A cause stands before its symptoms, since the first of
+# equal findings becomes a loop's main one. Where a rule reads both the machine
+# code and the source, the two must agree; either alone will do if the other is
+# not at hand.
+version: 1
+metrics:
+  - name: hot
+    summary: It has 1% of a run with enough samples, or there was no run.
+    formula: if(compiled, enough_samples and body_coverage >= 1%, true)
+  - name: mostly_scalar
+    summary: Under half of its work is in vector instructions.
+    formula: innermost and either(vectorization_ratio < 50%, true)
+  - name: vector_gain
+    summary: The modelled speedup from vectors if it is mostly scalar, or else 1.
+    formula: if(mostly_scalar, what_if.fully_vectorized, 1)
+  - name: remainder
+    summary: It does the iterations that a wider loop leaves over.
+    formula: role == "peel" or role == "tail"
+  - name: fortran
+    summary: It is written in Fortran.
+    formula: language == "fortran"
+  - name: the_loop
+    summary: The start of a sentence, which says so if the loop is mostly scalar.
+    text: >
+      the loop{if(compiled and mostly_scalar and either(count.scalar > 0, false),
+      " runs mostly as scalar code, and", "")}
+  - name: no_unroll_hint
+    summary: The pragma that keeps its compiler from unrolling a loop.
+    text: >
+      '{if(fortran, if(compiler == "gfortran", "!GCC$ unroll 1", "!dir$ nounroll"),
+      if(compiler == "gcc", "#pragma GCC unroll 1",
+      "#pragma clang loop unroll(disable) interleave_count(1)"))}'
+  - name: stride_advice
+    summary: How to give a loop consecutive elements.
+    text: >
+      Order the loops, or the array's dimensions, so that the innermost loop runs
+      over the {if(fortran, "first", "last")} subscript.
+  - name: branch_message
+    summary: Where a loop branches.
+    text:
+      - "{the_loop} branches at {source.tests}"
+      - "{the_loop} has {paths:path} through its body"
+  - name: callee_share
+    summary: The end of a sentence, with the time in what a loop calls.
+    text: ", and {body_coverage - source_coverage:%} of the time is in its calls"
+  - name: math_message
+    summary: Which math functions a loop calls.
+    text: >
+      the loop calls {math_callees}{if(body_coverage - source_coverage >= 1%,
+      callee_share, "")}
+  - name: strided_message
+    summary: What a loop walks with a stride.
+    text:
+      - >
+        from one value of '{source.variable}' to the next, the loop skips through
+        memory at {source.strided}
+      - "from one iteration to the next, the loop skips through memory at {source.strided}"
+
+bottlenecks:
+  - name: data-bound
+    summary: >
+      Run with all its data in the first-level cache, the loop is at least 1.3
+      times as fast.
+    when: >
+      coverage >= 1% and innermost and loads + stores > 0
+      and either(measured_cycles > cycles, true)
+      and bound == "data" and instance_cycles >= 250
+    ceiling: variant.dl1
+    saves_traffic: true
+    message: the loop is {verdict}
+    advice:
+      - >
+        Use the elements of '{culprit}' again while they are in the cache, or
+        store them in a smaller type.
+      - Use data again while they are in the cache, or store them in a smaller type.
+    issue: {penalty: 8, categories: data-access}
+
+  - name: non-unit-stride
+    summary: An array is walked with a constant stride that skips data.
+    when: >
+      if(compiled, strides.constant > 0 and either(source.strided != "" or
+      source.fields != "", true), source.strided != "")
+    ceiling: if(innermost and strides.far > 0, 8, vector_gain)
+    saves_traffic: true
+    message:
+      - "{strided_message}"
+      - "the loop uses only some fields of each record, at {source.fields}"
+      - the loop skips through memory in {arrays("constant")}
+      - the loop skips through memory in {strides.constant:array}
+    advice: >
+      {if(either(source.strided == "", false),
+      "Store each field in an array of its own.", stride_advice)}
+    issue:
+      penalty: 2 * strides.constant
+      categories: [data-access, vectorization-roadblock]
+      instructions: constant_stride
+      remarks: not beneficial
+
+  - name: unknown-stride
+    summary: An array is walked with a stride that is known only at run time.
+    when: >
+      if(compiled, strides.unknown > 0 and either(source.strided != "" or
+      source.descriptors != "", true), source.descriptors != "")
+    ceiling: if(either(source.strided != "", false) and innermost, 8, vector_gain)
+    saves_traffic: true
+    message:
+      - "{strided_message}"
+      - >
+        the compiler cannot know that the elements of {source.descriptors} are
+        adjacent, since POINTER and assumed-shape arrays may have any stride
+      - the stride of {arrays("unknown")} is not known before the run
+      - the stride of {strides.unknown:array} is not known before the run
+    advice: >
+      {either(if(source.strided != "", stride_advice,
+      "Pass the arrays to a procedure that declares their shape."),
+      if(fortran, "If the stride is 1, declare the array 'contiguous'; if not, make the loop over its first subscript the innermost.",
+      "If the stride is 1, specialize the loop for that; if not, make the loop over its last subscript the innermost."))}
+    issue:
+      penalty: 2 * strides.unknown
+      categories: [data-access, vectorization-roadblock]
+      instructions: unknown_stride
+      remarks: [array bounds, not beneficial]
+
+  - name: math-call
+    summary: The loop calls the math library.
+    # A call of sqrt is there only to set errno, and never runs.
+    when: if(compiled, count.math_calls > 0, source.math_calls != "")
+    share: body_coverage
+    ceiling: max(body_coverage / source_coverage, vector_gain)
+    message:
+      - >
+        {if(math_callees == "'sqrt'" or math_callees == "'sqrtf'",
+        "the loop tests the argument of each square root, in order to set errno",
+        math_message)}
+      - the loop calls {source.math_calls}
+    advice: >
+      {if(either(math_callees == "'sqrt'" or math_callees == "'sqrtf'", false),
+      "Compile with -fno-math-errno.",
+      "Call less often: keep a result while its arguments stay the same.")}
+    issue:
+      penalty: 4 * count.math_calls
+      categories: [computation, vectorization-roadblock]
+      instructions: math_calls
+      remarks: [call instruction, library call]
+
+  - name: hot-calls
+    summary: A loop spends its time in functions of the program's own that have no hot loop.
+    when: >
+      hot and callee_coverage >= 3% and body_coverage - source_coverage >= 3%
+      and body_coverage - source_coverage >= callee_coverage / 4
+    share: body_coverage
+    ceiling: body_coverage / source_coverage
+    message: >
+      {body_coverage - source_coverage:%} of the time is in what the loop calls:
+      {other_callees}
+    advice: Inline the calls, so that they are optimized with their arguments.
+
+  - name: reduction-cycle
+    summary: Each iteration waits for the sum, product or extreme of the one before.
+    when: >
+      if(compiled, what_if.no_recurrence > 1.1 and chain_is_reduction,
+      source.sums != "")
+    ceiling: max(what_if.no_recurrence, vector_gain)
+    message:
+      - >
+        each iteration waits for the one before to update {source.sums}, since the
+        compiler must keep the order of floating-point operations
+      - >
+        the reduction at {source.reductions} takes its terms one after another,
+        since the compiler must keep their order
+      - each iteration waits for the sum, product or extreme of the one before
+    advice: >
+      Keep several partial results, or let the compiler do so with
+      '{if(fortran, "!$omp", "#pragma omp")} simd reduction(+:sum)' and
+      -fopenmp-simd. That changes the rounding.
+    issue:
+      penalty: 4
+      categories: [computation, vectorization-roadblock]
+      instructions: chain
+      what_if: no_recurrence
+      remarks: [reorder floating-point, reduction]
+
+  - name: recurrence
+    summary: Each iteration waits for a value that an earlier one computes.
+    when: >
+      if(compiled, what_if.no_recurrence > 1.1 and not chain_is_reduction,
+      source.carried != "")
+    ceiling: what_if.no_recurrence
+    message:
+      - each iteration needs {source.carried} from an earlier one
+      - >
+        each iteration waits for {source.sums}, which the one before has
+        updated{if(chain_in_memory, " in memory", "")}
+      - >
+        each iteration waits {chain_cycles} cycles for a value that the one before
+        leaves in {if(chain_in_memory, "memory", "a register")}
+    advice: >
+      Work on several independent chains at once, such as those of the loop around
+      it.
+    issue:
+      penalty: 4
+      categories: [computation, vectorization-roadblock]
+      instructions: chain
+      what_if: no_recurrence
+      remarks: [unsafe dependent, could not be identified as reduction]
+
+  - name: few-paths
+    summary: The body has two to four paths.
+    when: >
+      (not compiled or paths > 1 and paths <= 4)
+      and either(source.tests != "", compiled)
+    ceiling: max(what_if.perfect_flow, vector_gain)
+    message: "{branch_message}"
+    advice: >
+      Replace the branches by {if(fortran, "merge", "?:")}, min or max, which have
+      vector forms.
+    issue:
+      penalty: paths
+      categories: [control-flow, vectorization-roadblock]
+      instructions: branches
+      what_if: perfect_flow
+      remarks: [control flow, switch, early exit]
+
+  - name: many-paths
+    summary: The body has more than four paths.
+    when: compiled and paths > 4 and either(source.tests != "", true)
+    ceiling: max(what_if.perfect_flow, vector_gain)
+    message: "{branch_message}"
+    advice: Give the common case a loop of its own, without branches.
+    issue:
+      penalty: min(paths, 1000)
+      categories: [control-flow, vectorization-roadblock]
+      instructions: branches
+      what_if: perfect_flow
+      remarks: [control flow, switch, early exit]
+
+  - name: gather-scatter
+    summary: Gathers and scatters move one element at a time.
+    when: count.gathers > 0
+    message:
+      - >
+        the loop is vectorized, but must fetch or store {source.indirect} one
+        element at a time
+      - "{count.gathers:vector instruction} must fetch or store one element at a time"
+    advice: Store the data in the order in which the loop uses them.
+    issue:
+      penalty: 4 * count.gathers
+      categories: [data-access, inefficient-vectorization]
+      instructions: gathers
+
+  - name: indirect-access
+    summary: An address depends on a value loaded in the same loop.
+    when: >
+      (not compiled or strides.indirect > 0)
+      and either(source.indirect != "", compiled)
+    ceiling: vector_gain
+    message:
+      - "{the_loop} finds the subscripts of {source.indirect} only as it runs"
+      - "{the_loop} loads the addresses of {arrays('indirect')} as it runs"
+      - "{the_loop} loads the addresses of {strides.indirect:array} as it runs"
+    advice: Store the data in the order in which the loop uses them.
+    issue:
+      penalty: 4 * strides.indirect
+      categories: [data-access, vectorization-roadblock]
+      instructions: indirect_stride
+      remarks: [array bounds, unsafe dependent]
+
+  - name: alias-checks
+    summary: The loop is scalar because its arrays might overlap.
+    when: >
+      hot and mostly_scalar and either(source.carried == "", true)
+      and (role == "version" and not fortran or remark("array bounds")
+           or remark("unsafe dependent") or remark("reorder memory"))
+    ceiling: vector_gain
+    message: >
+      the loop runs as scalar code, and the compiler could not rule out that its
+      arrays overlap
+    advice: If they never do, declare the pointers 'restrict'.
+
+  - name: memory-bound
+    summary: Most of the loop's time goes to moving its arrays from and to memory.
+    when: >
+      hot and innermost and source.swept != "" and memory_limit < 1.5
+      and bottleneck != "recurrence" and either(bound == "data", true)
+    share: source_coverage
+    passive: true
+    saves_traffic: true
+    message: >
+      the loop moves {source.swept_bytes:byte} in each iteration as it sweeps
+      {source.swept}, and at this machine's measured bandwidth the model gives that most of its time
+    advice: Do more work in each sweep over these arrays, so that fewer are needed.
+
+  - name: expensive-fp
+    summary: Divisions and square roots occupy one slow unit.
+    when: if(compiled, count.divides > 0, source.divisions != "")
+    ceiling: what_if.no_divide
+    message:
+      - the loop divides or takes a square root at {source.divisions}
+      - the loop has {count.divides:instruction} for divisions or square roots
+    advice: >
+      Where a divisor is used more than once, multiply by its reciprocal. That
+      changes the rounding.
+    issue:
+      penalty: 4 * count.divides
+      categories: computation
+      instructions: divides
+      what_if: no_divide
+
+  - name: integer-divide
+    summary: Integer division is slow and has no vector form.
+    when: count.integer_divides > 0
+    ceiling: what_if.no_divide
+    message: the loop has {count.integer_divides:integer division}
+    advice: Make the divisor a constant, or count the quotient and the remainder.
+    issue:
+      penalty: 4 * count.integer_divides
+      categories: computation
+      instructions: integer_divides
+      what_if: no_divide
+
+  - name: call
+    summary: The loop calls a function; the modelled cycles leave out the callee's.
+    when: if(compiled, count.other_calls > 0, source.calls != "")
+    message:
+      - "{the_loop} calls {other_callees}"
+      - the loop calls {source.calls}
+      - "{the_loop} makes {count.other_calls:call}"
+    advice: Move the call out of the loop, or let the compiler inline it with -flto.
+    issue:
+      penalty: 2 * count.other_calls
+      categories: [control-flow, vectorization-roadblock]
+      instructions: other_calls
+      remarks: [call instruction, instruction cannot be vectorized]
+
+  - name: not-vectorized
+    summary: No instruction works on more than one element.
+    when: innermost and not remainder and vectorization_ratio == 0
+    ceiling: vector_gain
+    message: the loop is not vectorized
+    advice: >
+      Ask the compiler for its reason, with {if(compiler == "gcc" or compiler ==
+      "gfortran", "-fopt-info-vec-missed", "$(loopsmith flags)")}.
+    issue:
+      penalty: 4
+      categories: inefficient-vectorization
+      instructions: scalar
+      what_if: fully_vectorized
+      remarks: [not vectorized, not beneficial]
+
+  - name: partly-vectorized
+    summary: Some of the work is in vector instructions and some is scalar.
+    when: innermost and vectorization_ratio > 0 and vectorization_ratio < 90%
+    ceiling: what_if.fully_vectorized
+    message: only {vectorization_ratio:%} of the loop's work is in vector instructions
+    advice: >
+      Ask the compiler what it left scalar, with {if(compiler == "gcc" or compiler
+      == "gfortran", "-fopt-info-vec-missed", "$(loopsmith flags)")}.
+    issue:
+      penalty: 2
+      categories: inefficient-vectorization
+      instructions: scalar
+      what_if: fully_vectorized
+      remarks: vectorized loop
+
+  - name: vectorized-elsewhere
+    summary: Another compiler vectorizes a loop that this one leaves scalar.
+    when: >
+      hot and coverage >= 3% and innermost and vectorization_ratio < 50%
+      and other_vectorization_ratio >= 50%
+    ceiling: vector_gain
+    message: >
+      another compiler vectorizes {other_vectorization_ratio:%} of this loop's
+      work, and {compiler} only {vectorization_ratio:%}
+    advice: Ask this compiler for vectors too.
+
+  - name: short-vectors
+    summary: The loop is vectorized, with narrower vectors than the CPU's widest.
+    when: >
+      innermost and not remainder and vectorization_ratio >= 50%
+      and vector_bits < cpu_vector_bits
+    ceiling: what_if.fully_vectorized
+    message: the loop uses {vector_bits}-bit vectors on a CPU with {cpu_vector_bits}
+    advice: >
+      {if(uses("SSE") and not uses("AVX"), "Compile with -march=native.",
+      if(vector_bits == 256, if(uses("AVX512"),
+      "Try -mprefer-vector-width=512.",
+      "Try -mprefer-vector-width=512; a compiler that is older than the CPU also needs -mavx512f."),
+      "The compiler chose that width, as it does for short loops and for data that are not adjacent."))}
+    issue:
+      penalty: 2
+      categories: inefficient-vectorization
+      instructions: vector
+      what_if: fully_vectorized
+      remarks: vectorized loop
+
+  - name: few-iterations
+    summary: The loop is shorter than compilers assume.
+    when: hot and source_coverage >= 2% and innermost and source_loop.trips <= 64
+    share: source_coverage
+    message: the loop has {source_loop.trips} iterations on average
+    advice: Make the count a constant, so that the compiler writes code that fits it.
+
+  - name: low-trip-count
+    summary: The loop runs so few iterations that starting and ending it dominate.
+    when: >
+      innermost and not remainder
+      and either(machine_trips < 10, either(static_trips < 10, false))
+    passive: true
+    message:
+      - >
+        the loop makes only {machine_trips} trips on average, each of
+        {source_iterations:source iteration}
+      - the loop makes only {machine_trips} trips on average
+      - the loop always has {static_trips:iteration}
+    advice: Make the count a constant, or make a longer loop the innermost.
+    issue: {penalty: 5, categories: [computation, control-flow]}
+
+  - name: peel-tail-time
+    summary: More time goes to the peel and tail loops than to the main loop.
+    # The lead must be more than twice the noise of the counts.
+    when: >
+      remainder and samples > 0 and remainder_samples > main_samples
+      and (remainder_samples - main_samples) * (remainder_samples - main_samples)
+      > 4 * (remainder_samples + main_samples)
+    message: >
+      {remainder_samples / (remainder_samples + main_samples):%} of this source
+      loop's time is in the loops for left-over iterations, not in the main one
+    advice: Shorten the main loop's step with {no_unroll_hint}.
+    issue:
+      penalty: 5
+      categories: inefficient-vectorization
+      remarks: vectorized loop
+
+  - name: peel-tail
+    summary: The loop does the iterations that a wider loop leaves over.
+    when: remainder
+    message: this is the {role} loop, which does the iterations that a wider loop leaves over
+    advice: If it takes much time, shorten the main loop's step with {no_unroll_hint}.
+    issue: {penalty: 5, categories: control-flow}
+
+  - name: variable-cycles
+    summary: The cycles per iteration differ widely between instances of the loop.
+    # Short instances vary with the clock's steps alone.
+    when: >
+      innermost and traced_instance_cycles >= 500 and (variation == "trip-count"
+      or variation == "call-site" or variation == "both")
+    passive: true
+    message: >
+      the cycles per iteration vary with {if(variation == "trip-count",
+      "the trip count", if(variation == "both", "the call site and the trip count",
+      "the call site"))}
+    advice: Look at the slow instances, which the loop's page lists apart.
+    issue: {penalty: 2, categories: computation}
+
+  - name: scalar-integer
+    summary: Scalar integer work, mostly on addresses, slows the loop by over 10%.
+    when: what_if.no_scalar_integer > 1.1
+    ceiling: what_if.no_scalar_integer
+    message: the loop has {count.scalar_integer:scalar integer instruction} beside its loop control
+    advice: Compute the parts of subscripts that do not change outside the loop.
+    issue:
+      penalty: 2
+      categories: computation
+      instructions: scalar_integer
+      what_if: no_scalar_integer
+
+  - name: conversion
+    summary: Values are converted between precisions, or to and from integers.
+    when: count.conversions > 0
+    message:
+      - the loop converts between single and double precision at {source.conversions}
+      - the loop has {count.conversions:conversion} between types of numbers
+    advice: >
+      Use one type throughout, constants included{if(fortran, "",
+      " (1.0f and sqrtf for single precision)")}. That changes the rounding.
+    issue: {penalty: count.conversions, categories: computation, instructions: conversions}
+
+  - name: stack-traffic
+    summary: Over 20% of the loads are from the stack, as when the registers run out.
+    when: stack_loads > 0.2 * loads
+    message: "{stack_loads / loads:%} of the loop's loads are from the stack"
+    advice: Use fewer values and arrays in one loop, so that they fit in registers.
+    issue: {penalty: 2, categories: data-access, instructions: stack}
+
+  - name: large-body
+    summary: The body does not fit the CPU's cache of decoded instructions.
+    when: cpu_micro_ops > 0 and micro_ops > cpu_micro_ops
+    message: >
+      the body has {micro_ops:micro-operation}, and the CPU keeps only
+      {cpu_micro_ops} decoded
+    advice: Shorten the body, or keep it from being unrolled with {no_unroll_hint}.
+    issue: {penalty: 4, categories: computation}
+
+  - name: front-end-bound
+    summary: The CPU cannot issue the instructions as fast as it could execute them.
+    when: innermost and bottleneck == "front-end" and bottleneck_gain > 1.1
+    ceiling: bottleneck_gain
+    message: >
+      by the model, the loop is limited by the {front_end_cycles} cycles that it
+      takes to issue its instructions
+    advice: Do the work in fewer instructions, as vectors do.
+    issue: {penalty: 2, categories: computation}
+
+  - name: low-fma
+    summary: Under 10% of the additions and multiplications are fused.
+    when: >
+      cpu_has_fma and count.adds > 0 and count.multiplies > 0
+      and 9 * count.fused < count.adds + count.multiplies
+      and not either(flag("-ffp-contract=off"), false)
+    message: >
+      {count.fused} of {count.fused + count.adds + count.multiplies} additions and
+      multiplications are fused into one instruction
+    advice: >
+      Compile with {if(uses("SSE") and not uses("AVX"), "-march=native and ", "")}-ffp-contract=fast.
+      That changes the rounding.
+    issue: {penalty: 4, categories: computation, instructions: multiplies}
+
+  - name: single-port
+    summary: The loop has shuffles or conversions that only one unit of the CPU can execute.
+    when: count.single_port > 0
+    message: >
+      the loop has {count.single_port:instruction} to rearrange or convert data, for
+      which the CPU has only one unit
+    advice: Use adjacent elements of one size, which need no rearranging.
+    issue:
+      penalty: count.single_port
+      categories: [data-access, inefficient-vectorization]
+      instructions: single_port
+
+  - name: masked
+    summary: Masked instructions pay for lanes that they do not use.
+    when: innermost and count.masked > 0 and vectorization_ratio > 0
+    message: the loop has {count.masked:instruction} with a mask that turns lanes off
+    advice: Split the loop's range so that no condition is needed inside it.
+    issue: {penalty: 2, categories: inefficient-vectorization, instructions: masked}
+
+  - name: not-innermost
+    summary: The loop holds other loops, so compilers do not vectorize it.
+    when: inner_loops > 0
+    message: the loop holds {inner_loops:other loop}, so its own statements are not vectorized
+    advice: If the inner loops are short, give them constant limits so that they unroll.
+    issue: {penalty: 2, categories: [control-flow, vectorization-roadblock]}
+
+  - name: biased-argument
+    summary: A hot function nearly always gets the same small integer.
+    scope: function
+    when: >
+      enough_samples and coverage >= 5% and function_calls >= 100
+      and argument_share >= 80% and argument_value >= 1 and argument_value <= 64
+    message: >
+      '{argument}' is {argument_value} in {argument_share:%} of the calls of
+      {function}
+    advice: specialize the function's loops for that value

@@ -1,0 +1,264 @@
+#include "assist/advice/LoopFacts.h"
+
+#include "assist/advice/SourceReader.h"
+#include "assist/legality/Dependence.h"
+#include "assist/legality/Scalars.h"
+#include "assist/transforms/ArraySyntax.h"
+#include "assist/transforms/RegionProfile.h"
+#include "assist/transforms/Staging.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace loopsmith::assist {
+
+/// Whether \p Owner has a statement such as `next[j] = j + 1` for \p Array.
+static bool isFilledCounting(const Procedure &Owner, StringRef Array) {
+  bool Found = false;
+  forEachExpr(Owner.Body, [&](const Expr &Each) {
+    if (Each.Is != Expr::Assign || Each.Operator != Op::None ||
+        Each[0].Is != Expr::Element || Each[0].Operands.size() != 2)
+      return;
+    const Variable *Target = variableIn(Each[0][0]), *Counter = variableIn(Each[0][1]);
+    const Expr &Value = bare(Each[1]);
+    bool IsShifted = (Value.is(Op::Add) || Value.is(Op::Subtract)) && Value[1].Is == Expr::Literal;
+    Found |= Target && Target->Name == Array && Counter &&
+             variableIn(IsShifted ? Value[0] : Value) == Counter;
+  });
+  return Found;
+}
+
+namespace {
+
+/// How an access moves from one iteration to the next.
+enum class Walk { Still, Adjacent, Field, Strided, Indirect };
+
+class FactFinder {
+public:
+  FactFinder(const Proof &In, const Node &Loop, StringRef Outer,
+             SourceFacts &Into)
+      : In(In), Source(*In.Source), Loop(Loop), Outer(Outer), Into(Into) {}
+
+  void run() {
+    forEachStmt(*Loop.Code, [&](const Stmt &Each) {
+      if (Each.Is == Stmt::If || Each.Is == Stmt::Where)
+        mark("tests", Each.Line);
+      if (Each.Is == Stmt::Where)
+        mark("masks", Each.Line);
+      for (const ExprPtr &Top : expressionsOf(Each))
+        forEachExpr(*Top, [&](const Expr &Part) {
+          readOperation(Part, Part.Line ? Part.Line : Each.Line);
+        });
+    });
+    if (Loop.Kind != Node::Loop)
+      return;
+    Into.Trips = estimateTrips(Loop, Source.knownValues());
+    std::vector<Site> Sites = sitesInBody(In, Loop);
+    std::set<StorageId> Own = privateTo(In, Loop);
+    llvm::erase_if(Sites, [&](const Site &Each) {
+      return Own.count(Each.What.Target) ||
+             Source.Storages[Each.What.Target].Kind == Storage::Unknown;
+    });
+    readWalks(Sites);
+    readChains(Sites);
+  }
+
+private:
+  void mark(const char *Kind, unsigned Line) {
+    std::vector<unsigned> &Lines = Into.Lines[Kind];
+    if (auto At = llvm::lower_bound(Lines, Line);
+        At == Lines.end() || *At != Line)
+      Lines.insert(At, Line);
+  }
+
+  void name(const char *Kind, StringRef Text) {
+    std::string Short;
+    for (StringRef Word : llvm::split(Text, '\n'))
+      Short += Word.trim(" \t\r&");
+    if (!Short.empty() && !llvm::is_contained(Into.Names[Kind], Short))
+      Into.Names[Kind].push_back(Short);
+  }
+
+  void readOperation(const Expr &Part, unsigned Line) {
+    bool IsReal = Part.Has.isFloating();
+    bool IsIntrinsic = Part.Is == Expr::Intrinsic;
+    if (Part.Is == Expr::Select && !Part.Written.empty())
+      mark("tests", Line);
+    if (IsReal && (Part.Operator == Op::Divide ||
+                   (IsIntrinsic && Part.Name.contains("sqrt"))))
+      mark("divisions", Line);
+    if (Part.Is == Expr::Convert && IsReal && Part[0].Has.isFloating() &&
+        Part[0].Has.Bits != Part.Has.Bits && Part[0].Is != Expr::Literal)
+      mark("conversions", Line);
+    if (IsIntrinsic && !Part.Elemental && Part.Operator != Op::None)
+      mark("reductions", Line);
+    if (Part.Is == Expr::Call && Part.Called)
+      name("calls", Part.Called->Name);
+    if (isInexactFunction(Part)) {
+      name("math_calls", Part.Name);
+      if (Part.Name == "**" || Part.Name.contains("pow"))
+        mark("powers", Line);
+    }
+  }
+
+  Walk walkOf(const Access &What) const {
+    // The subscripts before the one that moves are the faster ones.
+    bool IsInRecord = false, IsInRow = false;
+    for (size_t Index = What.Subscripts.size(); Index-- > 0;) {
+      const std::optional<Polynomial> &Own = What.Subscripts[Index];
+      if (!Own && (What.Whole >> Index & 1)) {
+        IsInRecord = true;
+        continue;
+      }
+      if (!Own)
+        return Walk::Indirect;
+      std::optional<int64_t> Stride =
+          (Own->coefficient(Loop.Bounds.Counter) * Loop.Bounds.Step)
+              .asConstant();
+      if (Stride == 0)
+        (Own->asConstant() ? IsInRecord : IsInRow) = true;
+      else if (IsInRow || !Stride || std::abs(*Stride) > 1)
+        return Walk::Strided;
+      else
+        return IsInRecord ? Walk::Field : Walk::Adjacent;
+    }
+    return Walk::Still;
+  }
+
+  /// An array that does not move with the loop around is used again, and is
+  /// taken to be in a cache.
+  bool isSwept(const Access &What) const {
+    return Outer.empty() ||
+           llvm::any_of(What.Subscripts, [&](const auto &Each) {
+             return Each && llvm::any_of(Each->symbols(), [&](SymbolId Id) {
+                      return Outer.equals_insensitive(Source.Symbols[Id].Name);
+                    });
+           });
+  }
+
+  void readIndexArrays(const Access &What) {
+    for (const std::optional<Polynomial> &Each : What.Indirect)
+      for (SymbolId Id : Each ? Each->symbols() : std::set<SymbolId>())
+        if (const Symbol &Index = Source.Symbols[Id];
+            Index.Kind == Symbol::Index && !Index.Memory.empty()) {
+          const std::string &Array = Source.Storages[Index.Memory[0].Target].Name;
+          name("index_arrays", Array);
+          if (isFilledCounting(Source.Owner, Array))
+            name("counting", Array);
+        }
+  }
+
+  void readWalks(ArrayRef<Site> Sites) {
+    std::set<std::pair<StorageId, bool>> Moved;
+    std::map<StorageId, std::vector<const Access *>> Fields;
+    size_t Depth = depthOf(Loop) + 1;
+    for (const Site &Each : Sites) {
+      const Access &What = Each.What;
+      const Storage &Target = Source.Storages[What.Target];
+      if (Each.Where.Loops.size() != Depth || !What.Element)
+        continue;
+      Walk How = walkOf(What);
+      if (How == Walk::Strided || How == Walk::Indirect)
+        name(How == Walk::Strided ? "strided" : "indirect", What.Text);
+      if (How == Walk::Indirect)
+        readIndexArrays(What);
+      if (How == Walk::Field)
+        Fields[What.Target].push_back(&What);
+      if (How != Walk::Adjacent)
+        continue;
+      forEachExpr(*What.Element, [&](const Expr &Part) {
+        if ((Part.Named && Part.Named->IsStrided) ||
+            (Part.Selected && Part.Selected->IsStrided))
+          name("descriptors", Target.Name);
+      });
+      if (isSwept(What) && Moved.emplace(What.Target, What.writes()).second) {
+        name("swept", Target.Name);
+        Into.SweptBytes += What.Has.Bits / 8.0;
+      }
+    }
+    // A loop that uses several fields may well use all of each record.
+    for (const auto &[Target, Uses] : Fields)
+      if (llvm::all_of(Uses, [&, &Uses = Uses](const Access *Each) {
+            return Each->Subscripts.back() == Uses[0]->Subscripts.back();
+          }))
+        name("fields", Uses[0]->Text);
+  }
+
+  void readChains(ArrayRef<Site> Sites) {
+    bool MayCompare = !llvm::errorToBool(requireFewPairs(Loop));
+    unsigned Depth = depthOf(Loop);
+    std::set<StorageId> Named;
+    for (const Site &Write : Sites) {
+      const Access &What = Write.What;
+      if (!What.writes() || !What.Has.isNumber())
+        continue;
+      if (What.Combines) {
+        if (What.Has.isFloating() && walkOf(What) == Walk::Still &&
+            (What.Combines == Access::Sum || What.Combines == Access::Product))
+          name("sums", What.Text);
+        if (walkOf(What) == Walk::Still)
+          continue;
+      }
+      for (const Site &Read : Sites) {
+        if (!MayCompare || Read.What.writes() ||
+            Read.What.Target != What.Target || Named.count(What.Target) ||
+            differInConstants(What, Read.What))
+          continue;
+        Proof Trial = In;
+        if (auto Found =
+                findDependence(Trial, Write, Read, {Depth, {Depth}, {}});
+            Found && Found->Exact) {
+          name("carried", Read.What.Text);
+          Named.insert(What.Target);
+        }
+      }
+    }
+  }
+
+  const Proof &In;
+  const Region &Source;
+  const Node &Loop;
+  /// The variable of the loop around it, if any.
+  StringRef Outer;
+  SourceFacts &Into;
+};
+
+} // namespace
+
+std::optional<SourceFacts> readLoopFacts(const SourceUnit &Unit, size_t Index) {
+  ArrayRef<SourceLoop> Loops = Unit.loops();
+  const SourceLoop &Own = Loops[Index];
+  size_t Root = Index;
+  while (Loops[Root].IsCollapsed && Loops[Root].Parent)
+    Root = *Loops[Root].Parent;
+  std::unique_ptr<SourceRegion> Code =
+      regionOf(Unit, {RegionChoice::Loops, Root});
+  if (!Code)
+    return std::nullopt;
+  SourceFacts Facts;
+  Facts.Variable = Own.Variable;
+  Version In(Code->region());
+  auto Find = [&] {
+    const Node *Found = nullptr;
+    forEachNode(In.top(), [&](const Node &Each) {
+      if (Each.Code->Id.Line == Own.Position.Line &&
+          Each.Code->Id.Column == Own.Position.Column)
+        Found = &Each;
+    });
+    return Found;
+  };
+  const Node *Loop = Find();
+  if (!Loop)
+    return std::nullopt;
+  StringRef Outer = !Own.Parent ? ""
+                    : Loops[*Own.Parent].Variable.empty()
+                        ? "?"
+                        : StringRef(Loops[*Own.Parent].Variable);
+  FactFinder(In, *Loop, Outer, Facts).run();
+  // An array statement has its walks only once it is written as loops.
+  if (Loop->Code->Is != Stmt::Loop && expandArrayStatementsIn(In, {}))
+    if (const Node *Inner = Find())
+      FactFinder(In, *Inner, Outer, Facts).run();
+  return Facts;
+}
+
+} // namespace loopsmith::assist
