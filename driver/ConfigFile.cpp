@@ -17,8 +17,8 @@ public:
   ConfigReader(StringRef Path, StringRef CommandName)
       : Path(Path), CommandName(CommandName) {}
 
-  Expected<std::vector<ConfigSetting>> read(std::string Text) {
-    for (const YamlValue &Document : parseYaml(std::move(Text), FirstProblem))
+  Expected<std::vector<ConfigSetting>> read(const std::string &Text) {
+    for (const YamlValue &Document : parseYaml(Text, FirstProblem))
       for (auto [Key, Section] : entriesOf(Document))
         readSection(Key, Section);
     if (FirstProblem)
@@ -98,7 +98,7 @@ Expected<std::vector<ConfigSetting>> readConfigFile(StringRef Path,
   Expected<std::string> Text = readFile(Path, MostYamlBytes);
   if (!Text)
     return Text.takeError();
-  return ConfigReader(Path, CommandName).read(std::move(*Text));
+  return ConfigReader(Path, CommandName).read(*Text);
 }
 
 } // namespace loopsmith

@@ -2,97 +2,131 @@
 
 #include "support/Limits.h"
 
-#include "llvm/ADT/SmallString.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/ConvertUTF.h"
-#include "llvm/Support/SourceMgr.h"
-#include "llvm/Support/YAMLParser.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVector.h"
 
-namespace yaml = llvm::yaml;
+#include <yaml.h>
 
 namespace loopsmith {
 
 namespace {
 
-struct Reader {
-  std::optional<YamlProblem> &FirstProblem;
-  llvm::SourceMgr Sources = {};
-
-  std::pair<unsigned, unsigned> positionOf(llvm::SMLoc Place) {
-    unsigned Buffer = Sources.FindBufferContainingLoc(Place);
-    if (!Buffer)
-      return {1, 1};
-    // getLineAndColumn() would search a long line anew for each of its values.
-    unsigned Line = Sources.FindLineNumber(Place, Buffer);
-    llvm::SMLoc Start = Sources.FindLocForLineAndColumn(Buffer, Line, 1);
-    return {Line, Place.getPointer() - Start.getPointer() + 1};
+/// Builds trees from libyaml's events. Its own loader knows no bound on depth.
+class Reader {
+public:
+  Reader(StringRef Text, std::optional<YamlProblem> &FirstProblem)
+      : Text(Text), FirstProblem(FirstProblem) {
+    yaml_parser_initialize(&Parser);
+    yaml_parser_set_input_string(&Parser, Text.bytes_begin(), Text.size());
   }
+  Reader(const Reader &) = delete;
+  Reader &operator=(const Reader &) = delete;
+  ~Reader() { yaml_parser_delete(&Parser); }
 
-  void complain(llvm::SMLoc Place, const Twine &Cause) {
-    auto [Line, Column] = positionOf(Place);
-    if (!FirstProblem)
-      FirstProblem = {Line, Column, Cause.str()};
-  }
-
-  /// After a problem no iterator may advance: it would skip the rest of the
-  /// value, by a recursion with no bound.
-  YamlValue read(yaml::Node *Node, unsigned Depth) {
-    YamlValue Made;
-    if (!Node || FirstProblem)
-      return Made;
-    llvm::SMLoc Start = Node->getSourceRange().Start;
-    std::tie(Made.Line, Made.Column) = positionOf(Start);
-    llvm::SmallString<64> Storage;
-    if (Depth > DeepestYaml) {
-      complain(Start, "the values are nested more than " + Twine(DeepestYaml) +
-                          " deep");
-    } else if (auto *Plain = llvm::dyn_cast<yaml::ScalarNode>(Node)) {
-      Made.Kind = YamlValue::Scalar;
-      Made.Text = Plain->getValue(Storage);
-    } else if (auto *Block = llvm::dyn_cast<yaml::BlockScalarNode>(Node)) {
-      Made.Kind = YamlValue::Scalar;
-      Made.Text = Block->getValue().rtrim();
-    } else if (auto *Items = llvm::dyn_cast<yaml::SequenceNode>(Node)) {
-      Made.Kind = YamlValue::List;
-      for (yaml::Node &Item : *Items) {
-        Made.Items.push_back(read(&Item, Depth + 1));
-        if (FirstProblem)
-          break;
+  std::vector<YamlValue> read() {
+    for (bool HasMore = true; HasMore && !FirstProblem;) {
+      yaml_event_t Event;
+      if (!yaml_parser_parse(&Parser, &Event)) {
+        complainOfSyntax();
+        break;
       }
-    } else if (auto *Entries = llvm::dyn_cast<yaml::MappingNode>(Node)) {
-      Made.Kind = YamlValue::Map;
-      for (yaml::KeyValueNode &Entry : *Entries) {
-        Made.Keys.push_back(read(Entry.getKey(), Depth + 1));
-        Made.Items.push_back(
-            read(FirstProblem ? nullptr : Entry.getValue(), Depth + 1));
-        if (FirstProblem)
-          break;
-      }
-    } else if (!llvm::isa<yaml::NullNode>(Node)) {
-      complain(Start, "aliases are not supported; write the value out");
+      HasMore = Event.type != YAML_STREAM_END_EVENT;
+      take(Event);
+      yaml_event_delete(&Event);
     }
-    return Made;
+    return std::move(Open.front().Items);
   }
+
+private:
+  void complain(const yaml_mark_t &At, const Twine &Cause) {
+    FirstProblem = {unsigned(At.line + 1), unsigned(At.column + 1),
+                    Cause.str()};
+  }
+
+  void complainOfSyntax() {
+    std::string Cause = Parser.problem ? Parser.problem : "out of memory";
+    if (Parser.error == YAML_READER_ERROR) {
+      // Bytes are decoded ahead of the parser, so only their offset is known.
+      StringRef Before = Text.take_front(Parser.problem_offset);
+      return complain(
+          {0, Before.count('\n'), Before.size() - (Before.rfind('\n') + 1)},
+          Cause + "; the file must be text in UTF-8");
+    }
+    const yaml_mark_t &At = Parser.problem_mark;
+    StringRef Line = Text;
+    for (size_t Skipped = 0; Skipped < At.line; ++Skipped)
+      Line = Line.split('\n').second;
+    if (Line.ltrim(' ').starts_with("\t"))
+      return complain(At,
+                      "this line is indented with a tab; YAML needs spaces");
+    if (Parser.context)
+      Cause += std::string(" ") + Parser.context;
+    if (Parser.context && Parser.context_mark.line != At.line)
+      Cause += " that starts on line " +
+               std::to_string(Parser.context_mark.line + 1);
+    complain(At, Cause);
+  }
+
+  void take(const yaml_event_t &Event) {
+    YamlValue Made;
+    Made.Line = Event.start_mark.line + 1;
+    Made.Column = Event.start_mark.column + 1;
+    switch (Event.type) {
+    case YAML_SCALAR_EVENT: {
+      const auto &Scalar = Event.data.scalar;
+      StringRef Value(reinterpret_cast<const char *>(Scalar.value),
+                      Scalar.length);
+      bool IsBlock = Scalar.style == YAML_LITERAL_SCALAR_STYLE ||
+                     Scalar.style == YAML_FOLDED_SCALAR_STYLE;
+      if (!Value.empty() || Scalar.style != YAML_PLAIN_SCALAR_STYLE)
+        Made.Kind = YamlValue::Scalar;
+      Made.Text = IsBlock ? Value.rtrim() : Value;
+      if (hasRoom(Event))
+        add(std::move(Made));
+      break;
+    }
+    case YAML_SEQUENCE_START_EVENT:
+    case YAML_MAPPING_START_EVENT:
+      Made.Kind = Event.type == YAML_MAPPING_START_EVENT ? YamlValue::Map
+                                                         : YamlValue::List;
+      if (hasRoom(Event))
+        Open.push_back(std::move(Made));
+      break;
+    case YAML_SEQUENCE_END_EVENT:
+    case YAML_MAPPING_END_EVENT:
+      add(Open.pop_back_val());
+      break;
+    case YAML_ALIAS_EVENT:
+      complain(Event.start_mark,
+               "aliases are not supported; write the value out");
+      break;
+    default:
+      break;
+    }
+  }
+
+  bool hasRoom(const yaml_event_t &Event) {
+    if (Open.size() - 1 > DeepestYaml)
+      complain(Event.start_mark, "the values are nested more than " +
+                                     Twine(DeepestYaml) + " deep");
+    return !FirstProblem;
+  }
+
+  void add(YamlValue Value) {
+    YamlValue &Into = Open.back();
+    bool IsKey =
+        Into.Kind == YamlValue::Map && Into.Keys.size() == Into.Items.size();
+    (IsKey ? Into.Keys : Into.Items).push_back(std::move(Value));
+  }
+
+  StringRef Text;
+  std::optional<YamlProblem> &FirstProblem;
+  yaml_parser_t Parser;
+  /// The lists and maps that have not ended. The first holds the documents.
+  llvm::SmallVector<YamlValue, 8> Open = {YamlValue()};
 };
 
 } // namespace
-
-/// LLVM's parser recurses for each comma that follows a comma. Those in what
-/// may be a comment count too, since it may also be a string.
-static std::optional<unsigned> findLineOfManyCommas(StringRef Text) {
-  constexpr unsigned MostInARow = 1000;
-  unsigned Line = 1, Count = 0;
-  bool InComment = false;
-  for (char Letter : Text) {
-    Line += Letter == '\n';
-    InComment = Letter != '\n' && (InComment || (Count && Letter == '#'));
-    if (Letter == ',' && ++Count > MostInARow)
-      return Line;
-    if (Letter != ',' && !InComment && !llvm::isSpace(Letter))
-      Count = 0;
-  }
-  return std::nullopt;
-}
 
 const YamlValue *YamlValue::find(StringRef Key) const {
   for (auto [Each, Value] : llvm::zip(Keys, Items))
@@ -101,36 +135,9 @@ const YamlValue *YamlValue::find(StringRef Key) const {
   return nullptr;
 }
 
-std::vector<YamlValue> parseYaml(std::string Text,
+std::vector<YamlValue> parseYaml(const std::string &Text,
                                  std::optional<YamlProblem> &FirstProblem) {
-  ArrayRef<char> Bytes(Text.data(), Text.size());
-  if (std::string Converted; llvm::hasUTF16ByteOrderMark(Bytes) &&
-                             llvm::convertUTF16ToUTF8String(Bytes, Converted))
-    Text = std::move(Converted);
-  StringRef Body = Text;
-  Body.consume_front("\xEF\xBB\xBF");
-  if (std::optional<unsigned> Line = findLineOfManyCommas(Body)) {
-    FirstProblem = {*Line, 1, "there are over 1,000 commas in a row"};
-    return {};
-  }
-  Reader Values{FirstProblem};
-  Values.Sources.setDiagHandler(
-      [](const llvm::SMDiagnostic &Problem, void *Self) {
-        bool HasTab = Problem.getLineContents().ltrim(' ').starts_with("\t");
-        static_cast<Reader *>(Self)->complain(
-            Problem.getLoc(),
-            HasTab ? "this line is indented with a tab; YAML needs spaces"
-                   : Problem.getMessage());
-      },
-      &Values);
-  std::vector<YamlValue> Documents;
-  yaml::Stream Stream(Body, Values.Sources);
-  for (yaml::Document &Document : Stream) {
-    Documents.push_back(Values.read(Document.getRoot(), 0));
-    if (FirstProblem)
-      break;
-  }
-  return Documents;
+  return Reader(Text, FirstProblem).read();
 }
 
 } // namespace loopsmith

@@ -28,8 +28,8 @@ struct YamlProblem {
   std::string Cause;
 };
 
-/// One value for each document. The text may be UTF-16, or start with a BOM.
-std::vector<YamlValue> parseYaml(std::string Text,
+/// One value for each document before the first problem.
+std::vector<YamlValue> parseYaml(const std::string &Text,
                                  std::optional<YamlProblem> &FirstProblem);
 
 } // namespace loopsmith

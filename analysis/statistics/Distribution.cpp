@@ -3,6 +3,8 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <boost/math/statistics/bivariate_statistics.hpp>
+#include <boost/math/statistics/univariate_statistics.hpp>
 #include <cmath>
 #include <numeric>
 #include <optional>
@@ -12,15 +14,13 @@ namespace loopsmith {
 /// Differences below this share of the median are no variation to explain.
 constexpr double Notable = 0.05;
 
-static double mean(ArrayRef<double> Values) {
-  return std::accumulate(Values.begin(), Values.end(), 0.0) / Values.size();
-}
+namespace stats = boost::math::statistics;
 
 double covariance(ArrayRef<double> A, ArrayRef<double> B) {
-  double MeanA = mean(A), MeanB = mean(B), Sum = 0;
-  for (auto [X, Y] : llvm::zip(A, B))
-    Sum += (X - MeanA) * (Y - MeanB);
-  return A.size() < 2 ? 0 : Sum / (A.size() - 1);
+  // Boost's is that of a whole population.
+  return A.size() < 2
+             ? 0
+             : stats::covariance(A.vec(), B.vec()) * A.size() / (A.size() - 1);
 }
 
 static double quantile(ArrayRef<double> Sorted, double Share) {
@@ -31,8 +31,7 @@ static double quantile(ArrayRef<double> Sorted, double Share) {
 
 double median(std::vector<double> Values) {
   assert(!Values.empty());
-  llvm::sort(Values);
-  return quantile(Values, 0.5);
+  return stats::median(Values);
 }
 
 Distribution describeValues(ArrayRef<double> Values) {
@@ -41,7 +40,7 @@ Distribution describeValues(ArrayRef<double> Values) {
   for (unsigned Step = 0; Step <= 10; ++Step)
     Deciles.push_back(quantile(Sorted, Step / 10.0));
   return {Sorted.front(),
-          mean(Values),
+          stats::mean(Sorted),
           Deciles[5],
           Sorted.back(),
           std::sqrt(covariance(Values, Values)),
@@ -66,9 +65,7 @@ std::vector<HistogramBin> makeHistogram(ArrayRef<double> Values) {
 /// wild values do not move it.
 static double robustDeviation(std::vector<double> Residuals) {
   constexpr double NormalScale = 1.4826;
-  for (double &Each : Residuals)
-    Each = std::abs(Each);
-  return NormalScale * median(std::move(Residuals));
+  return NormalScale * stats::median_absolute_deviation(Residuals, 0.0);
 }
 
 namespace {

@@ -2,31 +2,26 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include <boost/math/distributions/students_t.hpp>
+#include <boost/math/statistics/univariate_statistics.hpp>
 #include <cmath>
 
 namespace loopsmith {
 
-/// The two-sided quantile of Student's t: from tables for few degrees of
-/// freedom, and else from the first terms of its expansion around the normal.
-static double studentQuantile(unsigned Freedom, Confidence Level) {
-  static const double Few[2][5] = {{12.706, 4.303, 3.182, 2.776, 2.571},
-                                   {63.657, 9.925, 5.841, 4.604, 4.032}};
-  bool Strict = Level == Confidence::Percent99;
-  if (Freedom <= 5)
-    return Few[Strict][Freedom - 1];
-  double Z = Strict ? 2.5758 : 1.96, Z2 = Z * Z, N = Freedom;
-  return Z * (1 + (Z2 + 1) / (4 * N) + ((5 * Z2 + 16) * Z2 + 3) / (96 * N * N) +
-              (((3 * Z2 + 19) * Z2 + 17) * Z2 - 15) / (384 * N * N * N));
+/// The two-sided quantile of Student's t.
+static double studentQuantile(double Freedom, Confidence Level) {
+  double Tail = Level == Confidence::Percent99 ? 0.005 : 0.025;
+  return quantile(complement(boost::math::students_t(Freedom), Tail));
 }
 
 /// The mean of the logarithms, and the variance of that mean.
-static std::pair<double, double> describeLogarithms(ArrayRef<double> Values) {
-  double Count = Values.size(), Mean = 0, Squares = 0;
-  for (double Value : Values)
-    Mean += std::log(Value) / Count;
-  for (double Value : Values)
-    Squares += std::pow(std::log(Value) - Mean, 2);
-  return {Mean, Squares / (Count - 1) / Count};
+static std::pair<double, double>
+describeLogarithms(std::vector<double> Values) {
+  for (double &Value : Values)
+    Value = std::log(Value);
+  auto [Mean, Variance] =
+      boost::math::statistics::mean_and_sample_variance(Values);
+  return {Mean, Variance / Values.size()};
 }
 
 Speedup pairedSpeedup(ArrayRef<double> Before, ArrayRef<double> After,
@@ -50,8 +45,7 @@ Speedup unpairedSpeedup(ArrayRef<double> Before, ArrayRef<double> After,
   double Variance = OldVariance + NewVariance;
   double Spread = OldVariance * OldVariance / (Before.size() - 1) +
                   NewVariance * NewVariance / (After.size() - 1);
-  constexpr double Rounding = 1e-6;
-  double Freedom = Spread > 0 ? Variance * Variance / Spread + Rounding : 1;
+  double Freedom = Spread > 0 ? Variance * Variance / Spread : 1;
   double Margin = studentQuantile(Freedom, Level) * std::sqrt(Variance);
   return {std::exp(Old - New), std::exp(Old - New - Margin),
           std::exp(Old - New + Margin),

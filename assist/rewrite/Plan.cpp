@@ -17,9 +17,9 @@ class PlanReader {
 public:
   explicit PlanReader(StringRef Path) : Path(canonicalPath(Path)) {}
 
-  Expected<std::vector<PlanEntry>> read(std::string Text) {
+  Expected<std::vector<PlanEntry>> read(const std::string &Text) {
     std::optional<YamlProblem> Problem;
-    std::vector<YamlValue> Documents = parseYaml(std::move(Text), Problem);
+    std::vector<YamlValue> Documents = parseYaml(Text, Problem);
     if (Problem)
       return llvm::make_error<SourceError>(
           SourcePosition{Path, Problem->Line, Problem->Column},
@@ -146,7 +146,7 @@ Expected<std::vector<PlanEntry>> readPlan(StringRef Path) {
   Expected<std::string> Text = readFile(Path, MostYamlBytes);
   if (!Text)
     return Text.takeError();
-  return PlanReader(Path).read(std::move(*Text));
+  return PlanReader(Path).read(*Text);
 }
 
 } // namespace loopsmith::assist

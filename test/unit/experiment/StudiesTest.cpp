@@ -139,7 +139,8 @@ TEST(Speedup, WelchsIntervalMatchesTheTables) {
   double Step = std::exp(0.1);
   Speedup Gain = unpairedSpeedup({2 / Step, 2, 2 * Step}, {1 / Step, 1, Step});
   EXPECT_NEAR(Gain.Ratio, 2, 1e-9);
-  EXPECT_NEAR(std::log(Gain.High / 2), 2.776 * 0.1 * std::sqrt(2.0 / 3), 1e-6);
+  EXPECT_NEAR(std::log(Gain.High / 2), 2.776445 * 0.1 * std::sqrt(2.0 / 3),
+              1e-6);
 }
 
 TEST(Matching, NamesAreTheSameUnderAnyCompiler) {

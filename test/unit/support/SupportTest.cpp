@@ -1,6 +1,7 @@
 #include "support/Files.h"
 #include "support/Process.h"
 #include "support/Spelling.h"
+#include "support/Yaml.h"
 
 #include "llvm/Support/FileSystem.h"
 
@@ -95,4 +96,36 @@ TEST(Spelling, SuggestsOnlyCloseNames) {
             "did you mean 'analyze'?");
   EXPECT_EQ(suggestName("x", {"analyze", "loops"}),
             "choose from analyze, loops");
+}
+
+TEST(Yaml, KeepsPositionsInEveryEncoding) {
+  std::string Text = "a:\n  - x\nb:\n", Wide = "\xff\xfe";
+  for (char Letter : Text)
+    Wide += {Letter, '\0'};
+  for (const std::string &Each : {Text, "\xef\xbb\xbf" + Text, Wide}) {
+    std::optional<YamlProblem> Problem;
+    std::vector<YamlValue> Documents = parseYaml(Each, Problem);
+    ASSERT_FALSE(Problem);
+    const YamlValue &Item = Documents.at(0).find("a")->Items.at(0);
+    EXPECT_EQ(std::tie(Item.Text, Item.Line, Item.Column),
+              std::tuple("x", 2U, 5U));
+    EXPECT_EQ(Documents[0].find("b")->Kind, YamlValue::Null);
+  }
+}
+
+TEST(Yaml, NamesThePlaceOfAProblem) {
+  auto ProblemIn = [](const std::string &Text) {
+    std::optional<YamlProblem> Problem;
+    parseYaml(Text, Problem);
+    return Problem ? std::to_string(Problem->Line) + ":" +
+                         std::to_string(Problem->Column) + ": " + Problem->Cause
+                   : "";
+  };
+  EXPECT_EQ(ProblemIn("a: &x 1\nb: *x\n"),
+            "2:4: aliases are not supported; write the value out");
+  EXPECT_EQ(ProblemIn("a: 1\nb: \xff\n"),
+            "2:4: invalid leading UTF-8 octet; the file must be text in UTF-8");
+  EXPECT_EQ(ProblemIn("a: [1,\n  2\n"),
+            "3:1: did not find expected ',' or ']' while parsing a flow "
+            "sequence that starts on line 1");
 }
