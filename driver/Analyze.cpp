@@ -11,12 +11,15 @@
 #include "postlink/sample/PerfEvents.h"
 #include "report/experiment/ExperimentReport.h"
 #include "support/Installation.h"
+#include "support/Interrupt.h"
 #include "support/Spelling.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 
+#include <climits>
 #include <cmath>
+#include <csignal>
 
 namespace loopsmith {
 
@@ -74,6 +77,10 @@ public:
                      "Samples per second of CPU time (default: up to 1999)");
     Options.positive("--delay", Settings.Sampling.DelaySeconds, "SECONDS",
                      "Count nothing for so long after the start");
+    Options.positive("--duration", Settings.Sampling.DurationSeconds, "SECONDS",
+                     "Sample for so long, and then stop the program");
+    Options.positive("--pid", Process, "PID",
+                     "Sample this running process, and leave it running");
     Options.list("--event", Settings.Sampling.Events, "NAME",
                  "Also sample this event, as in 'cache-misses'");
     Options.text("--wrap", Wrapped, "LIST",
@@ -84,7 +91,7 @@ public:
     Options.positive("--trace-limit", TraceMegabytes, "MB",
                      "Disk space for each rank's trace (default: 100)");
     Confined.declare(Options, "the runs after the first");
-    Options.trailing(Spec.Words, "PROGRAM ARGS...", /*Required=*/true);
+    Options.trailing(Spec.Words, "PROGRAM ARGS...", /*Required=*/false);
   }
 
   Expected<ExitStatus> run() override {
@@ -110,7 +117,11 @@ public:
     Settings.Directory = Directory;
     std::vector<Inbox> Replaced = Inbox::allIn(Directory);
     bool HadProbeRecords = hasProbeRecords(Directory);
-    Expected<Experiment> Run = runExperiment(Spec, Settings);
+    Expected<Experiment> Run = Process ? attachExperiment(Process, Settings)
+                                       : runExperiment(Spec, Settings);
+    // Ctrl-C is the normal way to stop sampling a running process.
+    if (Process && interruptSignal() == SIGINT)
+      forgetInterrupt();
     if (!Run)
       return Run.takeError();
     if (WantsRoofline && !Run->isPartial())
@@ -145,17 +156,64 @@ public:
   }
 
 private:
+  /// An option that needs the program to be run again, or null.
+  const char *findRerunOption() const {
+    return WantsRoofline       ? "--roofline"
+           : Level != "sample" ? "--depth"
+                               : nullptr;
+  }
+
+  Error checkAttaching() const {
+    if (Process != std::floor(Process) || Process > INT_MAX)
+      return failure(
+          "--pid must be the id of a process, which is a whole number");
+    if (!Spec.Words.empty())
+      return failure("--pid samples a process that is running already, so it "
+                     "takes no program after '--'");
+    const char *Unfit = !Launcher.empty()               ? "--launcher"
+                        : !Settings.BatchScript.empty() ? "--batch"
+                        : Runtime != "own"              ? "--openmp-runtime"
+                        : !Wrapped.empty() && Wrapped != "none"
+                            ? "--wrap"
+                            : findRerunOption();
+    if (Unfit)
+      return failure(Twine(Unfit) + " cannot be used with --pid, since it "
+                                    "needs Loopsmith to start the program");
+    return Error::success();
+  }
+
+  Error checkDuration() const {
+    if (const char *Unfit = findRerunOption())
+      return failure(Twine(Unfit) +
+                     " cannot be used with --duration, since it runs the whole "
+                     "program again; use a shorter input");
+    if (!Settings.BatchScript.empty() || Settings.Place)
+      return failure(
+          "--duration stops a job through its launcher, so Loopsmith must "
+          "start that; use --launcher, inside the job script if there is one");
+    return Error::success();
+  }
+
   Error readOptions() {
+    if (!Process && Spec.Words.empty())
+      return failure("'-- PROGRAM ARGS...' is required, or --pid for a running "
+                     "process (see 'loopsmith analyze --help')");
+    if (Process)
+      if (Error Failed = checkAttaching())
+        return Failed;
     SampleOptions &Sampling = Settings.Sampling;
     Sampling.MayLowerRate = Rate == 0;
     Sampling.Rate = Rate ? Rate : DefaultSampleRate;
     if (Sampling.Rate < MinRate || Sampling.Rate > MaxRate)
       return failure("--rate must be from " + Twine(int(MinRate)) + " to " +
                      Twine(int(MaxRate)));
+    if (Wrapped.empty())
+      Wrapped = Process ? "none" : llvm::join(ArrayRef(InterfaceNames), ",");
     if (Error Failed = parseInterfaces(Wrapped).moveInto(Sampling.Interfaces))
       return Failed;
     constexpr double Unlimited = 1e9;
     Sampling.DelaySeconds = std::min(Sampling.DelaySeconds, Unlimited);
+    Sampling.DurationSeconds = std::min(Sampling.DurationSeconds, Unlimited);
     Sampling.TraceBytes = std::min(TraceMegabytes, Unlimited) * 1e6;
     Sampling.InDepth = Spec.RelaysSignals = true;
     if (WantsRoofline && Level != "variants")
@@ -172,9 +230,13 @@ private:
     Settings.Launcher = splitWords(Launcher);
     Settings.Progress = printProgress;
     bool IsBatch = !Settings.BatchScript.empty();
-    if (auto Place = findJobPlace();
-        Place && Place->RankCount > 1 && !IsBatch && Settings.Launcher.empty())
+    if (auto Place = findJobPlace(); Place && Place->RankCount > 1 &&
+                                     !IsBatch && !Process &&
+                                     Settings.Launcher.empty())
       Settings.Place = Place;
+    if (Sampling.DurationSeconds > 0)
+      if (Error Failed = checkDuration())
+        return Failed;
     if (Settings.Level != Depth::Sample && (IsBatch || Settings.Place))
       return failure(
           "--depth " + Level +
@@ -218,9 +280,9 @@ private:
   ConfinementOption Confined;
   std::unique_ptr<confine::Sandbox> Box;
   std::string Directory, BuildDirectory, Level = "sample", Launcher, Buckets;
-  std::string Wrapped = llvm::join(ArrayRef(InterfaceNames), ","),
-              Runtime = "own";
-  double Rate = 0, TraceMegabytes = 100, LoopCount = Settings.TracedLoops;
+  std::string Wrapped, Runtime = "own";
+  double Rate = 0, Process = 0, TraceMegabytes = 100,
+         LoopCount = Settings.TracedLoops;
   bool Force = false, SkipsSources = false, WantsRoofline = false;
 };
 

@@ -27,7 +27,7 @@ static Expected<SampledRun> collect(ArrayRef<char *> Arguments) {
   ProcessSpec Spec;
   Spec.Words = {Order->Command.front()};
   llvm::append_range(Spec.Words, Arguments);
-  Spec.RelaysSignals = true;
+  Spec.RelaysSignals = Order->Sampling.IsStoppedByOthers = true;
   return Folder.collect(Spec, Order->Sampling, findJobPlace());
 }
 

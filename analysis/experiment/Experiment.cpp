@@ -16,7 +16,7 @@ std::string Experiment::describeFailure() const {
 }
 
 double Experiment::wholeSeconds() const {
-  return (Samples ? Samples / SampleRate : 0) + Unsampled.Kernel +
+  return (SampleRate > 0 ? Samples / SampleRate : 0) + Unsampled.Kernel +
          Unsampled.Asleep + Unsampled.Idle;
 }
 

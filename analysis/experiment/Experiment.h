@@ -88,7 +88,7 @@ struct MeasuredLoop {
   /// The loop's time as reports show it: with inner loops, and with callees as
   /// far as call chains tell.
   double totalCoverage() const {
-    return CoverageWithCallees.value_or(InclusiveCoverage);
+    return CoverageWithCallees.value_or(std::max(InclusiveCoverage, Coverage));
   }
   double bodyCoverage() const { return BodyCoverage.value_or(Coverage); }
   bool isInnermost() const { return Code.Kind == "innermost"; }

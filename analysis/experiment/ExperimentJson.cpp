@@ -132,6 +132,7 @@ template <typename IO> static void describe(IO &Fields, UnsampledTime &Time) {
 
 template <typename IO> static void describe(IO &Fields, TimeSplit &Split) {
   Fields.field("loops", Split.Loops);
+  Fields.field("callees", Split.Callees);
   Fields.field("other_code", Split.OtherCode);
   Fields.field("kernel", Split.Kernel);
   Fields.field("asleep", Split.Asleep);

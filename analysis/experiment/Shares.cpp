@@ -11,7 +11,15 @@ namespace loopsmith {
 
 TimeSplit splitTime(const Experiment &Run) {
   double Loops = Run.loopCoverage(false);
-  return {Loops, std::max(Run.shareOfSamples(Run.Samples) - Loops, 0.0),
+  double Rest = std::max(Run.shareOfSamples(Run.Samples) - Loops, 0.0),
+         Callees = 0;
+  for (unsigned Id : rankByTime(Run))
+    if (const MeasuredLoop &Loop = Run.Loops[Id]; Loop.BodyCoverage)
+      Callees += *Loop.BodyCoverage - Loop.Coverage;
+  Callees = std::clamp(Callees, 0.0, Rest);
+  return {Loops,
+          Callees,
+          Rest - Callees,
           Run.shareOfSeconds(Run.Unsampled.Kernel),
           Run.shareOfSeconds(Run.Unsampled.Asleep),
           Run.shareOfSeconds(Run.Unsampled.Idle)};
@@ -42,8 +50,9 @@ double shareOfMpiSetup(const Experiment &Run) {
 }
 
 uint64_t totalSamples(const Experiment &Run, const MeasuredLoop &Loop) {
-  return std::llround(Loop.totalCoverage() * Run.wholeSeconds() *
-                      Run.SampleRate);
+  return Run.Samples
+             ? std::llround(Loop.totalCoverage() / Run.shareOfSamples(1))
+             : 0;
 }
 
 double clockedSeconds(const Experiment &Run) {
@@ -153,12 +162,16 @@ void rebaseOnWhole(Experiment &Run) {
 std::vector<unsigned> rankByTime(const Experiment &Run) {
   // A loop only wraps others if they leave it less than this of its time.
   constexpr double LeastBody = 0.1;
+  double InLoops = Run.loopCoverage(false);
   std::vector<unsigned> Ids;
-  for (const MeasuredLoop &Loop : Run.Loops)
-    if (!Loop.isRuntimeCode() && Loop.totalCoverage() > 0 &&
-        Loop.BodyCoverage.value_or(Loop.Coverage) >=
-            LeastBody * Loop.totalCoverage())
+  for (const MeasuredLoop &Loop : Run.Loops) {
+    double Total = Loop.totalCoverage();
+    // Where it is unknown, all other loops may be inside this one.
+    double Body = Loop.BodyCoverage.value_or(Loop.Coverage +
+                                             std::max(Total - InLoops, 0.0));
+    if (!Loop.isRuntimeCode() && Total > 0 && Body >= LeastBody * Total)
       Ids.push_back(Loop.Code.Id);
+  }
   llvm::stable_sort(Ids, [&](unsigned A, unsigned B) {
     return Run.Loops[A].totalCoverage() > Run.Loops[B].totalCoverage();
   });

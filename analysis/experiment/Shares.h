@@ -9,8 +9,9 @@ namespace loopsmith {
 
 /// The parts of the whole, which add up to 1.
 struct TimeSplit {
-  /// Of the sampled time, what Experiment::loopCoverage() counts, and the rest.
-  double Loops = 0, OtherCode = 0;
+  /// Of the sampled time: what Experiment::loopCoverage() counts, the code that
+  /// the loops of rankByTime() call, and the rest.
+  double Loops = 0, Callees = 0, OtherCode = 0;
   /// As in UnsampledTime.
   double Kernel = 0, Asleep = 0, Idle = 0;
 };

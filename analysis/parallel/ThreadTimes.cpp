@@ -204,7 +204,7 @@ void findWorkers(llvm::MutableArrayRef<ThreadEvidence> Threads) {
   };
   for (ThreadEvidence &Known : Threads) {
     All += Own(Known);
-    Minor += Own(Known) < Busiest / 2 ? Own(Known) : 0;
+    Minor += Own(Known) <= Busiest / 2 ? Own(Known) : 0;
   }
   double Least =
       Busiest * (Minor < MinorThreadsShare * All ? 0.5 : WorkingShare);

@@ -77,6 +77,19 @@ gather(const Inbox &Folder, const ProcessResult &Ended, const Twine &Starter) {
   return Job;
 }
 
+/// Whether all ranks have handed in their last records while they still run.
+static bool hasSampledEnough(const Inbox &Folder) {
+  std::vector<std::string> Found = Folder.records();
+  if (!llvm::all_of(Found, Inbox::isFinished))
+    return false;
+  for (const std::string &Each : Found)
+    if (auto Record = llvm::expectedToOptional(Inbox::read(Each));
+        Record && Record->Result.Ending == ProcessResult::Stopped)
+      return Found.size() >= size_t(Record->RankCount.value_or(0)) ||
+             std::time(nullptr) - Folder.lastChange() / 1e9 > LateRecordSeconds;
+  return false;
+}
+
 static Expected<Launched> launchThroughLauncher(ProcessSpec Spec,
                                                 const JobOrder &Order,
                                                 const Inbox &Folder) {
@@ -86,9 +99,12 @@ static Expected<Launched> launchThroughLauncher(ProcessSpec Spec,
   // the launcher starts spares the ranks on this node that wait.
   ProcessHooks Hooks;
   Hooks.PollMilliseconds = 200; // Each poll takes a core from some rank.
-  Hooks.Poll = [IsOpened = false]() mutable {
+  Hooks.Poll = [&, IsOpened = false]() mutable {
     if (!std::exchange(IsOpened, true))
       llvm::consumeError(checkPerf());
+    // A rank that ended first would make the launcher abort the others.
+    if (Order.Sampling.DurationSeconds > 0 && !Hooks.Stops)
+      Hooks.Stops = hasSampledEnough(Folder);
   };
   Expected<ProcessResult> Ended = runProcess(Spec, Hooks);
   if (!Ended)

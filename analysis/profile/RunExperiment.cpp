@@ -11,8 +11,10 @@
 #include "analysis/rules/Remedies.h"
 #include "analysis/trace/ProbedRuns.h"
 #include "analysis/trace/StoredProbes.h"
+#include "postlink/sample/RunningProcess.h"
 #include "support/Clocks.h"
 #include "support/Files.h"
+#include "support/Interrupt.h"
 
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/TargetParser/Triple.h"
@@ -148,6 +150,35 @@ Expected<Experiment> runExperiment(const ProcessSpec &Spec,
   conclude(Run, *Options.Rules);
   if (Options.Level != Depth::Auto)
     rules::warnOfUndecidedRules(Run, *Options.Rules);
+  return Run;
+}
+
+Expected<Experiment> attachExperiment(int Process,
+                                      const ExperimentOptions &Options) {
+  if (Error Failed = checkCpu(Options.Cpu))
+    return Failed;
+  Expected<RunningProcess> Found = RunningProcess::find(Process);
+  if (!Found)
+    return Found.takeError();
+  ProcessSpec Spec;
+  Spec.Words = Found->command();
+  Spec.Directory = Found->directory();
+  JobOrder Order = describeJob(Spec, Options);
+  deferInterrupts();
+  Options.Progress(
+      "sampling process " + Twine(Process) +
+      "; Ctrl-C ends the sampling, and leaves the process running");
+  Expected<SampledRun> Record = sampleProcess(*Found, Order.Sampling);
+  if (!Record)
+    return Record.takeError();
+  Experiment Run = describeRun(Order, Records());
+  Run.AttachedTo = Process;
+  Run.Raw.add(std::move(*Record));
+  CodeMap Code;
+  mergeRecords(std::nullopt, Order.Cpu, Code, Run);
+  keepSources(Run);
+  conclude(Run, *Options.Rules);
+  rules::warnOfUndecidedRules(Run, *Options.Rules);
   return Run;
 }
 

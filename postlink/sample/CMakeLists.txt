@@ -10,6 +10,7 @@ loopsmith_library(LoopsmithSample
     InputRecorder.cpp
     JobPlace.cpp
     PerfEvents.cpp
+    RunningProcess.cpp
     SampleCollector.cpp
     SampledRun.cpp
     Sampler.cpp

@@ -40,6 +40,7 @@ template <typename IO> static void describe(IO &Fields, JobOrder &Order) {
   Fields.field("rate", Options.Rate);
   Fields.field("may_lower_rate", Options.MayLowerRate);
   Fields.field("delay_seconds", Options.DelaySeconds);
+  Fields.field("duration_seconds", Options.DurationSeconds);
   Fields.field("in_depth", Options.InDepth);
   Fields.field("events", Options.Events);
   Fields.field("interfaces", Options.Interfaces);

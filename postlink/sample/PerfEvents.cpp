@@ -4,7 +4,7 @@
 //
 // A copy of the stack is a thousand times the size of a plain sample. So two
 // clocks share the sample rate, and only the slower one takes stacks. An
-// inherited event's rate is fixed, so a third one makes up what a rate that is
+// inherited event's rate is fixed, so two more make up what a rate that is
 // to be lowered has on top.
 
 #include "postlink/sample/PerfEvents.h"
@@ -189,59 +189,96 @@ Error checkEvent(const std::string &Name) {
   return Error::success();
 }
 
-Error PerfEvents::attach(int Child, double Rate, bool Stacks) {
-  Process = Child;
-  ClockShift = readClockShift();
-  cpu_set_t Allowed;
-  if (sched_getaffinity(Child, sizeof Allowed, &Allowed) != 0)
-    std::memset(&Allowed, 0xff, sizeof Allowed);
-#ifndef __x86_64__
-  Stacks = false;
-#endif
-  double StackRate = Stacks
-                         ? std::min({Rate * StackShare, MostStacksPerThread,
-                                     MostStacksPerSecond / CPU_COUNT(&Allowed)})
-                         : 0;
-  // Two clocks in a ratio of small numbers would sample the same instants.
-  StackRate *= 0.987;
-  perf_event_attr Event = taskClock(Rate - StackRate);
-  Event.mmap = Event.comm = Event.comm_exec = Event.task = 1;
+/// An event that owns a ring must outlive the others, and a running thread may
+/// end at any moment. So those get an idle event of our own as the owner.
+Error PerfEvents::openRings(perf_event_attr &Event) {
+  perf_event_attr Idle = taskClock(1);
+  Idle.enable_on_exec = Idle.inherit = 0;
   for (int Cpu = 0, End = sysconf(_SC_NPROCESSORS_CONF); Cpu < End; ++Cpu) {
-    if (int Descriptor = openEvent(Event, Process, Cpu); Descriptor >= 0)
-      Rings.push_back({Cpu, Descriptor, CPU_ISSET(Cpu, &Allowed) != 0});
+    int Descriptor = Asked.AreRunning ? openEvent(Idle, 0, Cpu)
+                                      : openEvent(Event, Asked.Threads[0], Cpu);
+    if (Descriptor >= 0)
+      Rings.push_back({Cpu, Descriptor, true});
     else if (int Errno = errno; Errno != ENODEV) // The CPU is offline.
       return failure(explainPerfFailure(Errno, readParanoidLevel()));
   }
+  return Error::success();
+}
+
+static cpu_set_t allowedCpus(ArrayRef<int> Threads) {
+  cpu_set_t All, Own;
+  CPU_ZERO(&All);
+  for (int Thread : Threads)
+    if (sched_getaffinity(Thread, sizeof Own, &Own) == 0)
+      CPU_OR(&All, &All, &Own);
+  if (!CPU_COUNT(&All))
+    std::memset(&All, 0xff, sizeof All);
+  return All;
+}
+
+Error PerfEvents::attach(Order Wanted) {
+  Asked = std::move(Wanted);
+  ClockShift = readClockShift();
+  cpu_set_t Allowed = allowedCpus(Asked.Threads);
+#ifndef __x86_64__
+  Asked.Stacks = false;
+#endif
+  auto StacksAt = [&](double Rate) {
+    // Two clocks in a ratio of small numbers would sample the same instants.
+    return !Asked.Stacks
+               ? 0
+               : 0.987 * std::min({Rate * StackShare, MostStacksPerThread,
+                                   MostStacksPerSecond / CPU_COUNT(&Allowed)});
+  };
+  double StackRate = StacksAt(Asked.Rate);
+  perf_event_attr Event = taskClock(Asked.Rate - StackRate);
+  Event.mmap = Event.comm = Event.comm_exec = Event.task = 1;
+  if (Error Failed = openRings(Event))
+    return Failed;
+  for (Ring &Ring : Rings)
+    Ring.IsLikely = CPU_ISSET(Ring.Cpu, &Allowed);
   // A ring holds what a fifth of a second brings.
   size_t Bytes = std::min<size_t>(
-      llvm::PowerOf2Ceil(Rate * 16 + StackRate / 5 * channel::StackBytes +
+      llvm::PowerOf2Ceil(Asked.EarlyRate * 16 +
+                         StacksAt(Asked.EarlyRate) / 5 * channel::StackBytes +
                          4 * SmallRingBytes),
       PreferredRingBytes);
   for (; !mapRings(Bytes); Bytes /= 2)
     if (Bytes / 2 < SmallRingBytes)
       return failure("no locked memory is left for the sample buffers; raise "
                      "'ulimit -l' or kernel.perf_event_mlock_kb");
-  if (!Stacks)
-    return Error::success();
-  Event = taskClock(StackRate);
-  Event.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-  Event.sample_regs_user = RegisterMask;
-  Event.sample_stack_user = channel::StackBytes;
-  if (int Errno = join(Event, {/*HasStack=*/true, std::nullopt}))
+  int Errno = Asked.AreRunning ? join(Event, {}) : 0;
+  if (!Errno)
+    Errno = addClock(StackRate, {/*HasStack=*/true, std::nullopt});
+  if (Errno)
     return failure(explainPerfFailure(Errno, readParanoidLevel()));
+
+  size_t First = Joined.size();
+  double MoreStacks = StacksAt(Asked.EarlyRate) - StackRate;
+  Errno = addClock(Asked.EarlyRate - Asked.Rate - MoreStacks,
+                   {false, std::nullopt, 1, /*IsEarly=*/true});
+  if (!Errno)
+    Errno = addClock(MoreStacks, {true, std::nullopt, 1, /*IsEarly=*/true});
+  Early.assign(Joined.begin() + First, Joined.end());
+  if (Errno)
+    stopEarlyClock();
   return Error::success();
 }
 
-bool PerfEvents::addEarlyClock(double Rate) {
+int PerfEvents::addClock(double Rate, Source Kind) {
+  if (Rate <= 0)
+    return 0;
   perf_event_attr Event = taskClock(Rate);
-  size_t First = Joined.size();
-  bool Works = !join(Event, {false, std::nullopt, 1, /*IsEarly=*/true});
-  Early.assign(Joined.begin() + First, Joined.end());
-  return Works;
+  if (Kind.HasStack) {
+    Event.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    Event.sample_regs_user = RegisterMask;
+    Event.sample_stack_user = channel::StackBytes;
+  }
+  return join(Event, Kind);
 }
 
 void PerfEvents::stopEarlyClock() {
-  for (int Descriptor : Early)
+  for (int Descriptor : std::exchange(Early, {}))
     ioctl(Descriptor, PERF_EVENT_IOC_DISABLE, 0);
 }
 
@@ -266,17 +303,22 @@ Error PerfEvents::addEvent(const std::string &Name, unsigned Index) {
 }
 
 int PerfEvents::join(perf_event_attr &Event, Source Kind) {
-  for (const Ring &Ring : Rings) {
-    int Descriptor = openEvent(Event, Process, Ring.Cpu);
-    if (Descriptor < 0)
-      return errno;
-    Joined.push_back(Descriptor);
-    uint64_t Id = 0;
-    if (ioctl(Descriptor, _IOR('$', 7, uint64_t *), &Id) != 0 || // ..._IOC_ID
-        ioctl(Descriptor, PERF_EVENT_IOC_SET_OUTPUT, Ring.Descriptor) != 0)
-      return errno;
-    Sources[Id] = Kind;
-  }
+  if (Asked.AreRunning)
+    Event.disabled = Event.enable_on_exec = 0;
+  for (int Thread : Asked.Threads)
+    for (const Ring &Ring : Rings) {
+      int Descriptor = openEvent(Event, Thread, Ring.Cpu);
+      if (Descriptor < 0 && errno == ESRCH && Asked.AreRunning)
+        break;
+      if (Descriptor < 0)
+        return errno;
+      Joined.push_back(Descriptor);
+      uint64_t Id = 0;
+      if (ioctl(Descriptor, _IOR('$', 7, uint64_t *), &Id) != 0 || // ..._IOC_ID
+          ioctl(Descriptor, PERF_EVENT_IOC_SET_OUTPUT, Ring.Descriptor) != 0)
+        return errno;
+      Sources[Id] = Kind;
+    }
   return 0;
 }
 

@@ -21,11 +21,21 @@ public:
   PerfEvents &operator=(const PerfEvents &) = delete;
   ~PerfEvents();
 
-  /// Follows \p Process from its next exec on, with all that it starts. With
-  /// \p Stacks, some of the samples carry one.
-  Error attach(int Process, double Rate, bool Stacks);
-  /// Then also samples at \p Rate, as IsEarly, until that is stopped.
-  bool addEarlyClock(double Rate);
+  struct Order {
+    /// They are followed with all that they start.
+    std::vector<int> Threads;
+    /// If not, they are followed from their next exec on.
+    bool AreRunning = false;
+    /// Some of the samples carry a stack.
+    bool Stacks = false;
+    /// The rate until stopEarlyClock(), and after it. The samples that make up
+    /// the difference are IsEarly.
+    double EarlyRate = 0, Rate = 0;
+  };
+
+  Error attach(Order Wanted);
+  /// False if the early rate is no higher, or could not be had.
+  bool hasEarlyClock() const { return !Early.empty(); }
   void stopEarlyClock();
   /// Then also samples the event of that name, as Counted with \p Index.
   Error addEvent(const std::string &Name, unsigned Index);
@@ -52,13 +62,16 @@ private:
     uint64_t Period = 1;
     bool IsEarly = false;
   };
+  Error openRings(perf_event_attr &Event);
+  /// Adds a clock of \p Rate, if that is not 0. Returns an errno, or 0.
+  int addClock(double Rate, Source Kind);
   bool mapRings(size_t Bytes);
   void unmapRings();
   /// Sends \p Event's records to the rings. Returns an errno, or 0.
   int join(perf_event_attr &Event, Source Kind);
   std::optional<TaskEvent> decode(StringRef Record, int Cpu) const;
 
-  int Process = 0;
+  Order Asked;
   int64_t ClockShift = 0;
   bool WasThrottled = false;
   std::vector<Ring> Rings;

@@ -33,6 +33,8 @@ SampledRun SampleCollector::snapshot() const {
       SampledThread &Thread = Copy.Processes[Each.Process].Threads[Each.Thread];
       ++Thread.Samples[Each.Place];
       ++Thread.SamplesByCpu[Each.Cpu];
+      if (Each.Frame != UnknownCallers)
+        ++Thread.Chains[Each.Frame];
     }
   llvm::erase_if(Copy.Processes, [](const SampledProcess &Process) {
     return llvm::all_of(Process.Threads, [](const auto &Thread) {
@@ -179,9 +181,11 @@ void SampleCollector::count(const LiveProcess &Process,
   }
   if (Event.IsEarly) {
     if (Early)
-      Early->push_back({Process.Index, Event.Thread, Event.Index, *Place});
+      Early->push_back(
+          {Process.Index, Event.Thread, Event.Index, *Place, Frame});
     return;
   }
+  LastingSamples += Event.Size;
   Thread.Samples[*Place] += Event.Size;
   Thread.SamplesByCpu[Event.Index] += Event.Size;
   if (Frame != UnknownCallers)

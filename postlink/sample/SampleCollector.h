@@ -26,6 +26,8 @@ public:
   void countFrom(uint64_t Time) { CountingSince = Time; }
   /// Forgets the samples that are TaskEvent::IsEarly, and any still to come.
   void dropEarlySamples() { Early.reset(); }
+  /// Those that would be left without the early ones.
+  uint64_t lastingSamples() const { return LastingSamples; }
   /// The processes that have appeared since the last call.
   std::vector<int> takeNewProcesses() { return std::exchange(Appeared, {}); }
   SampledThread &thread(int Process, int Thread);
@@ -49,6 +51,7 @@ private:
     int Thread;
     unsigned Cpu;
     CodePlace Place;
+    unsigned Frame;
   };
 
   void applyUpTo(uint64_t Time);
@@ -66,7 +69,7 @@ private:
 
   SampledRun Run;
   std::vector<TaskEvent> Pending;
-  uint64_t SettledTime = 0, CountingSince = 0;
+  uint64_t SettledTime = 0, CountingSince = 0, LastingSamples = 0;
   std::optional<std::vector<EarlySample>> Early{std::in_place};
   std::vector<int> Appeared;
   std::map<int, LiveProcess> Live;

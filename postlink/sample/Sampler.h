@@ -8,6 +8,8 @@
 
 namespace loopsmith {
 
+class RunningProcess;
+
 /// Samples per second of CPU time. A prime, so that it does not keep step with
 /// a program's own timers.
 constexpr double DefaultSampleRate = 1999;
@@ -52,7 +54,8 @@ Expected<SampledRun> sampleProgram(const ProcessSpec &Spec,
 
 /// Samples a process that is running already, and leaves it running. It returns
 /// when that ends, when the duration has passed, or at an interrupt.
-Expected<SampledRun> sampleProcess(int Process, const SampleOptions &Options);
+Expected<SampledRun> sampleProcess(const RunningProcess &Process,
+                                   const SampleOptions &Options);
 
 } // namespace loopsmith
 

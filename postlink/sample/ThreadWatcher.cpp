@@ -2,11 +2,11 @@
 
 #include "postlink/sample/ThreadWatcher.h"
 
+#include "postlink/sample/RunningProcess.h"
 #include "support/Clocks.h"
 
 #include "llvm/ADT/StringExtras.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -32,18 +32,6 @@ static uint64_t numberIn(StringRef Word) {
   uint64_t Number = 0;
   Word.trim().getAsInteger(0, Number);
   return Number;
-}
-
-static std::vector<int> listThreads(int Process) {
-  std::vector<int> Threads;
-  DIR *Folder = opendir(("/proc/" + std::to_string(Process) + "/task").c_str());
-  if (!Folder)
-    return Threads;
-  while (const dirent *Entry = readdir(Folder))
-    if (int Id = numberIn(Entry->d_name))
-      Threads.push_back(Id);
-  closedir(Folder);
-  return Threads;
 }
 
 /// Of a thread that is blocked, the kernel tells two registers.
@@ -87,6 +75,7 @@ void ThreadWatcher::poll(bool Counting, bool Urgent) {
         State = std::move(Known.mapped());
       look(It->first, Thread, State, Counting);
     }
+    PeakMemoryBytes = std::max(PeakMemoryBytes, readPeakMemory(It->first));
     for (auto &[Thread, State] : Ended)
       if (State.OwedSleep > AccountLag)
         paySleep(It->first, Thread, State);

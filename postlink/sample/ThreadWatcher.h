@@ -18,6 +18,8 @@ public:
   /// Looks at every thread, unless that would take too much of the time and is
   /// not \p Urgent. Until \p Counting, what the threads have used is set aside.
   void poll(bool Counting, bool Urgent);
+  /// Of the largest process, when it was last looked at.
+  uint64_t peakMemoryBytes() const { return PeakMemoryBytes; }
 
 private:
   struct Accounts {
@@ -41,6 +43,7 @@ private:
   SampleCollector &Collector;
   std::map<int, std::map<int, Watched>> Processes;
   double NextPoll = 0;
+  uint64_t PeakMemoryBytes = 0;
 };
 
 } // namespace loopsmith

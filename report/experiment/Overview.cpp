@@ -1,6 +1,7 @@
 // The first screen of the HTML report, and the list of all that can be done.
 
 #include "analysis/experiment/Checks.h"
+#include "analysis/experiment/Shares.h"
 #include "report/Format.h"
 #include "report/experiment/ExperimentWords.h"
 #include "report/experiment/Pages.h"
@@ -60,7 +61,12 @@ static Tile answerWhere(const Experiment &Run) {
   Tile Answer = {"Where does the time go?", "Unknown", "there are no samples"};
   if (!Run.Samples)
     return Answer;
-  Answer.Value = Cell(formatPercent(Run.loopCoverage(false), 0) + " in loops")
+  constexpr double ManyCalls = 0.1;
+  TimeSplit Split = splitTime(Run);
+  Answer.Value = Cell(Split.Callees < ManyCalls
+                          ? formatPercent(Split.Loops, 0) + " in loops"
+                          : formatPercent(Split.Loops + Split.Callees, 0) +
+                                " in loops and their calls")
                      .linked("loops");
   Answer.Detail = formatSeconds(Run.Result.WallSeconds) +
                   " elapsed: " + describeTimeSplit(Run);

@@ -20,6 +20,7 @@ std::string describeTimeSplit(const Experiment &Run) {
   double Sum = 0;
   for (auto [Share, Words] :
        {std::pair(Split.Loops, "in loops"),
+        std::pair(Split.Callees, "in functions that they call"),
         std::pair(Split.OtherCode, "in other code"),
         std::pair(Split.Kernel, "in the kernel"),
         std::pair(Split.Asleep, "asleep"), std::pair(Split.Idle, "idle")}) {

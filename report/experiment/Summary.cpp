@@ -158,10 +158,13 @@ static void printLoops(const Experiment &Run,
                       StringRef Function, StringRef Trips, StringRef Vector,
                       StringRef Gain) {
     size_t Width = Both - PlaceWidth;
+    Function = Function.split(" [").first;
+    // A long name loses its module or class first.
+    if (Function.size() > Width && Function.contains("::"))
+      Function = Function.rsplit("::").second;
     Out << formatv("{0,8}{1,7} ", Time, Own)
         << llvm::left_justify(shorten(Place, PlaceWidth), PlaceWidth) << ' '
-        << llvm::left_justify(shorten(Function.split(" [").first, Width),
-                              Width);
+        << llvm::left_justify(shorten(Function, Width), Width);
     if (Traced)
       Out << formatv(" {0,10}", Trips);
     Out << formatv(" {0,6} {1,6}\n", Vector, Gain);
@@ -207,6 +210,20 @@ static void printLegend(const Experiment &Run,
     Text += " A share with ~ is rough (under 300 samples).";
   if (Marked.Qualities.count("unreliable"))
     Text += " A share with ? is unreliable (under 100 samples).";
+  for (auto [Role, Meaning] :
+       {std::pair(
+            "tail",
+            " A 'tail' is the compiler's loop for the last few iterations."),
+        std::pair(
+            "peel",
+            " A 'peel' is the compiler's loop for the first few iterations."),
+        std::pair(
+            "version",
+            " A 'version' is one of several copies that the compiler made.")})
+    if (llvm::any_of(Loops, [Role = Role](auto *Loop) {
+          return Loop->isInnermost() && Loop->Code.Role == Role;
+        }))
+      Text += Meaning;
   if (Run.isTraced() && !Loops.empty())
     Text += " 'Iterations' is the mean each time the loop runs.";
   if (llvm::any_of(Loops,

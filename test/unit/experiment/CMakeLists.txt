@@ -1,3 +1,4 @@
 loopsmith_unit_test(Experiment
-  SOURCES ExperimentTest.cpp RulesTest.cpp StudiesTest.cpp VerdictTest.cpp
+  SOURCES ExperimentTest.cpp RulesTest.cpp SharesTest.cpp StudiesTest.cpp
+    VerdictTest.cpp
   LINK LoopsmithReport)

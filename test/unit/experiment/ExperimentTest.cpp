@@ -52,7 +52,7 @@ TEST(WholeProgram, PotentialFollowsAmdahl) {
   EXPECT_FALSE(Run.Loops[3].Gain);
 }
 
-TEST(WholeProgram, ReportsRankLoopsByGain) {
+TEST(WholeProgram, ReportsRankLoopsByTimeAndJsonAlsoByGain) {
   Experiment Run;
   Run.Command = {"program"};
   Run.Depth = "trace";
@@ -64,15 +64,13 @@ TEST(WholeProgram, ReportsRankLoopsByGain) {
   }
   Run.Loops[1].Code.WhatIfs = {{"no_divide", 1.1}};
   Run.Loops[7].Code.WhatIfs = {{"no_divide", 4}};
-  Run.Loops[7].Trips = {1, 25, 25, 25};
+  Run.Loops[2].Trips = {1, 25, 25, 25};
   estimateWholeProgram(Run);
   EXPECT_THAT(rankByGain(Run), ElementsAre(7, 1, 0, 2, 3, 4, 5, 6));
   EXPECT_THAT(encodeExperiment(Run),
               testing::HasSubstr("\"loops_by_gain\": [\n  7,\n  1,\n  0,"));
-  const char *Order = "a.c:17.*25\\*.*a.c:11.*a.c:10.*a.c:12";
-  EXPECT_THAT(renderSummary(Run, "run"), testing::ContainsRegex(Order));
-  EXPECT_THAT(renderText(makeDocument(Run).Pages.at(6), 160),
-              testing::ContainsRegex(Order));
+  EXPECT_THAT(renderSummary(Run, "run"),
+              testing::ContainsRegex("a.c:10.*a.c:11.*a.c:12 +>=25 "));
 }
 
 TEST(WholeProgram, ArrayAccessIsWeightedByTime) {

@@ -204,7 +204,8 @@ TEST(Rules, ALateSenderLeadsToOverlap) {
 
 TEST(Rules, AStandingSolutionEstimatesTheWholeProgram) {
   Experiment Run = makeRun();
-  Run.Result.UserSeconds = Run.Result.SystemSeconds = 1;
+  Run.SampleRate = Run.Samples;
+  Run.Unsampled.Kernel = 1;
   Run.Result.PageFaults = 1000000;
   drawFindings(Run);
   const Finding *Faults = findingOf(Run, "time-in-kernel");

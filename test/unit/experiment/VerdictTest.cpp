@@ -32,3 +32,21 @@ TEST(Verdict, BlamesNeitherNoiseNorPageFaultsOnTheCache) {
   EXPECT_EQ(boundOf({{"dl1", 1.5}, {"fp", 2}, {"ls", 2}}, 0.5), "mixed");
   EXPECT_EQ(boundOf({{"dl1", 3}}, 0.95, 0.6), "page-faults");
 }
+
+TEST(Verdict, IsWithheldIfTheUnchangedCopyIsFarOff) {
+  for (auto [Ratio, Bound] : {std::pair(1.1, "data"), std::pair(1.5, "unknown"),
+                              std::pair(0.5, "unknown")}) {
+    MeasuredLoop Loop;
+    Verdict &Result = Loop.Variants.Result.emplace();
+    Result.RefToOriginal = Ratio;
+    Result.RefDiffers = true;
+    VariantFigures &InCache = Loop.Variants.Kinds["dl1"];
+    InCache.Cycles = InCache.Speedup = InCache.LeastSpeedup =
+        InCache.OverallSpeedup = 3;
+    judge(Loop);
+    EXPECT_EQ(Result.Bound, Bound);
+    EXPECT_EQ(InCache.OverallSpeedup.has_value(), Result.Bound == "data");
+    EXPECT_EQ(StringRef(Result.Message).contains("50% of the original's time"),
+              Result.Bound == "unknown");
+  }
+}

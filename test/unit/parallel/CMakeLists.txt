@@ -1,1 +1,3 @@
-loopsmith_unit_test(Parallel SOURCES ParallelTest.cpp LINK LoopsmithProfile)
+loopsmith_unit_test(Parallel
+  SOURCES ParallelTest.cpp ThreadTimesTest.cpp
+  LINK LoopsmithProfile)
