@@ -7,6 +7,7 @@
 #include "assist/advice/Review.h"
 #include "driver/ConfinementOption.h"
 #include "driver/HostCeilings.h"
+#include "driver/OutputOptions.h"
 #include "driver/RuleOptions.h"
 #include "postlink/sample/PerfEvents.h"
 #include "report/experiment/ExperimentReport.h"
@@ -143,7 +144,7 @@ public:
         removeProbeRecords(Directory);
       llvm::for_each(Replaced, std::mem_fn(&Inbox::remove));
     }
-    llvm::outs() << '\n' << renderSummary(*Run, Directory);
+    llvm::outs() << '\n' << renderSummary(*Run, Directory, outputWidth());
     if (!Unsaved)
       llvm::outs() << "\nFull report: " << htmlReportPath(Directory) << '\n';
     llvm::outs().flush();

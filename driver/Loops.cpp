@@ -24,8 +24,9 @@ public:
     Options.text("--cpu", Settings.Cpu, "NAME",
                  "The CPU to model, by LLVM's name (default: this one)");
     Options.choice("--format", Format, {"text", "json"}, "The output's format");
-    Options.flag("--details", Settings.Assembly,
-                 "Add assembly, and in text also streams, paths and advice");
+    Options.flag(
+        "--details", Settings.Assembly,
+        "Add assembly, and in text also array accesses, paths and advice");
     Options.flag("--simulate", Settings.Simulate,
                  "Simulate innermost loops, at some milliseconds each");
   }

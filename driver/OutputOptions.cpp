@@ -1,5 +1,6 @@
 #include "driver/OutputOptions.h"
 
+#include "report/Format.h"
 #include "report/document/Formats.h"
 #include "support/Files.h"
 #include "support/Spelling.h"
@@ -15,12 +16,12 @@
 namespace loopsmith {
 
 size_t outputWidth() {
-  constexpr size_t Narrowest = 40, Elsewhere = 160;
+  constexpr size_t Narrowest = 40;
   size_t Columns = 0;
   if (winsize Size = {}; !ioctl(STDOUT_FILENO, TIOCGWINSZ, &Size))
     Columns = Size.ws_col;
   (void)StringRef(std::getenv("COLUMNS")).getAsInteger(10, Columns);
-  return Columns ? std::max(Columns, Narrowest) : Elsewhere;
+  return Columns ? std::max(Columns, Narrowest) : UnlimitedWidth;
 }
 
 void OutputOptions::declare(Options &Options, ArrayRef<const char *> More) {
@@ -134,10 +135,12 @@ Expected<ExitStatus> OutputOptions::write(const Renderings &Report,
                         : Path.empty() ? Home
                                        : ""));
   };
+  size_t Width =
+      Target.empty() || Target == "-" ? outputWidth() : UnlimitedWidth;
   if (Format == "json")
     return Put(Report.MakeJson());
   if (Format == "text" && Shown.empty() && Report.MakeSummary)
-    return Put(Report.MakeSummary());
+    return Put(Report.MakeSummary(Width));
   Document Made = Report.MakeDocument();
   if (Format == "html")
     return Put(renderHtml(Made));
@@ -159,9 +162,8 @@ Expected<ExitStatus> OutputOptions::write(const Renderings &Report,
         "a CSV file holds one table; for several, give -o a folder");
   std::vector<std::string> Parts;
   for (const Table *Each : *Chosen)
-    Parts.push_back(IsCsv ? renderCsv(*Each)
-                          : renderText(*Each, outputWidth()));
-  return Put(Parts.empty() ? renderText(Made.Pages[0], outputWidth())
+    Parts.push_back(IsCsv ? renderCsv(*Each) : renderText(*Each, Width));
+  return Put(Parts.empty() ? renderText(Made.Pages[0], Width)
                            : llvm::join(Parts, "\n"));
 }
 

@@ -13,7 +13,7 @@ struct Renderings {
   std::function<Document()> MakeDocument;
   std::function<std::string()> MakeJson;
   /// If it is not set, the document's first page is the text.
-  std::function<std::string()> MakeSummary = {};
+  std::function<std::string(size_t Width)> MakeSummary = {};
 };
 
 struct OutputOptions {
@@ -28,7 +28,7 @@ struct OutputOptions {
   Error put(StringRef Text) const;
 };
 
-/// The columns of the terminal, or a generous number if the output goes
+/// COLUMNS, or else the terminal's; UnlimitedWidth if the output goes
 /// elsewhere.
 size_t outputWidth();
 

@@ -50,10 +50,11 @@ public:
       rules::warnOfUndecidedRules(*Run, Rules.Base);
     }
     if (!isOwnFormat() || !Output.Shown.empty())
-      return Output.write({[&] { return makeDocument(*Run); },
-                           [&] { return encodeExperiment(*Run); },
-                           [&] { return summarize(*Run); }},
-                          Stem, Directory);
+      return Output.write(
+          {[&] { return makeDocument(*Run); },
+           [&] { return encodeExperiment(*Run); },
+           [&](size_t Width) { return summarize(*Run, Width); }},
+          Stem, Directory);
     Expected<std::string> Text = render(*Run);
     if (Error Failed = Text ? Output.put(*Text) : Text.takeError())
       return Failed;
@@ -75,10 +76,10 @@ private:
   }
 
   /// An editor can follow the lines after the summary.
-  std::string summarize(const Experiment &Run) const {
+  std::string summarize(const Experiment &Run, size_t Width) const {
     std::vector<const Finding *> Placed = mainFindings(Run);
     llvm::erase_if(Placed, [](const Finding *Each) { return !Each->Line; });
-    return renderSummary(Run, Directory) +
+    return renderSummary(Run, Directory, Width) +
            (Placed.empty()
                 ? ""
                 : "\nFindings in the source\n" + renderWarnings(Run, Placed));

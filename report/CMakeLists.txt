@@ -14,6 +14,7 @@ loopsmith_library(LoopsmithReport
     Format.cpp
     LoopListing.cpp
     MachineReport.cpp
+    MachineWords.cpp
     OptimizationJson.cpp
     OptimizationPage.cpp
     OptimizationReport.cpp
@@ -36,6 +37,7 @@ loopsmith_library(LoopsmithReport
     experiment/FunctionPages.cpp
     experiment/LoopCode.cpp
     experiment/LoopPages.cpp
+    experiment/LoopVerdict.cpp
     experiment/MetricPages.cpp
     experiment/Overview.cpp
     experiment/RooflinePage.cpp

@@ -44,7 +44,8 @@ static std::string gainOf(const Optimization &Result, const PatchChange &Own) {
     Text = "Speedup of the whole run from this change: " +
            formatInterval(Own.Gain) + ". ";
   if (Own.GeneralGain)
-    Text += "Its general form gave " + formatInterval(Own.GeneralGain) + ". ";
+    Text += "The copy for all other values gave " +
+            formatInterval(Own.GeneralGain) + ". ";
   const Share &Patch = Result.Shares[0];
   return Text +
          llvm::formatv("{1} of the whole run with {0}: {2}. The ranges are 95% "

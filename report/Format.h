@@ -14,6 +14,14 @@ namespace loopsmith {
 /// What stands for an unknown figure.
 inline constexpr char UnknownFigure[] = "-";
 
+/// The width of text that goes to a file or a pipe, where nothing is cut.
+inline constexpr size_t UnlimitedWidth = SIZE_MAX / 2;
+
+/// For the note of a table whose figures rest on samples.
+inline constexpr char SampleMarks[] =
+    "A figure with ~ is rough (under 300 samples), and one with ? is "
+    "unreliable (under 100).";
+
 /// "12.3%" for 0.123.
 std::string formatPercent(std::optional<double> Fraction,
                           unsigned Decimals = 1);

@@ -2,6 +2,8 @@
 #include "postlink/image/Names.h"
 #include "postlink/variants/Variant.h"
 #include "report/Format.h"
+#include "report/MachineWords.h"
+#include "report/experiment/ExperimentWords.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -19,7 +21,7 @@ static std::string hex(uint64_t Address) {
   return "0x" + utohexstr(Address, /*LowerCase=*/true);
 }
 
-static std::string placeOf(const StaticLoop &Loop) {
+static std::string positionOf(const StaticLoop &Loop) {
   return Loop.Line ? formatPosition(Loop.File, Loop.Line) : hex(Loop.Header);
 }
 
@@ -27,30 +29,37 @@ static std::string cyclesOf(const std::optional<Timing> &Time) {
   return formatNumber(Time ? std::optional(Time->Cycles) : std::nullopt);
 }
 
-static std::string stridesOf(const StrideCounts &Counts) {
-  return formatv("{0}/{1}/{2}/{3}/{4}", Counts.Zero, Counts.Unit,
-                 Counts.Constant, Counts.Unknown, Counts.Indirect);
+static std::string accessesOf(const StrideCounts &Counts) {
+  std::vector<std::string> Parts;
+  for (auto [Count, Stride] : {std::pair(Counts.Unit, "unit"),
+                               {Counts.Constant, "constant"},
+                               {Counts.Indirect, "indirect"},
+                               {Counts.Unknown, "unknown"},
+                               {Counts.Zero, "zero"}})
+    if (Count)
+      Parts.push_back(utostr(Count) + " " + describeStride(Stride));
+  return join(Parts, ", ");
 }
 
 static constexpr char Columns[] =
-    "{0,6}  {1,-26} {2,-7} {3,4} {4,6} {5,5} {6,6}  {7}\n";
+    "{0,6}  {1,-26} {2,-7} {3,8} {4,10} {5,10} {6,6}\n";
 
 static std::string tableRow(const StaticLoop &Loop) {
   size_t Indent = std::min(Loop.Depth - 1, 8U);
   std::string Text =
-      formatv(Columns, Loop.Id,
-              std::string(Indent, ' ') + shorten(placeOf(Loop), 26 - Indent),
+      formatv(Columns, Loop.Id, std::string(Indent, ' ') + positionOf(Loop),
               Loop.Kind == "innermost" ? Loop.Role : "outer",
               formatNumber(Loop.SourceIterations),
               formatPercent(Loop.Work.VectorizationRatio, 0),
-              formatPercent(Loop.Work.VectorLengthUse, 0), cyclesOf(Loop.Time),
-              stridesOf(Loop.Strides));
+              formatPercent(Loop.Work.VectorLengthUse, 0), cyclesOf(Loop.Time));
   const std::string Margin(10, ' ');
   if (!Loop.Time)
     Text += wrapText(Margin + "cycles: ",
                      "unknown, because " + Loop.UnknownBecause);
   if (Loop.Kind != "innermost" || Loop.Role != "main")
     return Text;
+  if (std::string Accesses = accessesOf(Loop.Strides); !Accesses.empty())
+    Text += wrapText(Margin + "arrays: ", Accesses);
   SmallVector<StringRef> Rules;
   for (const LoopIssue &Issue : Loop.Issues)
     Rules.push_back(Issue.Rule);
@@ -69,7 +78,7 @@ public:
   explicit DetailWriter(const StaticLoop &Loop) : Loop(Loop) {}
 
   std::string run() {
-    Text = formatv("\nLoop {0} at {1} in {2}\n", Loop.Id, placeOf(Loop),
+    Text = formatv("\nLoop {0} at {1} in {2}\n", Loop.Id, positionOf(Loop),
                    briefFunctionName(Loop.Function));
     for (const SourceFrame &Call :
          drop_begin(Loop.InlineChain, !Loop.InlineChain.empty()))
@@ -78,13 +87,12 @@ public:
     writeShape();
     writeWork();
     writeTiming();
-    writeStreamsAndPaths();
+    writeAccessesAndPaths();
     for (const LoopRemark &Remark : Loop.Remarks)
       add("Remark", Remark.Message);
-    for (const LoopIssue &Issue : Loop.Issues)
-      add("Issue", formatv("{0} ({1}): {2}. {3}", Issue.Rule,
-                           formatCount(Issue.Penalty, "point"), Issue.Message,
-                           Issue.Advice));
+    for (const LoopIssue &Issue : listWorstFirst(Loop))
+      add("Issue",
+          formatv("{0}: {1}. {2}", Issue.Rule, Issue.Message, Issue.Advice));
     if (Loop.Kind == "innermost")
       writeAssembly();
     return Text;
@@ -98,18 +106,20 @@ private:
 
   void writeShape() {
     std::vector<std::string> Parts = {
-        Loop.Kind == "in_between" ? "in between" : Loop.Kind,
+        Loop.Kind == "in_between" ? "in the middle of a nest" : Loop.Kind,
         Loop.Group == Loop.Id ? Loop.Role
                               : Loop.Role + " of loop " + utostr(Loop.Group),
         formatCount(Loop.Paths, "path")};
     if (Loop.Irreducible)
-      Parts.emplace_back("irreducible");
+      Parts.emplace_back("entered at several points");
     if (Loop.Unroll > 1U)
       Parts.push_back("unrolled " + formatCount(*Loop.Unroll, "time"));
     if (Loop.SourceIterations > 1U)
       Parts.push_back(utostr(*Loop.SourceIterations) +
                       " source iterations at once");
     add("Shape", join(Parts, ", "));
+    if (std::string Role = explainRole(Loop.Role); !Role.empty())
+      add("Role", "it " + Role);
   }
 
   void writeWork() {
@@ -125,14 +135,15 @@ private:
                          formatNumber(Work.Flops / Bytes) + " per byte");
     std::vector<std::string> Mix, Classes;
     for (const auto &[Name, Count] : Work.Mix)
-      Mix.push_back(formatNumber(Count) + " " + Name);
+      Mix.push_back(describeInstructions(Name) + " " + formatNumber(Count));
     add("Mix", join(Mix, ", "));
     for (const auto &[Name, Class] : Work.Classes)
-      Classes.push_back(Name + " " +
+      Classes.push_back(describeInstructions(Name) + " " +
                         formatPercent(Class.VectorizationRatio, 0));
     if (Work.VectorizationRatio)
       add("Vectors",
-          formatv("{0} packed ({1}), using {2} of the vector length",
+          formatv("{0} of the work is vectorized ({1}), and the vector "
+                  "registers are {2} full",
                   formatPercent(Work.VectorizationRatio, 0),
                   join(Classes, ", "), formatPercent(Work.VectorLengthUse, 0)));
     add("Uses", join(Loop.InstructionSets, ", "));
@@ -143,45 +154,42 @@ private:
       return add("Cycles", "unknown, because " + Loop.UnknownBecause);
     const Timing &Time = *Loop.Time;
     add("Cycles",
-        formatv("{0} {1}; the limit is {2}, and lifting it gives {3}",
-                formatNumber(Time.Cycles),
-                Time.Simulated ? "simulated" : "at least",
-                Time.BottleneckWork.empty() ? Time.Bottleneck
-                                            : "port " + Time.Bottleneck + " (" +
-                                                  Time.BottleneckWork + ")",
-                formatSpeedup(Time.BottleneckGain)));
-    std::vector<std::pair<std::string, double>> Ports(Time.Ports.begin(),
-                                                      Time.Ports.end());
-    stable_sort(Ports, [](auto &A, auto &B) { return A.second > B.second; });
-    std::string Limits = "front end " + formatNumber(Time.FrontEnd) +
-                         ", recurrence " + formatNumber(Time.Recurrence);
-    for (const auto &[Name, Cycles] : ArrayRef(Ports).take_front(4))
-      Limits += ", " + Name + " " + formatNumber(Cycles);
-    add("Limits", Limits);
+        formatv(
+            "{0}, limited by {1}. Without that limit the loop would run {2} "
+            "as fast.",
+            Time.Simulated ? formatNumber(Time.Cycles) + " in simulation"
+                           : "at least " + formatNumber(Time.Cycles),
+            describeLimit(Time), formatSpeedup(Time.BottleneckGain)));
+    constexpr size_t MostParts = 5;
+    std::vector<std::string> Parts;
+    for (const auto &[Name, Cycles] : listBusyParts(Time))
+      if (Parts.size() < MostParts)
+        Parts.push_back(Name + ": " + formatNumber(Cycles));
+    add("Busy", join(Parts, "; "));
     std::vector<std::string> Gains;
     for (const VariantName &Each : allVariants())
       if (double Gain = Loop.WhatIfs.at(Each.Key); Gain >= 1.01)
-        Gains.push_back(Each.Title + (" " + formatSpeedup(Gain)));
+        Gains.push_back(formatSpeedup(Gain) + " with " +
+                        describeWhatIf(Each.Key));
     add("What if", join(Gains, ", "));
   }
 
-  void writeStreamsAndPaths() {
+  void writeAccessesAndPaths() {
     for (const StreamSummary &Walk : Loop.Streams) {
       std::string Line = Walk.Array.empty()
                              ? "at " + hex(Walk.Instructions.front())
                              : Walk.Array;
-      Line += ": " + Walk.Stride + (Walk.Stride == "indirect" ? "" : " stride");
+      Line += ": " + describeStride(Walk.Stride);
       if (Walk.StepBytes.value_or(0))
         Line += ", " + itostr(*Walk.StepBytes) + " bytes per iteration";
-      add("Stream", Line + ", " + formatCount(Walk.Loads, "load") + ", " +
-                        formatCount(Walk.Stores, "store"));
+      add("Array", Line + ", " + formatCount(Walk.Loads, "load") + ", " +
+                       formatCount(Walk.Stores, "store"));
     }
     for (const PathSummary &Path : Loop.PathDetails)
       add("Path",
-          formatv("{0} cycles, {1} instructions, {2} FLOP, {3}",
+          formatv("{0} cycles, {1} instructions, {2} FLOP",
                   cyclesOf(Path.Time), formatNumber(Path.Work.Instructions),
-                  formatNumber(Path.Work.Flops),
-                  formatCount(Path.Blocks.size(), "block")));
+                  formatNumber(Path.Work.Flops)));
   }
 
   void writeAssembly() {
@@ -202,19 +210,31 @@ private:
 
 } // namespace
 
+static constexpr char TableLegend[] =
+    "The compiler may make several loops of one: beside the main loop, a peel "
+    "and a tail run the first and last few iterations, and a version is an "
+    "alternative to it. 'At once' counts the source iterations in one of the "
+    "machine code. 'Vectorized' is the share of the work that vector "
+    "instructions do, and 'vector use' is how full the vector registers are. ";
+static constexpr char DetailsLegend[] =
+    "A FLOP is one floating-point operation, and a path is one way through the "
+    "loop's branches. 'Busy' gives the cycles that each part of the CPU needs. "
+    "In the assembly, * marks a recurrence that limits the loop. ";
+
 std::string LoopListing::opening(StringRef Cpu) const {
   if (Chosen == Json)
     return "{\"format_version\":1,\"cpu\":" + quoted(Cpu) + ",\"loops\":[";
-  std::string Text = formatv("Figures are per machine iteration, modelled for "
-                             "{0} with all data in L1.\n",
-                             Cpu);
+  std::string Text = wrapText(
+      "", formatv("Figures are for one iteration of the machine code. Cycles "
+                  "come from a model of the {0} CPU, with all data in its L1 "
+                  "cache.",
+                  Cpu)
+              .str());
   if (Chosen == Details)
-    return Text;
-  return Text +
-         "Step counts source iterations. Strides count the streams that are\n"
-         "zero/unit/constant/unknown/indirect.\n\n" +
-         formatv(Columns, "Loop", "Source", "Role", "Step", "Packed", "Width",
-                 "Cycles", "Strides")
+    return Text + wrapText("", std::string(DetailsLegend) + StrideLegend);
+  return Text + wrapText("", std::string(TableLegend) + StrideLegend) + "\n" +
+         formatv(Columns, "Loop", "Source", "Role", "At once", "Vectorized",
+                 "Vector use", "Cycles")
              .str();
 }
 
@@ -231,7 +251,7 @@ std::string LoopListing::function(const Image &Binary, const Function &Code,
         ",\"loops\":" + utostr(Loops.size()) +
         ",\"coverage\":null,\"samples\":null}";
   else if (Chosen == Table && !Loops.empty())
-    Text = "\n" + shorten(Loops.front().Function, 80) + "\n";
+    Text = "\n" + Loops.front().Function + "\n";
   ++FunctionCount;
   Totals.add(Binary, Loops);
   for (const StaticLoop &Loop : Loops) {
@@ -263,7 +283,7 @@ static std::string totalsAsText(const StaticTotals &Totals) {
     Text = "Array access efficiency is " +
            formatPercent(Totals.arrayAccessEfficiency(), 0) + "; " +
            formatPercent(Totals.unitStrideShare(), 0) +
-           " of the streams have unit stride.\n";
+           " of the array accesses are consecutive.\n";
   if (Totals.optionsScore())
     Text += "The compiler options score is " +
             formatPercent(Totals.optionsScore(), 0) +
@@ -271,7 +291,7 @@ static std::string totalsAsText(const StaticTotals &Totals) {
                  ? ""
                  : ": add " + join(Totals.flagsToAdd(), " ")) +
             ".\n";
-  return Text;
+  return Text.empty() ? "" : Text + wrapText("", ProgramScoresNote);
 }
 
 std::string LoopListing::closing() const {

@@ -1,6 +1,5 @@
 #include "report/MachineReport.h"
 
-#include "analysis/experiment/Roofline.h"
 #include "report/Format.h"
 
 namespace loopsmith {
@@ -9,9 +8,27 @@ static std::string describeWidth(const FlopPeak &Peak) {
   return Peak.Lanes == 1 ? "scalar" : std::to_string(Peak.bits()) + " bits";
 }
 
+static std::string describeLevel(const std::string &Level) {
+  return Level == "memory" ? "main memory" : Level + " cache";
+}
+
+static std::string describePeak(const FlopPeak &Peak) {
+  return Peak.Lanes == 1 ? "scalar peak"
+                         : std::to_string(Peak.bits()) + "-bit peak";
+}
+
+std::string describeRoof(const RooflinePoint &Point) {
+  return Point.Roof == "compute"
+             ? describePeak(
+                   {{}, Point.IsSingle ? "single" : "double", Point.RoofLanes})
+             : describeLevel(Point.Roof);
+}
+
 Table peakTable(const Ceilings &Machine) {
   Table Peaks = {"Peak GFLOP/s",
-                 "Measured with fused multiply-adds, if the CPU has them.",
+                 "A GFLOP is a billion floating-point operations. Each rate is "
+                 "measured with instructions of that width, which multiply and "
+                 "add at once if the CPU can.",
                  {"precision", "width", ">one core", ">all cores"},
                  {}};
   for (const FlopPeak &Peak : Machine.Peaks)
@@ -23,11 +40,14 @@ Table peakTable(const Ceilings &Machine) {
 }
 
 Table bandwidthTable(const Ceilings &Machine) {
-  Table Speeds = {"Bandwidth in GB/s",
-                  "Measured, in bytes that instructions load and store. 'Data' "
-                  "is what one core swept.",
-                  {"level", "kernel", "data", ">one core", ">all cores"},
-                  {}};
+  Table Speeds = {
+      "Bandwidth in GB/s",
+      "The bytes that instructions load and store in a second. 'Load' only "
+      "reads an array, 'copy' writes it to another, and 'update' changes it in "
+      "place. 'Data' is how much one core went through, chosen to fit that "
+      "level and no faster one.",
+      {"level", "test", "data", ">one core", ">all cores"},
+      {}};
   for (const Bandwidth &Each : Machine.Bandwidths)
     Speeds.Rows.push_back({Each.Level, Each.Kernel, formatBytes(Each.Bytes),
                            Cell::giga(Each.OneCore),
@@ -39,7 +59,12 @@ Chart drawRoofs(const Ceilings &Machine, unsigned Threads, StringRef Precision,
                 double From, double To) {
   constexpr double Giga = 1e9;
   Chart Roofs = {"Roofline, " + Precision.str() + " precision", Chart::LogPlot,
-                 "FLOP per byte", "GFLOP/s of one thread"};
+                 "floating-point operations (FLOP) per byte loaded or stored",
+                 "GFLOP/s of one thread"};
+  Roofs.Note = "No loop can lie above the lines that apply to it. A sloping "
+               "line is the best bandwidth measured for a cache or for memory. "
+               "A dashed line is the peak rate of instructions of one width.";
+  Roofs.IsLabelled = true;
   std::vector<std::pair<std::string, double>> Levels =
       listMemoryRoofs(Machine, Threads);
   double Top = 0, Fastest = 0;
@@ -53,22 +78,23 @@ Chart drawRoofs(const Ceilings &Machine, unsigned Threads, StringRef Precision,
       double Ridge = std::max(Top / Speed, From);
       To = std::max(To, 2 * Ridge);
       Roofs.Series.push_back(
-          {Name,
+          {describeLevel(Name) + ", " + formatNumber(Speed / Giga) + " GB/s",
            {{From, std::min(From * Speed, Top) / Giga}, {Ridge, Top / Giga}}});
     }
   for (const FlopPeak &Peak : Machine.Peaks)
     if (double Flops = Machine.perThread(Peak, Threads);
         Peak.Precision == Precision && Fastest > 0)
-      Roofs.Series.push_back({describeWidth(Peak),
-                              {{std::max(Flops / Fastest, From), Flops / Giga},
-                               {To, Flops / Giga}},
-                              ChartSeries::Guide});
+      Roofs.Series.push_back(
+          {describePeak(Peak) + ", " + formatNumber(Flops / Giga) + " GFLOP/s",
+           {{std::max(Flops / Fastest, From), Flops / Giga},
+            {To, Flops / Giga}},
+           ChartSeries::Guide});
   return Roofs;
 }
 
 Document makeDocument(const Ceilings &Machine) {
   constexpr double LeastIntensity = 0.01;
-  Document Report = {Machine.Host, "ceilings, measured " + Machine.Date};
+  Document Report = {Machine.Host, "peak rates, measured " + Machine.Date};
   Report.MainTable = "peaks";
   Report.Pages = {
       {"summary",

@@ -21,7 +21,7 @@ static Cell intervalCell(const std::optional<Speedup> &Gain) {
 }
 
 static Cell verdictCell(const TriedCandidate &Each) {
-  return Cell(nameOf(Each.Verdict) +
+  return Cell(describeFate(Each.Verdict) +
               (Each.Detail.empty() ? "" : ": " + Each.Detail))
       .toned(Each.Verdict == TriedCandidate::Kept ? "good"
              : Each.isRejected() && Each.Verdict != TriedCandidate::Pruned
@@ -32,17 +32,18 @@ static Cell verdictCell(const TriedCandidate &Each) {
 static Page makeCandidatesPage(const Optimization &Result) {
   Page Made = {"candidates", "Candidates"};
   Made.add(Paragraph{
-      "A nest's own speedup is measured in place, and a check runs the nest "
-      "from "
-      "the same state as the original. Paired runs are of the whole program, "
-      "and their control is "
-      "the program without the change against itself. Intervals are 95% ones.",
+      "A nest is a loop with the loops inside it, and @N names the loop on "
+      "line N. 'The nest alone' is its speedup, timed inside the running "
+      "program. 'Checks' counts how often it ran from the same state as the "
+      "original and had its results compared. 'Whole runs' is the speedup of "
+      "the whole program. 'Noise' compares the unchanged program with itself, "
+      "and should be near 1. The ranges are 95% confidence intervals.",
       "muted"});
   for (const TriedNest &Nest : Result.Nests) {
     Table Tried = {placeOf(Nest),
                    "",
                    {"transformations", "verdict", ">the nest alone", ">checks",
-                    ">paired runs", ">control"},
+                    ">whole runs", ">noise"},
                    {}};
     for (const TriedCandidate &Each : Nest.Candidates)
       Tried.Rows.push_back({Each.Transformations, verdictCell(Each),
@@ -58,8 +59,8 @@ static Page makeCandidatesPage(const Optimization &Result) {
   }
   Table Others = {"Other remedies, each against the changes kept before it",
                   "The expected gain is the rule's estimate.",
-                  {"solution", "change", "verdict", ">expected", ">paired runs",
-                   ">control", "impact"},
+                  {"solution", "change", "verdict", ">expected", ">whole runs",
+                   ">noise", "impact"},
                   {}};
   for (const TriedChange &Each : Result.Changes)
     Others.Rows.push_back({Each.Solution, Each.Transformations,
@@ -85,8 +86,11 @@ static Table listLoops(const std::string &When, const PatchedLoops &Own,
                        Document &Report) {
   Table Loops = {
       "Innermost loops " + When,
-      "Modelled with all data in L1, without remainders. A fallback is the "
-      "original, which runs only where the new code does not.",
+      "A fallback is the original loop, which runs only where the new code "
+      "cannot. 'Vectorized' is the share of the work that vector instructions "
+      "do, and 'vector use' is how full the vector registers are. A FLOP is "
+      "one floating-point operation. Cycles come from a model, with all data "
+      "in the L1 cache.",
       {"loop", "role", ">vectorized", ">vector use", ">FLOP per cycle",
        ">FLOP per access"},
       {}};

@@ -27,7 +27,7 @@ static std::string summarize(const TriedNest &Nest) {
     if (Best)
       return Text +
              wrapText(
-                 "  " + nameOf(Verdict) + ": ",
+                 "  " + describeFate(Verdict) + ": ",
                  Best->Transformations +
                      (Best->Detail.empty() ? "" : " (" + Best->Detail + ")")) +
              (Best->NestGain
@@ -60,7 +60,7 @@ static std::string fateOf(const TriedChange &Own) {
     return "inconclusive, at " + formatInterval(Own.Gain);
   default:
     return Own.isRejected() ? "dropped (" + Own.Detail + ")"
-                            : nameOf(Own.Verdict);
+                            : describeFate(Own.Verdict);
   }
 }
 
@@ -83,7 +83,7 @@ std::string renderOptimizationPlan(const Optimization &Result) {
     for (const std::string &Each : Nest.Notes)
       Text += wrapText("  refused: ", Each);
     if (!Nest.WhyUnchecked.empty())
-      Text += wrapText("  not checked in place: ", Nest.WhyUnchecked);
+      Text += wrapText("  not checked by itself: ", Nest.WhyUnchecked);
   }
   Text += Result.Changes.empty() ? "" : "Other remedies\n";
   for (const TriedChange &Each : Result.Changes)

@@ -11,6 +11,38 @@ std::string nameOf(TriedCandidate::Kind Verdict) {
   return TriedCandidate::VerdictNames[Verdict];
 }
 
+std::string describeFate(TriedCandidate::Kind Verdict) {
+  switch (Verdict) {
+  case TriedCandidate::Kept:
+    return "kept";
+  case TriedCandidate::NoGain:
+    return "no gain";
+  case TriedCandidate::Inconclusive:
+    return "inconclusive";
+  case TriedCandidate::Outrun:
+    return "another candidate was better";
+  case TriedCandidate::WrongOutput:
+    return "changed a result";
+  case TriedCandidate::FailedRun:
+    return "crashed or hung";
+  case TriedCandidate::FailedBuild:
+    return "did not compile";
+  case TriedCandidate::Pruned:
+    return "set aside";
+  case TriedCandidate::LosesOnInput:
+    return "slower on another input";
+  case TriedCandidate::MovesRounding:
+    return "may round differently";
+  case TriedCandidate::NotTried:
+    return "not tried";
+  case TriedCandidate::Unconfirmed:
+    return "unconfirmed";
+  case TriedCandidate::Unfinished:
+    break;
+  }
+  return "interrupted";
+}
+
 static std::string describeProjection(const Optimization &Result) {
   std::vector<std::string> Sources;
   if (Result.Projected)
@@ -37,8 +69,8 @@ std::string verdictOf(const Optimization &Result) {
     return describeProjection(Result);
   if (Result.Total)
     return llvm::formatv(
-        "Speedup: {0}, from {1} to {2}. Measured on the whole run, with the "
-        "95% interval of {3} fresh pairs.",
+        "Speedup: {0}, from {1} to {2}. Measured on the whole run: the range "
+        "is the 95% interval of {3} runs with the change and {3} without.",
         formatInterval(Result.Total), formatSeconds(Result.SecondsBefore),
         formatSeconds(Result.SecondsWithSettings), Result.Total->Pairs);
   std::string Cause = "No change was measurably faster";
@@ -79,8 +111,9 @@ std::string budgetOf(const Optimization &Result) {
   if (Result.MissedHotCode)
     return llvm::formatv("Try --budget {0:f0}, which sees more of the run.",
                          *Result.BudgetNeeded);
-  return llvm::formatv("--budget {0:f0} should settle what is {1}open.",
-                       *Result.BudgetNeeded, Result.Total ? "still " : "");
+  return llvm::formatv(
+      "--budget {0:f0} should settle the candidates that are {1}undecided.",
+      *Result.BudgetNeeded, Result.Total ? "still " : "");
 }
 
 std::string inPlaceCheckOf(const Optimization &Result) {
@@ -101,8 +134,10 @@ std::string inPlaceCheckOf(const Optimization &Result) {
     }
   std::string Text;
   if (HasRaced)
-    Text = Result.SawEnd ? "The nests were timed in place, throughout the run."
-                         : "The nests were timed in place, in the first " +
+    Text = Result.SawEnd ? "The loop nests were timed inside the running "
+                           "program, throughout the run."
+                         : "The loop nests were timed inside the running "
+                           "program, in the first " +
                                formatSeconds(Result.SeenSeconds) +
                                " of the original's run.";
   if (Checks)
@@ -115,8 +150,8 @@ std::string inPlaceCheckOf(const Optimization &Result) {
 
 std::string resultsOf(const Optimization &Result) {
   if (Result.Deviation > 0)
-    return llvm::formatv("Results moved within the tolerance, by a share of up "
-                         "to {0:e1}.",
+    return llvm::formatv("Results moved within the tolerance, by a relative "
+                         "difference of up to {0:e1}.",
                          Result.Deviation);
   if (Result.Settings.AbsoluteTolerance > 0)
     return "The results stayed within the tolerance.";
@@ -155,8 +190,8 @@ std::string differencesOf(const Optimization &Result) {
   if (Result.InNests && !Result.Threads.AreUsed)
     Sentences.push_back(
         "The rewritten loops alone: " + formatInterval(Result.InNests) +
-        ", by their samples in whole runs. Those leave out the functions that "
-        "the loops call, and the nests' own figures do not.");
+        ", by their samples in whole runs. This leaves out the functions that "
+        "the loops call, while each nest's own speedup includes them.");
   if (const std::optional<Speedup> &Hoped = Result.Projected;
       Hoped && !Result.Shares[0].IsProjected &&
       (Hoped->Low > Whole.High || Hoped->High < Whole.Low))
@@ -206,7 +241,8 @@ std::string offerOf(const Optimization &Result) {
       formatInterval(Offer.Gain),
       Offer.Example.empty()
           ? "The output of these runs does not show that."
-          : llvm::formatv("Results move by a share of up to {0:e1}; for one, "
+          : llvm::formatv("Results move by a relative difference of up to "
+                          "{0:e1}; for example, "
                           "{1}.",
                           Offer.Deviation, Offer.Example)
                 .str(),
@@ -238,10 +274,11 @@ std::string checkOf(const Optimization &Result) {
     Text += " and " + formatCount(Files.size() - MostNamed, "more file");
   Text += ".";
   if (!Result.NoisyValues.empty())
-    Text += " Results that vary between runs of the original were held to "
-            "their own spread; the report lists them.";
+    Text += " Results that vary between runs of the original had to stay "
+            "within that variation; the report lists them.";
   if (!Result.VaryingLines.empty())
-    Text += " Left out, as timings, dates and the like:";
+    Text +=
+        " These parts were left out, since they look like timings or dates:";
   return Text;
 }
 

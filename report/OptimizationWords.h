@@ -8,6 +8,8 @@
 namespace loopsmith {
 
 std::string nameOf(TriedCandidate::Kind Verdict);
+/// What became of the candidate, for people: "did not compile".
+std::string describeFate(TriedCandidate::Kind Verdict);
 std::string verdictOf(const Optimization &Result);
 /// Empty if nothing is left open.
 std::string budgetOf(const Optimization &Result);

@@ -8,11 +8,13 @@ loopsmith_library(LoopsmithExperiment
     ExperimentDamage.cpp
     ExperimentJson.cpp
     ExperimentStore.cpp
+    LoopDiagnosis.cpp
     ParallelProfile.cpp
     Records.cpp
     Roofline.cpp
     SampledModule.cpp
     Shares.cpp
+    SourceFunctions.cpp
     SourceLoops.cpp
     StaticTotals.cpp
     WholeProgram.cpp

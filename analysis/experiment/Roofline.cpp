@@ -23,11 +23,14 @@ static void findRoofs(const Ceilings &Machine, unsigned Threads,
                              Bound->Bound);
   double Own = 0, Widest = 0;
   for (const FlopPeak &Peak : Machine.Peaks) {
-    if ((Peak.Precision == "single") != Work.isSinglePrecision())
+    if ((Peak.Precision == "single") != Point.IsSingle)
       continue;
-    Widest = std::max(Widest, Machine.perThread(Peak, Threads));
-    if (!Work.FlopLanes || Peak.Lanes <= Work.FlopLanes)
-      Own = Widest;
+    double Flops = Machine.perThread(Peak, Threads);
+    Widest = std::max(Widest, Flops);
+    if ((!Work.FlopLanes || Peak.Lanes <= Work.FlopLanes) && Flops >= Own) {
+      Own = Flops;
+      Point.RoofLanes = Peak.Lanes;
+    }
   }
   Point.Roof = "compute";
   Point.RoofFlops = Own;
@@ -45,26 +48,34 @@ static void findRoofs(const Ceilings &Machine, unsigned Threads,
         (!Index || (Flops >= Point.Flops && !IsInL1))) {
       Point.Roof = Level.first;
       Point.RoofFlops = Flops;
+      Point.RoofLanes = 0;
     }
   }
 }
 
-std::vector<RooflinePoint> placeOnRoofline(const Experiment &Run) {
+std::optional<RooflinePoint> placeOnRoofline(const Experiment &Run,
+                                             const MeasuredLoop &Loop) {
   constexpr double HotCoverage = 0.005;
+  const Workload &Work = Loop.Code.Work;
+  std::optional<double> Flops = Run.perSecond(Loop, Work.Flops);
+  if (!Run.Machine || !(Flops > 0) || !Loop.isInnermost() ||
+      Loop.isRuntimeCode() || Loop.Coverage < HotCoverage)
+    return std::nullopt;
+  RooflinePoint Point;
+  Point.Loop = Loop.Code.Id;
+  Point.Flops = *Flops;
+  Point.IsSingle = Work.isSinglePrecision();
+  if (double Bytes = Work.BytesLoaded + Work.BytesStored; Bytes > 0)
+    Point.Intensity = Work.Flops / Bytes;
+  findRoofs(*Run.Machine, Run.Parallel.Width, Loop, Point);
+  return Point;
+}
+
+std::vector<RooflinePoint> placeOnRoofline(const Experiment &Run) {
   std::vector<RooflinePoint> Points;
-  for (const MeasuredLoop &Loop : Run.Loops) {
-    const Workload &Work = Loop.Code.Work;
-    std::optional<double> Flops = Run.perSecond(Loop, Work.Flops);
-    if (!Run.Machine || !(Flops > 0) || !Loop.isInnermost() ||
-        Loop.isRuntimeCode() || Loop.Coverage < HotCoverage)
-      continue;
-    RooflinePoint &Point = Points.emplace_back();
-    Point.Loop = Loop.Code.Id;
-    Point.Flops = *Flops;
-    if (double Bytes = Work.BytesLoaded + Work.BytesStored; Bytes > 0)
-      Point.Intensity = Work.Flops / Bytes;
-    findRoofs(*Run.Machine, Run.Parallel.Width, Loop, Point);
-  }
+  for (const MeasuredLoop &Loop : Run.Loops)
+    if (std::optional<RooflinePoint> Point = placeOnRoofline(Run, Loop))
+      Points.push_back(std::move(*Point));
   return Points;
 }
 

@@ -19,6 +19,9 @@ struct RooflinePoint {
   /// past L1.
   std::string Roof;
   double RoofFlops = 0;
+  /// The FlopPeak::Lanes of that peak; 0 for a level of memory.
+  unsigned RoofLanes = 0;
+  bool IsSingle = false;
   /// With all data in L1 and the widest vectors.
   double TopFlops = 0;
 };
@@ -31,6 +34,8 @@ listMemoryRoofs(const Ceilings &Machine, unsigned Threads);
 /// The innermost loops with 0.5% of the time, trips and floating-point work.
 /// Empty without Experiment::Machine.
 std::vector<RooflinePoint> placeOnRoofline(const Experiment &Run);
+std::optional<RooflinePoint> placeOnRoofline(const Experiment &Run,
+                                             const MeasuredLoop &Loop);
 
 /// Takes the ceilings from the cache, if it has those of the run's first node.
 void adoptCachedCeilings(Experiment &Run);

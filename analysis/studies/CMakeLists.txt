@@ -6,6 +6,7 @@ loopsmith_library(LoopsmithStudies
     LoopDifferences.cpp
     LoopMatching.cpp
     Matching.cpp
+    NestMatching.cpp
     OpenMpWaits.cpp
     Scaling.cpp
     Series.cpp

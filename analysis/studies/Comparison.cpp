@@ -37,13 +37,13 @@ static Speedup measureGain(const ComparedRun &First, const ComparedRun &Own) {
     return {Gain.Ratio, std::min(Gain.Low, OfBest) / DriftAllowance,
             std::max(Gain.High, OfBest) * DriftAllowance, Gain.Pairs};
   }
-  constexpr double SingleAllowance = 1.2, StartSeconds = 0.01;
+  constexpr double StartSeconds = 0.01;
   auto Least = [](const ComparedRun &Each) {
     constexpr double LeastShare = 0.05;
     return std::max(*Each.MedianSeconds - queuedSeconds(Each.Run) -
                         StartSeconds,
                     LeastShare * *Each.MedianSeconds) /
-           SingleAllowance;
+           SingleRunAllowance;
   };
   return {Before / After, Least(First) / After, Before / Least(Own), 0};
 }

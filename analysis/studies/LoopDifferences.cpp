@@ -32,9 +32,12 @@ public:
   void compare() {
     if (!isFaster())
       return;
-    checkUnrolledInside();
     checkCalls();
-    checkOrder();
+    // Once the loops have changed places, their instructions differ because of
+    // that, and asking for the same ones in the old order would be wrong.
+    if (checkOrder() || checkOrderOnOneLine())
+      return;
+    checkUnrolledInside();
     if (Code.Kind == "innermost" &&
         (OtherCode.Kind == "innermost" || !Other.Absorbed.empty()))
       checkInstructions();
@@ -44,26 +47,42 @@ private:
   /// Time in a callee that the other inlined would make that one look slower.
   static double secondsWithCallees(const Experiment &Run,
                                    const LoopInRun &Loop) {
+    auto IsInsideAnother = [&](unsigned Id) {
+      std::optional<unsigned> Around = Run.Loops[Id].Code.Parent;
+      while (Around && !llvm::is_contained(Loop.Parts, *Around))
+        Around = Run.Loops[*Around].Code.Parent;
+      return Around.has_value();
+    };
     double Share = 0;
     for (unsigned Id : Loop.Parts)
-      Share += Run.Loops[Id].CoverageWithCallees.value_or(
-          Run.Loops[Id].InclusiveCoverage);
+      Share += IsInsideAnother(Id) ? 0 : Run.Loops[Id].totalCoverage();
     return Share * Run.wholeSeconds();
   }
 
+  /// Less time says nothing about the code if a run did less work, or did it
+  /// elsewhere.
+  bool didSameWork() const {
+    return Run.wasSampled() && OtherRun.wasSampled() && !Run.isPartial() &&
+           !OtherRun.isPartial() && Run.Host == OtherRun.Host &&
+           Run.Parallel.Width == OtherRun.Parallel.Width &&
+           ArrayRef(Run.Command).drop_front() ==
+               ArrayRef(OtherRun.Command).drop_front();
+  }
+
+  /// By measurement, or failing that by the model.
   bool isFaster() {
     constexpr double Notable = 1.1, Deviations = 3;
-    if (Run.wasSampled() && OtherRun.wasSampled()) {
+    if (didSameWork()) {
       double Seconds = secondsWithCallees(Run, Own),
              OtherSeconds = secondsWithCallees(OtherRun, Other);
       double Noise = Deviations * std::sqrt(Seconds / Run.SampleRate +
                                             OtherSeconds / OtherRun.SampleRate);
       if (OtherSeconds + Noise <= Notable * Seconds)
         return false;
-      if (Seconds > 0 && OtherSeconds - Seconds > Noise) {
+      if (Seconds > 0 && OtherSeconds - Noise > SingleRunAllowance * Seconds) {
         Base.Speedup = OtherSeconds / Seconds;
         Base.IsMeasured = true;
-        return Base.Speedup >= Notable;
+        return true;
       }
     }
     auto Cycles = cyclesPerSourceIteration(Code),
@@ -73,18 +92,20 @@ private:
     return Base.Speedup.value_or(Notable) >= Notable;
   }
 
-  LoopDifference &add(const char *Kind, std::string Message,
-                      const StaticLoop &At, const std::string &Directive = "") {
+  void add(const char *Kind, std::string Message, const StaticLoop &At,
+           const std::string &Directive = "", const std::string &Flags = "") {
     LoopDifference &New = Into.emplace_back(Base);
     New.Kind = Kind;
     New.Message = std::move(Message);
     New.File = At.File;
     New.Line = At.Line;
+    if (!New.IsMeasured)
+      return;
+    New.Flags = Flags;
     if (!Directive.empty() && At.Line)
       New.Directive = (At.SourceLanguage == "fortran" ? "!$loopsmith "
                                                       : "#pragma loopsmith ") +
                       Directive;
-    return New;
   }
 
   void checkUnrolledInside() {
@@ -124,23 +145,49 @@ private:
   }
 
   /// The other run has this loop around the one that this run has around it.
-  void checkOrder() {
+  bool checkOrder() {
     if (!Code.Parent || !Code.Line ||
         Run.Loops[*Code.Parent].Code.Line <= Code.Line)
-      return;
+      return false;
     const StaticLoop &Around = Run.Loops[*Code.Parent].Code;
     for (const MeasuredLoop &Inner : OtherRun.Loops) {
-      if (Inner.Code.Parent != OtherCode.Id || Inner.Code.Line != Around.Line ||
-          Inner.Code.File != OtherCode.File)
+      if (!Inner.Code.Parent || Inner.Code.Line != Around.Line ||
+          !llvm::is_contained(Other.Parts, *Inner.Code.Parent))
         continue;
-      std::string First = variableOf(Inner.Code),
-                  Second = variableOf(OtherCode);
-      add("interchanged", "interchanges it with the loop inside", OtherCode,
-          First.empty() || Second.empty()
-              ? ""
-              : "interchange(" + First + "," + Second + ")");
-      return;
+      const StaticLoop &Outer = OtherRun.Loops[*Inner.Code.Parent].Code;
+      if (Outer.File != Inner.Code.File || Outer.Line >= Inner.Code.Line)
+        continue;
+      addInterchange(Outer, Inner.Code);
+      return true;
     }
+    return false;
+  }
+
+  /// GCC gives both loops of a nest that it has interchanged the outer one's
+  /// line. The inner statement then seems to be gone, but was not unrolled: the
+  /// nest is as deep as before. Only the strides show the new order.
+  bool checkOrderOnOneLine() {
+    if (!Code.Parent || !llvm::is_contained(Own.Parts, *Code.Parent))
+      return false;
+    for (unsigned Id : Other.Absorbed) {
+      const StaticLoop &Inner = OtherRun.Loops[Id].Code;
+      if (Inner.Parent != OtherCode.Id || Inner.Kind != "innermost")
+        continue;
+      const StrideCounts &Now = Code.Strides, &Before = Inner.Strides;
+      if (Now.Unit > Before.Unit &&
+          Now.Constant + Now.Unknown < Before.Constant + Before.Unknown)
+        addInterchange(OtherCode, Inner);
+      return true;
+    }
+    return false;
+  }
+
+  void addInterchange(const StaticLoop &Outer, const StaticLoop &Inner) {
+    std::string First = variableOf(Inner), Second = variableOf(Outer);
+    add("interchanged", "interchanges it with the loop inside", Outer,
+        First.empty() || Second.empty()
+            ? ""
+            : "interchange(" + First + "," + Second + ")");
   }
 
   void checkInstructions() {
@@ -150,18 +197,18 @@ private:
            OtherRatio = OtherWork.VectorizationRatio.value_or(0);
     if (Ratio >= Mostly && Ratio - OtherRatio >= Clearly)
       add("vectorized",
-          formatv("packs {0:p0} of the work into vectors, not {1:p0}", Ratio,
-                  OtherRatio),
+          formatv(
+              "does {0:p0} of the work with vector instructions, not {1:p0}",
+              Ratio, OtherRatio),
           OtherCode, "vectorize");
     else if (Ratio >= Mostly && OtherWork.FlopLanes > 1 &&
              Work.FlopLanes > OtherWork.FlopLanes)
       add("wider-vectors",
-          formatv("computes on {0} lanes, not {1}", Work.FlopLanes,
-                  OtherWork.FlopLanes),
-          OtherCode)
-          .Flags =
+          formatv("computes {0} values in one instruction, not {1}",
+                  Work.FlopLanes, OtherWork.FlopLanes),
+          OtherCode, "",
           formatv("-march=native -mprefer-vector-width={0}",
-                  Work.FlopLanes * (Work.isSinglePrecision() ? 32 : 64));
+                  Work.FlopLanes * (Work.isSinglePrecision() ? 32 : 64)));
     else if (Code.Unroll && OtherCode.Unroll &&
              *Code.Unroll >= 2 * *OtherCode.Unroll)
       add("unrolled",
@@ -172,8 +219,7 @@ private:
         OtherWork.Mix.count("multiply") && OtherWork.Mix.count("add"))
       add("fused-multiply-add",
           "fuses multiplications and additions, which changes rounding",
-          OtherCode)
-          .Flags = "-march=native -ffp-contract=fast";
+          OtherCode, "", "-march=native -ffp-contract=fast");
   }
 
   const Experiment &Run, &OtherRun;

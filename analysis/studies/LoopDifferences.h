@@ -7,6 +7,10 @@
 
 namespace loopsmith {
 
+/// Two single runs of one program may differ by this factor through noise
+/// alone.
+inline constexpr double SingleRunAllowance = 1.2;
+
 struct LoopDifference {
   /// The index of the matched loop, of the run that has it, and of one that
   /// lacks it.
@@ -17,7 +21,7 @@ struct LoopDifference {
   /// Completes "the one build ...".
   std::string Message;
   /// A line to put before the statement at File and Line, for `rewrite`; or
-  /// else compiler flags. Both may be empty.
+  /// else compiler flags. Both may be empty, and are unless IsMeasured.
   std::string Directive, Flags, File;
   unsigned Line = 0;
   /// Of the loop, in the run that has it over the other.

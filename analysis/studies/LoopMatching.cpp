@@ -9,7 +9,9 @@
 //    distance that most of them have moved, and last by order if there are as
 //    many;
 // 3. a statement that one run lacks, but whose body it has inside another loop,
-//    was unrolled there, and is counted with that loop in every run.
+//    was unrolled there, and is counted with that loop in every run;
+// 4. statements that have changed places as the nest's hot loop are counted
+//    together (NestMatching.cpp).
 
 #include "analysis/studies/Matching.h"
 
@@ -300,6 +302,11 @@ std::vector<MatchedLoop> matchLoops(RunList Runs) {
     }
   }
   absorbUnrolled(Runs, Known, Rows);
+  mergeMovedLoops(Runs, Rows);
+  for (MatchedLoop &Row : Rows)
+    for (auto [Run, Own] : llvm::zip(Runs, Row.Runs))
+      if (Own)
+        sortParts(*Run, Own->Parts);
   for (const auto &[Index, Run] : llvm::enumerate(Runs))
     addTimes(*Run, Index, Rows);
   sortByTime(Rows);

@@ -59,6 +59,10 @@ using RunList = ArrayRef<const Experiment *>;
 std::vector<MatchedFunction> matchFunctions(RunList Runs);
 std::vector<MatchedLoop> matchLoops(RunList Runs);
 
+/// A step of matchLoops(). It joins the rows of a nest whose time is in
+/// different loops of it in different runs.
+void mergeMovedLoops(RunList Runs, std::vector<MatchedLoop> &Rows);
+
 /// What stays of a function's name under any compiler: no parameters, template
 /// arguments or result, and an OpenMP body is its parent.
 std::string portableName(StringRef Name);

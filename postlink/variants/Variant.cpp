@@ -11,13 +11,13 @@ namespace loopsmith {
 
 ArrayRef<VariantName> allVariants() {
   static const VariantName Names[] = {
-      {Variant::NoScalarInteger, "no_scalar_integer", "no scalar integer"},
-      {Variant::FpVectorized, "fp_vectorized", "FP vectorized"},
-      {Variant::FullyVectorized, "fully_vectorized", "fully vectorized"},
-      {Variant::FpOnly, "fp_only", "FP arithmetic only"},
-      {Variant::NoDivide, "no_divide", "no divide or root"},
-      {Variant::PerfectFlow, "perfect_flow", "no branches"},
-      {Variant::NoRecurrence, "no_recurrence", "no recurrence"}};
+      {Variant::NoScalarInteger, "no_scalar_integer"},
+      {Variant::FpVectorized, "fp_vectorized"},
+      {Variant::FullyVectorized, "fully_vectorized"},
+      {Variant::FpOnly, "fp_only"},
+      {Variant::NoDivide, "no_divide"},
+      {Variant::PerfectFlow, "perfect_flow"},
+      {Variant::NoRecurrence, "no_recurrence"}};
   return Names;
 }
 

@@ -20,7 +20,7 @@ enum class Variant {
 struct VariantName {
   Variant Kind;
   /// As in JSON, and for people.
-  const char *Key, *Title;
+  const char *Key;
 };
 ArrayRef<VariantName> allVariants();
 

@@ -9,7 +9,24 @@ function brief(value) {
   return Number(value.toPrecision(3)).toLocaleString("en", {maximumFractionDigits: 9});
 }
 
+// Each pair of points is joined, and a gap parts it from the next.
+function makeLinks(series) {
+  return {
+    label: series.name,
+    data: series.points.flatMap(([x, y], index) => index % 2 ? [{x, y}, {x, y: NaN}] : [{x, y}]),
+    borderColor: colour("muted"),
+    borderWidth: 1,
+    borderDash: [2, 3],
+    showLine: true,
+    pointRadius: 0,
+    pointHitRadius: 0,
+    pointHoverRadius: 0,
+  };
+}
+
 function makeDataset(series, index, hasBars, isMarked) {
+  if (series.style === "links")
+    return makeLinks(series);
   const isPoints = series.style === "points";
   const shade = colour(isPoints ? "text" : "series-" + index % 8);
   return {
@@ -31,8 +48,12 @@ function makeAxis(block, title, isCategory, values) {
     return {...axis, grid: {display: false}, ticks: {autoSkip: block.shape !== "bars"}};
   if (block.shape !== "log-plot")
     return {...axis, ticks: values.every(Number.isInteger) ? {precision: 0} : {}};
-  const isRound = (value) => /^[13]/.test(value.toExponential(0));
-  return {...axis, type: "logarithmic", ticks: {callback: (value) => isRound(value) ? brief(value) : null}};
+  const isRound = (value) => /^[13]\.000/.test(value.toExponential(3));
+  const margin = 1.3;
+  return {
+    ...axis, type: "logarithmic", min: Math.min(...values) / margin, max: Math.max(...values) * margin,
+    ticks: {callback: (value) => isRound(value) ? brief(value) : null},
+  };
 }
 
 function configureChart(block) {
@@ -40,6 +61,7 @@ function configureChart(block) {
   const hasBars = isFlat || block.shape === "columns";
   const points = block.series.flatMap((series) => series.points);
   const pointAt = ({datasetIndex, index, dataIndex}) => block.series[datasetIndex].points[dataIndex ?? index];
+  const isDatum = (item) => block.series[item.datasetIndex].style !== "links";
   const across = makeAxis(block, block.x, hasBars, points.map(([x]) => x));
   const up = makeAxis(block, block.y, false, points.map(([, y]) => y));
   const describe = (item) => {
@@ -60,10 +82,11 @@ function configureChart(block) {
       indexAxis: isFlat ? "y" : "x",
       scales: isFlat ? {x: up, y: across} : {x: across, y: up},
       plugins: {
-        legend: {display: block.series.length > 1, position: "bottom", labels: {boxWidth: 12}},
-        tooltip: {callbacks: {label: describe}},
+        legend: {display: block.series.length > 1 && !block.labelled, position: "bottom", labels: {boxWidth: 12}},
+        tooltip: {filter: isDatum, callbacks: {label: describe}},
       },
-      onClick(event, [item]) {
+      onClick(event, items) {
+        const item = items.find(isDatum);
         const link = item && pointAt(item)[3];
         if (link)
           location.hash = link;
@@ -73,18 +96,19 @@ function configureChart(block) {
 }
 
 // A chart can be drawn only once it is in the page, so it is put into `pending`.
-function drawChart(block, pending) {
+function drawChart(block, {pending}) {
   const canvas = element("canvas");
   canvas.setAttribute("role", "img");
   canvas.ariaLabel = block.title;
-  const holder = element("div", "chart " + block.shape, canvas);
+  const labels = block.labelled && element("div", "labels");
+  const holder = element("div", "chart " + block.shape, canvas, labels);
   if (block.shape === "bars")
     holder.style.height = 60 + 30 * (block.series.length > 1) + 22 * block.series[0].points.length + "px";
   pending.push(() => {
     Chart.defaults.color = colour("muted");
     Chart.defaults.borderColor = colour("line");
     Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
-    return new Chart(canvas, configureChart(block));
+    return new Chart(canvas, {...configureChart(block), plugins: labels ? [labelPlugin(block, labels)] : []});
   });
   return card(block, holder);
 }

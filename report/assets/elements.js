@@ -20,8 +20,8 @@ function percent(share) {
 }
 
 const qualityHints = {
-  caution: "Caution: it rests on few samples or cycles",
-  unreliable: "Unreliable: it rests on too few samples or cycles",
+  caution: "Rough: this figure rests on few samples, or on a very short timing",
+  unreliable: "Unreliable: this figure rests on too few samples, or on too short a timing",
 };
 
 function drawCell(tag, cell, classes = "") {
@@ -61,42 +61,15 @@ function drawItems(block) {
   return card(block, element(block.ranked ? "ol" : "ul", "", ...items));
 }
 
-function drawListing(block) {
-  const hasShares = block.lines.some((line) => line.share);
-  const hasNumbers = block.lines.some((line) => line.number);
-  const table = element("table");
-  for (const line of block.lines) {
-    const heat = hasShares && element("td", "number", line.share && percent(line.share));
-    if (line.share)
-      addBar(heat, line.share);
-    const row = table.appendChild(element("tr", line.tone, heat,
-      hasNumbers && element("td", "number muted", line.number),
-      element("td", "", line.text || " ",
-        line.remark && element("span", "warn", "  ; " + line.remark))));
-    if (line.key)
-      row.title = row.dataset.line = line.key;
-  }
-  const listing = block.lines.length && element("div", "listing", table);
-  if (!block.folded)
-    return card(block, listing);
-  return element("details", "card", element("summary", "", block.title), listing);
+function searchBox(placeholder, ariaLabel, value = "") {
+  return Object.assign(element("input"), {type: "search", placeholder, ariaLabel, value});
 }
 
-// Pointing at a line marks those that belong to it, and a click brings them into
-// view.
-function markLines(event) {
-  const own = event.target.closest("tr[data-line]");
-  if (!own)
-    return;
-  const shown = new Set([own.closest(".listing")]);
-  for (const row of document.querySelectorAll("tr[data-line]")) {
-    const isLinked = row.classList.toggle("linked", row.dataset.line === own.dataset.line);
-    const listing = isLinked && row.closest(".listing");
-    if (listing && event.type === "click" && !shown.has(listing)) {
-      shown.add(listing);
-      listing.scrollTop = row.offsetTop - listing.clientHeight / 3;
-    }
-  }
+function searchWords(query = "") {
+  return query.toLowerCase().split(/\s+/).filter((word) => word);
 }
-document.addEventListener("mouseover", markLines);
-document.addEventListener("click", markLines);
+
+function hasWords(text, words) {
+  const lower = text.toLowerCase();
+  return words.every((word) => lower.includes(word));
+}

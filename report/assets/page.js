@@ -20,11 +20,11 @@ const drawers = {
   chart: drawChart, listing: drawListing, flame: drawFlame,
 };
 
-function drawBlocks(blocks, pending) {
+function drawBlocks(blocks, view, pending) {
   const parts = [];
   let pair = null;
-  for (const block of blocks) {
-    const made = drawers[block.kind](block, pending);
+  for (const [index, block] of blocks.entries()) {
+    const made = drawers[block.kind](block, {view, state: view.blocks[index] ??= {}, pending});
     if (block.side === "wide") {
       parts.push(made);
       pair = null;
@@ -39,6 +39,13 @@ function drawBlocks(blocks, pending) {
 }
 
 let charts = [];
+let shownView = null;
+
+function leavePage() {
+  if (shownView)
+    rememberPositions(shownView);
+  storeViews();
+}
 
 async function showPage() {
   const links = [...document.querySelectorAll("nav a")];
@@ -47,18 +54,22 @@ async function showPage() {
   const page = await loadPage(id);
   if (hash !== location.hash)
     return;
+  leavePage();
+  shownView = viewOfEntry();
   charts.forEach((chart) => chart.destroy());
   const main = document.querySelector("main");
   const pending = [];
-  main.replaceChildren(element("h1", "", page.title), ...drawBlocks(page.blocks, pending));
+  main.replaceChildren(element("h1", "", page.title), ...drawBlocks(page.blocks, shownView, pending));
   charts = pending.map((draw) => draw());
   // The page "loop-3" is under "loops".
   for (const link of links)
     link.classList.toggle("current", link.hash === "#" + id.replace(/-\d+$/, "s") || link.hash === "#" + id);
-  scrollTo(0, 0);
+  restorePin(shownView);
+  restorePositions(shownView);
   main.dataset.page = id;
 }
 
 addEventListener("hashchange", showPage);
+addEventListener("pagehide", leavePage);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", showPage);
 showPage();

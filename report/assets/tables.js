@@ -10,7 +10,7 @@ function figureOf(cell) {
 
 // Unknown figures go last in both directions.
 function sortRows(rows, column, isNumeric, direction) {
-  rows.sort((one, other) => {
+  return [...rows].sort((one, other) => {
     const [a, b] = [one[column], other[column]];
     const unknown = (figureOf(a) === undefined) - (figureOf(b) === undefined);
     if (isNumeric && unknown)
@@ -21,11 +21,9 @@ function sortRows(rows, column, isNumeric, direction) {
 }
 
 function filterRows(rows, query) {
-  const words = query.toLowerCase().split(/\s+/).filter((word) => word);
-  return !words.length ? rows : rows.filter((row) => {
-    const text = row.map((cell) => `${cell.text ?? ""} ${cell.full ?? ""}`).join(" ").toLowerCase();
-    return words.every((word) => text.includes(word));
-  });
+  const words = searchWords(query);
+  return !words.length ? rows : rows.filter((row) =>
+    hasWords(row.map((cell) => `${cell.text ?? ""} ${cell.full ?? ""}`).join(" "), words));
 }
 
 function drawRow(row, isNumeric) {
@@ -38,53 +36,62 @@ function drawRow(row, isNumeric) {
   }));
 }
 
-function drawHeadings(block, isNumeric, onSort) {
+function drawHeadings(block, isNumeric, onChoice) {
   const cells = block.headings.map((heading, column) => {
     const made = element("th", isNumeric[column] ? "number" : "", heading.replace(/^>/, ""));
     if (block.tree)
       return made;
     made.tabIndex = 0;
     made.addEventListener("keydown", (event) => event.key === "Enter" && made.click());
-    made.addEventListener("click", () => {
-      const current = made.getAttribute("aria-sort");
-      const falls = current ? current === "ascending" : isNumeric[column];
-      cells.forEach((cell) => cell.removeAttribute("aria-sort"));
-      made.setAttribute("aria-sort", falls ? "descending" : "ascending");
-      onSort(column, falls ? -1 : 1);
-    });
+    made.addEventListener("click", () => onChoice(column));
     return made;
   });
   return cells.length && element("thead", "", element("tr", "", ...cells));
 }
 
-function drawTable(block) {
+// `state` has the filter's text, the column and direction of the sorting, and the
+// number of rows that were drawn.
+function drawTable(block, {state}) {
   const isNumeric = block.headings.map((heading) => heading.startsWith(">"));
   const body = element("tbody");
   const count = element("span", "muted");
-  const filter = element("input");
-  let shown = [];
-  const extend = () => body.append(...shown
-    .slice(body.rows.length, body.rows.length + rowsAtOnce)
-    .map((row) => drawRow(row, isNumeric)));
-  const refresh = () => {
-    shown = filterRows(block.rows, filter.value);
+  const filter = searchBox("Filter", "Filter the rows", state.query);
+  let sorted = block.rows, shown = [];
+  const drawUpTo = (end) => {
+    for (const row of shown.slice(body.rows.length, end))
+      body.append(drawRow(row, isNumeric));
+    state.drawn = end;
+  };
+  const refresh = (end = rowsAtOnce) => {
+    shown = filterRows(sorted, state.query);
     count.textContent = `${shown.length.toLocaleString("en")} of ${block.rows.length.toLocaleString("en")} rows`;
     body.replaceChildren();
-    extend();
+    drawUpTo(end);
   };
-  const headings = drawHeadings(block, isNumeric, (column, direction) => {
-    sortRows(block.rows, column, isNumeric[column], direction);
+  const sort = () => {
+    sorted = sortRows(block.rows, state.column, isNumeric[state.column], state.direction);
+    headings.querySelector("[aria-sort]")?.removeAttribute("aria-sort");
+    headings.rows[0].cells[state.column].ariaSort = state.direction < 0 ? "descending" : "ascending";
+  };
+  const headings = drawHeadings(block, isNumeric, (column) => {
+    state.direction = column === state.column ? -state.direction : isNumeric[column] ? -1 : 1;
+    state.column = column;
+    sort();
     refresh();
   });
   const frame = element("div", "frame",
     element("table", block.tree ? "tree" : headings ? "" : "facts", headings, body));
   frame.addEventListener("scroll", () => {
     if (frame.scrollTop + 2 * frame.clientHeight > frame.scrollHeight)
-      extend();
+      drawUpTo(body.rows.length + rowsAtOnce);
   });
-  Object.assign(filter, {type: "search", placeholder: "Filter", ariaLabel: "Filter the rows"});
-  filter.addEventListener("input", refresh);
-  refresh();
+  filter.addEventListener("input", () => {
+    state.query = filter.value;
+    refresh();
+  });
+  if (state.column < block.headings.length)
+    sort();
+  refresh(state.drawn);
   const isFiltered = headings && block.rows.length > (block.name ? 1 : 12);
   const made = card(block, isFiltered && element("div", "tools", count, filter), frame);
   if (block.name)

@@ -14,6 +14,7 @@ namespace loopsmith {
 
 struct Paragraph {
   std::string Text;
+  /// It may also be "lead", for the sentence that a page is there to say.
   const char *Tone = nullptr;
 };
 
@@ -46,7 +47,9 @@ struct ChartPoint {
 };
 
 struct ChartSeries {
-  enum Style { Line, Guide, Points };
+  /// Links join the first value to the second, the third to the fourth, and so
+  /// on.
+  enum Style { Line, Guide, Points, Links };
   std::string Name;
   std::vector<ChartPoint> Values = {};
   Style Drawn = Line;
@@ -62,6 +65,8 @@ struct Chart {
   std::string XTitle, YTitle;
   std::vector<ChartSeries> Series = {};
   std::string Note = {};
+  /// For a plot of straight lines and points: their names stand beside them.
+  bool IsLabelled = false;
 };
 
 /// Source, assembly, a patch or a log.
@@ -72,7 +77,10 @@ struct Listing {
     std::string Key = {};
     std::string Remark = {};
     std::optional<double> Share = {};
+    /// It may also be "callee", for a line that tells of the call above it.
     const char *Tone = nullptr;
+    /// The id of the page that it leads to.
+    std::string Link = {};
   };
   std::string Title;
   std::vector<Line> Lines = {};

@@ -84,13 +84,15 @@ static Json encode(const Table &Own) {
 
 static Json encode(const Chart &Own) {
   static const char *const Shapes[] = {"plot", "log-plot", "bars", "columns"},
-                           *const Styles[] = {"line", "guide", "points"};
+                           *const Styles[] = {"line", "guide", "points",
+                                              "links"};
   Json Made = object({{"kind", "chart"},
                       {"title", Own.Title},
                       {"note", Own.Note},
                       {"shape", Shapes[Own.Kind]},
                       {"x", Own.XTitle},
                       {"y", Own.YTitle}});
+  Made["labelled"] = Own.IsLabelled;
   for (const ChartSeries &Each : Own.Series) {
     Json Points = Json::array();
     for (const ChartPoint &Point : Each.Values)
@@ -109,6 +111,7 @@ static Json encode(const Listing &Own) {
                             {"number", Each.Number},
                             {"key", Each.Key},
                             {"remark", Each.Remark},
+                            {"link", Each.Link},
                             {"tone", Each.Tone}}));
     if (Each.Share)
       Lines.back()["share"] = *Each.Share;
@@ -190,8 +193,9 @@ std::string renderHtml(const Document &Report) {
     }
   if (!Report.Neighbour.first.empty())
     AddLink(Report.Neighbour.first, Report.Neighbour.second);
-  for (const char *Name : {"chart.min.js", "elements.js", "tables.js",
-                           "charts.js", "flame.js", "page.js"})
+  for (const char *Name :
+       {"chart.min.js", "elements.js", "tables.js", "listings.js", "labels.js",
+        "charts.js", "flame.js", "views.js", "page.js"})
     Scripts.push_back(StringRef(reportAssets().at(Name)));
   llvm::json::Value Data = llvm::json::Object{
       {"title", validUtf8(Report.Title)},

@@ -65,7 +65,7 @@ struct Table {
 
   /// Adds a row of a label and a value, unless that is unknown or empty.
   void addFact(std::string Label, Cell Value);
-  /// With at most so many rows and columns.
+  /// With at most so many rows and columns, and without the note.
   Table excerpt(size_t RowCount, size_t Columns = SIZE_MAX) const;
   bool holdsFigures(size_t Column) const {
     return StringRef(Headings[Column]).starts_with(">");

@@ -30,7 +30,7 @@ static Column makeColumn(const Table &Figures, size_t Index) {
   };
   Column Made;
   if (!Figures.Headings.empty())
-    Made = {{shorten(Figures.heading(Index), ProseWidth) + Mark(nullptr)},
+    Made = {{Figures.heading(Index) + Mark(nullptr)},
             Figures.holdsFigures(Index)};
   for (const std::vector<Cell> &Row : Figures.Rows)
     Made.Words.push_back(Row[Index].Text + Mark(Row[Index].Quality));

@@ -87,7 +87,7 @@ public:
     size_t Longest = Height;
     lxw_col_t Column = FirstColumn;
     for (const ChartSeries &Each : Plot.Series)
-      if (!Each.Values.empty()) {
+      if (!Each.Values.empty() && Each.Drawn != ChartSeries::Links) {
         addSeries(Plot, Each, Made, std::exchange(Column, Column + 2));
         Longest = std::max(Longest, Each.Values.size());
       }

@@ -1,7 +1,6 @@
 // The order of an experiment's pages.
 
 #include "analysis/experiment/ExperimentStore.h"
-#include "analysis/experiment/WholeProgram.h"
 #include "report/Format.h"
 #include "report/document/Formats.h"
 #include "report/experiment/ExperimentReport.h"
@@ -15,6 +14,7 @@
 #include "llvm/Support/Path.h"
 
 #include <future>
+#include <numeric>
 
 namespace loopsmith {
 
@@ -48,7 +48,9 @@ Document makeDocument(const Experiment &Run) {
       describeCommand(Run) +
           (Run.wasSampled() ? " on " + Run.Host + ", " + Run.Date : "")};
   Report.MainTable = "loops";
-  Table Loops = named("loops", loopTable(*Index, rankByGain(Run)));
+  std::vector<unsigned> All(Run.Loops.size());
+  std::iota(All.begin(), All.end(), 0);
+  Table Loops = named("loops", loopTable(*Index, std::move(All)));
   Report.Pages = {
       makeSummaryPage(*Index),
       makeActionsPage(Run),
@@ -56,8 +58,8 @@ Document makeDocument(const Experiment &Run) {
       makeCategoriesPage(Run),
       {"functions",
        "Functions",
-       {{functionTable(Run)}, {eventTable(Run)}, {argumentTable(Run)}}},
-      {"chains", "Call chains", {{makeFlameGraph(*Index)}, {callTree(Run)}}},
+       {{functionTable(*Index)}, {eventTable(Run)}, {argumentTable(Run)}}},
+      {"chains", "Call chains", {{makeFlameGraph(*Index)}, {callTree(*Index)}}},
       {"loops", "Loops", {{std::move(Loops)}}},
       {"instances",
        "Loop instances",
@@ -78,7 +80,7 @@ Document makeDocument(const Experiment &Run) {
   for (unsigned Id = 0; Id < Run.Loops.size(); ++Id)
     Report.Details.emplace_back(
         [Index, Id] { return makeLoopPage(*Index, Id); });
-  for (size_t Number = 0; Number < Run.Functions.size(); ++Number)
+  for (size_t Number = 0; Number < Index->Functions.all().size(); ++Number)
     Report.Details.emplace_back(
         [Index, Number] { return makeFunctionPage(*Index, Number); });
   return Report;

@@ -9,8 +9,10 @@
 namespace loopsmith {
 
 /// One screen: where the time goes, and what to do first.
-/// Its hints name \p Directory as the place of the experiment.
-std::string renderSummary(const Experiment &Run, const std::string &Directory);
+/// Its hints name \p Directory as the place of the experiment. It takes 80
+/// columns, and up to \p Width where a name would be cut otherwise.
+std::string renderSummary(const Experiment &Run, const std::string &Directory,
+                          size_t Width = 80);
 
 /// Its detail pages refer to \p Run.
 Document makeDocument(const Experiment &Run);

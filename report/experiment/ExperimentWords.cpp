@@ -89,7 +89,7 @@ std::string describeMeanTrips(const MeasuredLoop &Loop) {
       Loop.SourceTrips ? Loop.SourceTrips : Loop.Trips;
   if (!Trips || !Trips->Instances)
     return UnknownFigure;
-  return formatNumber(Trips->mean()) + (Loop.SourceTrips ? "" : "*");
+  return (Loop.SourceTrips ? "" : ">=") + formatNumber(Trips->mean());
 }
 
 std::string describeWhatIf(StringRef Key) {

@@ -36,8 +36,8 @@ std::string placeOf(const Experiment &Run, const Finding &Item);
 /// Its message as a sentence, or to follow its place.
 std::string describeFinding(const Finding &Item);
 
-/// In source iterations if those are known, or else in machine iterations and
-/// marked with "*".
+/// In source iterations if those are known, or else ">=" and the machine
+/// iterations, since each does at least one of the source's.
 std::string describeMeanTrips(const MeasuredLoop &Loop);
 
 /// Completes "if every loop had ...", for a key of StaticLoop::WhatIfs.

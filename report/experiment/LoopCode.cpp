@@ -2,6 +2,7 @@
 
 #include "analysis/experiment/WholeProgram.h"
 #include "report/Format.h"
+#include "report/MachineWords.h"
 #include "report/experiment/ExperimentWords.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -28,29 +29,66 @@ static std::string hex(uint64_t Address) {
   return llvm::utohexstr(Address, /*LowerCase=*/true);
 }
 
-Listing listAssembly(const StaticLoop &Loop, const SampleMap &Samples) {
+static Listing::Line describeCall(const CallNote &Call) {
+  Listing::Line Made = {
+      "\u21b3 " +
+      std::string(Call.Place.Function == "[unknown]" ? "unnamed code in "
+                                                     : "") +
+      Call.Callee.Text + (Call.IsInlined ? " (inlined)" : "") + " takes " +
+      formatPercent(Call.Coverage) + " of the run"};
+  Made.Key = formatPosition(Call.Place.File, Call.Place.Line);
+  Made.Tone = "callee";
+  Made.Link = Call.Callee.Link;
+  return Made;
+}
+
+static bool isCall(const AssemblyLine &Line) {
+  return llvm::is_contained({"call", "bl", "blr"},
+                            llvm::getToken(Line.Text).first);
+}
+
+Listing listAssembly(const StaticLoop &Loop, const SampleMap &Samples,
+                     ArrayRef<CallNote> Calls) {
   std::map<uint64_t, std::vector<StringRef>> Rules;
   for (const LoopIssue &Issue : Loop.Issues)
     for (uint64_t Address : Issue.Instructions)
       Rules[Address].push_back(Issue.Rule);
   Listing Made = {Loop.Kind == "innermost" ? "Assembly"
                                            : "Assembly, without inner loops"};
+  // A line's calls are told after the last call instruction that it has.
+  std::map<std::pair<StringRef, unsigned>, uint64_t> LastCalls;
   for (const AssemblyLine &Line : Loop.Assembly)
+    if (isCall(Line))
+      LastCalls[{Line.File, Line.Line}] = Line.Address;
+  for (const AssemblyLine &Line : Loop.Assembly) {
     Made.Lines.push_back({Line.Text, hex(Line.Address),
                           Line.Line ? formatPosition(Line.File, Line.Line) : "",
                           llvm::join(Rules[Line.Address], ", "),
                           samplesAt(Samples, Line.Address)});
+    if (!isCall(Line) || LastCalls[{Line.File, Line.Line}] != Line.Address)
+      continue;
+    for (const CallNote &Each : Calls)
+      if (!Each.IsInlined && Each.Place.Line == Line.Line &&
+          Each.Place.File == Line.File)
+        Made.Lines.push_back(describeCall(Each));
+  }
+  if (!Samples.empty())
+    Made.Note = "The percentages are of the loop's own time. An instruction "
+                "often gets the time of the slow one just before it.";
   normalize(Made, Samples);
   return Made;
 }
 
 Listing listSource(const StaticLoop &Loop,
                    const std::map<std::string, SourceExcerpt> &Sources,
-                   const SampleMap &Samples) {
+                   const SampleMap &Samples, ArrayRef<CallNote> Calls) {
   using Position = std::pair<std::string, unsigned>;
   std::map<Position, uint64_t> Counts;
   for (const AssemblyLine &Line : Loop.Assembly)
     Counts[{Line.File, Line.Line}] += samplesAt(Samples, Line.Address);
+  std::multimap<Position, const CallNote *> CallsAt;
+  for (const CallNote &Each : Calls)
+    CallsAt.emplace(Position(Each.Place.File, Each.Place.Line), &Each);
   Listing Made = {"Source"};
   std::string Current = Loop.File;
   auto Add = [&](const Position &At) {
@@ -71,6 +109,8 @@ Listing listSource(const StaticLoop &Loop,
                           std::to_string(At.second),
                           formatPosition(At.first, At.second), "",
                           Counts.count(At) ? Counts[At] : 0});
+    for (const auto &Call : llvm::make_range(CallsAt.equal_range(At)))
+      Made.Lines.push_back(describeCall(*Call.second));
   };
   // Past these, only the lines with instructions of the loop's are listed.
   constexpr uint64_t MostLines = 2000;
@@ -93,69 +133,73 @@ Listing listSource(const StaticLoop &Loop,
 }
 
 ItemList listIssues(const StaticLoop &Loop) {
-  ItemList List = {"Issues"};
-  for (const LoopIssue &Issue : Loop.Issues)
+  ItemList List = {"Issues in the machine code, the worst first"};
+  for (const LoopIssue &Issue : listWorstFirst(Loop))
     List.Items.push_back(
         {Cell(Issue.Rule).toned("warn"),
          asSentence(Issue.Message) +
              (Issue.Remark.empty() ? ""
                                    : " The compiler says: " + Issue.Remark),
-         asSentence(Issue.Advice),
-         {"penalty " + std::to_string(Issue.Penalty)}});
+         asSentence(Issue.Advice)});
   return List;
 }
 
 ItemList listRemarks(const StaticLoop &Loop) {
-  ItemList List = {"Compiler remarks"};
+  ItemList List = {"All remarks of the compiler"};
   for (const LoopRemark &Remark : Loop.Remarks)
     List.Items.push_back(
         {Cell(Remark.Pass).toned(Remark.Kind == "passed" ? "good" : "warn"),
          Remark.Message});
-  if (List.Items.empty())
-    List.Items.push_back(
-        {"", "None. Code compiled by clang or flang with $(loopsmith flags) "
-             "records why a loop was vectorized or not."});
   return List;
 }
 
+std::string describeMissingRemarks(const StaticLoop &Loop) {
+  if (Loop.Compiler == "gcc" || Loop.Compiler == "gfortran")
+    return "GCC leaves no remarks in the binary. With -fopt-info-vec-all, it "
+           "prints why it vectorized a loop or did not.";
+  return "The binary has no compiler remark on this loop. With $(loopsmith "
+         "flags), Clang and Flang record why they vectorized a loop or did "
+         "not.";
+}
+
 static Chart pressureChart(const Timing &Time) {
-  constexpr size_t MostPorts = 8;
-  std::vector<ChartPoint> Ports;
-  for (const auto &[Name, Cycles] : Time.Ports)
-    if (Cycles > 0)
-      Ports.push_back({0, Cycles, Name});
-  llvm::stable_sort(Ports, [](auto &A, auto &B) { return A.Y > B.Y; });
-  Ports.resize(std::min(Ports.size(), MostPorts));
-  Ports.insert(Ports.begin(), {{0, Time.FrontEnd, "front end"},
-                               {0, Time.Recurrence, "recurrence"}});
-  return {"Port pressure",
+  constexpr size_t MostParts = 8;
+  std::vector<ChartPoint> Parts;
+  for (const auto &[Name, Cycles] : listBusyParts(Time))
+    if (Parts.size() < MostParts)
+      Parts.push_back({0, Cycles, Name});
+  return {"How busy each part of the CPU is",
           Chart::Bars,
           "",
-          "cycles per machine iteration",
-          {{"cycles", std::move(Ports)}},
-          "Modelled with all data in L1. The limit is " + Time.Bottleneck +
-              ", and lifting it gives " + formatSpeedup(Time.BottleneckGain) +
-              "."};
+          "cycles in one iteration of the machine code",
+          {{"cycles", std::move(Parts)}},
+          "The parts work at the same time, so the longest bar limits the "
+          "loop. Here that is " +
+              describeLimit(Time) + ". Without that limit the loop would run " +
+              formatSpeedup(Time.BottleneckGain) +
+              " as fast. This is a model, with all data in the L1 cache."};
 }
 
 static Table workTable(const StaticLoop &Loop) {
   const Workload &Work = Loop.Work;
-  Table Facts = {"One machine iteration", "", {}, {}};
+  Table Facts = {"One iteration of the machine code", "", {}, {}};
   Facts.addFact("source iterations", Cell::count(Loop.SourceIterations));
   Facts.addFact("instructions", Cell::count(Work.Instructions));
-  Facts.addFact("FLOP", Cell::count(Work.Flops));
+  Facts.addFact("floating-point operations", Cell::count(Work.Flops));
   Facts.addFact("bytes loaded", Cell::count(Work.BytesLoaded));
   Facts.addFact("bytes stored", Cell::count(Work.BytesStored));
   Facts.addFact("instruction sets", llvm::join(Loop.InstructionSets, ", "));
   Facts.addFact("calls", llvm::join(Loop.Calls, ", "));
-  Facts.addFact("cycles are unknown, as", Loop.UnknownBecause);
+  Facts.addFact("not modelled, because", Loop.UnknownBecause);
   return Facts;
 }
 
 static Table whatIfTable(const StaticLoop &Loop,
                          std::optional<double> Coverage) {
   Table Gains = {"What if",
-                 "Modelled speedups, with all data in L1.",
+                 "The speedup of the loop and of the whole program, if the "
+                 "change were possible. These are upper bounds from a model, "
+                 "with all data in the L1 cache.",
                  {"if the loop had", ">loop", ">program"},
                  {}};
   for (const auto &[Key, Speedup] : Loop.WhatIfs)
@@ -172,24 +216,30 @@ std::string describeBlocks(ArrayRef<uint64_t> Addresses) {
 
 void addModel(const StaticLoop &Loop, std::optional<double> Coverage,
               Page &Into) {
-  Table Streams = {"Address streams",
-                   "",
-                   {"array", "stride", ">step in bytes", ">loads", ">stores"},
-                   {}};
+  Table Streams = {
+      "Array accesses",
+      StrideLegend,
+      {"array", "access", ">bytes per iteration", ">loads", ">stores"},
+      {}};
   for (const StreamSummary &Each : Loop.Streams)
     Streams.Rows.push_back({Each.Array.empty() ? "unnamed" : Each.Array,
-                            Each.Stride, Cell::count(Each.StepBytes),
+                            describeStride(Each.Stride),
+                            Cell::count(Each.StepBytes),
                             Cell::count(Each.Loads), Cell::count(Each.Stores)});
-  Table Paths = {"Paths through the body",
-                 "Cycles are modelled. The loop has " +
-                     formatCount(Loop.Paths, "path") + ".",
-                 {">instructions", ">FLOP", ">cycles", "limit", "blocks"},
-                 {}};
+  Table Paths = {
+      "Paths through the body",
+      "A path is one way through the branches of the body, and this loop has " +
+          formatNumber(Loop.Paths) +
+          ". The cycles come from the model. The addresses are those in the "
+          "assembly above.",
+      {">instructions", ">floating-point operations", ">cycles", "limited by",
+       "goes through"},
+      {}};
   for (const PathSummary &Each : Loop.PathDetails)
     Paths.Rows.push_back(
         {Cell::count(Each.Work.Instructions), Cell::count(Each.Work.Flops),
          Each.Time ? Cell::count(Each.Time->Cycles) : UnknownFigure,
-         Each.Time ? Each.Time->Bottleneck : UnknownFigure,
+         Each.Time ? describeLimit(*Each.Time) : UnknownFigure,
          describeBlocks(Each.Blocks)});
   if (Loop.Time)
     Into.add(pressureChart(*Loop.Time), Panel::Left);

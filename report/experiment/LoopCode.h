@@ -11,17 +11,30 @@ namespace loopsmith {
 /// Samples by address; empty without a run.
 using SampleMap = std::map<uint64_t, uint64_t>;
 
+/// A callee's share of the run, to be shown below the line that calls it.
+struct CallNote {
+  SourcePlace Place;
+  bool IsInlined = false;
+  double Coverage = 0;
+  Cell Callee;
+};
+
 /// The loop's own lines, then those that were inlined or moved into it. Without
 /// any, it has a note that says why.
 Listing listSource(const StaticLoop &Loop,
                    const std::map<std::string, SourceExcerpt> &Sources,
-                   const SampleMap &Samples = {});
-Listing listAssembly(const StaticLoop &Loop, const SampleMap &Samples = {});
+                   const SampleMap &Samples = {},
+                   ArrayRef<CallNote> Calls = {});
+Listing listAssembly(const StaticLoop &Loop, const SampleMap &Samples = {},
+                     ArrayRef<CallNote> Calls = {});
+/// The worst first.
 ItemList listIssues(const StaticLoop &Loop);
 ItemList listRemarks(const StaticLoop &Loop);
+/// How to get the remarks of the compiler that made \p Loop.
+std::string describeMissingRemarks(const StaticLoop &Loop);
 
-/// Port pressure, work, what-ifs, streams and paths. \p Coverage is the loop's,
-/// if it was run.
+/// The busy parts of the CPU, work, what-ifs, accesses and paths. \p Coverage
+/// is the loop's, if it was run.
 void addModel(const StaticLoop &Loop, std::optional<double> Coverage,
               Page &Into);
 

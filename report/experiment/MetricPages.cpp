@@ -2,6 +2,7 @@
 
 #include "analysis/experiment/WholeProgram.h"
 #include "report/Format.h"
+#include "report/MachineWords.h"
 #include "report/experiment/ExperimentWords.h"
 #include "report/experiment/Pages.h"
 
@@ -11,7 +12,8 @@ static Table metricTable(const Experiment &Run) {
   Table Metrics = {"Metrics",
                    "Profiled time is that of the samples, summed over the "
                    "threads. Shares are of the whole run, with its time in the "
-                   "kernel and asleep.",
+                   "kernel and asleep. " +
+                       std::string(ProgramScoresNote),
                    {"metric", ">value"},
                    {}};
   if (Run.wasSampled()) {
@@ -33,14 +35,17 @@ static Table metricTable(const Experiment &Run) {
   Metrics.addFact("compiler options score", Cell::share(Run.OptionsScore));
   Metrics.addFact("array access efficiency",
                   Cell::share(Run.ArrayAccessEfficiency));
-  Metrics.addFact("streams with unit stride", Cell::share(Run.UnitStrideShare));
+  Metrics.addFact("consecutive array accesses",
+                  Cell::share(Run.UnitStrideShare));
   return named("metrics", std::move(Metrics));
 }
 
 Page makeMetricsPage(const Experiment &Run) {
   constexpr size_t LongestCurve = 50;
   Table Potentials = {"Potential speedups",
-                      "Of the whole program, modelled with all data in L1.",
+                      "Upper bounds for the whole program, from a model with "
+                      "all data in the L1 cache. 'Loops for 80%' is how many "
+                      "loops would have to change to get 80% of that gain.",
                       {"if", ">speedup", ">loops for 80%"},
                       {}};
   Chart Curves = {"Cumulative gain", Chart::Plot,

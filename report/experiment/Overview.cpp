@@ -121,11 +121,12 @@ static ItemList listActions(const Experiment &Run,
 static Table hottestFunctions(const RunIndex &Index) {
   constexpr size_t Shown = 5;
   Table Top = {"Where the time goes", "", {"function", ">own time"}, {}};
-  for (const MeasuredFunction &Each :
-       ArrayRef(Index.Run.Functions).take_front(Shown))
-    if (Each.Samples)
-      Top.Rows.push_back({Index.functionCell(Each.Module, Each.Name),
-                          Cell::share(Each.Coverage, Each.Samples)});
+  for (size_t Number : Index.Functions.rankByOwnTime())
+    if (const SourceFunction &Each = Index.Functions.all()[Number];
+        Each.OwnSamples && Top.Rows.size() < Shown)
+      Top.Rows.push_back(
+          {Index.functionCell(Each.Module, Each.Name, !Each.Compiled),
+           Cell::share(Each.OwnCoverage, Each.OwnSamples)});
   return Top;
 }
 
@@ -156,17 +157,24 @@ Page makeSummaryPage(const RunIndex &Index) {
 }
 
 Page makeActionsPage(const Experiment &Run) {
+  constexpr size_t ListedActions = 20;
   Table Findings = {
       "All findings",
       "In the order in which to act on them. The gain is the whole program's.",
-      {"at", "rule", ">time", ">gain", "basis", "found", "advice"},
+      {"at", "rule", ">time", ">gain", "basis", "found", "advice", "command"},
       {}};
   for (const Finding &Each : Run.Findings)
     Findings.Rows.push_back(
         {placeCell(Run, Each), Each.Rule, Cell::share(Each.Coverage),
          Cell::ratio(Each.Speedup), Each.Speedup ? basisOf(Each) : "",
-         asSentence(Each.Message), asSentence(Each.Advice)});
-  return {"actions", "Actions", {{named("findings", std::move(Findings))}}};
+         asSentence(Each.Message), asSentence(Each.Advice), Each.Command});
+  std::vector<const Finding *> First;
+  for (const Finding &Each : ArrayRef(Run.Findings).take_front(ListedActions))
+    First.push_back(&Each);
+  return {
+      "actions",
+      "Actions",
+      {{listActions(Run, First)}, {named("findings", std::move(Findings))}}};
 }
 
 } // namespace loopsmith

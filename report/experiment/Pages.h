@@ -3,7 +3,7 @@
 #ifndef LOOPSMITH_REPORT_EXPERIMENT_PAGES_H
 #define LOOPSMITH_REPORT_EXPERIMENT_PAGES_H
 
-#include "analysis/experiment/Experiment.h"
+#include "analysis/experiment/SourceFunctions.h"
 #include "report/document/Document.h"
 
 namespace loopsmith {
@@ -14,21 +14,17 @@ public:
   explicit RunIndex(const Experiment &Run);
 
   /// Its name, linked to its page if it has one.
-  Cell functionCell(StringRef Module, const std::string &Name) const;
+  Cell functionCell(StringRef Module, const std::string &Name,
+                    bool IsInlined = false) const;
+  /// The function in whose text \p Loop stands, which may be an inlined one.
+  Cell ownerCell(const StaticLoop &Loop) const;
 
   const Experiment &Run;
-  /// By function: its loops, and its nodes of the call tree.
-  std::vector<std::vector<unsigned>> LoopsOf, NodesOf;
-  /// By node, and by loop.
-  std::vector<std::vector<unsigned>> Callees, InnerLoops;
+  SourceFunctions Functions;
+  /// By loop.
+  std::vector<std::vector<unsigned>> InnerLoops;
   /// By the main loop: all that were made from its source loop.
   std::vector<std::vector<unsigned>> Versions;
-
-private:
-  /// The index of the function with samples that has this module and name.
-  std::optional<size_t> findFunction(StringRef Module, StringRef Name) const;
-
-  std::map<std::pair<StringRef, StringRef>, size_t> Functions;
 };
 
 /// Overview.cpp
@@ -40,15 +36,20 @@ Page makeMetricsPage(const Experiment &Run);
 Page makeCategoriesPage(const Experiment &Run);
 
 /// FunctionPages.cpp
-Table functionTable(const Experiment &Run);
+Table functionTable(const RunIndex &Index);
 FlameGraph makeFlameGraph(const RunIndex &Index);
+/// \p Number is an index into RunIndex::Functions.
 Page makeFunctionPage(const RunIndex &Index, size_t Number);
 
 /// LoopPages.cpp
-Table loopTable(const RunIndex &Index, ArrayRef<unsigned> Ids);
+Table loopTable(const RunIndex &Index, std::vector<unsigned> Ids);
 Page makeLoopPage(const RunIndex &Index, unsigned Id);
 
 /// RooflinePage.cpp
+inline constexpr char RooflineNote[] =
+    "A FLOP is one floating-point operation. A loop's roof is the nearest of "
+    "the machine's limits that applies to it: the bandwidth of a cache or of "
+    "memory, or the peak rate of its instructions.";
 Table rooflineTable(const Experiment &Run);
 Page makeRooflinePage(const Experiment &Run);
 

@@ -8,46 +8,77 @@
 
 namespace loopsmith {
 
+namespace {
+
+/// The chart and the table both show these.
+struct NamedPoint : RooflinePoint {
+  Cell Name;
+};
+
+} // namespace
+
+/// Copies of one source loop are told apart by a number.
+static std::vector<NamedPoint> namePoints(const Experiment &Run) {
+  std::vector<NamedPoint> Points;
+  std::map<std::string, unsigned> Uses;
+  for (const RooflinePoint &Point : placeOnRoofline(Run)) {
+    Cell Name = loopCell(Run.Loops[Point.Loop].Code);
+    if (unsigned Count = ++Uses[Name.Text]; Count > 1)
+      Name.Text += " #" + std::to_string(Count);
+    Points.push_back({Point, std::move(Name)});
+  }
+  return Points;
+}
+
 Table rooflineTable(const Experiment &Run) {
   Table Loops = {"Loops under their roofs",
-                 "Rates are those of one thread. A loop's roof is the lowest "
-                 "ceiling above it: "
-                 "a level of memory, or the peak of its own vector width. 'To "
-                 "top' is the distance to L1 and the widest vectors.",
-                 {"loop", ">time", ">FLOP/byte", ">GFLOP/s", "roof",
-                  ">roof GFLOP/s", ">to roof", ">to top", "function"},
+                 std::string(RooflineNote) +
+                     " 'Roof rate' is the GFLOP/s that it allows. 'Below best' "
+                     "compares with the widest vectors and all data in the L1 "
+                     "cache. Rates are those of one thread. A loop that "
+                     "touches no memory has no FLOP/byte, and is not drawn.",
+                 {"loop", ">own", ">FLOP/byte", ">GFLOP/s", "roof",
+                  ">roof rate", ">below by", ">below best", "precision",
+                  "function"},
                  {}};
-  for (const RooflinePoint &Point : placeOnRoofline(Run)) {
+  for (const NamedPoint &Point : namePoints(Run)) {
     const MeasuredLoop &Loop = Run.Loops[Point.Loop];
-    Loops.Rows.push_back({loopCell(Loop.Code),
-                          Cell::share(Loop.Coverage, Loop.Samples),
+    Loops.Rows.push_back({Point.Name, Cell::share(Loop.Coverage, Loop.Samples),
                           Cell::count(Point.Intensity), Cell::giga(Point.Flops),
-                          Point.Roof, Cell::giga(Point.RoofFlops),
+                          describeRoof(Point), Cell::giga(Point.RoofFlops),
                           Cell::ratio(Point.RoofFlops / Point.Flops),
                           Cell::ratio(Point.TopFlops / Point.Flops),
+                          Point.IsSingle ? "single" : "double",
                           Cell::function(Loop.Code.Function)});
   }
   return named("roofline", std::move(Loops));
 }
 
 static void addChart(const Experiment &Run, bool IsSingle, Page &Into) {
-  ChartSeries Loops = {"loops", {}, ChartSeries::Points};
+  constexpr double Giga = 1e9, Margin = 3;
+  ChartSeries Loops = {"loops", {}, ChartSeries::Points},
+              ToRoofs = {"to the roof", {}, ChartSeries::Links};
   double From = 1, To = 0;
-  for (const RooflinePoint &Point : placeOnRoofline(Run))
-    if (const StaticLoop &Code = Run.Loops[Point.Loop].Code;
-        Point.Intensity && Code.Work.isSinglePrecision() == IsSingle) {
-      Loops.Values.push_back({*Point.Intensity, Point.Flops / 1e9,
-                              placeOf(Code), loopPageId(Code.Id)});
-      From = std::min(From, *Point.Intensity / 2);
-      To = std::max(To, *Point.Intensity * 2);
-    }
+  for (const NamedPoint &Point : namePoints(Run)) {
+    if (!Point.Intensity || Point.IsSingle != IsSingle)
+      continue;
+    double X = *Point.Intensity, Y = Point.Flops / Giga;
+    Loops.Values.push_back({X, Y, Point.Name.Text, Point.Name.Link});
+    ToRoofs.Values.push_back({X, Y});
+    ToRoofs.Values.push_back({X, Point.RoofFlops / Giga});
+    From = std::min(From, X / Margin);
+    To = std::max(To, X * Margin);
+  }
   if (Loops.Values.empty())
     return;
   Chart Plot = drawRoofs(*Run.Machine, Run.Parallel.Width,
                          IsSingle ? "single" : "double", From, To);
   Plot.Series.insert(Plot.Series.begin(), std::move(Loops));
-  Plot.Note = "Click a loop to open it. Bytes are those that its instructions "
-              "load and store.";
+  Plot.Series.push_back(std::move(ToRoofs));
+  Plot.Note += " Each dot is a loop, and a dotted line leads up to its roof in "
+               "the table. It passes the lines of narrower vectors, and of "
+               "slower memory that the variants have ruled out. Click a loop's "
+               "name to open its page.";
   Into.add(std::move(Plot));
 }
 
@@ -55,11 +86,12 @@ Page makeRooflinePage(const Experiment &Run) {
   Page Made = {"roofline", "Roofline"};
   Table Loops = rooflineTable(Run);
   if (Loops.Rows.empty())
-    Made.add(Paragraph{
-        Run.Machine
-            ? "No hot loop has both floating-point work and counted trips."
-            : "The roofline needs trip counts and this host's ceilings. "
-              "'loopsmith analyze --roofline' measures both."});
+    Made.add(Paragraph{Run.Machine
+                           ? "No hot loop both does floating-point work and "
+                             "had its iterations counted."
+                           : "The roofline needs the loops' iteration counts "
+                             "and this machine's peak rates. "
+                             "'loopsmith analyze --roofline' measures both."});
   addChart(Run, /*IsSingle=*/false, Made);
   addChart(Run, /*IsSingle=*/true, Made);
   Made.add(std::move(Loops));

@@ -4,6 +4,7 @@
 #include "analysis/experiment/Shares.h"
 #include "report/Format.h"
 #include "report/experiment/ExperimentWords.h"
+#include "report/experiment/Pages.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -117,7 +118,8 @@ Table fileTable(const Experiment &Run) {
   return named("io", std::move(Files));
 }
 
-Table callTree(const Experiment &Run) {
+Table callTree(const RunIndex &Links) {
+  const Experiment &Run = Links.Run;
   constexpr double ShownShare = 0.005;
   constexpr unsigned DeepestIndent = 256;
   Table Tree = {
@@ -143,15 +145,17 @@ Table callTree(const Experiment &Run) {
                                      : Node.SleepSeconds * Run.SampleRate) <
         ShownShare * Run.wholeSeconds() * Run.SampleRate)
       continue;
-    std::string Name = nameCell(Node.Place.Module, Node.Place.Function).Text;
+    Cell Name = Links.functionCell(Node.Place.Module, Node.Place.Function,
+                                   Node.IsInlined);
     Tree.Rows.push_back(
         {Cell::share(Run.shareOfSamples(Node.InclusiveSamples),
                      Node.InclusiveSamples),
          Cell::share(Run.shareOfSamples(Node.Samples), Node.Samples),
          Cell::seconds(Node.SleepSeconds > 0 ? std::optional(Node.SleepSeconds)
                                              : std::nullopt),
-         std::string(std::min(Depths.back(), DeepestIndent), ' ') + Name +
-             (Node.IsInlined ? " (inlined)" : ""),
+         Cell(std::string(std::min(Depths.back(), DeepestIndent), ' ') +
+              Name.Text + (Node.IsInlined ? " (inlined)" : ""))
+             .linked(Name.Link),
          Node.Place.Line ? describePlace(Node.Place) : ""});
   }
   return named("tree", std::move(Tree));

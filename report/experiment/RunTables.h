@@ -8,6 +8,8 @@
 
 namespace loopsmith {
 
+class RunIndex;
+
 /// "64% in loops, 7% in other code, 29% in the kernel", which adds up to 100%.
 std::string describeTimeSplit(const Experiment &Run);
 /// "96 MiB at the peak".
@@ -18,7 +20,7 @@ Table waitTable(const Experiment &Run);
 Table callTable(const Experiment &Run);
 Table openMpTable(const Experiment &Run);
 Table fileTable(const Experiment &Run);
-Table callTree(const Experiment &Run);
+Table callTree(const RunIndex &Index);
 Table eventTable(const Experiment &Run);
 Table nodeTable(const Experiment &Run);
 Table processTable(const Experiment &Run);

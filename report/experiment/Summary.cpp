@@ -21,6 +21,7 @@ using llvm::formatv;
 
 namespace loopsmith {
 
+constexpr size_t UsualWidth = 80;
 constexpr size_t ShownFunctions = 4, ShownLoops = 6, ShownFindings = 3;
 /// Smaller shares are left to the other reports.
 constexpr double ShownCoverage = 0.005;
@@ -78,9 +79,11 @@ static std::string describeLibraries(const Experiment &Run) {
   return llvm::join(Parts, ", ");
 }
 
-static void printRun(const Experiment &Run, llvm::raw_ostream &Out) {
+/// Here and below, \p Spare is the room beyond the usual width.
+static void printRun(const Experiment &Run, size_t Spare,
+                     llvm::raw_ostream &Out) {
   const ProcessResult &Result = Run.Result;
-  Out << "Program  " << shorten(describeCommand(Run), 71) << '\n';
+  Out << "Program  " << shorten(describeCommand(Run), 71 + Spare) << '\n';
   if (Result.Ending == ProcessResult::Stopped || Run.AttachedTo)
     Out << wrapText("Sampled  ", describeEnding(Run));
   Out << wrapText("Time     ",
@@ -112,15 +115,29 @@ static void printRun(const Experiment &Run, llvm::raw_ostream &Out) {
 }
 
 static void printFunctions(const Experiment &Run, ShareFormatter &FormatShare,
-                           llvm::raw_ostream &Out) {
-  constexpr char Row[] = "{0,8} {1,-48}  {2}\n";
-  Out << '\n' << formatv(Row, "own ", "function", "module");
-  for (const MeasuredFunction &Function :
-       ArrayRef(Run.Functions).take_front(ShownFunctions))
-    if (Function.Coverage >= ShownCoverage)
-      Out << formatv(Row, FormatShare(Function.Coverage, Function.Samples),
-                     shorten(briefFunctionName(Function.Name), 48),
-                     shorten(llvm::sys::path::filename(Function.Module), 21));
+                           size_t Spare, llvm::raw_ostream &Out) {
+  constexpr size_t NameWidth = 48, ModuleWidth = 21;
+  SourceFunctions Functions(Run);
+  std::vector<SourceFunction> Shown;
+  for (size_t Number : Functions.rankByOwnTime())
+    if (Shown.size() < ShownFunctions &&
+        Functions.all()[Number].OwnCoverage >= ShownCoverage)
+      Shown.push_back(Functions.all()[Number]);
+  size_t Width = NameWidth;
+  for (const SourceFunction &Each : Shown)
+    Width = std::clamp(briefFunctionName(Each.Name).size(), Width,
+                       NameWidth + Spare);
+  auto PrintRow = [&](StringRef Time, StringRef Name, StringRef Module) {
+    Out << formatv("{0,8} ", Time)
+        << llvm::left_justify(shorten(Name, Width), Width) << "  "
+        << shorten(Module, ModuleWidth + NameWidth + Spare - Width) << '\n';
+  };
+  Out << '\n';
+  PrintRow("own ", "function", "module");
+  for (const SourceFunction &Each : Shown)
+    PrintRow(FormatShare(Each.OwnCoverage, Each.OwnSamples),
+             briefFunctionName(Each.Name),
+             llvm::sys::path::filename(Each.Module));
 }
 
 static std::vector<const MeasuredLoop *> chooseLoops(const Experiment &Run) {
@@ -136,24 +153,29 @@ static bool hasOnlyMachineTrips(const MeasuredLoop &Loop) {
   return !Loop.SourceTrips && Loop.Trips && Loop.Trips->Instances;
 }
 
-/// A machine iteration does at least one of the source's.
-static std::string describeIterations(const MeasuredLoop &Loop) {
-  return hasOnlyMachineTrips(Loop) ? ">=" + formatNumber(Loop.Trips->mean())
-                                   : describeMeanTrips(Loop);
+static std::string nameOwner(const StaticLoop &Code) {
+  std::string Name = briefFunctionName(Code.InlineChain.size() < 2
+                                           ? Code.Function
+                                           : Code.InlineChain.front().Function);
+  return StringRef(Name).split(" [").first.str();
 }
 
 static void printLoops(const Experiment &Run,
                        ArrayRef<const MeasuredLoop *> Loops,
-                       ShareFormatter &FormatShare, llvm::raw_ostream &Out) {
+                       ShareFormatter &FormatShare, size_t Spare,
+                       llvm::raw_ostream &Out) {
   if (Loops.empty())
     return;
   bool Traced = Run.isTraced();
   // A long place takes its room from the function's name.
-  size_t PlaceWidth = 16, Both = Traced ? 38 : 49;
-  for (const MeasuredLoop *Loop : Loops)
+  size_t PlaceWidth = 16, NameWidth = 0, Usual = Traced ? 38 : 49;
+  for (const MeasuredLoop *Loop : Loops) {
     PlaceWidth = std::clamp<size_t>(
         (placeOf(Loop->Code) + describeRole(Loop->Code)).size(), PlaceWidth,
-        Traced ? 29 : 34);
+        (Traced ? 29 : 34) + Spare);
+    NameWidth = std::max(NameWidth, nameOwner(Loop->Code).size());
+  }
+  size_t Both = std::clamp(PlaceWidth + NameWidth, Usual, Usual + Spare);
   auto PrintRow = [&](StringRef Time, StringRef Own, StringRef Place,
                       StringRef Function, StringRef Trips, StringRef Vector,
                       StringRef Gain) {
@@ -175,11 +197,8 @@ static void printLoops(const Experiment &Run,
     const StaticLoop &Code = Loop->Code;
     PrintRow(FormatShare(Loop->totalCoverage(), totalSamples(Run, *Loop)),
              " " + formatPercent(Loop->Coverage) + " ",
-             placeOf(Code) + describeRole(Code),
-             briefFunctionName(Code.InlineChain.size() < 2
-                                   ? Code.Function
-                                   : Code.InlineChain.front().Function),
-             describeIterations(*Loop),
+             placeOf(Code) + describeRole(Code), nameOwner(Code),
+             describeMeanTrips(*Loop),
              formatPercent(Code.Work.VectorizationRatio, 0),
              formatSpeedup(Loop->Gain));
   }
@@ -261,11 +280,11 @@ static void printVerdicts(const Experiment &Run, StringRef Show,
 }
 
 /// For the runs of an instrumented file, which have no samples.
-static void printTrips(const Experiment &Run, StringRef Show,
+static void printTrips(const Experiment &Run, StringRef Show, size_t Spare,
                        llvm::raw_ostream &Out) {
-  constexpr size_t ShownRows = 12, Columns = 6, Width = 80;
+  constexpr size_t ShownRows = 12, Columns = 6;
   Table Top = tripTable(Run);
-  Out << "File     " << shorten(describeCommand(Run), 71) << '\n'
+  Out << "File     " << shorten(describeCommand(Run), 71 + Spare) << '\n'
       << "Traced   " << formatCount(Top.Rows.size(), "loop") << " that ran\n";
   for (const MeasuredLoop &Loop : Run.Loops)
     if (!Loop.TripsUnknownBecause.empty()) {
@@ -274,16 +293,16 @@ static void printTrips(const Experiment &Run, StringRef Show,
       break;
     }
   Out << '\n'
-      << renderRows(Top.excerpt(ShownRows, Columns), Width)
+      << renderRows(Top.excerpt(ShownRows, Columns), UsualWidth + Spare)
       << wrapText("  ", TripNote) << "  For more: " << Show
       << "trips,buckets,streams,arguments\n";
 }
 
 /// The tables of waits and calls start with a share. Their rows with much of
 /// the time are shown, in the columns that fit.
-static void printParallel(const Experiment &Run, StringRef Show,
+static void printParallel(const Experiment &Run, StringRef Show, size_t Spare,
                           llvm::raw_ostream &Out) {
-  constexpr size_t ShownRows = 3, Width = 80;
+  constexpr size_t ShownRows = 3;
   constexpr double ShownShare = 0.02;
   const std::pair<Table, size_t> Tables[] = {{waitTable(Run), 5},
                                              {callTable(Run), 6},
@@ -305,20 +324,22 @@ static void printParallel(const Experiment &Run, StringRef Show,
       });
     if (Top.Rows.empty())
       continue;
-    Out << '\n' << renderRows(Top.excerpt(ShownRows, Columns), Width);
+    Out << '\n'
+        << renderRows(Top.excerpt(ShownRows, Columns), UsualWidth + Spare);
     Shown.push_back(Top.Name);
   }
   if (!Shown.empty())
     Out << "  For all rows: " << Show << llvm::join(Shown, ",") << '\n';
 }
 
-static void printRoofline(const Experiment &Run, StringRef Show,
+static void printRoofline(const Experiment &Run, StringRef Show, size_t Spare,
                           llvm::raw_ostream &Out) {
-  constexpr size_t ShownRows = 4, Columns = 7, Width = 80;
+  constexpr size_t ShownRows = 4, Columns = 7;
   if (Table Top = rooflineTable(Run); !Top.Rows.empty())
     Out << '\n'
-        << renderRows(Top.excerpt(ShownRows, Columns), Width)
-        << "  For all rows: " << Show << "roofline\n";
+        << renderRows(Top.excerpt(ShownRows, Columns), UsualWidth + Spare)
+        << wrapText("  ", RooflineNote) << "  For all rows: " << Show
+        << "roofline\n";
 }
 
 static void printFindings(const Experiment &Run, llvm::raw_ostream &Out) {
@@ -340,25 +361,27 @@ static void printFindings(const Experiment &Run, llvm::raw_ostream &Out) {
   }
 }
 
-std::string renderSummary(const Experiment &Run, const std::string &Directory) {
+std::string renderSummary(const Experiment &Run, const std::string &Directory,
+                          size_t Width) {
+  size_t Spare = std::max(Width, UsualWidth) - UsualWidth;
   std::string Text,
       Show = "loopsmith report " + quoteForShell(Directory) + " --show ";
   llvm::raw_string_ostream Out(Text);
   if (!Run.wasSampled()) {
-    printTrips(Run, Show, Out);
+    printTrips(Run, Show, Spare, Out);
     return withoutControls(Text);
   }
-  printRun(Run, Out);
+  printRun(Run, Spare, Out);
   if (Run.Samples) {
     ShareFormatter FormatShare;
     std::vector<const MeasuredLoop *> Loops = chooseLoops(Run);
-    printFunctions(Run, FormatShare, Out);
-    printLoops(Run, Loops, FormatShare, Out);
+    printFunctions(Run, FormatShare, Spare, Out);
+    printLoops(Run, Loops, FormatShare, Spare, Out);
     printLegend(Run, Loops, FormatShare, Out);
     printVerdicts(Run, Show, Out);
-    printRoofline(Run, Show, Out);
+    printRoofline(Run, Show, Spare, Out);
   }
-  printParallel(Run, Show, Out);
+  printParallel(Run, Show, Spare, Out);
   printFindings(Run, Out);
   return withoutControls(Text);
 }

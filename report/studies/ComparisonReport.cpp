@@ -1,9 +1,11 @@
-// Runs side by side. They are called A, B and so on.
+// Runs side by side.
 
 #include "report/Format.h"
+#include "report/MachineWords.h"
 #include "report/experiment/ExperimentWords.h"
 #include "report/experiment/LoopCode.h"
 #include "report/studies/StudyReports.h"
+#include "support/Process.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -14,53 +16,68 @@ namespace loopsmith {
 
 using llvm::formatv;
 
-/// "A", "B", and so on.
-static std::string letterOf(size_t Run) {
-  constexpr size_t Letters = 26;
-  return Run < Letters ? std::string(1, 'A' + Run) : std::to_string(Run + 1);
+/// As the user gave it, without the folders that all the runs share. One that
+/// is given twice gets its position.
+static std::string nameOf(const Comparison &Result, size_t Run) {
+  auto Given = [](const ComparedRun &Each) {
+    return StringRef(Each.Name).rtrim('/');
+  };
+  StringRef Own = Given(Result.Runs[Run]), Shared = Own;
+  do
+    Shared =
+        Shared.take_front(Shared.drop_back(!Shared.empty()).rfind('/') + 1);
+  while (!llvm::all_of(Result.Runs, [&](const ComparedRun &Each) {
+    return Given(Each).starts_with(Shared);
+  }));
+  bool IsRepeated =
+      llvm::any_of(ArrayRef(Result.Runs).take_front(Run),
+                   [&](auto &Each) { return Given(Each) == Own; });
+  return Own.drop_front(Shared.size()).str() +
+         (IsRepeated ? " #" + std::to_string(Run + 1) : "");
 }
 
 /// Adds a column of figures for each run from \p First on.
-static void addHeadings(const Comparison &Result, const std::string &Name,
+static void addHeadings(const Comparison &Result, const std::string &Figure,
                         Table &Into, size_t First = 0) {
   for (size_t Run = First; Run < Result.Runs.size(); ++Run)
-    Into.Headings.push_back(">" + letterOf(Run) +
-                            (Name.empty() ? "" : " " + Name));
+    Into.Headings.push_back(">" + nameOf(Result, Run) +
+                            (Figure.empty() ? "" : " " + Figure));
 }
 
 static std::string describeVerdict(const Comparison &Result, size_t Index) {
   const ComparedRun &Own = Result.Runs[Index];
   if (!Own.Gain)
     return "";
-  std::string Figure =
-      formatInterval(Own.Gain) +
-      (Own.Gain->Pairs ? ", with the 99% interval of the runs."
-                       : ", with an allowance for noise; two series of "
-                         "'loopsmith stability' narrow it.");
   StringRef Verdict = Own.verdict();
-  return formatv("{0} is {1} A. Its speedup is {2}", letterOf(Index),
-                 Verdict == "same" ? "within the noise of"
-                                   : Verdict.str() + " than",
-                 Figure);
+  return formatv(
+      "'{0}' is {1} '{2}'. Its speedup is {3}. {4}", nameOf(Result, Index),
+      Verdict == "same" ? "not measurably faster or slower than"
+                        : Verdict.str() + " than",
+      nameOf(Result, 0), formatInterval(Own.Gain),
+      Own.Gain->Pairs ? "The range is the 99% confidence interval."
+                      : "The range allows for the noise of single runs. To "
+                        "narrow it, compare two series of 'loopsmith "
+                        "stability'.");
 }
 
 static Table runTable(const Comparison &Result) {
   Table Runs = {Result.isTimed() ? "Runs" : "Binaries",
-                std::string("'Matched' is the share of the user's ") +
-                    (Result.isTimed() ? "loop time" : "loops") +
-                    " that all the others have too.",
-                {"run", "name", ">matched", ">vectorized", "compiler"},
+                formatv("'Matched' is the share of your {0} that was found in "
+                        "all the others too. 'Vectorized' is the share of the "
+                        "loops' work that vector instructions do.",
+                        Result.isTimed() ? "loops' time" : "loops"),
+                {"name", ">matched", ">vectorized", "compiler"},
                 {}};
   if (Result.isTimed())
-    Runs.Headings.insert(Runs.Headings.begin() + 2, {">time", ">speedup"});
+    Runs.Headings.insert(Runs.Headings.begin() + 1, {">time", ">speedup"});
   for (const auto &[Index, Own] : llvm::enumerate(Result.Runs)) {
     std::vector<Cell> Row = {
-        letterOf(Index), Own.Name, Cell::share(Own.MatchedShare),
+        nameOf(Result, Index), Cell::share(Own.MatchedShare),
         Cell::share(Own.Vectorization),
         StringRef(Own.Unit.Producer).split(" (").first.split(" -").first.str()};
     StringRef Verdict = Own.verdict();
     if (Result.isTimed())
-      Row.insert(Row.begin() + 2,
+      Row.insert(Row.begin() + 1,
                  {Cell::seconds(Own.MedianSeconds),
                   Own.Gain ? Cell::ratio(Own.Gain->Ratio)
                                  .toned(Verdict == "faster"   ? "good"
@@ -73,7 +90,7 @@ static Table runTable(const Comparison &Result) {
 }
 
 static Page makeApplicationPage(const Comparison &Result) {
-  Table Metrics = {"Whole program", "", {"metric"}, {}};
+  Table Metrics = {"Whole program", ProgramScoresNote, {"metric"}, {}};
   addHeadings(Result, "", Metrics);
   auto Add = [&](const std::string &Name, auto Figure) {
     std::vector<Cell> Row = {Name};
@@ -84,7 +101,7 @@ static Page makeApplicationPage(const Comparison &Result) {
   std::set<std::string> Categories, WhatIfs;
   Table Builds = {"Builds", "", {"run", "command", "compiler", "flags"}, {}};
   for (const auto &[Index, Own] : llvm::enumerate(Result.Runs)) {
-    Builds.Rows.push_back({letterOf(Index), describeCommand(Own.Run),
+    Builds.Rows.push_back({nameOf(Result, Index), describeCommand(Own.Run),
                            Own.Unit.Producer, llvm::join(Own.Unit.Flags, " ")});
     for (const auto &[Name, Share] : rankCategories(Own.Run.Categories))
       Categories.insert(Name);
@@ -109,9 +126,10 @@ static Page makeApplicationPage(const Comparison &Result) {
     Add("array access efficiency",
         [](auto &Run) { return Cell::share(Run.ArrayAccessEfficiency); });
   }
-  Add("machine loops", [](auto &Run) { return Cell::count(Run.Loops.size()); });
+  Add("loops in the machine code",
+      [](auto &Run) { return Cell::count(Run.Loops.size()); });
   for (const std::string &Name : Categories)
-    Add("category " + Name, [&](auto &Run) {
+    Add("time in the category '" + Name + "'", [&](auto &Run) {
       return Run.Categories.count(Name) ? Cell::share(Run.Categories.at(Name))
                                         : UnknownFigure;
     });
@@ -145,7 +163,9 @@ static Table startTable(const Comparison &Result, const char *Title,
                         const char *Key, const char *Note) {
   Table Made = {Title, Note, {Key}, {}};
   if (Result.isTimed()) {
-    Made.Note += " Times are CPU times (~ under 300 samples, ? under 100).";
+    Made.Note +=
+        std::string(" Times are CPU times, without called functions. ") +
+        SampleMarks;
     addHeadings(Result, "time", Made);
     addHeadings(Result, "speedup", Made, 1);
   }
@@ -166,9 +186,9 @@ static Table functionTable(const Comparison &Result) {
     for (const auto &[Run, Own] : llvm::enumerate(Each.Runs)) {
       Row.push_back(Own ? Cell::count(Own->Loops) : UnknownFigure);
       if (Own && Own->IsInlined)
-        Inlined.push_back(letterOf(Run));
+        Inlined.push_back(nameOf(Result, Run));
     }
-    llvm::append_values(Row, llvm::join(Inlined, " "), Each.Category);
+    llvm::append_values(Row, llvm::join(Inlined, ", "), Each.Category);
   }
   return named("functions", std::move(Functions));
 }
@@ -179,9 +199,13 @@ static Cell loopCell(const Comparison &Result, size_t Index) {
 }
 
 static Table loopTable(const Comparison &Result) {
-  Table Loops = startTable(Result, "Loops", "loop",
-                           "Source loops, with all their versions and copies. "
-                           "Cycles are those of a source iteration, modelled.");
+  Table Loops =
+      startTable(Result, "Loops", "loop",
+                 "Each row is a loop of the source, with all the copies that "
+                 "the compiler made of it. If the builds spend a nest's time "
+                 "in different loops of it, those share a row. 'Vector' is the "
+                 "share of the work that vector instructions do. 'Cycles' is "
+                 "the modelled time of one iteration of the source.");
   addHeadings(Result, "vector", Loops);
   addHeadings(Result, "cycles", Loops);
   Loops.Headings.emplace_back("function");
@@ -203,49 +227,72 @@ static Table loopTable(const Comparison &Result) {
   return named("loops", std::move(Loops));
 }
 
+static std::string commandOf(const LoopDifference &Own) {
+  return Own.Directive.empty()
+             ? ""
+             : quoteForShell({"loopsmith", "rewrite", Own.File});
+}
+
+static std::string adviseOn(const Comparison &Result,
+                            const LoopDifference &Own) {
+  std::string Lacks = nameOf(Result, Own.Lacks);
+  if (!Own.IsMeasured)
+    return Result.isTimed()
+               ? "These runs do not show that this is faster."
+               : "Only runs can show whether this is faster: compare two "
+                 "folders of 'loopsmith analyze'.";
+  if (!Own.Directive.empty())
+    return formatv("To get this in '{0}', put '{1}' before {2}, and run:",
+                   Lacks, Own.Directive, formatPosition(Own.File, Own.Line));
+  return Own.Flags.empty()
+             ? ""
+             : formatv("To get this in '{0}', compile with:", Lacks).str();
+}
+
 static Item describeDifference(const Comparison &Result,
                                const LoopDifference &Own) {
-  Item Made = {loopCell(Result, Own.Loop),
-               formatv("unlike {0}, {1} {2}.", letterOf(Own.Lacks),
-                       letterOf(Own.Has), Own.Message)};
+  Item Made = {
+      Own.Line ? Cell::position(Own.File, Own.Line).linked(loopPageId(Own.Loop))
+               : loopCell(Result, Own.Loop),
+      formatv("unlike '{0}', '{1}' {2}.", nameOf(Result, Own.Lacks),
+              nameOf(Result, Own.Has), Own.Message),
+      adviseOn(Result, Own)};
   if (Own.Speedup)
-    Made.Tags.push_back(formatv("{0} in the loop, {1}",
-                                formatSpeedup(Own.Speedup),
-                                Own.IsMeasured ? "measured" : "modelled"));
-  Made.Command = Own.Directive.empty() ? Own.Flags : Own.Directive;
-  if (!Own.Directive.empty())
-    Made.Advice = formatv(
-        "To have it in {0}, put this before {1} and run 'loopsmith rewrite'.",
-        letterOf(Own.Lacks), formatPosition(Own.File, Own.Line));
-  else if (!Own.Flags.empty())
-    Made.Advice = formatv("To have it in {0}, compile with these flags.",
-                          letterOf(Own.Lacks));
+    Made.Text += formatv(Own.IsMeasured
+                             ? " The loop was measured {0} as fast."
+                             : " The model expects the loop to be {0} as fast.",
+                         formatSpeedup(Own.Speedup));
+  Made.Command = commandOf(Own) + Own.Flags;
   return Made;
 }
 
 static Table differenceTable(const Comparison &Result) {
   Table Made = {"What one build did that another did not",
-                "The speedup is the loop's, from all that differs in it.",
+                "The speedup is the loop's, from all that differs in it. A "
+                "directive or flags are given only if the loop was measured "
+                "faster.",
                 {"loop", "has", "lacks", ">speedup", "basis", "what",
-                 "import with", "at"},
+                 "import with", "at", "command"},
                 {}};
   for (const LoopDifference &Each : Result.Differences)
-    Made.Rows.push_back({loopCell(Result, Each.Loop), letterOf(Each.Has),
-                         letterOf(Each.Lacks), Cell::ratio(Each.Speedup),
+    Made.Rows.push_back({loopCell(Result, Each.Loop), nameOf(Result, Each.Has),
+                         nameOf(Result, Each.Lacks), Cell::ratio(Each.Speedup),
                          !Each.Speedup     ? ""
                          : Each.IsMeasured ? "measured"
                                            : "modelled",
                          Each.Message, Each.Directive + Each.Flags,
                          Each.Directive.empty()
                              ? Cell("")
-                             : Cell::position(Each.File, Each.Line)});
+                             : Cell::position(Each.File, Each.Line),
+                         commandOf(Each)});
   return named("differences", std::move(Made));
 }
 
 static Table issueTable(const Comparison &Result) {
   Table Issues = {"Issues",
-                  "Counts of source loops. An issue that all builds have lies "
-                  "in the source.",
+                  "The number of source loops that have each issue. If all "
+                  "builds have it, its cause is likely in the source. "
+                  "'loopsmith explain ISSUE' describes one.",
                   {"issue"},
                   {}};
   addHeadings(Result, "", Issues);
@@ -271,22 +318,23 @@ static Page makeLoopPage(const Comparison &Result, size_t Index) {
   Made.add(std::move(Differences));
   for (const auto &[Number, Own] : llvm::enumerate(Result.Runs)) {
     Panel::Side Side = Number % 2 ? Panel::Right : Panel::Left;
-    Table Facts = {letterOf(Number) + ": " + Own.Name, "", {}, {}};
+    Table Facts = {nameOf(Result, Number), "", {}, {}};
     const StaticLoop *Code = Result.codeOf(Row, Number);
     if (!Code) {
-      Made.add(Paragraph{Facts.Title + " does not show this loop."}, Side);
+      Made.add(Paragraph{"'" + Facts.Title + "' does not show this loop."},
+               Side);
       continue;
     }
     const LoopInRun &Loop = *Row.Runs[Number];
     if (Result.isTimed())
       Facts.addFact("CPU time", Cell::seconds(Loop.Seconds, Loop.Samples));
-    Facts.addFact("machine loops",
+    Facts.addFact("loops in the machine code",
                   Cell::count(Loop.Parts.size() + Loop.Absorbed.size()));
     Facts.addFact("vectorized", Cell::share(Code->Work.VectorizationRatio));
     Facts.addFact("vector use", Cell::share(Code->Work.VectorLengthUse));
     Facts.addFact("source iterations at once",
                   Cell::count(Code->SourceIterations));
-    Facts.addFact("modelled cycles for one",
+    Facts.addFact("modelled cycles for one of those",
                   Cell::count(cyclesPerSourceIteration(*Code)));
     Made.add(std::move(Facts), Side);
     const SampleMap &Samples = Own.Run.Loops[Loop.Parts[0]].InstructionSamples;
@@ -303,7 +351,7 @@ static Chart functionChart(const Comparison &Result) {
   constexpr size_t Shown = 6, LongestName = 22;
   Chart Times = {"The hottest functions", Chart::Columns, "", "CPU seconds"};
   for (size_t Run = 0; Run < Result.Runs.size() && Result.isTimed(); ++Run) {
-    Times.Series.push_back({letterOf(Run) + ": " + Result.Runs[Run].Name});
+    Times.Series.push_back({nameOf(Result, Run)});
     for (const MatchedFunction &Each :
          ArrayRef(Result.Functions).take_front(Shown))
       Times.Series.back().Values.push_back(
@@ -321,7 +369,7 @@ Document makeDocument(const Comparison &Result) {
       "What one build did that another did not", {}, /*IsRanked=*/true};
   for (bool Measured : {true, false})
     for (const LoopDifference &Each : Result.Differences)
-      if (Each.IsMeasured == Measured && (Each.Speedup || !Result.isTimed()) &&
+      if (Each.IsMeasured == Measured && (Measured || !Result.isTimed()) &&
           Differences.Items.size() < ShownDifferences)
         Differences.Items.push_back(describeDifference(Result, Each));
   Page Summary = {"summary", "Summary", {{runTable(Result)}}};
@@ -330,10 +378,17 @@ Document makeDocument(const Comparison &Result) {
   Summary.addWarnings(Result.Warnings);
   if (Result.isTimed())
     Summary.add(Functions.excerpt(ShownRows, 2 * Count), Panel::Left);
-  Summary.add(
-      Loops.excerpt(ShownRows, Result.isTimed() ? 3 * Count : 2 * Count + 1),
-      Panel::Left);
-  Summary.add(Issues.excerpt(ShownRows), Panel::Left);
+  Table Hottest =
+      Loops.excerpt(ShownRows, Result.isTimed() ? 3 * Count : 2 * Count + 1);
+  Hottest.Note = std::string("'Vector' is the share of the work that vector "
+                             "instructions do. ") +
+                 (Result.isTimed() ? SampleMarks
+                                   : "'Cycles' is the modelled time of one "
+                                     "iteration of the source.");
+  Summary.add(std::move(Hottest), Panel::Left);
+  Table Commonest = Issues.excerpt(ShownRows);
+  Commonest.Note = Issues.Note;
+  Summary.add(std::move(Commonest), Panel::Left);
   Summary.add(std::move(Differences), Panel::Right);
   Summary.add(functionChart(Result), Panel::Right);
 

@@ -60,8 +60,9 @@ private:
                      : IsWeak       ? "Weak scaling"
                                     : "Strong scaling") +
                         Scope,
-                    "Medians, measured under the profiler. Low and high bound "
-                    "the speedup's 95% interval.",
+                    "Each time is the median of the runs, measured under the "
+                    "profiler. 'Low' and 'high' are the ends of the speedup's "
+                    "95% confidence interval.",
                     {"workers"},
                     {}};
     bool HasData = !Own.Points[0].Data.empty();
@@ -71,14 +72,20 @@ private:
                         ">high");
     if (!Own.IsOverData) {
       llvm::append_values(Points.Headings, ">efficiency", ">gap");
-      Points.Note += " The gap is what perfect scaling would gain.";
+      Points.Note += " Workers are threads times ranks. 'Efficiency' is the "
+                     "speedup as a share of the perfect one, and 'gap' is how "
+                     "much faster perfect scaling would be.";
+      Points.Note += IsWeak ? " In weak scaling the work grows with the "
+                              "workers, so the time should stay the same."
+                            : " In strong scaling the work stays the same, so "
+                              "the time should fall.";
     }
     for (const ScalingPoint &Each : Own.Points) {
       auto Bound = [&](double Value) {
         return Each.Gain.Pairs ? Cell::ratio(Value) : UnknownFigure;
       };
       std::vector<Cell> &Row = Points.Rows.emplace_back(
-          1, describeWorkers(Each) + (Each.IsCrowded ? " (crowded)" : ""));
+          1, describeWorkers(Each) + (Each.IsCrowded ? " (too few CPUs)" : ""));
       if (HasData)
         Row.emplace_back(Each.Data);
       llvm::append_values(Row, Cell::count(Each.AllSeconds.size()),
@@ -97,18 +104,20 @@ private:
       return formatv("The time grows with the size to the power of {0:f2}.",
                      *Own.Exponent);
     if (!Own.SerialFraction)
-      return Own.IsOverData ? ""
-                            : "A serial fraction needs two numbers of workers "
-                              "that each had a CPU.";
+      return Own.IsOverData
+                 ? ""
+                 : "To tell how much of the program is serial, run it with two "
+                   "numbers of workers that do not exceed the CPUs.";
     std::string Text = formatv(
-        "The fitted serial fraction is {0}, by {1}'s law.",
+        "The times fit a program of which {0} runs serially ({1}'s law).",
         formatPercent(Own.SerialFraction), IsWeak ? "Gustafson" : "Amdahl");
     if (Own.Limit)
       Text += " No number of workers gives more than " +
               formatSpeedup(Own.Limit) + " over one.";
     if (llvm::count_if(Own.Points,
                        [](auto &Each) { return !Each.IsCrowded; }) == 2)
-      Text += " It rests on two points, so nothing tests the law.";
+      Text +=
+          " This rests on only two settings, and any two would fit the law.";
     return Text;
   }
 
@@ -120,6 +129,7 @@ private:
   std::string describeLosses() const {
     static const std::map<StringRef, StringRef> Places = {
         {"user", "in the program's own code"},
+        {"idle", "before it starts or after it ends"},
         {"openmp", "waiting in the OpenMP runtime"},
         {"mpi", "in MPI"},
         {"pthread", "waiting for other threads"},
@@ -163,17 +173,17 @@ private:
                      {},
                      /*IsRanked=*/true};
     for (const SerialLoop &Each : Own.Serial)
-      List.Items.push_back(
-          {Cell::position(Each.File, Each.Line),
-           formatv("in {0}, takes {1} on one thread.", Each.Function,
-                   formatSeconds(Each.Seconds))
-                   .str() +
-               (!Each.Directive.empty()
-                    ? " It can get threads, with the directive '" +
-                          Each.Directive + "' or with: " + Each.Command
-                : !Each.Obstacle.empty()
-                    ? " It cannot get threads: " + Each.Obstacle
-                    : "")});
+      List.Items.push_back({Cell::position(Each.File, Each.Line),
+                            formatv("in {0}, takes {1} on one thread.",
+                                    Each.Function, formatSeconds(Each.Seconds)),
+                            !Each.Directive.empty()
+                                ? "It can get threads, with the directive '" +
+                                      Each.Directive + "' or with:"
+                            : !Each.Obstacle.empty()
+                                ? "It cannot get threads: " + Each.Obstacle
+                                : "",
+                            {},
+                            Each.Command});
     return List;
   }
 
@@ -200,13 +210,17 @@ private:
   }
 
   Table partTable(ArrayRef<ScalingPart> Parts, bool AreLoops) const {
-    Table Made = {
-        (AreLoops ? "Loops" : "Functions") + Scope,
-        "The time of the slowest thread. Loss and efficiency are those with " +
-            label(Own.Points[Own.Judged]) +
-            " (~ under 300 samples, ? under 100).",
-        {AreLoops ? "loop" : "function", ">loss", ">efficiency"},
-        {}};
+    Table Made = {(AreLoops ? "Loops" : "Functions") + Scope,
+                  "Each time is that of the slowest thread. 'Loss' is the time "
+                  "beyond perfect scaling with " +
+                      label(Own.Points[Own.Judged]) +
+                      ", and 'efficiency' is for that setting too. " +
+                      (AreLoops ? ""
+                                : "'In runtimes' is the time in its calls to "
+                                  "MPI, OpenMP and pthreads. ") +
+                      SampleMarks,
+                  {AreLoops ? "loop" : "function", ">loss", ">efficiency"},
+                  {}};
     for (const ScalingPoint &Point : Own.Points)
       Made.Headings.push_back(">" + label(Point));
     Made.Headings.emplace_back(AreLoops ? "function" : ">in runtimes");
@@ -245,7 +259,7 @@ private:
   }
 
   Chart timeChart() const {
-    Chart Made = {"Time of the mean thread" + Scope, Chart::Bars, "",
+    Chart Made = {"Time of an average thread" + Scope, Chart::Bars, "",
                   "seconds"};
     std::map<std::string, double> All;
     for (const ScalingPoint &Point : Own.Points)

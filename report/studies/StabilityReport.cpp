@@ -17,7 +17,7 @@ static std::string describeKind(const StabilityStudy &Study) {
     return formatv("Outliers: most runs take {0}, but {1} took about {2}.",
                    From, Shape.Members.size(), To);
   if (Shape.Kind == "two-modes")
-    return formatv("Two modes: {0} runs take about {1}, and {2} about {3}.",
+    return formatv("Two groups: {0} runs take about {1}, and {2} about {3}.",
                    Study.Seconds.size() - Shape.Members.size(), From,
                    Shape.Members.size(), To);
   if (Shape.Kind == "drift")
@@ -25,7 +25,7 @@ static std::string describeKind(const StabilityStudy &Study) {
                    From, To);
   return Shape.Kind == "steady" ? "Steady: the runs take about the same time."
          : Shape.Kind == "scatter"
-             ? "Scatter: the time varies, with no outliers, modes or drift."
+             ? "Scatter: the time varies with no pattern."
              : "There are too few runs to tell the kind of variation.";
 }
 
@@ -40,16 +40,18 @@ static ItemList listCauses(const StabilityStudy &Study) {
                  formatPercent(std::min(Part.VarianceShare, 1.0), 0))});
   if (Study.VariesInStep)
     Causes.Items.push_back(
-        {"the machine", "all functions vary in step, as they do when its clock "
-                        "or its other load changes."});
+        {"the machine",
+         "all functions speed up and slow down together, as they do when the "
+         "CPU's clock rate or the other load on it changes."});
   return Causes;
 }
 
 static Table partTable(ArrayRef<VaryingPart> Parts, bool AreLoops) {
   Table Made = {AreLoops ? "Loops" : "Functions",
-                "The time of the slowest thread in each run (~ under 300 "
-                "samples, ? under 100). "
-                "'Variance' is its part in that of the total time.",
+                std::string("The times are those of the slowest thread in each "
+                            "run. 'Variance' is the share of the total time's "
+                            "variation that this row explains. ") +
+                    SampleMarks,
                 {AreLoops ? "loop" : "function", ">variance", ">min", ">mean",
                  ">median", ">max", AreLoops ? "function" : "category"},
                 {}};
@@ -82,7 +84,10 @@ Document makeDocument(const StabilityStudy &Study) {
   constexpr size_t ShownRows = 6, ShownColumns = 6;
   const Distribution &Spread = Study.Spread;
   Table Deciles = {
-      "Deciles of the total time", "", {">runs up to", ">time"}, {}};
+      "Deciles of the total time",
+      "Each row gives the time within which that share of the runs finished.",
+      {">share of the runs", ">time"},
+      {}};
   for (const auto &[Index, Seconds] : llvm::enumerate(Spread.Deciles))
     Deciles.Rows.push_back({Cell::share(Index / 10.0), Cell::seconds(Seconds)});
   Chart Histogram = {
@@ -101,15 +106,18 @@ Document makeDocument(const StabilityStudy &Study) {
       {"Median", Cell::seconds(Spread.Median),
        formatCount(Study.Seconds.size(), "run")},
       {"Range", formatSeconds(Spread.Min) + " to " + formatSeconds(Spread.Max)},
-      {"Deviation", Cell::share(Spread.Deviation / Spread.Mean),
+      {"Standard deviation", Cell::share(Spread.Deviation / Spread.Mean),
        "of the mean, " + formatSeconds(Spread.Mean)},
-      {"Stability", Cell::share((Spread.Median - Spread.Min) / Spread.Min),
-       "median over minimum"}});
+      {"Median above the fastest",
+       Cell::share((Spread.Median - Spread.Min) / Spread.Min),
+       "0% is perfectly stable"}});
   Summary.addWarnings(Study.Warnings);
   Summary.add(Paragraph{describeKind(Study)});
   Summary.add(listCauses(Study));
   Summary.add(runChart(Study), Panel::Left);
-  Summary.add(Functions.excerpt(ShownRows, ShownColumns), Panel::Left);
+  Table Top = Functions.excerpt(ShownRows, ShownColumns);
+  Top.Note = Functions.Note;
+  Summary.add(std::move(Top), Panel::Left);
   Summary.add(Loops.excerpt(ShownRows, ShownColumns), Panel::Left);
   Summary.add(std::move(Histogram), Panel::Right);
   Summary.add(named("deciles", std::move(Deciles)), Panel::Right);

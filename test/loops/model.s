@@ -15,8 +15,10 @@
 # CHECK: sum cycles_per_iteration=4 bottleneck=recurrence recurrence_through_memory=false
 # GAIN: sum no_recurrence=4 fully_vectorized=4 no_divide=1 rule=[reduction-cycle,not-vectorized]
 # SIMULATED: sum simulated=4{{$}}
-# TEXT: Cycles 4 simulated; the limit is recurrence, and lifting it gives 4.00x
-# TEXT: Issue reduction-cycle (4 points): a chain of 4.0 cycles through registers
+# TEXT: Cycles 4 in simulation, limited by a recurrence
+# TEXT: 4.00x as fast
+# TEXT: Busy recurrence: 4; front end: 1; execution ports 0, 1, 5 and 6: 0.75
+# TEXT: Issue reduction-cycle: a chain of 4.0 cycles through registers
 # TEXT: 0 * vaddsd xmm0, xmm0, qword ptr [rdi+rax*8]
 function sum
 1:vaddsd xmm0, xmm0, [rdi+rax*8]

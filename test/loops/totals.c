@@ -1,7 +1,7 @@
 // Without a run, each innermost source loop counts the same.
 
 // RUN: gcc -g -O1 -c %s -o %t && loopsmith loops %t | FileCheck %s
-// CHECK: Array access efficiency is 88%; 75% of the streams have unit stride.
+// CHECK: Array access efficiency is 88%; 75% of the array accesses are consecutive.
 // CHECK-NEXT: The compiler options score is 33%: add -O3 -march=native.
 
 // RUN: gcc -g -O2 -march=haswell -c %s -o %t

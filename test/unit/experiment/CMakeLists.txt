@@ -1,4 +1,4 @@
 loopsmith_unit_test(Experiment
-  SOURCES ExperimentTest.cpp RulesTest.cpp SharesTest.cpp StudiesTest.cpp
-    VerdictTest.cpp
+  SOURCES ComparisonTest.cpp DiagnosisTest.cpp ExperimentTest.cpp
+    FindingsTest.cpp RulesTest.cpp SharesTest.cpp StudiesTest.cpp VerdictTest.cpp
   LINK LoopsmithReport)

@@ -9,6 +9,7 @@
 #include "report/document/Formats.h"
 #include "report/experiment/ExperimentReport.h"
 #include "report/experiment/LoopCode.h"
+#include "report/experiment/Pages.h"
 #include "report/experiment/RunTables.h"
 
 #include <cmath>
@@ -230,7 +231,7 @@ TEST(Reports, ADeepTreeIsIndentedOnlySoFar) {
     if (Index)
       Node.Caller = Index - 1;
   }
-  Table Tree = callTree(Run);
+  Table Tree = callTree(RunIndex(Run));
   EXPECT_EQ(Tree.Rows.at(2).at(3).Text, "  f");
   EXPECT_EQ(Tree.Rows.at(999).at(3).Text, std::string(256, ' ') + "f");
 }
