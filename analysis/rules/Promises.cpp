@@ -110,6 +110,9 @@ private:
     Savings.push_back({&Item, Tried.FirstLine, Tried.LastLine, Saved});
     if (Promises && !Item.Speedup)
       Item.Speedup = speedupFromSaving(Saved);
+    // The directive does more than remove this one cause.
+    if (Item.Speedup > Item.Ceiling)
+      Item.Ceiling.reset();
     return true;
   }
 

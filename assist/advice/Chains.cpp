@@ -114,13 +114,12 @@ public:
     ArrayRef<size_t> Sites = IsOfNest   ? ArrayRef(Path).take_back()
                              : OnParent ? ArrayRef(Path).drop_front(!HoldsLoops)
                                         : ArrayRef(Path).take_front();
-    unsigned Line = Loops[Path[0]].Position.Line;
     Proof Written(Nest->region());
     for (size_t Site : Sites)
       forEachNode(Nest->region().original().Top, [&](const Node &Each) {
         if (indexOf(Each.Code->Id) == Site &&
             (Each.Kind == Node::Loop || &Kind == &Scalarize))
-          add(Kind.Propose(Written, Each, {}), IsOfNest ? LineRange{Line, Line} : linesOf(Site));
+          add(Kind.Propose(Written, Each, {}), IsOfNest ? std::nullopt : std::optional(linesOf(Site)));
       });
   }
 
@@ -153,7 +152,7 @@ private:
     }
   }
 
-  void add(ArrayRef<Proposal> Given, LineRange Lines) {
+  void add(ArrayRef<Proposal> Given, std::optional<LineRange> Lines) {
     constexpr size_t MostOfOneKind = 2;
     for (const Proposal &Each : Given.take_front(MostOfOneKind)) {
       Chain Made{{}, Lines};
@@ -178,7 +177,7 @@ private:
         if (Pair && isWorthFusing(Pair->region()))
           add(Fuse.Propose(Proof(Pair->region()), Pair->region().root(), {})
                   .back(),
-              {Each.Position.Line, Loops[*Each.Next].LastLine});
+              LineRange{Each.Position.Line, Loops[*Each.Next].LastLine});
       }
   }
 
@@ -199,7 +198,7 @@ std::vector<Chain> chainsFor(const SourceUnit &Unit, size_t Loop,
     if (!Target)
       return {};
     const SourceLoop &Own = Unit.loops()[*Target];
-    Chain Made{{}, {Own.Position.Line, Own.LastLine}};
+    Chain Made{{}, LineRange{Own.Position.Line, Own.LastLine}};
     for (const std::string &Text : Asked.Apply) {
       std::optional<Directive> What =
           llvm::expectedToOptional(readDirective(Text));

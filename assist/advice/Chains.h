@@ -11,8 +11,9 @@ namespace loopsmith::assist {
 struct Chain {
   /// In the order in which they would stand in the source.
   std::vector<Request> Steps;
-  /// Of the loops that they would speed up.
-  LineRange Lines;
+  /// Of the loops that they would speed up. Absent if that is only the one
+  /// which they were asked for.
+  std::optional<LineRange> Lines;
 };
 
 /// The likeliest first. They may be illegal. Directives that are not for loops

@@ -6,23 +6,28 @@
 #include "assist/transforms/ArraySyntax.h"
 #include "assist/transforms/RegionProfile.h"
 #include "assist/transforms/Staging.h"
+#include "assist/transforms/MaskSums.h"
 
 #include "llvm/ADT/StringExtras.h"
 
 namespace loopsmith::assist {
 
+static const Variable *variableBehind(const Expr &Value) {
+  const Expr &Own = bare(Value);
+  return Own.Is == Expr::Convert || Own.Is == Expr::Contents ? variableBehind(Own[0]) : variableIn(Own);
+}
+
 /// Whether \p Owner has a statement such as `next[j] = j + 1` for \p Array.
 static bool isFilledCounting(const Procedure &Owner, StringRef Array) {
   bool Found = false;
   forEachExpr(Owner.Body, [&](const Expr &Each) {
-    if (Each.Is != Expr::Assign || Each.Operator != Op::None ||
-        Each[0].Is != Expr::Element || Each[0].Operands.size() != 2)
+    if (Each.Is != Expr::Assign || Each.Operator != Op::None)
       return;
-    const Variable *Target = variableIn(Each[0][0]), *Counter = variableIn(Each[0][1]);
-    const Expr &Value = bare(Each[1]);
+    const Expr &Target = bare(Each[0]), &Value = bare(Each[1]);
     bool IsShifted = (Value.is(Op::Add) || Value.is(Op::Subtract)) && Value[1].Is == Expr::Literal;
-    Found |= Target && Target->Name == Array && Counter &&
-             variableIn(IsShifted ? Value[0] : Value) == Counter;
+    const Variable *Counter = variableBehind(IsShifted ? Value[0] : Value);
+    Found |= Counter && Target.Written.take_until([](char C) { return C == '[' || C == '('; }).trim() == Array &&
+             mentions(Target, *Counter);
   });
   return Found;
 }
@@ -38,25 +43,37 @@ public:
              SourceFacts &Into)
       : In(In), Source(*In.Source), Loop(Loop), Outer(Outer), Into(Into) {}
 
-  void run() {
-    forEachStmt(*Loop.Code, [&](const Stmt &Each) {
-      if (Each.Is == Stmt::If || Each.Is == Stmt::Where)
-        mark("tests", Each.Line);
-      if (Each.Is == Stmt::Where)
-        mark("masks", Each.Line);
-      for (const ExprPtr &Top : expressionsOf(Each))
-        forEachExpr(*Top, [&](const Expr &Part) {
-          readOperation(Part, Part.Line ? Part.Line : Each.Line);
-        });
-    });
+  /// The tests in inner loops are those loops' own.
+  void readStatement(const Stmt &Code, bool HasTests = true) {
+    if (HasTests && (Code.Is == Stmt::If || Code.Is == Stmt::Where))
+      mark("tests", Code.Line);
+    if (HasTests && (Code.Is == Stmt::Where || hasMaskSum(Source, Code)))
+      mark("masks", Code.Line);
+    for (const ExprPtr &Top : expressionsOf(Code))
+      forEachExpr(*Top, [&](const Expr &Part) {
+        unsigned Line = Part.Line ? Part.Line : Code.Line;
+        if (HasTests && Part.Is == Expr::Select && !Part.Written.empty())
+          mark("tests", Line);
+        readOperation(Part, Line);
+      });
+  }
+
+  void readStatements(const Stmt &Code, bool HasTests = true) {
+    readStatement(Code, HasTests);
+    for (const Block &Each : Code.Blocks)
+      for (const Stmt &Inner : Each.Statements)
+        readStatements(Inner, HasTests && Inner.Is != Stmt::Loop);
+  }
+
+  void readAccesses() {
     if (Loop.Kind != Node::Loop)
       return;
     Into.Trips = estimateTrips(Loop, Source.knownValues());
     std::vector<Site> Sites = sitesInBody(In, Loop);
     std::set<StorageId> Own = privateTo(In, Loop);
     llvm::erase_if(Sites, [&](const Site &Each) {
-      return Own.count(Each.What.Target) ||
-             Source.Storages[Each.What.Target].Kind == Storage::Unknown;
+      const Storage &Target = Source.Storages[Each.What.Target];
+      return Own.count(Each.What.Target) || Target.Kind == Storage::Unknown || (Target.Named && Target.Named->isNew());
     });
     readWalks(Sites);
     readChains(Sites);
@@ -81,8 +98,6 @@ private:
   void readOperation(const Expr &Part, unsigned Line) {
     bool IsReal = Part.Has.isFloating();
     bool IsIntrinsic = Part.Is == Expr::Intrinsic;
-    if (Part.Is == Expr::Select && !Part.Written.empty())
-      mark("tests", Line);
     if (IsReal && (Part.Operator == Op::Divide ||
                    (IsIntrinsic && Part.Name.contains("sqrt"))))
       mark("divisions", Line);
@@ -224,7 +239,7 @@ private:
 
 } // namespace
 
-std::optional<SourceFacts> readLoopFacts(const SourceUnit &Unit, size_t Index) {
+std::optional<SourceFacts> readLoopFacts(const SourceUnit &Unit, size_t Index, unsigned Line) {
   ArrayRef<SourceLoop> Loops = Unit.loops();
   const SourceLoop &Own = Loops[Index];
   size_t Root = Index;
@@ -235,7 +250,6 @@ std::optional<SourceFacts> readLoopFacts(const SourceUnit &Unit, size_t Index) {
   if (!Code)
     return std::nullopt;
   SourceFacts Facts;
-  Facts.Variable = Own.Variable;
   Version In(Code->region());
   auto Find = [&] {
     const Node *Found = nullptr;
@@ -253,11 +267,22 @@ std::optional<SourceFacts> readLoopFacts(const SourceUnit &Unit, size_t Index) {
                     : Loops[*Own.Parent].Variable.empty()
                         ? "?"
                         : StringRef(Loops[*Own.Parent].Variable);
-  FactFinder(In, *Loop, Outer, Facts).run();
+  FactFinder Finder(In, *Loop, Outer, Facts);
+  if (Line != Own.Position.Line) {
+    forEachStmt(*Loop->Code, [&](const Stmt &Each) {
+      if (Each.Line == Line)
+        Finder.readStatement(Each);
+    });
+    // Any other line is one that the debug information has got wrong.
+    return Facts.Lines.count("reductions") ? std::optional(Facts) : std::nullopt;
+  }
+  Facts.Variable = Own.Variable;
+  Finder.readStatements(*Loop->Code);
+  Finder.readAccesses();
   // An array statement has its walks only once it is written as loops.
   if (Loop->Code->Is != Stmt::Loop && expandArrayStatementsIn(In, {}))
     if (const Node *Inner = Find())
-      FactFinder(In, *Inner, Outer, Facts).run();
+      FactFinder(In, *Inner, Outer, Facts).readAccesses();
   return Facts;
 }
 

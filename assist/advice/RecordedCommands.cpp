@@ -24,10 +24,13 @@ static bool shapesCode(StringRef Flag) {
                           "-fpass-plugin", "-fplugin"}));
 }
 
-static std::string compilerOf(const CompileUnit &Unit) {
+/// gfortran's debug information does not tell where it found MPI's declarations,
+/// but MPI's wrapper knows.
+static std::string compilerOf(const Experiment &Run, const CompileUnit &Unit) {
   bool IsFortran = isFortranSource(Unit.File);
   if (!StringRef(Unit.Producer).contains("lang version"))
-    return IsFortran ? "gfortran" : "gcc";
+    return !IsFortran ? "gcc"
+           : Run.Parallel.Ranks && !llvm::errorToBool(findProgram("mpif90").takeError()) ? "mpif90" : "gfortran";
   const char *Name = IsFortran ? "flang" : "clang";
   return llvm::expectedToOptional(findLlvmTool(Name)).value_or(Name);
 }
@@ -41,7 +44,7 @@ static CompileCommand commandOf(const Experiment &Run,
                           ? Unit.Directory
                           : Run.Directory,
                       canonicalPath(Unit.File),
-                      {compilerOf(Unit)}};
+                      {compilerOf(Run, Unit)}};
   llvm::copy_if(Unit.Flags, std::back_inserter(Made.Words), shapesCode);
   for (const std::string &Folder : Unit.Folders)
     if (isFortranSource(Unit.File))

@@ -22,18 +22,17 @@ static bool isWorthReading(const MeasuredLoop &Loop) {
 }
 
 void describeLoops(const SourceUnit &Unit, Experiment &Run) {
-  std::map<size_t, std::optional<SourceFacts>> Known;
+  std::map<std::pair<size_t, unsigned>, std::optional<SourceFacts>> Known;
   for (MeasuredLoop &Each : Run.Loops) {
     std::optional<size_t> Loop =
         isWorthReading(Each) && !Each.Source
             ? loopAt(Unit, Each.Code.File, Each.Code.Line)
             : std::nullopt;
-    // A loop that the compiler made for a statement is not the one around that.
-    if (!Loop || Unit.loops()[*Loop].Position.Line != Each.Code.Line)
+    if (!Loop)
       continue;
-    auto [Entry, IsNew] = Known.try_emplace(*Loop);
+    auto [Entry, IsNew] = Known.try_emplace({*Loop, Each.Code.Line});
     if (IsNew)
-      Entry->second = readLoopFacts(Unit, *Loop);
+      Entry->second = readLoopFacts(Unit, *Loop, Each.Code.Line);
     Each.Source = Entry->second;
   }
 }
@@ -114,7 +113,7 @@ static void addSourceLoops(const SourceUnit &Unit, Experiment &Run) {
         !Known.emplace(Loop.Position.File, Loop.Position.Line).second)
       continue;
     MeasuredLoop New;
-    New.Source = readLoopFacts(Unit, Index);
+    New.Source = readLoopFacts(Unit, Index, Loop.Position.Line);
     New.IsSourceOnly = true;
     New.Category = "user";
     StaticLoop &Code = New.Code;

@@ -88,7 +88,7 @@ rules::DirectiveTrial Trials::tryRemedy(const Finding &Item, const Remedy &Asked
   std::optional<size_t> Loop = loopAt(*In.Unit, Item.File, Item.Line);
   std::vector<Chain> Chains = Loop ? chainsFor(*In.Unit, *Loop, Asked) : std::vector<Chain>();
   for (const Chain &Each : Chains)
-    if (Try(Each.Steps, planOf(Each), Each.Lines))
+    if (Try(Each.Steps, planOf(Each), Each.Lines.value_or(LineRange{Item.Line, Item.Line})))
       return Outcome;
   if (Chains.empty() && !Asked.Apply.empty())
     if (auto Plan = llvm::expectedToOptional(

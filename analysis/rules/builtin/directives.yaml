@@ -76,6 +76,7 @@ solutions:
   - name: filter
     summary: Collect the iterations that pass a test, and then compute those alone.
     for: [few-paths, many-paths]
+    when: mostly_scalar or not innermost
     search: filter
     gain: if(indexed, 1.15, 1.5)
     advice: >
@@ -85,11 +86,11 @@ solutions:
 
   - name: scalarize
     summary: Write Fortran's array statements as loops, without temporaries and masks.
-    for: [few-paths, many-paths, not-vectorized, partly-vectorized]
+    for: [reduction-cycle, few-paths, many-paths, not-vectorized, partly-vectorized]
     when: source.masks != ""
     search: scalarize
     gain: min(vector_gain, 1.4)
-    advice: Write the array statements as plain loops, without masks in memory.
+    advice: Write the array statements as plain loops, and count masks in integers.
     impact: Array statements become loops.
 
   - name: outline

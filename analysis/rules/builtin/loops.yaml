@@ -268,9 +268,11 @@ bottlenecks:
   - name: alias-checks
     summary: The loop is scalar because its arrays might overlap.
     when: >
-      hot and mostly_scalar and either(source.carried == "", true)
+      hot and mostly_scalar and coverage >= source_coverage / 2
+      and either(source.carried == "", true)
       and (role == "version" and not fortran or remark("array bounds")
            or remark("unsafe dependent") or remark("reorder memory"))
+    share: source_coverage
     ceiling: vector_gain
     message: >
       the loop runs as scalar code, and the compiler could not rule out that its
@@ -287,7 +289,8 @@ bottlenecks:
     saves_traffic: true
     message: >
       the loop moves {source.swept_bytes:byte} in each iteration as it sweeps
-      {source.swept}, and at this machine's measured bandwidth the model gives that most of its time
+      {source.swept}; by the model and this machine's bandwidth, that takes most of
+      its time
     advice: Do more work in each sweep over these arrays, so that fewer are needed.
 
   - name: expensive-fp
@@ -494,7 +497,6 @@ bottlenecks:
   - name: front-end-bound
     summary: The CPU cannot issue the instructions as fast as it could execute them.
     when: innermost and bottleneck == "front-end" and bottleneck_gain > 1.1
-    ceiling: bottleneck_gain
     message: >
       by the model, the loop is limited by the {front_end_cycles} cycles that it
       takes to issue its instructions
