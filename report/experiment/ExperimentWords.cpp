@@ -59,12 +59,11 @@ std::vector<const Finding *> chooseActions(const Experiment &Run,
                                            size_t Count) {
   std::vector<const Finding *> Chosen;
   std::set<unsigned> Loops;
-  std::set<std::string> Rules;
   for (const Finding &Item : Run.Findings) {
-    if (Rules.count(Item.Rule) ||
+    // The first release marked no finding as a lesser one.
+    if (Item.IsLesser ||
         (Item.Loop && !Loops.insert(Run.Loops[*Item.Loop].Code.Group).second))
       continue;
-    Rules.insert(Item.Rule);
     Chosen.push_back(&Item);
     // Advice on the run and the build does not crowd out that on the loops.
     if (Chosen.size() >= Count + Loops.empty())

@@ -38,7 +38,8 @@ static Cell tripsCell(const MeasuredLoop &Loop) {
 static std::string explainLoopColumns(const Experiment &Run) {
   return formatv(
       "'Time' includes inner loops and called functions, and 'own' does not. "
-      "{0} 'Gain' is the whole program's speedup from the loop's best remedy. "
+      "{0} 'Gain' is a ceiling: the whole program's modelled speedup if the "
+      "loop's largest cost were gone. "
       "'Iterations' is the mean each time the loop runs; with >=, the compiler "
       "may have merged several into one. 'Vectorized' is the share of the work "
       "that vector instructions do, and 'vector use' is how full the vector "
@@ -209,8 +210,8 @@ static Tiles listFigures(const Experiment &Run, const MeasuredLoop &Loop) {
            Run.wasSampled() ? "of the run; " + formatPercent(Loop.Coverage) +
                                   " in its own instructions"
                             : ""},
-          {"Gain of the program", Cell::ratio(Loop.Gain),
-           "from the best remedy, as estimated"},
+          {"Ceiling for the program", Cell::ratio(Loop.Gain),
+           "if its largest cost were gone, by the model"},
           {"Vectorized", Cell::share(Work.VectorizationRatio),
            Work.VectorLengthUse
                ? "of the work; the vector registers are " +

@@ -4,6 +4,7 @@
 #include "analysis/experiment/Shares.h"
 #include "report/Format.h"
 #include "report/experiment/ExperimentWords.h"
+#include "report/experiment/FindingReports.h"
 #include "report/experiment/Pages.h"
 #include "report/experiment/RunTables.h"
 #include "report/experiment/TraceReport.h"
@@ -34,7 +35,7 @@ static Cell placeCell(const Experiment &Run, const Finding &Found) {
 }
 
 static const char *basisOf(const Finding &Found) {
-  return Found.IsMeasured ? "measured" : "modelled";
+  return Found.IsMeasured ? "measured" : "expected";
 }
 
 static Tile answerTrust(ArrayRef<Check> Checks, bool HasWarnings) {
@@ -113,6 +114,11 @@ static ItemList listActions(const Experiment &Run,
     if (Found->Speedup)
       New.Tags.push_back(formatSpeedup(Found->Speedup) + " overall, " +
                          basisOf(*Found));
+    else if (Found->Ceiling)
+      New.Tags.push_back("no gain promised; ceiling " +
+                         formatSpeedup(Found->Ceiling));
+    for (const std::string &Each : describeDirectives(*Found))
+      New.Advice += " " + asSentence(Each);
     List.Items.push_back(std::move(New));
   }
   return List;
@@ -158,16 +164,22 @@ Page makeSummaryPage(const RunIndex &Index) {
 
 Page makeActionsPage(const Experiment &Run) {
   constexpr size_t ListedActions = 20;
-  Table Findings = {
-      "All findings",
-      "In the order in which to act on them. The gain is the whole program's.",
-      {"at", "rule", ">time", ">gain", "basis", "found", "advice", "command"},
-      {}};
+  Table Findings = {"All findings",
+                    "In the order in which to act on them. The gain is what "
+                    "the whole program can "
+                    "expect from the directive or the setting. The ceiling is "
+                    "its speedup if the "
+                    "cause were gone, and is no promise.",
+                    {"at", "rule", ">time", ">gain", "basis", "found", "advice",
+                     "command", ">ceiling", "directive"},
+                    {}};
   for (const Finding &Each : Run.Findings)
     Findings.Rows.push_back(
         {placeCell(Run, Each), Each.Rule, Cell::share(Each.Coverage),
          Cell::ratio(Each.Speedup), Each.Speedup ? basisOf(Each) : "",
-         asSentence(Each.Message), asSentence(Each.Advice), Each.Command});
+         asSentence(Each.Message), asSentence(Each.Advice), Each.Command,
+         Cell::ratio(Each.Ceiling),
+         llvm::join(describeDirectives(Each), "; ")});
   std::vector<const Finding *> First;
   for (const Finding &Each : ArrayRef(Run.Findings).take_front(ListedActions))
     First.push_back(&Each);

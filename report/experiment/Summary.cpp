@@ -6,6 +6,7 @@
 #include "report/document/Formats.h"
 #include "report/experiment/ExperimentReport.h"
 #include "report/experiment/ExperimentWords.h"
+#include "report/experiment/FindingReports.h"
 #include "report/experiment/Pages.h"
 #include "report/experiment/RunTables.h"
 #include "report/experiment/TraceReport.h"
@@ -189,10 +190,10 @@ static void printLoops(const Experiment &Run,
         << llvm::left_justify(shorten(Function, Width), Width);
     if (Traced)
       Out << formatv(" {0,10}", Trips);
-    Out << formatv(" {0,6} {1,6}\n", Vector, Gain);
+    Out << formatv(" {0,6} {1,7}\n", Vector, Gain);
   };
   Out << '\n';
-  PrintRow("time ", "own ", "loop", "in", "iterations", "vector", "gain");
+  PrintRow("time ", "own ", "loop", "in", "iterations", "vector", "ceiling");
   for (const MeasuredLoop *Loop : Loops) {
     const StaticLoop &Code = Loop->Code;
     PrintRow(FormatShare(Loop->totalCoverage(), totalSamples(Run, *Loop)),
@@ -249,10 +250,11 @@ static void printLegend(const Experiment &Run,
                    [](auto *Loop) { return hasOnlyMachineTrips(*Loop); }))
     Text += " With >=, the compiler may have merged several into one.";
   if (!Loops.empty())
-    Text += " 'Vector' is the share of the work done by vector instructions. "
-            "'Gain' is the whole program's speedup from the loop's best "
-            "remedy, by a model of the " +
-            Run.Cpu + " CPU.";
+    Text +=
+        " 'Vector' is the share of the work done by vector instructions. "
+        "'Ceiling' is the whole program's speedup if the loop's largest cost "
+        "were gone, by a model of the " +
+        Run.Cpu + " CPU; it is no promise.";
   Out << wrapText("  ", Text);
 }
 
@@ -352,10 +354,12 @@ static void printFindings(const Experiment &Run, llvm::raw_ostream &Out) {
     std::string Text = placeOf(Run, Item);
     Text += Text.empty() ? "" : ": ";
     Text += describeFinding(Item) + " " + asSentence(Item.Advice);
-    if (Item.Speedup && !Item.IsMeasured)
-      Text += " Modelled gain: " + formatSpeedup(Item.Speedup) + " overall.";
+    if (std::string Gain = describeGain(Item); !Gain.empty())
+      Text += " " + Gain;
     Out << wrapText(formatv("  {0}. ", ++Count).str(),
                     Text + " [" + Item.Rule + "]");
+    for (const std::string &Each : describeDirectives(Item))
+      Out << wrapText("     ", Each);
     if (!Item.Command.empty())
       Out << "       " << Item.Command << '\n';
   }

@@ -1,10 +1,8 @@
 #include "analysis/experiment/Categories.h"
 #include "analysis/experiment/ExperimentJson.h"
 #include "analysis/experiment/WholeProgram.h"
-#include "analysis/model/IssueCatalogue.h"
 #include "analysis/model/LoopLocator.h"
 #include "analysis/profile/LineProfile.h"
-#include "analysis/rules/Findings.h"
 #include "report/Format.h"
 #include "report/document/Formats.h"
 #include "report/experiment/ExperimentReport.h"
@@ -27,15 +25,6 @@ static MeasuredLoop &addLoop(Experiment &Run, double Coverage) {
   Loop.Coverage = Coverage;
   Loop.Samples = Coverage * Run.Samples;
   return Loop;
-}
-
-template <typename T>
-static std::vector<std::string> namesOf(const std::vector<T> &Items) {
-  std::vector<std::string> Names;
-  Names.reserve(Items.size());
-  for (const T &Item : Items)
-    Names.push_back(Item.Rule);
-  return Names;
 }
 
 TEST(WholeProgram, PotentialFollowsAmdahl) {
@@ -82,68 +71,6 @@ TEST(WholeProgram, ArrayAccessIsWeightedByTime) {
   estimateWholeProgram(Run);
   EXPECT_DOUBLE_EQ(*Run.ArrayAccessEfficiency, 0.75 + 0.25 * 2.25 / 4);
   EXPECT_DOUBLE_EQ(*Run.UnitStrideShare, 0.75 / 2 + 0.25 / 4);
-}
-
-TEST(WholeProgram, RunIssuesNeedEvidence) {
-  Experiment Run;
-  addLoop(Run, 0.1).Trips = {100, 3, 3, 300};
-  addLoop(Run, 0.1).Trips = {100, 3, 300, 5000};
-  for (auto [Group, Coverage] : {std::pair(0, 0.3), std::pair(1, 0.101)}) {
-    MeasuredLoop &Tail = addLoop(Run, Coverage);
-    Tail.Code.Role = "tail";
-    Tail.Code.Group = Group;
-  }
-  for (MeasuredLoop &Loop : Run.Loops)
-    Loop.Code.Kind = "innermost";
-  addRunIssues(Run);
-  EXPECT_THAT(namesOf(Run.Loops[0].Code.Issues), ElementsAre("low-trip-count"));
-  EXPECT_THAT(namesOf(Run.Loops[1].Code.Issues), ElementsAre());
-  EXPECT_THAT(namesOf(Run.Loops[2].Code.Issues), ElementsAre("peel-tail-time"));
-  EXPECT_THAT(namesOf(Run.Loops[3].Code.Issues), ElementsAre());
-}
-
-TEST(Findings, AreRankedByWholeProgramGain) {
-  Experiment Run;
-  for (auto [Rule, Coverage, Speedup] :
-       {std::tuple("hot", 0.5, 1.25), std::tuple("slow", 0.25, 5.0),
-        std::tuple("cold", 0.001, 8.0)}) {
-    StaticLoop &Code = addLoop(Run, Coverage).Code;
-    Code.WhatIfs["no_divide"] = Speedup;
-    Code.Issues.emplace_back().Rule = Rule;
-    Code.Issues.back().WhatIf = "no_divide";
-  }
-  Run.Categories["memory"] = 0.16;
-  drawFindings(Run);
-  EXPECT_THAT(namesOf(Run.Findings),
-              ElementsAre("slow", "hot", "time-in-allocator"));
-  EXPECT_DOUBLE_EQ(*Run.Findings[0].Speedup, 1.25);
-}
-
-TEST(Findings, ACauseComesBeforeItsSymptom) {
-  Experiment Run;
-  StaticLoop &Code = addLoop(Run, 0.9).Code;
-  Code.Work.VectorizationRatio = 0;
-  Code.WhatIfs["fully_vectorized"] = 4;
-  for (const char *Rule : {"not-vectorized", "unknown-stride"})
-    Code.Issues.push_back(makeIssue(Rule, Code, ""));
-  drawFindings(Run);
-  EXPECT_THAT(namesOf(Run.Findings),
-              ElementsAre("unknown-stride", "not-vectorized"));
-  for (const Finding &Each : Run.Findings)
-    EXPECT_DOUBLE_EQ(Each.Speedup.value_or(0), 1 / (0.1 + 0.9 / 4));
-}
-
-TEST(Findings, AColumnWalkComesFirst) {
-  Experiment Run;
-  StaticLoop &Code = addLoop(Run, 0.9).Code;
-  Code.Kind = "innermost";
-  Code.WhatIfs["no_recurrence"] = 4;
-  Code.Streams.push_back({"constant", 8000, "b", 1, 0, {}});
-  for (const char *Rule : {"reduction-cycle", "non-unit-stride"})
-    Code.Issues.push_back(makeIssue(Rule, Code, ""));
-  drawFindings(Run);
-  EXPECT_THAT(namesOf(Run.Findings),
-              ElementsAre("non-unit-stride", "reduction-cycle"));
 }
 
 TEST(Categories, FollowTheModuleAndThenTheName) {

@@ -2,6 +2,8 @@
 #include "analysis/rules/Findings.h"
 #include "analysis/rules/Firing.h"
 
+#include "llvm/Support/FormatVariadic.h"
+
 #include <gmock/gmock.h>
 
 using namespace loopsmith;
@@ -84,6 +86,53 @@ TEST(Formula, NeverTakesUnknownForZero) {
   EXPECT_EQ(valueOf("trips < 4 and false"), Value(false));
   EXPECT_EQ(valueOf("trips < 4 or true"), Value(true));
   EXPECT_EQ(valueOf("either(trips, 9)"), Value(9.0));
+}
+
+TEST(Formula, ChoosesWithIf) {
+  EXPECT_EQ(valueOf("if(innermost, 'in', 'out')"), Value(std::string("in")));
+  EXPECT_EQ(valueOf("if(not innermost, trips, 2)"), Value(2.0));
+  EXPECT_EQ(valueOf("if(trips > 1, 1, 2)"), Value());
+  EXPECT_EQ(problemOf("if(depth, 1, 2)"),
+            "3: 'if' needs true or false, but 'depth' is a number");
+  EXPECT_EQ(problemOf("if(true, 1, role)"),
+            "12: 'if' needs a number, but 'role' is a text");
+}
+
+TEST(Rules, DefineMetricsIssuesAndWordings) {
+  RuleBase Base = RuleBase::builtIn();
+  llvm::cantFail(Base.read("own.yaml", R"(
+metrics:
+  - {name: twice, formula: 2 * loads}
+  - {name: how_long, text: ["{trips:trip}", "{source.sums}", "of any length"]}
+bottlenecks:
+  - name: loads
+    when: twice > 3
+    message: "{twice:access} in a loop {how_long}, {0.05:s}"
+    issue: {penalty: twice, categories: data-access}
+)"));
+  Experiment Run = makeRun();
+  Run.Loops[0].Source.emplace();
+  drawFindings(Run, Base);
+  ASSERT_TRUE(findingOf(Run, "loads"));
+  EXPECT_EQ(findingOf(Run, "loads")->Message,
+            "4 accesses in a loop of any length, 0.050 s");
+  EXPECT_EQ(llvm::count_if(Run.Loops[0].Code.Issues,
+                           [](auto &Each) {
+                             return Each.Rule == "loads" && Each.Penalty == 4;
+                           }),
+            1);
+}
+
+TEST(Rules, ADefinitionHasALimitOfSize) {
+  std::string Text = "metrics:\n- {name: m0, formula: 1}\n";
+  for (unsigned Number = 1; Number < 60; ++Number)
+    Text += llvm::formatv("- name: m{0}\n  formula: m{1} + m{1}\n", Number,
+                          Number - 1);
+  EXPECT_THAT(toString(RuleBase().read("own.yaml", Text)),
+              testing::HasSubstr("'m8' has more than 1000 parts"));
+  EXPECT_THAT(toString(RuleBase().read("own.yaml",
+                                       "metrics: {name: trips, formula: 1}")),
+              testing::HasSubstr("there is a metric 'trips' already"));
 }
 
 TEST(Formula, NamesWhatIsWrong) {
@@ -169,10 +218,10 @@ TEST(Rules, FewTripsLeadToShortVectors) {
   const Finding *Few = findingOf(Run, "few-iterations");
   ASSERT_TRUE(Few);
   EXPECT_EQ(Few->Message, "the loop has 7 iterations on average");
-  EXPECT_EQ(Few->Evidence.at("trips"), 7);
+  EXPECT_EQ(Few->Evidence.at("source_loop.trips"), 7);
   ASSERT_EQ(Few->Remedies.size(), 1U);
   EXPECT_THAT(Few->Remedies[0].Apply, ElementsAre("short_vector"));
-  EXPECT_DOUBLE_EQ(*Few->Speedup, 1 / (0.5 + 0.5 / 3.5));
+  EXPECT_DOUBLE_EQ(*Few->Remedies[0].Speedup, 1 / (0.5 + 0.5 / 1.5));
   EXPECT_THAT(Few->Command,
               testing::EndsWith("--only few-iterations -- ./solver"));
 }
@@ -199,7 +248,7 @@ TEST(Rules, ALateSenderLeadsToOverlap) {
   const Finding *Late = findingOf(Run, "late-sender");
   ASSERT_TRUE(Late);
   EXPECT_THAT(Late->Remedies.at(0).Apply, ElementsAre("overlap"));
-  EXPECT_DOUBLE_EQ(*Late->Speedup, 1.25);
+  EXPECT_DOUBLE_EQ(*Late->Ceiling, 1 / (0.8 + 0.2 / 100));
 }
 
 TEST(Rules, AStandingSolutionEstimatesTheWholeProgram) {

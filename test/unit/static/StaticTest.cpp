@@ -1,6 +1,6 @@
-#include "analysis/model/IssueCatalogue.h"
 #include "analysis/model/LoopStatements.h"
 #include "analysis/model/PathWeights.h"
+#include "analysis/model/StaticLoop.h"
 
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
@@ -102,7 +102,7 @@ TEST(StaticLoopJson, ReadsWhatItWrote) {
   Loop.Time->Cycles = 2.5;
   Loop.Time->Ports["P0"] = 1.25;
   Loop.Streams.push_back({"unit", -8, "a", 1, 0, {16}});
-  Loop.Issues.push_back(makeIssue("indirect-access", Loop, "two", 2));
+  Loop.Issues.push_back({"indirect-access", {}, 8, "two", "", "", "", {}});
   nlohmann::ordered_json Written = Loop;
   EXPECT_EQ(Written["cycles_per_iteration"], 2.5);
   EXPECT_EQ(Written["issues"][0]["penalty"], 8);
@@ -113,13 +113,4 @@ TEST(StaticLoopJson, ReadsWhatItWrote) {
   EXPECT_EQ(Read.Function, Loop.Function);
   EXPECT_EQ(Read.Header, Loop.Header);
   EXPECT_EQ(nlohmann::ordered_json(Read), Written);
-}
-
-TEST(IssueCatalogue, HasWordsForEveryPlaceholder) {
-  for (const IssueRule &Rule : allIssueRules())
-    for (const char *Language : {"c", "fortran"}) {
-      std::string Advice = adviceFor(Rule, Language, "");
-      for (const char *Hole : {"  ", " .", " ,", "()", "{"})
-        EXPECT_EQ(Advice.find(Hole), std::string::npos) << Advice;
-    }
 }
