@@ -48,7 +48,7 @@ static std::vector<double> listSavings(const Experiment &Run,
   for (const MeasuredLoop &Loop : Run.Loops)
     if (auto Own = Loop.Code.WhatIfs.find(WhatIf);
         Loop.isUserCode() && Own != Loop.Code.WhatIfs.end())
-      Savings.push_back(boundedSaving(Run, Loop, Own->second));
+      Savings.push_back(timeSaved(Loop.Coverage, Own->second));
   llvm::sort(Savings, std::greater<>());
   return Savings;
 }

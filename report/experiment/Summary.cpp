@@ -169,7 +169,7 @@ static void printLoops(const Experiment &Run,
     return;
   bool Traced = Run.isTraced();
   // A long place takes its room from the function's name.
-  size_t PlaceWidth = 16, NameWidth = 0, Usual = Traced ? 38 : 49;
+  size_t PlaceWidth = 16, NameWidth = 0, Usual = Traced ? 37 : 48;
   for (const MeasuredLoop *Loop : Loops) {
     PlaceWidth = std::clamp<size_t>(
         (placeOf(Loop->Code) + describeRole(Loop->Code)).size(), PlaceWidth,

@@ -367,4 +367,5 @@ solutions:
     summary: Let all threads fill an array.
     for: openmp-first-touch
     apply: first_touch
+    gain: if(either(numa_nodes > 1, false), 1.2, 1)
     impact: The OpenMP directives of the loop change.

@@ -35,6 +35,9 @@ public:
         !llvm::is_contained(Only, Asked.Solution) &&
         !llvm::is_contained(Only, IsSourceOnly ? "source" : "settings"))
       return;
+    // Its rule knows that it gains nothing here.
+    if (!Asked.Apply.empty() && Asked.Gain == 1)
+      return;
     std::string File = Item.File.empty() ? "" : canonicalPath(Item.File);
     bool IsAllowed = !Asked.MayRound || Runner.Options.Allowed;
     if (IsAllowed && IsSourceOnly && order(Item, File, Asked))
