@@ -187,8 +187,8 @@ private:
     }
     for (const PathSummary &Path : Loop.PathDetails)
       add("Path",
-          formatv("{0} cycles, {1} instructions, {2} FLOP",
-                  cyclesOf(Path.Time), formatNumber(Path.Work.Instructions),
+          formatv("{0} cycles, {1} instructions, {2} FLOP", cyclesOf(Path.Time),
+                  formatNumber(Path.Work.Instructions),
                   formatNumber(Path.Work.Flops)));
   }
 

@@ -34,7 +34,9 @@ std::vector<LoopIssue> listWorstFirst(const StaticLoop &Loop);
 
 /// Explains the two scores of StaticTotals.
 inline constexpr char ProgramScoresNote[] =
-    "Code compiled with -g, at least -O2 and a target CPU gets the full options score. Loops that go through their arrays element by element get the full access efficiency.";
+    "Code compiled with -g, at least -O2 and a target CPU gets the full "
+    "options score. Loops that go through their arrays element by element get "
+    "the full access efficiency.";
 
 /// For a loop that is not the main one of its statement, what its role means.
 /// It completes "this loop ...".
