@@ -18,7 +18,8 @@ struct Saving {
   double Share;
 
   bool covers(const Finding &Other) const {
-    return Other.File == Item->File && FirstLine <= Other.Line && Other.Line <= LastLine;
+    return Other.File == Item->File && FirstLine <= Other.Line &&
+           Other.Line <= LastLine;
   }
 };
 
@@ -38,35 +39,43 @@ public:
       return std::pair(!A.second->MayRound, A.second->Gain) >
              std::pair(!B.second->MayRound, B.second->Gain);
     });
-    auto Taken = llvm::find_if(Options, [&](auto &Each) { return take(*Each.first, *Each.second); });
+    auto Taken = llvm::find_if(
+        Options, [&](auto &Each) { return take(*Each.first, *Each.second); });
     for (Finding *Item : Causes)
       if (Item->Directives.empty() && Item->Obstacle.empty())
         Item->Obstacle =
-            llvm::none_of(Item->Remedies, editsSource) ? "Loopsmith has no transformation for this cause here"
-            : !isWorthTrying(*Item) ? "none was tried, since the loop takes under 2% of the time"
-            : Taken != Options.end() ? "that of the finding [" + Taken->first->Rule + "] changes this code first"
-                                     : "no transformation for this cause fits the code here";
+            llvm::none_of(Item->Remedies, editsSource)
+                ? "Loopsmith has no transformation for this cause here"
+            : !isWorthTrying(*Item)
+                ? "none was tried, since the loop takes under 2% of the time"
+            : Taken != Options.end()
+                ? "that of the finding [" + Taken->first->Rule +
+                      "] changes this code first"
+                : "no transformation for this cause fits the code here";
   }
 
   /// Of savings in the same lines only the largest counts, and its finding
   /// speaks for all those lines. Returns their sum.
   double resolveOverlaps() {
     llvm::stable_sort(Savings, [](auto &A, auto &B) {
-      return std::pair(A.Share, A.Item->Coverage) > std::pair(B.Share, B.Item->Coverage);
+      return std::pair(A.Share, A.Item->Coverage) >
+             std::pair(B.Share, B.Item->Coverage);
     });
     std::vector<Saving> Taken;
     double Sum = 0;
     for (const Saving &Each : Savings)
       if (llvm::none_of(Taken, [&](const Saving &Other) {
             return Other.Item->File == Each.Item->File &&
-                   Other.FirstLine <= Each.LastLine && Each.FirstLine <= Other.LastLine;
+                   Other.FirstLine <= Each.LastLine &&
+                   Each.FirstLine <= Other.LastLine;
           })) {
         Taken.push_back(Each);
         Sum += Each.Share;
       }
     for (Finding &Item : Run.Findings)
       for (const Saving &Each : Taken)
-        if (Item.Loop && Each.Item->Loop && Each.covers(Item) && Item.Line != Each.Item->Line)
+        if (Item.Loop && Each.Item->Loop && Each.covers(Item) &&
+            Item.Line != Each.Item->Line)
           yield(Item, *Each.Item);
     return Sum;
   }
@@ -89,7 +98,8 @@ private:
     Item.Directives.clear();
     Item.Speedup.reset();
     Item.NeedsReassociate = false;
-    Item.Obstacle = "that of the finding at line " + std::to_string(Main.Line) + " changes this code first";
+    Item.Obstacle = "that of the finding at line " + std::to_string(Main.Line) +
+                    " changes this code first";
   }
 
   /// Returns whether \p Item now has a directive.
@@ -121,7 +131,8 @@ private:
       return *Item.Coverage;
     double Sum = 0;
     for (const MeasuredLoop &Each : Run.Loops)
-      if (Each.Code.File == Item.File && Tried.FirstLine <= Each.Code.Line && Each.Code.Line <= Tried.LastLine)
+      if (Each.Code.File == Item.File && Tried.FirstLine <= Each.Code.Line &&
+          Each.Code.Line <= Tried.LastLine)
         Sum += Each.bodyCoverage();
     return std::min(Sum, 1.0);
   }
@@ -144,10 +155,13 @@ static double savingOfEnvironment(const Experiment &Run, const RuleBase &Base) {
 
 void promiseDirectives(Experiment &Run, const RuleBase &Base,
                        const DirectiveOracle &Try) {
-  std::map<std::pair<StringRef, unsigned>, std::vector<Finding *>> ByPlace;
+  // The findings of one loop compete for its directive. Any other has its own.
+  std::map<std::tuple<StringRef, unsigned, StringRef>, std::vector<Finding *>>
+      ByPlace;
   for (Finding &Item : Run.Findings)
     if (Item.Line)
-      ByPlace[{Item.File, Item.Line}].push_back(&Item);
+      ByPlace[{Item.File, Item.Line, Item.Loop ? "" : StringRef(Item.Rule)}]
+          .push_back(&Item);
   Promiser Own(Run, Try);
   for (const auto &[Place, Causes] : ByPlace)
     Own.settle(Causes);

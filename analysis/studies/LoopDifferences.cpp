@@ -169,14 +169,19 @@ private:
   bool checkOrderOnOneLine() {
     if (!Code.Parent || !llvm::is_contained(Own.Parts, *Code.Parent))
       return false;
-    for (unsigned Id : Other.Absorbed) {
+    for (unsigned Id :
+         llvm::concat<const unsigned>(Other.Parts, Other.Absorbed)) {
       const StaticLoop &Inner = OtherRun.Loops[Id].Code;
-      if (Inner.Parent != OtherCode.Id || Inner.Kind != "innermost")
+      if (Inner.Kind != "innermost" || !Inner.Parent ||
+          !llvm::is_contained(Other.Parts, *Inner.Parent))
+        continue;
+      const StaticLoop &Outer = OtherRun.Loops[*Inner.Parent].Code;
+      if (Outer.Line == Inner.Line)
         continue;
       const StrideCounts &Now = Code.Strides, &Before = Inner.Strides;
       if (Now.Unit > Before.Unit &&
           Now.Constant + Now.Unknown < Before.Constant + Before.Unknown)
-        addInterchange(OtherCode, Inner);
+        addInterchange(Outer, Inner);
       return true;
     }
     return false;

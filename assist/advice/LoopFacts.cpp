@@ -4,9 +4,9 @@
 #include "assist/legality/Dependence.h"
 #include "assist/legality/Scalars.h"
 #include "assist/transforms/ArraySyntax.h"
+#include "assist/transforms/MaskSums.h"
 #include "assist/transforms/RegionProfile.h"
 #include "assist/transforms/Staging.h"
-#include "assist/transforms/MaskSums.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -14,7 +14,9 @@ namespace loopsmith::assist {
 
 static const Variable *variableBehind(const Expr &Value) {
   const Expr &Own = bare(Value);
-  return Own.Is == Expr::Convert || Own.Is == Expr::Contents ? variableBehind(Own[0]) : variableIn(Own);
+  return Own.Is == Expr::Convert || Own.Is == Expr::Contents
+             ? variableBehind(Own[0])
+             : variableIn(Own);
 }
 
 /// Whether \p Owner has a statement such as `next[j] = j + 1` for \p Array.
@@ -24,10 +26,14 @@ static bool isFilledCounting(const Procedure &Owner, StringRef Array) {
     if (Each.Is != Expr::Assign || Each.Operator != Op::None)
       return;
     const Expr &Target = bare(Each[0]), &Value = bare(Each[1]);
-    bool IsShifted = (Value.is(Op::Add) || Value.is(Op::Subtract)) && Value[1].Is == Expr::Literal;
+    bool IsShifted = (Value.is(Op::Add) || Value.is(Op::Subtract)) &&
+                     Value[1].Is == Expr::Literal;
     const Variable *Counter = variableBehind(IsShifted ? Value[0] : Value);
-    Found |= Counter && Target.Written.take_until([](char C) { return C == '[' || C == '('; }).trim() == Array &&
-             mentions(Target, *Counter);
+    Found |=
+        Counter &&
+        Target.Written.take_until([](char C) { return C == '[' || C == '('; })
+                .trim() == Array &&
+        mentions(Target, *Counter);
   });
   return Found;
 }
@@ -73,7 +79,8 @@ public:
     std::set<StorageId> Own = privateTo(In, Loop);
     llvm::erase_if(Sites, [&](const Site &Each) {
       const Storage &Target = Source.Storages[Each.What.Target];
-      return Own.count(Each.What.Target) || Target.Kind == Storage::Unknown || (Target.Named && Target.Named->isNew());
+      return Own.count(Each.What.Target) || Target.Kind == Storage::Unknown ||
+             (Target.Named && Target.Named->isNew());
     });
     readWalks(Sites);
     readChains(Sites);
@@ -106,13 +113,17 @@ private:
       mark("conversions", Line);
     if (IsIntrinsic && !Part.Elemental && Part.Operator != Op::None)
       mark("reductions", Line);
-    if (Part.Is == Expr::Call && Part.Called)
+    StringRef Function = Part.Name;
+    Function.consume_front("std::");
+    // A compiler multiplies for Fortran's whole powers by itself.
+    bool IsPower = (IsIntrinsic && (Function == "pow" || Function == "powf")) ||
+                   (Part.Name == "**" && Part[1].Has.isFloating());
+    if (IsPower)
+      mark("powers", Line);
+    if (IsPower || isInexactFunction(Part))
+      name("math_calls", IsPower ? "pow" : Function);
+    else if (Part.Is == Expr::Call && Part.Called)
       name("calls", Part.Called->Name);
-    if (isInexactFunction(Part)) {
-      name("math_calls", Part.Name);
-      if (Part.Name == "**" || Part.Name.contains("pow"))
-        mark("powers", Line);
-    }
   }
 
   Walk walkOf(const Access &What) const {
@@ -155,7 +166,8 @@ private:
       for (SymbolId Id : Each ? Each->symbols() : std::set<SymbolId>())
         if (const Symbol &Index = Source.Symbols[Id];
             Index.Kind == Symbol::Index && !Index.Memory.empty()) {
-          const std::string &Array = Source.Storages[Index.Memory[0].Target].Name;
+          const std::string &Array =
+              Source.Storages[Index.Memory[0].Target].Name;
           name("index_arrays", Array);
           if (isFilledCounting(Source.Owner, Array))
             name("counting", Array);
@@ -239,7 +251,8 @@ private:
 
 } // namespace
 
-std::optional<SourceFacts> readLoopFacts(const SourceUnit &Unit, size_t Index, unsigned Line) {
+std::optional<SourceFacts> readLoopFacts(const SourceUnit &Unit, size_t Index,
+                                         unsigned Line) {
   ArrayRef<SourceLoop> Loops = Unit.loops();
   const SourceLoop &Own = Loops[Index];
   size_t Root = Index;
@@ -274,7 +287,8 @@ std::optional<SourceFacts> readLoopFacts(const SourceUnit &Unit, size_t Index, u
         Finder.readStatement(Each);
     });
     // Any other line is one that the debug information has got wrong.
-    return Facts.Lines.count("reductions") ? std::optional(Facts) : std::nullopt;
+    return Facts.Lines.count("reductions") ? std::optional(Facts)
+                                           : std::nullopt;
   }
   Facts.Variable = Own.Variable;
   Finder.readStatements(*Loop->Code);

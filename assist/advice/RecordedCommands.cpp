@@ -24,20 +24,23 @@ static bool shapesCode(StringRef Flag) {
                           "-fpass-plugin", "-fplugin"}));
 }
 
-/// gfortran's debug information does not tell where it found MPI's declarations,
-/// but MPI's wrapper knows.
+/// gfortran's debug information does not tell where it found MPI's
+/// declarations, but MPI's wrapper knows.
 static std::string compilerOf(const Experiment &Run, const CompileUnit &Unit) {
   bool IsFortran = isFortranSource(Unit.File);
   if (!StringRef(Unit.Producer).contains("lang version"))
     return !IsFortran ? "gcc"
-           : Run.Parallel.Ranks && !llvm::errorToBool(findProgram("mpif90").takeError()) ? "mpif90" : "gfortran";
+           : Run.Parallel.Ranks &&
+                   !llvm::errorToBool(findProgram("mpif90").takeError())
+               ? "mpif90"
+               : "gfortran";
   const char *Name = IsFortran ? "flang" : "clang";
   return llvm::expectedToOptional(findLlvmTool(Name)).value_or(Name);
 }
 
 /// A compiler finds the headers of the system by itself, but not those of MPI
-/// or of a library in a folder of its own. Nothing that is searched last can
-/// hide another header.
+/// or the user's. These folders may be parts of others, so they must hide no
+/// header of the system.
 static CompileCommand commandOf(const Experiment &Run,
                                 const CompileUnit &Unit) {
   CompileCommand Made{llvm::sys::fs::is_directory(Unit.Directory)
@@ -49,7 +52,10 @@ static CompileCommand commandOf(const Experiment &Run,
   for (const std::string &Folder : Unit.Folders)
     if (isFortranSource(Unit.File))
       Made.Words.push_back("-I" + Folder);
-    else if (!isSystemFile(Folder + "/") || StringRef(Folder).contains("mpi"))
+    else if (llvm::sys::path::is_relative(Folder) ||
+             !isSystemFile(Folder + "/"))
+      llvm::append_values(Made.Words, "-iquote", Folder, "-idirafter", Folder);
+    else if (StringRef(Folder).contains("mpi"))
       llvm::append_values(Made.Words, "-idirafter", Folder);
   return Made;
 }
@@ -80,11 +86,17 @@ std::vector<CompileCommand> recordedCommands(const Experiment &Run) {
     if (isSource(Unit.File) && llvm::sys::fs::is_regular_file(Unit.File))
       ByFile.try_emplace(canonicalPath(Unit.File), commandOf(Run, Unit));
   };
+  // A region may be so small that all its samples fall in the runtime.
+  std::map<std::string, std::string> BuildIds;
+  for (const OpenMpConstruct &Each : Run.Parallel.OpenMp)
+    BuildIds[Each.Place.Module];
   for (const MeasuredModule &Each : Run.Modules)
-    if (auto Binary = Each.IsSystem
+    BuildIds[Each.Path] = Each.BuildId;
+  for (const auto &[Path, Id] : BuildIds)
+    if (auto Binary = isSystemFile(Path)
                           ? std::nullopt
-                          : llvm::expectedToOptional(Image::open(Each.Path));
-        Binary && (*Binary)->buildId() == Each.BuildId)
+                          : llvm::expectedToOptional(Image::open(Path));
+        Binary && (Id.empty() || (*Binary)->buildId() == Id))
       llvm::for_each((*Binary)->units(), Add);
   // The binary may be gone, or its lines may name the original of a copy.
   for (const MeasuredFunction &Each : Run.Functions)

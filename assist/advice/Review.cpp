@@ -21,13 +21,34 @@ static bool isWorthReading(const MeasuredLoop &Loop) {
          Loop.bodyCoverage() >= LeastShare;
 }
 
+/// Without the plugin, a loop's line is inferred from the text, and may be that
+/// of a loop around it. Its instructions tell which is meant.
+static void correctLine(const SourceUnit &Unit, StaticLoop &Code) {
+  std::set<unsigned> Lines;
+  for (const AssemblyLine &Each : Code.Assembly)
+    if (Each.Line && Each.File == Code.File)
+      Lines.insert(Each.Line);
+  if (Code.Kind != "innermost" || Lines.empty() || *Lines.begin() <= Code.Line)
+    return;
+  ArrayRef<SourceLoop> Loops = Unit.loops();
+  std::optional<size_t> Own = loopAt(Unit, Code.File, *Lines.rbegin());
+  while (Own && Loops[*Own].Position.Line > *Lines.begin())
+    Own = Loops[*Own].Parent;
+  if (Own && Loops[*Own].Position.Line > Code.Line) {
+    Code.Line = Loops[*Own].Position.Line;
+    Code.EndLine = Loops[*Own].LastLine;
+    if (!Code.InlineChain.empty())
+      Code.InlineChain[0].Line = Code.Line;
+  }
+}
+
 void describeLoops(const SourceUnit &Unit, Experiment &Run) {
   std::map<std::pair<size_t, unsigned>, std::optional<SourceFacts>> Known;
   for (MeasuredLoop &Each : Run.Loops) {
-    std::optional<size_t> Loop =
-        isWorthReading(Each) && !Each.Source
-            ? loopAt(Unit, Each.Code.File, Each.Code.Line)
-            : std::nullopt;
+    if (!isWorthReading(Each) || Each.Source)
+      continue;
+    correctLine(Unit, Each.Code);
+    std::optional<size_t> Loop = loopAt(Unit, Each.Code.File, Each.Code.Line);
     if (!Loop)
       continue;
     auto [Entry, IsNew] = Known.try_emplace({*Loop, Each.Code.Line});

@@ -7,9 +7,12 @@
 
 namespace loopsmith {
 
+/// What its gain rests on: "measured", "expected" or "modelled".
+const char *basisOf(const Experiment &Run, const Finding &Item);
+
 /// A sentence with its expected gain, or else its ceiling. Empty if it has
 /// neither.
-std::string describeGain(const Finding &Item);
+std::string describeGain(const Experiment &Run, const Finding &Item);
 
 /// One line for each of its directives, or one that says why it has none.
 std::vector<std::string> describeDirectives(const Finding &Item);
@@ -27,7 +30,7 @@ std::string renderSarif(const Experiment &Run, const rules::RuleBase &Rules,
 
 /// These two are shared by the files that define the above. A column counts
 /// from 1.
-std::string describeWarning(const Finding &Item);
+std::string describeWarning(const Experiment &Run, const Finding &Item);
 unsigned columnOf(const Experiment &Run, const Finding &Item);
 
 } // namespace loopsmith

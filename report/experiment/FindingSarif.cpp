@@ -52,7 +52,7 @@ static Json describeFix(const Finding &Item) {
 }
 
 static Json describeResult(const Experiment &Run, const Finding &Item) {
-  std::string Text = describeWarning(Item);
+  std::string Text = describeWarning(Run, Item);
   for (const std::string &Each : describeDirectives(Item))
     Text += " " + Each + ".";
   // Braces mark arguments, and brackets links.

@@ -6,12 +6,19 @@
 
 namespace loopsmith {
 
-std::string describeGain(const Finding &Item) {
+const char *basisOf(const Experiment &Run, const Finding &Item) {
+  // Any other gain is from a user's rule, or from a run that read no source.
+  bool IsVetted =
+      Item.Line ? !Item.Directives.empty() : Run.ExpectedSpeedup.has_value();
+  return Item.IsMeasured ? "measured" : IsVetted ? "expected" : "modelled";
+}
+
+std::string describeGain(const Experiment &Run, const Finding &Item) {
   // Less rounds to 1.00x.
   constexpr double Visible = 1.005;
   if (Item.Speedup >= Visible)
-    return (Item.IsMeasured ? "Measured gain: " : "Expected gain: ") +
-           formatSpeedup(Item.Speedup) + " overall.";
+    return asSentence(basisOf(Run, Item) + std::string(" gain: ") +
+                      formatSpeedup(Item.Speedup) + " overall");
   if (Item.Ceiling >= Visible && !Item.Speedup)
     return "No gain is promised; the ceiling is " +
            formatSpeedup(Item.Ceiling) + " overall.";
@@ -45,13 +52,13 @@ std::vector<const Finding *> mainFindings(const Experiment &Run) {
   return Main;
 }
 
-std::string describeWarning(const Finding &Item) {
+std::string describeWarning(const Experiment &Run, const Finding &Item) {
   std::string Text = StringRef(Item.Message).rtrim('.').str();
   if (Item.Loop && Item.Coverage > 0)
     Text += " (" + formatPercent(Item.Coverage, 0) + " of the time)";
   Text += ".";
   for (const std::string &Sentence :
-       {asSentence(Item.Advice), describeGain(Item)})
+       {asSentence(Item.Advice), describeGain(Run, Item)})
     Text += Sentence.empty() ? "" : " " + Sentence;
   return Text;
 }
@@ -84,7 +91,8 @@ std::string renderWarnings(const Experiment &Run,
                   : "loopsmith";
     };
     std::string Place = PlaceOf(Item->Line, columnOf(Run, *Item));
-    Add(Place, "warning", describeWarning(*Item) + " [" + Item->Rule + "]");
+    Add(Place, "warning",
+        describeWarning(Run, *Item) + " [" + Item->Rule + "]");
     for (const PlacedDirective &Each : Item->Directives)
       Add(PlaceOf(Each.Line, 1), "note",
           "for 'loopsmith rewrite', insert " + describeDirective(*Item, Each));

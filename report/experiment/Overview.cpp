@@ -34,10 +34,6 @@ static Cell placeCell(const Experiment &Run, const Finding &Found) {
       .linked(Found.Loop ? loopPageId(*Found.Loop) : "");
 }
 
-static const char *basisOf(const Finding &Found) {
-  return Found.IsMeasured ? "measured" : "expected";
-}
-
 static Tile answerTrust(ArrayRef<Check> Checks, bool HasWarnings) {
   auto Count = [&](StringRef State) {
     return llvm::count_if(Checks,
@@ -97,7 +93,7 @@ static void answerAction(const Experiment &Run,
   Answers.push_back(
       {"What will it gain?", Cell::ratio((*Priced)->Speedup),
        llvm::formatv("overall from action {0}, {1}",
-                     Priced - Actions.begin() + 1, basisOf(**Priced))});
+                     Priced - Actions.begin() + 1, basisOf(Run, **Priced))});
 }
 
 static ItemList listActions(const Experiment &Run,
@@ -113,7 +109,7 @@ static ItemList listActions(const Experiment &Run,
       New.Tags.push_back(formatPercent(Found->Coverage) + " of the time");
     if (Found->Speedup)
       New.Tags.push_back(formatSpeedup(Found->Speedup) + " overall, " +
-                         basisOf(*Found));
+                         basisOf(Run, *Found));
     else if (Found->Ceiling)
       New.Tags.push_back("no gain promised; ceiling " +
                          formatSpeedup(Found->Ceiling));
@@ -176,7 +172,7 @@ Page makeActionsPage(const Experiment &Run) {
   for (const Finding &Each : Run.Findings)
     Findings.Rows.push_back(
         {placeCell(Run, Each), Each.Rule, Cell::share(Each.Coverage),
-         Cell::ratio(Each.Speedup), Each.Speedup ? basisOf(Each) : "",
+         Cell::ratio(Each.Speedup), Each.Speedup ? basisOf(Run, Each) : "",
          asSentence(Each.Message), asSentence(Each.Advice), Each.Command,
          Cell::ratio(Each.Ceiling),
          llvm::join(describeDirectives(Each), "; ")});

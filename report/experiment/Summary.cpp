@@ -354,7 +354,7 @@ static void printFindings(const Experiment &Run, llvm::raw_ostream &Out) {
     std::string Text = placeOf(Run, Item);
     Text += Text.empty() ? "" : ": ";
     Text += describeFinding(Item) + " " + asSentence(Item.Advice);
-    if (std::string Gain = describeGain(Item); !Gain.empty())
+    if (std::string Gain = describeGain(Run, Item); !Gain.empty())
       Text += " " + Gain;
     Out << wrapText(formatv("  {0}. ", ++Count).str(),
                     Text + " [" + Item.Rule + "]");

@@ -16,7 +16,7 @@ function undecodable
   next
 
 # CHECK: evex paths=1 unknown_because=the model of skylake lacks 'vfmadd231pd zmm0, zmm1, [rsi] {1to8}' at
-# EVEX: evex flops_per_iteration=16 bytes_loaded=104 bytes_stored=64 strides=1/2/0/0/1 rule=[indirect-access,gather-scatter,
+# EVEX: evex flops_per_iteration=16 bytes_loaded=104 bytes_stored=64 strides=1/2/0/0/1 rule=[gather-scatter,indirect-access,
 # EVEX-SAME: masked
 function evex
 1:vfmadd231pd zmm0, zmm1, [rsi]{1to8}
@@ -48,7 +48,7 @@ function early_exit
   next
 2:jmp qword ptr fs:[rax]
 
-# CHECK: calls paths=1 unknown_because=null rule=[math-call,{{.*}}call]
+# CHECK: calls paths=1 unknown_because=null rule=[math-call,call{{.*}}]
 function calls
 1:call exp
   call helper

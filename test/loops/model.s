@@ -18,7 +18,7 @@
 # TEXT: Cycles 4 in simulation, limited by a recurrence
 # TEXT: 4.00x as fast
 # TEXT: Busy recurrence: 4; front end: 1; execution ports 0, 1, 5 and 6: 0.75
-# TEXT: Issue reduction-cycle: a chain of 4.0 cycles through registers
+# TEXT: Issue reduction-cycle: each iteration waits for the sum
 # TEXT: 0 * vaddsd xmm0, xmm0, qword ptr [rdi+rax*8]
 function sum
 1:vaddsd xmm0, xmm0, [rdi+rax*8]

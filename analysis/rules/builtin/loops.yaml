@@ -11,8 +11,10 @@ metrics:
     summary: Under half of its work is in vector instructions.
     formula: innermost and either(vectorization_ratio < 50%, true)
   - name: vector_gain
-    summary: The modelled speedup from vectors if it is mostly scalar, or else 1.
-    formula: if(mostly_scalar, what_if.fully_vectorized, 1)
+    summary: >
+      The modelled speedup from vectors if it is mostly scalar, or else 1. Without
+      machine code it is 4, which only orders the solutions.
+    formula: if(mostly_scalar, if(compiled, what_if.fully_vectorized, 4), 1)
   - name: remainder
     summary: It does the iterations that a wider loop leaves over.
     formula: role == "peel" or role == "tail"
@@ -457,7 +459,7 @@ bottlenecks:
 
   - name: scalar-integer
     summary: Scalar integer work, mostly on addresses, slows the loop by over 10%.
-    when: what_if.no_scalar_integer > 1.1
+    when: innermost and what_if.no_scalar_integer > 1.1
     ceiling: what_if.no_scalar_integer
     message: the loop has {count.scalar_integer:scalar integer instruction} beside its loop control
     advice: Compute the parts of subscripts that do not change outside the loop.
@@ -480,7 +482,7 @@ bottlenecks:
 
   - name: stack-traffic
     summary: Over 20% of the loads are from the stack, as when the registers run out.
-    when: stack_loads > 0.2 * loads
+    when: innermost and stack_loads > 0.2 * loads
     message: "{stack_loads / loads:%} of the loop's loads are from the stack"
     advice: Use fewer values and arrays in one loop, so that they fit in registers.
     issue: {penalty: 2, categories: data-access, instructions: stack}
