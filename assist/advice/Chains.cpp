@@ -110,16 +110,17 @@ public:
     // These are proposed once, for a whole nest, but mend each loop by itself.
     bool IsOfNest =
         &Kind == &NoAlias || &Kind == &Outline || &Kind == &Scalarize;
-    bool HoldsLoops = Path[0] + 1 < Loops.size() && Loops[Path[0] + 1].Parent == Path[0];
-    ArrayRef<size_t> Sites = IsOfNest   ? ArrayRef(Path).take_back()
-                             : OnParent ? ArrayRef(Path).drop_front(!HoldsLoops)
-                                        : ArrayRef(Path).take_front();
+    ArrayRef<size_t> Sites =
+        IsOfNest   ? ArrayRef(Path).take_back()
+        : OnParent ? ArrayRef(Path).drop_front(!holdsLoops(Unit, Path[0]))
+                   : ArrayRef(Path).take_front();
     Proof Written(Nest->region());
     for (size_t Site : Sites)
       forEachNode(Nest->region().original().Top, [&](const Node &Each) {
         if (indexOf(Each.Code->Id) == Site &&
             (Each.Kind == Node::Loop || &Kind == &Scalarize))
-          add(Kind.Propose(Written, Each, {}), IsOfNest ? std::nullopt : std::optional(linesOf(Site)));
+          add(Kind.Propose(Written, Each, {}),
+              IsOfNest ? std::nullopt : std::optional(linesOf(Site)));
       });
   }
 

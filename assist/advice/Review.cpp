@@ -34,12 +34,18 @@ static void correctLine(const SourceUnit &Unit, StaticLoop &Code) {
   std::optional<size_t> Own = loopAt(Unit, Code.File, *Lines.rbegin());
   while (Own && Loops[*Own].Position.Line > *Lines.begin())
     Own = Loops[*Own].Parent;
-  if (Own && Loops[*Own].Position.Line > Code.Line) {
+  if (!Own || Loops[*Own].Position.Line < Code.Line)
+    return;
+  if (Loops[*Own].Position.Line > Code.Line) {
     Code.Line = Loops[*Own].Position.Line;
     Code.EndLine = Loops[*Own].LastLine;
-    if (!Code.InlineChain.empty())
-      Code.InlineChain[0].Line = Code.Line;
+  } else if (holdsLoops(Unit, *Own) && *Lines.rbegin() < Loops[*Own].LastLine) {
+    // It was made of a statement, such as one with SUM.
+    Code.Line = *Lines.begin();
+    Code.EndLine = *Lines.rbegin();
   }
+  if (!Code.InlineChain.empty())
+    Code.InlineChain[0].Line = Code.Line;
 }
 
 void describeLoops(const SourceUnit &Unit, Experiment &Run) {
@@ -130,7 +136,7 @@ static void addSourceLoops(const SourceUnit &Unit, Experiment &Run) {
     if (Each.IsSourceOnly || Each.Source)
       Known.emplace(canonicalPath(Each.Code.File), Each.Code.Line);
   for (auto [Index, Loop] : llvm::enumerate(Loops)) {
-    if ((Index + 1 < Loops.size() && Loops[Index + 1].Parent == Index) ||
+    if (holdsLoops(Unit, Index) ||
         !Known.emplace(Loop.Position.File, Loop.Position.Line).second)
       continue;
     MeasuredLoop New;

@@ -18,7 +18,7 @@ const ParsedSource &SourceReader::read(const CompileCommand &Command) {
   if (!IsNew)
     return Own;
   if (Error Failed = parseSource(Command, Build, {}, Index).moveInto(Own.Unit))
-    Own.Problem = toString(std::move(Failed));
+    Own = {Command, {}, toString(std::move(Failed)), true};
   else
     for (const SourceLoop &Each : Own.Unit->loops())
       Owners.try_emplace(Each.Position.File, &Own);
@@ -65,6 +65,12 @@ std::optional<size_t> loopAt(const SourceUnit &Unit, const std::string &File,
         Loop.Position.File == Path)
       Found = Index;
   return Found;
+}
+
+bool holdsLoops(const SourceUnit &Unit, size_t Loop) {
+  return llvm::any_of(
+      Unit.loops().drop_front(Loop),
+      [&](const SourceLoop &Each) { return Each.Parent == Loop; });
 }
 
 std::unique_ptr<SourceRegion> regionOf(const SourceUnit &Unit,

@@ -15,6 +15,8 @@ struct ParsedSource {
   /// Null if Problem says why.
   std::unique_ptr<SourceUnit> Unit = {};
   std::string Problem = {};
+  /// It was parsed, so other flags might mend the problem.
+  bool FailedToParse = false;
 };
 
 class SourceReader {
@@ -42,6 +44,8 @@ private:
 /// that line.
 std::optional<size_t> loopAt(const SourceUnit &Unit, const std::string &File,
                              unsigned Line);
+
+bool holdsLoops(const SourceUnit &Unit, size_t Loop);
 
 /// Of a template, that of an instance. Null if it cannot be modelled.
 std::unique_ptr<SourceRegion> regionOf(const SourceUnit &Unit,

@@ -10,7 +10,11 @@ namespace loopsmith::assist {
 static std::vector<PlanEntry> planOf(const Chain &Own) {
   std::vector<PlanEntry> Plan;
   for (const Request &Each : Own.Steps)
-    Plan.push_back({Each.Origin, Each.Subject.File, Each.Subject.Line, "", "",
+    Plan.push_back({Each.Origin,
+                    Each.Subject.File,
+                    Each.Subject.Line,
+                    "",
+                    "",
                     {{Each.What, Each.Origin, {}}}});
   return Plan;
 }
@@ -59,23 +63,30 @@ void Trials::prove(Trial &Own, ArrayRef<Request> Steps) {
     prove(Own, Steps);
 }
 
-rules::DirectiveTrial Trials::tryRemedy(const Finding &Item, const Remedy &Asked) {
+rules::DirectiveTrial Trials::tryRemedy(const Finding &Item,
+                                        const Remedy &Asked) {
   rules::DirectiveTrial Outcome;
   if (interruptSignal())
     return Outcome;
   const ParsedSource &In = Sources.read(Item.File);
   if (!In.Unit) {
-    Outcome.Obstacle = "its source could not be read: " + In.Problem;
+    Outcome.Obstacle =
+        "its source could not be read: " + In.Problem +
+        (In.FailedToParse ? "; give its build's compile_commands.json with -p"
+                          : "");
     return Outcome;
   }
-  const char *Prefix = isFortranSource(In.Command.File) ? "!$loopsmith " : "#pragma loopsmith ";
-  auto Try = [&](ArrayRef<Request> Steps, ArrayRef<PlanEntry> Plan, LineRange Lines) {
+  const char *Prefix =
+      isFortranSource(In.Command.File) ? "!$loopsmith " : "#pragma loopsmith ";
+  auto Try = [&](ArrayRef<Request> Steps, ArrayRef<PlanEntry> Plan,
+                 LineRange Lines) {
     std::vector<PlacedDirective> Directives;
     for (const PlanEntry &Each : Plan)
       Directives.push_back({Each.Line, Prefix + Each.Steps[0].What.str()});
     // Only a sum in an OpenMP loop rounds without its rule saying so.
-    auto [Entry, IsNew] = Known.try_emplace(keyOf(Item.File, Directives),
-                                            Trial{&In, Plan, "", Asked.MayRound || !Item.Loop});
+    auto [Entry, IsNew] =
+        Known.try_emplace(keyOf(Item.File, Directives),
+                          Trial{&In, Plan, "", Asked.MayRound || !Item.Loop});
     Trial &Own = Entry->second;
     if (IsNew)
       prove(Own, Steps);
@@ -86,9 +97,11 @@ rules::DirectiveTrial Trials::tryRemedy(const Finding &Item, const Remedy &Asked
     return Own.Refusal.empty();
   };
   std::optional<size_t> Loop = loopAt(*In.Unit, Item.File, Item.Line);
-  std::vector<Chain> Chains = Loop ? chainsFor(*In.Unit, *Loop, Asked) : std::vector<Chain>();
+  std::vector<Chain> Chains =
+      Loop ? chainsFor(*In.Unit, *Loop, Asked) : std::vector<Chain>();
   for (const Chain &Each : Chains)
-    if (Try(Each.Steps, planOf(Each), Each.Lines.value_or(LineRange{Item.Line, Item.Line})))
+    if (Try(Each.Steps, planOf(Each),
+            Each.Lines.value_or(LineRange{Item.Line, Item.Line})))
       return Outcome;
   if (Chains.empty() && !Asked.Apply.empty())
     if (auto Plan = llvm::expectedToOptional(
@@ -104,8 +117,9 @@ bool Trials::compile(ArrayRef<Trial *> Batch) {
   for (const Trial *Each : Batch)
     llvm::append_range(Job.Plan, Each->Plan);
   Expected<ProjectRewrite> Done = rewriteAndCheck(Job);
-  std::string Cause = !Done ? toString(Done.takeError())
-                      : Done->Refusals.empty() ? "" : Done->Refusals[0].Cause;
+  std::string Cause = !Done                    ? toString(Done.takeError())
+                      : Done->Refusals.empty() ? ""
+                                               : Done->Refusals[0].Cause;
   if (!Cause.empty() && Batch.size() > 1 && !interruptSignal()) {
     bool FirstPasses = compile(Batch.take_front(Batch.size() / 2));
     return compile(Batch.drop_front(Batch.size() / 2)) && FirstPasses;
@@ -126,7 +140,8 @@ bool Trials::confirm(ArrayRef<Finding> Findings) {
     Trial &Own = Known.at(keyOf(Item.File, Item.Directives));
     if (Own.IsConfirmed)
       continue;
-    if (auto &Batch = Batches[{Own.In->Command.File, Own.Rounds}]; !llvm::is_contained(Batch, &Own))
+    if (auto &Batch = Batches[{Own.In->Command.File, Own.Rounds}];
+        !llvm::is_contained(Batch, &Own))
       Batch.push_back(&Own);
   }
   bool AllPass = true;

@@ -330,7 +330,10 @@ bottlenecks:
       - "{the_loop} calls {other_callees}"
       - the loop calls {source.calls}
       - "{the_loop} makes {count.other_calls:call}"
-    advice: Move the call out of the loop, or let the compiler inline it with -flto.
+    advice: >
+      {if(either(source.calls == "", false),
+      "The compiler has added these calls, so look for copies and temporaries.",
+      "Move what does not change out of the loop, and let the compiler inline the rest, with -flto if it is in another file.")}
     issue:
       penalty: 2 * count.other_calls
       categories: [control-flow, vectorization-roadblock]
