@@ -8,8 +8,9 @@ const RuleBase &RuleBase::builtIn() {
   static const RuleBase Base = [] {
     RuleBase Made;
     // A file may use the metrics and the bottlenecks of those before it.
-    for (const char *Name : {"program.yaml", "loops.yaml", "parallel.yaml",
-                             "directives.yaml", "settings.yaml"})
+    for (const char *Name :
+         {"program.yaml", "loops.yaml", "loop-code.yaml", "parallel.yaml",
+          "directives.yaml", "settings.yaml"})
       llvm::cantFail(Made.read(Name, std::string(builtInRuleFiles().at(Name))));
     for (Rule &Each : Made.Bottlenecks)
       Each.IsBuiltIn = true;
@@ -33,7 +34,8 @@ Expected<RuleBase> RuleBase::load(ArrayRef<std::string> Paths) {
   return Base;
 }
 
-template <typename T> static const T *findRule(ArrayRef<T> All, StringRef Name) {
+template <typename T>
+static const T *findRule(ArrayRef<T> All, StringRef Name) {
   const T *Found =
       llvm::find_if(All, [&](const Rule &Each) { return Each.Name == Name; });
   return Found == All.end() ? nullptr : Found;
