@@ -48,6 +48,9 @@ public:
     if (Inputs.Files.empty() && Inputs.BuildDirectory.empty() &&
         ExperimentPath.empty())
       return usageError("name the files to check, or give -p or --from");
+    if (assist::isSource(Output.Path) || assist::isCOrCxxHeader(Output.Path))
+      return usageError("-o names the source file '" + Output.Path +
+                        "'; choose another name for the findings");
     if (!Rules.load())
       return ExitFailure;
     Experiment Run;
@@ -58,9 +61,10 @@ public:
         Run, Rules.Base, Job.Commands,
         Job.Build.empty() ? Job.Commands : Job.Build, Compiles);
     std::vector<const Finding *> Items = select(Run);
-    if (Error Failed = Output.put(Output.Format == "sarif"
-                                      ? renderSarif(Run, Rules.Base, Items)
-                                      : renderWarnings(Run, Items)))
+    if (Error Failed =
+            Output.put(Output.Format == "sarif"
+                           ? renderSarif(Run, Rules.Base, Items, Problems)
+                           : renderWarnings(Run, Items)))
       return Failed;
     if (!Problems.empty())
       return failure(llvm::join(Problems, "\nloopsmith: error: "));

@@ -91,11 +91,12 @@ private:
     return !Item.Loop || isUnmeasured(Item) || Item.Coverage >= LeastShare;
   }
 
-  static void yield(Finding &Item, const Finding &Main) {
+  void yield(Finding &Item, const Finding &Main) {
     Item.IsLesser = true;
     if (Item.Directives.empty())
       return;
     Item.Directives.clear();
+    Item.Advice = OwnAdvice[&Item];
     Item.Speedup.reset();
     Item.NeedsReassociate = false;
     Item.Obstacle = "that of the finding at line " + std::to_string(Main.Line) +
@@ -113,6 +114,7 @@ private:
     Item.Directives = std::move(Tried.Directives);
     Item.NeedsReassociate = Tried.Rounds;
     Item.Obstacle.clear();
+    OwnAdvice[&Item] = Item.Advice;
     if (!Option.Advice.empty())
       Item.Advice = Option.Advice;
     bool Promises = !Tried.Rounds && Option.Gain && !isUnmeasured(Item);
@@ -140,6 +142,8 @@ private:
   Experiment &Run;
   const DirectiveOracle &Try;
   std::vector<Saving> Savings;
+  /// What findings advised before they got a directive.
+  std::map<const Finding *, std::string> OwnAdvice;
 };
 
 } // namespace

@@ -10,6 +10,8 @@
 
 #include "llvm/ADT/StringExtras.h"
 
+#include <cmath>
+
 namespace loopsmith::assist {
 
 static const Variable *variableBehind(const Expr &Value) {
@@ -38,6 +40,36 @@ static bool isFilledCounting(const Procedure &Owner, StringRef Array) {
   return Found;
 }
 
+/// An array of constants is a mask only if something chooses among them.
+static bool hasWhere(const Procedure &Owner) {
+  bool Found = false;
+  forEachStmt(Owner.Body,
+              [&](const Stmt &Each) { Found |= Each.Is == Stmt::Where; });
+  return Found;
+}
+
+static bool isConstant(const ExprPtr &Test) {
+  bool Varies = !Test;
+  if (Test)
+    forEachExpr(*Test, [&](const Expr &Part) {
+      Varies |= Part.isPlace() || Part.Is == Expr::Call ||
+                Part.Is == Expr::Opaque || Part.Is == Expr::Intrinsic;
+    });
+  return !Varies;
+}
+
+/// A compiler multiplies by the reciprocal of such a divisor, which is exact.
+static bool isPowerOfTwo(const Expr &Divisor) {
+  const Expr &Own = bare(Divisor);
+  int Exponent = 0;
+  return Own.Is == Expr::Convert
+             ? isPowerOfTwo(Own[0])
+             : Own.Is == Expr::Literal &&
+                   std::frexp(std::strtod(Own.Name.str().c_str(), nullptr),
+                              &Exponent) == 0.5 &&
+                   Own.Name.find_first_of("dD") == StringRef::npos;
+}
+
 namespace {
 
 /// How an access moves from one iteration to the next.
@@ -51,9 +83,11 @@ public:
 
   /// The tests in inner loops are those loops' own.
   void readStatement(const Stmt &Code, bool HasTests = true) {
-    if (HasTests && (Code.Is == Stmt::If || Code.Is == Stmt::Where))
+    if (HasTests && (Code.Is == Stmt::Where ||
+                     (Code.Is == Stmt::If && !isConstant(Code.Test))))
       mark("tests", Code.Line);
-    if (HasTests && (Code.Is == Stmt::Where || hasMaskSum(Source, Code)))
+    if (HasTests && (Code.Is == Stmt::Where ||
+                     (hasMaskSum(Source, Code) && hasWhere(Source.Owner))))
       mark("masks", Code.Line);
     for (const ExprPtr &Top : expressionsOf(Code))
       forEachExpr(*Top, [&](const Expr &Part) {
@@ -105,7 +139,7 @@ private:
   void readOperation(const Expr &Part, unsigned Line) {
     bool IsReal = Part.Has.isFloating();
     bool IsIntrinsic = Part.Is == Expr::Intrinsic;
-    if (IsReal && (Part.Operator == Op::Divide ||
+    if (IsReal && ((Part.Operator == Op::Divide && !isPowerOfTwo(Part[1])) ||
                    (IsIntrinsic && Part.Name.contains("sqrt"))))
       mark("divisions", Line);
     if (Part.Is == Expr::Convert && IsReal && Part[0].Has.isFloating() &&

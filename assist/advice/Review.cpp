@@ -133,11 +133,17 @@ static void addSourceLoops(const SourceUnit &Unit, Experiment &Run) {
   ArrayRef<SourceLoop> Loops = Unit.loops();
   std::set<std::pair<std::string, unsigned>> Known;
   for (const MeasuredLoop &Each : Run.Loops)
-    if (Each.IsSourceOnly || Each.Source)
+    if (Each.isInnermost() && (Each.IsSourceOnly || isWorthReading(Each)))
       Known.emplace(canonicalPath(Each.Code.File), Each.Code.Line);
+  // The compiler may have made one innermost loop of a whole nest.
+  auto IsKnown = [&](size_t Index) {
+    for (std::optional<size_t> Each = Index; Each; Each = Loops[*Each].Parent)
+      if (Known.count({Loops[*Each].Position.File, Loops[*Each].Position.Line}))
+        return true;
+    return false;
+  };
   for (auto [Index, Loop] : llvm::enumerate(Loops)) {
-    if (holdsLoops(Unit, Index) ||
-        !Known.emplace(Loop.Position.File, Loop.Position.Line).second)
+    if (holdsLoops(Unit, Index) || IsKnown(Index))
       continue;
     MeasuredLoop New;
     New.Source = readLoopFacts(Unit, Index, Loop.Position.Line);

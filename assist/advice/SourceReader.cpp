@@ -77,7 +77,7 @@ std::unique_ptr<SourceRegion> regionOf(const SourceUnit &Unit,
                                        RegionChoice Part) {
   std::unique_ptr<SourceRegion> Source;
   if (auto Instances = Unit.instancesAt(Part))
-    for (auto &Each : *Instances)
+    for (auto &Each : llvm::reverse(*Instances))
       consumeError(std::move(Each).moveInto(Source));
   if (!Source)
     consumeError(Unit.regionAt(Part).moveInto(Source));

@@ -47,7 +47,7 @@ std::optional<size_t> loopAt(const SourceUnit &Unit, const std::string &File,
 
 bool holdsLoops(const SourceUnit &Unit, size_t Loop);
 
-/// Of a template, that of an instance. Null if it cannot be modelled.
+/// Of a template, that of its first instance. Null if it cannot be modelled.
 std::unique_ptr<SourceRegion> regionOf(const SourceUnit &Unit,
                                        RegionChoice Part);
 

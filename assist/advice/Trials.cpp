@@ -5,6 +5,9 @@
 #include "support/Files.h"
 #include "support/Interrupt.h"
 
+#include "assist/edit/Diff.h"
+#include "llvm/Support/Regex.h"
+
 namespace loopsmith::assist {
 
 static std::vector<PlanEntry> planOf(const Chain &Own) {
@@ -24,6 +27,21 @@ static std::string keyOf(StringRef File, ArrayRef<PlacedDirective> Directives) {
   for (const PlacedDirective &Each : Directives)
     Key += "\n" + std::to_string(Each.Line) + Each.Text;
   return Key;
+}
+
+/// Whether a line that is put before the line of \p Loop would precede that
+/// loop.
+static bool startsItsLine(const SourcePosition &Loop) {
+  static const llvm::Regex LabelOrName(
+      "^[[:space:]]*[0-9]*[[:space:]]*([[:alnum:]_]+[[:space:]]*:[[:space:]]*)?"
+      "$");
+  std::string Text = llvm::expectedToOptional(readFile(Loop.File)).value_or("");
+  std::vector<StringRef> Lines = splitLines(Text);
+  StringRef Before = Loop.Line - 1 < Lines.size()
+                         ? Lines[Loop.Line - 1].take_front(Loop.Column - 1)
+                         : "";
+  return isFortranSource(Loop.File) ? LabelOrName.match(Before)
+                                    : Before.trim().empty();
 }
 
 void Trials::Trial::refuse(std::string Cause) {
@@ -56,6 +74,11 @@ void Trials::prove(Trial &Own, ArrayRef<Request> Steps) {
     else if (!Done->Refusals.empty())
       Cause = Done->Refusals[0].Cause;
   }
+  for (const Request &Each : Steps)
+    if (Cause.empty() && !startsItsLine(Each.Subject))
+      Cause = "'" + Each.What.str() + "' is legal, but the loop on line " +
+              std::to_string(Each.Subject.Line) +
+              " must first get a line of its own";
   if (Cause.empty())
     return;
   Own.refuse(Cause);

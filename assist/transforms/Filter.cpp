@@ -418,30 +418,25 @@ static Expected<TransformationPtr> create(const Directive &What) {
 }
 
 /// The list should serve as many loops as it can.
-/// Of the work that follows the last `continue` in the body of \p Loop.
-static size_t weightAfterSkip(const Node &Loop) {
-  size_t Weight = 0;
-  for (const Node &Each : llvm::reverse(Loop.body())) {
-    if (Each.Skips)
-      return Weight;
-    Weight += weightOf(*Each.Code);
-  }
-  return 0;
-}
-
 static std::vector<Proposal> propose(const Proof &, const Node &Loop,
                                      const RegionProfile &) {
   constexpr double Gain = 1.3, ForEachLoop = 1.1;
   constexpr size_t LeastWeight = 4;
   Band Loops = loopsToTest(Loop);
-  size_t Weight = Loops.empty() ? weightAfterSkip(Loop) : weightOf(*Loops.back()->body().back().Code);
-  if (Weight < LeastWeight || !Loop.Fixed.empty())
+  if (Loops.empty() || !Loop.Fixed.empty() ||
+      weightOf(*Loops.back()->body().back().Code) < LeastWeight)
     return {};
   std::vector<Proposal> All;
-  for (const char *Form : {"scalar", "vector"})
+  // Tests that go through an index array would have to gather.
+  std::array<const char *, 2> Forms = {"vector", "scalar"};
+  for (const Node &Each : Loops.back()->body())
+    if (llvm::any_of(Each.Accesses,
+                     [](auto &What) { return !What.Indirect.empty(); }))
+      Forms = {"scalar", "vector"};
+  for (const char *Form : Forms)
     llvm::append_range(
         All, proposeIf(true, Loop, {"filter", {{Form, "", {}}}},
-                       Gain * std::pow(ForEachLoop, std::max<size_t>(Loops.size(), 1) - 1)));
+                       Gain * std::pow(ForEachLoop, Loops.size() - 1)));
   return All;
 }
 

@@ -266,6 +266,11 @@ private:
                    (!Out.Memory.empty() && Out.Memory.front().isGather());
     if (!UsesVectors || (Scalar && !Spreads)) {
       Out.ElementBits = (Scalar ? Scalar : Widest)->size;
+    } else if (StringRef(ZydisISASetGetString(Raw.meta.isa_set))
+                   .ends_with("_SCALAR")) {
+      // In AVX-512's encoding, as with xmm16 and up, all registers count as
+      // whole.
+      Out.ElementBits = std::clamp<unsigned>(Widest->element_size, 8, 64);
     } else if (Widest->size <= 64 && Out.Op == Operation::Move) {
       Out.ElementBits = Widest->size; // movlps and movhps mostly move a double.
     } else {

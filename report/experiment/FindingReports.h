@@ -24,9 +24,11 @@ std::vector<const Finding *> mainFindings(const Experiment &Run);
 std::string renderWarnings(const Experiment &Run,
                            ArrayRef<const Finding *> Items);
 
-/// SARIF 2.1.0. A fix inserts the directives of its finding.
+/// SARIF 2.1.0. A fix inserts the directives of its finding. With \p Problems,
+/// the log says that the analysis is incomplete.
 std::string renderSarif(const Experiment &Run, const rules::RuleBase &Rules,
-                        ArrayRef<const Finding *> Items);
+                        ArrayRef<const Finding *> Items,
+                        ArrayRef<std::string> Problems = {});
 
 /// These two are shared by the files that define the above. A column counts
 /// from 1.

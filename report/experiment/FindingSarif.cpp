@@ -30,9 +30,11 @@ static Json locate(StringRef File) {
 }
 
 static Json describeFix(const Finding &Item) {
+  std::string Source =
+      llvm::expectedToOptional(readRegularFile(Item.File)).value_or("");
   llvm::MapVector<unsigned, std::string> ByLine;
   for (const PlacedDirective &Each : Item.Directives)
-    ByLine[Each.Line] += Each.Text + "\n";
+    ByLine[Each.Line] += Each.Text + StringRef(Source).detectEOL().str();
   Json Replacements = Json::array();
   for (const auto &[Line, Text] : ByLine)
     Replacements.push_back({{"deletedRegion",
@@ -51,19 +53,23 @@ static Json describeFix(const Finding &Item) {
       {"artifactChanges", Json::array({Change})}};
 }
 
-static Json describeResult(const Experiment &Run, const Finding &Item) {
-  std::string Text = describeWarning(Run, Item);
-  for (const std::string &Each : describeDirectives(Item))
-    Text += " " + Each + ".";
+static Json messageOf(StringRef Text) {
   // Braces mark arguments, and brackets links.
   std::string Escaped;
   for (char Each : Text)
     Escaped += Each == '{' || Each == '}'   ? std::string(2, Each)
                : Each == '[' || Each == ']' ? std::string{'\\', Each}
                                             : std::string(1, Each);
+  return {{"text", Escaped}};
+}
+
+static Json describeResult(const Experiment &Run, const Finding &Item) {
+  std::string Text = describeWarning(Run, Item);
+  for (const std::string &Each : describeDirectives(Item))
+    Text += " " + Each + ".";
   Json Result = {{"ruleId", Item.Rule},
                  {"level", "warning"},
-                 {"message", {{"text", Escaped}}}};
+                 {"message", messageOf(Text)}};
   if (Item.Line) {
     Json Place = {
         {"artifactLocation", locate(Item.File)},
@@ -82,7 +88,8 @@ static Json describeResult(const Experiment &Run, const Finding &Item) {
 }
 
 std::string renderSarif(const Experiment &Run, const rules::RuleBase &Rules,
-                        ArrayRef<const Finding *> Items) {
+                        ArrayRef<const Finding *> Items,
+                        ArrayRef<std::string> Problems) {
   Json Described = Json::array(), Results = Json::array();
   std::set<StringRef> Names;
   for (const Finding *Item : Items) {
@@ -99,6 +106,12 @@ std::string renderSarif(const Experiment &Run, const rules::RuleBase &Rules,
   Own["tool"]["driver"] = {{"name", "Loopsmith"}, {"rules", Described}};
   Own["originalUriBaseIds"]["SRCROOT"]["uri"] =
       "file://" + escapeForUri(StringRef(canonicalPath(".")).rtrim('/')) + "/";
+  Json &Invocation = Own["invocations"].emplace_back();
+  Invocation["executionSuccessful"] = Problems.empty();
+  for (const std::string &Each : Problems)
+    Invocation["toolExecutionNotifications"].push_back(
+        {{"level", "error"}, {"message", messageOf(Each)}});
+  Own["columnKind"] = "unicodeCodePoints";
   Own["results"] = Results;
   return toJsonText(Log, 1);
 }

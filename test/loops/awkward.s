@@ -6,6 +6,8 @@
 # RUN: loopsmith loops --cpu skylake-avx512 --format json %t.o --function evex \
 # RUN:   | %fields flops_per_iteration bytes_loaded bytes_stored strides issues.rule \
 # RUN:   | FileCheck %s --check-prefix=EVEX
+# RUN: loopsmith loops --cpu skylake-avx512 --format json %t.o --function high_registers \
+# RUN:   | %fields flops_per_iteration vectorization_ratio | FileCheck %s --check-prefix=SCALAR
 
   .include "macros.s"
 
@@ -57,3 +59,10 @@ function calls
   next
 2:call __stack_chk_fail
   jmp 1b
+
+# SCALAR: high_registers flops_per_iteration=4 vectorization_ratio=0
+function high_registers
+1:vmulsd xmm19, xmm18, xmm17
+  vfmadd231sd xmm20, xmm18, xmm17
+  vaddss xmm21, xmm18, xmm17
+  next

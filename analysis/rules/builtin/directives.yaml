@@ -9,9 +9,9 @@ metrics:
       - ""
   - name: indexed
     summary: >
-      It goes through index arrays. A guard must then read those, and vectors must
-      gather, which costs most of what a rewrite gains.
-    formula: either(source.index_arrays != "", false)
+      It goes through index arrays that do not just count up. A guard must then read
+      those, and vectors must gather, which costs most of what a rewrite gains.
+    formula: either(source.index_arrays != "" and source.counting == "", false)
 
 solutions:
   - name: restructure
@@ -109,7 +109,7 @@ solutions:
     for: [gather-scatter, indirect-access]
     when: innermost and either(source.counting != "", true)
     search: affine_index
-    gain: if(count.gathers > 0, 2, min(vector_gain, 1.5))
+    gain: if(count.gathers > 0, 1.15, min(vector_gain, 1.5))
     advice: >
       Test once whether the index arrays just count up, and where they do, use
       adjacent elements.
@@ -127,7 +127,7 @@ solutions:
     summary: Tell the compiler that the iterations are independent.
     for: [not-vectorized, partly-vectorized, vectorized-elsewhere]
     when: >
-      mostly_scalar and either(source_loop.trips >= 16, true)
+      mostly_scalar and not indexed and either(source_loop.trips >= 16, true)
       and what_if.fully_vectorized >= 1.2
     apply: vectorize
     gain: >

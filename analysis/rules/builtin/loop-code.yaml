@@ -55,7 +55,7 @@ bottlenecks:
       if(vector_bits == 256, if(uses("AVX512"),
       "Try -mprefer-vector-width=512.",
       "Try -mprefer-vector-width=512; a compiler that is older than the CPU also needs -mavx512f."),
-      "The compiler chose that width, as it does for short loops and for data that are not adjacent."))}
+      "The compiler chose that width, as it does for short loops and scattered data."))}
     issue:
       penalty: 2
       categories: inefficient-vectorization
@@ -127,7 +127,7 @@ bottlenecks:
     when: innermost and what_if.no_scalar_integer > 1.1
     ceiling: what_if.no_scalar_integer
     message: the loop has {count.scalar_integer:scalar integer instruction} beside its loop control
-    advice: Compute the parts of subscripts that do not change outside the loop.
+    advice: Look for subscripts, counters and integer tests that can be simpler.
     issue:
       penalty: 2
       categories: computation
@@ -180,8 +180,8 @@ bottlenecks:
       {count.fused} of {count.fused + count.adds + count.multiplies} additions and
       multiplications are fused into one instruction
     advice: >
-      Compile with {if(uses("SSE") and not uses("AVX"), "-march=native and ", "")}-ffp-contract=fast.
-      That changes the rounding.
+      Compile with -ffp-contract=fast{if(uses("SSE") and not uses("AVX"),
+      " and -march=native", "")}. That changes the rounding.
     issue: {penalty: 4, categories: computation, instructions: multiplies}
 
   - name: single-port

@@ -45,6 +45,13 @@ metrics:
   - name: callee_share
     summary: The end of a sentence, with the time in what a loop calls.
     text: ", and {body_coverage - source_coverage:%} of the time is in its calls"
+  - name: order_advice
+    summary: What to do about a loop's indirect accesses.
+    text:
+      - >
+        The procedure fills {source.counting} with numbers that count up, so write
+        those numbers as the subscripts, and treat the edges apart.
+      - If the order of the data is yours to choose, store them in the order of use.
   - name: math_message
     summary: Which math functions a loop calls.
     text: >
@@ -110,13 +117,15 @@ bottlenecks:
       - >
         the compiler cannot know that the elements of {source.descriptors} are
         adjacent, since POINTER and assumed-shape arrays may have any stride
-      - the stride of {arrays("unknown")} is not known before the run
-      - the stride of {strides.unknown:array} is not known before the run
-    advice: >
-      {either(if(source.strided != "", stride_advice,
-      "Pass the arrays to a procedure that declares their shape."),
-      if(fortran, "If the stride is 1, declare the array 'contiguous'; if not, make the loop over its first subscript the innermost.",
-      "If the stride is 1, specialize the loop for that; if not, make the loop over its last subscript the innermost."))}
+      - the machine code shows no fixed stride for {arrays("unknown")}
+      - the machine code shows no fixed stride for {strides.unknown:array}
+    advice:
+      - >
+        {if(source.strided != "", stride_advice,
+        "Pass the arrays to a procedure that declares their shape.")}
+      - >
+        If the source has such a stride, make the loop over the array's
+        {if(fortran, "first", "last")} subscript the innermost.
     issue:
       penalty: 2 * strides.unknown
       categories: [data-access, vectorization-roadblock]
@@ -138,7 +147,7 @@ bottlenecks:
     advice: >
       {if(either(math_callees == "'sqrt'" or math_callees == "'sqrtf'", false),
       "Compile with -fno-math-errno.",
-      "Call less often: keep a result while its arguments stay the same.")}
+      "If the same arguments recur, keep their results instead of calling again.")}
     issue:
       penalty: 4 * count.math_calls
       categories: [computation, vectorization-roadblock]
@@ -244,7 +253,7 @@ bottlenecks:
         the loop is vectorized, but must fetch or store {source.indirect} one
         element at a time
       - "{count.gathers:vector instruction} must fetch or store one element at a time"
-    advice: Store the data in the order in which the loop uses them.
+    advice: "{order_advice}"
     issue:
       penalty: 4 * count.gathers
       categories: [data-access, inefficient-vectorization]
@@ -260,7 +269,7 @@ bottlenecks:
       - "{the_loop} finds the subscripts of {source.indirect} only as it runs"
       - "{the_loop} loads the addresses of {arrays('indirect')} as it runs"
       - "{the_loop} loads the addresses of {strides.indirect:array} as it runs"
-    advice: Store the data in the order in which the loop uses them.
+    advice: "{order_advice}"
     issue:
       penalty: 4 * strides.indirect
       categories: [data-access, vectorization-roadblock]
@@ -303,8 +312,9 @@ bottlenecks:
       - the loop divides or takes a square root at {source.divisions}
       - the loop has {count.divides:instruction} for divisions or square roots
     advice: >
-      Where a divisor is used more than once, multiply by its reciprocal. That
-      changes the rounding.
+      {if(either(what_if.no_divide < 1.05, false),
+      "By the model that costs little here, so mend other causes first.",
+      "If a divisor is used twice, multiply by its reciprocal, which changes the rounding.")}
     issue:
       penalty: 4 * count.divides
       categories: computation
@@ -326,6 +336,7 @@ bottlenecks:
   - name: call
     summary: The loop calls a function; the modelled cycles leave out the callee's.
     when: if(compiled, count.other_calls > 0, source.calls != "")
+    ceiling: vector_gain
     message:
       - "{the_loop} calls {other_callees}"
       - the loop calls {source.calls}
@@ -333,7 +344,7 @@ bottlenecks:
     advice: >
       {if(either(source.calls == "", false),
       "The compiler has added these calls, so look for copies and temporaries.",
-      "Move what does not change out of the loop, and let the compiler inline the rest, with -flto if it is in another file.")}
+      "If a call can stand outside the loop, or be inlined, make it so.")}
     issue:
       penalty: 2 * count.other_calls
       categories: [control-flow, vectorization-roadblock]

@@ -159,5 +159,7 @@ bottlenecks:
     advice: >
       {if(page_faults < 10000, "count the system calls with 'strace -c -f'",
       if(page_faults * 4096 > 1.5 * either(peak_memory, 0),
-      "the program frees memory and takes it again, so run it with MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_THRESHOLD_=4000000000",
-      "each page is faulted in once, so ask for larger pages with GLIBC_TUNABLES=glibc.malloc.hugetlb=1"))}
+      "the program frees memory and takes it again, so run it with
+      MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_THRESHOLD_=4000000000",
+      "each page is faulted in once, so ask for larger pages with
+      GLIBC_TUNABLES=glibc.malloc.hugetlb=1"))}
