@@ -60,8 +60,11 @@ public:
     Options.flag("--roofline", WantsRoofline,
                  "Trace, and place the hot loops under this host's ceilings");
     Rules.declare(Options);
-    Options.flag("--no-source", SkipsSources, "Advise from the binary alone, which is quicker but gives no directives");
-    Options.text("-p,--build-dir", BuildDirectory, "BUILD",
+    Options.flag("--no-source", SkipsSources,
+                 "Advise from the binary alone, which is quicker but gives no "
+                 "directives");
+    Options.text(
+        "-p,--build-dir", BuildDirectory, "BUILD",
         "Read the sources with the flags in BUILD/compile_commands.json");
     Options.positive("--loops", LoopCount, "N",
                      "Trace so many of the hottest loops (default: 128)");

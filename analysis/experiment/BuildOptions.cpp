@@ -2,7 +2,6 @@
 
 #include "analysis/experiment/SampledModule.h"
 
-
 namespace loopsmith {
 
 static bool isOwnCode(const MeasuredFunction &Function) {
@@ -109,7 +108,8 @@ BuildShares findBuildShares(const Experiment &Run) {
           coverageOf(Run.Functions, [](auto &F) { return F.File.empty(); }),
           coverageOf(Run.Loops, [](auto &) { return true; }),
           coverageOf(Run.Loops, looksUnoptimized),
-          coverageOf(Run.Loops, computesWithoutAvx), std::min(InBodies, 1.0)};
+          coverageOf(Run.Loops, computesWithoutAvx),
+          std::min(InBodies, 1.0)};
 }
 
 } // namespace loopsmith

@@ -15,8 +15,8 @@ namespace loopsmith {
 struct SourceFacts {
   /// Empty if it has none.
   std::string Variable;
-  /// Elements or variables as the source spells them, and lines. Each key is the
-  /// name of a metric `source.KEY`.
+  /// Elements or variables as the source spells them, and lines. Each key is
+  /// the name of a metric `source.KEY`.
   std::map<std::string, std::vector<std::string>> Names;
   std::map<std::string, std::vector<unsigned>> Lines;
   /// What one iteration loads and stores in the arrays that are "swept".

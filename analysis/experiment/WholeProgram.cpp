@@ -27,7 +27,8 @@ std::optional<double> findMemoryLimit(const Experiment &Run,
   // A core hides the transfers only while it waits for a chain of results.
   double Computing = Code.Time->Cycles / Run.Memory->CyclesPerSecond;
   double Now = Run.secondsPerIteration(Loop).value_or(
-      Code.Time->Bottleneck == "recurrence" ? std::max(Computing, Least) : Computing + Least);
+      Code.Time->Bottleneck == "recurrence" ? std::max(Computing, Least)
+                                            : Computing + Least);
   return std::isfinite(Now / Least) ? std::optional(std::max(Now / Least, 1.0))
                                     : std::nullopt;
 }

@@ -15,7 +15,8 @@ void addBuildMetrics(MetricTable<Experiment> Table) {
     double BuildShares::*Field;
   } Shares[] = {
       {"own_loops", "the loops of your own code", &BuildShares::InLoops},
-      {"loop_bodies", "those loops with the functions that they call", &BuildShares::InBodies},
+      {"loop_bodies", "those loops with the functions that they call",
+       &BuildShares::InBodies},
       {"with_flags", "functions whose compiler flags the binary records",
        &BuildShares::WithFlags},
       {"below_o2", "those of them that are compiled with less than -O2",

@@ -34,15 +34,15 @@ static const std::pair<const char *, const char *> InstructionKinds[] = {
     {"unknown_stride", "accesses whose stride is not known"},
     {"indirect_stride", "accesses whose address was loaded in the loop"}};
 
-std::optional<Addresses> instructionsOf(const StaticLoop &Code, StringRef Kind) {
+std::optional<Addresses> instructionsOf(const StaticLoop &Code,
+                                        StringRef Kind) {
   if (Kind == "chain")
     return Code.Time ? std::optional(Code.Time->RecurrenceInstructions)
                      : std::nullopt;
   if (!Kind.consume_back("_stride"))
-    return Code.Traits
-               ? std::optional(
-                     lookUp(Code.Traits->Instructions, Kind).value_or(Addresses()))
-               : std::nullopt;
+    return Code.Traits ? std::optional(lookUp(Code.Traits->Instructions, Kind)
+                                           .value_or(Addresses()))
+                       : std::nullopt;
   Addresses Found;
   for (const StreamSummary &Each : Code.Streams)
     if (Each.Stride == Kind)
@@ -56,7 +56,9 @@ std::string listOf(ArrayRef<std::string> Items, StringRef Quote) {
   std::string Text;
   for (auto [Index, Each] : llvm::enumerate(Items.take_front(Named)))
     Text += llvm::formatv("{0}{1}{2}{1}",
-                          !Index ? "" : Index + 1 == Items.size() ? " and " : ", ",
+                          !Index                      ? ""
+                          : Index + 1 == Items.size() ? " and "
+                                                      : ", ",
                           Quote, Each);
   if (Named < Items.size())
     Text += llvm::formatv(" and {0} more", Items.size() - Named);
@@ -77,7 +79,8 @@ static size_t countFarStrides(const Loop &L) {
     unsigned Copies = L.Code.SourceIterations.value_or(
         std::max({Stream.Loads, Stream.Stores, 1U}));
     return Stream.Stride == "constant" &&
-           llvm::AbsoluteValue(Stream.StepBytes.value_or(0)) >= FarBytes * Copies;
+           llvm::AbsoluteValue(Stream.StepBytes.value_or(0)) >=
+               FarBytes * Copies;
   });
 }
 
@@ -96,8 +99,8 @@ static void addModel(MetricTable<Loop> &Table) {
   auto Time = &StaticLoop::Time;
   addField(Table, "micro_ops", "Micro-operations in one machine iteration.",
            Time, &Timing::MicroOps);
-  addField(Table, "front_end_cycles", "The cycles that it takes to issue those.",
-           Time, &Timing::FrontEnd);
+  addField(Table, "front_end_cycles",
+           "The cycles that it takes to issue those.", Time, &Timing::FrontEnd);
   addField(Table, "chain_cycles",
            "The cycles of the longest chain from one iteration to the next.",
            Time, &Timing::Recurrence);
@@ -105,7 +108,8 @@ static void addModel(MetricTable<Loop> &Table) {
            &Timing::RecurrenceThroughMemory);
   addField(Table, "bottleneck",
            "What limits the model: 'front-end', 'recurrence' or an execution "
-           "unit.", Time, &Timing::Bottleneck);
+           "unit.",
+           Time, &Timing::Bottleneck);
   addField(Table, "bottleneck_gain",
            "The speedup at which the model meets its next limit.", Time,
            &Timing::BottleneckGain);
@@ -113,10 +117,10 @@ static void addModel(MetricTable<Loop> &Table) {
   addField(Table, "chain_is_reduction",
            "The longest chain only forms a sum, a product or an extreme.",
            Traits, &LoopTraits::IsReduction);
-  addField(Table, "inner_loops", "The machine loops directly inside it.", Traits,
-           &LoopTraits::InnerLoops);
-  addField(Table, "vector_bits", "The width of its widest vector, or 0.", Traits,
-           &LoopTraits::VectorBits);
+  addField(Table, "inner_loops", "The machine loops directly inside it.",
+           Traits, &LoopTraits::InnerLoops);
+  addField(Table, "vector_bits", "The width of its widest vector, or 0.",
+           Traits, &LoopTraits::VectorBits);
   addField(Table, "cpu_vector_bits", "The width of the CPU's widest vector.",
            Traits, &LoopTraits::CpuVectorBits);
   addField(Table, "cpu_micro_ops",
@@ -137,9 +141,11 @@ void addCodeMetrics(MetricTable<Loop> Table) {
   addModel(Table);
   Table.add("source_iterations", "Source iterations in one machine iteration.",
             [](const Loop &L) { return L.Code.SourceIterations; });
-  Table.add("static_trips", "Its iterations, if the plugin found them constant.",
+  Table.add("static_trips",
+            "Its iterations, if the plugin found them constant.",
             [](const Loop &L) { return L.Code.StaticTripCount; });
-  Table.add("strides.far", "Arrays that it walks in steps of 256 bytes or more.",
+  Table.add("strides.far",
+            "Arrays that it walks in steps of 256 bytes or more.",
             countFarStrides);
   Table.add(
       "arrays",
@@ -158,7 +164,8 @@ void addCodeMetrics(MetricTable<Loop> Table) {
   Table.add("other_callees", "The other functions that it calls.",
             [](const Loop &L) { return calleesOf(L.Code, false); });
   Table.add(
-      "uses", "It has instructions of an extension whose name starts like this.",
+      "uses",
+      "It has instructions of an extension whose name starts like this.",
       [](const Loop &L, StringRef Start) {
         return llvm::any_of(L.Code.InstructionSets, [&](StringRef Name) {
           return Name.starts_with(Start);

@@ -31,7 +31,8 @@ namespace {
 /// After the first problem it only unwinds, and its results mean nothing.
 class Parser {
 public:
-  Parser(StringRef Text, Scope Kind, const Definitions &Defined) : Whole(Text), Rest(Text), Kind(Kind), Defined(Defined) {}
+  Parser(StringRef Text, Scope Kind, const Definitions &Defined)
+      : Whole(Text), Rest(Text), Kind(Kind), Defined(Defined) {}
 
   Expected<Expression> run() {
     if (Whole.size() > MostBytes)
@@ -189,7 +190,8 @@ private:
     Expression Test = std::move(Given[0]);
     if (Test.Gives != Type::Truth)
       fail(Whole.find(Test.Text, Start), "'if' needs true or false, but '" +
-                                             Test.Text + "' is " + nameOf(Test.Gives));
+                                             Test.Text + "' is " +
+                                             nameOf(Test.Gives));
     Given.erase(Given.begin());
     Type Gives = Given[0].Gives;
     Expression Node = combine("if", std::move(Given), Gives, Gives, Start);
@@ -280,7 +282,8 @@ private:
 
 } // namespace
 
-Expected<Expression> Expression::parse(StringRef Text, Scope Kind, const Definitions &Known) {
+Expected<Expression> Expression::parse(StringRef Text, Scope Kind,
+                                       const Definitions &Known) {
   return Parser(Text, Kind, Known).run();
 }
 
@@ -291,7 +294,8 @@ size_t Expression::size() const {
   return Sum;
 }
 
-Expected<Template> Template::parse(StringRef Text, Scope Kind, const Definitions &Known) {
+Expected<Template> Template::parse(StringRef Text, Scope Kind,
+                                   const Definitions &Known) {
   if (Text.size() > MostTemplateBytes)
     return llvm::make_error<FormulaError>(
         0, "the text is longer than " + std::to_string(MostTemplateBytes) +

@@ -1,5 +1,6 @@
-// Findings come in the order in which to act: by their rules' priority, then the
-// main cause of each place by the time at stake, and then the lesser causes.
+// Findings come in the order in which to act: by their rules' priority, then
+// the main cause of each place by the time at stake, and then the lesser
+// causes.
 
 #include "analysis/rules/Findings.h"
 
@@ -11,8 +12,8 @@
 
 namespace loopsmith {
 
-/// The share of all time that acting might save. Where nothing is promised it is
-/// a guess, which serves only to order the findings.
+/// The share of all time that acting might save. Where nothing is promised it
+/// is a guess, which serves only to order the findings.
 static double stakeOf(const Finding &Item) {
   constexpr double OfLoop = 0.15, OfWaste = 0.5;
   return std::max(timeSaved(1, Item.Speedup.value_or(1)),
@@ -33,7 +34,11 @@ static void markLesserCauses(Experiment &Run) {
   std::set<unsigned> Loops;
   for (Finding &Item : Run.Findings)
     if (Item.Loop)
-      Item.IsLesser |= !Loops.insert(Program.other(rules::Scope::Loop, *Item.Loop).copies()[0]).second;
+      Item.IsLesser |=
+          !Loops
+               .insert(
+                   Program.other(rules::Scope::Loop, *Item.Loop).copies()[0])
+               .second;
 }
 
 static void addFindings(Experiment &Run, const rules::RuleBase &Rules,

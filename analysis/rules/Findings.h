@@ -10,7 +10,8 @@ namespace loopsmith {
 /// Fills in the loops' issues, the findings and the options score. Without \p
 /// Try, no finding gets a directive, or the gain of one.
 void drawFindings(Experiment &Run,
-                  const rules::RuleBase &Rules = rules::RuleBase::builtIn(), const rules::DirectiveOracle &Try = {});
+                  const rules::RuleBase &Rules = rules::RuleBase::builtIn(),
+                  const rules::DirectiveOracle &Try = {});
 
 } // namespace loopsmith
 

@@ -83,7 +83,8 @@ static std::optional<Finding> fireIssue(const Bottleneck &Own,
   bool IsOfRemainder = StringRef(Own.Name).starts_with("peel-tail");
   for (unsigned Id : Of.copies())
     if (const MeasuredLoop &Other = Of.Run->Loops[Id];
-        Other.isRemainder() == Loop.isRemainder() && Other.Coverage > Loop.Coverage)
+        Other.isRemainder() == Loop.isRemainder() &&
+        Other.Coverage > Loop.Coverage)
       return std::nullopt;
   if (Loop.isRemainder() && (!IsOfRemainder || Loop.Coverage < NotableLoop))
     return std::nullopt;
@@ -95,8 +96,8 @@ static std::optional<Finding> fireIssue(const Bottleneck &Own,
   return New;
 }
 
-std::vector<Finding> fireBottlenecks(const Experiment &Run, const RuleBase &Base,
-                                     bool OfProgram) {
+std::vector<Finding> fireBottlenecks(const Experiment &Run,
+                                     const RuleBase &Base, bool OfProgram) {
   std::vector<Finding> Findings;
   for (const Bottleneck &Each : Base.Bottlenecks) {
     if ((Each.Kind == Scope::Program) != OfProgram)
@@ -167,8 +168,7 @@ std::vector<Remedy> findRemedies(const Subject &Program, const RuleBase &Base,
         if (auto Made = makeRemedy(
                 Each, *Of, Each.Always ? 1 : Item.Coverage.value_or(1), Unused))
           Remedies.push_back(std::move(*Made));
-  llvm::stable_sort(Remedies,
-                    [](auto &A, auto &B) { return A.Gain > B.Gain; });
+  llvm::stable_sort(Remedies, [](auto &A, auto &B) { return A.Gain > B.Gain; });
   return Remedies;
 }
 

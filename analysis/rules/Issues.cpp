@@ -9,7 +9,8 @@ static LoopIssue makeIssue(const Bottleneck &Own, const Subject &Of) {
   Reading Unused;
   Issue.Rule = Own.Name;
   Issue.Categories = Traits.Categories;
-  Issue.Penalty = std::clamp(Traits.Penalty.number(Of, Unused).value_or(0), 0.0, 1e6);
+  Issue.Penalty =
+      std::clamp(Traits.Penalty.number(Of, Unused).value_or(0), 0.0, 1e6);
   Issue.Message = Own.Message.fill(Of, Unused);
   Issue.Advice = Own.Advice.fill(Of, Unused);
   Issue.WhatIf = Traits.WhatIf;
@@ -31,7 +32,8 @@ void findIssues(Experiment &Run, const RuleBase &Base) {
     for (const Bottleneck &Each : Base.Issues) {
       Value Holds = Each.When.evaluate(Of);
       if (std::holds_alternative<bool>(Holds))
-        llvm::erase_if(Issues, [&](auto &Old) { return Old.Rule == Each.Name; });
+        llvm::erase_if(Issues,
+                       [&](auto &Old) { return Old.Rule == Each.Name; });
       if (Holds == Value(true))
         Issues.push_back(makeIssue(Each, Of));
     }

@@ -9,15 +9,25 @@ using Text = std::optional<std::string>;
 
 static void addStatic(MetricTable<Loop> Table) {
   Table.From = Source::Static;
-  Table.add("innermost", "It has no inner loop.", &Loop::isInnermost).IsInSource = true;
-  Table.add("role", "'main', 'peel', 'tail' or 'version'.",
-            [](const Loop &L) { return L.Code.Role; }).IsInSource = true;
-  Table.add("depth", "1 for an outermost loop.",
-            [](const Loop &L) { return L.Code.Depth; }).IsInSource = true;
+  Table.add("innermost", "It has no inner loop.", &Loop::isInnermost)
+      .IsInSource = true;
+  Table
+      .add("role", "'main', 'peel', 'tail' or 'version'.",
+           [](const Loop &L) { return L.Code.Role; })
+      .IsInSource = true;
+  Table
+      .add("depth", "1 for an outermost loop.",
+           [](const Loop &L) { return L.Code.Depth; })
+      .IsInSource = true;
   for (auto [Name, Summary, Field] :
-       {std::tuple("language", "'c', 'c++' or 'fortran', or else empty.", &StaticLoop::SourceLanguage),
-        {"compiler", "'clang', 'gcc', 'flang' or 'gfortran', or else empty.", &StaticLoop::Compiler}})
-    Table.add(Name, Summary, [Field = Field](const Loop &L) { return L.Code.*Field; }).IsInSource = true;
+       {std::tuple("language", "'c', 'c++' or 'fortran', or else empty.",
+                   &StaticLoop::SourceLanguage),
+        {"compiler", "'clang', 'gcc', 'flang' or 'gfortran', or else empty.",
+         &StaticLoop::Compiler}})
+    Table
+        .add(Name, Summary,
+             [Field = Field](const Loop &L) { return L.Code.*Field; })
+        .IsInSource = true;
   Table.add("paths", "The ways through its body.",
             [](const Loop &L) { return L.Code.Paths; });
   Table.add("unroll", "Copies of the body in one machine iteration.",
@@ -113,25 +123,28 @@ static void addSampled(MetricTable<Loop> Table) {
   Table.add("callee_coverage",
             "The share of the program's own functions that it calls directly.",
             calleeCoverage);
-  Table.add("source_coverage",
-            "The coverage of all the machine loops that its source loop became.",
-            [](const Loop &, const Subject &Of) {
-              return Of.sumOverCopies(&Loop::Coverage);
-            });
+  Table.add(
+      "source_coverage",
+      "The coverage of all the machine loops that its source loop became.",
+      [](const Loop &, const Subject &Of) {
+        return Of.sumOverCopies(&Loop::Coverage);
+      });
   Table.add("body_coverage",
             "The same, with what those call, apart from other loops of yours.",
             [](const Loop &, const Subject &Of) {
               return Of.sumOverCopies(&Loop::bodyCoverage);
             });
   for (bool OfRemainders : {true, false})
-    Table.add(OfRemainders ? "remainder_samples" : "main_samples",
-              OfRemainders ? "The samples in the peel and tail loops of its source loop."
-                           : "The samples in the other machine loops of its source loop.",
-              [OfRemainders](const Loop &, const Subject &Of) {
-                return Of.sumOverCopies([&](const Loop &Each) {
-                  return Each.isRemainder() == OfRemainders ? Each.Samples : 0;
-                });
-              });
+    Table.add(
+        OfRemainders ? "remainder_samples" : "main_samples",
+        OfRemainders
+            ? "The samples in the peel and tail loops of its source loop."
+            : "The samples in the other machine loops of its source loop.",
+        [OfRemainders](const Loop &, const Subject &Of) {
+          return Of.sumOverCopies([&](const Loop &Each) {
+            return Each.isRemainder() == OfRemainders ? Each.Samples : 0;
+          });
+        });
   Table.add("samples", "Without inner loops.", &Loop::Samples);
   Table.From = Source::Counters;
   Table.add(
@@ -197,8 +210,8 @@ static void addTraced(MetricTable<Loop> Table) {
             [](const Loop &L) {
               return L.Trace ? Text(L.Trace->Variation) : Text();
             });
-  Table.add("traced_instance_cycles", "The cycles of a usual instance, as traced.",
-            [](const Loop &L) {
+  Table.add("traced_instance_cycles",
+            "The cycles of a usual instance, as traced.", [](const Loop &L) {
               return L.Trace ? Number(L.Trace->InstanceCycles) : Number();
             });
   Table.add("footprint", "Bytes of the cache lines that one instance uses.",
@@ -218,10 +231,14 @@ static void addSourceTrips(MetricTable<Loop> Table) {
     });
   };
   Add("source_loop.trips",
-      "Mean iterations of its source loop, over all the machine loops that this "
-      "became.", &SourceLoopTrips::Mean);
-  Add("source_loop.fewest_trips", "The fewest, if that is known.", &SourceLoopTrips::Fewest);
-  Add("source_loop.most_trips", "The most, if that is known.", &SourceLoopTrips::Most);
+      "Mean iterations of its source loop, over all the machine loops that "
+      "this "
+      "became.",
+      &SourceLoopTrips::Mean);
+  Add("source_loop.fewest_trips", "The fewest, if that is known.",
+      &SourceLoopTrips::Fewest);
+  Add("source_loop.most_trips", "The most, if that is known.",
+      &SourceLoopTrips::Most);
 }
 
 static void addVariants(MetricTable<Loop> Table) {

@@ -10,9 +10,20 @@
 namespace loopsmith::rules {
 
 /// What a rule is evaluated for, once each.
-enum class Scope { Program, Function, Loop, Region, Wait, Call, File, Race, Directive };
+enum class Scope {
+  Program,
+  Function,
+  Loop,
+  Region,
+  Wait,
+  Call,
+  File,
+  Race,
+  Directive
+};
 inline constexpr const char *ScopeNames[] = {
-    "program", "function", "loop", "region", "wait", "call", "file", "race", "directive"};
+    "program", "function", "loop", "region",   "wait",
+    "call",    "file",     "race", "directive"};
 
 /// Whether a subject of \p Kind has the metrics of \p Outer. Every one has the
 /// program's, a loop its function's, and a directive its region's.
@@ -34,8 +45,8 @@ enum class Source {
   Program
 };
 inline constexpr const char *SourceNames[] = {
-    "static", "sampled", "traced",   "variant", "mpi",
-    "openmp", "io",      "counters", "remarks", "other-compiler", "source"};
+    "static", "sampled",  "traced",  "variant",        "mpi",   "openmp",
+    "io",     "counters", "remarks", "other-compiler", "source"};
 
 enum class Type { Truth, Number, Text };
 /// The first stands for unknown.
@@ -108,8 +119,8 @@ struct Metric {
   bool isFor(Scope Kind) const { return isWithin(Kind, Of); }
 };
 
-/// The addresses of a loop's instructions of \p Kind, for a metric `count.KIND`.
-/// Absent if they are not known, or there is no such kind.
+/// The addresses of a loop's instructions of \p Kind, for a metric
+/// `count.KIND`. Absent if they are not known, or there is no such kind.
 std::optional<std::vector<uint64_t>> instructionsOf(const StaticLoop &Loop,
                                                     StringRef Kind);
 

@@ -51,6 +51,7 @@ const Solution *RuleBase::findSolution(StringRef Name) const {
 
 std::vector<std::string> RuleBase::names() const {
   std::vector<std::string> All;
+  All.reserve(Bottlenecks.size() + Solutions.size() + Metrics.size());
   for (const Rule &Each : Bottlenecks)
     All.push_back(Each.Name);
   for (const Rule &Each : Solutions)

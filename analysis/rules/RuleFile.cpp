@@ -4,6 +4,7 @@
 #include "support/Spelling.h"
 #include "support/Yaml.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Regex.h"
@@ -208,8 +209,8 @@ private:
   void readMetric(const YamlValue &Item) {
     // Evaluation follows each mention of a definition, by recursion.
     constexpr size_t MostNodes = 1000;
-    Fields Keys =
-        fieldsOf(Item, {"name", "summary", "scope", "formula", "text"}, {"name"});
+    Fields Keys = fieldsOf(
+        Item, {"name", "summary", "scope", "formula", "text"}, {"name"});
     if (Problem)
       return;
     const YamlValue &Place = *Keys["name"];
@@ -288,7 +289,8 @@ private:
     Made.Advice = wordingOf(Keys["advice"], Made.Kind);
     if (Keys["issue"]) {
       if (Made.Kind != Scope::Loop)
-        complain(*Keys["issue"], "only a rule of the scope 'loop' can be an issue");
+        complain(*Keys["issue"],
+                 "only a rule of the scope 'loop' can be an issue");
       Made.Issue = readIssue(*Keys["issue"]);
       add(Into.Issues, Made);
     }
@@ -304,11 +306,11 @@ private:
         Scopes.insert(Cause->Kind);
         continue;
       }
-      std::vector<std::string> Known;
-      for (const Rule &Other : Into.Bottlenecks)
-        Known.push_back(Other.Name);
-      complain(Each, "there is no bottleneck '" + Name + "'; " +
-                         suggestName(Name, Known, "'loopsmith explain' lists them"));
+      auto Known = llvm::map_to_vector(
+          Into.Bottlenecks, [](const Rule &Other) { return Other.Name; });
+      complain(Each,
+               "there is no bottleneck '" + Name + "'; " +
+                   suggestName(Name, Known, "'loopsmith explain' lists them"));
       break;
     }
     if (Scopes.size() == 1 && !Made.Always)
@@ -328,11 +330,12 @@ private:
   }
 
   void readSolution(const YamlValue &Item) {
-    Fields Keys = fieldsOf(Item,
-                           {"name", "summary", "for", "always", "when", "gain",
-                            "impact", "rounding", "search", "apply", "on",
-                            "flags", "environment", "compiler", "step", "advice", "saves_traffic"},
-                           {"name"});
+    Fields Keys =
+        fieldsOf(Item,
+                 {"name", "summary", "for", "always", "when", "gain", "impact",
+                  "rounding", "search", "apply", "on", "flags", "environment",
+                  "compiler", "step", "advice", "saves_traffic"},
+                 {"name"});
     Solution Made;
     Made.Always = truthOf(Keys["always"]);
     readCauses(Keys["for"], Made);
@@ -391,7 +394,8 @@ private:
         Given && textOf(Given) != RulesVersion)
       complain(*Given, "this Loopsmith reads rules of version " +
                            Twine(RulesVersion) + ", not '" + Given->Text + "'");
-    Fields Top = fieldsOf(Document, {"version", "metrics", "bottlenecks", "solutions"});
+    Fields Top =
+        fieldsOf(Document, {"version", "metrics", "bottlenecks", "solutions"});
     for (const YamlValue &Item : itemsOf(Top["metrics"]))
       if (mayRead(Item))
         readMetric(Item);

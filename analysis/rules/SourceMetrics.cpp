@@ -12,12 +12,16 @@ using Text = std::optional<std::string>;
 static const std::pair<const char *, const char *> NameKinds[] = {
     {"strided", "The elements that lie apart from one iteration to the next."},
     {"fields", "The elements that are one field of a record in an array."},
-    {"descriptors", "The Fortran arrays whose stride is known only at run time."},
-    {"indirect", "The elements with a subscript that the loop loads or chooses."},
+    {"descriptors",
+     "The Fortran arrays whose stride is known only at run time."},
+    {"indirect",
+     "The elements with a subscript that the loop loads or chooses."},
     {"index_arrays", "The arrays from which it loads such subscripts."},
     {"counting", "Those of them that its procedure fills with rising numbers."},
-    {"swept", "The arrays that its nest goes through once, element by element."},
-    {"sums", "The variables in which it forms a floating-point sum or product."},
+    {"swept",
+     "The arrays that its nest goes through once, element by element."},
+    {"sums",
+     "The variables in which it forms a floating-point sum or product."},
     {"carried", "What an iteration reads after an earlier one has written it."},
     {"calls", "The procedures that it calls, apart from math functions."},
     {"math_calls", "The math functions that it calls, such as exp."}};
@@ -53,14 +57,17 @@ void addSourceMetrics(MetricTable<Loop> Table) {
                 if (auto Found = lookUp(L.Source->Lines, Kind))
                   for (unsigned Line : *Found)
                     Lines.push_back(std::to_string(Line));
-                return Lines.empty() ? ""
-                       : (Lines.size() == 1 ? "line " : "lines ") + listOf(Lines, "");
+                return Lines.empty()
+                           ? ""
+                           : (Lines.size() == 1 ? "line " : "lines ") +
+                                 listOf(Lines, "");
               });
   Table.add("source.variable", "The loop's variable.", [](const Loop &L) {
     return L.Source ? Text(L.Source->Variable) : Text();
   });
-  Table.add("source.trips", "Its iterations, if its limits are constants.",
-            [](const Loop &L) { return L.Source ? L.Source->Trips : Number(); });
+  Table.add(
+      "source.trips", "Its iterations, if its limits are constants.",
+      [](const Loop &L) { return L.Source ? L.Source->Trips : Number(); });
   Table.add("source.swept_bytes",
             "What one iteration loads and stores in the swept arrays.",
             [](const Loop &L) {

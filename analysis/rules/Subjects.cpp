@@ -26,7 +26,8 @@ SourcePlace Subject::place() const {
   case Scope::Race:
     return {"", "", Run->Races[Index].File, Run->Races[Index].Line};
   case Scope::Directive:
-    return {"", "", Run->TeamDirectives[Index].File, Run->TeamDirectives[Index].Line};
+    return {"", "", Run->TeamDirectives[Index].File,
+            Run->TeamDirectives[Index].Line};
   }
   llvm_unreachable("no such scope");
 }
@@ -99,7 +100,9 @@ std::vector<Subject> subjectsOf(const Experiment &Run, Scope Kind) {
                            Parallel.OpenMp.size(),
                            Parallel.WaitStates.size(),
                            Parallel.CallSites.size(),
-                           Parallel.Files.size(), Run.Races.size(), Run.TeamDirectives.size()};
+                           Parallel.Files.size(),
+                           Run.Races.size(),
+                           Run.TeamDirectives.size()};
   Subject Program = {&Run};
   std::vector<Subject> All;
   for (size_t Index = 0; Index < Counts[static_cast<size_t>(Kind)]; ++Index)

@@ -122,8 +122,8 @@ void Advisor::advise(const SourceUnit &Unit, std::vector<Request> &Requests,
     }
     llvm::append_range(Taken, Own.Steps);
     for (const SourceLoop &Each : Unit.loops())
-      if (Each.Position.File == Own.Steps[0].Subject.File &&
-          Own.Lines && Own.Lines->contains(Each.Position.Line))
+      if (Each.Position.File == Own.Steps[0].Subject.File && Own.Lines &&
+          Own.Lines->contains(Each.Position.Line))
         Advised.insert(Each.Position);
     return true;
   };

@@ -11,6 +11,8 @@
 #include "support/Files.h"
 #include "support/Interrupt.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
+
 namespace loopsmith::assist {
 
 /// A source loop may need several machine loops to reach the 1% of a finding.
@@ -90,13 +92,16 @@ void boundByMemory(Experiment &Run) {
 }
 
 static void describeHotLoops(SourceReader &Sources, Experiment &Run) {
+  constexpr double OfAFinding = 0.01;
   std::set<const SourceUnit *> Read;
-  for (const MeasuredLoop &Each : Run.Loops) {
-    if (!isWorthReading(Each) || interruptSignal())
+  for (const rules::Subject &Of : rules::subjectsOf(Run, rules::Scope::Loop)) {
+    const MeasuredLoop &Each = Run.Loops[Of.Index];
+    if (!isWorthReading(Each) || interruptSignal() ||
+        Of.sumOverCopies(&MeasuredLoop::bodyCoverage) < OfAFinding)
       continue;
-    std::vector<std::string> Includers;
-    for (const SourceFrame &Frame : Each.Code.InlineChain)
-      Includers.push_back(Frame.File);
+    auto Includers = llvm::map_to_vector(
+        Each.Code.InlineChain,
+        [](const SourceFrame &Frame) { return Frame.File; });
     if (const SourceUnit *Unit =
             Sources.read(Each.Code.File, Includers).Unit.get();
         Unit && Read.insert(Unit).second)

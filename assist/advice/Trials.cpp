@@ -12,6 +12,7 @@ namespace loopsmith::assist {
 
 static std::vector<PlanEntry> planOf(const Chain &Own) {
   std::vector<PlanEntry> Plan;
+  Plan.reserve(Own.Steps.size());
   for (const Request &Each : Own.Steps)
     Plan.push_back({Each.Origin,
                     Each.Subject.File,
@@ -90,7 +91,7 @@ rules::DirectiveTrial Trials::tryRemedy(const Finding &Item,
                                         const Remedy &Asked) {
   rules::DirectiveTrial Outcome;
   if (interruptSignal())
-    return Outcome;
+    return {{}, 0, 0, false, "the search for one was interrupted"};
   const ParsedSource &In = Sources.read(Item.File);
   if (!In.Unit) {
     Outcome.Obstacle =

@@ -1,8 +1,9 @@
 // Finds out whether `rewrite` accepts a directive for a remedy.
 //
 // A proof takes milliseconds, and the compiled check as long as compiling the
-// file twice. So remedies are chosen by their proofs alone, and the chosen ones of
-// a file are then compiled together. After a refusal, the caller chooses again.
+// file twice. So remedies are chosen by their proofs alone, and the chosen ones
+// of a file are then compiled together. After a refusal, the caller chooses
+// again.
 
 #ifndef LOOPSMITH_ASSIST_ADVICE_TRIALS_H
 #define LOOPSMITH_ASSIST_ADVICE_TRIALS_H
@@ -20,8 +21,8 @@ public:
 
   rules::DirectiveTrial tryRemedy(const Finding &Item, const Remedy &Asked);
 
-  /// Puts the directives of \p Findings through the compiled check. Returns whether
-  /// all of them have passed.
+  /// Puts the directives of \p Findings through the compiled check. Returns
+  /// whether all of them have passed.
   bool confirm(ArrayRef<Finding> Findings);
 
 private:

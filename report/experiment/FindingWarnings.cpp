@@ -35,6 +35,7 @@ static std::string describeDirective(const Finding &Item,
 
 std::vector<std::string> describeDirectives(const Finding &Item) {
   std::vector<std::string> Lines;
+  Lines.reserve(Item.Directives.size());
   for (const PlacedDirective &Each : Item.Directives)
     Lines.push_back(
         llvm::formatv("For 'loopsmith rewrite', before line {0}: {1}",

@@ -18,13 +18,18 @@ __attribute__((noinline)) void step(void) {
 }
 
 static void *forever(void *unused) {
+  (void)unused;
   for (;;)
     step();
 }
 
-static void clean_up(int number) { _exit(write(1, "cleaned up\n", 11)); }
+static void clean_up(int number) {
+  (void)number;
+  _exit(write(1, "cleaned up\n", 11));
+}
 
 int main(int count, char **arguments) {
+  (void)arguments;
   char *volatile memory = malloc(64 << 20);
   memset(memory, 1, 64 << 20);
   if (count > 1) {
