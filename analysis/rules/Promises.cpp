@@ -9,6 +9,11 @@ static bool editsSource(const Remedy &Own) {
   return !Own.Apply.empty() || !Own.Search.empty();
 }
 
+static bool mayGain(const Finding &Item, const Remedy &Own) {
+  constexpr double LeastGain = 1.05;
+  return !Item.Loop || Own.Gain.value_or(LeastGain) >= LeastGain;
+}
+
 namespace {
 
 /// The time that the directives of one finding would save in some lines.
@@ -33,7 +38,7 @@ public:
     std::vector<std::pair<Finding *, const Remedy *>> Options;
     for (Finding *Item : Causes)
       for (const Remedy &Each : Item->Remedies)
-        if (editsSource(Each) && isWorthTrying(*Item))
+        if (editsSource(Each) && isWorthTrying(*Item) && mayGain(*Item, Each))
           Options.emplace_back(Item, &Each);
     llvm::stable_sort(Options, [](auto &A, auto &B) {
       return std::pair(!A.second->MayRound, A.second->Gain) >
@@ -48,6 +53,12 @@ public:
                 ? "Loopsmith has no transformation for this cause here"
             : !isWorthTrying(*Item)
                 ? "none was tried, since the loop takes under 2% of the time"
+            : llvm::none_of(Item->Remedies,
+                            [&](auto &Each) {
+                              return editsSource(Each) && mayGain(*Item, Each);
+                            })
+                ? "by the model, no transformation for this cause would gain "
+                  "5% in this loop"
             : Taken != Options.end()
                 ? "that of the finding [" + Taken->first->Rule +
                       "] changes this code first"
@@ -93,14 +104,14 @@ private:
 
   void yield(Finding &Item, const Finding &Main) {
     Item.IsLesser = true;
+    Item.Obstacle = "that of the finding at line " + std::to_string(Main.Line) +
+                    " changes this code first";
     if (Item.Directives.empty())
       return;
     Item.Directives.clear();
     Item.Advice = OwnAdvice[&Item];
     Item.Speedup.reset();
     Item.NeedsReassociate = false;
-    Item.Obstacle = "that of the finding at line " + std::to_string(Main.Line) +
-                    " changes this code first";
   }
 
   /// Returns whether \p Item now has a directive.

@@ -129,6 +129,7 @@ solutions:
     when: >
       mostly_scalar and not indexed and either(source_loop.trips >= 16, true)
       and what_if.fully_vectorized >= 1.2
+      and either(source.sums == "" and source.reductions == "", true)
     apply: vectorize
     gain: >
       min(what_if.fully_vectorized, if(either(other_vectorization_ratio >= 50%,
