@@ -3,6 +3,8 @@
 #include "analysis/experiment/WholeProgram.h"
 #include "analysis/rules/MetricTable.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
+
 namespace loopsmith::rules {
 
 using Loop = MeasuredLoop;
@@ -27,12 +29,36 @@ static const std::pair<const char *, const char *> NameKinds[] = {
     {"math_calls", "The math functions that it calls, such as exp."}};
 
 static const std::pair<const char *, const char *> LineKinds[] = {
-    {"tests", "The lines at which it branches."},
+    {"tests", "The lines with a test."},
     {"divisions", "The lines with a floating-point division or a square root."},
     {"conversions", "The lines that mix single and double precision."},
     {"powers", "The lines that raise a number to a power by a call."},
     {"masks", "The lines with Fortran's WHERE."},
     {"reductions", "The lines with Fortran's SUM and its kin."}};
+
+static std::string describeLines(ArrayRef<unsigned> Lines) {
+  auto Numbers = llvm::map_to_vector(
+      Lines, [](unsigned Each) { return std::to_string(Each); });
+  return Lines.empty()
+             ? ""
+             : (Lines.size() == 1 ? "line " : "lines ") + listOf(Numbers, "");
+}
+
+/// A compiler turns some tests into selections by itself.
+static Text describeJumps(const Loop &L) {
+  std::optional<std::vector<uint64_t>> Jumps =
+      instructionsOf(L.Code, "branches");
+  auto Tests = L.Source ? lookUp(L.Source->Lines, "tests") : std::nullopt;
+  if (!Jumps || !Tests)
+    return std::nullopt;
+  llvm::erase_if(*Tests, [&](unsigned Line) {
+    return llvm::none_of(L.Code.Assembly, [&](const AssemblyLine &Each) {
+      return Each.Line == Line && Each.File == L.Code.File &&
+             llvm::is_contained(*Jumps, Each.Address);
+    });
+  });
+  return describeLines(*Tests);
+}
 
 void addSourceMetrics(MetricTable<Loop> Table) {
   Table.From = Source::Program;
@@ -49,19 +75,17 @@ void addSourceMetrics(MetricTable<Loop> Table) {
                 return Found ? listOf(*Found) : "";
               });
   for (auto [Kind, Summary] : LineKinds)
-    Table.add(std::string("source.") + Kind, Summary,
-              [Kind = Kind](const Loop &L) -> Text {
-                if (!L.Source)
-                  return std::nullopt;
-                std::vector<std::string> Lines;
-                if (auto Found = lookUp(L.Source->Lines, Kind))
-                  for (unsigned Line : *Found)
-                    Lines.push_back(std::to_string(Line));
-                return Lines.empty()
-                           ? ""
-                           : (Lines.size() == 1 ? "line " : "lines ") +
-                                 listOf(Lines, "");
-              });
+    Table.add(
+        std::string("source.") + Kind, Summary,
+        [Kind = Kind](const Loop &L) -> Text {
+          if (!L.Source)
+            return std::nullopt;
+          return describeLines(
+              lookUp(L.Source->Lines, Kind).value_or(std::vector<unsigned>()));
+        });
+  Table.add("source.jumps",
+            "The lines of source.tests at which the machine code branches too.",
+            describeJumps);
   Table.add("source.variable", "The loop's variable.", [](const Loop &L) {
     return L.Source ? Text(L.Source->Variable) : Text();
   });

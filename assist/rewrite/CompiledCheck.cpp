@@ -63,8 +63,9 @@ std::string CodeChange::cause() const {
            " itself, which can move last digits; "
            "--reassociate allows it [rounding]";
   case DroppedConversion:
-    return Subject + " vectorizes a loop that rounds a value to a narrower " +
-           "type and widens it again on " + Line +
+    return Subject +
+           " vectorizes a loop that may round a value to a narrower " +
+           "type and widen it again on " + Line +
            ", and may then skip that rounding; give both one type, build with "
            "-fno-tree-vectorize, or allow it with --reassociate [rounding]";
   case ReorderedSum:

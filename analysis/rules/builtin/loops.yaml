@@ -37,11 +37,23 @@ metrics:
     text: >
       Order the loops, or the array's dimensions, so that the innermost loop runs
       over the {if(fortran, "first", "last")} subscript.
+  - name: checks_roots
+    summary: Its only math calls are those that set errno for a square root, and never run.
+    formula: either(math_callees == "'sqrt'" or math_callees == "'sqrtf'", false)
+  - name: errno_note
+    summary: The end of a sentence, if the loop branches to set errno.
+    text: >
+      {if(checks_roots, "; each square root adds a branch, unless you compile with
+      -fno-math-errno", "")}
+  - name: outer_branch_advice
+    summary: What to do about the branches of a loop that holds others.
+    text: If a test does not change while the loop runs, make it once before the loop.
   - name: branch_message
     summary: Where a loop branches.
     text:
-      - "{the_loop} branches at {source.tests}"
-      - "{the_loop} has {paths:path} through its body"
+      - "{the_loop} branches at {source.jumps}{errno_note}"
+      - "{the_loop} tests a condition at {source.tests}{errno_note}"
+      - "{the_loop} has {paths:path} through its body{errno_note}"
   - name: callee_share
     summary: The end of a sentence, with the time in what a loop calls.
     text: ", and {body_coverage - source_coverage:%} of the time is in its calls"
@@ -51,7 +63,7 @@ metrics:
       - >
         The procedure fills {source.counting} with numbers that count up, so write
         those numbers as the subscripts, and treat the edges apart.
-      - If the order of the data is yours to choose, store them in the order of use.
+      - Unless the data are sorted in their order of use already, sort them so.
   - name: math_message
     summary: Which math functions a loop calls.
     text: >
@@ -134,19 +146,17 @@ bottlenecks:
 
   - name: math-call
     summary: The loop calls the math library.
-    # A call of sqrt is there only to set errno, and never runs.
     when: if(compiled, count.math_calls > 0, source.math_calls != "")
     share: body_coverage
     ceiling: max(body_coverage / source_coverage, vector_gain)
     message:
       - >
-        {if(math_callees == "'sqrt'" or math_callees == "'sqrtf'",
+        {if(checks_roots,
         "the loop tests the argument of each square root, in order to set errno",
         math_message)}
       - the loop calls {source.math_calls}
     advice: >
-      {if(either(math_callees == "'sqrt'" or math_callees == "'sqrtf'", false),
-      "Compile with -fno-math-errno.",
+      {if(checks_roots, "Compile with -fno-math-errno.",
       "If the same arguments recur, keep their results instead of calling again.")}
     issue:
       penalty: 4 * count.math_calls
@@ -180,10 +190,14 @@ bottlenecks:
         the reduction at {source.reductions} takes its terms one after another,
         since the compiler must keep their order
       - each iteration waits for the sum, product or extreme of the one before
-    advice: >
-      Keep several partial results, or let the compiler do so with
-      '{if(fortran, "!$omp", "#pragma omp")} simd reduction(+:sum)' and
-      -fopenmp-simd. That changes the rounding.
+    advice:
+      - >
+        Write the reduction at {source.reductions} as a loop with several partial
+        results. That changes the rounding.
+      - >
+        Keep several partial results, or let the compiler do so with the reduction
+        clause of '{if(fortran, "!$omp", "#pragma omp")} simd' and -fopenmp-simd. That
+        changes the rounding.
     issue:
       penalty: 4
       categories: [computation, vectorization-roadblock]
@@ -223,8 +237,9 @@ bottlenecks:
     ceiling: max(what_if.perfect_flow, vector_gain)
     message: "{branch_message}"
     advice: >
-      Replace the branches by {if(fortran, "merge", "?:")}, min or max, which have
-      vector forms.
+      {if(not innermost, outer_branch_advice, if(fortran,
+      "Where a branch only chooses a value, use merge, min or max.",
+      "Where a branch only chooses a value, use ?:, min or max."))}
     issue:
       penalty: paths
       categories: [control-flow, vectorization-roadblock]
@@ -237,7 +252,9 @@ bottlenecks:
     when: compiled and paths > 4 and either(source.tests != "", true)
     ceiling: max(what_if.perfect_flow, vector_gain)
     message: "{branch_message}"
-    advice: Give the common case a loop of its own, without branches.
+    advice: >
+      {if(innermost, "Give the common case a loop of its own, without branches.",
+      outer_branch_advice)}
     issue:
       penalty: min(paths, 1000)
       categories: [control-flow, vectorization-roadblock]
@@ -267,8 +284,8 @@ bottlenecks:
     ceiling: vector_gain
     message:
       - "{the_loop} finds the subscripts of {source.indirect} only as it runs"
-      - "{the_loop} loads the addresses of {arrays('indirect')} as it runs"
-      - "{the_loop} loads the addresses of {strides.indirect:array} as it runs"
+      - "{the_loop} finds the subscripts of {arrays('indirect')} only as it runs"
+      - "{the_loop} finds the subscripts of {strides.indirect:array} only as it runs"
     advice: "{order_advice}"
     issue:
       penalty: 4 * strides.indirect
