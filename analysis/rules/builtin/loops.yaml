@@ -119,9 +119,10 @@ bottlenecks:
 
   - name: unknown-stride
     summary: An array is walked with a stride that is known only at run time.
+    # An outer loop often keeps its offsets in the stack, which hides their step.
     when: >
       if(compiled, strides.unknown > 0 and either(source.strided != "" or
-      source.descriptors != "", true), source.descriptors != "")
+      source.descriptors != "", innermost), source.descriptors != "")
     ceiling: if(either(source.strided != "", false) and innermost, 8, vector_gain)
     saves_traffic: true
     message:

@@ -134,6 +134,11 @@ TEST(Findings, TheSourceOverrulesAStrideThatItDoesNotHave) {
   drawFindings(Run);
   EXPECT_THAT(namesOf(Run.Findings),
               ElementsAre("try-optimize", "not-vectorized"));
+  // Without the source, an outer loop's machine code is no evidence.
+  Loop.Source.reset();
+  Loop.Code.Kind = "outermost";
+  drawFindings(Run);
+  EXPECT_THAT(namesOf(Run.Findings), ElementsAre("try-optimize"));
 }
 
 TEST(Findings, AdviseNoFlagAndNoCallThatIsInUse) {
